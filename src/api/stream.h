@@ -1,0 +1,54 @@
+/* ---- Streams and events ----
+ *
+ * A stream runs its commands in order, while the caller goes on. Streams are not ordered with one
+ * another, the default one included, except by events. A failure in queued work comes back from the
+ * next wait. */
+#pragma once
+
+#include "command.h"
+
+typedef struct gpuc_stream gpuc_stream;
+typedef struct gpuc_event gpuc_event;
+
+/* The device's default stream, which the device holds. Retain it to use it after the device's last
+ * release. */
+GPUC_API gpuc_stream *gpuc_device_stream(gpuc_device *device);
+
+typedef struct gpuc_stream_options {
+    void *wrap; /* the caller's own CUstream or cl_command_queue, which must outlive this stream */
+    uint64_t reserved[7];
+} gpuc_stream_options;
+
+GPUC_API gpuc_status gpuc_stream_create(gpuc_device *device, const gpuc_stream_options *options,
+                                        gpuc_stream **stream);
+GPUC_API void gpuc_stream_retain(gpuc_stream *stream);
+/* The last release waits for the stream. */
+GPUC_API void gpuc_stream_release(gpuc_stream *stream);
+/* The CUstream or cl_command_queue; NULL on the CPU. */
+GPUC_API void *gpuc_stream_native(const gpuc_stream *stream);
+
+/* Checks the command and queues it. The queue is bounded, and a full one blocks the caller. On the
+ * CPU, a small command runs in the caller when the stream is idle. */
+GPUC_API gpuc_status gpuc_submit(gpuc_stream *stream, gpuc_command command);
+
+GPUC_API gpuc_status gpuc_stream_wait(gpuc_stream *stream);
+/* Says whether all that was queued has finished, without blocking. */
+GPUC_API gpuc_status gpuc_stream_poll(gpuc_stream *stream, bool *done);
+
+/* Copy a view's elements to or from packed host memory, after the stream's earlier work, and wait.
+ * Host memory that is smaller than the view is refused. */
+GPUC_API gpuc_status gpuc_read(gpuc_stream *stream, void *host, size_t host_bytes, gpuc_view view);
+GPUC_API gpuc_status gpuc_write(gpuc_stream *stream, gpuc_view view, const void *host,
+                                size_t host_bytes);
+
+/* An event marks a place in a stream of its device. Until it is first recorded, it is done. */
+GPUC_API gpuc_status gpuc_event_create(gpuc_device *device, gpuc_event **event);
+GPUC_API void gpuc_event_retain(gpuc_event *event);
+GPUC_API void gpuc_event_release(gpuc_event *event);
+GPUC_API gpuc_status gpuc_event_record(gpuc_event *event, gpuc_stream *stream);
+GPUC_API gpuc_status gpuc_event_wait(gpuc_event *event);
+GPUC_API gpuc_status gpuc_event_poll(gpuc_event *event, bool *done);
+
+/* Later work on the stream waits for the place that the event marks now. With another device's
+ * event, the caller waits instead. */
+GPUC_API gpuc_status gpuc_stream_wait_event(gpuc_stream *stream, gpuc_event *event);
