@@ -1,0 +1,270 @@
+/* Runs the families: which trials a sweep has, how a command reaches the device, and the report. */
+#include "../support/tap.h"
+#include "conformance.h"
+
+#include <inttypes.h>
+
+enum { KI = 1024, MAX_TRIALS = 256 };
+
+/* `many_tiles` is more than 32 GPU tiles from "small" on, several tiles for each CPU thread from
+ * "normal" on, and more than one wave of a big card in "large". */
+static const budget budgets[] = {
+    {"tiny", 0, 0, 1, 2 * KI, 9 * KI, false},
+    {"small", 4, 16 * KI, 4, 32 * KI, 540 * KI, false},
+    {"normal", 256, 128 * KI, 4, 256 * KI, 2048 * KI, false},
+    {"large", 16 * KI, 1024 * KI, 8, 2048 * KI, 20 * KI *KI, true},
+};
+
+settings suite;
+conditions trial;
+
+static family *families; /* sorted by name */
+
+static struct {
+    char name[200];
+    conditions trials[MAX_TRIALS];
+    size_t count, begun;
+    uint64_t seed;
+    bool failed;
+} sweep;
+
+/* The exec that the EXEC_SET route keeps rewriting. */
+static gpuc_exec *standing_exec;
+static gpuc_node standing_node;
+
+const budget *budget_named(const char *name)
+{
+    for (size_t i = 0; i < LENGTH(budgets); i++)
+        if (strcmp(budgets[i].name, name) == 0)
+            return &budgets[i];
+    return NULL;
+}
+
+void family_register(family *entry)
+{
+    family **link = &families;
+    while (*link && strcmp((*link)->name, entry->name) < 0)
+        link = &(*link)->next;
+    entry->next = *link;
+    *link = entry;
+}
+
+/* ---- Failures ---- */
+
+static void note_trial(void)
+{
+    static const char *const placements[] = {"aligned", "shifted", "no guards"};
+    static const char *const holdings[] = {"", ", held count inside", ", held count 0",
+                                           ", held count past the end"};
+    static const char *const routes[] = {"a stream", "a new graph", "gpuc_exec_set"};
+    tap_note("--size %s --seed %" PRIu64 " --only '%s'", suite.budget->name, suite.seed,
+             sweep.name);
+    tap_note("  trial %zu: count %" PRIu64 ", %s%s%s%s%s, by %s", sweep.begun, trial.count,
+             placements[trial.placement], trial.strided ? ", strided" : "", holdings[trial.holding],
+             trial.in_place ? ", in place if it can be" : "",
+             trial.memory == GPUC_MEMORY_HOST ? ", page-locked" : "", routes[trial.route]);
+}
+
+bool require(bool condition, const char *format, ...)
+{
+    if (condition)
+        return true;
+    char text[2000];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    if (!sweep.failed)
+        note_trial();
+    tap_note("  %s", text);
+    sweep.failed = true;
+    return false;
+}
+
+bool succeeded(gpuc_status status, const char *call)
+{
+    return !status || require(false, "%s gave %d: %s", call, status, gpuc_last_error());
+}
+
+void needed(gpuc_status status, const char *call)
+{
+    if (!succeeded(status, call))
+        tap_give_up(sweep.name, "the suite cannot go on");
+}
+
+void *need_memory(size_t bytes)
+{
+    void *memory = malloc(bytes + 1);
+    if (!memory)
+        tap_give_up(sweep.name, "out of host memory");
+    return memory;
+}
+
+/* ---- Trials ---- */
+
+static conditions *plan_trial(uint64_t count)
+{
+    static const route routes[] = {STREAM, STREAM, STREAM, EXEC_SET, EXEC_SET, NEW_GRAPH};
+    conditions *next = &sweep.trials[sweep.count++];
+    *next = (conditions){.count = count};
+    next->placement = (placement)pick(3);
+    next->route = PICK_FROM(routes);
+    next->in_place = one_in(3);
+    next->memory = count < 64 * KI && one_in(16) ? GPUC_MEMORY_HOST : GPUC_MEMORY_DEVICE;
+    return next;
+}
+
+/* Even in its logarithm. Half are next to a multiple of a power of two, as all tiles are. */
+static uint64_t sample_count(uint64_t least)
+{
+    uint64_t power = suite.budget->sampled / 2;
+    for (uint64_t halvings = pick(10); halvings && power > least; halvings--)
+        power /= 2;
+    return one_in(2) ? power + pick(power) : power + pick(9) * (power / 8) + pick(3) - 1;
+}
+
+static void plan_boundaries(uint64_t highest)
+{
+    for (uint64_t count = 0; count <= 2 && count <= highest + 1; count++)
+        plan_trial(count);
+    for (uint64_t power = 4; power <= highest; power *= 2)
+        for (uint64_t count = power - 1; count <= power + 1; count++)
+            plan_trial(count);
+}
+
+static void plan_samples(void)
+{
+    for (uint64_t i = 0; i < suite.budget->samples; i++) {
+        plan_trial(sample_count(suite.budget->all_boundaries + 4));
+        conditions *awkward = plan_trial(sample_count(4) / 2);
+        const uint64_t turn = (sweep.seed + i) % 4;
+        awkward->strided = turn < 2;
+        awkward->holding = turn == 0 ? NOT_HELD : turn < 3 ? HELD_INSIDE : HELD_PAST_END;
+        if (turn == 3)
+            plan_trial(sample_count(4) / 4)->holding = HELD_ZERO;
+    }
+}
+
+static void plan_many_tiles(void)
+{
+    const uint64_t count = suite.budget->many_tiles;
+    plan_trial(count + pick(count / 16))->in_place = false;
+    conditions *second = plan_trial(count / 2 + pick(count / 2));
+    second->in_place = true;
+    second->holding = one_in(2) ? HELD_INSIDE : NOT_HELD;
+}
+
+void sweep_begin(depth how, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(sweep.name, sizeof sweep.name, format, arguments);
+    va_end(arguments);
+    sweep.count = sweep.begun = 0;
+    sweep.failed = false;
+    if (suite.only && !strstr(sweep.name, suite.only))
+        return;
+
+    sweep.seed = suite.seed;
+    for (const char *letter = sweep.name; *letter; letter++) {
+        random_seed(sweep.seed + (uint8_t)*letter);
+        sweep.seed = random_bits();
+    }
+    if (how == ONCE) {
+        sweep.trials[sweep.count++] = (conditions){0};
+        return;
+    }
+    plan_boundaries(how == DEEP ? suite.budget->deep_boundaries : suite.budget->all_boundaries);
+    plan_samples();
+    if (how == DEEP)
+        plan_many_tiles();
+}
+
+bool sweep_next(void)
+{
+    release_operands();
+    if (sweep.begun < sweep.count && !sweep.failed) {
+        trial = sweep.trials[sweep.begun++];
+        random_seed(sweep.seed + sweep.begun);
+        return true;
+    }
+    if (sweep.count)
+        tap_ok(!sweep.failed, "%s", sweep.name);
+    return false;
+}
+
+/* ---- Checking a command ---- */
+
+static bool instantiate_alone(gpuc_command command, gpuc_exec **exec, gpuc_node *node)
+{
+    gpuc_graph *graph;
+    NEED(gpuc_graph_create(suite.device, &graph));
+    const bool made = MUST(gpuc_graph_add(graph, command, NULL, 0, node)) &&
+                      MUST(gpuc_graph_instantiate(graph, exec));
+    gpuc_graph_release(graph);
+    return made;
+}
+
+/* Every route uses the default stream, so scratch is as dirty as the command before left it. */
+static bool queue_by_route(gpuc_command command)
+{
+    gpuc_stream *stream = gpuc_device_stream(suite.device);
+    if (trial.route == STREAM)
+        return MUST(gpuc_submit(stream, command));
+    if (trial.route == EXEC_SET)
+        return (standing_exec || instantiate_alone(command, &standing_exec, &standing_node)) &&
+               MUST(gpuc_exec_set(standing_exec, standing_node, command)) &&
+               MUST(gpuc_exec_launch(standing_exec, stream));
+    gpuc_exec *exec = NULL;
+    const bool queued =
+        instantiate_alone(command, &exec, NULL) && MUST(gpuc_exec_launch(exec, stream));
+    gpuc_exec_release(exec);
+    return queued;
+}
+
+void expect(gpuc_command command)
+{
+    const family *owner = families;
+    while (owner && !(owner->reference && owner->kind == command.kind))
+        owner = owner->next;
+    if (owner)
+        owner->reference(&command);
+    else
+        require(false, "no family has a reference for kind %d", command.kind);
+}
+
+void check(gpuc_command command)
+{
+    upload();
+    if (queue_by_route(command)) {
+        expect(command);
+        compare();
+    }
+}
+
+/* ---- The whole suite ---- */
+
+static void run_family(const char *name)
+{
+    const family *found = families;
+    while (found && strcmp(found->name, name) != 0)
+        found = found->next;
+    if (found)
+        found->cases();
+    else
+        tap_ok(false, "there is a family named %s", name);
+}
+
+int conform(settings chosen)
+{
+    suite = chosen;
+    for (size_t i = 0; i < suite.family_count; i++)
+        run_family(suite.families[i]);
+    for (const family *each = families; each && !suite.family_count; each = each->next)
+        each->cases();
+    gpuc_exec_release(standing_exec);
+    standing_exec = NULL;
+    if (!tap_count)
+        tap_ok(false, "some sweep has the name that was asked for");
+    return tap_done();
+}
