@@ -42,5 +42,22 @@
 
 #include "base/error.c"
 #include "base/host.c"
+#include "base/library.c"
+
+#include "templates/arena.c"
+#include "templates/attribute.c"
+#include "templates/catalog.c"
+#include "templates/choice.c"
+#include "templates/cuda_driver.c"
+#include "templates/explain.c"
+#include "templates/files.c"
+#include "templates/loader.c"
+#include "templates/match.c"
+#include "templates/open.c"
+#include "templates/probe.c"
+#include "templates/reader.c"
+#include "templates/resolve.c"
+#include "templates/spelling.c"
+#include "templates/xml.c"
 
 #endif

@@ -1,0 +1,33 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<!-- gpucore's device templates. docs/devices.md has the format.
+
+     To tune a machine, leave this file alone and put another in devices.d/ beside it, or name one
+     in GPUCORE_DEVICES. `gpucore check FILE` checks it, and `gpucore devices` shows what won. -->
+<devices version="1">
+
+  <!-- The CPU reads these definitions, and has a default for each:
+         cpu.width          avx512, avx2 or portable
+         cpu.threads        how many threads work on a command
+         cpu.inline_bytes   a command up to this size runs in the caller when its stream is idle
+         cpu.stream_bytes   from this size, results are written past the cache -->
+  <template name="cpu" driver="cpu" plugin="cpu" priority="10"/>
+
+  <!-- No upper bound, so that a future card still has a template. -->
+  <template name="cuda" driver="cuda" plugin="cuda" priority="100">
+    <match attribute="COMPUTE_CAPABILITY" min="7.5"/>
+  </template>
+
+  <template name="hopper" extends="cuda">
+    <match attribute="COMPUTE_CAPABILITY_MAJOR" equals="9"/>
+  </template>
+
+  <driver name="opencl" plugin="opencl"/>
+
+  <template name="opencl" driver="opencl" plugin="opencl" priority="50"/>
+
+  <!-- The built-in device is faster on the same processor. -->
+  <template name="opencl-cpu" extends="opencl" priority="1">
+    <match attribute="DEVICE_TYPE" equals="cpu"/>
+  </template>
+
+</devices>
