@@ -1,0 +1,37 @@
+/* CUDA's side of kernels/gpu/common.h. It includes no header, so NVRTC needs none. */
+#pragma once
+
+typedef signed char int8_t;
+typedef unsigned char uint8_t;
+typedef short int16_t;
+typedef unsigned short uint16_t;
+typedef int int32_t;
+typedef unsigned uint32_t;
+typedef long int64_t;
+typedef unsigned long uint64_t;
+
+#define GPU_FUNCTION static __device__ __forceinline__
+#define GPU_KERNEL                                            \
+    extern "C" __global__ void __launch_bounds__(GPU_THREADS) \
+        GPU_NAME(const gpu_arguments arguments)
+#define GPU_ADDRESS(operand) ((uint8_t *)__cvta_global_to_generic(arguments.operands[operand].at))
+
+#define GPU_GLOBAL
+#define GPU_LOCAL
+#define GPU_SHARED __shared__
+#define GPU_ALIGNED(bytes) alignas(bytes)
+#define GPU_UNROLL _Pragma("unroll")
+#define GPU_NO_UNROLL _Pragma("unroll 1")
+
+#define GPU_THREAD threadIdx.x
+#define GPU_BLOCK blockIdx.x
+#define GPU_BLOCKS gridDim.x
+#define GPU_BARRIER() __syncthreads()
+#define GPU_LOOK_BACK 1
+
+typedef uint4 gpu_vector;
+
+GPU_FUNCTION uint32_t gpu_popcount(uint32_t bits)
+{
+    return __popc(bits);
+}

@@ -1,0 +1,113 @@
+/* Block primitives, as kernels/gpu/common.h describes them: shuffles within a warp, one barrier,
+ * and the same shuffles again over the warps' totals. */
+#pragma once
+
+#include "operator.h"
+
+#define GPU_WARPS (GPU_THREADS / 32)
+#define GPU_WARP (GPU_THREAD / 32)
+#define GPU_LANE (GPU_THREAD % 32)
+#define GPU_WHOLE_WARP 0xffffffffu
+
+/* A value of any size, as the words that a shuffle moves. */
+union gpu_words {
+    gpu_value value;
+    uint32_t at[(sizeof(gpu_value) + 3) / 4];
+};
+
+GPU_FUNCTION gpu_value gpu_from_lane(gpu_value value, uint32_t lane)
+{
+    gpu_words words = {value};
+    GPU_UNROLL
+    for (uint32_t &word : words.at)
+        word = __shfl_sync(GPU_WHOLE_WARP, word, lane);
+    return words.value;
+}
+
+GPU_FUNCTION gpu_value gpu_from_below(gpu_value value, uint32_t distance)
+{
+    gpu_words words = {value};
+    GPU_UNROLL
+    for (uint32_t &word : words.at)
+        word = __shfl_up_sync(GPU_WHOLE_WARP, word, distance);
+    return words.value;
+}
+
+/* gpu_thread_sweep_up, over the first `lanes` lanes. */
+GPU_FUNCTION gpu_value gpu_warp_sweep_up(gpu_value value, uint32_t lanes)
+{
+    GPU_UNROLL
+    for (uint32_t half = 1; half < lanes; half *= 2) {
+        const gpu_value left = gpu_from_below(value, half);
+        if ((GPU_LANE + 1) % (2 * half) == 0)
+            value = gpu_combine(left, value);
+    }
+    return value;
+}
+
+/* From what gpu_warp_sweep_up gave, the prefixes at each lane's two ends. */
+GPU_FUNCTION gpu_bounds gpu_warp_sweep_down(gpu_value value, uint32_t lanes, gpu_bounds ends)
+{
+    const uint32_t end = GPU_LANE + 1;
+    if (end == lanes)
+        value = ends.after;
+    else if (end == GPU_LOWEST_BIT(end))
+        value = gpu_combine(ends.before, value);
+    GPU_UNROLL
+    for (uint32_t size = lanes / 4; size > 0; size /= 2) {
+        const gpu_value left = gpu_from_below(value, size);
+        if (GPU_LOWEST_BIT(end) == size && end > size)
+            value = gpu_combine(left, value);
+    }
+    const gpu_value below = gpu_from_below(value, 1);
+    return {GPU_LANE ? below : ends.before, value};
+}
+
+union gpu_block_storage {
+    gpu_value totals[GPU_WARPS];
+    uint32_t counts[GPU_WARPS];
+};
+
+struct gpu_sweep {
+    gpu_value total, among_lanes, among_warps;
+};
+
+GPU_FUNCTION gpu_sweep gpu_block_sweep_up(gpu_block_storage *storage, gpu_value value)
+{
+    const gpu_value among_lanes = gpu_warp_sweep_up(value, 32);
+    if (GPU_LANE == 31)
+        storage->totals[GPU_WARP] = among_lanes;
+    GPU_BARRIER();
+    const gpu_value among_warps =
+        gpu_warp_sweep_up(storage->totals[GPU_LANE % GPU_WARPS], GPU_WARPS);
+    return {gpu_from_lane(among_warps, GPU_WARPS - 1), among_lanes, among_warps};
+}
+
+GPU_FUNCTION gpu_bounds gpu_block_sweep_down(gpu_block_storage *, gpu_sweep sweep, gpu_bounds block)
+{
+    const gpu_bounds warps = gpu_warp_sweep_down(sweep.among_warps, GPU_WARPS, block);
+    return gpu_warp_sweep_down(
+        sweep.among_lanes, 32,
+        {gpu_from_lane(warps.before, GPU_WARP), gpu_from_lane(warps.after, GPU_WARP)});
+}
+
+GPU_FUNCTION uint32_t gpu_block_rank(gpu_block_storage *storage, uint32_t count, uint32_t *total)
+{
+    uint32_t through = count;
+    GPU_UNROLL
+    for (uint32_t distance = 1; distance < 32; distance *= 2) {
+        const uint32_t below = __shfl_up_sync(GPU_WHOLE_WARP, through, distance);
+        through += GPU_LANE >= distance ? below : 0;
+    }
+    if (GPU_LANE == 31)
+        storage->counts[GPU_WARP] = through;
+    GPU_BARRIER();
+    uint32_t rank = through - count;
+    *total = 0;
+    GPU_UNROLL
+    for (uint32_t warp = 0; warp < GPU_WARPS; warp++) {
+        rank += warp < GPU_WARP ? storage->counts[warp] : 0;
+        *total += storage->counts[warp];
+    }
+    return rank;
+}

@@ -1,0 +1,65 @@
+/* Scan, a tile to a block, in the Brent-Kung order: sweep up through the thread and the block,
+ * learn the prefixes at the tile's two ends, and sweep down again. */
+#include "widen.h"
+
+#include "block.h"
+
+#include "across.h"
+
+typedef gpu_value gpu_item;
+#define gpu_load_item gpu_load_value
+
+#include "tile.h"
+
+/* Turns the items, as gpu_thread_sweep_up left them, into their inclusive prefixes. */
+GPU_FUNCTION void gpu_thread_sweep_down(gpu_value *items, gpu_bounds thread)
+{
+    GPU_UNROLL
+    for (uint32_t m = 1; m < GPU_ITEMS; m++) {
+        const uint32_t start = m - GPU_LOWEST_BIT(m);
+        items[m - 1] = gpu_combine(start ? items[start - 1] : thread.before, items[m - 1]);
+    }
+    items[GPU_ITEMS - 1] = thread.after;
+}
+
+GPU_KERNEL
+{
+    GPU_SHARED gpu_tile tile;
+    GPU_SHARED gpu_block_storage block;
+    GPU_SHARED gpu_across_storage across;
+
+    const gpu_combine_options options = arguments.options.combine;
+    const uint64_t count = GPU_ELEMENT_COUNT();
+    const uint32_t index = gpu_take_tile(&across, GPU_ADDRESS(GPU_STATE));
+    const uint64_t first = (uint64_t)index * GPU_TILE;
+    if (first >= count)
+        return;
+    const uint32_t length = gpu_tile_length(first, count);
+
+    gpu_value items[GPU_ITEMS];
+    gpu_tile_load(&tile, GPU_VIEW(GPU_SOURCE), (uint32_t)options.source_type, first, length,
+                  gpu_identity());
+    GPU_BARRIER();
+    gpu_tile_take(&tile, items);
+
+    const gpu_value value = gpu_unpack_value(arguments.value);
+    const gpu_sweep sweep = gpu_block_sweep_up(&block, gpu_thread_sweep_up(items, GPU_ITEMS));
+    const gpu_bounds ends = gpu_across(&across, GPU_ADDRESS(GPU_STATE), index, sweep.total,
+                                       options.seeded ? value : gpu_identity(), false);
+    const gpu_bounds thread = gpu_block_sweep_down(&block, sweep, ends);
+    gpu_thread_sweep_down(items, thread);
+
+    if (options.exclusive) {
+        GPU_UNROLL
+        for (uint32_t i = GPU_ITEMS - 1; i > 0; i--)
+            items[i] = items[i - 1];
+        items[0] = index == 0 && GPU_THREAD == 0 ? value : thread.before;
+    }
+    GPU_UNROLL
+    for (uint32_t i = 0; i < GPU_ITEMS; i++)
+        items[i] = gpu_canonical(items[i]);
+
+    gpu_tile_put(&tile, items);
+    GPU_BARRIER();
+    gpu_tile_store(&tile, GPU_VIEW(GPU_DESTINATION), first, length);
+}

@@ -1,0 +1,157 @@
+/* Select and unique, a tile to a block. Each thread marks the items that it keeps, a prefix sum of
+ * the marks gives them their places, and they are packed in block memory so that they leave in
+ * whole chunks. gpu_value counts them.
+ *
+ * An item is kept if it differs from the one before (GPU_MODE_UNIQUE), if a user's function says so
+ * (GPU_CALL), if its flag is set (GPU_MODE_FLAGS), or else if it is not zero. GPU_MODE_INDICES
+ * writes where it was in place of what it is. */
+#include "operator.h"
+
+#include "block.h"
+
+#include "across.h"
+#include "flags.h"
+
+typedef gpu_source gpu_item;
+
+GPU_FUNCTION gpu_item gpu_load_item(gpu_view source, uint64_t index, uint32_t type)
+{
+    return GPU_ELEMENT(gpu_item, source, index);
+}
+
+#include "tile.h"
+
+#ifdef GPU_MODE_INDICES
+typedef uint16_t gpu_kept; /* an index within the tile */
+#define GPU_KEEP(item, index) ((gpu_kept)(index))
+#define GPU_RESULT(kept, first) ((gpu_destination)((first) + (kept)))
+#else
+typedef gpu_item gpu_kept;
+#define GPU_KEEP(item, index) (item)
+#define GPU_RESULT(kept, first) (kept)
+#endif
+
+#define GPU_RESULT_CHUNK GPU_PER_VECTOR(GPU_DESTINATION_SIZE)
+
+GPU_CHUNK(gpu_kept_chunk, gpu_kept, GPU_RESULT_CHUNK);
+GPU_CHUNK(gpu_result_chunk, gpu_destination, GPU_RESULT_CHUNK);
+
+typedef union gpu_select_storage {
+    gpu_tile tile;
+    gpu_kept kept[GPU_TILE + GPU_RESULT_CHUNK];
+    gpu_kept_chunk chunks[GPU_TILE / GPU_RESULT_CHUNK + 1];
+} gpu_select_storage;
+
+/* Writes the marked items of the block to `destination`, from element `start` on. */
+GPU_FUNCTION void gpu_pack(GPU_LOCAL gpu_select_storage *storage, gpu_view destination,
+                           uint64_t start, uint64_t first, const gpu_item *items, uint32_t marks,
+                           uint32_t rank, uint32_t total)
+{
+    /* They lie as far into a chunk of block memory as they will into one of device memory. */
+    const uint32_t skew =
+        (uint32_t)((uint64_t)destination.start / GPU_DESTINATION_SIZE + start) % GPU_RESULT_CHUNK;
+    const uint32_t end = skew + total;
+    uint32_t place = skew + rank;
+    GPU_UNROLL
+    for (uint32_t i = 0; i < GPU_ITEMS; i++)
+        if (marks >> i & 1)
+            storage->kept[place++] = GPU_KEEP(items[i], GPU_THREAD * GPU_ITEMS + i);
+    GPU_BARRIER();
+
+    const uint32_t first_chunk = skew != 0, end_chunk = end / GPU_RESULT_CHUNK;
+    const uint32_t chunks = destination.stride == 1 && end_chunk > 0 ? end_chunk - first_chunk : 0;
+    GPU_NO_UNROLL
+    for (uint32_t i = first_chunk + GPU_THREAD; i < first_chunk + chunks; i += GPU_THREADS) {
+        const gpu_kept_chunk kept = storage->chunks[i];
+        gpu_result_chunk results;
+        GPU_UNROLL
+        for (uint32_t j = 0; j < GPU_RESULT_CHUNK; j++)
+            results.at[j] = GPU_RESULT(kept.at[j], first);
+        GPU_CHUNK_AT(gpu_result_chunk, gpu_destination, destination,
+                     start + (i * GPU_RESULT_CHUNK - skew)) = results;
+    }
+    /* The rest lie before and after the whole chunks. */
+    const uint32_t head = first_chunk * GPU_RESULT_CHUNK - skew, moved = chunks * GPU_RESULT_CHUNK;
+    GPU_NO_UNROLL
+    for (uint32_t i = GPU_THREAD; i < total - moved; i += GPU_THREADS) {
+        const uint32_t j = i < head ? i : i + moved;
+        GPU_ELEMENT(gpu_destination, destination, start + j) =
+            GPU_RESULT(storage->kept[skew + j], first);
+    }
+}
+
+GPU_KERNEL
+{
+    GPU_SHARED gpu_select_storage storage;
+    GPU_SHARED gpu_block_storage block;
+    GPU_SHARED gpu_across_storage across;
+#ifdef GPU_MODE_FLAGS
+    GPU_SHARED gpu_flags flags;
+#endif
+
+    const gpu_view destination = GPU_VIEW(GPU_DESTINATION), source = GPU_VIEW(GPU_SOURCE);
+    const uint64_t count = GPU_ELEMENT_COUNT();
+    const uint32_t index = gpu_take_tile(&across, GPU_ADDRESS(GPU_STATE));
+    const uint64_t first = (uint64_t)index * GPU_TILE;
+    if (first >= count && index > 0)
+        return;
+    const uint32_t length = gpu_tile_length(first, count), before = GPU_THREAD * GPU_ITEMS;
+    const uint32_t own = length > before ? GPU_MIN(length - before, GPU_ITEMS) : 0;
+
+#ifdef GPU_MODE_UNIQUE
+    gpu_item previous = GPU_THREAD == 0 && index > 0 ? GPU_ELEMENT(gpu_item, source, first - 1) : 0;
+#endif
+    gpu_tile_load(&storage.tile, source, GPU_SOURCE_TYPE, first, length, 0);
+#ifdef GPU_MODE_FLAGS
+    const uint32_t flag_size = (uint32_t)arguments.options.select.flag_size;
+    if (flag_size)
+        gpu_flags_load(&flags, GPU_VIEW(GPU_SECOND), flag_size, first, length);
+#endif
+    GPU_BARRIER();
+    gpu_item items[GPU_ITEMS];
+    gpu_tile_take(&storage.tile, items);
+
+    uint32_t marks = 0;
+#if defined GPU_MODE_UNIQUE
+    if (GPU_THREAD > 0)
+        previous = *gpu_tile_item(&storage.tile, before - 1);
+    marks = index == 0 && GPU_THREAD == 0;
+    GPU_UNROLL
+    for (uint32_t i = 0; i < GPU_ITEMS; i++)
+        marks |= (uint32_t)(items[i] != (i ? items[i - 1] : previous)) << i;
+#elif defined GPU_CALL
+    const gpu_parameter parameter = gpu_unpack_parameter(arguments.parameter);
+    GPU_UNROLL
+    for (uint32_t i = 0; i < GPU_ITEMS; i++)
+        if (i < own && GPU_CALL(items[i], 0, first + before + i, count, parameter))
+            marks |= 1u << i;
+#else
+    GPU_UNROLL
+    for (uint32_t i = 0; i < GPU_ITEMS; i++)
+        marks |= (uint32_t)(items[i] != 0) << i;
+#endif
+#ifdef GPU_MODE_FLAGS
+    if (flag_size)
+        marks = gpu_flags_take(&flags, flag_size);
+#endif
+    marks &= (uint32_t)(((uint64_t)1 << own) - 1);
+
+    uint32_t total;
+    const uint32_t rank = gpu_block_rank(&block, gpu_popcount(marks), &total);
+    if (!GPU_LOOK_BACK && arguments.options.select.counting) {
+        if (GPU_THREAD == 0)
+            ((GPU_GLOBAL gpu_value *)GPU_ADDRESS(GPU_STATE))[index] = total;
+        return;
+    }
+    const bool in_place =
+        destination.start == source.start || destination.start == GPU_ADDRESS(GPU_SECOND);
+    const gpu_bounds ends = gpu_across(&across, GPU_ADDRESS(GPU_STATE), index, total, 0, in_place);
+    if (GPU_THREAD == 0 && first + length == count)
+        *(GPU_GLOBAL uint64_t *)GPU_ADDRESS(GPU_COUNT) = ends.after;
+#ifdef GPU_MODE_UNIQUE
+    /* Nothing has moved yet, and the next tile may be reading this one's last element. */
+    if (GPU_LOOK_BACK && in_place && ends.after == first + length)
+        return;
+#endif
+    gpu_pack(&storage, destination, ends.before, first, items, marks, rank, total);
+}

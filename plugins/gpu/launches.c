@@ -1,0 +1,99 @@
+#include "planner.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum {
+    ANY_VIEW = GPUC_USES_LIMIT | GPUC_USES_STRIDE,
+    USER = GPUC_USES_FUNCTION | GPUC_USES_PARAMETER,
+    COMBINING = GPUC_USES_OP | GPUC_USES_VALUE
+};
+
+static const struct command {
+    void (*plan)(gpu_planner *planner);
+    uint64_t uses;     /* the options that it knows */
+    bool writes_empty; /* it has a result even when there are no elements */
+} commands[] = {
+    [GPUC_CMD_MEMSET] = {gpu_plan_fill, ANY_VIEW | GPUC_USES_ROWS | GPUC_USES_VALUE, false},
+    [GPUC_CMD_COPY] = {gpu_plan_copy, ANY_VIEW | GPUC_USES_ROWS, false},
+    [GPUC_CMD_FILL] = {gpu_plan_fill, ANY_VIEW | GPUC_USES_VALUE, false},
+    [GPUC_CMD_SEQUENCE] = {gpu_plan_sequence,
+                           ANY_VIEW | GPUC_USES_VALUE | GPUC_USES_STEP | GPUC_USES_BATCH |
+                               GPUC_USES_PERIOD,
+                           false},
+    [GPUC_CMD_TRANSFORM] = {gpu_plan_transform, ANY_VIEW | USER, false},
+    [GPUC_CMD_FOR_EACH] = {gpu_plan_for_each, GPUC_USES_LIMIT | USER, false},
+    [GPUC_CMD_REDUCE] = {gpu_plan_reduce, ANY_VIEW | COMBINING, true},
+    [GPUC_CMD_SCAN] = {gpu_plan_scan, ANY_VIEW | COMBINING | GPUC_USES_EXCLUSIVE, false},
+    [GPUC_CMD_SELECT] = {gpu_plan_select, ANY_VIEW | USER | GPUC_USES_INDICES, true},
+    [GPUC_CMD_UNIQUE] = {gpu_plan_select, ANY_VIEW, true},
+};
+
+#define DEFAULT_SHAPE(name, threads, items) {threads, items},
+const gpu_shapes gpu_default_shapes = {GPU_SHAPES(DEFAULT_SHAPE)};
+
+static gpuc_status read_shape(const gpuc_host *host, const char *id, gpu_shape *shape)
+{
+    int64_t values[2] = {shape->threads, shape->items};
+    const gpuc_status status = host->integers(host, id, 1, 1024, values, 2);
+    if (status)
+        return status;
+    const int64_t threads = values[0], items = values[1];
+    if (threads < 32 || (threads & (threads - 1)) || items < 4 || items > 32 ||
+        (items & (items - 1)) || threads * items > 8192) {
+        gpuc_definition definition = {.origin = "?"};
+        (void)host->definition(host, id, &definition);
+        return host->fail(GPUC_ERROR_FILE,
+                          "%s: %s is %" PRId64 ",%" PRId64
+                          ", but must be powers of two: 32 to 1024 "
+                          "threads and 4 to 32 items, with a product of at most 8192",
+                          definition.origin, id, threads, items);
+    }
+    *shape = (gpu_shape){(uint32_t)threads, (uint32_t)items};
+    return GPUC_OK;
+}
+
+gpuc_status gpu_read_shapes(gpu_target *target)
+{
+    gpuc_status status = GPUC_OK;
+    target->shapes = gpu_default_shapes;
+#define READ_SHAPE(name, threads, items) \
+    status = status ? status : read_shape(target->host, #name ".launch", &target->shapes.name);
+    GPU_SHAPES(READ_SHAPE)
+    return status;
+}
+
+static bool knows_types(const gpuc_task *task)
+{
+    for (int i = 0; i < GPUC_MAX_VIEWS; i++) {
+        const gpuc_type type = task->operands[i].type;
+#define IS_NUMBER(name, value, text, c_type) type == name ||
+        if (!(GPUC_NUMBERS(IS_NUMBER) type == 0 || GPUC_TYPE_FAMILY(type) == GPUC_OPAQUE))
+            return false;
+    }
+    return true;
+}
+
+gpuc_status gpu_list_launches(const gpu_target *target, const gpuc_task *task, gpuc_place scratch,
+                              gpu_launches *launches)
+{
+    const gpuc_host *host = target->host;
+    const size_t kind = task->kind;
+    if (kind >= sizeof commands / sizeof *commands || !commands[kind].plan)
+        return host->fail(GPUC_ERROR_UNSUPPORTED, "the plugin knows no command of kind %zu", kind);
+    if (task->uses & ~commands[kind].uses || task->op > GPUC_MAX || !knows_types(task))
+        return host->fail(GPUC_ERROR_UNSUPPORTED,
+                          "the command has an option, operator or type that is newer than the "
+                          "plugin");
+
+    gpu_planner planner = {target, task, scratch, launches, false};
+    launches->count = launches->variant_count = 0;
+    launches->scratch_bytes = 0;
+    if (task->count || commands[kind].writes_empty)
+        commands[kind].plan(&planner);
+    if (planner.too_large)
+        return host->fail(GPUC_ERROR_UNSUPPORTED,
+                          "%" PRIu64 " elements need too many blocks or launches of this shape",
+                          task->count);
+    return GPUC_OK;
+}

@@ -1,0 +1,111 @@
+#include "planner.h"
+
+#include <string.h>
+
+gpu_extent gpu_task_extent(const gpuc_task *task)
+{
+    return (gpu_extent){task->count, (task->uses & GPUC_USES_LIMIT) != 0, task->limit};
+}
+
+gpu_extent gpu_coarsen(gpu_extent extent, uint64_t span)
+{
+    return (gpu_extent){gpu_divide_up(extent.count, span), extent.unit * span, extent.limit};
+}
+
+void gpu_set_shape(const gpu_planner *planner, gpu_variant *variant, gpu_shape shape, uint64_t size,
+                   uint32_t most_items)
+{
+    const gpu_target *target = planner->target;
+    while (shape.threads > 32 && (shape.threads > target->most_threads ||
+                                  shape.threads * shape.items * 4 > target->tile_bytes))
+        shape.threads /= 2;
+    variant->threads = shape.threads;
+    variant->items = 1;
+    while (variant->items < most_items && variant->items * size * 2 <= shape.items * 4)
+        variant->items *= 2;
+}
+
+gpuc_operand gpu_take_scratch(gpu_planner *planner, gpuc_type type, uint64_t count)
+{
+    const gpuc_place start = {planner->scratch.memory,
+                              planner->scratch.offset + planner->launches->scratch_bytes};
+    planner->launches->scratch_bytes += gpu_divide_up(count * GPUC_TYPE_SIZE(type), 64) * 64;
+    return (gpuc_operand){.start = start, .count = count, .stride = 1, .type = type};
+}
+
+static bool same_word(const char *a, const char *b)
+{
+    return a == b || (a && b && !strcmp(a, b));
+}
+
+static bool same_variant(const gpu_variant *a, const gpu_variant *b)
+{
+    return same_word(a->kernel, b->kernel) && a->destination == b->destination &&
+           a->source == b->source && a->second == b->second && a->value == b->value &&
+           same_word(a->op, b->op) && same_word(a->mode, b->mode) && a->function == b->function &&
+           a->threads == b->threads && a->items == b->items;
+}
+
+static uint32_t add_variant(gpu_planner *planner, const gpu_variant *variant)
+{
+    gpu_launches *launches = planner->launches;
+    for (uint32_t i = 0; i < launches->variant_count; i++)
+        if (same_variant(&launches->variants[i], variant))
+            return i;
+    if (launches->variant_count == GPU_MOST_VARIANTS) {
+        planner->too_large = true;
+        return 0;
+    }
+    launches->variants[launches->variant_count] = *variant;
+    return launches->variant_count++;
+}
+
+gpu_launch *gpu_add_launch(gpu_planner *planner, const gpu_variant *variant, uint64_t blocks,
+                           gpu_extent extent)
+{
+    gpu_launches *launches = planner->launches;
+    planner->too_large |= launches->count == GPU_MOST_LAUNCHES || blocks > INT32_MAX;
+    if (launches->count < GPU_MOST_LAUNCHES)
+        launches->count++;
+    gpu_launch *launch = &launches->at[launches->count - 1];
+    *launch = (gpu_launch){.blocks = blocks ? (uint32_t)blocks : 1,
+                           .arguments = {.count = extent.count, .limit_unit = extent.unit}};
+    if (variant) {
+        launch->variant = add_variant(planner, variant);
+        launch->threads = variant->threads;
+    }
+    if (extent.unit)
+        gpu_bind(launch, GPU_LIMIT, &(gpuc_operand){.start = extent.limit});
+    return launch;
+}
+
+void gpu_bind(gpu_launch *launch, int index, const gpuc_operand *operand)
+{
+    launch->memory[index] = operand->start.memory;
+    launch->arguments.operands[index] = (gpu_operand){operand->start.offset, operand->stride};
+}
+
+gpu_launch *gpu_add_task_launch(gpu_planner *planner, const gpu_variant *variant, uint64_t blocks)
+{
+    const gpuc_task *task = planner->task;
+    gpu_launch *launch = gpu_add_launch(planner, variant, blocks, gpu_task_extent(task));
+    for (int i = 0; i < GPUC_MAX_VIEWS; i++)
+        if (task->operands[i].type)
+            gpu_bind(launch, i, &task->operands[i]);
+    memcpy(launch->arguments.value, task->value, sizeof task->value);
+    memcpy(launch->arguments.parameter, task->parameter, sizeof task->parameter);
+    return launch;
+}
+
+gpuc_operand gpu_add_look_back(gpu_planner *planner, gpuc_type type, uint64_t tiles)
+{
+    /* Each level has a 32nd of the totals of the one below, and a total's halves a flag each. */
+    const uint64_t halves = (tiles + tiles / 31) * gpu_divide_up(GPUC_TYPE_SIZE(type), 4);
+    const gpuc_operand state =
+        gpu_take_scratch(planner, GPUC_U32, GPU_TICKET_BYTES / 4 + 2 * halves);
+    gpu_launch *launch = gpu_add_launch(planner, NULL, 0, (gpu_extent){.count = state.count});
+    launch->kind = GPU_LAUNCH_MEMSET;
+    launch->arguments.options.rows = (gpu_rows_options){.size = 4, .width = 1};
+    gpu_bind(launch, GPU_DESTINATION, &state);
+    return state;
+}

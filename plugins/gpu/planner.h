@@ -1,0 +1,94 @@
+/* What the planner of a command is written with. A new command is a kernel in kernels/gpu, a
+ * planner in a plan_*.c here, and a line in launches.c. */
+#pragma once
+
+#include "launches.h"
+
+typedef struct gpu_planner {
+    const gpu_target *target;
+    const gpuc_task *task;
+    gpuc_place scratch;
+    gpu_launches *launches;
+    bool too_large; /* the task is declined once its planner returns, so that none has to check */
+} gpu_planner;
+
+/* How many elements a launch walks: `count`, or fewer if `unit` is not 0 and the uint64_t at
+ * `limit`, divided by `unit` and rounded up, is less. */
+typedef struct gpu_extent {
+    uint64_t count, unit;
+    gpuc_place limit;
+} gpu_extent;
+
+/* A reduce or a scan: a task's, or one that another command is built from. */
+typedef struct gpu_combination {
+    gpuc_operand destination, source;
+    gpu_extent extent;
+    gpuc_operator op;
+    const uint64_t *value; /* or NULL, if the result for no elements is not needed */
+    bool seeded, exclusive;
+} gpu_combination;
+
+static inline uint64_t gpu_divide_up(uint64_t count, uint64_t unit)
+{
+    return count / unit + (count % unit != 0);
+}
+
+static inline bool gpu_same_place(gpuc_place a, gpuc_place b)
+{
+    return a.memory == b.memory && a.offset == b.offset;
+}
+
+/* The unsigned integer of a type's size, for kernels that need only its bits. */
+static inline gpuc_type gpu_bits_of(gpuc_type type)
+{
+    return GPUC_TYPE_SIZE(type) << 8 | GPUC_UNSIGNED;
+}
+
+static inline uint64_t gpu_tile_of(const gpu_variant *variant)
+{
+    return (uint64_t)variant->threads * variant->items;
+}
+
+gpu_extent gpu_task_extent(const gpuc_task *task);
+
+/* The extent of one result for each `span` elements, which is a power of two. */
+gpu_extent gpu_coarsen(gpu_extent extent, uint64_t span);
+
+/* Gives a variant the shape that keeps a thread's bytes the same for elements of `size` bytes, with
+ * at most `most_items`. */
+void gpu_set_shape(const gpu_planner *planner, gpu_variant *variant, gpu_shape shape, uint64_t size,
+                   uint32_t most_items);
+
+/* Dense and dirty elements of scratch, aligned to 64 bytes. */
+gpuc_operand gpu_take_scratch(gpu_planner *planner, gpuc_type type, uint64_t count);
+
+/* Adds a launch, with no operands yet. With no variant the caller sets its kind. */
+gpu_launch *gpu_add_launch(gpu_planner *planner, const gpu_variant *variant, uint64_t blocks,
+                           gpu_extent extent);
+void gpu_bind(gpu_launch *launch, int index, const gpuc_operand *operand);
+
+/* Adds a launch with the task's own extent, operands, value and parameter. */
+gpu_launch *gpu_add_task_launch(gpu_planner *planner, const gpu_variant *variant, uint64_t blocks);
+
+/* Parts that several commands are built from. */
+void gpu_add_copy(gpu_planner *planner, const gpuc_operand *destination, const gpuc_operand *source,
+                  gpu_extent extent, uint64_t width);
+/* The cleared state that kernels/cuda/across.h needs for `tiles` totals of a type. */
+gpuc_operand gpu_add_look_back(gpu_planner *planner, gpuc_type type, uint64_t tiles);
+gpu_combination gpu_task_combination(const gpuc_task *task);
+gpu_variant gpu_combination_variant(const char *kernel, const gpu_combination *combination);
+gpu_launch *gpu_add_combination(gpu_planner *planner, const gpu_variant *variant, uint64_t blocks,
+                                const gpu_combination *combination);
+/* Reduces each `span` elements into scratch, and returns the combination of those totals, with the
+ * same initial value, into themselves. */
+gpu_combination gpu_add_totals(gpu_planner *planner, const gpu_combination *whole, uint64_t span);
+void gpu_add_scan(gpu_planner *planner, const gpu_combination *scan);
+
+void gpu_plan_fill(gpu_planner *planner);
+void gpu_plan_copy(gpu_planner *planner);
+void gpu_plan_sequence(gpu_planner *planner);
+void gpu_plan_transform(gpu_planner *planner);
+void gpu_plan_for_each(gpu_planner *planner);
+void gpu_plan_reduce(gpu_planner *planner);
+void gpu_plan_scan(gpu_planner *planner);
+void gpu_plan_select(gpu_planner *planner);
