@@ -1,0 +1,53 @@
+/* The words that kernel bodies are written in (kernels/gpu/common.h), for OpenCL C 1.2. */
+#pragma once
+
+#pragma OPENCL FP_CONTRACT OFF
+#ifdef cl_khr_fp64
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#endif
+
+/* Macros, because some drivers' own headers have these typedefs, and C99 forbids a second. */
+#define int8_t char
+#define uint8_t uchar
+#define int16_t short
+#define uint16_t ushort
+#define int32_t int
+#define uint32_t uint
+#define int64_t long
+#define uint64_t ulong
+
+#define GPU_FUNCTION static inline __attribute__((always_inline))
+#define GPU_GLOBAL __global
+#define GPU_LOCAL __local
+#define GPU_SHARED __local
+#define GPU_ALIGNED(bytes) __attribute__((aligned(bytes)))
+#define GPU_UNROLL _Pragma("unroll")
+#define GPU_NO_UNROLL _Pragma("unroll 1")
+#define GPU_THREAD ((uint)get_local_id(0))
+#define GPU_BLOCK ((uint)get_group_id(0))
+#define GPU_BLOCKS ((uint)get_num_groups(0))
+#define GPU_BARRIER() barrier(CLK_LOCAL_MEM_FENCE)
+#define GPU_LOOK_BACK 0
+
+/* A struct cannot carry a buffer, so each operand's is an argument of its own, NULL if absent. */
+#define GPU_MEMORY(number) __global uchar *gpu_memory_##number
+#define GPU_KERNEL                                                                                \
+    __kernel __attribute__((reqd_work_group_size(GPU_THREADS, 1, 1))) void GPU_NAME(              \
+        GPU_MEMORY(0), GPU_MEMORY(1), GPU_MEMORY(2), GPU_MEMORY(3), GPU_MEMORY(4), GPU_MEMORY(5), \
+        GPU_MEMORY(6), GPU_MEMORY(7), GPU_MEMORY(8), GPU_MEMORY(9), const gpu_arguments arguments)
+
+// clang-format off
+#define GPU_ADDRESS(operand)                                             \
+    (((operand) == 0 ? gpu_memory_0 : (operand) == 1 ? gpu_memory_1 :    \
+      (operand) == 2 ? gpu_memory_2 : (operand) == 3 ? gpu_memory_3 :    \
+      (operand) == 4 ? gpu_memory_4 : (operand) == 5 ? gpu_memory_5 :    \
+      (operand) == 6 ? gpu_memory_6 : (operand) == 7 ? gpu_memory_7 :    \
+      (operand) == 8 ? gpu_memory_8 : gpu_memory_9) + arguments.operands[operand].at)
+// clang-format on
+
+typedef uint4 gpu_vector;
+
+GPU_FUNCTION uint gpu_popcount(uint bits)
+{
+    return popcount(bits);
+}

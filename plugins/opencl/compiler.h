@@ -1,0 +1,12 @@
+/* Building and loading programs, for plugins/gpu/programs.h. The user pointer is the device. */
+#pragma once
+
+#include "../gpu/programs.h"
+#include "library.h"
+
+typedef struct opencl_kernel {
+    cl_kernel handle;
+    pthread_mutex_t lock; /* OpenCL keeps the arguments in the kernel until it is queued */
+} opencl_kernel;
+
+extern const gpu_compiler opencl_compiler;

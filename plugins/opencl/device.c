@@ -1,0 +1,144 @@
+#include "device.h"
+
+#include "compiler.h"
+#include "driver.h"
+#include "memory.h"
+#include "stream.h"
+
+#include <string.h>
+
+enum { LEAST_THREADS = 32, LEAST_LOCAL_BYTES = 16 << 10, MOST_TILE_BYTES = 32 << 10 };
+
+/* What the kernels cannot do without, or NULL. */
+static const char *missing_essential(cl_device_id id)
+{
+    if (opencl_version(id) < 120)
+        return "OpenCL 1.2";
+    if (!opencl_number(id, CL_DEVICE_COMPILER_AVAILABLE))
+        return "a compiler";
+    if (!opencl_number(id, CL_DEVICE_NATIVE_VECTOR_WIDTH_LONG))
+        return "64-bit integers";
+    if (!opencl_number(id, CL_DEVICE_ENDIAN_LITTLE))
+        return "little-endian memory";
+    if (!(opencl_number(id, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_ROUND_TO_NEAREST))
+        return "floats that round to nearest";
+    if (opencl_number(id, CL_DEVICE_MAX_WORK_GROUP_SIZE) < LEAST_THREADS)
+        return "work-groups of 32";
+    if (opencl_number(id, CL_DEVICE_LOCAL_MEM_SIZE) < LEAST_LOCAL_BYTES)
+        return "16 KiB of local memory";
+    return NULL;
+}
+
+static gpuc_status read_capabilities(opencl_device *device)
+{
+    const gpuc_host *host = device->host;
+    const gpuc_status status = opencl_find_capabilities(host, device->id, &device->capabilities);
+    gpuc_definition without;
+    if (status || host->definition(host, "opencl.without", &without))
+        return status;
+    for (size_t item = 0; item < without.count; item++) {
+        uint32_t i = 0;
+        while (i < OPENCL_CAPABILITY_COUNT &&
+               strcmp(without.items[item], opencl_capabilities[i].name) != 0)
+            i++;
+        if (i == OPENCL_CAPABILITY_COUNT)
+            return host->fail(GPUC_ERROR_FILE,
+                              "%s: opencl.without has \"%s\", which must be fp64, atomics64, "
+                              "denormals or exact-division",
+                              without.origin, without.items[item]);
+        device->masked |= device->capabilities & 1u << i;
+    }
+    device->capabilities &= ~device->masked;
+    return GPUC_OK;
+}
+
+static gpuc_status create_context(opencl_device *device)
+{
+    const cl_context_properties properties[] = {
+        CL_CONTEXT_PLATFORM, (cl_context_properties)opencl_platform(device->id), 0};
+    cl_int result;
+    device->context = cl.CreateContext(properties, 1, &device->id, NULL, NULL, &result);
+    if (result)
+        return opencl_check(device->host, "clCreateContext", result);
+    device->zeroing = cl.CreateCommandQueue(device->context, device->id, 0, &result);
+    return opencl_check(device->host, "clCreateCommandQueue", result);
+}
+
+static gpuc_status open_programs(opencl_device *device)
+{
+    const uint64_t threads = opencl_number(device->id, CL_DEVICE_MAX_WORK_GROUP_SIZE);
+    const uint64_t tile_bytes = opencl_number(device->id, CL_DEVICE_LOCAL_MEM_SIZE) * 2 / 3;
+    device->programs.target = (gpu_target){
+        .host = device->host,
+        .most_threads = (uint32_t)threads,
+        .tile_bytes = tile_bytes < MOST_TILE_BYTES ? (uint32_t)tile_bytes : MOST_TILE_BYTES};
+    device->programs.compiler = &opencl_compiler;
+    device->programs.user = device;
+    return gpu_programs_open(&device->programs);
+}
+
+/* All but the programs, which are opened last. */
+static void free_device(opencl_device *device)
+{
+    if (device->zeroing)
+        cl.ReleaseCommandQueue(device->zeroing);
+    if (device->context)
+        cl.ReleaseContext(device->context);
+    pthread_mutex_destroy(&device->mirror_lock);
+    device->host->free(device->host, device);
+}
+
+static gpuc_status open_device(const gpuc_host *host, uint32_t ordinal, void **state, void **native)
+{
+    cl_device_id id;
+    gpuc_status status = opencl_find_device(host, ordinal, &id);
+    if (status)
+        return status;
+    const char *missing = missing_essential(id);
+    if (missing)
+        return host->fail(GPUC_ERROR_UNSUPPORTED, "the device lacks %s", missing);
+    opencl_device *device = host->allocate(host, sizeof *device);
+    if (!device)
+        return GPUC_ERROR_MEMORY;
+    *device = (opencl_device){.host = host, .id = id, .mirror_lock = PTHREAD_MUTEX_INITIALIZER};
+    if ((status = read_capabilities(device)) || (status = create_context(device)) ||
+        (status = open_programs(device))) {
+        free_device(device);
+        return status;
+    }
+    *state = device;
+    *native = device->context;
+    return GPUC_OK;
+}
+
+static void close_device(void *state)
+{
+    opencl_device *device = state;
+    gpu_programs_close(&device->programs);
+    free_device(device);
+}
+
+static gpuc_status attribute(void *state, const char *name, gpuc_attribute *value)
+{
+    const opencl_device *device = state;
+    return opencl_capability_attribute(device->capabilities, name, value);
+}
+
+const gpuc_device_table opencl_device_table = {.size = sizeof opencl_device_table,
+                                               .version = GPUC_ABI_VERSION,
+                                               .open = open_device,
+                                               .close = close_device,
+                                               .attribute = attribute,
+                                               .memory = opencl_memory,
+                                               .allocate = opencl_allocate,
+                                               .free = opencl_free,
+                                               .stream_create = opencl_stream_create,
+                                               .stream_destroy = opencl_stream_destroy,
+                                               .stream_wait = opencl_stream_wait,
+                                               .read = opencl_read,
+                                               .write = opencl_write,
+                                               .event_create = opencl_event_create,
+                                               .event_destroy = opencl_event_destroy,
+                                               .event_wait = opencl_event_wait,
+                                               .event_record = opencl_event_record,
+                                               .stream_wait_event = opencl_stream_wait_event};

@@ -1,0 +1,22 @@
+/* An open OpenCL device. */
+#pragma once
+
+#include "../gpu/programs.h"
+#include "mark.h"
+
+enum { OPENCL_MIRROR_BUCKETS = 64 };
+
+typedef struct opencl_device {
+    const gpuc_host *host;
+    cl_device_id id;
+    cl_context context;
+    cl_command_queue zeroing; /* for new buffers, so that no stream's work holds them up */
+    uint32_t capabilities;    /* what it has, less what opencl.without masks */
+    uint32_t masked;          /* what it has, and opencl.without masks */
+    _Atomic uint64_t allocated;
+    pthread_mutex_t mirror_lock;
+    struct opencl_mirror *mirrors[OPENCL_MIRROR_BUCKETS]; /* chained, by their cl_mem */
+    gpu_programs programs;
+} opencl_device;
+
+extern const gpuc_device_table opencl_device_table;

@@ -1,0 +1,261 @@
+#include "driver.h"
+
+#include <CL/cl_ext.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_PLATFORMS = 16, MAX_DEVICES = 64, MAX_DIMENSIONS = 8 };
+
+#define LENGTH(array) (sizeof(array) / sizeof((array)[0]))
+
+typedef struct driver {
+    const gpuc_host *host;
+    uint32_t count;
+    cl_device_id devices[MAX_DEVICES];
+} driver;
+
+/* One broken platform must not hide the devices of the others. */
+static void add_platform(driver *self, cl_platform_id platform)
+{
+    const cl_uint room = MAX_DEVICES - self->count;
+    cl_uint count = 0;
+    const cl_int result =
+        cl.GetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, room, self->devices + self->count, &count);
+    if (result == CL_SUCCESS)
+        self->count += count < room ? count : room;
+    else if (result != CL_DEVICE_NOT_FOUND)
+        self->host->log(self->host, GPUC_LOG_WARNING,
+                        "an OpenCL platform is left unused: clGetDeviceIDs failed (%d)", result);
+}
+
+static gpuc_status list_devices(driver *self)
+{
+    const gpuc_status status = opencl_load(self->host);
+    if (status)
+        return status;
+    cl_platform_id platforms[MAX_PLATFORMS];
+    cl_uint count = 0;
+    const cl_int result = cl.GetPlatformIDs(MAX_PLATFORMS, platforms, &count);
+    if (result == CL_PLATFORM_NOT_FOUND_KHR)
+        return self->host->fail(GPUC_ERROR_NOT_FOUND, "no OpenCL platform is installed");
+    if (result)
+        return opencl_check(self->host, "clGetPlatformIDs", result);
+    for (cl_uint i = 0; i < count && i < MAX_PLATFORMS && self->count < MAX_DEVICES; i++)
+        add_platform(self, platforms[i]);
+    return GPUC_OK;
+}
+
+gpuc_status opencl_find_device(const gpuc_host *host, uint32_t ordinal, cl_device_id *id)
+{
+    driver list = {.host = host};
+    const gpuc_status status = list_devices(&list);
+    if (status)
+        return status;
+    if (ordinal >= list.count)
+        return host->fail(GPUC_ERROR_NOT_FOUND, "OpenCL lists no device %u", ordinal);
+    *id = list.devices[ordinal];
+    return GPUC_OK;
+}
+
+uint64_t opencl_number(cl_device_id id, cl_device_info property)
+{
+    union {
+        uint64_t wide;
+        uint32_t narrow;
+    } value;
+    size_t size;
+    if (cl.GetDeviceInfo(id, property, sizeof value, &value, &size))
+        return 0;
+    return size == sizeof value.wide ? value.wide : value.narrow;
+}
+
+cl_platform_id opencl_platform(cl_device_id id)
+{
+    return (cl_platform_id)(uintptr_t)opencl_number(id, CL_DEVICE_PLATFORM);
+}
+
+uint64_t opencl_version(cl_device_id id)
+{
+    char text[1024] = "", *end; /* "OpenCL MAJOR.MINOR ..." */
+    cl.GetDeviceInfo(id, CL_DEVICE_VERSION, sizeof text - 1, text, NULL);
+    const uint64_t major = strtoul(text + strlen("OpenCL "), &end, 10);
+    return 100 * major + (*end == '.' ? 10 * strtoul(end + 1, NULL, 10) : 0);
+}
+
+gpuc_status opencl_text(const gpuc_host *host, cl_device_id id, cl_device_info property,
+                        char **text)
+{
+    size_t size;
+    *text = NULL;
+    const gpuc_status status = OPENCL_CALL(host, GetDeviceInfo, id, property, 0, NULL, &size);
+    if (status)
+        return status;
+    *text = host->allocate(host, size + 1);
+    if (!*text)
+        return GPUC_ERROR_MEMORY;
+    return OPENCL_CALL(host, GetDeviceInfo, id, property, size, *text, NULL);
+}
+
+const opencl_capability opencl_capabilities[OPENCL_CAPABILITY_COUNT] = {
+    {"fp64", "FP64", "fp64"},
+    {"atomics64", "ATOMICS64", "64-bit atomics"},
+    {"denormals", "DENORMALS", "f32 denormals"},
+    {"exact-division", "EXACT_DIVISION", "exact f32 division and square root"}};
+
+gpuc_status opencl_find_capabilities(const gpuc_host *host, cl_device_id id, uint32_t *found)
+{
+    /* Where there are doubles at all, OpenCL requires them to be exact and to have denormals. */
+    const uint64_t single = opencl_number(id, CL_DEVICE_SINGLE_FP_CONFIG);
+    *found = (opencl_number(id, CL_DEVICE_DOUBLE_FP_CONFIG) ? OPENCL_FP64 : 0u) |
+             (single & CL_FP_DENORM ? OPENCL_DENORMALS : 0u) |
+             (single & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT ? OPENCL_EXACT_DIVISION : 0u);
+    char *extensions;
+    const gpuc_status status = opencl_text(host, id, CL_DEVICE_EXTENSIONS, &extensions);
+    if (!status && extensions && strstr(extensions, "cl_khr_int64_base_atomics"))
+        *found |= OPENCL_ATOMICS64;
+    host->free(host, extensions);
+    return status;
+}
+
+static gpuc_status give_number(gpuc_attribute *value, uint64_t number)
+{
+    value->number = number < INT64_MAX ? (int64_t)number : INT64_MAX;
+    value->is_number = 1;
+    return GPUC_OK;
+}
+
+/* Some drivers pad their names with spaces. */
+static gpuc_status give_text(gpuc_attribute *value, const char *text)
+{
+    text += strspn(text, " ");
+    size_t length = strlen(text);
+    while (length && (length >= sizeof value->text || text[length - 1] == ' '))
+        length--;
+    memcpy(value->text, text, length);
+    return GPUC_OK;
+}
+
+gpuc_status opencl_capability_attribute(uint32_t capabilities, const char *name,
+                                        gpuc_attribute *value)
+{
+    for (uint32_t i = 0; i < OPENCL_CAPABILITY_COUNT; i++)
+        if (!strcmp(name, opencl_capabilities[i].attribute))
+            return give_number(value, capabilities >> i & 1);
+    return GPUC_ERROR_NOT_FOUND;
+}
+
+/* The attributes that are one property of the device, times a scale; or a text, with no scale. */
+static const struct {
+    const char *name;
+    cl_device_info property;
+    uint32_t scale;
+} properties[] = {{"NAME", CL_DEVICE_NAME, 0},
+                  {"DRIVER_VERSION", CL_DRIVER_VERSION, 0},
+                  {"VENDOR", CL_DEVICE_VENDOR, 0},
+                  {"VENDOR_ID", CL_DEVICE_VENDOR_ID, 1},
+                  {"TOTAL_MEMORY", CL_DEVICE_GLOBAL_MEM_SIZE, 1},
+                  {"MAX_ALLOCATION", CL_DEVICE_MAX_MEM_ALLOC_SIZE, 1},
+                  {"MULTIPROCESSOR_COUNT", CL_DEVICE_MAX_COMPUTE_UNITS, 1},
+                  {"MAX_THREADS_PER_BLOCK", CL_DEVICE_MAX_WORK_GROUP_SIZE, 1},
+                  {"MAX_SHARED_MEMORY_PER_BLOCK", CL_DEVICE_LOCAL_MEM_SIZE, 1},
+                  {"TOTAL_CONSTANT_MEMORY", CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE, 1},
+                  {"L2_CACHE_SIZE", CL_DEVICE_GLOBAL_MEM_CACHE_SIZE, 1},
+                  {"CLOCK_RATE", CL_DEVICE_MAX_CLOCK_FREQUENCY, 1000},
+                  {"ECC_ENABLED", CL_DEVICE_ERROR_CORRECTION_SUPPORT, 1},
+                  {"INTEGRATED", CL_DEVICE_HOST_UNIFIED_MEMORY, 1}};
+
+static gpuc_status give_device_text(const gpuc_host *host, cl_device_id id, cl_device_info property,
+                                    gpuc_attribute *value)
+{
+    char *text;
+    const gpuc_status status = opencl_text(host, id, property, &text);
+    if (!status && text)
+        give_text(value, text);
+    host->free(host, text);
+    return status;
+}
+
+static gpuc_status give_platform(const gpuc_host *host, cl_device_id id, gpuc_attribute *value)
+{
+    char text[1024];
+    const gpuc_status status = OPENCL_CALL(host, GetPlatformInfo, opencl_platform(id),
+                                           CL_PLATFORM_NAME, sizeof text, text, NULL);
+    return status ? status : give_text(value, text);
+}
+
+static gpuc_status give_block_size(const gpuc_host *host, cl_device_id id, size_t dimension,
+                                   gpuc_attribute *value)
+{
+    size_t sizes[MAX_DIMENSIONS] = {0};
+    const gpuc_status status = OPENCL_CALL(host, GetDeviceInfo, id, CL_DEVICE_MAX_WORK_ITEM_SIZES,
+                                           sizeof sizes, sizes, NULL);
+    return status ? status : give_number(value, sizes[dimension]);
+}
+
+static const char *type_name(cl_device_type type)
+{
+    if (type & CL_DEVICE_TYPE_CPU) /* first, as a simulator claims every type */
+        return "cpu";
+    return type & CL_DEVICE_TYPE_GPU ? "gpu" : "accelerator";
+}
+
+static gpuc_status attribute(void *state, uint32_t ordinal, const char *name, gpuc_attribute *value)
+{
+    static const char *const block_sizes[] = {"MAX_BLOCK_DIM_X", "MAX_BLOCK_DIM_Y",
+                                              "MAX_BLOCK_DIM_Z"};
+    const driver *self = state;
+    cl_device_id id = self->devices[ordinal];
+    for (size_t i = 0; i < LENGTH(properties); i++) {
+        if (strcmp(name, properties[i].name) != 0)
+            continue;
+        if (!properties[i].scale)
+            return give_device_text(self->host, id, properties[i].property, value);
+        return give_number(value, properties[i].scale * opencl_number(id, properties[i].property));
+    }
+    for (size_t i = 0; i < LENGTH(block_sizes); i++)
+        if (!strcmp(name, block_sizes[i]))
+            return give_block_size(self->host, id, i, value);
+    if (!strcmp(name, "DEVICE_TYPE"))
+        return give_text(value, type_name(opencl_number(id, CL_DEVICE_TYPE)));
+    if (!strcmp(name, "OPENCL_VERSION"))
+        return give_number(value, opencl_version(id));
+    if (!strcmp(name, "PLATFORM"))
+        return give_platform(self->host, id, value);
+    uint32_t capabilities;
+    const gpuc_status status = opencl_find_capabilities(self->host, id, &capabilities);
+    return status ? status : opencl_capability_attribute(capabilities, name, value);
+}
+
+static void close_driver(void *state)
+{
+    driver *self = state;
+    self->host->free(self->host, self);
+}
+
+static gpuc_status open_driver(const gpuc_host *host, void **state, uint32_t *device_count)
+{
+    driver *self = host->allocate(host, sizeof *self);
+    if (!self)
+        return GPUC_ERROR_MEMORY;
+    self->host = host;
+    const gpuc_status status = list_devices(self);
+    if (status) {
+        close_driver(self);
+        return status;
+    }
+    *state = self;
+    *device_count = self->count;
+    return GPUC_OK;
+}
+
+static const char *const attribute_names[] = {
+    "DEVICE_TYPE",    "PLATFORM",       "VENDOR", "VENDOR_ID",
+    "OPENCL_VERSION", "MAX_ALLOCATION", "FP64",   "ATOMICS64",
+    "DENORMALS",      "EXACT_DIVISION", NULL};
+
+const gpuc_driver_table opencl_driver_table = {.size = sizeof opencl_driver_table,
+                                               .version = GPUC_ABI_VERSION,
+                                               .open = open_driver,
+                                               .close = close_driver,
+                                               .attribute = attribute,
+                                               .attribute_names = attribute_names};

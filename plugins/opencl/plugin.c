@@ -1,0 +1,40 @@
+/* The OpenCL plugin's entry. */
+#include "commands.h"
+#include "compiler.h"
+#include "device.h"
+#include "driver.h"
+
+#include <string.h>
+
+/* OpenCL has no compiler without a device, so the first one stands in. */
+static gpuc_status check_function(const gpuc_host *host, const gpuc_function *function)
+{
+    void *device, *context;
+    gpuc_status status = opencl_device_table.open(host, 0, &device, &context);
+    if (status)
+        return status;
+    status = gpu_check_function(host, &opencl_compiler, device, function);
+    opencl_device_table.close(device);
+    return status;
+}
+
+static const void *extension(const char *name)
+{
+    static const gpuc_compiler_table compiler = {sizeof compiler, GPUC_ABI_VERSION, check_function};
+    return strcmp(name, GPUC_COMPILER_EXTENSION) ? NULL : &compiler;
+}
+
+const gpuc_plugin *gpuc_plugin_entry(const gpuc_host *host)
+{
+    static const gpuc_plugin plugin = {.size = sizeof plugin,
+                                       .version = GPUC_ABI_VERSION,
+                                       .driver = &opencl_driver_table,
+                                       .device = &opencl_device_table,
+                                       .commands = &opencl_command_table,
+                                       .extension = extension};
+    if (host->size >= sizeof *host)
+        return &plugin;
+    host->fail(GPUC_ERROR_PLUGIN, "the OpenCL plugin needs ABI version %d, and the host has %u",
+               GPUC_ABI_VERSION, host->version);
+    return NULL;
+}
