@@ -10,12 +10,14 @@ static const char usage[] =
     "  --size SIZE        tiny (Oclgrind), small (the simulated card), normal or large\n"
     "  --seed NUMBER      of all data, counts and layouts; 1 by default\n"
     "  --only TEXT        just the sweeps with this text in their names\n"
-    "  --define ID=LIST   overrides a definition of the device's template\n";
+    "  --define ID=LIST   overrides a definition of the device's template\n"
+    "  --staging allow    for a device that declines commands, which is otherwise an error\n";
 
 static struct {
     const char *id, *list;
 } definitions[MAX_DEFINITIONS];
 static size_t definition_count;
+static bool allow_staging;
 
 static bool take_definition(char *text)
 {
@@ -37,6 +39,8 @@ static bool take_option(settings *chosen, const char *option, char *value)
         return (chosen->budget = budget_named(value)) != NULL;
     if (strcmp(option, "--define") == 0)
         return take_definition(value);
+    if (strcmp(option, "--staging") == 0)
+        return allow_staging = strcmp(value, "allow") == 0;
     if (strcmp(option, "--only") == 0)
         return *(chosen->only = value) != '\0';
     if (strcmp(option, "--seed") == 0)
@@ -58,7 +62,7 @@ static const char *override_text(void)
 
 static gpuc_device *open_device(const char *name)
 {
-    const gpuc_context_options options = {.devices_text = override_text(), .forbid_staging = 1};
+    const gpuc_context_options options = {.devices_text = override_text(), .forbid_staging = !allow_staging};
     gpuc_context *context;
     gpuc_device *device;
     if (gpuc_context_create(&options, &context) || gpuc_device_open(context, NULL, &device))

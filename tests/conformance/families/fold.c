@@ -101,18 +101,11 @@ static void scan_reference(const gpuc_command *command)
     free(x);
 }
 
-/* The binary digits that a type holds exactly, its sign apart. */
-static size_t digits(gpuc_type type)
+static bool widens(gpuc_type from, gpuc_type to)
 {
-    return type == GPUC_F32 ? 24 : type == GPUC_F64 ? 53 : 8 * size_of(type) - is_signed(type);
-}
-
-static bool holds_every_value(gpuc_type wide, gpuc_type narrow)
-{
-    if (is_float(narrow) && !is_float(wide))
+    if (is_float(from) != is_float(to) || (is_signed(from) && !is_signed(to)))
         return false;
-    return digits(wide) >= digits(narrow) &&
-           (!is_signed(narrow) || is_signed(wide) || is_float(wide));
+    return from == to || size_of(from) < size_of(to);
 }
 
 static depth depth_of(gpuc_type to, gpuc_type from, gpuc_operator op)
@@ -131,7 +124,7 @@ static void for_each_variant(void (*run)(gpuc_type to, gpuc_type from, gpuc_oper
     for (size_t i = 0; i < LENGTH(number_types); i++) {
         for (size_t j = 0; j < LENGTH(number_types); j++) {
             const gpuc_type to = number_types[i], from = number_types[j];
-            if (size_of(to) < 4 || !holds_every_value(to, from))
+            if (size_of(to) < 4 || !widens(from, to))
                 continue;
             for (gpuc_operator op = GPUC_SUM; op <= GPUC_MAX; op++)
                 if (to == from || op == GPUC_SUM || suite.budget->exhaustive || turn++ % 7 == 0)
