@@ -1,0 +1,30 @@
+/* The way into the interpreter: runs one launch to its end. */
+#ifndef SIM_GRID_H
+#define SIM_GRID_H
+
+#include "../ptx/program.h"
+#include "../sim.h"
+
+typedef enum {
+    FAULT_NONE,
+    FAULT_ADDRESS,
+    FAULT_ALIGNMENT,
+    FAULT_ASSERTION,
+    FAULT_LIVELOCK,
+    FAULT_OTHER /* a trap, or what a card would let pass: a race, a divergent barrier, garbage */
+} fault_kind;
+
+typedef struct {
+    const kernel *kernel;
+    unsigned grid[3], block[3], dynamic_shared_bytes;
+    uint8_t *parameters;
+    int card;
+    unsigned multiprocessors, resident;
+    uint64_t seed;   /* for reports */
+    uint64_t random; /* the state that the schedule is drawn from */
+} launch_request;
+
+/* A fault has been reported by the time that it is returned. */
+fault_kind run_grid(const launch_request *request, sim_counters *counters, footprint *touched);
+
+#endif

@@ -1,0 +1,34 @@
+# The simulated CUDA driver and its own tests. They need the toolkit's cuda.h and nvcc.
+
+ifneq ($(NVCC),)
+
+# The interpreter's loops over a warp's lanes are only quick when they are vectorised.
+SIM_CFLAGS ?= -O3 -march=native
+SIM_INCLUDES := -D_GNU_SOURCE -isystem $(CUDA_HOME)/include
+SIM_SOURCES := $(wildcard $(addprefix tests/sim/,*.c ptx/*.c machine/*.c driver/*.c))
+
+build/sim/objects/%.o: tests/sim/%.c
+	@mkdir -p $(@D)
+	$(COMPILE) $(SIM_CFLAGS) $(SIM_INCLUDES) -fPIC -fno-semantic-interposition \
+	    -fno-strict-aliasing -ffp-contract=off -frounding-math -fno-math-errno -c $< -o $@
+
+build/sim/libcuda.so.1: $(SIM_SOURCES:tests/sim/%.c=build/sim/objects/%.o) tests/sim/exports.map
+	$(CC) $(CFLAGS) -shared -Wl,-soname,libcuda.so.1,-Bsymbolic,-z,nodelete \
+	    -Wl,--version-script=tests/sim/exports.map $(filter %.o,$^) -o $@ $(LDLIBS)
+
+SIM_CHECKS := $(patsubst tests/%.c,build/%,$(wildcard tests/sim/checks/*.c))
+SIM_CHECK_MODULES := $(patsubst tests/%.cu,build/%.ptx,$(wildcard tests/sim/checks/*.cu))
+
+build/sim/checks/%.ptx: tests/sim/checks/%.cu
+	@mkdir -p $(@D)
+	$(NVCC) -O3 -arch=compute_80 -lineinfo --fmad=false -MMD -MP -MF $@.d -ptx $< -o $@
+
+# An RPATH comes before LD_LIBRARY_PATH, so these never meet a real driver.
+$(SIM_CHECKS): build/%: tests/%.c | build/sim/libcuda.so.1 $(SIM_CHECK_MODULES)
+	$(COMPILE) $(SIM_INCLUDES) -ffp-contract=off -frounding-math $< build/sim/libcuda.so.1 \
+	    -Wl,--disable-new-dtags,-rpath,'$$ORIGIN/..' -o $@ $(LDLIBS)
+
+TEST_NEEDS += build/sim/libcuda.so.1
+TESTS += $(SIM_CHECKS)
+
+endif
