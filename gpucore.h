@@ -505,8 +505,9 @@ typedef struct gpuc_reduce_options {
 } gpuc_reduce_options;
 
 /* Combines `source` into the one element of `result`, a number of 32 or 64 bits. The source has the
- * same type, or a narrower one of which that holds every value: u8 into u64, f32 into f64. With
- * nothing to combine, the result is 0, or for min and max the type's highest and lowest value. */
+ * same type, or a narrower integer or float of which that holds every value: u8 into u64, f32 into
+ * f64, but no integer into a float. With nothing to combine, the result is 0, or for min and max
+ * the type's highest and lowest value. */
 GPUC_API gpuc_command gpuc_cmd_reduce(gpuc_view result, gpuc_view source,
                                       const gpuc_reduce_options *options);
 
@@ -917,6 +918,8 @@ typedef struct gpuc_rows {
     uint64_t reserved[3];
 } gpuc_rows;
 
+typedef struct gpuc_task gpuc_task;
+
 /* Memory, streams and events. The host keeps all three alive until queued work is done with them.
  */
 typedef struct gpuc_device_table {
@@ -945,6 +948,11 @@ typedef struct gpuc_device_table {
     /* One stream gets one call at a time of these two, `run` and `launch`. */
     gpuc_status (*event_record)(void *event, void *stream);
     gpuc_status (*stream_wait_event)(void *stream, void *event);
+
+    /* Both or neither. They surround each `run` of a plugin that extends this one. `end_run` comes
+     * whenever `begin_run` succeeded, and passes on the status of the run. */
+    gpuc_status (*begin_run)(void *stream, const gpuc_task *task);
+    gpuc_status (*end_run)(void *stream, const gpuc_task *task, gpuc_status status);
 } gpuc_device_table;
 
 /* A view, resolved. An absent one has type 0. */
@@ -975,7 +983,7 @@ enum {
 
 /* A command that has been checked and resolved, with its defaults filled in. A select without a
  * predicate always has flags, which may be its source. */
-typedef struct gpuc_task {
+struct gpuc_task {
     gpuc_kind kind;
     gpuc_operator op;
     uint64_t uses;
@@ -991,7 +999,7 @@ typedef struct gpuc_task {
     uint64_t parameter[GPUC_MAX_ELEMENT / 8];
     gpuc_operand operands[GPUC_MAX_VIEWS]; /* in the places of the command's views */
     uint64_t reserved[8];
-} gpuc_task;
+};
 
 /* Zeroed before `plan`. It is copied freely and never destroyed. */
 typedef struct gpuc_plan {
@@ -1085,6 +1093,11 @@ gpuc_plugin_entry(const gpuc_host *host);
 #define GPUC__LENGTH(array) (sizeof(array) / sizeof((array)[0]))
 #define GPUC__PRINTF(text, first) __attribute__((format(printf, text, first)))
 
+/* For a switch over one of the lists of names, numbers and texts. */
+#define GPUC__TEXT_CASE(name, number, text) \
+    case name:                              \
+        return text;
+
 #define GPUC__TRY(call)                          \
     do {                                         \
         const gpuc_status gpuc__status = (call); \
@@ -1158,6 +1171,14 @@ GPUC__SHARED GPUC__PRINTF(2, 3) gpuc_status
             return gpuc__refuse("%s: options->reserved must be zero", __func__); \
     } while (0)
 
+/* Points `options` at zeros when it is NULL. */
+#define GPUC__DEFAULTS(type, options) \
+    static const union {              \
+        char zero;                    \
+        type defaults;                \
+    } gpuc__zeros = {0};              \
+    options = options ? options : &gpuc__zeros.defaults
+
 static __thread char gpuc__message[GPUC__MESSAGE_SIZE];
 
 GPUC__SHARED gpuc_status gpuc__set_error(gpuc_status status, const char *format, ...)
@@ -1178,9 +1199,6 @@ const char *gpuc_last_error(void)
 
 const char *gpuc_status_text(gpuc_status status)
 {
-#define GPUC__TEXT_CASE(name, number, text) \
-    case name:                              \
-        return text;
     switch (status) {
         GPUC_STATUSES(GPUC__TEXT_CASE)
     }
@@ -1474,6 +1492,3671 @@ GPUC__SHARED bool gpuc__program_path(char path[GPUC__PATH_SIZE])
 GPUC__SHARED bool gpuc__own_path(char path[GPUC__PATH_SIZE])
 {
     return gpuc__mapped_file((uintptr_t)gpuc__mapped_file, path);
+}
+
+/* ---- A pool of threads that share out numbered tiles ---- */
+
+/* ---- Threads and waiting ---- */
+
+#include <pthread.h>
+
+#define gpuc__load(place) __atomic_load_n(place, __ATOMIC_ACQUIRE)
+#define gpuc__store(place, value) __atomic_store_n(place, value, __ATOMIC_RELEASE)
+
+/* The thread blocks the signals that are sent to the process, which are the program's business. */
+GPUC__SHARED gpuc_status gpuc__thread_start(pthread_t *thread, void *(*run)(void *),
+                                            void *argument);
+
+/* One turn of a spin loop. `turns` starts at 0. After a few, each gives the processor away, so that
+ * spinning still ends when threads outnumber cores. */
+GPUC__SHARED void gpuc__spin(uint32_t *turns);
+
+/* About 100 microseconds of turns: what it costs to sleep and be woken. */
+enum { GPUC__SPIN_TURNS = 400 };
+
+/* One parallel piece of work. Tiles go out in order to whichever threads turn up, so the work must
+ * not depend on how many do; and a thread may wait for an earlier tile, since someone has it. */
+typedef struct gpuc__team gpuc__team;
+struct gpuc__team {
+    void (*work)(gpuc__team *team, void *workspace); /* takes tiles until there are none */
+    uint64_t tiles;
+    uint32_t seats; /* for more helpers; under the pool's mutex, as `next` is */
+    gpuc__team *next;
+    __attribute__((aligned(64))) uint64_t ticket;
+    uint32_t helpers; /* at work now */
+};
+
+/* The next tile, which is `team->tiles` or more when there are none left. */
+static inline uint64_t gpuc__take_tile(gpuc__team *team)
+{
+    return __atomic_fetch_add(&team->ticket, 1, __ATOMIC_RELAXED);
+}
+
+typedef struct gpuc__worker {
+    struct gpuc__pool *pool;
+    pthread_t thread;
+    void *workspace;
+} gpuc__worker;
+
+typedef struct gpuc__pool {
+    const gpuc_host *host;
+    gpuc__worker *workers;
+    uint32_t size;
+    pthread_mutex_t mutex; /* guards the rest */
+    pthread_cond_t posted;
+    uint32_t started, sleeping; /* a worker starts when it is first needed */
+    bool stopping;
+    gpuc__team *teams; /* those with free seats */
+} gpuc__pool;
+
+/* `size` workers, each with private memory. Destroy the pool even if this fails. */
+GPUC__SHARED gpuc_status gpuc__pool_create(gpuc__pool *pool, const gpuc_host *host, uint32_t size,
+                                           size_t workspace_bytes);
+GPUC__SHARED void gpuc__pool_destroy(gpuc__pool *pool);
+
+/* Does the team's work, with the help of up to `team->seats` workers. Any thread may call it. */
+GPUC__SHARED void gpuc__pool_run(gpuc__pool *pool, gpuc__team *team, void *workspace);
+
+/* Needs the mutex. */
+static void gpuc__withdraw(gpuc__pool *pool, gpuc__team *team)
+{
+    gpuc__team **link = &pool->teams;
+    while (*link && *link != team)
+        link = &(*link)->next;
+    if (*link)
+        gpuc__store(link, team->next);
+}
+
+/* Returns with the mutex held, when there is a team or the pool is stopping. It spins for a while
+ * before it sleeps, since commands tend to come in runs. */
+static void gpuc__await_team(gpuc__pool *pool)
+{
+    for (;;) {
+        for (uint32_t turns = 0; turns < GPUC__SPIN_TURNS; gpuc__spin(&turns)) {
+            if (!gpuc__load(&pool->teams) || pthread_mutex_trylock(&pool->mutex))
+                continue;
+            if (pool->teams)
+                return;
+            pthread_mutex_unlock(&pool->mutex);
+        }
+        pthread_mutex_lock(&pool->mutex);
+        if (!pool->teams && !pool->stopping) {
+            pool->sleeping++;
+            pthread_cond_wait(&pool->posted, &pool->mutex);
+            pool->sleeping--;
+        }
+        if (pool->teams || pool->stopping)
+            return;
+        pthread_mutex_unlock(&pool->mutex);
+    }
+}
+
+static void *gpuc__work(void *argument)
+{
+    const gpuc__worker *worker = (const gpuc__worker *)argument;
+    gpuc__pool *pool = worker->pool;
+    for (;;) {
+        gpuc__await_team(pool);
+        gpuc__team *team = pool->teams;
+        if (team) {
+            __atomic_add_fetch(&team->helpers, 1, __ATOMIC_RELAXED);
+            if (!--team->seats)
+                gpuc__withdraw(pool, team);
+        }
+        pthread_mutex_unlock(&pool->mutex);
+        if (!team)
+            return NULL;
+        team->work(team, worker->workspace);
+        __atomic_sub_fetch(&team->helpers, 1, __ATOMIC_RELEASE);
+    }
+}
+
+/* Needs the mutex. The work gets done without the workers that cannot start. */
+static void gpuc__start_workers(gpuc__pool *pool, uint32_t wanted)
+{
+    for (; pool->started < wanted; pool->started++) {
+        gpuc__worker *worker = &pool->workers[pool->started];
+        if (gpuc__thread_start(&worker->thread, gpuc__work, worker)) {
+            gpuc__log(pool->host, GPUC_LOG_WARNING, "working with %u threads: %s",
+                      pool->started + 1, gpuc_last_error());
+            return;
+        }
+    }
+}
+
+GPUC__SHARED void gpuc__pool_run(gpuc__pool *pool, gpuc__team *team, void *workspace)
+{
+    team->seats = (uint32_t)gpuc__min(team->seats, pool->size);
+    if (!team->seats) {
+        team->work(team, workspace);
+        return;
+    }
+    pthread_mutex_lock(&pool->mutex);
+    gpuc__start_workers(pool, team->seats);
+    const uint32_t awake = pool->started - pool->sleeping;
+    const bool wake = pool->sleeping && (awake < team->seats || pool->teams);
+    team->next = pool->teams;
+    gpuc__store(&pool->teams, team);
+    pthread_mutex_unlock(&pool->mutex);
+    if (wake)
+        pthread_cond_broadcast(&pool->posted);
+
+    team->work(team, workspace);
+
+    pthread_mutex_lock(&pool->mutex);
+    gpuc__withdraw(pool, team);
+    pthread_mutex_unlock(&pool->mutex);
+    for (uint32_t turns = 0; gpuc__load(&team->helpers);)
+        gpuc__spin(&turns);
+}
+
+GPUC__SHARED gpuc_status gpuc__pool_create(gpuc__pool *pool, const gpuc_host *host, uint32_t size,
+                                           size_t workspace_bytes)
+{
+    memset(pool, 0, sizeof *pool);
+    pool->host = host;
+    pthread_mutex_init(&pool->mutex, NULL);
+    pthread_cond_init(&pool->posted, NULL);
+    pool->workers = GPUC__NEW(host, gpuc__worker, size);
+    for (; pool->workers && pool->size < size; pool->size++) {
+        gpuc__worker *worker = &pool->workers[pool->size];
+        worker->pool = pool;
+        worker->workspace = gpuc__allocate_dirty(host, workspace_bytes);
+        if (!worker->workspace)
+            return GPUC_ERROR_MEMORY;
+    }
+    return pool->workers ? GPUC_OK : GPUC_ERROR_MEMORY;
+}
+
+GPUC__SHARED void gpuc__pool_destroy(gpuc__pool *pool)
+{
+    pthread_mutex_lock(&pool->mutex);
+    pool->stopping = true;
+    pthread_cond_broadcast(&pool->posted);
+    pthread_mutex_unlock(&pool->mutex);
+    for (uint32_t i = 0; i < pool->size; i++) {
+        if (i < pool->started)
+            pthread_join(pool->workers[i].thread, NULL);
+        gpuc__free(pool->host, pool->workers[i].workspace);
+    }
+    gpuc__free(pool->host, pool->workers);
+    pthread_cond_destroy(&pool->posted);
+    pthread_mutex_destroy(&pool->mutex);
+}
+
+#include <sys/auxv.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+GPUC__EXTERN int gpuc__madvise(void *, size_t, int) GPUC__LIBC(madvise);
+GPUC__EXTERN int gpuc__sched_getaffinity(int, size_t, void *) GPUC__LIBC(sched_getaffinity);
+
+enum {
+    GPUC__MAP_ANONYMOUS = 0x20,
+    GPUC__MADV_HUGEPAGE = 14,
+    GPUC__MADV_WIPEONFORK = 18,
+    GPUC__HUGE_PAGE = 2 << 20,
+    GPUC__LINE_SIZE = 1024
+};
+
+GPUC__SHARED const char *gpuc__environment(const char *name)
+{
+    const char *value = getauxval(AT_SECURE) ? NULL : getenv(name);
+    return value && *value ? value : NULL;
+}
+
+/* Copies the rest of the file's first line that contains `key`. */
+static bool gpuc__find_line(const char *path, const char *key, char *rest, size_t size)
+{
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return false;
+    char line[GPUC__LINE_SIZE];
+    const char *found = NULL;
+    while (!found && fgets(line, sizeof line, file))
+        found = strstr(line, key);
+    fclose(file);
+    if (found) {
+        found += strlen(key);
+        snprintf(rest, size, "%.*s", (int)strcspn(found, "\n"), found);
+    }
+    return found != NULL;
+}
+
+/* The number in column `column` after `key`; 0 for anything else, such as "max" and -1. */
+static uint64_t gpuc__find_number(const char *folder, const char *name, const char *key, int column)
+{
+    char path[2 * GPUC__LINE_SIZE], text[64];
+    snprintf(path, sizeof path, "%s/%s", folder, name);
+    if (!gpuc__find_line(path, key, text, sizeof text))
+        return 0;
+    const char *at = column ? strchr(text, ' ') : text;
+    const long long number = at ? strtoll(at, NULL, 10) : 0;
+    return number > 0 ? (uint64_t)number : 0;
+}
+
+/* The least that `limit` finds, 0 aside, in this process's cgroups of both versions and in their
+ * ancestors. The walk ends at the mount point, which is all that a container may see. */
+static uint64_t gpuc__cgroup_least(const char *controller, uint64_t (*limit)(const char *folder))
+{
+    const char *const list = "/proc/self/cgroup";
+    uint64_t least = UINT64_MAX;
+    for (int version = 1; version <= 2; version++) {
+        char key[32], line[GPUC__LINE_SIZE / 2], folder[GPUC__LINE_SIZE];
+        snprintf(key, sizeof key, version == 1 ? ":%s:" : "0::", controller);
+        if (!gpuc__find_line(list, key, line, sizeof line) &&
+            (version == 2 || !gpuc__find_line(list, ":cpu,cpuacct:", line, sizeof line)))
+            continue;
+        for (char *end = line + strlen(line); end; end = strrchr(line, '/')) {
+            *end = '\0';
+            snprintf(folder, sizeof folder, "/sys/fs/cgroup/%s%s", version == 1 ? controller : ".",
+                     line);
+            const uint64_t found = limit(folder);
+            least = found ? gpuc__min(least, found) : least;
+        }
+    }
+    return least;
+}
+
+static uint64_t gpuc__cgroup_processors(const char *folder)
+{
+    const uint64_t quota = gpuc__find_number(folder, "cpu.max", "", 0) |
+                           gpuc__find_number(folder, "cpu.cfs_quota_us", "", 0);
+    const uint64_t period = gpuc__find_number(folder, "cpu.max", "", 1) |
+                            gpuc__find_number(folder, "cpu.cfs_period_us", "", 0);
+    return period ? gpuc__divide_up(quota, period) : 0;
+}
+
+static uint64_t gpuc__cgroup_memory(const char *folder)
+{
+    return gpuc__find_number(folder, "memory.max", "", 0) |
+           gpuc__find_number(folder, "memory.limit_in_bytes", "", 0);
+}
+
+static uint64_t gpuc__cgroup_headroom(const char *folder)
+{
+    const uint64_t limit = gpuc__cgroup_memory(folder);
+    /* The cgroup's usage counts cached files, which give way; anonymous memory does not. */
+    const uint64_t used = gpuc__find_number(folder, "memory.stat", "anon ", 0) |
+                          gpuc__find_number(folder, "memory.stat", "total_rss ", 0);
+    return limit > used ? limit - used : limit != 0;
+}
+
+GPUC__SHARED uint32_t gpuc__processor_count(void)
+{
+    uint64_t mask[128] = {0}, count = 0;
+    gpuc__sched_getaffinity(0, sizeof mask, mask);
+    for (size_t i = 0; i < GPUC__LENGTH(mask); i++)
+        count += (uint64_t)__builtin_popcountll(mask[i]);
+    return (uint32_t)gpuc__max(
+        1, gpuc__min(count, gpuc__cgroup_least("cpu", gpuc__cgroup_processors)));
+}
+
+GPUC__SHARED void gpuc__processor_name(char *name, size_t size)
+{
+    if (!gpuc__find_line("/proc/cpuinfo", "model name\t: ", name, size))
+        snprintf(name, size, "CPU");
+}
+
+GPUC__SHARED uint64_t gpuc__cache_bytes(void)
+{
+    const char *const folder = "/sys/devices/system/cpu/cpu0/cache";
+    const uint64_t kibibytes = gpuc__max(gpuc__find_number(folder, "index3/size", "", 0),
+                                         gpuc__find_number(folder, "index2/size", "", 0));
+    return kibibytes ? kibibytes << 10 : 8 << 20;
+}
+
+GPUC__SHARED void gpuc__host_memory(uint64_t *available, uint64_t *total)
+{
+    *total = gpuc__min(gpuc__find_number("/proc", "meminfo", "MemTotal:", 0) << 10,
+                       gpuc__cgroup_least("memory", gpuc__cgroup_memory));
+    *available = gpuc__min(gpuc__find_number("/proc", "meminfo", "MemAvailable:", 0) << 10,
+                           gpuc__cgroup_least("memory", gpuc__cgroup_headroom));
+}
+
+static char *gpuc__map_pages(uint64_t bytes)
+{
+    void *pages =
+        mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | GPUC__MAP_ANONYMOUS, -1, 0);
+    return pages == MAP_FAILED ? NULL : (char *)pages;
+}
+
+GPUC__SHARED void *gpuc__map(uint64_t bytes)
+{
+    /* Only aligned ranges get huge pages, so map one more and trim both ends. */
+    char *pages = gpuc__map_pages(gpuc__extent(bytes, 1, GPUC__HUGE_PAGE));
+    if (!pages) {
+        gpuc__set_error(GPUC_ERROR_MEMORY, "cannot map %" PRIu64 " bytes of host memory", bytes);
+        return NULL;
+    }
+    const size_t lead = -(uintptr_t)pages % GPUC__HUGE_PAGE;
+    const size_t kept = gpuc__round_up(bytes, (uint64_t)sysconf(_SC_PAGESIZE));
+    if (lead)
+        munmap(pages, lead);
+    munmap(pages + lead + kept, GPUC__HUGE_PAGE - lead);
+    gpuc__madvise(pages + lead, kept, GPUC__MADV_HUGEPAGE);
+    return pages + lead;
+}
+
+GPUC__SHARED void gpuc__unmap(void *memory, uint64_t bytes)
+{
+    munmap(memory, bytes);
+}
+
+GPUC__SHARED void gpuc__fork_mark_set(gpuc__fork_mark *mark)
+{
+    mark->process = getpid();
+    mark->page = (int *)(void *)gpuc__map_pages(sizeof(int));
+    if (mark->page && gpuc__madvise(mark->page, sizeof(int), GPUC__MADV_WIPEONFORK))
+        gpuc__fork_mark_clear(mark);
+    if (mark->page)
+        *mark->page = 1;
+}
+
+GPUC__SHARED void gpuc__fork_mark_clear(gpuc__fork_mark *mark)
+{
+    if (mark->page)
+        munmap(mark->page, sizeof(int));
+    mark->page = NULL;
+}
+
+GPUC__SHARED bool gpuc__forked(const gpuc__fork_mark *mark)
+{
+    return mark->page ? !*mark->page : getpid() != mark->process;
+}
+
+#include <sched.h>
+#include <signal.h>
+
+GPUC__EXTERN int gpuc__sigmask(int, const void *, void *) GPUC__LIBC(pthread_sigmask);
+
+GPUC__SHARED gpuc_status gpuc__thread_start(pthread_t *thread, void *(*run)(void *), void *argument)
+{
+    enum { SET_MASK = 2, BUS_ERROR = 7 };
+    /* A fault in a user's function must still reach the program's handler. */
+    const uint64_t faults =
+        1U << (SIGSEGV - 1) | 1U << (SIGFPE - 1) | 1U << (SIGILL - 1) | 1U << (BUS_ERROR - 1);
+    const uint64_t blocked[16] = {~faults};
+    uint64_t before[16];
+    gpuc__sigmask(SET_MASK, blocked, before);
+    const int error = pthread_create(thread, NULL, run, argument);
+    gpuc__sigmask(SET_MASK, before, NULL);
+    if (error)
+        return gpuc__fail(GPUC_ERROR_SYSTEM, "cannot start a thread: %s", strerror(error));
+    return GPUC_OK;
+}
+
+GPUC__SHARED void gpuc__spin(uint32_t *turns)
+{
+    if (++*turns > 200) {
+        sched_yield();
+        return;
+    }
+#if defined(__x86_64__)
+    __builtin_ia32_pause();
+#elif defined(__aarch64__)
+    __asm__ volatile("isb");
+#endif
+}
+
+/* ---- Select and unique ----
+ *
+ * A tile packs what it keeps into the thread's workspace, posts how many that is, and copies them
+ * out behind those of the earlier tiles. Those have then all been read, so it is safe in place. */
+/* ---- What the CPU's kernels are made of ----
+ *
+ * A kernel cuts its task into tiles, which threads take in turn and which fit the second-level
+ * cache, and a tile into strips, which fit the first. What is strided, or of a narrower type,
+ * passes through a buffer, so the loops only ever see dense elements. */
+
+/* ---- The vector loops ----
+ *
+ * A loop works on dense data, on one thread. Each is written once, in vector/, over the few
+ * operations that portable.h, avx2.h and avx512.h supply; widths.c includes it once for each. */
+
+/* ---- Facts about element types ---- */
+
+static inline bool gpuc__is_integer(gpuc_type type)
+{
+    return GPUC_TYPE_FAMILY(type) == GPUC_SIGNED || GPUC_TYPE_FAMILY(type) == GPUC_UNSIGNED;
+}
+
+static inline bool gpuc__is_number(gpuc_type type)
+{
+    return GPUC_TYPE_FAMILY(type) != GPUC_OPAQUE;
+}
+
+/* The bits of what an operator makes of no elements. */
+static inline uint64_t gpuc__empty_result(gpuc_operator op, gpuc_type type)
+{
+    const uint64_t ones = UINT64_MAX >> (64 - 8 * GPUC_TYPE_SIZE(type)), sign = ones ^ ones >> 1;
+    const uint64_t infinity = type == GPUC_F32 ? 0x7f800000 : UINT64_C(0x7ff0000000000000);
+    if (op == GPUC_SUM)
+        return 0;
+    if (GPUC_TYPE_FAMILY(type) == GPUC_FLOAT)
+        return op == GPUC_MIN ? infinity : infinity | sign;
+    return (op == GPUC_MIN ? ones : 0) ^ (GPUC_TYPE_FAMILY(type) == GPUC_SIGNED ? sign : 0);
+}
+
+/* How two numbers combine. A max or an unsigned min is a signed min of flipped bits. */
+typedef enum gpuc__method {
+    GPUC__ADD,
+    GPUC__ADD_FLOAT,
+    GPUC__LEAST,
+    GPUC__LEAST_FLOAT,
+    GPUC__METHODS
+} gpuc__method;
+
+/* The loops of one method on one element size. A block is as many vectors as a vector has lanes.
+ * Floats combine in the fixed order, and NaNs come out canonical. */
+typedef struct gpuc__sweeps {
+    /* The total of each vector of the blocks. */
+    void (*totals)(char *out, const char *in, size_t blocks, uint64_t flip);
+    /* The scan of the blocks, inclusive and exclusive, given the prefix before each vector and
+     * after the last. `out` may be `in`. As much is prefetched from `ahead` as is read. */
+    void (*scan[2])(char *out, const char *in, const char *prefixes, size_t blocks, uint64_t flip,
+                    const char *ahead);
+    /* One vector that has the same total as the blocks, if order does not matter. */
+    void (*fold)(char *out, const char *in, size_t blocks, uint64_t flip);
+    uint64_t (*combine)(uint64_t left, uint64_t right, uint64_t flip);
+} gpuc__sweeps;
+
+typedef struct gpuc__loops {
+    size_t vector_bytes;
+
+    /* Writes whole 64-byte lines past the cache, and prefetches as many from `ahead`, unless NULL.
+     */
+    void (*stream)(char *out, const char *in, size_t lines, const char *ahead);
+    /* `count` elements: the first of `values` `lead` times, and each later one `batch` times. */
+    void (*repeat)(char *out, const char *values, size_t size, size_t lead, size_t batch,
+                   size_t count);
+    /* The task's start + step * k, for `count` keys k from `first`. */
+    void (*ramp)(char *out, const gpuc_task *task, uint64_t first, size_t count);
+    void (*widen)(char *out, size_t size, const char *in, gpuc_type type, size_t count);
+
+    gpuc__sweeps sweeps[GPUC__METHODS][2]; /* by method, then for 4 and 8 bytes */
+    uint64_t (*sum_bytes)(const char *in, size_t count);
+
+    /* A bit for each of `words` * 64 elements: set when it is != its counterpart in `others`, which
+     * moves on by `others_step` bytes a word. */
+    void (*differ)(uint64_t *bits, const char *in, const char *others, size_t others_step,
+                   gpuc_type type, size_t words);
+    /* Packs the elements whose bits are set; with no `in`, their indices, counted from `first`.
+     * Returns the end, and may write a vector beyond it. */
+    char *(*keep)(char *out, const char *in, uint64_t first, const uint64_t *bits, size_t size,
+                  size_t count);
+} gpuc__loops;
+
+/* The loops of GPUC_PORTABLE, GPUC_AVX2 or GPUC_AVX512; NULL if this processor cannot run them. */
+GPUC__SHARED const gpuc__loops *gpuc__loops_for(int width);
+
+/* Orders what `stream` wrote before this thread's later stores. */
+GPUC__SHARED void gpuc__stream_fence(void);
+
+enum {
+    GPUC__TILE_BYTES = 128 << 10,
+    GPUC__STRIP_BYTES = 8 << 10,
+    /* A strip of streamed results is short, so that computing the next overlaps with its stores. */
+    GPUC__STREAMED_BYTES = 1 << 10
+};
+
+/* A thread's own memory. Each part starts on a cache line. */
+typedef struct gpuc__workspace {
+    char input[GPUC__TILE_BYTES];
+    char work[GPUC__TILE_BYTES + GPUC__STRIP_BYTES];
+    char strips[3][GPUC__STRIP_BYTES + 128];
+} gpuc__workspace;
+
+typedef struct gpuc__cpu {
+    const gpuc_host *host;
+    const gpuc__loops *loops;
+    int width;
+    uint64_t inline_bytes, stream_bytes;
+    gpuc__pool pool;
+} gpuc__cpu;
+
+/* One task being run. */
+typedef struct gpuc__run gpuc__run;
+typedef void gpuc__tile_work(const gpuc__run *run, gpuc__workspace *workspace, uint64_t first,
+                             size_t count);
+struct gpuc__run {
+    gpuc__team team;
+    gpuc__cpu *cpu;
+    const gpuc__loops *loops;
+    const gpuc_task *task;
+    const gpuc_operand *destination, *source;
+    uint64_t count; /* with the limit applied */
+    size_t tile;    /* in elements; a power of two for numbers */
+    bool streaming; /* the destination is written past the cache */
+    void *scratch;
+    gpuc__workspace *workspace; /* of the thread that leads */
+    gpuc__tile_work *each;
+};
+
+/* The size of the task's largest elements, which sets how many make a tile. */
+GPUC__SHARED size_t gpuc__widest(const gpuc_task *task);
+
+/* Calls `each` for every tile, in any order. */
+GPUC__SHARED void gpuc__for_tiles(gpuc__run *run, gpuc__tile_work *each);
+/* Has threads call `work`, which takes tiles from the team itself; the team is the run. */
+GPUC__SHARED void gpuc__share_tiles(gpuc__run *run, void (*work)(gpuc__team *, void *workspace));
+
+static inline size_t gpuc__tile_count(const gpuc__run *run, uint64_t tile)
+{
+    return gpuc__min(run->tile, run->count - tile * run->tile);
+}
+
+static inline char *gpuc__element(const gpuc_operand *operand, uint64_t index)
+{
+    return (char *)operand->start.memory + operand->start.offset +
+           index * operand->stride * GPUC_TYPE_SIZE(operand->type);
+}
+
+/* Copies `count` pieces of `size` bytes, which lie a step of bytes apart on either side. */
+GPUC__SHARED void gpuc__move(char *out, size_t out_step, const char *in, size_t in_step,
+                             size_t size, size_t count);
+
+/* The elements, dense and as `type`: where they are if they are so already, else in `buffer`. */
+GPUC__SHARED const char *gpuc__fetch(const gpuc__run *run, const gpuc_operand *operand,
+                                     uint64_t first, size_t count, gpuc_type type, char *buffer);
+
+/* Where a dense operand's whole tile is, to prefetch it; else NULL. */
+GPUC__SHARED const char *gpuc__ahead(const gpuc__run *run, const gpuc_operand *operand,
+                                     uint64_t tile);
+
+/* Writes dense elements into the destination, and may prefetch as much from `ahead`. */
+GPUC__SHARED void gpuc__emit(const gpuc__run *run, const gpuc_operand *destination, uint64_t first,
+                             const char *in, size_t count, const char *ahead);
+
+/* Takes a kernel's results strip by strip: compute up to `room` of them at `place`, and put them.
+ * The place is in the destination itself, unless that is strided or streamed. */
+typedef struct gpuc__sink {
+    char *place;
+    size_t room;
+    const gpuc__run *run;
+    char *out, *buffer; /* no buffer when the results go straight to the destination */
+    size_t size, step;
+    size_t skipped; /* when streaming, the bytes of the first line that are not ours */
+} gpuc__sink;
+
+GPUC__SHARED gpuc__sink gpuc__sink_open(const gpuc__run *run, const gpuc_operand *destination,
+                                        uint64_t first, char *strip);
+GPUC__SHARED void gpuc__sink_put(gpuc__sink *sink, size_t count);
+GPUC__SHARED void gpuc__sink_close(gpuc__sink *sink);
+
+/* What a tile tells later ones: the scratch of a scan or a compaction is one of these a tile. No
+ * thread waits for a chain of others, since each adds up every earlier value for itself. */
+typedef struct __attribute__((aligned(64))) gpuc__notice {
+    uint64_t value;
+    bool posted;
+} gpuc__notice;
+
+GPUC__SHARED uint64_t gpuc__notice_bytes(const gpuc_task *task);
+/* Like gpuc__share_tiles, with no notice posted yet. */
+GPUC__SHARED void gpuc__share_noticed_tiles(gpuc__run *run, void (*work)(gpuc__team *, void *));
+GPUC__SHARED void gpuc__post(const gpuc__run *run, uint64_t tile, uint64_t value);
+GPUC__SHARED uint64_t gpuc__await_notice(const gpuc__run *run, uint64_t tile);
+
+/* The kernels. */
+GPUC__SHARED void gpuc__cpu_fill(gpuc__run *run);
+GPUC__SHARED void gpuc__cpu_copy(gpuc__run *run);
+GPUC__SHARED void gpuc__cpu_sequence(gpuc__run *run);
+GPUC__SHARED void gpuc__cpu_transform(gpuc__run *run);
+GPUC__SHARED void gpuc__cpu_for_each(gpuc__run *run);
+GPUC__SHARED void gpuc__cpu_reduce(gpuc__run *run);
+GPUC__SHARED void gpuc__cpu_scan(gpuc__run *run);
+GPUC__SHARED void gpuc__cpu_compact(gpuc__run *run);
+
+/* Calls the task's function on `count` elements from `first`; the span has its data already. */
+GPUC__SHARED void gpuc__call(const gpuc__run *run, gpuc_span *span, uint64_t first, size_t count);
+
+/* Sets a bit for each of `count` elements that differs from the one before it, or else from 0. */
+static void gpuc__mark_different(const gpuc__run *run, uint64_t *bits, const char *in,
+                                 gpuc_type type, size_t count, bool from_previous)
+{
+    static const uint64_t zeros[64] = {0};
+    const size_t size = GPUC_TYPE_SIZE(type), words = count / 64, rest = count % 64;
+    const size_t back = from_previous ? size : 0;
+    run->loops->differ(bits, in, back ? in - back : (const char *)zeros, 64 * back, type, words);
+    if (rest) {
+        uint64_t padded[65] = {0};
+        char *tail = (char *)(padded + 1);
+        memcpy(tail - back, in + words * 64 * size - back, back + rest * size);
+        run->loops->differ(bits + words, tail, back ? tail - back : (const char *)zeros, 0, type,
+                           1);
+        bits[words] &= (UINT64_C(1) << rest) - 1;
+    }
+}
+
+static char *gpuc__pack_strip(const gpuc__run *run, gpuc__workspace *workspace, char *out,
+                              uint64_t first, size_t count)
+{
+    const gpuc_task *task = run->task;
+    const gpuc_operand *source = run->source, *flags = &task->operands[GPUC_SECOND];
+    const bool unique = task->kind == GPUC_CMD_UNIQUE, indices = task->uses & GPUC_USES_INDICES;
+    uint64_t *bits = (uint64_t *)(void *)workspace->strips[2];
+    const char *values = NULL;
+    if (!indices || task->function)
+        values = gpuc__fetch(run, source, first - unique, count + unique, source->type,
+                             workspace->strips[0]) +
+                 unique * GPUC_TYPE_SIZE(source->type);
+    if (unique) {
+        gpuc__mark_different(run, bits, values, source->type, count, true);
+    } else if (task->function) {
+        gpuc_span span = {.data = {workspace->strips[1], (void *)(uintptr_t)values}};
+        gpuc__call(run, &span, first, count);
+        gpuc__mark_different(run, bits, workspace->strips[1], GPUC_U8, count, false);
+    } else {
+        gpuc__mark_different(
+            run, bits, gpuc__fetch(run, flags, first, count, flags->type, workspace->strips[1]),
+            flags->type, count, false);
+    }
+    return run->loops->keep(out, indices ? NULL : values, first, bits,
+                            GPUC_TYPE_SIZE(run->destination->type), count);
+}
+
+/* Returns how many elements of the tile are now in the workspace. */
+static size_t gpuc__pack_tile(const gpuc__run *run, gpuc__workspace *workspace, uint64_t tile)
+{
+    const size_t size = GPUC_TYPE_SIZE(run->destination->type);
+    const size_t strip = run->tile / (GPUC__TILE_BYTES / GPUC__STRIP_BYTES);
+    const uint64_t end = tile * run->tile + gpuc__tile_count(run, tile);
+    uint64_t at = tile * run->tile;
+    char *out = workspace->work;
+    if (!at && run->task->kind == GPUC_CMD_UNIQUE) {
+        memcpy(out, gpuc__element(run->source, at++), size);
+        out += size;
+    }
+    for (; at < end; at += strip)
+        out = gpuc__pack_strip(run, workspace, out, at, gpuc__min(strip, end - at));
+    return (size_t)(out - workspace->work) / size;
+}
+
+static void gpuc__compact_tiles(gpuc__team *team, void *memory)
+{
+    const gpuc__run *run = (const gpuc__run *)team;
+    gpuc__workspace *workspace = (gpuc__workspace *)memory;
+    uint64_t counted = 0, offset = 0;
+    for (uint64_t tile = gpuc__take_tile(team), next; tile < team->tiles; tile = next) {
+        const size_t kept = gpuc__pack_tile(run, workspace, tile);
+        gpuc__post(run, tile, kept);
+        next = gpuc__take_tile(team);
+        for (; counted < tile; counted++)
+            offset += gpuc__await_notice(run, counted);
+
+        /* A tile that stays as it is must not be written: unique's next tile reads its end. */
+        const bool stays =
+            run->task->kind == GPUC_CMD_UNIQUE && kept == run->tile &&
+            gpuc__element(run->destination, offset) == gpuc__element(run->source, tile * run->tile);
+        if (!stays)
+            gpuc__emit(run, run->destination, offset, workspace->work, kept,
+                       gpuc__ahead(run, run->source, next));
+        if (tile + 1 == team->tiles)
+            *(uint64_t *)(void *)gpuc__element(&run->task->operands[GPUC_COUNT], 0) = offset + kept;
+    }
+    if (run->streaming)
+        gpuc__stream_fence();
+}
+
+GPUC__SHARED void gpuc__cpu_compact(gpuc__run *run)
+{
+    memset(gpuc__element(&run->task->operands[GPUC_COUNT], 0), 0, sizeof(uint64_t));
+    gpuc__share_noticed_tiles(run, gpuc__compact_tiles);
+}
+
+/* ---- Fill, memset, copy and sequence ---- */
+
+typedef void gpuc__generator(const gpuc__run *run, char *out, uint64_t first, size_t count);
+
+static void gpuc__generate(const gpuc__run *run, gpuc__workspace *workspace,
+                           const gpuc_operand *destination, uint64_t first, size_t count,
+                           gpuc__generator *generator)
+{
+    gpuc__sink sink = gpuc__sink_open(run, destination, first, workspace->strips[0]);
+    for (size_t at = 0, strip; at < count; at += strip) {
+        strip = gpuc__min(sink.room, count - at);
+        generator(run, sink.place, first + at, strip);
+        gpuc__sink_put(&sink, strip);
+    }
+    gpuc__sink_close(&sink);
+}
+
+/* Repeats the first `have` bytes until there are `bytes`. */
+static void gpuc__replicate(char *out, size_t have, size_t bytes)
+{
+    for (size_t piece = have; have < bytes; have += piece) {
+        piece = have <= GPUC__STRIP_BYTES ? have : piece;
+        memcpy(out + have, out, gpuc__min(piece, bytes - have));
+    }
+}
+
+static void gpuc__generate_value(const gpuc__run *run, char *out, uint64_t first, size_t count)
+{
+    const size_t size = GPUC_TYPE_SIZE(run->destination->type);
+    (void)first;
+    if (size <= 8 && !(size & (size - 1))) {
+        run->loops->repeat(out, (const char *)run->task->value, size, count, count, count);
+    } else {
+        memcpy(out, run->task->value, size);
+        gpuc__replicate(out, size, count * size);
+    }
+}
+
+/* Writes as many of `count` elements as one call of a loop can, and says how many. */
+static size_t gpuc__sequence_piece(const gpuc__run *run, char *out, uint64_t first, size_t count)
+{
+    const gpuc_task *task = run->task;
+    const uint64_t key = first / task->batch % task->period;
+    if (task->batch == 1) {
+        count = gpuc__min(count, task->period - key);
+        run->loops->ramp(out, task, key, count);
+        return count;
+    }
+    enum { KEYS = 256 };
+    __attribute__((aligned(64))) char values[KEYS * 8];
+    const size_t lead = gpuc__min(task->batch - first % task->batch, count);
+    const size_t batch = gpuc__min(task->batch, count);
+    const size_t keys =
+        gpuc__min(1 + gpuc__divide_up(count - lead, batch), gpuc__min(task->period - key, KEYS));
+    count = gpuc__min(count, lead + (keys - 1) * batch);
+    run->loops->ramp(values, task, key, keys);
+    run->loops->repeat(out, values, GPUC_TYPE_SIZE(run->destination->type), lead, batch, count);
+    return count;
+}
+
+static void gpuc__generate_sequence(const gpuc__run *run, char *out, uint64_t first, size_t count)
+{
+    const gpuc_task *task = run->task;
+    if (!(task->uses & (GPUC_USES_BATCH | GPUC_USES_PERIOD))) {
+        run->loops->ramp(out, task, first, count);
+        return;
+    }
+    const size_t size = GPUC_TYPE_SIZE(run->destination->type);
+    const size_t cycle = gpuc__min(gpuc__extent(task->batch, task->period, 0), count);
+    for (size_t at = 0; at < cycle;)
+        at += gpuc__sequence_piece(run, out + at * size, first + at, cycle - at);
+    gpuc__replicate(out, cycle * size, count * size);
+}
+
+static void gpuc__sequence_tile(const gpuc__run *run, gpuc__workspace *workspace, uint64_t first,
+                                size_t count)
+{
+    gpuc__generate(run, workspace, run->destination, first, count, gpuc__generate_sequence);
+}
+
+static void gpuc__set_range(const gpuc__run *run, gpuc__workspace *workspace,
+                            const gpuc_operand *destination, const gpuc_operand *source,
+                            uint64_t first, size_t count)
+{
+    const size_t size = GPUC_TYPE_SIZE(destination->type);
+    if (!source->type)
+        gpuc__generate(run, workspace, destination, first, count, gpuc__generate_value);
+    else if (source->stride == 1)
+        gpuc__emit(run, destination, first, gpuc__element(source, first), count, NULL);
+    else
+        gpuc__move(gpuc__element(destination, first), destination->stride * size,
+                   gpuc__element(source, first), source->stride * size, size, count);
+}
+
+static gpuc_operand gpuc__row(const gpuc_operand *operand, uint64_t row)
+{
+    gpuc_operand dense = *operand;
+    dense.start.offset += row * operand->stride * GPUC_TYPE_SIZE(operand->type);
+    dense.stride = 1;
+    return dense;
+}
+
+/* From the source if there is one, else from the value. */
+static void gpuc__set_tile(const gpuc__run *run, gpuc__workspace *workspace, uint64_t first,
+                           size_t count)
+{
+    const uint64_t width = run->task->width;
+    if (!width) {
+        gpuc__set_range(run, workspace, run->destination, run->source, first, count);
+        return;
+    }
+    for (uint64_t row = first / width, column = first % width; count; row++, column = 0) {
+        const gpuc_operand destination = gpuc__row(run->destination, row),
+                           source = gpuc__row(run->source, row);
+        const size_t piece = gpuc__min(width - column, count);
+        gpuc__set_range(run, workspace, &destination, &source, column, piece);
+        count -= piece;
+    }
+}
+
+GPUC__SHARED void gpuc__cpu_fill(gpuc__run *run)
+{
+    gpuc__for_tiles(run, gpuc__set_tile);
+}
+
+GPUC__SHARED void gpuc__cpu_copy(gpuc__run *run)
+{
+    if (run->count && gpuc__element(run->destination, 0) != gpuc__element(run->source, 0))
+        gpuc__for_tiles(run, gpuc__set_tile);
+}
+
+GPUC__SHARED void gpuc__cpu_sequence(gpuc__run *run)
+{
+    gpuc__for_tiles(run, gpuc__sequence_tile);
+}
+
+/* ---- Reduce and scan ----
+ *
+ * A tile is swept up into levels of totals, each a vector's lanes times shorter than the last,
+ * which ends in the tile's total. A scan posts that, learns its prefix from the earlier tiles'
+ * totals, and sweeps down again while the tile is still in cache, so memory is read once. */
+
+typedef struct gpuc__combiner {
+    const gpuc__sweeps *sweeps;
+    uint64_t flip, identity;
+    size_t size, lanes, block; /* a block's elements */
+    bool ordered;
+} gpuc__combiner;
+
+static gpuc__combiner gpuc__combiner_for(const gpuc__run *run)
+{
+    const gpuc_type type = run->destination->type;
+    const gpuc_operator op = run->task->op;
+    const size_t size = GPUC_TYPE_SIZE(type),
+                 lanes = run->loops->vector_bytes >> (size == 4 ? 2 : 3);
+    const bool real = GPUC_TYPE_FAMILY(type) == GPUC_FLOAT, ordered = real && op == GPUC_SUM;
+    const uint64_t sign = UINT64_C(1) << (8 * size - 1);
+    const gpuc__combiner combiner = {
+        .sweeps = &run->loops->sweeps[(op == GPUC_SUM ? GPUC__ADD : GPUC__LEAST) + real][size == 8],
+        .flip = (op == GPUC_MAX ? UINT64_MAX : 0) ^
+                (GPUC_TYPE_FAMILY(type) == GPUC_UNSIGNED ? sign : 0),
+        .identity = ordered ? sign : gpuc__empty_result(op, type),
+        .size = size,
+        .lanes = lanes,
+        .block = lanes * lanes,
+        .ordered = ordered};
+    return combiner;
+}
+
+static uint64_t gpuc__combine(const gpuc__combiner *combiner, uint64_t left, uint64_t right)
+{
+    return combiner->sweeps->combine(left, right, combiner->flip);
+}
+
+static uint64_t gpuc__get(const char *element, size_t size)
+{
+    uint32_t narrow;
+    uint64_t wide;
+    if (size == 4)
+        return memcpy(&narrow, element, 4), narrow;
+    return memcpy(&wide, element, 8), wide;
+}
+
+static void gpuc__set(char *element, size_t size, uint64_t bits)
+{
+    if (size == 4)
+        memcpy(element, &bits, 4);
+    else
+        memcpy(element, &bits, 8);
+}
+
+/* Level 0 is the tile's whole blocks, followed by `tail`. The others are padded to whole blocks,
+ * and have room for one element before their first. */
+typedef struct gpuc__levels {
+    const char *input;
+    char *tail, *totals[16];
+    size_t blocks[16]; /* that feed each of `totals` */
+    int count;
+} gpuc__levels;
+
+/* Pads `count` elements to whole blocks with the identity, and says how many blocks. */
+static size_t gpuc__pad(const gpuc__run *run, const gpuc__combiner *combiner, char *elements,
+                        size_t count)
+{
+    const size_t missing = -count & (combiner->block - 1);
+    run->loops->repeat(elements + count * combiner->size, (const char *)&combiner->identity,
+                       combiner->size, missing, missing, missing);
+    return (count + missing) >> __builtin_ctzll(combiner->block);
+}
+
+static uint64_t gpuc__sweep_up(const gpuc__run *run, const gpuc__combiner *combiner,
+                               gpuc__workspace *workspace, const char *in, size_t count,
+                               gpuc__levels *levels)
+{
+    const size_t size = combiner->size, vector_bytes = run->loops->vector_bytes;
+    const size_t rest = count & (combiner->block - 1),
+                 whole = count >> __builtin_ctzll(combiner->block);
+    char *totals = workspace->work + 64;
+    levels->input = in;
+    levels->tail = workspace->strips[1];
+    levels->blocks[0] = whole;
+    levels->totals[0] = totals;
+    combiner->sweeps->totals(totals, in, whole, combiner->flip);
+    if (rest) {
+        memcpy(levels->tail, in + (count - rest) * size, rest * size);
+        combiner->sweeps->totals(totals + whole * vector_bytes, levels->tail,
+                                 gpuc__pad(run, combiner, levels->tail, rest), combiner->flip);
+    }
+    for (levels->count = 1;; levels->count++) {
+        count = (count + combiner->lanes - 1) >> __builtin_ctzll(combiner->lanes);
+        if (count == 1)
+            return gpuc__get(totals, size);
+        const size_t blocks = gpuc__pad(run, combiner, totals, count);
+        char *above = totals + gpuc__round_up(blocks * combiner->block * size, 64) + 64;
+        combiner->sweeps->totals(above, totals, blocks, combiner->flip);
+        levels->blocks[levels->count] = blocks;
+        levels->totals[levels->count] = totals = above;
+    }
+}
+
+/* Turns each level of totals into prefixes, down to those of the tile's vectors. */
+static void gpuc__sweep_down(const gpuc__combiner *combiner, const gpuc__levels *levels,
+                             uint64_t prefix)
+{
+    const size_t size = combiner->size;
+    char *top = levels->totals[levels->count - 1];
+    gpuc__set(top, size, gpuc__combine(combiner, prefix, gpuc__get(top, size)));
+    for (int level = levels->count - 1; level > 0; level--) {
+        char *prefixes = levels->totals[level] - size, *below = levels->totals[level - 1];
+        gpuc__set(prefixes, size, prefix);
+        combiner->sweeps->scan[0](below, below, prefixes, levels->blocks[level], combiner->flip,
+                                  below);
+    }
+    gpuc__set(levels->totals[0] - size, size, prefix);
+}
+
+/* The tiles so far, as the aligned blocks that the bits of their number stand for. */
+typedef struct gpuc__tally {
+    uint64_t tiles;
+    int depth;
+    uint64_t totals[64], prefixes[65]; /* of each block, and before it */
+} gpuc__tally;
+
+static void gpuc__tally_start(gpuc__tally *tally, uint64_t prefix)
+{
+    tally->tiles = 0;
+    tally->depth = 0;
+    tally->prefixes[0] = prefix;
+}
+
+/* Returns the prefix after the tile. */
+static uint64_t gpuc__tally_add(gpuc__tally *tally, const gpuc__combiner *combiner, uint64_t total)
+{
+    for (uint64_t carry = tally->tiles++; carry & 1 && tally->depth; carry >>= 1)
+        total = gpuc__combine(combiner, tally->totals[--tally->depth], total);
+    const uint64_t after = gpuc__combine(combiner, tally->prefixes[tally->depth], total);
+    tally->totals[tally->depth++] = total;
+    return tally->prefixes[tally->depth] = after;
+}
+
+static uint64_t gpuc__initial(const gpuc__run *run, const gpuc__combiner *combiner)
+{
+    return run->task->uses & GPUC_USES_VALUE ? run->task->value[0] : combiner->identity;
+}
+
+static void gpuc__write_scan(const gpuc__run *run, const gpuc__combiner *combiner,
+                             gpuc__workspace *workspace, const gpuc__levels *levels, uint64_t tile,
+                             const char *ahead)
+{
+    const bool exclusive = run->task->uses & GPUC_USES_EXCLUSIVE;
+    const size_t size = combiner->size, count = gpuc__tile_count(run, tile);
+    const size_t whole = levels->blocks[0] * combiner->block;
+    const int block_shift = __builtin_ctzll(combiner->block),
+              lane_shift = __builtin_ctzll(combiner->lanes);
+    ahead = ahead ? ahead : levels->input;
+    gpuc__sink sink =
+        gpuc__sink_open(run, run->destination, tile * run->tile, workspace->strips[0]);
+    for (size_t at = 0, strip; at < count; at += strip) {
+        const char *prefixes = levels->totals[0] - size + (at >> lane_shift) * size;
+        strip = at < whole ? gpuc__min(sink.room, whole - at) : count - at;
+        if (at < whole) {
+            combiner->sweeps->scan[exclusive](sink.place, levels->input + at * size, prefixes,
+                                              strip >> block_shift, combiner->flip,
+                                              ahead + at * size);
+        } else {
+            combiner->sweeps->scan[exclusive](levels->tail, levels->tail, prefixes, 1,
+                                              combiner->flip, levels->tail);
+            memcpy(sink.place, levels->tail, strip * size);
+        }
+        /* The identity of a float sum is -0, but an empty one is +0. */
+        if (exclusive && !tile && !at && !(run->task->uses & GPUC_USES_VALUE))
+            gpuc__set(sink.place, size, run->task->value[0]);
+        gpuc__sink_put(&sink, strip);
+    }
+    gpuc__sink_close(&sink);
+}
+
+static void gpuc__scan_tiles(gpuc__team *team, void *memory)
+{
+    const gpuc__run *run = (const gpuc__run *)team;
+    gpuc__workspace *workspace = (gpuc__workspace *)memory;
+    const gpuc__combiner combiner = gpuc__combiner_for(run);
+    gpuc__levels levels;
+    gpuc__tally tally;
+    gpuc__tally_start(&tally, gpuc__initial(run, &combiner));
+    for (uint64_t tile = gpuc__take_tile(team), next; tile < team->tiles; tile = next) {
+        const size_t count = gpuc__tile_count(run, tile);
+        const char *in = gpuc__fetch(run, run->source, tile * run->tile, count,
+                                     run->destination->type, workspace->input);
+        const uint64_t total = gpuc__sweep_up(run, &combiner, workspace, in, count, &levels);
+        gpuc__post(run, tile, total);
+        /* Taken early, so that it loads while this one is stored. */
+        next = gpuc__take_tile(team);
+
+        while (tally.tiles < tile)
+            gpuc__tally_add(&tally, &combiner, gpuc__await_notice(run, tally.tiles));
+        gpuc__sweep_down(&combiner, &levels, tally.prefixes[tally.depth]);
+        /* The prefix that ends a whole tile is made of blocks larger than the tile. */
+        if (count == run->tile)
+            gpuc__set(levels.totals[0] + (count / combiner.lanes - 1) * combiner.size,
+                      combiner.size, gpuc__tally_add(&tally, &combiner, total));
+        gpuc__write_scan(run, &combiner, workspace, &levels, tile,
+                         gpuc__ahead(run, run->source, next));
+    }
+    if (run->streaming)
+        gpuc__stream_fence();
+}
+
+GPUC__SHARED void gpuc__cpu_scan(gpuc__run *run)
+{
+    gpuc__share_noticed_tiles(run, gpuc__scan_tiles);
+}
+
+static uint64_t gpuc__tile_total(const gpuc__run *run, const gpuc__combiner *combiner,
+                                 gpuc__workspace *workspace, uint64_t first, size_t count)
+{
+    const bool bytes = run->source->type == GPUC_U8 && run->task->op == GPUC_SUM;
+    const char *in =
+        gpuc__fetch(run, run->source, first, count,
+                    bytes ? (gpuc_type)GPUC_U8 : run->destination->type, workspace->input);
+    if (bytes)
+        return run->loops->sum_bytes(in, count);
+    const size_t rest = count & (combiner->block - 1);
+    if (!combiner->ordered && count > rest) {
+        char *folded = workspace->strips[0];
+        combiner->sweeps->fold(folded, in, count >> __builtin_ctzll(combiner->block),
+                               combiner->flip);
+        memcpy(folded + run->loops->vector_bytes, in + (count - rest) * combiner->size,
+               rest * combiner->size);
+        in = folded;
+        count = combiner->lanes + rest;
+    }
+    gpuc__levels levels;
+    return gpuc__sweep_up(run, combiner, workspace, in, count, &levels);
+}
+
+static void gpuc__reduce_tile(const gpuc__run *run, gpuc__workspace *workspace, uint64_t first,
+                              size_t count)
+{
+    const gpuc__combiner combiner = gpuc__combiner_for(run);
+    gpuc__post(run, first / run->tile, gpuc__tile_total(run, &combiner, workspace, first, count));
+}
+
+/* The shortest blocks, which are the last, join first. */
+static uint64_t gpuc__total_of_tiles(gpuc__run *run, const gpuc__combiner *combiner)
+{
+    gpuc__for_tiles(run, gpuc__reduce_tile);
+    gpuc__tally tally;
+    gpuc__tally_start(&tally, combiner->identity);
+    while (tally.tiles < run->team.tiles)
+        gpuc__tally_add(&tally, combiner, gpuc__await_notice(run, tally.tiles));
+    uint64_t total = combiner->identity;
+    while (tally.depth)
+        total = gpuc__combine(combiner, tally.totals[--tally.depth], total);
+    return total;
+}
+
+GPUC__SHARED void gpuc__cpu_reduce(gpuc__run *run)
+{
+    const gpuc__combiner combiner = gpuc__combiner_for(run);
+    uint64_t result = gpuc__combine(&combiner, run->task->value[0], combiner.identity);
+    run->streaming = false;
+    if (run->count)
+        result =
+            gpuc__combine(&combiner, gpuc__initial(run, &combiner),
+                          run->count > run->tile
+                              ? gpuc__total_of_tiles(run, &combiner)
+                              : gpuc__tile_total(run, &combiner, run->workspace, 0, run->count));
+    gpuc__set(gpuc__element(run->destination, 0), combiner.size, result);
+}
+
+GPUC__SHARED size_t gpuc__widest(const gpuc_task *task)
+{
+    gpuc_type widest = task->operands[0].type;
+    for (int slot = 1; slot < GPUC_MAX_VIEWS; slot++)
+        if (task->operands[slot].count > 1)
+            widest = gpuc__max(widest, task->operands[slot].type);
+    return GPUC_TYPE_SIZE(widest);
+}
+
+GPUC__SHARED void gpuc__share_tiles(gpuc__run *run, void (*work)(gpuc__team *, void *workspace))
+{
+    run->team.work = work;
+    run->team.tiles = gpuc__divide_up(run->count, run->tile);
+    run->team.seats = (uint32_t)gpuc__min(gpuc__max(run->team.tiles, 1) - 1, UINT32_MAX);
+    gpuc__pool_run(&run->cpu->pool, &run->team, run->workspace);
+}
+
+static void gpuc__take_each_tile(gpuc__team *team, void *workspace)
+{
+    const gpuc__run *run = (const gpuc__run *)team;
+    for (uint64_t tile; (tile = gpuc__take_tile(team)) < team->tiles;)
+        run->each(run, (gpuc__workspace *)workspace, tile * run->tile, gpuc__tile_count(run, tile));
+    if (run->streaming)
+        gpuc__stream_fence();
+}
+
+GPUC__SHARED void gpuc__for_tiles(gpuc__run *run, gpuc__tile_work *each)
+{
+    run->each = each;
+    gpuc__share_tiles(run, gpuc__take_each_tile);
+}
+
+static inline void gpuc__move_sized(char *out, size_t out_step, const char *in, size_t in_step,
+                                    size_t size, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        memcpy(out + i * out_step, in + i * in_step, size);
+}
+
+GPUC__SHARED void gpuc__move(char *out, size_t out_step, const char *in, size_t in_step,
+                             size_t size, size_t count)
+{
+    if (out_step == size && in_step == size)
+        memcpy(out, in, count * size);
+    else if (size == 1)
+        gpuc__move_sized(out, out_step, in, in_step, 1, count);
+    else if (size == 2)
+        gpuc__move_sized(out, out_step, in, in_step, 2, count);
+    else if (size == 4)
+        gpuc__move_sized(out, out_step, in, in_step, 4, count);
+    else if (size == 8)
+        gpuc__move_sized(out, out_step, in, in_step, 8, count);
+    else
+        gpuc__move_sized(out, out_step, in, in_step, size, count);
+}
+
+GPUC__SHARED const char *gpuc__fetch(const gpuc__run *run, const gpuc_operand *operand,
+                                     uint64_t first, size_t count, gpuc_type type, char *buffer)
+{
+    const size_t size = GPUC_TYPE_SIZE(operand->type), wider = GPUC_TYPE_SIZE(type);
+    const char *in = gpuc__element(operand, first);
+    if (operand->stride == 1 && size == wider)
+        return in;
+    if (size == wider) {
+        gpuc__move(buffer, size, in, operand->stride * size, size, count);
+    } else if (operand->stride == 1) {
+        run->loops->widen(buffer, wider, in, operand->type, count);
+    } else {
+        enum { PIECE = 256 };
+        __attribute__((aligned(64))) char dense[PIECE * 4];
+        for (size_t at = 0; at < count; at += PIECE) {
+            const size_t piece = gpuc__min(PIECE, count - at);
+            gpuc__move(dense, size, gpuc__element(operand, first + at), operand->stride * size,
+                       size, piece);
+            run->loops->widen(buffer + at * wider, wider, dense, operand->type, piece);
+        }
+    }
+    return buffer;
+}
+
+GPUC__SHARED const char *gpuc__ahead(const gpuc__run *run, const gpuc_operand *operand,
+                                     uint64_t tile)
+{
+    const bool whole = operand->stride == 1 && tile < run->count / run->tile &&
+                       GPUC_TYPE_SIZE(operand->type) * run->tile == GPUC__TILE_BYTES;
+    return whole ? gpuc__element(operand, tile * run->tile) : NULL;
+}
+
+GPUC__SHARED void gpuc__emit(const gpuc__run *run, const gpuc_operand *destination, uint64_t first,
+                             const char *in, size_t count, const char *ahead)
+{
+    const size_t size = GPUC_TYPE_SIZE(destination->type), bytes = count * size;
+    char *out = gpuc__element(destination, first);
+    if (!run->streaming) {
+        gpuc__move(out, destination->stride * size, in, size, size, count);
+        return;
+    }
+    const size_t head = gpuc__min(-(uintptr_t)out % 64, bytes), tail = (bytes - head) % 64;
+    memcpy(out, in, head);
+    run->loops->stream(out + head, in + head, (bytes - head) / 64, ahead);
+    memcpy(out + bytes - tail, in + bytes - tail, tail);
+}
+
+/* When streaming, the buffer mirrors the destination's cache lines, and `out` is the first. */
+GPUC__SHARED gpuc__sink gpuc__sink_open(const gpuc__run *run, const gpuc_operand *destination,
+                                        uint64_t first, char *strip)
+{
+    const size_t size = GPUC_TYPE_SIZE(destination->type);
+    char *out = gpuc__element(destination, first);
+    gpuc__sink sink = {out, run->tile, run, out, NULL, size, destination->stride * size, 0};
+    if (run->streaming || destination->stride > 1) {
+        sink.skipped = run->streaming ? (uintptr_t)out % 64 : 0;
+        sink.out -= sink.skipped;
+        sink.buffer = strip;
+        sink.place = strip + sink.skipped;
+        sink.room = (run->streaming ? GPUC__STREAMED_BYTES : GPUC__STRIP_BYTES) / size;
+    }
+    return sink;
+}
+
+static void gpuc__sink_stream(gpuc__sink *sink)
+{
+    const size_t lines = (size_t)(sink->place - sink->buffer) / 64, from = sink->skipped ? 64 : 0;
+    if (!lines)
+        return;
+    if (from)
+        memcpy(sink->out + sink->skipped, sink->buffer + sink->skipped, 64 - sink->skipped);
+    sink->run->loops->stream(sink->out + from, sink->buffer + from, lines - from / 64, NULL);
+    sink->skipped = 0;
+    sink->out += lines * 64;
+    sink->place -= lines * 64;
+    if (sink->place != sink->buffer)
+        memcpy(sink->buffer, sink->buffer + lines * 64, 64);
+}
+
+GPUC__SHARED void gpuc__sink_put(gpuc__sink *sink, size_t count)
+{
+    if (sink->step != sink->size) {
+        gpuc__move(sink->out, sink->step, sink->buffer, sink->size, sink->size, count);
+        sink->out += count * sink->step;
+        return;
+    }
+    sink->place += count * sink->size;
+    if (sink->buffer)
+        gpuc__sink_stream(sink);
+}
+
+GPUC__SHARED void gpuc__sink_close(gpuc__sink *sink)
+{
+    if (sink->buffer && sink->place > sink->buffer)
+        memcpy(sink->out + sink->skipped, sink->buffer + sink->skipped,
+               (size_t)(sink->place - sink->buffer) - sink->skipped);
+}
+
+GPUC__SHARED uint64_t gpuc__notice_bytes(const gpuc_task *task)
+{
+    const uint64_t tiles = gpuc__divide_up(task->count, GPUC__TILE_BYTES / gpuc__widest(task));
+    return tiles > 1 ? tiles * sizeof(gpuc__notice) : 0;
+}
+
+GPUC__SHARED void gpuc__share_noticed_tiles(gpuc__run *run, void (*work)(gpuc__team *, void *))
+{
+    gpuc__notice only = {0, false};
+    void *const scratch = run->scratch;
+    if (run->count > run->tile)
+        memset(scratch, 0, gpuc__divide_up(run->count, run->tile) * sizeof only);
+    else
+        run->scratch = &only;
+    gpuc__share_tiles(run, work);
+    run->scratch = scratch;
+}
+
+GPUC__SHARED void gpuc__post(const gpuc__run *run, uint64_t tile, uint64_t value)
+{
+    gpuc__notice *notice = (gpuc__notice *)run->scratch + tile;
+    notice->value = value;
+    gpuc__store(&notice->posted, true);
+}
+
+GPUC__SHARED uint64_t gpuc__await_notice(const gpuc__run *run, uint64_t tile)
+{
+    const gpuc__notice *notice = (const gpuc__notice *)run->scratch + tile;
+    for (uint32_t turns = 0; !gpuc__load(&notice->posted);)
+        gpuc__spin(&turns);
+    return notice->value;
+}
+
+/* ---- Transform and for_each: the loops are the user's own ---- */
+
+GPUC__SHARED void gpuc__call(const gpuc__run *run, gpuc_span *span, uint64_t first, size_t count)
+{
+    gpuc_loop *const *loops = run->task->function->loops;
+    span->first = first;
+    span->count = count;
+    span->total = run->count;
+    span->parameter = run->task->parameter;
+    loops[loops[run->cpu->width] ? run->cpu->width : GPUC_PORTABLE](span);
+}
+
+static void gpuc__transform_tile(const gpuc__run *run, gpuc__workspace *workspace, uint64_t first,
+                                 size_t count)
+{
+    const gpuc_operand *operands = run->task->operands;
+    const size_t most = run->task->uses & GPUC_USES_STRIDE
+                            ? run->tile / (GPUC__TILE_BYTES / GPUC__STRIP_BYTES)
+                            : count;
+    gpuc__sink sink = gpuc__sink_open(run, run->destination, first, workspace->strips[0]);
+    gpuc_span span = {.first = 0};
+    for (size_t at = 0, strip; at < count; at += strip) {
+        strip = gpuc__min(gpuc__min(sink.room, most), count - at);
+        span.data[GPUC_DESTINATION] = sink.place;
+        for (int slot = GPUC_SOURCE; slot <= GPUC_SECOND && operands[slot].type; slot++)
+            span.data[slot] =
+                (void *)(uintptr_t)gpuc__fetch(run, &operands[slot], first + at, strip,
+                                               operands[slot].type, workspace->strips[slot]);
+        gpuc__call(run, &span, first + at, strip);
+        gpuc__sink_put(&sink, strip);
+    }
+    gpuc__sink_close(&sink);
+}
+
+static void gpuc__for_each_tile(const gpuc__run *run, gpuc__workspace *workspace, uint64_t first,
+                                size_t count)
+{
+    gpuc_span span = {.first = 0};
+    (void)workspace;
+    for (int slot = 0; slot < GPUC_MAX_VIEWS; slot++)
+        if (run->task->operands[slot].count)
+            span.data[slot] = gpuc__element(&run->task->operands[slot], 0);
+    gpuc__call(run, &span, first, count);
+}
+
+GPUC__SHARED void gpuc__cpu_transform(gpuc__run *run)
+{
+    gpuc__for_tiles(run, gpuc__transform_tile);
+}
+
+GPUC__SHARED void gpuc__cpu_for_each(gpuc__run *run)
+{
+    gpuc__for_tiles(run, gpuc__for_each_tile);
+}
+
+/* ---- The loops at each width ---- */
+
+#ifdef __clang__
+#pragma clang diagnostic push
+#pragma clang diagnostic ignored "-Wpass-failed"
+#endif
+
+/* ---- The operations of a width, in the compiler's own 16-byte vectors ---- */
+
+/* ---- What the loops of every width share ----
+ *
+ * A width defines GPUC__V, which gives each function its suffix; GPUC__TARGET, the attribute that
+ * enables its instructions; and GPUC__VECTOR_BYTES. Element sizes and methods are plain arguments
+ * that are constant once a loop is inlined into its entry in the table. */
+
+/* Without optimisation nothing is folded, so forced inlining would only multiply the code. */
+#ifdef __OPTIMIZE__
+#define GPUC__FOLDED static inline __attribute__((always_inline))
+#else
+#define GPUC__FOLDED static inline
+#endif
+
+#ifdef __clang__
+#define GPUC__UNROLLED _Pragma("clang loop unroll(full)")
+#else
+#define GPUC__UNROLLED _Pragma("GCC unroll 16")
+#endif
+
+#define GPUC__STEP GPUC__TARGET GPUC__FOLDED
+#define GPUC__ENTRY GPUC__TARGET GPUC__OPTIMIZED static
+
+/* A vector is this type whatever it holds, and is cast to one of the others to compute. */
+#define GPUC__VECTOR GPUC__V(vector)
+#define GPUC__LANES(type) type __attribute__((vector_size(GPUC__VECTOR_BYTES)))
+
+/* Packs the `count` elements at `in` whose bits are set, with no branch. */
+GPUC__FOLDED char *gpuc__keep_each(char *out, const void *in, uint64_t bits, size_t size,
+                                   size_t count)
+{
+    GPUC__UNROLLED
+    for (size_t i = 0; i < count; i++) {
+        memcpy(out, (const char *)in + i * size, size);
+        out += (bits >> i & 1) * size;
+    }
+    return out;
+}
+
+typedef union gpuc__number {
+    uint64_t u64;
+    float f32;
+    double f64;
+} gpuc__number;
+
+/* A plain loop, for the compiler to vectorise: element i of `out` becomes `value`. */
+#define GPUC__STORE_EACH(type, count, value)              \
+    GPUC__INDEPENDENT                                     \
+    for (int32_t i = 0; i < (count); i++) {               \
+        type element = (value);                           \
+        gpuc__canonicalize(&element, GPUC_TYPE_OF(type)); \
+        ((type *)(void *)out)[i] = element;               \
+    }
+
+/* The entries of a gpuc__sweeps: each only calls the loop of combine.h with its constants. */
+// clang-format off
+#define GPUC__DEFINE_SCAN(name, exclusive, method, size)                                           \
+    GPUC__ENTRY void GPUC__V(name)(char *out, const char *in, const char *prefixes, size_t blocks, \
+                                   uint64_t flip, const char *ahead)                               \
+    { GPUC__V(scan)(out, in, prefixes, blocks, ahead, exclusive, method, size, flip); }
+#define GPUC__DEFINE_SWEEPS(name, method, size)                                                    \
+    GPUC__DEFINE_SCAN(name##_inclusive, false, method, size)                                       \
+    GPUC__DEFINE_SCAN(name##_exclusive, true, method, size)                                        \
+    GPUC__ENTRY void GPUC__V(name##_totals)(char *out, const char *in, size_t blocks, uint64_t flip) \
+    { GPUC__V(totals)(out, in, blocks, method, size, flip); }                                      \
+    GPUC__ENTRY void GPUC__V(name##_fold)(char *out, const char *in, size_t blocks, uint64_t flip) \
+    { GPUC__V(fold)(out, in, blocks, method, size, flip); }                                        \
+    GPUC__ENTRY uint64_t GPUC__V(name##_combine)(uint64_t left, uint64_t right, uint64_t flip)     \
+    { return GPUC__V(combine)(left, right, method, size, flip); }
+#define GPUC__SWEEPS(name)                                                                         \
+    {GPUC__V(name##_totals), {GPUC__V(name##_inclusive), GPUC__V(name##_exclusive)},               \
+     GPUC__V(name##_fold), GPUC__V(name##_combine)}
+// clang-format on
+
+#define GPUC__V(name) gpuc__##name##_portable
+#define GPUC__TARGET
+#define GPUC__VECTOR_BYTES 16
+
+/* ---- The operations that the compiler can write for any width ---- */
+#ifdef GPUC__V
+
+typedef GPUC__LANES(uint32_t) GPUC__VECTOR;
+typedef GPUC__LANES(uint8_t) GPUC__V(u8);
+typedef GPUC__LANES(uint16_t) GPUC__V(u16);
+typedef GPUC__LANES(uint64_t) GPUC__V(u64);
+typedef GPUC__LANES(int32_t) GPUC__V(i32);
+typedef GPUC__LANES(int64_t) GPUC__V(i64);
+typedef GPUC__LANES(float) GPUC__V(f32);
+typedef GPUC__LANES(double) GPUC__V(f64);
+
+GPUC__STEP GPUC__VECTOR GPUC__V(load)(const char *in)
+{
+    GPUC__VECTOR v;
+    memcpy(&v, in, sizeof v);
+    return v;
+}
+
+GPUC__STEP void GPUC__V(store)(char *out, GPUC__VECTOR v)
+{
+    memcpy(out, &v, sizeof v);
+}
+
+GPUC__STEP GPUC__VECTOR GPUC__V(splat)(uint64_t bits, size_t size)
+{
+    const GPUC__VECTOR zero = {0};
+    if (size == 8)
+        return (GPUC__VECTOR)((GPUC__V(u64))zero + bits);
+    return zero + (uint32_t)bits * (size == 4 ? 1U : size == 2 ? 0x10001U : 0x1010101U);
+}
+
+GPUC__STEP GPUC__VECTOR GPUC__V(add)(GPUC__VECTOR a, GPUC__VECTOR b, size_t size)
+{
+    return size == 4 ? a + b : (GPUC__VECTOR)((GPUC__V(u64))a + (GPUC__V(u64))b);
+}
+
+/* The comparisons give a lane of ones where they hold. */
+GPUC__STEP GPUC__VECTOR GPUC__V(below)(GPUC__VECTOR a, GPUC__VECTOR b, size_t size)
+{
+    return size == 4 ? (GPUC__VECTOR)((GPUC__V(i32))a < (GPUC__V(i32))b)
+                     : (GPUC__VECTOR)((GPUC__V(i64))a < (GPUC__V(i64))b);
+}
+
+GPUC__STEP GPUC__VECTOR GPUC__V(equal)(GPUC__VECTOR a, GPUC__VECTOR b, size_t size, bool real)
+{
+    if (real)
+        return size == 4 ? (GPUC__VECTOR)((GPUC__V(f32))a == (GPUC__V(f32))b)
+                         : (GPUC__VECTOR)((GPUC__V(f64))a == (GPUC__V(f64))b);
+    return size == 1   ? (GPUC__VECTOR)((GPUC__V(u8))a == (GPUC__V(u8))b)
+           : size == 2 ? (GPUC__VECTOR)((GPUC__V(u16))a == (GPUC__V(u16))b)
+           : size == 4 ? (GPUC__VECTOR)(a == b)
+                       : (GPUC__VECTOR)((GPUC__V(u64))a == (GPUC__V(u64))b);
+}
+
+GPUC__STEP GPUC__VECTOR GPUC__V(choose)(GPUC__VECTOR mask, GPUC__VECTOR yes, GPUC__VECTOR no)
+{
+    return (mask & yes) | (~mask & no);
+}
+
+#endif
+
+#ifdef __clang__
+#define GPUC__SHUFFLE(a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
+#else
+#define GPUC__SHUFFLE(a, b, ...) __builtin_shuffle(a, b, __extension__(GPUC__VECTOR){__VA_ARGS__})
+#endif
+
+/* The even, or the odd, units of `a` and then of `b`. Units of 4 and 8 bytes are taken within each
+ * 16 bytes of a vector, as processors do that fastest; those of 16 bytes across it. */
+GPUC__STEP GPUC__VECTOR GPUC__V(split)(GPUC__VECTOR a, GPUC__VECTOR b, size_t unit, bool odd)
+{
+    if (unit == 4)
+        return odd ? GPUC__SHUFFLE(a, b, 1, 3, 5, 7) : GPUC__SHUFFLE(a, b, 0, 2, 4, 6);
+    return odd ? GPUC__SHUFFLE(a, b, 2, 3, 6, 7) : GPUC__SHUFFLE(a, b, 0, 1, 4, 5);
+}
+
+/* The reverse: `a`, or `b` as the second. */
+GPUC__STEP GPUC__VECTOR GPUC__V(merge)(GPUC__VECTOR even, GPUC__VECTOR odd, size_t unit,
+                                       bool second)
+{
+    if (unit == 4)
+        return second ? GPUC__SHUFFLE(even, odd, 2, 6, 3, 7) : GPUC__SHUFFLE(even, odd, 0, 4, 1, 5);
+    return GPUC__V(split)(even, odd, unit, second);
+}
+
+/* The signed minimum. */
+GPUC__STEP GPUC__VECTOR GPUC__V(least)(GPUC__VECTOR a, GPUC__VECTOR b, size_t size)
+{
+    return GPUC__V(choose)(GPUC__V(below)(a, b, size), a, b);
+}
+
+/* A bit for each lane in which they are !=. */
+GPUC__STEP uint64_t GPUC__V(unequal)(GPUC__VECTOR a, GPUC__VECTOR b, size_t size, bool real)
+{
+    /* Each lane keeps its own bit of the result, and a multiply adds the bytes of a half. */
+    const uint64_t weights = size == 1   ? UINT64_C(0x8040201008040201)
+                             : size == 2 ? UINT64_C(0x0008000400020001)
+                             : size == 4 ? UINT64_C(0x0000000200000001)
+                                         : 1;
+    const uint64_t add_bytes = UINT64_C(0x0101010101010101);
+    const GPUC__V(u64) set = ~(GPUC__V(u64))GPUC__V(equal)(a, b, size, real) & weights;
+    return (set[0] * add_bytes >> 56) | (set[1] * add_bytes >> 56) << 8 / size;
+}
+
+/* Stores the lanes whose bits are set, packed, and returns their end. It may write a whole vector.
+ */
+GPUC__STEP char *GPUC__V(pack)(char *out, GPUC__VECTOR v, uint64_t bits, size_t size)
+{
+    return gpuc__keep_each(out, &v, bits, size, GPUC__VECTOR_BYTES / size);
+}
+
+/* The sum of the bytes of each 64-bit lane. */
+GPUC__STEP GPUC__VECTOR GPUC__V(add_bytes)(GPUC__VECTOR v)
+{
+    const uint64_t low_bytes = UINT64_C(0x00ff00ff00ff00ff);
+    GPUC__V(u64) sums = ((GPUC__V(u64))v & low_bytes) + ((GPUC__V(u64))v >> 8 & low_bytes);
+    sums += sums >> 16;
+    return (GPUC__VECTOR)((sums + (sums >> 32)) & 0xffff);
+}
+
+/* An aligned store that passes the cache by, where there is one. */
+GPUC__STEP void GPUC__V(store_past)(char *out, GPUC__VECTOR v)
+{
+#if defined(__clang__)
+    __builtin_nontemporal_store(v, (GPUC__VECTOR *)(void *)out);
+#elif defined(__x86_64__)
+    __builtin_ia32_movntps((float *)(void *)out, (GPUC__V(f32))v);
+#else
+    GPUC__V(store)(out, v);
+#endif
+}
+
+/* ---- Every loop, for the width whose operations have just been defined ---- */
+#ifdef GPUC__V
+
+/* ---- Loops that combine: totals and scans ----
+ *
+ * Splitting two vectors into even and odd elements and combining those gives one vector of pairs.
+ * Done level by level, a block becomes one vector with the total of each of its vectors. A scan
+ * walks back down: a left child starts where its parent does, and a right child after the left
+ * one's total. That is the fixed order for floats, and costs the same few shuffles a vector at any
+ * width, so every method uses it. */
+#ifdef GPUC__V
+
+/* Orders floats as signed integers, and back. */
+GPUC__STEP GPUC__VECTOR GPUC__V(rank)(GPUC__VECTOR v, size_t size)
+{
+    const GPUC__VECTOR negative = GPUC__V(below)(v, GPUC__V(splat)(0, size), size);
+    return v ^ (negative & GPUC__V(splat)(size == 4 ? INT32_MAX : INT64_MAX, size));
+}
+
+/* Into the form in which the method combines, where a NaN is the least of all. */
+GPUC__STEP GPUC__VECTOR GPUC__V(encode)(GPUC__VECTOR v, gpuc__method method, size_t size,
+                                        uint64_t flip)
+{
+    if (method == GPUC__LEAST_FLOAT)
+        return GPUC__V(choose)(GPUC__V(equal)(v, v, size, true),
+                               GPUC__V(rank)(v, size) ^ GPUC__V(splat)(flip, size),
+                               GPUC__V(splat)(UINT64_C(1) << (8 * size - 1), size));
+    return method == GPUC__LEAST ? v ^ GPUC__V(splat)(flip, size) : v;
+}
+
+GPUC__STEP GPUC__VECTOR GPUC__V(decode)(GPUC__VECTOR v, gpuc__method method, size_t size,
+                                        uint64_t flip)
+{
+    if (method == GPUC__LEAST || method == GPUC__LEAST_FLOAT)
+        v ^= GPUC__V(splat)(flip, size);
+    if (method == GPUC__LEAST_FLOAT)
+        v = GPUC__V(rank)(v, size);
+    if (method == GPUC__LEAST_FLOAT || method == GPUC__ADD_FLOAT)
+        v = GPUC__V(choose)(GPUC__V(equal)(v, v, size, true), v,
+                            GPUC__V(splat)(size == 4 ? GPUC_NAN_F32 : GPUC_NAN_F64, size));
+    return v;
+}
+
+GPUC__STEP GPUC__VECTOR GPUC__V(apply)(GPUC__VECTOR a, GPUC__VECTOR b, gpuc__method method,
+                                       size_t size)
+{
+    if (method == GPUC__ADD_FLOAT)
+        return size == 4 ? (GPUC__VECTOR)((GPUC__V(f32))a + (GPUC__V(f32))b)
+                         : (GPUC__VECTOR)((GPUC__V(f64))a + (GPUC__V(f64))b);
+    return method == GPUC__ADD ? GPUC__V(add)(a, b, size) : GPUC__V(least)(a, b, size);
+}
+
+/* A block's tree is numbered as a heap: the children of node n are 2n and 2n + 1, and the leaves
+ * are its vectors. This is the unit in which a node splits its children. */
+GPUC__STEP size_t GPUC__V(unit)(size_t node, size_t size)
+{
+    return node < GPUC__VECTOR_BYTES / 16 ? 16 : size;
+}
+
+/* Returns the block's totals, and leaves each node's left operand in `lefts`. */
+GPUC__STEP GPUC__VECTOR GPUC__V(sweep_up)(GPUC__VECTOR *lefts, const char *in, gpuc__method method,
+                                          size_t size, uint64_t flip)
+{
+    const size_t lanes = GPUC__VECTOR_BYTES / size;
+    GPUC__VECTOR tree[GPUC__VECTOR_BYTES / 2];
+    GPUC__UNROLLED
+    for (size_t leaf = 0; leaf < lanes; leaf++)
+        tree[lanes + leaf] =
+            GPUC__V(encode)(GPUC__V(load)(in + leaf * GPUC__VECTOR_BYTES), method, size, flip);
+    GPUC__UNROLLED
+    for (size_t node = lanes - 1; node > 0; node--) {
+        const size_t unit = GPUC__V(unit)(node, size);
+        const GPUC__VECTOR right = GPUC__V(split)(tree[2 * node], tree[2 * node + 1], unit, true);
+        lefts[node] = GPUC__V(split)(tree[2 * node], tree[2 * node + 1], unit, false);
+        tree[node] = GPUC__V(apply)(lefts[node], right, method, size);
+    }
+    return tree[1];
+}
+
+GPUC__STEP void GPUC__V(totals)(char *out, const char *in, size_t blocks, gpuc__method method,
+                                size_t size, uint64_t flip)
+{
+    const size_t block_bytes = GPUC__VECTOR_BYTES / size * GPUC__VECTOR_BYTES;
+    for (; blocks; blocks--, in += block_bytes, out += GPUC__VECTOR_BYTES) {
+        GPUC__VECTOR lefts[GPUC__VECTOR_BYTES / 4];
+        GPUC__V(store)
+        (out,
+         GPUC__V(decode)(GPUC__V(sweep_up)(lefts, in, method, size, flip), method, size, flip));
+    }
+}
+
+GPUC__STEP void GPUC__V(scan)(char *out, const char *in, const char *prefixes, size_t blocks,
+                              const char *ahead, bool exclusive, gpuc__method method, size_t size,
+                              uint64_t flip)
+{
+    const size_t lanes = GPUC__VECTOR_BYTES / size, block_bytes = lanes * GPUC__VECTOR_BYTES;
+    for (size_t at = 0; at < blocks * block_bytes;
+         at += block_bytes, prefixes += GPUC__VECTOR_BYTES) {
+        GPUC__VECTOR lefts[GPUC__VECTOR_BYTES / 4];
+        GPUC__VECTOR before[GPUC__VECTOR_BYTES / 2], after[GPUC__VECTOR_BYTES / 2];
+        GPUC__V(sweep_up)(lefts, in + at, method, size, flip);
+        before[1] = GPUC__V(encode)(GPUC__V(load)(prefixes), method, size, flip);
+        after[1] = GPUC__V(encode)(GPUC__V(load)(prefixes + size), method, size, flip);
+        GPUC__UNROLLED
+        for (size_t node = 1; node < lanes; node++) {
+            const size_t unit = GPUC__V(unit)(node, size);
+            const GPUC__VECTOR middle = GPUC__V(apply)(before[node], lefts[node], method, size);
+            before[2 * node] = GPUC__V(merge)(before[node], middle, unit, false);
+            before[2 * node + 1] = GPUC__V(merge)(before[node], middle, unit, true);
+            after[2 * node] = GPUC__V(merge)(middle, after[node], unit, false);
+            after[2 * node + 1] = GPUC__V(merge)(middle, after[node], unit, true);
+        }
+        GPUC__UNROLLED
+        for (size_t leaf = 0; leaf < lanes; leaf++) {
+            const size_t place = at + leaf * GPUC__VECTOR_BYTES;
+            if (leaf * GPUC__VECTOR_BYTES % 64 == 0)
+                __builtin_prefetch(ahead + place, 0, 2);
+            GPUC__V(store)
+            (out + place,
+             GPUC__V(decode)((exclusive ? before : after)[lanes + leaf], method, size, flip));
+        }
+    }
+}
+
+GPUC__STEP void GPUC__V(fold)(char *out, const char *in, size_t blocks, gpuc__method method,
+                              size_t size, uint64_t flip)
+{
+    const size_t bytes = blocks * (GPUC__VECTOR_BYTES / size * GPUC__VECTOR_BYTES);
+    const char *second = in + GPUC__VECTOR_BYTES;
+    GPUC__VECTOR a = GPUC__V(encode)(GPUC__V(load)(in), method, size, flip);
+    GPUC__VECTOR b = GPUC__V(encode)(GPUC__V(load)(second), method, size, flip);
+    for (size_t at = 2 * sizeof a; at < bytes; at += 2 * sizeof a) {
+        a = GPUC__V(apply)(a, GPUC__V(encode)(GPUC__V(load)(in + at), method, size, flip), method,
+                           size);
+        b = GPUC__V(apply)(b, GPUC__V(encode)(GPUC__V(load)(second + at), method, size, flip),
+                           method, size);
+    }
+    GPUC__V(store)(out, GPUC__V(decode)(GPUC__V(apply)(a, b, method, size), method, size, flip));
+}
+
+GPUC__STEP uint64_t GPUC__V(combine)(uint64_t left, uint64_t right, gpuc__method method,
+                                     size_t size, uint64_t flip)
+{
+    const GPUC__VECTOR a = GPUC__V(encode)(GPUC__V(splat)(left, size), method, size, flip);
+    const GPUC__VECTOR b = GPUC__V(encode)(GPUC__V(splat)(right, size), method, size, flip);
+    const GPUC__VECTOR both =
+        GPUC__V(decode)(GPUC__V(apply)(a, b, method, size), method, size, flip);
+    return size == 4 ? both[0] : ((GPUC__V(u64))both)[0];
+}
+
+GPUC__ENTRY uint64_t GPUC__V(sum_bytes)(const char *in, size_t count)
+{
+    GPUC__V(u64) sums = {0};
+    uint64_t sum = 0;
+    size_t at = 0;
+    for (; at + sizeof sums <= count; at += sizeof sums)
+        sums += (GPUC__V(u64))GPUC__V(add_bytes)(GPUC__V(load)(in + at));
+    for (; at < count; at++)
+        sum += (uint8_t)in[at];
+    for (size_t lane = 0; lane < sizeof sums / 8; lane++)
+        sum += sums[lane];
+    return sum;
+}
+
+#endif
+
+/* ---- Loops that compact: from elements to bits, and from bits to packed elements ---- */
+#ifdef GPUC__V
+
+GPUC__STEP void GPUC__V(differ_sized)(uint64_t *bits, const char *in, const char *others,
+                                      size_t others_step, size_t words, size_t size, bool real)
+{
+    const size_t lanes = GPUC__VECTOR_BYTES / size;
+    for (size_t word = 0; word < words; word++, in += 64 * size, others += others_step) {
+        uint64_t found = 0;
+        GPUC__UNROLLED
+        for (size_t at = 0; at < 64; at += lanes)
+            found |= GPUC__V(unequal)(GPUC__V(load)(in + at * size),
+                                      GPUC__V(load)(others + at * size), size, real)
+                     << at;
+        bits[word] = found;
+    }
+}
+
+GPUC__ENTRY void GPUC__V(differ)(uint64_t *bits, const char *in, const char *others,
+                                 size_t others_step, gpuc_type type, size_t words)
+{
+    if (type == GPUC_F32)
+        GPUC__V(differ_sized)(bits, in, others, others_step, words, 4, true);
+    else if (type == GPUC_F64)
+        GPUC__V(differ_sized)(bits, in, others, others_step, words, 8, true);
+    else if (GPUC_TYPE_SIZE(type) == 1)
+        GPUC__V(differ_sized)(bits, in, others, others_step, words, 1, false);
+    else if (GPUC_TYPE_SIZE(type) == 2)
+        GPUC__V(differ_sized)(bits, in, others, others_step, words, 2, false);
+    else if (GPUC_TYPE_SIZE(type) == 4)
+        GPUC__V(differ_sized)(bits, in, others, others_step, words, 4, false);
+    else
+        GPUC__V(differ_sized)(bits, in, others, others_step, words, 8, false);
+}
+
+GPUC__STEP char *GPUC__V(keep_sized)(char *out, const char *in, uint64_t first,
+                                     const uint64_t *bits, size_t count, size_t size, bool indices)
+{
+    static const uint32_t ascending_32[16] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    static const uint64_t ascending_64[8] = {0, 1, 2, 3, 4, 5, 6, 7};
+    const size_t lanes = GPUC__VECTOR_BYTES / size;
+    const GPUC__VECTOR ascending =
+        GPUC__V(load)(size == 4 ? (const char *)ascending_32 : (const char *)ascending_64);
+    for (size_t base = 0; base < count; base += 64) {
+        uint64_t word = bits[base / 64];
+        /* A few are quicker picked out, and the last word must not read past the end. */
+        if (__builtin_popcountll(word) <= 4 || count - base < 64) {
+            for (; word; word &= word - 1, out += size) {
+                const size_t at = base + (size_t)__builtin_ctzll(word);
+                const uint64_t index = first + at;
+                memcpy(out, indices ? (const char *)&index : in + at * size, size);
+            }
+            continue;
+        }
+        GPUC__UNROLLED
+        for (size_t at = 0; at < 64; at += lanes) {
+            const GPUC__VECTOR v =
+                indices ? GPUC__V(add)(ascending, GPUC__V(splat)(first + base + at, size), size)
+                        : GPUC__V(load)(in + (base + at) * size);
+            out = GPUC__V(pack)(out, v, word >> at & UINT64_MAX >> (64 - lanes), size);
+        }
+    }
+    return out;
+}
+
+GPUC__ENTRY char *GPUC__V(keep)(char *out, const char *in, uint64_t first, const uint64_t *bits,
+                                size_t size, size_t count)
+{
+    if (!in)
+        return size == 4 ? GPUC__V(keep_sized)(out, in, first, bits, count, 4, true)
+                         : GPUC__V(keep_sized)(out, in, first, bits, count, 8, true);
+    return size == 1   ? GPUC__V(keep_sized)(out, in, first, bits, count, 1, false)
+           : size == 2 ? GPUC__V(keep_sized)(out, in, first, bits, count, 2, false)
+           : size == 4 ? GPUC__V(keep_sized)(out, in, first, bits, count, 4, false)
+                       : GPUC__V(keep_sized)(out, in, first, bits, count, 8, false);
+}
+
+#endif
+
+/* ---- Loops that write: streaming, repeating, ramps and widening ---- */
+#ifdef GPUC__V
+
+GPUC__ENTRY void GPUC__V(stream)(char *out, const char *in, size_t lines, const char *ahead)
+{
+    ahead = ahead ? ahead : in;
+    for (size_t at = 0; at < lines * 64; at += 64) {
+        __builtin_prefetch(ahead + at, 0, 2);
+        GPUC__UNROLLED
+        for (size_t part = 0; part < 64; part += GPUC__VECTOR_BYTES)
+            GPUC__V(store_past)(out + at + part, GPUC__V(load)(in + at + part));
+    }
+}
+
+GPUC__STEP void GPUC__V(repeat_sized)(char *out, const char *values, size_t size, size_t lead,
+                                      size_t batch, size_t count)
+{
+    const size_t end = count * size;
+    for (size_t at = 0, run = lead; at < end; values += size, run = batch) {
+        uint64_t bits = 0;
+        memcpy(&bits, values, size);
+        const GPUC__VECTOR v = GPUC__V(splat)(bits, size);
+        /* A store that overshoots its run is overwritten by the next run. */
+        const size_t stop = gpuc__min(at + run * size, end);
+        const size_t roomy = gpuc__min(stop, end - gpuc__min(end, sizeof v - 1));
+        for (; at + 4 * sizeof v <= roomy; at += 4 * sizeof v) {
+            GPUC__UNROLLED
+            for (size_t part = 0; part < 4; part++)
+                GPUC__V(store)(out + at + part * sizeof v, v);
+        }
+        for (; at < roomy; at += sizeof v)
+            GPUC__V(store)(out + at, v);
+        for (; at < stop; at += size)
+            memcpy(out + at, &bits, size);
+        at = stop;
+    }
+}
+
+GPUC__ENTRY void GPUC__V(repeat)(char *out, const char *values, size_t size, size_t lead,
+                                 size_t batch, size_t count)
+{
+    if (size == 4)
+        GPUC__V(repeat_sized)(out, values, 4, lead, batch, count);
+    else if (size == 8)
+        GPUC__V(repeat_sized)(out, values, 8, lead, batch, count);
+    else
+        GPUC__V(repeat_sized)(out, values, size, lead, batch, count);
+}
+
+/* `count` is below 2^31, so that keys convert as vectors of 32-bit integers where they can. */
+GPUC__ENTRY void GPUC__V(ramp)(char *out, const gpuc_task *task, uint64_t first, size_t count)
+{
+    GPUC__UNFUSED
+    const gpuc_type type = task->operands[GPUC_DESTINATION].type;
+    const gpuc__number start = {task->value[0]}, step = {task->step};
+    const int32_t end = (int32_t)count;
+    uint64_t key = start.u64 + step.u64 * first;
+    if (type == GPUC_F32 && first + count <= INT32_MAX) {
+        GPUC__STORE_EACH(float, end, start.f32 + step.f32 * (float)((int32_t)first + i));
+    } else if (type == GPUC_F32) {
+        GPUC__STORE_EACH(float, end, start.f32 + step.f32 * (float)((double)first + i));
+    } else if (type == GPUC_F64) {
+        GPUC__STORE_EACH(double, end, start.f64 + step.f64 * ((double)first + i));
+    } else if (GPUC_TYPE_SIZE(type) == 4) {
+        uint32_t low = (uint32_t)key - (uint32_t)step.u64;
+        GPUC__STORE_EACH(uint32_t, end, low += (uint32_t)step.u64);
+    } else {
+        key -= step.u64;
+        GPUC__STORE_EACH(uint64_t, end, key += step.u64);
+    }
+}
+
+GPUC__ENTRY void GPUC__V(widen)(char *out, size_t size, const char *in, gpuc_type type,
+                                size_t count)
+{
+    const int32_t end = (int32_t)count;
+#define GPUC__WIDEN_CASE(name, from, to)                                    \
+    case name << 4 | sizeof(to):                                            \
+        GPUC__STORE_EACH(to, end, (to)((const from *)(const void *)in)[i]); \
+        break;
+    switch (type << 4 | size) {
+        GPUC__WIDEN_CASE(GPUC_I8, int8_t, int32_t)
+        GPUC__WIDEN_CASE(GPUC_I8, int8_t, int64_t)
+        GPUC__WIDEN_CASE(GPUC_U8, uint8_t, int32_t)
+        GPUC__WIDEN_CASE(GPUC_U8, uint8_t, int64_t)
+        GPUC__WIDEN_CASE(GPUC_I16, int16_t, int32_t)
+        GPUC__WIDEN_CASE(GPUC_I16, int16_t, int64_t)
+        GPUC__WIDEN_CASE(GPUC_U16, uint16_t, int32_t)
+        GPUC__WIDEN_CASE(GPUC_U16, uint16_t, int64_t)
+        GPUC__WIDEN_CASE(GPUC_I32, int32_t, int64_t)
+        GPUC__WIDEN_CASE(GPUC_U32, uint32_t, int64_t)
+        GPUC__WIDEN_CASE(GPUC_F32, float, double)
+    }
+#undef GPUC__WIDEN_CASE
+}
+
+#endif
+
+GPUC__DEFINE_SWEEPS(add32, GPUC__ADD, 4)
+GPUC__DEFINE_SWEEPS(add64, GPUC__ADD, 8)
+GPUC__DEFINE_SWEEPS(add_float32, GPUC__ADD_FLOAT, 4)
+GPUC__DEFINE_SWEEPS(add_float64, GPUC__ADD_FLOAT, 8)
+GPUC__DEFINE_SWEEPS(least32, GPUC__LEAST, 4)
+GPUC__DEFINE_SWEEPS(least64, GPUC__LEAST, 8)
+GPUC__DEFINE_SWEEPS(least_float32, GPUC__LEAST_FLOAT, 4)
+GPUC__DEFINE_SWEEPS(least_float64, GPUC__LEAST_FLOAT, 8)
+
+static const gpuc__loops GPUC__V(loops) = {
+    .vector_bytes = GPUC__VECTOR_BYTES,
+    .stream = GPUC__V(stream),
+    .repeat = GPUC__V(repeat),
+    .ramp = GPUC__V(ramp),
+    .widen = GPUC__V(widen),
+    .sweeps = {{GPUC__SWEEPS(add32), GPUC__SWEEPS(add64)},
+               {GPUC__SWEEPS(add_float32), GPUC__SWEEPS(add_float64)},
+               {GPUC__SWEEPS(least32), GPUC__SWEEPS(least64)},
+               {GPUC__SWEEPS(least_float32), GPUC__SWEEPS(least_float64)}},
+    .sum_bytes = GPUC__V(sum_bytes),
+    .differ = GPUC__V(differ),
+    .keep = GPUC__V(keep)};
+
+#undef GPUC__V
+#undef GPUC__TARGET
+#undef GPUC__VECTOR_BYTES
+
+#endif
+
+#ifdef __x86_64__
+/* ---- The operations of a width, in AVX2; portable.h says what each does ---- */
+
+#include <immintrin.h>
+
+#define GPUC__V(name) gpuc__##name##_avx2
+#define GPUC__TARGET GPUC__TARGET_AVX2
+#define GPUC__VECTOR_BYTES 32
+
+/* ---- The operations that the compiler can write for any width ---- */
+#ifdef GPUC__V
+
+typedef GPUC__LANES(uint32_t) GPUC__VECTOR;
+typedef GPUC__LANES(uint8_t) GPUC__V(u8);
+typedef GPUC__LANES(uint16_t) GPUC__V(u16);
+typedef GPUC__LANES(uint64_t) GPUC__V(u64);
+typedef GPUC__LANES(int32_t) GPUC__V(i32);
+typedef GPUC__LANES(int64_t) GPUC__V(i64);
+typedef GPUC__LANES(float) GPUC__V(f32);
+typedef GPUC__LANES(double) GPUC__V(f64);
+
+GPUC__STEP GPUC__VECTOR GPUC__V(load)(const char *in)
+{
+    GPUC__VECTOR v;
+    memcpy(&v, in, sizeof v);
+    return v;
+}
+
+GPUC__STEP void GPUC__V(store)(char *out, GPUC__VECTOR v)
+{
+    memcpy(out, &v, sizeof v);
+}
+
+GPUC__STEP GPUC__VECTOR GPUC__V(splat)(uint64_t bits, size_t size)
+{
+    const GPUC__VECTOR zero = {0};
+    if (size == 8)
+        return (GPUC__VECTOR)((GPUC__V(u64))zero + bits);
+    return zero + (uint32_t)bits * (size == 4 ? 1U : size == 2 ? 0x10001U : 0x1010101U);
+}
+
+GPUC__STEP GPUC__VECTOR GPUC__V(add)(GPUC__VECTOR a, GPUC__VECTOR b, size_t size)
+{
+    return size == 4 ? a + b : (GPUC__VECTOR)((GPUC__V(u64))a + (GPUC__V(u64))b);
+}
+
+/* The comparisons give a lane of ones where they hold. */
+GPUC__STEP GPUC__VECTOR GPUC__V(below)(GPUC__VECTOR a, GPUC__VECTOR b, size_t size)
+{
+    return size == 4 ? (GPUC__VECTOR)((GPUC__V(i32))a < (GPUC__V(i32))b)
+                     : (GPUC__VECTOR)((GPUC__V(i64))a < (GPUC__V(i64))b);
+}
+
+GPUC__STEP GPUC__VECTOR GPUC__V(equal)(GPUC__VECTOR a, GPUC__VECTOR b, size_t size, bool real)
+{
+    if (real)
+        return size == 4 ? (GPUC__VECTOR)((GPUC__V(f32))a == (GPUC__V(f32))b)
+                         : (GPUC__VECTOR)((GPUC__V(f64))a == (GPUC__V(f64))b);
+    return size == 1   ? (GPUC__VECTOR)((GPUC__V(u8))a == (GPUC__V(u8))b)
+           : size == 2 ? (GPUC__VECTOR)((GPUC__V(u16))a == (GPUC__V(u16))b)
+           : size == 4 ? (GPUC__VECTOR)(a == b)
+                       : (GPUC__VECTOR)((GPUC__V(u64))a == (GPUC__V(u64))b);
+}
+
+GPUC__STEP GPUC__VECTOR GPUC__V(choose)(GPUC__VECTOR mask, GPUC__VECTOR yes, GPUC__VECTOR no)
+{
+    return (mask & yes) | (~mask & no);
+}
+
+#endif
+
+/* For each byte m, the positions of its set bits, one in each byte from the lowest. */
+#define GPUC__POSITION(m, bit) \
+    (((uint64_t)(m) >> bit & 1) * bit << 8 * __builtin_popcount((m) & ((1 << bit) - 1)))
+#define GPUC__POSITIONS(m)                                                                       \
+    (GPUC__POSITION(m, 1) | GPUC__POSITION(m, 2) | GPUC__POSITION(m, 3) | GPUC__POSITION(m, 4) | \
+     GPUC__POSITION(m, 5) | GPUC__POSITION(m, 6) | GPUC__POSITION(m, 7))
+#define GPUC__FOUR(each, m, step) \
+    each(m), each((m) + step), each((m) + 2 * step), each((m) + 3 * step)
+#define GPUC__POSITIONS_16(m)                                                   \
+    GPUC__FOUR(GPUC__POSITIONS, m, 1), GPUC__FOUR(GPUC__POSITIONS, (m) + 4, 1), \
+        GPUC__FOUR(GPUC__POSITIONS, (m) + 8, 1), GPUC__FOUR(GPUC__POSITIONS, (m) + 12, 1)
+#define GPUC__POSITIONS_64(m)                                                          \
+    GPUC__POSITIONS_16(m), GPUC__POSITIONS_16((m) + 16), GPUC__POSITIONS_16((m) + 32), \
+        GPUC__POSITIONS_16((m) + 48)
+static const uint64_t gpuc__positions[256] = {GPUC__POSITIONS_64(0), GPUC__POSITIONS_64(64),
+                                              GPUC__POSITIONS_64(128), GPUC__POSITIONS_64(192)};
+
+GPUC__STEP GPUC__VECTOR GPUC__V(split)(GPUC__VECTOR a, GPUC__VECTOR b, size_t unit, bool odd)
+{
+    const __m256i x = (__m256i)a, y = (__m256i)b;
+    if (unit == 4)
+        return (GPUC__VECTOR)(odd ? _mm256_shuffle_ps((__m256)a, (__m256)b, 0xdd)
+                                  : _mm256_shuffle_ps((__m256)a, (__m256)b, 0x88));
+    if (unit == 8)
+        return (GPUC__VECTOR)(odd ? _mm256_unpackhi_epi64(x, y) : _mm256_unpacklo_epi64(x, y));
+    return (GPUC__VECTOR)(odd ? _mm256_permute2x128_si256(x, y, 0x31)
+                              : _mm256_inserti128_si256(x, _mm256_castsi256_si128(y), 1));
+}
+
+GPUC__STEP GPUC__VECTOR GPUC__V(merge)(GPUC__VECTOR even, GPUC__VECTOR odd, size_t unit,
+                                       bool second)
+{
+    const __m256i x = (__m256i)even, y = (__m256i)odd;
+    if (unit == 4)
+        return (GPUC__VECTOR)(second ? _mm256_unpackhi_epi32(x, y) : _mm256_unpacklo_epi32(x, y));
+    return GPUC__V(split)(even, odd, unit, second);
+}
+
+GPUC__STEP GPUC__VECTOR GPUC__V(least)(GPUC__VECTOR a, GPUC__VECTOR b, size_t size)
+{
+    if (size == 4)
+        return (GPUC__VECTOR)_mm256_min_epi32((__m256i)a, (__m256i)b);
+    return GPUC__V(choose)(GPUC__V(below)(a, b, size), a, b);
+}
+
+GPUC__STEP uint64_t GPUC__V(unequal)(GPUC__VECTOR a, GPUC__VECTOR b, size_t size, bool real)
+{
+    const __m256i same = (__m256i)GPUC__V(equal)(a, b, size, real);
+    const int bits = size == 1 ? _mm256_movemask_epi8(same)
+                     : size == 2
+                         ? _mm_movemask_epi8(_mm_packs_epi16(_mm256_castsi256_si128(same),
+                                                             _mm256_extracti128_si256(same, 1)))
+                     : size == 4 ? _mm256_movemask_ps((__m256)same)
+                                 : _mm256_movemask_pd((__m256d)same);
+    return (uint32_t)bits ^ UINT32_MAX >> (32 - 32 / size);
+}
+
+GPUC__STEP __m128i GPUC__V(positions)(uint64_t bits)
+{
+    return _mm_loadl_epi64((const __m128i *)(const void *)&gpuc__positions[bits]);
+}
+
+GPUC__STEP char *GPUC__V(pack)(char *out, GPUC__VECTOR v, uint64_t bits, size_t size)
+{
+    /* Four bits, each doubled: the 32-bit halves of 64-bit lanes. */
+    static const uint8_t doubled[16] = {0x00, 0x03, 0x0c, 0x0f, 0x30, 0x33, 0x3c, 0x3f,
+                                        0xc0, 0xc3, 0xcc, 0xcf, 0xf0, 0xf3, 0xfc, 0xff};
+    if (size == 2)
+        return gpuc__keep_each(out, &v, bits, 2, 16);
+    if (size >= 4) {
+        const __m256i order =
+            _mm256_cvtepu8_epi32(GPUC__V(positions)(size == 4 ? bits : doubled[bits]));
+        GPUC__V(store)(out, (GPUC__VECTOR)_mm256_permutevar8x32_epi32((__m256i)v, order));
+        return out + (size_t)__builtin_popcountll(bits) * size;
+    }
+    GPUC__UNROLLED
+    for (int part = 0; part < 4; part++, bits >>= 8) {
+        const __m128i eight = _mm_cvtsi64_si128(((GPUC__V(i64))v)[part]);
+        _mm_storel_epi64((__m128i *)(void *)out,
+                         _mm_shuffle_epi8(eight, GPUC__V(positions)(bits & 0xff)));
+        out += __builtin_popcountll(bits & 0xff);
+    }
+    return out;
+}
+
+GPUC__STEP GPUC__VECTOR GPUC__V(add_bytes)(GPUC__VECTOR v)
+{
+    return (GPUC__VECTOR)_mm256_sad_epu8((__m256i)v, _mm256_setzero_si256());
+}
+
+GPUC__STEP void GPUC__V(store_past)(char *out, GPUC__VECTOR v)
+{
+    _mm256_stream_si256((__m256i *)(void *)out, (__m256i)v);
+}
+
+/* ---- Every loop, for the width whose operations have just been defined ---- */
+#ifdef GPUC__V
+
+/* ---- Loops that combine: totals and scans ----
+ *
+ * Splitting two vectors into even and odd elements and combining those gives one vector of pairs.
+ * Done level by level, a block becomes one vector with the total of each of its vectors. A scan
+ * walks back down: a left child starts where its parent does, and a right child after the left
+ * one's total. That is the fixed order for floats, and costs the same few shuffles a vector at any
+ * width, so every method uses it. */
+#ifdef GPUC__V
+
+/* Orders floats as signed integers, and back. */
+GPUC__STEP GPUC__VECTOR GPUC__V(rank)(GPUC__VECTOR v, size_t size)
+{
+    const GPUC__VECTOR negative = GPUC__V(below)(v, GPUC__V(splat)(0, size), size);
+    return v ^ (negative & GPUC__V(splat)(size == 4 ? INT32_MAX : INT64_MAX, size));
+}
+
+/* Into the form in which the method combines, where a NaN is the least of all. */
+GPUC__STEP GPUC__VECTOR GPUC__V(encode)(GPUC__VECTOR v, gpuc__method method, size_t size,
+                                        uint64_t flip)
+{
+    if (method == GPUC__LEAST_FLOAT)
+        return GPUC__V(choose)(GPUC__V(equal)(v, v, size, true),
+                               GPUC__V(rank)(v, size) ^ GPUC__V(splat)(flip, size),
+                               GPUC__V(splat)(UINT64_C(1) << (8 * size - 1), size));
+    return method == GPUC__LEAST ? v ^ GPUC__V(splat)(flip, size) : v;
+}
+
+GPUC__STEP GPUC__VECTOR GPUC__V(decode)(GPUC__VECTOR v, gpuc__method method, size_t size,
+                                        uint64_t flip)
+{
+    if (method == GPUC__LEAST || method == GPUC__LEAST_FLOAT)
+        v ^= GPUC__V(splat)(flip, size);
+    if (method == GPUC__LEAST_FLOAT)
+        v = GPUC__V(rank)(v, size);
+    if (method == GPUC__LEAST_FLOAT || method == GPUC__ADD_FLOAT)
+        v = GPUC__V(choose)(GPUC__V(equal)(v, v, size, true), v,
+                            GPUC__V(splat)(size == 4 ? GPUC_NAN_F32 : GPUC_NAN_F64, size));
+    return v;
+}
+
+GPUC__STEP GPUC__VECTOR GPUC__V(apply)(GPUC__VECTOR a, GPUC__VECTOR b, gpuc__method method,
+                                       size_t size)
+{
+    if (method == GPUC__ADD_FLOAT)
+        return size == 4 ? (GPUC__VECTOR)((GPUC__V(f32))a + (GPUC__V(f32))b)
+                         : (GPUC__VECTOR)((GPUC__V(f64))a + (GPUC__V(f64))b);
+    return method == GPUC__ADD ? GPUC__V(add)(a, b, size) : GPUC__V(least)(a, b, size);
+}
+
+/* A block's tree is numbered as a heap: the children of node n are 2n and 2n + 1, and the leaves
+ * are its vectors. This is the unit in which a node splits its children. */
+GPUC__STEP size_t GPUC__V(unit)(size_t node, size_t size)
+{
+    return node < GPUC__VECTOR_BYTES / 16 ? 16 : size;
+}
+
+/* Returns the block's totals, and leaves each node's left operand in `lefts`. */
+GPUC__STEP GPUC__VECTOR GPUC__V(sweep_up)(GPUC__VECTOR *lefts, const char *in, gpuc__method method,
+                                          size_t size, uint64_t flip)
+{
+    const size_t lanes = GPUC__VECTOR_BYTES / size;
+    GPUC__VECTOR tree[GPUC__VECTOR_BYTES / 2];
+    GPUC__UNROLLED
+    for (size_t leaf = 0; leaf < lanes; leaf++)
+        tree[lanes + leaf] =
+            GPUC__V(encode)(GPUC__V(load)(in + leaf * GPUC__VECTOR_BYTES), method, size, flip);
+    GPUC__UNROLLED
+    for (size_t node = lanes - 1; node > 0; node--) {
+        const size_t unit = GPUC__V(unit)(node, size);
+        const GPUC__VECTOR right = GPUC__V(split)(tree[2 * node], tree[2 * node + 1], unit, true);
+        lefts[node] = GPUC__V(split)(tree[2 * node], tree[2 * node + 1], unit, false);
+        tree[node] = GPUC__V(apply)(lefts[node], right, method, size);
+    }
+    return tree[1];
+}
+
+GPUC__STEP void GPUC__V(totals)(char *out, const char *in, size_t blocks, gpuc__method method,
+                                size_t size, uint64_t flip)
+{
+    const size_t block_bytes = GPUC__VECTOR_BYTES / size * GPUC__VECTOR_BYTES;
+    for (; blocks; blocks--, in += block_bytes, out += GPUC__VECTOR_BYTES) {
+        GPUC__VECTOR lefts[GPUC__VECTOR_BYTES / 4];
+        GPUC__V(store)
+        (out,
+         GPUC__V(decode)(GPUC__V(sweep_up)(lefts, in, method, size, flip), method, size, flip));
+    }
+}
+
+GPUC__STEP void GPUC__V(scan)(char *out, const char *in, const char *prefixes, size_t blocks,
+                              const char *ahead, bool exclusive, gpuc__method method, size_t size,
+                              uint64_t flip)
+{
+    const size_t lanes = GPUC__VECTOR_BYTES / size, block_bytes = lanes * GPUC__VECTOR_BYTES;
+    for (size_t at = 0; at < blocks * block_bytes;
+         at += block_bytes, prefixes += GPUC__VECTOR_BYTES) {
+        GPUC__VECTOR lefts[GPUC__VECTOR_BYTES / 4];
+        GPUC__VECTOR before[GPUC__VECTOR_BYTES / 2], after[GPUC__VECTOR_BYTES / 2];
+        GPUC__V(sweep_up)(lefts, in + at, method, size, flip);
+        before[1] = GPUC__V(encode)(GPUC__V(load)(prefixes), method, size, flip);
+        after[1] = GPUC__V(encode)(GPUC__V(load)(prefixes + size), method, size, flip);
+        GPUC__UNROLLED
+        for (size_t node = 1; node < lanes; node++) {
+            const size_t unit = GPUC__V(unit)(node, size);
+            const GPUC__VECTOR middle = GPUC__V(apply)(before[node], lefts[node], method, size);
+            before[2 * node] = GPUC__V(merge)(before[node], middle, unit, false);
+            before[2 * node + 1] = GPUC__V(merge)(before[node], middle, unit, true);
+            after[2 * node] = GPUC__V(merge)(middle, after[node], unit, false);
+            after[2 * node + 1] = GPUC__V(merge)(middle, after[node], unit, true);
+        }
+        GPUC__UNROLLED
+        for (size_t leaf = 0; leaf < lanes; leaf++) {
+            const size_t place = at + leaf * GPUC__VECTOR_BYTES;
+            if (leaf * GPUC__VECTOR_BYTES % 64 == 0)
+                __builtin_prefetch(ahead + place, 0, 2);
+            GPUC__V(store)
+            (out + place,
+             GPUC__V(decode)((exclusive ? before : after)[lanes + leaf], method, size, flip));
+        }
+    }
+}
+
+GPUC__STEP void GPUC__V(fold)(char *out, const char *in, size_t blocks, gpuc__method method,
+                              size_t size, uint64_t flip)
+{
+    const size_t bytes = blocks * (GPUC__VECTOR_BYTES / size * GPUC__VECTOR_BYTES);
+    const char *second = in + GPUC__VECTOR_BYTES;
+    GPUC__VECTOR a = GPUC__V(encode)(GPUC__V(load)(in), method, size, flip);
+    GPUC__VECTOR b = GPUC__V(encode)(GPUC__V(load)(second), method, size, flip);
+    for (size_t at = 2 * sizeof a; at < bytes; at += 2 * sizeof a) {
+        a = GPUC__V(apply)(a, GPUC__V(encode)(GPUC__V(load)(in + at), method, size, flip), method,
+                           size);
+        b = GPUC__V(apply)(b, GPUC__V(encode)(GPUC__V(load)(second + at), method, size, flip),
+                           method, size);
+    }
+    GPUC__V(store)(out, GPUC__V(decode)(GPUC__V(apply)(a, b, method, size), method, size, flip));
+}
+
+GPUC__STEP uint64_t GPUC__V(combine)(uint64_t left, uint64_t right, gpuc__method method,
+                                     size_t size, uint64_t flip)
+{
+    const GPUC__VECTOR a = GPUC__V(encode)(GPUC__V(splat)(left, size), method, size, flip);
+    const GPUC__VECTOR b = GPUC__V(encode)(GPUC__V(splat)(right, size), method, size, flip);
+    const GPUC__VECTOR both =
+        GPUC__V(decode)(GPUC__V(apply)(a, b, method, size), method, size, flip);
+    return size == 4 ? both[0] : ((GPUC__V(u64))both)[0];
+}
+
+GPUC__ENTRY uint64_t GPUC__V(sum_bytes)(const char *in, size_t count)
+{
+    GPUC__V(u64) sums = {0};
+    uint64_t sum = 0;
+    size_t at = 0;
+    for (; at + sizeof sums <= count; at += sizeof sums)
+        sums += (GPUC__V(u64))GPUC__V(add_bytes)(GPUC__V(load)(in + at));
+    for (; at < count; at++)
+        sum += (uint8_t)in[at];
+    for (size_t lane = 0; lane < sizeof sums / 8; lane++)
+        sum += sums[lane];
+    return sum;
+}
+
+#endif
+
+/* ---- Loops that compact: from elements to bits, and from bits to packed elements ---- */
+#ifdef GPUC__V
+
+GPUC__STEP void GPUC__V(differ_sized)(uint64_t *bits, const char *in, const char *others,
+                                      size_t others_step, size_t words, size_t size, bool real)
+{
+    const size_t lanes = GPUC__VECTOR_BYTES / size;
+    for (size_t word = 0; word < words; word++, in += 64 * size, others += others_step) {
+        uint64_t found = 0;
+        GPUC__UNROLLED
+        for (size_t at = 0; at < 64; at += lanes)
+            found |= GPUC__V(unequal)(GPUC__V(load)(in + at * size),
+                                      GPUC__V(load)(others + at * size), size, real)
+                     << at;
+        bits[word] = found;
+    }
+}
+
+GPUC__ENTRY void GPUC__V(differ)(uint64_t *bits, const char *in, const char *others,
+                                 size_t others_step, gpuc_type type, size_t words)
+{
+    if (type == GPUC_F32)
+        GPUC__V(differ_sized)(bits, in, others, others_step, words, 4, true);
+    else if (type == GPUC_F64)
+        GPUC__V(differ_sized)(bits, in, others, others_step, words, 8, true);
+    else if (GPUC_TYPE_SIZE(type) == 1)
+        GPUC__V(differ_sized)(bits, in, others, others_step, words, 1, false);
+    else if (GPUC_TYPE_SIZE(type) == 2)
+        GPUC__V(differ_sized)(bits, in, others, others_step, words, 2, false);
+    else if (GPUC_TYPE_SIZE(type) == 4)
+        GPUC__V(differ_sized)(bits, in, others, others_step, words, 4, false);
+    else
+        GPUC__V(differ_sized)(bits, in, others, others_step, words, 8, false);
+}
+
+GPUC__STEP char *GPUC__V(keep_sized)(char *out, const char *in, uint64_t first,
+                                     const uint64_t *bits, size_t count, size_t size, bool indices)
+{
+    static const uint32_t ascending_32[16] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    static const uint64_t ascending_64[8] = {0, 1, 2, 3, 4, 5, 6, 7};
+    const size_t lanes = GPUC__VECTOR_BYTES / size;
+    const GPUC__VECTOR ascending =
+        GPUC__V(load)(size == 4 ? (const char *)ascending_32 : (const char *)ascending_64);
+    for (size_t base = 0; base < count; base += 64) {
+        uint64_t word = bits[base / 64];
+        /* A few are quicker picked out, and the last word must not read past the end. */
+        if (__builtin_popcountll(word) <= 4 || count - base < 64) {
+            for (; word; word &= word - 1, out += size) {
+                const size_t at = base + (size_t)__builtin_ctzll(word);
+                const uint64_t index = first + at;
+                memcpy(out, indices ? (const char *)&index : in + at * size, size);
+            }
+            continue;
+        }
+        GPUC__UNROLLED
+        for (size_t at = 0; at < 64; at += lanes) {
+            const GPUC__VECTOR v =
+                indices ? GPUC__V(add)(ascending, GPUC__V(splat)(first + base + at, size), size)
+                        : GPUC__V(load)(in + (base + at) * size);
+            out = GPUC__V(pack)(out, v, word >> at & UINT64_MAX >> (64 - lanes), size);
+        }
+    }
+    return out;
+}
+
+GPUC__ENTRY char *GPUC__V(keep)(char *out, const char *in, uint64_t first, const uint64_t *bits,
+                                size_t size, size_t count)
+{
+    if (!in)
+        return size == 4 ? GPUC__V(keep_sized)(out, in, first, bits, count, 4, true)
+                         : GPUC__V(keep_sized)(out, in, first, bits, count, 8, true);
+    return size == 1   ? GPUC__V(keep_sized)(out, in, first, bits, count, 1, false)
+           : size == 2 ? GPUC__V(keep_sized)(out, in, first, bits, count, 2, false)
+           : size == 4 ? GPUC__V(keep_sized)(out, in, first, bits, count, 4, false)
+                       : GPUC__V(keep_sized)(out, in, first, bits, count, 8, false);
+}
+
+#endif
+
+/* ---- Loops that write: streaming, repeating, ramps and widening ---- */
+#ifdef GPUC__V
+
+GPUC__ENTRY void GPUC__V(stream)(char *out, const char *in, size_t lines, const char *ahead)
+{
+    ahead = ahead ? ahead : in;
+    for (size_t at = 0; at < lines * 64; at += 64) {
+        __builtin_prefetch(ahead + at, 0, 2);
+        GPUC__UNROLLED
+        for (size_t part = 0; part < 64; part += GPUC__VECTOR_BYTES)
+            GPUC__V(store_past)(out + at + part, GPUC__V(load)(in + at + part));
+    }
+}
+
+GPUC__STEP void GPUC__V(repeat_sized)(char *out, const char *values, size_t size, size_t lead,
+                                      size_t batch, size_t count)
+{
+    const size_t end = count * size;
+    for (size_t at = 0, run = lead; at < end; values += size, run = batch) {
+        uint64_t bits = 0;
+        memcpy(&bits, values, size);
+        const GPUC__VECTOR v = GPUC__V(splat)(bits, size);
+        /* A store that overshoots its run is overwritten by the next run. */
+        const size_t stop = gpuc__min(at + run * size, end);
+        const size_t roomy = gpuc__min(stop, end - gpuc__min(end, sizeof v - 1));
+        for (; at + 4 * sizeof v <= roomy; at += 4 * sizeof v) {
+            GPUC__UNROLLED
+            for (size_t part = 0; part < 4; part++)
+                GPUC__V(store)(out + at + part * sizeof v, v);
+        }
+        for (; at < roomy; at += sizeof v)
+            GPUC__V(store)(out + at, v);
+        for (; at < stop; at += size)
+            memcpy(out + at, &bits, size);
+        at = stop;
+    }
+}
+
+GPUC__ENTRY void GPUC__V(repeat)(char *out, const char *values, size_t size, size_t lead,
+                                 size_t batch, size_t count)
+{
+    if (size == 4)
+        GPUC__V(repeat_sized)(out, values, 4, lead, batch, count);
+    else if (size == 8)
+        GPUC__V(repeat_sized)(out, values, 8, lead, batch, count);
+    else
+        GPUC__V(repeat_sized)(out, values, size, lead, batch, count);
+}
+
+/* `count` is below 2^31, so that keys convert as vectors of 32-bit integers where they can. */
+GPUC__ENTRY void GPUC__V(ramp)(char *out, const gpuc_task *task, uint64_t first, size_t count)
+{
+    GPUC__UNFUSED
+    const gpuc_type type = task->operands[GPUC_DESTINATION].type;
+    const gpuc__number start = {task->value[0]}, step = {task->step};
+    const int32_t end = (int32_t)count;
+    uint64_t key = start.u64 + step.u64 * first;
+    if (type == GPUC_F32 && first + count <= INT32_MAX) {
+        GPUC__STORE_EACH(float, end, start.f32 + step.f32 * (float)((int32_t)first + i));
+    } else if (type == GPUC_F32) {
+        GPUC__STORE_EACH(float, end, start.f32 + step.f32 * (float)((double)first + i));
+    } else if (type == GPUC_F64) {
+        GPUC__STORE_EACH(double, end, start.f64 + step.f64 * ((double)first + i));
+    } else if (GPUC_TYPE_SIZE(type) == 4) {
+        uint32_t low = (uint32_t)key - (uint32_t)step.u64;
+        GPUC__STORE_EACH(uint32_t, end, low += (uint32_t)step.u64);
+    } else {
+        key -= step.u64;
+        GPUC__STORE_EACH(uint64_t, end, key += step.u64);
+    }
+}
+
+GPUC__ENTRY void GPUC__V(widen)(char *out, size_t size, const char *in, gpuc_type type,
+                                size_t count)
+{
+    const int32_t end = (int32_t)count;
+#define GPUC__WIDEN_CASE(name, from, to)                                    \
+    case name << 4 | sizeof(to):                                            \
+        GPUC__STORE_EACH(to, end, (to)((const from *)(const void *)in)[i]); \
+        break;
+    switch (type << 4 | size) {
+        GPUC__WIDEN_CASE(GPUC_I8, int8_t, int32_t)
+        GPUC__WIDEN_CASE(GPUC_I8, int8_t, int64_t)
+        GPUC__WIDEN_CASE(GPUC_U8, uint8_t, int32_t)
+        GPUC__WIDEN_CASE(GPUC_U8, uint8_t, int64_t)
+        GPUC__WIDEN_CASE(GPUC_I16, int16_t, int32_t)
+        GPUC__WIDEN_CASE(GPUC_I16, int16_t, int64_t)
+        GPUC__WIDEN_CASE(GPUC_U16, uint16_t, int32_t)
+        GPUC__WIDEN_CASE(GPUC_U16, uint16_t, int64_t)
+        GPUC__WIDEN_CASE(GPUC_I32, int32_t, int64_t)
+        GPUC__WIDEN_CASE(GPUC_U32, uint32_t, int64_t)
+        GPUC__WIDEN_CASE(GPUC_F32, float, double)
+    }
+#undef GPUC__WIDEN_CASE
+}
+
+#endif
+
+GPUC__DEFINE_SWEEPS(add32, GPUC__ADD, 4)
+GPUC__DEFINE_SWEEPS(add64, GPUC__ADD, 8)
+GPUC__DEFINE_SWEEPS(add_float32, GPUC__ADD_FLOAT, 4)
+GPUC__DEFINE_SWEEPS(add_float64, GPUC__ADD_FLOAT, 8)
+GPUC__DEFINE_SWEEPS(least32, GPUC__LEAST, 4)
+GPUC__DEFINE_SWEEPS(least64, GPUC__LEAST, 8)
+GPUC__DEFINE_SWEEPS(least_float32, GPUC__LEAST_FLOAT, 4)
+GPUC__DEFINE_SWEEPS(least_float64, GPUC__LEAST_FLOAT, 8)
+
+static const gpuc__loops GPUC__V(loops) = {
+    .vector_bytes = GPUC__VECTOR_BYTES,
+    .stream = GPUC__V(stream),
+    .repeat = GPUC__V(repeat),
+    .ramp = GPUC__V(ramp),
+    .widen = GPUC__V(widen),
+    .sweeps = {{GPUC__SWEEPS(add32), GPUC__SWEEPS(add64)},
+               {GPUC__SWEEPS(add_float32), GPUC__SWEEPS(add_float64)},
+               {GPUC__SWEEPS(least32), GPUC__SWEEPS(least64)},
+               {GPUC__SWEEPS(least_float32), GPUC__SWEEPS(least_float64)}},
+    .sum_bytes = GPUC__V(sum_bytes),
+    .differ = GPUC__V(differ),
+    .keep = GPUC__V(keep)};
+
+#undef GPUC__V
+#undef GPUC__TARGET
+#undef GPUC__VECTOR_BYTES
+
+#endif
+
+/* ---- The operations of a width, in AVX-512; portable.h says what each does ---- */
+
+#include <immintrin.h>
+
+#define GPUC__V(name) gpuc__##name##_avx512
+#define GPUC__TARGET GPUC__TARGET_AVX512
+#define GPUC__VECTOR_BYTES 64
+
+/* ---- The operations that the compiler can write for any width ---- */
+#ifdef GPUC__V
+
+typedef GPUC__LANES(uint32_t) GPUC__VECTOR;
+typedef GPUC__LANES(uint8_t) GPUC__V(u8);
+typedef GPUC__LANES(uint16_t) GPUC__V(u16);
+typedef GPUC__LANES(uint64_t) GPUC__V(u64);
+typedef GPUC__LANES(int32_t) GPUC__V(i32);
+typedef GPUC__LANES(int64_t) GPUC__V(i64);
+typedef GPUC__LANES(float) GPUC__V(f32);
+typedef GPUC__LANES(double) GPUC__V(f64);
+
+GPUC__STEP GPUC__VECTOR GPUC__V(load)(const char *in)
+{
+    GPUC__VECTOR v;
+    memcpy(&v, in, sizeof v);
+    return v;
+}
+
+GPUC__STEP void GPUC__V(store)(char *out, GPUC__VECTOR v)
+{
+    memcpy(out, &v, sizeof v);
+}
+
+GPUC__STEP GPUC__VECTOR GPUC__V(splat)(uint64_t bits, size_t size)
+{
+    const GPUC__VECTOR zero = {0};
+    if (size == 8)
+        return (GPUC__VECTOR)((GPUC__V(u64))zero + bits);
+    return zero + (uint32_t)bits * (size == 4 ? 1U : size == 2 ? 0x10001U : 0x1010101U);
+}
+
+GPUC__STEP GPUC__VECTOR GPUC__V(add)(GPUC__VECTOR a, GPUC__VECTOR b, size_t size)
+{
+    return size == 4 ? a + b : (GPUC__VECTOR)((GPUC__V(u64))a + (GPUC__V(u64))b);
+}
+
+/* The comparisons give a lane of ones where they hold. */
+GPUC__STEP GPUC__VECTOR GPUC__V(below)(GPUC__VECTOR a, GPUC__VECTOR b, size_t size)
+{
+    return size == 4 ? (GPUC__VECTOR)((GPUC__V(i32))a < (GPUC__V(i32))b)
+                     : (GPUC__VECTOR)((GPUC__V(i64))a < (GPUC__V(i64))b);
+}
+
+GPUC__STEP GPUC__VECTOR GPUC__V(equal)(GPUC__VECTOR a, GPUC__VECTOR b, size_t size, bool real)
+{
+    if (real)
+        return size == 4 ? (GPUC__VECTOR)((GPUC__V(f32))a == (GPUC__V(f32))b)
+                         : (GPUC__VECTOR)((GPUC__V(f64))a == (GPUC__V(f64))b);
+    return size == 1   ? (GPUC__VECTOR)((GPUC__V(u8))a == (GPUC__V(u8))b)
+           : size == 2 ? (GPUC__VECTOR)((GPUC__V(u16))a == (GPUC__V(u16))b)
+           : size == 4 ? (GPUC__VECTOR)(a == b)
+                       : (GPUC__VECTOR)((GPUC__V(u64))a == (GPUC__V(u64))b);
+}
+
+GPUC__STEP GPUC__VECTOR GPUC__V(choose)(GPUC__VECTOR mask, GPUC__VECTOR yes, GPUC__VECTOR no)
+{
+    return (mask & yes) | (~mask & no);
+}
+
+#endif
+
+GPUC__STEP GPUC__VECTOR GPUC__V(split)(GPUC__VECTOR a, GPUC__VECTOR b, size_t unit, bool odd)
+{
+    const __m512i x = (__m512i)a, y = (__m512i)b;
+    if (unit == 4)
+        return (GPUC__VECTOR)(odd ? _mm512_shuffle_ps((__m512)a, (__m512)b, 0xdd)
+                                  : _mm512_shuffle_ps((__m512)a, (__m512)b, 0x88));
+    if (unit == 8)
+        return (GPUC__VECTOR)(odd ? _mm512_unpackhi_epi64(x, y) : _mm512_unpacklo_epi64(x, y));
+    return (GPUC__VECTOR)(odd ? _mm512_shuffle_i32x4(x, y, 0xdd)
+                              : _mm512_shuffle_i32x4(x, y, 0x88));
+}
+
+GPUC__STEP GPUC__VECTOR GPUC__V(merge)(GPUC__VECTOR even, GPUC__VECTOR odd, size_t unit,
+                                       bool second)
+{
+    const __m512i x = (__m512i)even, y = (__m512i)odd;
+    if (unit == 4)
+        return (GPUC__VECTOR)(second ? _mm512_unpackhi_epi32(x, y) : _mm512_unpacklo_epi32(x, y));
+    if (unit == 8)
+        return GPUC__V(split)(even, odd, unit, second);
+    const GPUC__V(u64) first = {0, 1, 8, 9, 2, 3, 10, 11};
+    return (GPUC__VECTOR)_mm512_permutex2var_epi64(x, (__m512i)(second ? first + 4 : first), y);
+}
+
+GPUC__STEP GPUC__VECTOR GPUC__V(least)(GPUC__VECTOR a, GPUC__VECTOR b, size_t size)
+{
+    return (GPUC__VECTOR)(size == 4 ? _mm512_min_epi32((__m512i)a, (__m512i)b)
+                                    : _mm512_min_epi64((__m512i)a, (__m512i)b));
+}
+
+GPUC__STEP uint64_t GPUC__V(unequal)(GPUC__VECTOR a, GPUC__VECTOR b, size_t size, bool real)
+{
+    const __m512i x = (__m512i)a, y = (__m512i)b;
+    if (real)
+        return size == 4 ? _mm512_cmp_ps_mask((__m512)a, (__m512)b, _CMP_NEQ_UQ)
+                         : _mm512_cmp_pd_mask((__m512d)a, (__m512d)b, _CMP_NEQ_UQ);
+    return size == 1   ? _mm512_cmpneq_epi8_mask(x, y)
+           : size == 2 ? _mm512_cmpneq_epi16_mask(x, y)
+           : size == 4 ? _mm512_cmpneq_epi32_mask(x, y)
+                       : _mm512_cmpneq_epi64_mask(x, y);
+}
+
+/* Compresses in a register and stores it whole: some processors take a hundred cycles to compress
+ * into memory. Merging into the source spares them a false dependency too. */
+GPUC__STEP char *GPUC__V(pack)(char *out, GPUC__VECTOR v, uint64_t bits, size_t size)
+{
+    const __m512i x = (__m512i)v;
+    if (size == 2)
+        return gpuc__keep_each(out, &v, bits, 2, 32);
+    if (size >= 4) {
+        GPUC__V(store)
+        (out, (GPUC__VECTOR)(size == 4 ? _mm512_mask_compress_epi32(x, (__mmask16)bits, x)
+                                       : _mm512_mask_compress_epi64(x, (__mmask8)bits, x)));
+        return out + (size_t)__builtin_popcountll(bits) * size;
+    }
+    GPUC__UNROLLED
+    for (size_t part = 0; part < 4; part++, bits >>= 16) {
+        __m128i bytes;
+        memcpy(&bytes, (const char *)&v + 16 * part, 16);
+        const __m512i wide = _mm512_cvtepu8_epi32(bytes);
+        bytes = _mm512_cvtepi32_epi8(_mm512_mask_compress_epi32(wide, (__mmask16)bits, wide));
+        memcpy(out, &bytes, 16);
+        out += __builtin_popcountll(bits & 0xffff);
+    }
+    return out;
+}
+
+GPUC__STEP GPUC__VECTOR GPUC__V(add_bytes)(GPUC__VECTOR v)
+{
+    return (GPUC__VECTOR)_mm512_sad_epu8((__m512i)v, _mm512_setzero_si512());
+}
+
+GPUC__STEP void GPUC__V(store_past)(char *out, GPUC__VECTOR v)
+{
+    _mm512_stream_si512((__m512i *)(void *)out, (__m512i)v);
+}
+
+/* ---- Every loop, for the width whose operations have just been defined ---- */
+#ifdef GPUC__V
+
+/* ---- Loops that combine: totals and scans ----
+ *
+ * Splitting two vectors into even and odd elements and combining those gives one vector of pairs.
+ * Done level by level, a block becomes one vector with the total of each of its vectors. A scan
+ * walks back down: a left child starts where its parent does, and a right child after the left
+ * one's total. That is the fixed order for floats, and costs the same few shuffles a vector at any
+ * width, so every method uses it. */
+#ifdef GPUC__V
+
+/* Orders floats as signed integers, and back. */
+GPUC__STEP GPUC__VECTOR GPUC__V(rank)(GPUC__VECTOR v, size_t size)
+{
+    const GPUC__VECTOR negative = GPUC__V(below)(v, GPUC__V(splat)(0, size), size);
+    return v ^ (negative & GPUC__V(splat)(size == 4 ? INT32_MAX : INT64_MAX, size));
+}
+
+/* Into the form in which the method combines, where a NaN is the least of all. */
+GPUC__STEP GPUC__VECTOR GPUC__V(encode)(GPUC__VECTOR v, gpuc__method method, size_t size,
+                                        uint64_t flip)
+{
+    if (method == GPUC__LEAST_FLOAT)
+        return GPUC__V(choose)(GPUC__V(equal)(v, v, size, true),
+                               GPUC__V(rank)(v, size) ^ GPUC__V(splat)(flip, size),
+                               GPUC__V(splat)(UINT64_C(1) << (8 * size - 1), size));
+    return method == GPUC__LEAST ? v ^ GPUC__V(splat)(flip, size) : v;
+}
+
+GPUC__STEP GPUC__VECTOR GPUC__V(decode)(GPUC__VECTOR v, gpuc__method method, size_t size,
+                                        uint64_t flip)
+{
+    if (method == GPUC__LEAST || method == GPUC__LEAST_FLOAT)
+        v ^= GPUC__V(splat)(flip, size);
+    if (method == GPUC__LEAST_FLOAT)
+        v = GPUC__V(rank)(v, size);
+    if (method == GPUC__LEAST_FLOAT || method == GPUC__ADD_FLOAT)
+        v = GPUC__V(choose)(GPUC__V(equal)(v, v, size, true), v,
+                            GPUC__V(splat)(size == 4 ? GPUC_NAN_F32 : GPUC_NAN_F64, size));
+    return v;
+}
+
+GPUC__STEP GPUC__VECTOR GPUC__V(apply)(GPUC__VECTOR a, GPUC__VECTOR b, gpuc__method method,
+                                       size_t size)
+{
+    if (method == GPUC__ADD_FLOAT)
+        return size == 4 ? (GPUC__VECTOR)((GPUC__V(f32))a + (GPUC__V(f32))b)
+                         : (GPUC__VECTOR)((GPUC__V(f64))a + (GPUC__V(f64))b);
+    return method == GPUC__ADD ? GPUC__V(add)(a, b, size) : GPUC__V(least)(a, b, size);
+}
+
+/* A block's tree is numbered as a heap: the children of node n are 2n and 2n + 1, and the leaves
+ * are its vectors. This is the unit in which a node splits its children. */
+GPUC__STEP size_t GPUC__V(unit)(size_t node, size_t size)
+{
+    return node < GPUC__VECTOR_BYTES / 16 ? 16 : size;
+}
+
+/* Returns the block's totals, and leaves each node's left operand in `lefts`. */
+GPUC__STEP GPUC__VECTOR GPUC__V(sweep_up)(GPUC__VECTOR *lefts, const char *in, gpuc__method method,
+                                          size_t size, uint64_t flip)
+{
+    const size_t lanes = GPUC__VECTOR_BYTES / size;
+    GPUC__VECTOR tree[GPUC__VECTOR_BYTES / 2];
+    GPUC__UNROLLED
+    for (size_t leaf = 0; leaf < lanes; leaf++)
+        tree[lanes + leaf] =
+            GPUC__V(encode)(GPUC__V(load)(in + leaf * GPUC__VECTOR_BYTES), method, size, flip);
+    GPUC__UNROLLED
+    for (size_t node = lanes - 1; node > 0; node--) {
+        const size_t unit = GPUC__V(unit)(node, size);
+        const GPUC__VECTOR right = GPUC__V(split)(tree[2 * node], tree[2 * node + 1], unit, true);
+        lefts[node] = GPUC__V(split)(tree[2 * node], tree[2 * node + 1], unit, false);
+        tree[node] = GPUC__V(apply)(lefts[node], right, method, size);
+    }
+    return tree[1];
+}
+
+GPUC__STEP void GPUC__V(totals)(char *out, const char *in, size_t blocks, gpuc__method method,
+                                size_t size, uint64_t flip)
+{
+    const size_t block_bytes = GPUC__VECTOR_BYTES / size * GPUC__VECTOR_BYTES;
+    for (; blocks; blocks--, in += block_bytes, out += GPUC__VECTOR_BYTES) {
+        GPUC__VECTOR lefts[GPUC__VECTOR_BYTES / 4];
+        GPUC__V(store)
+        (out,
+         GPUC__V(decode)(GPUC__V(sweep_up)(lefts, in, method, size, flip), method, size, flip));
+    }
+}
+
+GPUC__STEP void GPUC__V(scan)(char *out, const char *in, const char *prefixes, size_t blocks,
+                              const char *ahead, bool exclusive, gpuc__method method, size_t size,
+                              uint64_t flip)
+{
+    const size_t lanes = GPUC__VECTOR_BYTES / size, block_bytes = lanes * GPUC__VECTOR_BYTES;
+    for (size_t at = 0; at < blocks * block_bytes;
+         at += block_bytes, prefixes += GPUC__VECTOR_BYTES) {
+        GPUC__VECTOR lefts[GPUC__VECTOR_BYTES / 4];
+        GPUC__VECTOR before[GPUC__VECTOR_BYTES / 2], after[GPUC__VECTOR_BYTES / 2];
+        GPUC__V(sweep_up)(lefts, in + at, method, size, flip);
+        before[1] = GPUC__V(encode)(GPUC__V(load)(prefixes), method, size, flip);
+        after[1] = GPUC__V(encode)(GPUC__V(load)(prefixes + size), method, size, flip);
+        GPUC__UNROLLED
+        for (size_t node = 1; node < lanes; node++) {
+            const size_t unit = GPUC__V(unit)(node, size);
+            const GPUC__VECTOR middle = GPUC__V(apply)(before[node], lefts[node], method, size);
+            before[2 * node] = GPUC__V(merge)(before[node], middle, unit, false);
+            before[2 * node + 1] = GPUC__V(merge)(before[node], middle, unit, true);
+            after[2 * node] = GPUC__V(merge)(middle, after[node], unit, false);
+            after[2 * node + 1] = GPUC__V(merge)(middle, after[node], unit, true);
+        }
+        GPUC__UNROLLED
+        for (size_t leaf = 0; leaf < lanes; leaf++) {
+            const size_t place = at + leaf * GPUC__VECTOR_BYTES;
+            if (leaf * GPUC__VECTOR_BYTES % 64 == 0)
+                __builtin_prefetch(ahead + place, 0, 2);
+            GPUC__V(store)
+            (out + place,
+             GPUC__V(decode)((exclusive ? before : after)[lanes + leaf], method, size, flip));
+        }
+    }
+}
+
+GPUC__STEP void GPUC__V(fold)(char *out, const char *in, size_t blocks, gpuc__method method,
+                              size_t size, uint64_t flip)
+{
+    const size_t bytes = blocks * (GPUC__VECTOR_BYTES / size * GPUC__VECTOR_BYTES);
+    const char *second = in + GPUC__VECTOR_BYTES;
+    GPUC__VECTOR a = GPUC__V(encode)(GPUC__V(load)(in), method, size, flip);
+    GPUC__VECTOR b = GPUC__V(encode)(GPUC__V(load)(second), method, size, flip);
+    for (size_t at = 2 * sizeof a; at < bytes; at += 2 * sizeof a) {
+        a = GPUC__V(apply)(a, GPUC__V(encode)(GPUC__V(load)(in + at), method, size, flip), method,
+                           size);
+        b = GPUC__V(apply)(b, GPUC__V(encode)(GPUC__V(load)(second + at), method, size, flip),
+                           method, size);
+    }
+    GPUC__V(store)(out, GPUC__V(decode)(GPUC__V(apply)(a, b, method, size), method, size, flip));
+}
+
+GPUC__STEP uint64_t GPUC__V(combine)(uint64_t left, uint64_t right, gpuc__method method,
+                                     size_t size, uint64_t flip)
+{
+    const GPUC__VECTOR a = GPUC__V(encode)(GPUC__V(splat)(left, size), method, size, flip);
+    const GPUC__VECTOR b = GPUC__V(encode)(GPUC__V(splat)(right, size), method, size, flip);
+    const GPUC__VECTOR both =
+        GPUC__V(decode)(GPUC__V(apply)(a, b, method, size), method, size, flip);
+    return size == 4 ? both[0] : ((GPUC__V(u64))both)[0];
+}
+
+GPUC__ENTRY uint64_t GPUC__V(sum_bytes)(const char *in, size_t count)
+{
+    GPUC__V(u64) sums = {0};
+    uint64_t sum = 0;
+    size_t at = 0;
+    for (; at + sizeof sums <= count; at += sizeof sums)
+        sums += (GPUC__V(u64))GPUC__V(add_bytes)(GPUC__V(load)(in + at));
+    for (; at < count; at++)
+        sum += (uint8_t)in[at];
+    for (size_t lane = 0; lane < sizeof sums / 8; lane++)
+        sum += sums[lane];
+    return sum;
+}
+
+#endif
+
+/* ---- Loops that compact: from elements to bits, and from bits to packed elements ---- */
+#ifdef GPUC__V
+
+GPUC__STEP void GPUC__V(differ_sized)(uint64_t *bits, const char *in, const char *others,
+                                      size_t others_step, size_t words, size_t size, bool real)
+{
+    const size_t lanes = GPUC__VECTOR_BYTES / size;
+    for (size_t word = 0; word < words; word++, in += 64 * size, others += others_step) {
+        uint64_t found = 0;
+        GPUC__UNROLLED
+        for (size_t at = 0; at < 64; at += lanes)
+            found |= GPUC__V(unequal)(GPUC__V(load)(in + at * size),
+                                      GPUC__V(load)(others + at * size), size, real)
+                     << at;
+        bits[word] = found;
+    }
+}
+
+GPUC__ENTRY void GPUC__V(differ)(uint64_t *bits, const char *in, const char *others,
+                                 size_t others_step, gpuc_type type, size_t words)
+{
+    if (type == GPUC_F32)
+        GPUC__V(differ_sized)(bits, in, others, others_step, words, 4, true);
+    else if (type == GPUC_F64)
+        GPUC__V(differ_sized)(bits, in, others, others_step, words, 8, true);
+    else if (GPUC_TYPE_SIZE(type) == 1)
+        GPUC__V(differ_sized)(bits, in, others, others_step, words, 1, false);
+    else if (GPUC_TYPE_SIZE(type) == 2)
+        GPUC__V(differ_sized)(bits, in, others, others_step, words, 2, false);
+    else if (GPUC_TYPE_SIZE(type) == 4)
+        GPUC__V(differ_sized)(bits, in, others, others_step, words, 4, false);
+    else
+        GPUC__V(differ_sized)(bits, in, others, others_step, words, 8, false);
+}
+
+GPUC__STEP char *GPUC__V(keep_sized)(char *out, const char *in, uint64_t first,
+                                     const uint64_t *bits, size_t count, size_t size, bool indices)
+{
+    static const uint32_t ascending_32[16] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    static const uint64_t ascending_64[8] = {0, 1, 2, 3, 4, 5, 6, 7};
+    const size_t lanes = GPUC__VECTOR_BYTES / size;
+    const GPUC__VECTOR ascending =
+        GPUC__V(load)(size == 4 ? (const char *)ascending_32 : (const char *)ascending_64);
+    for (size_t base = 0; base < count; base += 64) {
+        uint64_t word = bits[base / 64];
+        /* A few are quicker picked out, and the last word must not read past the end. */
+        if (__builtin_popcountll(word) <= 4 || count - base < 64) {
+            for (; word; word &= word - 1, out += size) {
+                const size_t at = base + (size_t)__builtin_ctzll(word);
+                const uint64_t index = first + at;
+                memcpy(out, indices ? (const char *)&index : in + at * size, size);
+            }
+            continue;
+        }
+        GPUC__UNROLLED
+        for (size_t at = 0; at < 64; at += lanes) {
+            const GPUC__VECTOR v =
+                indices ? GPUC__V(add)(ascending, GPUC__V(splat)(first + base + at, size), size)
+                        : GPUC__V(load)(in + (base + at) * size);
+            out = GPUC__V(pack)(out, v, word >> at & UINT64_MAX >> (64 - lanes), size);
+        }
+    }
+    return out;
+}
+
+GPUC__ENTRY char *GPUC__V(keep)(char *out, const char *in, uint64_t first, const uint64_t *bits,
+                                size_t size, size_t count)
+{
+    if (!in)
+        return size == 4 ? GPUC__V(keep_sized)(out, in, first, bits, count, 4, true)
+                         : GPUC__V(keep_sized)(out, in, first, bits, count, 8, true);
+    return size == 1   ? GPUC__V(keep_sized)(out, in, first, bits, count, 1, false)
+           : size == 2 ? GPUC__V(keep_sized)(out, in, first, bits, count, 2, false)
+           : size == 4 ? GPUC__V(keep_sized)(out, in, first, bits, count, 4, false)
+                       : GPUC__V(keep_sized)(out, in, first, bits, count, 8, false);
+}
+
+#endif
+
+/* ---- Loops that write: streaming, repeating, ramps and widening ---- */
+#ifdef GPUC__V
+
+GPUC__ENTRY void GPUC__V(stream)(char *out, const char *in, size_t lines, const char *ahead)
+{
+    ahead = ahead ? ahead : in;
+    for (size_t at = 0; at < lines * 64; at += 64) {
+        __builtin_prefetch(ahead + at, 0, 2);
+        GPUC__UNROLLED
+        for (size_t part = 0; part < 64; part += GPUC__VECTOR_BYTES)
+            GPUC__V(store_past)(out + at + part, GPUC__V(load)(in + at + part));
+    }
+}
+
+GPUC__STEP void GPUC__V(repeat_sized)(char *out, const char *values, size_t size, size_t lead,
+                                      size_t batch, size_t count)
+{
+    const size_t end = count * size;
+    for (size_t at = 0, run = lead; at < end; values += size, run = batch) {
+        uint64_t bits = 0;
+        memcpy(&bits, values, size);
+        const GPUC__VECTOR v = GPUC__V(splat)(bits, size);
+        /* A store that overshoots its run is overwritten by the next run. */
+        const size_t stop = gpuc__min(at + run * size, end);
+        const size_t roomy = gpuc__min(stop, end - gpuc__min(end, sizeof v - 1));
+        for (; at + 4 * sizeof v <= roomy; at += 4 * sizeof v) {
+            GPUC__UNROLLED
+            for (size_t part = 0; part < 4; part++)
+                GPUC__V(store)(out + at + part * sizeof v, v);
+        }
+        for (; at < roomy; at += sizeof v)
+            GPUC__V(store)(out + at, v);
+        for (; at < stop; at += size)
+            memcpy(out + at, &bits, size);
+        at = stop;
+    }
+}
+
+GPUC__ENTRY void GPUC__V(repeat)(char *out, const char *values, size_t size, size_t lead,
+                                 size_t batch, size_t count)
+{
+    if (size == 4)
+        GPUC__V(repeat_sized)(out, values, 4, lead, batch, count);
+    else if (size == 8)
+        GPUC__V(repeat_sized)(out, values, 8, lead, batch, count);
+    else
+        GPUC__V(repeat_sized)(out, values, size, lead, batch, count);
+}
+
+/* `count` is below 2^31, so that keys convert as vectors of 32-bit integers where they can. */
+GPUC__ENTRY void GPUC__V(ramp)(char *out, const gpuc_task *task, uint64_t first, size_t count)
+{
+    GPUC__UNFUSED
+    const gpuc_type type = task->operands[GPUC_DESTINATION].type;
+    const gpuc__number start = {task->value[0]}, step = {task->step};
+    const int32_t end = (int32_t)count;
+    uint64_t key = start.u64 + step.u64 * first;
+    if (type == GPUC_F32 && first + count <= INT32_MAX) {
+        GPUC__STORE_EACH(float, end, start.f32 + step.f32 * (float)((int32_t)first + i));
+    } else if (type == GPUC_F32) {
+        GPUC__STORE_EACH(float, end, start.f32 + step.f32 * (float)((double)first + i));
+    } else if (type == GPUC_F64) {
+        GPUC__STORE_EACH(double, end, start.f64 + step.f64 * ((double)first + i));
+    } else if (GPUC_TYPE_SIZE(type) == 4) {
+        uint32_t low = (uint32_t)key - (uint32_t)step.u64;
+        GPUC__STORE_EACH(uint32_t, end, low += (uint32_t)step.u64);
+    } else {
+        key -= step.u64;
+        GPUC__STORE_EACH(uint64_t, end, key += step.u64);
+    }
+}
+
+GPUC__ENTRY void GPUC__V(widen)(char *out, size_t size, const char *in, gpuc_type type,
+                                size_t count)
+{
+    const int32_t end = (int32_t)count;
+#define GPUC__WIDEN_CASE(name, from, to)                                    \
+    case name << 4 | sizeof(to):                                            \
+        GPUC__STORE_EACH(to, end, (to)((const from *)(const void *)in)[i]); \
+        break;
+    switch (type << 4 | size) {
+        GPUC__WIDEN_CASE(GPUC_I8, int8_t, int32_t)
+        GPUC__WIDEN_CASE(GPUC_I8, int8_t, int64_t)
+        GPUC__WIDEN_CASE(GPUC_U8, uint8_t, int32_t)
+        GPUC__WIDEN_CASE(GPUC_U8, uint8_t, int64_t)
+        GPUC__WIDEN_CASE(GPUC_I16, int16_t, int32_t)
+        GPUC__WIDEN_CASE(GPUC_I16, int16_t, int64_t)
+        GPUC__WIDEN_CASE(GPUC_U16, uint16_t, int32_t)
+        GPUC__WIDEN_CASE(GPUC_U16, uint16_t, int64_t)
+        GPUC__WIDEN_CASE(GPUC_I32, int32_t, int64_t)
+        GPUC__WIDEN_CASE(GPUC_U32, uint32_t, int64_t)
+        GPUC__WIDEN_CASE(GPUC_F32, float, double)
+    }
+#undef GPUC__WIDEN_CASE
+}
+
+#endif
+
+GPUC__DEFINE_SWEEPS(add32, GPUC__ADD, 4)
+GPUC__DEFINE_SWEEPS(add64, GPUC__ADD, 8)
+GPUC__DEFINE_SWEEPS(add_float32, GPUC__ADD_FLOAT, 4)
+GPUC__DEFINE_SWEEPS(add_float64, GPUC__ADD_FLOAT, 8)
+GPUC__DEFINE_SWEEPS(least32, GPUC__LEAST, 4)
+GPUC__DEFINE_SWEEPS(least64, GPUC__LEAST, 8)
+GPUC__DEFINE_SWEEPS(least_float32, GPUC__LEAST_FLOAT, 4)
+GPUC__DEFINE_SWEEPS(least_float64, GPUC__LEAST_FLOAT, 8)
+
+static const gpuc__loops GPUC__V(loops) = {
+    .vector_bytes = GPUC__VECTOR_BYTES,
+    .stream = GPUC__V(stream),
+    .repeat = GPUC__V(repeat),
+    .ramp = GPUC__V(ramp),
+    .widen = GPUC__V(widen),
+    .sweeps = {{GPUC__SWEEPS(add32), GPUC__SWEEPS(add64)},
+               {GPUC__SWEEPS(add_float32), GPUC__SWEEPS(add_float64)},
+               {GPUC__SWEEPS(least32), GPUC__SWEEPS(least64)},
+               {GPUC__SWEEPS(least_float32), GPUC__SWEEPS(least_float64)}},
+    .sum_bytes = GPUC__V(sum_bytes),
+    .differ = GPUC__V(differ),
+    .keep = GPUC__V(keep)};
+
+#undef GPUC__V
+#undef GPUC__TARGET
+#undef GPUC__VECTOR_BYTES
+
+#endif
+
+#endif
+
+#ifdef __clang__
+#pragma clang diagnostic pop
+#endif
+
+GPUC__SHARED const gpuc__loops *gpuc__loops_for(int width)
+{
+#ifdef __x86_64__
+    __builtin_cpu_init();
+    if (width == GPUC_AVX2 && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi"))
+        return &gpuc__loops_avx2;
+    if (width == GPUC_AVX512 && __builtin_cpu_supports("avx512bw") &&
+        __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl"))
+        return &gpuc__loops_avx512;
+#endif
+    return width == GPUC_PORTABLE ? &gpuc__loops_portable : NULL;
+}
+
+GPUC__SHARED void gpuc__stream_fence(void)
+{
+#ifdef __x86_64__
+    _mm_sfence();
+#endif
+}
+
+/* ---- The CPU device: a plugin like any other, but built in ---- */
+
+/* It has a driver, with one device. A memory handle of its is a host address. */
+GPUC__SHARED const gpuc_plugin *gpuc__cpu_plugin(void);
+
+/* ---- The CPU's streams and events, as slots of its tables ---- */
+
+GPUC__SHARED gpuc_status gpuc__queue_create(void *device, void *wrap, void **stream, void **native);
+GPUC__SHARED void gpuc__queue_destroy(void *stream);
+GPUC__SHARED gpuc_status gpuc__queue_wait(void *stream, bool *done);
+GPUC__SHARED gpuc_status gpuc__queue_run(void *device, void *stream, const gpuc_work *work);
+
+GPUC__SHARED gpuc_status gpuc__mark_create(void *device, void **event);
+GPUC__SHARED void gpuc__mark_destroy(void *event);
+GPUC__SHARED gpuc_status gpuc__mark_wait(void *event, bool *done);
+GPUC__SHARED gpuc_status gpuc__mark_record(void *event, void *stream);
+GPUC__SHARED gpuc_status gpuc__queue_wait_mark(void *stream, void *event);
+
+/* What the CPU keeps in a gpuc_plan's `state`. */
+enum { GPUC__PLAN_KERNEL, GPUC__PLAN_TILE, GPUC__PLAN_BYTES, GPUC__PLAN_STREAMABLE };
+
+GPUC__SHARED gpuc_status gpuc__cpu_plan(void *device, const gpuc_task *task, gpuc_plan *plan);
+GPUC__SHARED void gpuc__cpu_execute(gpuc__cpu *cpu, const gpuc_work *work,
+                                    gpuc__workspace *workspace);
+
+enum { GPUC__MAX_THREADS = 1024, GPUC__MAPPED_BYTES = 1 << 20 };
+
+static const char *const gpuc__width_names[] = {"portable", "avx2", "avx512"};
+
+static int gpuc__best_width(void)
+{
+    int width = GPUC_AVX512;
+    while (!gpuc__loops_for(width))
+        width--;
+    return width;
+}
+
+static gpuc_status gpuc__answer_number(gpuc_attribute *value, uint64_t number)
+{
+    value->number = (int64_t)number;
+    value->is_number = 1;
+    return GPUC_OK;
+}
+
+static gpuc_status gpuc__answer_settings(const char *name, int width, uint32_t threads,
+                                         gpuc_attribute *value)
+{
+    if (!strcmp(name, "THREADS"))
+        return gpuc__answer_number(value, threads);
+    if (strcmp(name, "VECTOR_WIDTH") != 0)
+        return GPUC_ERROR_NOT_FOUND;
+    strcpy(value->text, gpuc__width_names[width]);
+    return GPUC_OK;
+}
+
+static gpuc_status gpuc__cpu_driver_open(const gpuc_host *host, void **driver,
+                                         uint32_t *device_count)
+{
+    (void)host;
+    *driver = NULL;
+    *device_count = 1;
+    return GPUC_OK;
+}
+
+static void gpuc__cpu_driver_close(void *driver)
+{
+    (void)driver;
+}
+
+static gpuc_status gpuc__cpu_driver_attribute(void *driver, uint32_t ordinal, const char *name,
+                                              gpuc_attribute *value)
+{
+    (void)driver, (void)ordinal;
+    if (!strcmp(name, "NAME")) {
+        gpuc__processor_name(value->text, sizeof value->text);
+        return GPUC_OK;
+    }
+    if (!strcmp(name, "TOTAL_MEMORY")) {
+        uint64_t available, total;
+        gpuc__host_memory(&available, &total);
+        return gpuc__answer_number(value, total);
+    }
+    if (!strcmp(name, "MULTIPROCESSOR_COUNT"))
+        return gpuc__answer_number(value, gpuc__processor_count());
+    if (!strcmp(name, "INTEGRATED") || !strcmp(name, "UNIFIED_ADDRESSING"))
+        return gpuc__answer_number(value, 1);
+    return gpuc__answer_settings(name, gpuc__best_width(), gpuc__processor_count(), value);
+}
+
+static gpuc_status gpuc__cpu_attribute(void *device, const char *name, gpuc_attribute *value)
+{
+    const gpuc__cpu *cpu = (const gpuc__cpu *)device;
+    return gpuc__answer_settings(name, cpu->width, cpu->pool.size + 1, value);
+}
+
+/* The environment has the last word on both settings. */
+static gpuc_status gpuc__choose_width(const gpuc_host *host, int *width)
+{
+    const char *origin = "GPUCORE_CPU_WIDTH", *name = gpuc__environment(origin);
+    gpuc_definition definition;
+    if (!name && !host->definition(host, "cpu.width", &definition)) {
+        origin = definition.origin;
+        name = definition.count == 1 ? definition.items[0] : "a list";
+    }
+    *width = gpuc__best_width();
+    if (!name)
+        return GPUC_OK;
+    for (int named = 0; named < (int)GPUC__LENGTH(gpuc__width_names); named++) {
+        if (strcmp(name, gpuc__width_names[named]) != 0)
+            continue;
+        if (!gpuc__loops_for(named))
+            return gpuc__fail(GPUC_ERROR_UNSUPPORTED,
+                              "%s: this processor lacks %s; its widest is %s", origin, name,
+                              gpuc__width_names[*width]);
+        *width = named;
+        return GPUC_OK;
+    }
+    return gpuc__refuse("%s: the width is \"%s\", and must be avx512, avx2 or portable", origin,
+                        name);
+}
+
+static gpuc_status gpuc__choose_threads(const gpuc_host *host, int64_t *threads)
+{
+    const char *text = gpuc__environment("GPUCORE_CPU_THREADS");
+    if (!text) {
+        *threads = (int64_t)gpuc__min(gpuc__processor_count(), GPUC__MAX_THREADS);
+        return host->integers(host, "cpu.threads", 1, GPUC__MAX_THREADS, threads, 1);
+    }
+    if (!gpuc__parse_integer(text, threads) || *threads < 1 || *threads > GPUC__MAX_THREADS)
+        return gpuc__refuse("GPUCORE_CPU_THREADS is \"%s\", and must be an integer from 1 to %d",
+                            text, GPUC__MAX_THREADS);
+    return GPUC_OK;
+}
+
+static void gpuc__cpu_close(void *device)
+{
+    gpuc__cpu *cpu = (gpuc__cpu *)device;
+    gpuc__pool_destroy(&cpu->pool);
+    gpuc__free(cpu->host, cpu);
+}
+
+static gpuc_status gpuc__cpu_open(const gpuc_host *host, uint32_t ordinal, void **device,
+                                  void **native)
+{
+    (void)ordinal;
+    /* Below `inline_bytes`, waking the stream's thread would cost a good part of the work. From
+     * `stream_bytes`, results would leave the cache before anything read them; a server's huge
+     * cache is shared among too many to count in full. */
+    int64_t threads, inline_bytes = 8 << 20;
+    int64_t stream_bytes = (int64_t)gpuc__min(gpuc__cache_bytes() / 2, 32 << 20);
+    int width;
+    GPUC__TRY(gpuc__choose_width(host, &width));
+    GPUC__TRY(gpuc__choose_threads(host, &threads));
+    GPUC__TRY(host->integers(host, "cpu.inline_bytes", 0, INT64_MAX, &inline_bytes, 1));
+    GPUC__TRY(host->integers(host, "cpu.stream_bytes", 0, INT64_MAX, &stream_bytes, 1));
+
+    gpuc__cpu *cpu = GPUC__NEW(host, gpuc__cpu, 1);
+    if (!cpu)
+        return GPUC_ERROR_MEMORY;
+    cpu->host = host;
+    cpu->width = width;
+    cpu->loops = gpuc__loops_for(width);
+    cpu->inline_bytes = (uint64_t)inline_bytes;
+    cpu->stream_bytes = (uint64_t)stream_bytes;
+    const gpuc_status status =
+        gpuc__pool_create(&cpu->pool, host, (uint32_t)threads - 1, sizeof(gpuc__workspace));
+    if (status)
+        gpuc__cpu_close(cpu);
+    else
+        *device = *native = cpu;
+    return status;
+}
+
+static gpuc_status gpuc__cpu_memory(void *device, uint64_t *available, uint64_t *total)
+{
+    (void)device;
+    gpuc__host_memory(available, total);
+    return GPUC_OK;
+}
+
+static gpuc_status gpuc__cpu_allocate(void *device, gpuc_allocation *allocation)
+{
+    const gpuc_host *host = ((const gpuc__cpu *)device)->host;
+    const uint64_t bytes = allocation->bytes;
+    void *memory = allocation->wrap              ? allocation->wrap
+                   : bytes >= GPUC__MAPPED_BYTES ? gpuc__map(bytes)
+                   : allocation->zeroed          ? gpuc__allocate(host, bytes)
+                                                 : gpuc__allocate_dirty(host, bytes);
+    allocation->memory = allocation->native = allocation->address = memory;
+    return memory ? GPUC_OK : GPUC_ERROR_MEMORY;
+}
+
+static void gpuc__cpu_free(void *device, const gpuc_allocation *allocation)
+{
+    if (allocation->wrap)
+        return;
+    if (allocation->bytes >= GPUC__MAPPED_BYTES)
+        gpuc__unmap(allocation->memory, allocation->bytes);
+    else
+        gpuc__free(((const gpuc__cpu *)device)->host, allocation->memory);
+}
+
+static gpuc_status gpuc__cpu_read(void *stream, void *host, const gpuc_rows *rows)
+{
+    GPUC__TRY(gpuc__queue_wait(stream, NULL));
+    const char *start = (const char *)rows->start.memory + rows->start.offset;
+    if (start != host || rows->height > 1)
+        gpuc__move((char *)host, rows->width, start, rows->pitch, rows->width, rows->height);
+    return GPUC_OK;
+}
+
+static gpuc_status gpuc__cpu_write(void *stream, const gpuc_rows *rows, const void *host)
+{
+    GPUC__TRY(gpuc__queue_wait(stream, NULL));
+    char *start = (char *)rows->start.memory + rows->start.offset;
+    if (start != host || rows->height > 1)
+        gpuc__move(start, rows->pitch, (const char *)host, rows->width, rows->width, rows->height);
+    return GPUC_OK;
+}
+
+GPUC__SHARED const gpuc_plugin *gpuc__cpu_plugin(void)
+{
+    static const char *const attribute_names[] = {"THREADS", "VECTOR_WIDTH", NULL};
+    static const gpuc_driver_table driver = {.size = sizeof driver,
+                                             .version = GPUC_ABI_VERSION,
+                                             .open = gpuc__cpu_driver_open,
+                                             .close = gpuc__cpu_driver_close,
+                                             .attribute = gpuc__cpu_driver_attribute,
+                                             .attribute_names = attribute_names};
+    static const gpuc_device_table device = {.size = sizeof device,
+                                             .version = GPUC_ABI_VERSION,
+                                             .open = gpuc__cpu_open,
+                                             .close = gpuc__cpu_close,
+                                             .attribute = gpuc__cpu_attribute,
+                                             .memory = gpuc__cpu_memory,
+                                             .allocate = gpuc__cpu_allocate,
+                                             .free = gpuc__cpu_free,
+                                             .stream_create = gpuc__queue_create,
+                                             .stream_destroy = gpuc__queue_destroy,
+                                             .stream_wait = gpuc__queue_wait,
+                                             .read = gpuc__cpu_read,
+                                             .write = gpuc__cpu_write,
+                                             .event_create = gpuc__mark_create,
+                                             .event_destroy = gpuc__mark_destroy,
+                                             .event_wait = gpuc__mark_wait,
+                                             .event_record = gpuc__mark_record,
+                                             .stream_wait_event = gpuc__queue_wait_mark};
+    static const gpuc_command_table commands = {.size = sizeof commands,
+                                                .version = GPUC_ABI_VERSION,
+                                                .plan = gpuc__cpu_plan,
+                                                .run = gpuc__queue_run};
+    static const gpuc_plugin plugin = {sizeof plugin, GPUC_ABI_VERSION, &driver,
+                                       &device,       &commands,        NULL};
+    return &plugin;
+}
+
+/* ---- From a task to the CPU's kernel ---- */
+
+typedef struct gpuc__cpu_kernel {
+    gpuc_kind kind;
+    void (*run)(gpuc__run *run);
+    uint64_t (*scratch_bytes)(const gpuc_task *task); /* or NULL */
+} gpuc__cpu_kernel;
+
+static const gpuc__cpu_kernel gpuc__cpu_kernels[] = {
+    {GPUC_CMD_MEMSET, gpuc__cpu_fill, NULL},
+    {GPUC_CMD_COPY, gpuc__cpu_copy, NULL},
+    {GPUC_CMD_FILL, gpuc__cpu_fill, NULL},
+    {GPUC_CMD_SEQUENCE, gpuc__cpu_sequence, NULL},
+    {GPUC_CMD_TRANSFORM, gpuc__cpu_transform, NULL},
+    {GPUC_CMD_FOR_EACH, gpuc__cpu_for_each, NULL},
+    {GPUC_CMD_REDUCE, gpuc__cpu_reduce, gpuc__notice_bytes},
+    {GPUC_CMD_SCAN, gpuc__cpu_scan, gpuc__notice_bytes},
+    {GPUC_CMD_SELECT, gpuc__cpu_compact, gpuc__notice_bytes},
+    {GPUC_CMD_UNIQUE, gpuc__cpu_compact, gpuc__notice_bytes},
+};
+
+/* Writing past the cache saves reading the destination. That takes long dense runs, and gains
+ * nothing in place, where it has been read already. */
+static bool gpuc__streamable(const gpuc_task *task)
+{
+    const gpuc_operand *destination = &task->operands[GPUC_DESTINATION];
+    for (int slot = GPUC_SOURCE; slot <= GPUC_SECOND; slot++)
+        if (!memcmp(&task->operands[slot].start, &destination->start, sizeof destination->start))
+            return false;
+    if (task->uses & GPUC_USES_ROWS)
+        return task->width * GPUC_TYPE_SIZE(destination->type) >= GPUC__STREAMED_BYTES;
+    return destination->stride == 1;
+}
+
+GPUC__SHARED gpuc_status gpuc__cpu_plan(void *device, const gpuc_task *task, gpuc_plan *plan)
+{
+    (void)device;
+    size_t index = 0;
+    while (gpuc__cpu_kernels[index].kind != task->kind)
+        index++;
+    const gpuc__cpu_kernel *kernel = &gpuc__cpu_kernels[index];
+    const size_t widest = gpuc__widest(task);
+    plan->scratch_bytes = kernel->scratch_bytes ? kernel->scratch_bytes(task) : 0;
+    plan->state[GPUC__PLAN_KERNEL] = index;
+    plan->state[GPUC__PLAN_TILE] = GPUC__TILE_BYTES / (uint32_t)widest;
+    plan->state[GPUC__PLAN_BYTES] = task->count * widest;
+    plan->state[GPUC__PLAN_STREAMABLE] = gpuc__streamable(task);
+    return GPUC_OK;
+}
+
+GPUC__SHARED void gpuc__cpu_execute(gpuc__cpu *cpu, const gpuc_work *work,
+                                    gpuc__workspace *workspace)
+{
+    const gpuc_task *task = work->task;
+    const uint64_t *state = work->plan->state;
+    gpuc__run run = {.cpu = cpu,
+                     .loops = cpu->loops,
+                     .task = task,
+                     .destination = &task->operands[GPUC_DESTINATION],
+                     .source = &task->operands[GPUC_SOURCE],
+                     .count = task->count,
+                     .tile = state[GPUC__PLAN_TILE],
+                     .workspace = workspace};
+    if (work->scratch.memory)
+        run.scratch = (char *)work->scratch.memory + work->scratch.offset;
+    if (task->uses & GPUC_USES_LIMIT) {
+        uint64_t limit;
+        memcpy(&limit, (const char *)task->limit.memory + task->limit.offset, sizeof limit);
+        run.count = gpuc__min(run.count, limit);
+    }
+    run.streaming = state[GPUC__PLAN_STREAMABLE] &&
+                    run.count * GPUC_TYPE_SIZE(run.destination->type) >= cpu->stream_bytes;
+    gpuc__cpu_kernels[state[GPUC__PLAN_KERNEL]].run(&run);
+}
+
+/* ---- Counted references ---- */
+
+/* The first member of everything that is counted. */
+typedef struct gpuc__object gpuc__object;
+struct gpuc__object {
+    size_t references;
+    void (*destroy)(gpuc__object *object);
+    gpuc__object *next; /* while it waits in a list to be destroyed */
+};
+
+static inline void gpuc__object_init(gpuc__object *object, void (*destroy)(gpuc__object *))
+{
+    object->references = 1;
+    object->destroy = destroy;
+}
+
+/* These three take anything that starts with a gpuc__object, or NULL. */
+static inline void gpuc__retain(void *object)
+{
+    if (object)
+        __atomic_add_fetch(&((gpuc__object *)object)->references, 1, __ATOMIC_RELAXED);
+}
+
+/* True when that was the last reference, which leaves it to the caller to destroy the object. */
+static inline bool gpuc__drop(void *object)
+{
+    return object &&
+           !__atomic_sub_fetch(&((gpuc__object *)object)->references, 1, __ATOMIC_ACQ_REL);
+}
+
+static inline void gpuc__release(void *object)
+{
+    if (gpuc__drop(object))
+        ((gpuc__object *)object)->destroy((gpuc__object *)object);
+}
+
+enum { GPUC__QUEUE_DEPTH = 64 };
+
+typedef struct gpuc__queue gpuc__queue;
+
+/* The place after a queue's first `entries`. It holds the queue; with none, it has been reached. */
+typedef struct gpuc__position {
+    gpuc__queue *queue;
+    uint64_t entries;
+} gpuc__position;
+
+/* A wait for another queue, or else a task. */
+typedef struct gpuc__entry {
+    gpuc__position awaited;
+    gpuc_task task;
+    gpuc_plan plan;
+    gpuc_place scratch;
+} gpuc__entry;
+
+/* The queue has a thread, from the first entry on. But a thread that waits runs the entries itself
+ * if no other is doing so, which saves two wake-ups when a wait follows a submit. */
+struct gpuc__queue {
+    gpuc__object object;
+    gpuc__cpu *cpu;
+    pthread_t thread;
+    bool started;
+    pthread_mutex_t mutex; /* guards changes to the next four */
+    uint64_t queued, finished;
+    bool running, stopping;
+    pthread_cond_t added, advanced;
+    gpuc__entry entries[GPUC__QUEUE_DEPTH];
+    __attribute__((aligned(64))) gpuc__workspace workspace;
+};
+
+static void gpuc__await(gpuc__queue *queue, uint64_t entries);
+
+/* Needs the mutex, and lets go of it meanwhile. */
+static void gpuc__run_entry(gpuc__queue *queue)
+{
+    const gpuc__entry *entry = &queue->entries[queue->finished % GPUC__QUEUE_DEPTH];
+    queue->running = true;
+    pthread_mutex_unlock(&queue->mutex);
+    if (entry->awaited.queue) {
+        gpuc__await(entry->awaited.queue, entry->awaited.entries);
+        gpuc__release(entry->awaited.queue);
+    } else {
+        const gpuc_work work = {
+            .task = &entry->task, .plan = &entry->plan, .scratch = entry->scratch};
+        gpuc__cpu_execute(queue->cpu, &work, &queue->workspace);
+    }
+    pthread_mutex_lock(&queue->mutex);
+    queue->running = false;
+    gpuc__store(&queue->finished, queue->finished + 1);
+    pthread_cond_broadcast(&queue->advanced);
+}
+
+static void gpuc__await(gpuc__queue *queue, uint64_t entries)
+{
+    if (gpuc__load(&queue->finished) >= entries)
+        return;
+    pthread_mutex_lock(&queue->mutex);
+    while (queue->finished < entries) {
+        if (queue->running)
+            pthread_cond_wait(&queue->advanced, &queue->mutex);
+        else
+            gpuc__run_entry(queue);
+    }
+    if (queue->finished < queue->queued)
+        pthread_cond_signal(&queue->added);
+    pthread_mutex_unlock(&queue->mutex);
+}
+
+static void *gpuc__serve(void *argument)
+{
+    gpuc__queue *queue = (gpuc__queue *)argument;
+    pthread_mutex_lock(&queue->mutex);
+    while (!queue->stopping) {
+        if (queue->running || queue->finished == queue->queued)
+            pthread_cond_wait(&queue->added, &queue->mutex);
+        else
+            gpuc__run_entry(queue);
+    }
+    pthread_mutex_unlock(&queue->mutex);
+    return NULL;
+}
+
+static bool gpuc__idle(gpuc__queue *queue)
+{
+    return gpuc__load(&queue->finished) == queue->queued;
+}
+
+/* The next free entry, to fill and then push. Calls that queue come one at a time. */
+static gpuc_status gpuc__free_entry(gpuc__queue *queue, gpuc__entry **entry)
+{
+    if (!queue->started)
+        GPUC__TRY(gpuc__thread_start(&queue->thread, gpuc__serve, queue));
+    queue->started = true;
+    if (queue->queued - gpuc__load(&queue->finished) == GPUC__QUEUE_DEPTH)
+        gpuc__await(queue, queue->queued - GPUC__QUEUE_DEPTH / 2);
+    *entry = &queue->entries[queue->queued % GPUC__QUEUE_DEPTH];
+    (*entry)->awaited.queue = NULL;
+    return GPUC_OK;
+}
+
+static void gpuc__push_entry(gpuc__queue *queue)
+{
+    pthread_mutex_lock(&queue->mutex);
+    gpuc__store(&queue->queued, queue->queued + 1);
+    pthread_mutex_unlock(&queue->mutex);
+    pthread_cond_signal(&queue->added);
+}
+
+GPUC__SHARED gpuc_status gpuc__queue_run(void *device, void *stream, const gpuc_work *work)
+{
+    gpuc__cpu *cpu = (gpuc__cpu *)device;
+    gpuc__queue *queue = (gpuc__queue *)stream;
+    if (work->plan->state[GPUC__PLAN_BYTES] < cpu->inline_bytes && gpuc__idle(queue)) {
+        gpuc__cpu_execute(cpu, work, &queue->workspace);
+        return GPUC_OK;
+    }
+    gpuc__entry *entry;
+    GPUC__TRY(gpuc__free_entry(queue, &entry));
+    entry->task = *work->task;
+    entry->plan = *work->plan;
+    entry->scratch = work->scratch;
+    gpuc__push_entry(queue);
+    return GPUC_OK;
+}
+
+static void gpuc__reach(gpuc__position position, bool *done)
+{
+    if (done)
+        *done = !position.queue || gpuc__load(&position.queue->finished) >= position.entries;
+    else if (position.queue)
+        gpuc__await(position.queue, position.entries);
+}
+
+GPUC__SHARED gpuc_status gpuc__queue_wait(void *stream, bool *done)
+{
+    gpuc__queue *queue = (gpuc__queue *)stream;
+    const gpuc__position end = {queue, gpuc__load(&queue->queued)};
+    gpuc__reach(end, done);
+    return GPUC_OK;
+}
+
+static void gpuc__queue_free(gpuc__object *object)
+{
+    gpuc__queue *queue = (gpuc__queue *)object;
+    pthread_cond_destroy(&queue->added);
+    pthread_cond_destroy(&queue->advanced);
+    pthread_mutex_destroy(&queue->mutex);
+    gpuc__free(queue->cpu->host, queue);
+}
+
+GPUC__SHARED gpuc_status gpuc__queue_create(void *device, void *wrap, void **stream, void **native)
+{
+    gpuc__cpu *cpu = (gpuc__cpu *)device;
+    if (wrap)
+        return gpuc__refuse("options->wrap is set, but the CPU has no native streams to wrap");
+    gpuc__queue *queue = (gpuc__queue *)gpuc__allocate_dirty(cpu->host, sizeof *queue);
+    if (!queue)
+        return GPUC_ERROR_MEMORY;
+    memset(queue, 0, offsetof(gpuc__queue, entries));
+    gpuc__object_init(&queue->object, gpuc__queue_free);
+    queue->cpu = cpu;
+    pthread_mutex_init(&queue->mutex, NULL);
+    pthread_cond_init(&queue->added, NULL);
+    pthread_cond_init(&queue->advanced, NULL);
+    *stream = queue;
+    *native = NULL;
+    return GPUC_OK;
+}
+
+GPUC__SHARED void gpuc__queue_destroy(void *stream)
+{
+    gpuc__queue *queue = (gpuc__queue *)stream;
+    pthread_mutex_lock(&queue->mutex);
+    queue->stopping = true;
+    pthread_cond_signal(&queue->added);
+    pthread_mutex_unlock(&queue->mutex);
+    if (queue->started)
+        pthread_join(queue->thread, NULL);
+    gpuc__release(queue);
+}
+
+/* An event. */
+typedef struct gpuc__mark {
+    const gpuc_host *host;
+    pthread_mutex_t mutex;
+    gpuc__position position;
+} gpuc__mark;
+
+GPUC__SHARED gpuc_status gpuc__mark_create(void *device, void **event)
+{
+    const gpuc_host *host = ((gpuc__cpu *)device)->host;
+    gpuc__mark *mark = GPUC__NEW(host, gpuc__mark, 1);
+    if (!mark)
+        return GPUC_ERROR_MEMORY;
+    mark->host = host;
+    pthread_mutex_init(&mark->mutex, NULL);
+    *event = mark;
+    return GPUC_OK;
+}
+
+GPUC__SHARED void gpuc__mark_destroy(void *event)
+{
+    gpuc__mark *mark = (gpuc__mark *)event;
+    gpuc__release(mark->position.queue);
+    pthread_mutex_destroy(&mark->mutex);
+    gpuc__free(mark->host, mark);
+}
+
+GPUC__SHARED gpuc_status gpuc__mark_record(void *event, void *stream)
+{
+    gpuc__mark *mark = (gpuc__mark *)event;
+    gpuc__queue *queue = (gpuc__queue *)stream;
+    const gpuc__position end = {gpuc__idle(queue) ? NULL : queue, queue->queued};
+    gpuc__retain(end.queue);
+    pthread_mutex_lock(&mark->mutex);
+    gpuc__queue *former = mark->position.queue;
+    mark->position = end;
+    pthread_mutex_unlock(&mark->mutex);
+    gpuc__release(former);
+    return GPUC_OK;
+}
+
+/* The caller releases the position's queue. */
+static gpuc__position gpuc__marked(gpuc__mark *mark)
+{
+    pthread_mutex_lock(&mark->mutex);
+    const gpuc__position position = mark->position;
+    gpuc__retain(position.queue);
+    pthread_mutex_unlock(&mark->mutex);
+    return position;
+}
+
+GPUC__SHARED gpuc_status gpuc__mark_wait(void *event, bool *done)
+{
+    const gpuc__position position = gpuc__marked((gpuc__mark *)event);
+    gpuc__reach(position, done);
+    gpuc__release(position.queue);
+    return GPUC_OK;
+}
+
+GPUC__SHARED gpuc_status gpuc__queue_wait_mark(void *stream, void *event)
+{
+    gpuc__queue *queue = (gpuc__queue *)stream;
+    const gpuc__position position = gpuc__marked((gpuc__mark *)event);
+    bool reached;
+    gpuc__reach(position, &reached);
+    gpuc__entry *entry = NULL;
+    const gpuc_status status =
+        reached || position.queue == queue ? GPUC_OK : gpuc__free_entry(queue, &entry);
+    if (entry) {
+        entry->awaited = position;
+        gpuc__push_entry(queue);
+    } else {
+        gpuc__release(position.queue);
+    }
+    return status;
 }
 
 /* ---- Memory that is freed all at once, and text that grows ---- */
@@ -2814,11 +6497,6 @@ GPUC__SHARED gpuc_status gpuc__templates_load(gpuc__templates *set,
         return GPUC_ERROR_MEMORY;
     return status ? status : gpuc__templates_resolve(set);
 }
-
-/* ---- The CPU device: a plugin like any other, but built in ---- */
-
-/* It has a driver, with one device. A memory handle of its is a host address. */
-GPUC__SHARED const gpuc_plugin *gpuc__cpu_plugin(void);
 
 #include <sys/stat.h>
 
@@ -4324,6 +8002,2628 @@ GPUC__SHARED gpuc_status gpuc__xml_parse(gpuc__arena *arena, const char *file, c
         GPUC__TRY(gpuc__xml_read_quietly(&parser));
     *root = document->children;
     return *root ? GPUC_OK : gpuc__fail(GPUC_ERROR_FILE, "%s:1: the file is empty", file);
+}
+
+/* ---- Buffers and views ---- */
+
+/* ---- Contexts and open devices ---- */
+
+struct gpuc_context {
+    gpuc__object object;
+    gpuc__host host;
+    gpuc__catalog *catalog;
+    gpuc__fork_mark fork_mark;
+    bool forbid_staging;
+};
+
+/* A command table and what was opened with it. */
+typedef struct gpuc__runner {
+    const gpuc_command_table *table;
+    void *state;
+} gpuc__runner;
+
+/* A plugin's device with one of its streams. */
+typedef struct gpuc__lane {
+    void *device, *stream;
+} gpuc__lane;
+
+struct gpuc_device {
+    /* Held by everything that was made on the device, and once for all of `users`. The program's
+     * references count apart because the default stream holds the device in turn. */
+    gpuc__object object;
+    size_t users;
+    gpuc_context *context;
+    const gpuc__choice *choice;
+    const gpuc_host *host;
+    const gpuc_device_table *table;
+    void *handle;
+    gpuc__runner runners[GPUC__MAX_PLUGINS]; /* in the order in which they are asked */
+    uint32_t root;                           /* the index of the last, which owns `handle` */
+    const gpuc_graph_table *graphs;          /* or NULL */
+    gpuc_stream *stream;
+    gpuc__object *garbage;
+    uint32_t graph_count;
+
+    pthread_mutex_t mutex; /* guards the two below, which are made on first use */
+    void *foreign_stream;  /* for other devices' copies to and from this one */
+    gpuc__lane staging;    /* a CPU device */
+};
+
+GPUC__SHARED gpuc_status gpuc__check_process(const gpuc_context *context);
+
+/* A new reference to `given`, or a new context if that is NULL. */
+GPUC__SHARED gpuc_status gpuc__context_or_new(gpuc_context *given, gpuc_context **context);
+
+/* What a fork inherits has no threads behind it, so releasing it there does nothing. */
+GPUC__SHARED void gpuc__release_in(const gpuc_device *device, void *object);
+
+/* Drops a reference where freeing could stall. gpuc__collect destroys what that leaves unheld. */
+GPUC__SHARED void gpuc__discard(gpuc_device *device, void *object);
+GPUC__SHARED void gpuc__collect(gpuc_device *device);
+
+/* Frees something that was allocated from the device's host, and drops its hold on the device. */
+GPUC__SHARED void gpuc__free_child(gpuc_device *device, void *child);
+
+/* ---- Types and scalars ---- */
+
+/* A type's name for a message, with the size of a struct. */
+typedef struct gpuc__type_label {
+    char text[40];
+} gpuc__type_label;
+
+GPUC__SHARED gpuc__type_label gpuc__label(gpuc_type type);
+
+/* Writes the scalar as one element of `type`. A refusal starts with `name`. */
+GPUC__SHARED gpuc_status gpuc__scalar_as(const gpuc_scalar *scalar, const char *name,
+                                         gpuc_type type, void *element);
+
+struct gpuc_buffer {
+    gpuc__object object;
+    gpuc_device *device;
+    gpuc_type type;
+    uint64_t pitch;             /* in bytes; 0 unless it is pitched */
+    gpuc_allocation allocation; /* of 0 bytes, and never shown to the plugin, when it is empty */
+    void (*release)(void *user, void *wrap);
+    void *user;
+};
+
+/* Dirty device memory. Unlike gpuc_buffer_create it frees nothing first, so it cannot stall. */
+GPUC__SHARED gpuc_status gpuc__scratch_create(gpuc_device *device, uint64_t bytes,
+                                              gpuc_buffer **scratch);
+
+/* The values of a view's `flaw`. */
+enum {
+    GPUC__FLAW_SLICE = 1,
+    GPUC__FLAW_STEP,
+    GPUC__FLAW_TYPE,
+    GPUC__FLAW_COUNT,
+    GPUC__FLAW_COUNTED,
+    GPUC__FLAW_TOO_MANY
+};
+
+/* Checks a view and resolves it. `limit` gets the place of a count that the device holds, or no
+ * memory. With no `device`, the buffers may be any device's. A refusal starts with `name`. */
+GPUC__SHARED gpuc_status gpuc__view_resolve(const gpuc_view *view, const char *name,
+                                            const gpuc_device *device, gpuc_operand *operand,
+                                            gpuc_place *limit);
+
+/* The bytes of the first `count` elements of an operand that has `width` of them a row. */
+GPUC__SHARED gpuc_rows gpuc__operand_rows(const gpuc_operand *operand, uint64_t width,
+                                          uint64_t count);
+
+enum { GPUC__ROW_ALIGNMENT = 128 };
+
+static void gpuc__buffer_destroy(gpuc__object *object)
+{
+    gpuc_buffer *buffer = (gpuc_buffer *)object;
+    gpuc_device *device = buffer->device;
+    if (buffer->allocation.bytes)
+        device->table->free(device->handle, &buffer->allocation);
+    if (buffer->release)
+        buffer->release(buffer->user, buffer->allocation.wrap);
+    gpuc__free_child(device, buffer);
+}
+
+static gpuc_status gpuc__buffer_allocate(gpuc_device *device, gpuc_type type,
+                                         const gpuc_allocation *request, gpuc_buffer **buffer)
+{
+    gpuc_buffer *made = GPUC__NEW(device->host, gpuc_buffer, 1);
+    if (!made)
+        return GPUC_ERROR_MEMORY;
+    made->allocation = *request;
+    const gpuc_status status =
+        request->bytes ? device->table->allocate(device->handle, &made->allocation) : GPUC_OK;
+    if (status) {
+        gpuc__free(device->host, made);
+        return status;
+    }
+    gpuc__object_init(&made->object, gpuc__buffer_destroy);
+    gpuc__retain(device);
+    made->device = device;
+    made->type = type;
+    *buffer = made;
+    return GPUC_OK;
+}
+
+GPUC__SHARED gpuc_status gpuc__scratch_create(gpuc_device *device, uint64_t bytes,
+                                              gpuc_buffer **scratch)
+{
+    const gpuc_allocation request = {.bytes = bytes};
+    return gpuc__buffer_allocate(device, GPUC_U8, &request, scratch);
+}
+
+static gpuc_status gpuc__check_buffer_options(gpuc_type type, const gpuc_buffer_options *options)
+{
+    if (!gpuc_type_name(type))
+        return gpuc__refuse("type is %s, and must be a number's, or a struct's of 1 to %d bytes",
+                            gpuc__label(type).text, GPUC_MAX_ELEMENT);
+    if ((uint32_t)options->memory > GPUC_MEMORY_HOST)
+        return gpuc__refuse("options->memory is %d, which is no gpuc_memory", (int)options->memory);
+    if (options->release && !options->wrap)
+        return gpuc__refuse("options->release is set, but options->wrap is NULL");
+    if (gpuc__is_number(type) && (uintptr_t)options->wrap % GPUC_TYPE_SIZE(type))
+        return gpuc__refuse("options->wrap is %p, which is not aligned for %s", options->wrap,
+                            gpuc_type_name(type));
+    return GPUC_OK;
+}
+
+gpuc_status gpuc_buffer_create(gpuc_device *device, gpuc_type type, uint64_t count,
+                               const gpuc_buffer_options *options, gpuc_buffer **buffer)
+{
+    GPUC__REQUIRE(device);
+    GPUC__REQUIRE(buffer);
+    GPUC__DEFAULTS(gpuc_buffer_options, options);
+    GPUC__REQUIRE_RESERVED(options);
+    GPUC__TRY(gpuc__check_process(device->context));
+    if (gpuc__check_buffer_options(type, options))
+        return gpuc__refuse("%s: %s", __func__, gpuc_last_error());
+
+    /* A pitch is whole elements too, so it steps by the least common multiple. */
+    const uint64_t size = GPUC_TYPE_SIZE(type);
+    const uint64_t step =
+        options->rows && !options->wrap ? GPUC__ROW_ALIGNMENT / (size & -size) : 1;
+    const uint64_t row = gpuc__extent(gpuc__divide_up(count, step), step * size, 0);
+    const gpuc_allocation request = {.bytes = gpuc__extent(row, gpuc__max(options->rows, 1), 0),
+                                     .kind = options->memory,
+                                     .zeroed = !options->uninitialized && !options->wrap,
+                                     .wrap = options->wrap};
+    if (request.bytes > INT64_MAX)
+        return gpuc__refuse("%s: count %" PRIu64 " and rows %" PRIu64 " of %s are over 2^63 bytes",
+                            __func__, count, options->rows, gpuc__label(type).text);
+
+    gpuc__collect(device);
+    GPUC__TRY(gpuc__buffer_allocate(device, type, &request, buffer));
+    (*buffer)->pitch = options->rows ? row : 0;
+    (*buffer)->release = options->release;
+    (*buffer)->user = options->user;
+    return GPUC_OK;
+}
+
+void gpuc_buffer_retain(gpuc_buffer *buffer)
+{
+    gpuc__retain(buffer);
+}
+
+void gpuc_buffer_release(gpuc_buffer *buffer)
+{
+    if (buffer)
+        gpuc__release_in(buffer->device, buffer);
+}
+
+void *gpuc_buffer_host(const gpuc_buffer *buffer)
+{
+    return buffer ? buffer->allocation.address : NULL;
+}
+
+void *gpuc_buffer_native(const gpuc_buffer *buffer)
+{
+    return buffer ? buffer->allocation.native : NULL;
+}
+
+uint64_t gpuc_buffer_pitch(const gpuc_buffer *buffer)
+{
+    return buffer ? buffer->pitch / GPUC_TYPE_SIZE(buffer->type) : 0;
+}
+
+/* ---- Checking a command, which resolves it into a task ---- */
+
+/* The one way from a command to a task. A refusal starts with the kind's name. */
+GPUC__SHARED gpuc_status gpuc__command_resolve(const gpuc_device *device,
+                                               const gpuc_command *command, gpuc_task *task);
+GPUC__SHARED const char *gpuc__kind_name(gpuc_kind kind);
+
+/* The rest is for the kinds' own checks, in commands/. Each claims the views that it takes, and
+ * checks what is particular to it; unclaimed views and overlaps are refused afterwards. */
+typedef struct gpuc__check {
+    const gpuc_command *command;
+    const gpuc_device *device; /* NULL lets buffers be any device's */
+    gpuc_task *task;
+    const char *names[GPUC_MAX_VIEWS]; /* of the views that were claimed */
+    const char *lead;                  /* of the view that set the task's count */
+    uint32_t shareable;                /* a bit for each view that may be the same as another */
+} gpuc__check;
+
+/* Refuses a command that sets a field outside `fields`, which are GPUC_USES_ bits. */
+GPUC__SHARED gpuc_status gpuc__takes(const gpuc__check *check, uint64_t fields);
+
+/* How a command uses a view. */
+enum {
+    GPUC__WRITTEN = 1,
+    GPUC__WALKED = 2,    /* the first such view sets the count, and the others must have it */
+    GPUC__ROOMY = 4,     /* with GPUC__WALKED: it may be longer */
+    GPUC__SINGLE = 8,    /* it is one element */
+    GPUC__SHAREABLE = 16 /* it may be the same as another such view, as walked ones may */
+};
+
+GPUC__SHARED gpuc_status gpuc__claim(gpuc__check *check, int slot, const char *name, uint32_t use);
+
+/* Refuses a claimed view unless `fits`. `wanted` completes "and must hold ...". */
+GPUC__SHARED gpuc_status gpuc__require_type(const gpuc__check *check, int slot, bool fits,
+                                            const char *wanted);
+GPUC__SHARED gpuc_status gpuc__require_exactly(const gpuc__check *check, int slot, gpuc_type type);
+/* A number of 32 or 64 bits. */
+GPUC__SHARED gpuc_status gpuc__require_wide(const gpuc__check *check, int slot);
+
+/* Refuses a written view that overlaps another without being the same, or a held count. */
+GPUC__SHARED gpuc_status gpuc__check_overlaps(const gpuc__check *check);
+
+/* What a user function takes. */
+typedef struct gpuc__signature {
+    const gpuc_argument *views[GPUC_MAX_VIEWS], *parameter;
+    int view_count;
+} gpuc__signature;
+
+/* Checks the command's function, a map or a for_each, and resolves its parameter. */
+GPUC__SHARED gpuc_status gpuc__claim_function(gpuc__check *check, const char *name, bool map,
+                                              gpuc__signature *signature);
+
+/* Starts a constructor: declares `command`, and points `options` at the defaults if it is NULL. A
+ * reserved field that is set passes into the command, to be refused where that is used. */
+#define GPUC__CONSTRUCT(which, type, options)                 \
+    GPUC__DEFAULTS(type, options);                            \
+    gpuc_command command = {.kind = which};                   \
+    command.reserved[0] = options != &gpuc__zeros.defaults && \
+                          !gpuc__is_zero(options->reserved, sizeof options->reserved)
+
+GPUC__SHARED gpuc_status gpuc__check_memset(gpuc__check *check);
+GPUC__SHARED gpuc_status gpuc__check_copy(gpuc__check *check);
+GPUC__SHARED gpuc_status gpuc__check_fill(gpuc__check *check);
+GPUC__SHARED gpuc_status gpuc__check_sequence(gpuc__check *check);
+GPUC__SHARED gpuc_status gpuc__check_transform(gpuc__check *check);
+GPUC__SHARED gpuc_status gpuc__check_for_each(gpuc__check *check);
+GPUC__SHARED gpuc_status gpuc__check_reduce(gpuc__check *check);
+GPUC__SHARED gpuc_status gpuc__check_scan(gpuc__check *check);
+GPUC__SHARED gpuc_status gpuc__check_select(gpuc__check *check);
+GPUC__SHARED gpuc_status gpuc__check_unique(gpuc__check *check);
+
+GPUC__SHARED const char *gpuc__kind_name(gpuc_kind kind)
+{
+    switch (kind) {
+        GPUC_KINDS(GPUC__TEXT_CASE)
+    }
+    return "command";
+}
+
+/* The command's fields, in the order of their GPUC_USES_ bits: the name, and whether it is set. */
+#define GPUC__FIELDS(X)                                                                      \
+    X("op", GPUC_USES_OP, command->op)                                                       \
+    X("exclusive", GPUC_USES_EXCLUSIVE, command->exclusive)                                  \
+    X("indices", GPUC_USES_INDICES, command->indices)                                        \
+    X("batch", GPUC_USES_BATCH, command->batch)                                              \
+    X("period", GPUC_USES_PERIOD, command->period)                                           \
+    X("width, height or pitch", GPUC_USES_ROWS,                                              \
+      command->width | command->height | command->destination_pitch | command->source_pitch) \
+    X("function", GPUC_USES_FUNCTION, command->function)                                     \
+    X("value", GPUC_USES_VALUE, command->value.type)                                         \
+    X("step", GPUC_USES_STEP, command->step.type)                                            \
+    X("parameter", GPUC_USES_PARAMETER, command->parameter.type)
+
+static uint64_t gpuc__fields_set(const gpuc_command *command)
+{
+#define GPUC__FIELD_BIT(name, bit, set) | ((set) ? (uint64_t)(bit) : 0)
+    return 0 GPUC__FIELDS(GPUC__FIELD_BIT);
+}
+
+GPUC__SHARED gpuc_status gpuc__takes(const gpuc__check *check, uint64_t fields)
+{
+    const uint64_t extra = check->task->uses & ~fields;
+    if (!extra)
+        return GPUC_OK;
+#define GPUC__FIELD_NAME(name, bit, set) extra &(bit) ? name:
+    return gpuc__refuse("%s is set, and does not apply", GPUC__FIELDS(GPUC__FIELD_NAME) "a field");
+}
+
+static gpuc_status gpuc__claim_limit(gpuc__check *check, const char *name, gpuc_place limit)
+{
+    gpuc_task *task = check->task;
+    if (task->uses & GPUC_USES_LIMIT &&
+        (limit.memory != task->limit.memory || limit.offset != task->limit.offset))
+        return gpuc__refuse("%s takes its count from another element than an earlier view does",
+                            name);
+    task->uses |= GPUC_USES_LIMIT;
+    task->limit = limit;
+    return GPUC_OK;
+}
+
+GPUC__SHARED gpuc_status gpuc__claim(gpuc__check *check, int slot, const char *name, uint32_t use)
+{
+    gpuc_task *task = check->task;
+    gpuc_operand *operand = &task->operands[slot];
+    gpuc_place limit;
+    GPUC__TRY(
+        gpuc__view_resolve(&check->command->views[slot], name, check->device, operand, &limit));
+    check->names[slot] = name;
+    check->shareable |= use & (GPUC__WALKED | GPUC__SHAREABLE) ? 1U << slot : 0;
+    operand->written = use & GPUC__WRITTEN;
+    task->uses |= operand->stride > 1 ? GPUC_USES_STRIDE : 0;
+
+    if (use & GPUC__SINGLE && operand->count != 1)
+        return gpuc__refuse("%s has count %" PRIu64 ", and must be one element", name,
+                            operand->count);
+    if (!(use & GPUC__WALKED))
+        return limit.memory ? gpuc__refuse("%s cannot take its count from the device", name)
+                            : GPUC_OK;
+    if (!check->lead) {
+        check->lead = name;
+        task->count = operand->count;
+    }
+    if (use & GPUC__ROOMY ? operand->count < task->count : operand->count != task->count)
+        return gpuc__refuse("%s has count %" PRIu64 ", and must have %s %" PRIu64 " of %s", name,
+                            operand->count, use & GPUC__ROOMY ? "at least the" : "the", task->count,
+                            check->lead);
+    return limit.memory ? gpuc__claim_limit(check, name, limit) : GPUC_OK;
+}
+
+GPUC__SHARED gpuc_status gpuc__require_type(const gpuc__check *check, int slot, bool fits,
+                                            const char *wanted)
+{
+    if (fits)
+        return GPUC_OK;
+    return gpuc__refuse("%s has the type %s, and must hold %s", check->names[slot],
+                        gpuc__label(check->task->operands[slot].type).text, wanted);
+}
+
+GPUC__SHARED gpuc_status gpuc__require_exactly(const gpuc__check *check, int slot, gpuc_type type)
+{
+    if (check->task->operands[slot].type == type)
+        return GPUC_OK;
+    return gpuc__require_type(check, slot, false, gpuc__label(type).text);
+}
+
+GPUC__SHARED gpuc_status gpuc__require_wide(const gpuc__check *check, int slot)
+{
+    const gpuc_type type = check->task->operands[slot].type;
+    return gpuc__require_type(check, slot, gpuc__is_number(type) && GPUC_TYPE_SIZE(type) >= 4,
+                              "numbers of 32 or 64 bits");
+}
+
+static gpuc_status gpuc__check_kind(gpuc__check *check)
+{
+    switch (check->command->kind) {
+    case GPUC_CMD_MEMSET:
+        return gpuc__check_memset(check);
+    case GPUC_CMD_COPY:
+        return gpuc__check_copy(check);
+    case GPUC_CMD_FILL:
+        return gpuc__check_fill(check);
+    case GPUC_CMD_SEQUENCE:
+        return gpuc__check_sequence(check);
+    case GPUC_CMD_TRANSFORM:
+        return gpuc__check_transform(check);
+    case GPUC_CMD_FOR_EACH:
+        return gpuc__check_for_each(check);
+    case GPUC_CMD_REDUCE:
+        return gpuc__check_reduce(check);
+    case GPUC_CMD_SCAN:
+        return gpuc__check_scan(check);
+    case GPUC_CMD_SELECT:
+        return gpuc__check_select(check);
+    case GPUC_CMD_UNIQUE:
+        return gpuc__check_unique(check);
+    }
+    return gpuc__refuse("kind is %d, which is no gpuc_kind", (int)check->command->kind);
+}
+
+static gpuc_status gpuc__check_command(gpuc__check *check)
+{
+    const gpuc_command *command = check->command;
+    if (!gpuc__is_zero(command->reserved, sizeof command->reserved))
+        return gpuc__refuse("reserved must be zero, in the command and in its options");
+    GPUC__TRY(gpuc__check_kind(check));
+    for (int slot = 0; slot < GPUC_MAX_VIEWS; slot++)
+        if (!check->names[slot] &&
+            (command->views[slot].buffer || command->views[slot].count_buffer))
+            return gpuc__refuse("views[%d] is set, and does not apply", slot);
+    return gpuc__check_overlaps(check);
+}
+
+GPUC__SHARED gpuc_status gpuc__command_resolve(const gpuc_device *device,
+                                               const gpuc_command *command, gpuc_task *task)
+{
+    memset(task, 0, sizeof *task);
+    task->kind = command->kind;
+    task->op = command->op;
+    task->uses = gpuc__fields_set(command);
+    task->batch = 1;
+    task->period = UINT64_MAX;
+    task->function = command->function;
+
+    gpuc__check check = {.command = command, .device = device, .task = task};
+    const gpuc_status status = gpuc__check_command(&check);
+    if (status)
+        gpuc__set_error(status, "%s: %s", gpuc__kind_name(command->kind), gpuc_last_error());
+    return status;
+}
+
+/* ---- Memset, copy and fill ---- */
+
+gpuc_command gpuc_cmd_memset(gpuc_view destination, uint32_t value,
+                             const gpuc_memset_options *options)
+{
+    GPUC__CONSTRUCT(GPUC_CMD_MEMSET, gpuc_memset_options, options);
+    command.views[GPUC_DESTINATION] = destination;
+    command.value = gpuc_uint(value);
+    command.width = options->width;
+    command.height = options->height;
+    command.destination_pitch = options->pitch;
+    return command;
+}
+
+gpuc_command gpuc_cmd_copy(gpuc_view destination, gpuc_view source,
+                           const gpuc_copy_options *options)
+{
+    GPUC__CONSTRUCT(GPUC_CMD_COPY, gpuc_copy_options, options);
+    command.views[GPUC_DESTINATION] = destination;
+    command.views[GPUC_SOURCE] = source;
+    command.width = options->width;
+    command.height = options->height;
+    command.destination_pitch = options->destination_pitch;
+    command.source_pitch = options->source_pitch;
+    return command;
+}
+
+gpuc_command gpuc_cmd_fill(gpuc_view destination, gpuc_scalar value)
+{
+    gpuc_command command = {.kind = GPUC_CMD_FILL};
+    command.views[GPUC_DESTINATION] = destination;
+    command.value = value;
+    return command;
+}
+
+/* Leaves the pitch in the operand's stride, and says how many rows the view holds. */
+static gpuc_status gpuc__claim_rows(gpuc__check *check, int slot, uint64_t *rows)
+{
+    const gpuc_command *command = check->command;
+    const bool written = slot == GPUC_DESTINATION;
+    const char *name = written ? "destination" : "source";
+    GPUC__TRY(gpuc__claim(check, slot, name, GPUC__SHAREABLE | (written ? GPUC__WRITTEN : 0)));
+    gpuc_operand *operand = &check->task->operands[slot];
+    if (operand->stride > 1)
+        return gpuc__refuse("%s has stride %" PRIu64 ", and must be dense to have rows", name,
+                            operand->stride);
+
+    const uint64_t size = GPUC_TYPE_SIZE(operand->type), own = command->views[slot].buffer->pitch;
+    uint64_t pitch = written ? command->destination_pitch : command->source_pitch;
+    if (!pitch && own % size)
+        return gpuc__refuse("%s has a pitch of %" PRIu64 " bytes, which is not whole elements",
+                            name, own);
+    pitch = pitch ? pitch : own ? own / size : command->width;
+    if (pitch < command->width)
+        return gpuc__refuse("%s has pitch %" PRIu64 ", which is less than the width %" PRIu64, name,
+                            pitch, command->width);
+    operand->stride = pitch;
+
+    *rows = operand->count < command->width ? 0 : (operand->count - command->width) / pitch + 1;
+    if (command->height ? *rows < command->height : operand->count && !*rows)
+        return gpuc__refuse("%s has count %" PRIu64 ", too few for width %" PRIu64
+                            ", height %" PRIu64 " and pitch %" PRIu64,
+                            name, operand->count, command->width, gpuc__max(command->height, 1),
+                            pitch);
+    *rows = command->height ? command->height : *rows;
+    return GPUC_OK;
+}
+
+/* Claims the destination, and the source too if `last` is its slot, with rows or without. */
+static gpuc_status gpuc__claim_area(gpuc__check *check, int last)
+{
+    gpuc_task *task = check->task;
+    const uint64_t width = check->command->width;
+    if (!(task->uses & GPUC_USES_ROWS)) {
+        if (last == GPUC_SOURCE)
+            GPUC__TRY(gpuc__claim(check, GPUC_SOURCE, "source", GPUC__WALKED));
+        return gpuc__claim(check, GPUC_DESTINATION, "destination", GPUC__WALKED | GPUC__WRITTEN);
+    }
+    if (!width)
+        return gpuc__refuse("width is 0, and a height or a pitch needs one");
+
+    uint64_t rows[2] = {0, 0};
+    bool packed = true;
+    for (int slot = 0; slot <= last; slot++) {
+        GPUC__TRY(gpuc__claim_rows(check, slot, &rows[slot]));
+        packed &= rows[slot] <= 1 || task->operands[slot].stride == width;
+    }
+    if (rows[last] != rows[0])
+        return gpuc__refuse("destination holds %" PRIu64 " rows and source %" PRIu64
+                            "; give a height",
+                            rows[0], rows[last]);
+
+    task->count = width * rows[0];
+    for (int slot = 0; slot <= last; slot++) {
+        task->operands[slot].count = task->count;
+        task->operands[slot].stride = packed ? 1 : task->operands[slot].stride;
+    }
+    if (packed) {
+        task->uses &= ~(uint64_t)GPUC_USES_ROWS;
+    } else {
+        task->width = width;
+        task->height = rows[0];
+    }
+    return GPUC_OK;
+}
+
+GPUC__SHARED gpuc_status gpuc__check_memset(gpuc__check *check)
+{
+    GPUC__TRY(gpuc__takes(check, GPUC_USES_VALUE | GPUC_USES_ROWS));
+    if (check->command->source_pitch)
+        return gpuc__refuse("source_pitch is set, and does not apply");
+    GPUC__TRY(gpuc__claim_area(check, GPUC_DESTINATION));
+    const uint64_t size = GPUC_TYPE_SIZE(check->task->operands[GPUC_DESTINATION].type);
+    GPUC__TRY(gpuc__require_type(check, GPUC_DESTINATION, size == 1 || size == 2 || size == 4,
+                                 "elements of 1, 2 or 4 bytes"));
+    return gpuc__scalar_as(&check->command->value, "value", size << 8 | GPUC_UNSIGNED,
+                           check->task->value);
+}
+
+GPUC__SHARED gpuc_status gpuc__check_copy(gpuc__check *check)
+{
+    check->device = NULL;
+    GPUC__TRY(gpuc__takes(check, GPUC_USES_ROWS));
+    GPUC__TRY(gpuc__claim_area(check, GPUC_SOURCE));
+    return gpuc__require_exactly(check, GPUC_DESTINATION, check->task->operands[GPUC_SOURCE].type);
+}
+
+GPUC__SHARED gpuc_status gpuc__check_fill(gpuc__check *check)
+{
+    GPUC__TRY(gpuc__takes(check, GPUC_USES_VALUE));
+    GPUC__TRY(gpuc__claim_area(check, GPUC_DESTINATION));
+    return gpuc__scalar_as(&check->command->value, "value",
+                           check->task->operands[GPUC_DESTINATION].type, check->task->value);
+}
+
+/* ---- Reduce and scan ---- */
+
+gpuc_command gpuc_cmd_reduce(gpuc_view result, gpuc_view source, const gpuc_reduce_options *options)
+{
+    GPUC__CONSTRUCT(GPUC_CMD_REDUCE, gpuc_reduce_options, options);
+    command.views[GPUC_DESTINATION] = result;
+    command.views[GPUC_SOURCE] = source;
+    command.op = options->op;
+    command.value = options->initial;
+    return command;
+}
+
+gpuc_command gpuc_cmd_scan(gpuc_view destination, gpuc_view source,
+                           const gpuc_scan_options *options)
+{
+    GPUC__CONSTRUCT(GPUC_CMD_SCAN, gpuc_scan_options, options);
+    command.views[GPUC_DESTINATION] = destination;
+    command.views[GPUC_SOURCE] = source;
+    command.op = options->op;
+    command.exclusive = options->exclusive;
+    command.value = options->initial;
+    return command;
+}
+
+static bool gpuc__widens(gpuc_type from, gpuc_type to)
+{
+    const bool kindred = GPUC_TYPE_FAMILY(from) == GPUC_TYPE_FAMILY(to) ||
+                         (GPUC_TYPE_FAMILY(from) == GPUC_UNSIGNED && gpuc__is_integer(to));
+    return from == to || (kindred && GPUC_TYPE_SIZE(from) < GPUC_TYPE_SIZE(to));
+}
+
+static gpuc_status gpuc__check_combining(gpuc__check *check, const char *name, uint32_t use)
+{
+    gpuc_task *task = check->task;
+    GPUC__TRY(gpuc__claim(check, GPUC_SOURCE, "source", GPUC__WALKED));
+    GPUC__TRY(gpuc__claim(check, GPUC_DESTINATION, name, use | GPUC__WRITTEN));
+    GPUC__TRY(gpuc__require_wide(check, GPUC_DESTINATION));
+    const gpuc_type from = task->operands[GPUC_SOURCE].type,
+                    to = task->operands[GPUC_DESTINATION].type;
+    if (!gpuc__widens(from, to))
+        return gpuc__refuse("source has the type %s, which does not widen to the %s of %s",
+                            gpuc__label(from).text, gpuc_type_name(to), name);
+    if ((uint32_t)task->op > GPUC_MAX)
+        return gpuc__refuse("op is %d, which is no gpuc_operator", (int)task->op);
+    if (task->uses & GPUC_USES_VALUE)
+        return gpuc__scalar_as(&check->command->value, "initial", to, task->value);
+    task->value[0] = gpuc__empty_result(task->op, to);
+    return GPUC_OK;
+}
+
+GPUC__SHARED gpuc_status gpuc__check_reduce(gpuc__check *check)
+{
+    GPUC__TRY(gpuc__takes(check, GPUC_USES_OP | GPUC_USES_VALUE));
+    /* The result of one element may be that element. */
+    const bool alone = check->command->views[GPUC_SOURCE].count == 1;
+    return gpuc__check_combining(check, "result", GPUC__SINGLE | (alone ? GPUC__SHAREABLE : 0));
+}
+
+GPUC__SHARED gpuc_status gpuc__check_scan(gpuc__check *check)
+{
+    GPUC__TRY(gpuc__takes(check, GPUC_USES_OP | GPUC_USES_VALUE | GPUC_USES_EXCLUSIVE));
+    return gpuc__check_combining(check, "destination", GPUC__WALKED);
+}
+
+/* ---- Select and unique ---- */
+
+gpuc_command gpuc_cmd_select(gpuc_view destination, gpuc_view count, gpuc_view source,
+                             const gpuc_select_options *options)
+{
+    GPUC__CONSTRUCT(GPUC_CMD_SELECT, gpuc_select_options, options);
+    command.views[GPUC_DESTINATION] = destination;
+    command.views[GPUC_COUNT] = count;
+    command.views[GPUC_SOURCE] = source;
+    command.views[GPUC_SECOND] = options->flags;
+    command.function = options->predicate;
+    command.parameter = options->parameter;
+    command.indices = options->indices != 0;
+    return command;
+}
+
+gpuc_command gpuc_cmd_unique(gpuc_view destination, gpuc_view count, gpuc_view source,
+                             const gpuc_unique_options *options)
+{
+    GPUC__CONSTRUCT(GPUC_CMD_UNIQUE, gpuc_unique_options, options);
+    command.views[GPUC_DESTINATION] = destination;
+    command.views[GPUC_COUNT] = count;
+    command.views[GPUC_SOURCE] = source;
+    return command;
+}
+
+static gpuc_status gpuc__check_compaction(gpuc__check *check)
+{
+    const gpuc_task *task = check->task;
+    GPUC__TRY(gpuc__claim(check, GPUC_SOURCE, "source", GPUC__WALKED));
+    GPUC__TRY(gpuc__claim(check, GPUC_DESTINATION, "destination",
+                          GPUC__WALKED | GPUC__ROOMY | GPUC__WRITTEN));
+    GPUC__TRY(gpuc__claim(check, GPUC_COUNT, "count", GPUC__SINGLE | GPUC__WRITTEN));
+    GPUC__TRY(gpuc__require_exactly(check, GPUC_COUNT, GPUC_U64));
+    const gpuc_type from = task->operands[GPUC_SOURCE].type,
+                    to = task->operands[GPUC_DESTINATION].type;
+    GPUC__TRY(gpuc__require_type(check, GPUC_SOURCE, gpuc__is_number(from), "numbers"));
+    if (!(task->uses & GPUC_USES_INDICES))
+        return gpuc__require_exactly(check, GPUC_DESTINATION, from);
+
+    GPUC__TRY(gpuc__require_type(check, GPUC_DESTINATION,
+                                 gpuc__is_integer(to) && GPUC_TYPE_SIZE(to) >= 4,
+                                 "indices: integers of 32 or 64 bits"));
+    const uint64_t highest = to == GPUC_I32 ? INT32_MAX : to == GPUC_U32 ? UINT32_MAX : INT64_MAX;
+    return gpuc__require_type(check, GPUC_DESTINATION, task->count <= highest + 1,
+                              "64-bit integers, to index so long a source");
+}
+
+static gpuc_status gpuc__check_predicate(gpuc__check *check)
+{
+    const gpuc_function *predicate = check->command->function;
+    gpuc__signature signature;
+    if (check->command->views[GPUC_SECOND].buffer)
+        return gpuc__refuse("flags and predicate are both set; give one");
+    GPUC__TRY(gpuc__claim_function(check, "predicate", true, &signature));
+    if (predicate->result != GPUC_U8 || signature.view_count != 1)
+        return gpuc__refuse("predicate %s must take one input and return bool", predicate->name);
+    return gpuc__require_exactly(check, GPUC_SOURCE, signature.views[0]->type);
+}
+
+GPUC__SHARED gpuc_status gpuc__check_select(gpuc__check *check)
+{
+    gpuc_operand *operands = check->task->operands;
+    const bool tested = check->command->function;
+    GPUC__TRY(gpuc__takes(check, GPUC_USES_INDICES |
+                                     (tested ? GPUC_USES_FUNCTION | GPUC_USES_PARAMETER : 0)));
+    GPUC__TRY(gpuc__check_compaction(check));
+    if (tested)
+        return gpuc__check_predicate(check);
+    if (!check->command->views[GPUC_SECOND].buffer) {
+        operands[GPUC_SECOND] = operands[GPUC_SOURCE];
+        return gpuc__require_type(check, GPUC_SOURCE, gpuc__is_integer(operands[GPUC_SOURCE].type),
+                                  "integers, to be its own flags");
+    }
+    GPUC__TRY(gpuc__claim(check, GPUC_SECOND, "flags", GPUC__WALKED));
+    return gpuc__require_type(check, GPUC_SECOND, gpuc__is_integer(operands[GPUC_SECOND].type),
+                              "integers");
+}
+
+GPUC__SHARED gpuc_status gpuc__check_unique(gpuc__check *check)
+{
+    GPUC__TRY(gpuc__takes(check, 0));
+    return gpuc__check_compaction(check);
+}
+
+/* ---- Sequences ---- */
+
+gpuc_command gpuc_cmd_sequence(gpuc_view destination, const gpuc_sequence_options *options)
+{
+    GPUC__CONSTRUCT(GPUC_CMD_SEQUENCE, gpuc_sequence_options, options);
+    command.views[GPUC_DESTINATION] = destination;
+    command.value = options->start;
+    command.step = options->step;
+    command.batch = options->batch;
+    command.period = options->period;
+    return command;
+}
+
+GPUC__SHARED gpuc_status gpuc__check_sequence(gpuc__check *check)
+{
+    const gpuc_command *command = check->command;
+    gpuc_task *task = check->task;
+    GPUC__TRY(
+        gpuc__takes(check, GPUC_USES_VALUE | GPUC_USES_STEP | GPUC_USES_BATCH | GPUC_USES_PERIOD));
+    GPUC__TRY(gpuc__claim(check, GPUC_DESTINATION, "destination", GPUC__WALKED | GPUC__WRITTEN));
+    GPUC__TRY(gpuc__require_wide(check, GPUC_DESTINATION));
+
+    task->uses &= ~(uint64_t)(GPUC_USES_BATCH | GPUC_USES_PERIOD);
+    task->uses |= GPUC_USES_VALUE | GPUC_USES_STEP;
+    if (command->batch > 1) {
+        task->uses |= GPUC_USES_BATCH;
+        task->batch = command->batch;
+    }
+    if (command->period && gpuc__extent(command->period, task->batch, 0) < task->count) {
+        task->uses |= GPUC_USES_PERIOD;
+        task->period = command->period;
+    }
+
+    static const gpuc_scalar one = {GPUC_I64, {{1}}};
+    const gpuc_type type = task->operands[GPUC_DESTINATION].type;
+    if (command->value.type)
+        GPUC__TRY(gpuc__scalar_as(&command->value, "start", type, task->value));
+    return gpuc__scalar_as(command->step.type ? &command->step : &one, "step", type, &task->step);
+}
+
+/* ---- Transform and for_each ---- */
+
+gpuc_command gpuc_cmd_transform(gpuc_view destination, gpuc_view source,
+                                const gpuc_function *function,
+                                const gpuc_transform_options *options)
+{
+    GPUC__CONSTRUCT(GPUC_CMD_TRANSFORM, gpuc_transform_options, options);
+    command.views[GPUC_DESTINATION] = destination;
+    command.views[GPUC_SOURCE] = source;
+    command.views[GPUC_SECOND] = options->second;
+    command.function = function;
+    command.parameter = options->parameter;
+    return command;
+}
+
+gpuc_command gpuc_cmd_for_each(const gpuc_view *views, size_t view_count,
+                               const gpuc_function *function, const gpuc_for_each_options *options)
+{
+    GPUC__CONSTRUCT(GPUC_CMD_FOR_EACH, gpuc_for_each_options, options);
+    if (views)
+        memcpy(command.views, views, gpuc__min(view_count, GPUC_MAX_VIEWS) * sizeof *views);
+    if (view_count > GPUC_MAX_VIEWS)
+        command.views[GPUC_MAX_VIEWS - 1].flaw = GPUC__FLAW_TOO_MANY;
+    command.function = function;
+    command.parameter = options->parameter;
+    return command;
+}
+
+GPUC__SHARED gpuc_status gpuc__check_transform(gpuc__check *check)
+{
+    const gpuc_function *function = check->command->function;
+    gpuc__signature signature;
+    GPUC__TRY(gpuc__takes(check, GPUC_USES_FUNCTION | GPUC_USES_PARAMETER));
+    GPUC__TRY(gpuc__claim_function(check, "function", true, &signature));
+    const int inputs = check->command->views[GPUC_SECOND].buffer ? 2 : 1;
+    if (signature.view_count != inputs)
+        return gpuc__refuse("function %s takes %d inputs, and is given %s", function->name,
+                            signature.view_count,
+                            inputs == 2 ? "source and second" : "source and no second");
+    for (int i = 0; i < inputs; i++) {
+        GPUC__TRY(gpuc__claim(check, GPUC_SOURCE + i, i ? "second" : "source", GPUC__WALKED));
+        GPUC__TRY(gpuc__require_exactly(check, GPUC_SOURCE + i, signature.views[i]->type));
+    }
+    GPUC__TRY(gpuc__claim(check, GPUC_DESTINATION, "destination", GPUC__WALKED | GPUC__WRITTEN));
+    return gpuc__require_exactly(check, GPUC_DESTINATION, function->result);
+}
+
+GPUC__SHARED gpuc_status gpuc__check_for_each(gpuc__check *check)
+{
+    static const char *const names[GPUC_MAX_VIEWS] = {"views[0]", "views[1]", "views[2]",
+                                                      "views[3]", "views[4]", "views[5]",
+                                                      "views[6]", "views[7]"};
+    gpuc__signature signature;
+    GPUC__TRY(gpuc__takes(check, GPUC_USES_FUNCTION | GPUC_USES_PARAMETER));
+    GPUC__TRY(gpuc__claim_function(check, "function", false, &signature));
+    if (!signature.view_count)
+        return gpuc__refuse("function %s takes no view", check->command->function->name);
+    for (int slot = 0; slot < signature.view_count; slot++) {
+        const gpuc_argument *argument = signature.views[slot];
+        const uint32_t written = argument->role == GPUC_OUT ? GPUC__WRITTEN : 0;
+        GPUC__TRY(gpuc__claim(check, slot, names[slot],
+                              written | (slot ? GPUC__SHAREABLE : GPUC__WALKED)));
+        GPUC__TRY(gpuc__require_exactly(check, slot, argument->type));
+        if (check->task->uses & GPUC_USES_STRIDE)
+            return gpuc__refuse("%s has stride %" PRIu64 ", and must be dense", names[slot],
+                                check->task->operands[slot].stride);
+    }
+    return GPUC_OK;
+}
+
+GPUC__SHARED gpuc_status gpuc__check_process(const gpuc_context *context)
+{
+    if (gpuc__forked(&context->fork_mark))
+        return gpuc__fail(GPUC_ERROR_SYSTEM,
+                          "this object was made before a fork, and only works in "
+                          "the parent; open a new device in the child");
+    return GPUC_OK;
+}
+
+static void gpuc__context_destroy(gpuc__object *object)
+{
+    gpuc_context *context = (gpuc_context *)object;
+    const gpuc__host host = context->host;
+    if (context->catalog)
+        gpuc__catalog_destroy(context->catalog);
+    gpuc__fork_mark_clear(&context->fork_mark);
+    gpuc__free(&host.table, context);
+}
+
+gpuc_status gpuc_context_create(const gpuc_context_options *options, gpuc_context **context)
+{
+    GPUC__REQUIRE(context);
+    GPUC__DEFAULTS(gpuc_context_options, options);
+    GPUC__REQUIRE_RESERVED(options);
+    if (!options->allocate != !options->free)
+        return gpuc__refuse("%s: options has only one of allocate and free", __func__);
+
+    gpuc__host host;
+    gpuc__host_init(&host, options);
+    gpuc_context *made = GPUC__NEW(&host.table, gpuc_context, 1);
+    if (!made)
+        return GPUC_ERROR_MEMORY;
+    gpuc__object_init(&made->object, gpuc__context_destroy);
+    made->host = host;
+    made->forbid_staging = options->forbid_staging != 0;
+    gpuc__fork_mark_set(&made->fork_mark);
+
+    gpuc__catalog *catalog;
+    const gpuc_status status = gpuc__catalog_create(&made->host, options, &catalog);
+    if (status) {
+        gpuc__context_destroy(&made->object);
+        return status;
+    }
+    made->catalog = catalog;
+    *context = made;
+    return GPUC_OK;
+}
+
+void gpuc_context_retain(gpuc_context *context)
+{
+    gpuc__retain(context);
+}
+
+void gpuc_context_release(gpuc_context *context)
+{
+    if (context && !gpuc__forked(&context->fork_mark))
+        gpuc__release(context);
+}
+
+gpuc_status gpuc_context_devices(gpuc_context *context, const gpuc_device_info **devices,
+                                 size_t *count)
+{
+    GPUC__REQUIRE(context);
+    GPUC__REQUIRE(devices);
+    GPUC__REQUIRE(count);
+    GPUC__TRY(gpuc__check_process(context));
+    return gpuc__catalog_devices(context->catalog, devices, count);
+}
+
+gpuc_status gpuc_context_explain(gpuc_context *context, const char **text)
+{
+    GPUC__REQUIRE(context);
+    GPUC__REQUIRE(text);
+    GPUC__TRY(gpuc__check_process(context));
+    return gpuc__catalog_explain(context->catalog, text);
+}
+
+gpuc_status gpuc_context_attribute(gpuc_context *context, const char *id, const char *name,
+                                   gpuc_attribute *value)
+{
+    GPUC__REQUIRE(context);
+    GPUC__REQUIRE(id);
+    GPUC__REQUIRE(name);
+    GPUC__REQUIRE(value);
+    GPUC__TRY(gpuc__check_process(context));
+    return gpuc__catalog_attribute(context->catalog, id, name, value);
+}
+
+GPUC__SHARED gpuc_status gpuc__context_or_new(gpuc_context *given, gpuc_context **context)
+{
+    if (!given)
+        return gpuc_context_create(NULL, context);
+    GPUC__TRY(gpuc__check_process(given));
+    gpuc__retain(given);
+    *context = given;
+    return GPUC_OK;
+}
+
+GPUC__SHARED void gpuc__release_in(const gpuc_device *device, void *object)
+{
+    if (!gpuc__forked(&device->context->fork_mark))
+        gpuc__release(object);
+}
+
+GPUC__SHARED void gpuc__discard(gpuc_device *device, void *object)
+{
+    if (!gpuc__drop(object))
+        return;
+    gpuc__object *dead = (gpuc__object *)object;
+    dead->next = __atomic_load_n(&device->garbage, __ATOMIC_RELAXED);
+    while (!__atomic_compare_exchange_n(&device->garbage, &dead->next, dead, true, __ATOMIC_RELEASE,
+                                        __ATOMIC_RELAXED)) {
+    }
+}
+
+GPUC__SHARED void gpuc__collect(gpuc_device *device)
+{
+    if (!gpuc__load(&device->garbage))
+        return;
+    gpuc__object *dead = __atomic_exchange_n(&device->garbage, NULL, __ATOMIC_ACQUIRE);
+    while (dead) {
+        gpuc__object *next = dead->next;
+        dead->destroy(dead);
+        dead = next;
+    }
+}
+
+GPUC__SHARED void gpuc__free_child(gpuc_device *device, void *child)
+{
+    gpuc__free(device->host, child);
+    gpuc__release(device);
+}
+
+static void gpuc__device_destroy(gpuc__object *object)
+{
+    gpuc_device *device = (gpuc_device *)object;
+    const gpuc_device_table *cpu = gpuc__cpu_plugin()->device;
+    if (device->staging.stream)
+        cpu->stream_destroy(device->staging.stream);
+    if (device->staging.device)
+        cpu->close(device->staging.device);
+    if (device->foreign_stream)
+        device->table->stream_destroy(device->foreign_stream);
+    for (uint32_t i = 0; i < device->root; i++) {
+        const gpuc__runner *runner = &device->runners[i];
+        if (runner->table && runner->table->close)
+            runner->table->close(runner->state);
+    }
+    if (device->runners[device->root].table)
+        device->table->close(device->handle);
+    pthread_mutex_destroy(&device->mutex);
+    gpuc_context *context = device->context;
+    gpuc__free(device->host, device);
+    gpuc__release(context);
+}
+
+/* A runner has its table once it is open. */
+static gpuc_status gpuc__device_start(gpuc_device *device)
+{
+    const gpuc_plugin *const *plugins = device->choice->plugins, *root = plugins[device->root];
+    void *native = NULL;
+    GPUC__TRY(device->table->open(device->host, device->choice->ordinal, &device->handle, &native));
+    device->runners[device->root].table = root->commands;
+    device->runners[device->root].state = device->handle;
+    if (root->extension)
+        device->graphs = (const gpuc_graph_table *)root->extension(GPUC_GRAPH_EXTENSION);
+
+    for (uint32_t i = 0; i < device->root; i++) {
+        const gpuc_command_table *table = plugins[i]->commands;
+        if (table->open)
+            GPUC__TRY(table->open(device->host, native, &device->runners[i].state));
+        device->runners[i].table = table;
+    }
+    return gpuc_stream_create(device, NULL, &device->stream);
+}
+
+typedef struct gpuc__device_request {
+    gpuc_context *context;
+    gpuc_device **device;
+} gpuc__device_request;
+
+static gpuc_status gpuc__device_attempt(void *user, const gpuc__choice *choice)
+{
+    const gpuc__device_request *request = (const gpuc__device_request *)user;
+    gpuc_device *device = GPUC__NEW(&choice->host.table, gpuc_device, 1);
+    if (!device)
+        return GPUC_ERROR_MEMORY;
+    gpuc__object_init(&device->object, gpuc__device_destroy);
+    gpuc__retain(request->context);
+    device->users = 1;
+    device->context = request->context;
+    device->choice = choice;
+    device->host = &choice->host.table;
+    device->root = choice->plugin_count - 1;
+    device->table = choice->plugins[device->root]->device;
+    pthread_mutex_init(&device->mutex, NULL);
+
+    const gpuc_status status = gpuc__device_start(device);
+    if (status)
+        gpuc__device_destroy(&device->object);
+    else
+        *request->device = device;
+    return status;
+}
+
+gpuc_status gpuc_device_open(gpuc_context *context, const char *name, gpuc_device **device)
+{
+    GPUC__REQUIRE(device);
+    gpuc__device_request request = {NULL, device};
+    GPUC__TRY(gpuc__context_or_new(context, &request.context));
+    const gpuc_status status =
+        gpuc__catalog_open(request.context->catalog, name, gpuc__device_attempt, &request);
+    gpuc__release(request.context);
+    return status;
+}
+
+void gpuc_device_retain(gpuc_device *device)
+{
+    if (device)
+        __atomic_add_fetch(&device->users, 1, __ATOMIC_RELAXED);
+}
+
+void gpuc_device_release(gpuc_device *device)
+{
+    if (!device || __atomic_sub_fetch(&device->users, 1, __ATOMIC_ACQ_REL))
+        return;
+    gpuc_stream_release(device->stream);
+    gpuc__release_in(device, device);
+}
+
+gpuc_stream *gpuc_device_stream(gpuc_device *device)
+{
+    return device ? device->stream : NULL;
+}
+
+const gpuc_device_info *gpuc_device_describe(const gpuc_device *device)
+{
+    return device ? &device->choice->info : NULL;
+}
+
+gpuc_status gpuc_device_memory(gpuc_device *device, uint64_t *available, uint64_t *total)
+{
+    GPUC__REQUIRE(device);
+    GPUC__TRY(gpuc__check_process(device->context));
+    uint64_t unwanted[2];
+    return device->table->memory(device->handle, available ? available : &unwanted[0],
+                                 total ? total : &unwanted[1]);
+}
+
+gpuc_status gpuc_device_attribute(gpuc_device *device, const char *name, gpuc_attribute *value)
+{
+    GPUC__REQUIRE(device);
+    GPUC__REQUIRE(name);
+    GPUC__REQUIRE(value);
+    GPUC__TRY(gpuc__check_process(device->context));
+    return gpuc__choice_attribute(device->choice, device->handle, name, value);
+}
+
+gpuc_status gpuc_device_definition(gpuc_device *device, const char *id, gpuc_definition *definition)
+{
+    GPUC__REQUIRE(device);
+    GPUC__REQUIRE(id);
+    GPUC__REQUIRE(definition);
+    return device->host->definition(device->host, id, definition);
+}
+
+gpuc_status gpuc_device_definitions(gpuc_device *device, const gpuc_definition **definitions,
+                                    size_t *count)
+{
+    GPUC__REQUIRE(device);
+    GPUC__REQUIRE(definitions);
+    GPUC__REQUIRE(count);
+    *definitions = device->choice->definitions;
+    *count = device->choice->definition_count;
+    return GPUC_OK;
+}
+
+/* ---- Events ---- */
+/* ---- Jobs, and the streams that run them ---- */
+
+/* A command that has been checked and planned. */
+typedef struct gpuc__job {
+    gpuc_task task;
+    gpuc_plan plan;
+    const gpuc__runner *runner; /* NULL when it passes through the host */
+} gpuc__job;
+
+/* When the job has no runner, the thread's message says why. */
+GPUC__SHARED gpuc_status gpuc__job_prepare(gpuc_device *device, const gpuc_command *command,
+                                           gpuc__job *job);
+
+/* The most objects that one submit or launch holds, and the most that a stream does. */
+enum { GPUC__HOLDS_AT_ONCE = 2 * GPUC_MAX_VIEWS + 1, GPUC__HOLDS = 1024 };
+
+struct gpuc_stream {
+    gpuc__object object;
+    gpuc_device *device;
+    void *handle, *native;
+    pthread_mutex_t mutex; /* guards the rest, and orders the calls that queue work */
+    gpuc_buffer *scratch;
+    /* A ring of what queued work uses. The holds before `checkpoint_at` belong to work that the
+     * event `checkpoint` follows, so a full ring waits for that and not for everything. */
+    uint64_t first_hold, next_hold, checkpoint_at;
+    void *checkpoint;
+    void *holds[GPUC__HOLDS];
+};
+
+/* These need the stream's mutex. Make room, queue the work, and then hold what it uses. */
+GPUC__SHARED gpuc_status gpuc__stream_make_room(gpuc_stream *stream);
+GPUC__SHARED gpuc_status gpuc__job_run(gpuc_stream *stream, const gpuc_command *command,
+                                       const gpuc__job *job, gpuc_place scratch);
+GPUC__SHARED void gpuc__stream_hold(gpuc_stream *stream, void *object);
+
+/* Runs a job that has no runner, and blocks. It needs the stream's mutex too. */
+GPUC__SHARED gpuc_status gpuc__stage(gpuc_stream *stream, const gpuc_command *command,
+                                     const gpuc_task *task);
+
+/* Moves rows of any device's buffer to or from packed host memory, after the stream's earlier work
+ * if it is the stream's device's, and blocks. */
+GPUC__SHARED gpuc_status gpuc__transfer(gpuc_stream *stream, const gpuc_buffer *buffer,
+                                        gpuc_rows rows, void *host, bool to_host);
+
+/* Lowers `count` to what the device holds for the view, if it holds anything. */
+GPUC__SHARED gpuc_status gpuc__read_limit(gpuc_stream *stream, const gpuc_view *view,
+                                          uint64_t *count);
+
+struct gpuc_event {
+    gpuc__object object;
+    gpuc_device *device;
+    void *handle;
+};
+
+static void gpuc__event_destroy(gpuc__object *object)
+{
+    gpuc_event *event = (gpuc_event *)object;
+    event->device->table->event_destroy(event->handle);
+    gpuc__free_child(event->device, event);
+}
+
+gpuc_status gpuc_event_create(gpuc_device *device, gpuc_event **event)
+{
+    GPUC__REQUIRE(device);
+    GPUC__REQUIRE(event);
+    GPUC__TRY(gpuc__check_process(device->context));
+    gpuc_event *made = GPUC__NEW(device->host, gpuc_event, 1);
+    if (!made)
+        return GPUC_ERROR_MEMORY;
+    const gpuc_status status = device->table->event_create(device->handle, &made->handle);
+    if (status) {
+        gpuc__free(device->host, made);
+        return status;
+    }
+    gpuc__object_init(&made->object, gpuc__event_destroy);
+    gpuc__retain(device);
+    made->device = device;
+    *event = made;
+    return GPUC_OK;
+}
+
+void gpuc_event_retain(gpuc_event *event)
+{
+    gpuc__retain(event);
+}
+
+void gpuc_event_release(gpuc_event *event)
+{
+    if (event)
+        gpuc__release_in(event->device, event);
+}
+
+static gpuc_status gpuc__queue_event(gpuc_stream *stream, gpuc_event *event, bool record)
+{
+    const gpuc_device_table *table = stream->device->table;
+    GPUC__TRY(gpuc__check_process(stream->device->context));
+    pthread_mutex_lock(&stream->mutex);
+    gpuc_status status = gpuc__stream_make_room(stream);
+    if (!status) {
+        status = record ? table->event_record(event->handle, stream->handle)
+                        : table->stream_wait_event(stream->handle, event->handle);
+        gpuc__stream_hold(stream, event);
+    }
+    pthread_mutex_unlock(&stream->mutex);
+    return status;
+}
+
+gpuc_status gpuc_event_record(gpuc_event *event, gpuc_stream *stream)
+{
+    GPUC__REQUIRE(event);
+    GPUC__REQUIRE(stream);
+    if (event->device != stream->device)
+        return gpuc__refuse("%s: stream is on another device than event", __func__);
+    return gpuc__queue_event(stream, event, true);
+}
+
+gpuc_status gpuc_stream_wait_event(gpuc_stream *stream, gpuc_event *event)
+{
+    GPUC__REQUIRE(stream);
+    GPUC__REQUIRE(event);
+    if (event->device != stream->device)
+        return gpuc_event_wait(event);
+    return gpuc__queue_event(stream, event, false);
+}
+
+gpuc_status gpuc_event_wait(gpuc_event *event)
+{
+    GPUC__REQUIRE(event);
+    GPUC__TRY(gpuc__check_process(event->device->context));
+    return event->device->table->event_wait(event->handle, NULL);
+}
+
+gpuc_status gpuc_event_poll(gpuc_event *event, bool *done)
+{
+    GPUC__REQUIRE(event);
+    GPUC__REQUIRE(done);
+    GPUC__TRY(gpuc__check_process(event->device->context));
+    return event->device->table->event_wait(event->handle, done);
+}
+
+/* ---- Execs: task graphs that are ready to launch ---- */
+/* ---- Task graphs ---- */
+
+/* A node's command, planned, holding its buffers. It never changes, so graphs and execs share it.
+ */
+typedef struct gpuc__step {
+    gpuc__object object;
+    gpuc_device *device;
+    gpuc_command command;
+    gpuc__job job;
+} gpuc__step;
+
+GPUC__SHARED gpuc_status gpuc__step_create(gpuc_device *device, const gpuc_command *command,
+                                           gpuc__step **step);
+
+typedef struct gpuc__vertex {
+    gpuc__step *step;
+    size_t first_dependency, dependency_count; /* in the graph's one list */
+    uint64_t seen; /* by which call of gpuc_graph_add, as a dependency */
+} gpuc__vertex;
+
+struct gpuc_graph {
+    gpuc__object object;
+    gpuc_device *device;
+    uint32_t tag;           /* the upper half of its nodes, which tells them from another graph's */
+    pthread_mutex_t mutex;  /* guards the rest */
+    gpuc__vertex *vertices; /* each after its dependencies */
+    size_t count, capacity;
+    uint32_t *dependencies;
+    size_t dependency_count, dependency_capacity;
+    uint64_t additions;
+};
+
+/* The index of a node among the `count` with this tag, or -1. */
+static inline int64_t gpuc__node_index(gpuc_node node, uint32_t tag, size_t count)
+{
+    const uint32_t index = (uint32_t)node - 1;
+    return node >> 32 == tag && index < count ? (int64_t)index : -1;
+}
+
+enum { GPUC__SCRATCH_ALIGNMENT = 256 };
+
+typedef struct gpuc__exec_node {
+    gpuc__step *step;
+    gpuc_buffer *scratch; /* a part of it is this node's alone */
+    uint64_t scratch_offset, scratch_bytes;
+    size_t first_dependency, dependency_count;
+} gpuc__exec_node;
+
+/* The time between two sets. A launch holds the era in which it was queued, and an era holds what
+ * the set that ended it replaced, and the next era. So a launch keeps all that it uses. */
+typedef struct gpuc__era gpuc__era;
+struct gpuc__era {
+    gpuc__object object;
+    gpuc_device *device;
+    gpuc__era *later;
+    gpuc__exec_node replaced;
+    void *native;
+};
+
+struct gpuc_exec {
+    gpuc__object object;
+    gpuc_device *device;
+    uint32_t tag, count;
+    uint32_t *dependencies;
+    pthread_mutex_t mutex; /* guards the rest; it is taken before a stream's */
+    gpuc__exec_node *nodes;
+    gpuc__era *era;
+    void *native; /* the plugin's exec; NULL to run the nodes one by one */
+    bool stale;   /* a failed set has left `native` in doubt */
+    /* An event after the latest launch. Its stream is only compared: a stream that has gone was
+     * waited for. */
+    void *launched;
+    const gpuc_stream *launched_on;
+};
+
+static void gpuc__exec_node_release(const gpuc__exec_node *node)
+{
+    gpuc__release(node->step);
+    gpuc__release(node->scratch);
+}
+
+static void gpuc__era_destroy(gpuc__object *object)
+{
+    for (gpuc__era *era = (gpuc__era *)object, *later; era;
+         era = gpuc__drop(later) ? later : NULL) {
+        later = era->later;
+        if (era->native)
+            era->device->graphs->destroy(era->native);
+        gpuc__exec_node_release(&era->replaced);
+        gpuc__free_child(era->device, era);
+    }
+}
+
+static gpuc__era *gpuc__era_create(gpuc_device *device)
+{
+    gpuc__era *era = GPUC__NEW(device->host, gpuc__era, 1);
+    if (era) {
+        gpuc__object_init(&era->object, gpuc__era_destroy);
+        gpuc__retain(device);
+        era->device = device;
+    }
+    return era;
+}
+
+static gpuc_work gpuc__exec_work(const gpuc__exec_node *node)
+{
+    const gpuc_work work = {
+        .task = &node->step->job.task,
+        .plan = &node->step->job.plan,
+        .scratch = {node->scratch ? node->scratch->allocation.memory : NULL, node->scratch_offset}};
+    return work;
+}
+
+static bool gpuc__is_native(const gpuc_device *device, const gpuc__exec_node *node)
+{
+    return device->graphs && node->step->job.runner == &device->runners[device->root];
+}
+
+/* Makes the plugin's exec of the nodes as they are now, or none if it cannot take them all. */
+static gpuc_status gpuc__exec_build(const gpuc_exec *exec, void **native)
+{
+    gpuc_device *device = exec->device;
+    *native = NULL;
+    bool possible = exec->count > 0;
+    for (uint32_t i = 0; i < exec->count; i++)
+        possible &= gpuc__is_native(device, &exec->nodes[i]);
+    if (!possible)
+        return GPUC_OK;
+
+    gpuc_graph_node *nodes = GPUC__NEW(device->host, gpuc_graph_node, exec->count);
+    if (!nodes)
+        return GPUC_ERROR_MEMORY;
+    for (uint32_t i = 0; i < exec->count; i++) {
+        nodes[i].work = gpuc__exec_work(&exec->nodes[i]);
+        nodes[i].dependencies = exec->dependencies + exec->nodes[i].first_dependency;
+        nodes[i].dependency_count = exec->nodes[i].dependency_count;
+    }
+    const gpuc_status status = device->graphs->create(device->handle, nodes, exec->count, native);
+    gpuc__free(device->host, nodes);
+    if (status)
+        *native = NULL;
+    if (status != GPUC_ERROR_UNSUPPORTED)
+        return status;
+    gpuc__log(device->host, GPUC_LOG_WARNING, "a task graph runs node by node: %s",
+              gpuc_last_error());
+    return GPUC_OK;
+}
+
+/* Begins a new era, after node `index` has taken the place of `replaced`, whose holds pass to the
+ * old one. The plugin's exec is updated, or else made anew. On failure the holds stay put. */
+static gpuc_status gpuc__exec_renew(gpuc_exec *exec, uint32_t index,
+                                    const gpuc__exec_node *replaced)
+{
+    gpuc_device *device = exec->device;
+    gpuc__era *ending = exec->era, *next = gpuc__era_create(device);
+    if (!next)
+        return GPUC_ERROR_MEMORY;
+    const gpuc_work work = gpuc__exec_work(&exec->nodes[index]);
+    const bool updatable =
+        exec->native && !exec->stale && gpuc__is_native(device, &exec->nodes[index]);
+    if (!updatable || device->graphs->set(exec->native, index, &work)) {
+        void *native;
+        const gpuc_status status = gpuc__exec_build(exec, &native);
+        exec->stale = status && (exec->stale || updatable);
+        if (status) {
+            gpuc__release(next);
+            return status;
+        }
+        ending->native = exec->native;
+        exec->native = native;
+    }
+    if (replaced)
+        ending->replaced = *replaced;
+    gpuc__retain(next);
+    ending->later = exec->era = next;
+    gpuc__release(ending);
+    return GPUC_OK;
+}
+
+static void gpuc__exec_destroy(gpuc__object *object)
+{
+    gpuc_exec *exec = (gpuc_exec *)object;
+    gpuc_device *device = exec->device;
+    if (exec->native)
+        device->graphs->destroy(exec->native);
+    if (exec->era)
+        device->table->event_destroy(exec->launched);
+    gpuc__release(exec->era);
+    for (uint32_t i = 0; i < exec->count; i++)
+        gpuc__exec_node_release(&exec->nodes[i]);
+    gpuc__free(device->host, exec->nodes);
+    gpuc__free(device->host, exec->dependencies);
+    pthread_mutex_destroy(&exec->mutex);
+    gpuc__free_child(device, exec);
+}
+
+/* Takes the graph's nodes, and gives them their parts of one scratch buffer. */
+static gpuc_status gpuc__exec_copy(gpuc_exec *exec, const gpuc_graph *graph)
+{
+    const gpuc_host *host = exec->device->host;
+    exec->nodes = GPUC__NEW(host, gpuc__exec_node, graph->count);
+    exec->dependencies = GPUC__NEW(host, uint32_t, graph->dependency_count);
+    if (!exec->nodes || !exec->dependencies)
+        return GPUC_ERROR_MEMORY;
+    if (graph->dependency_count)
+        memcpy(exec->dependencies, graph->dependencies, graph->dependency_count * sizeof(uint32_t));
+
+    uint64_t total = 0;
+    for (; exec->count < graph->count; exec->count++) {
+        const gpuc__vertex *vertex = &graph->vertices[exec->count];
+        const uint64_t bytes =
+            gpuc__round_up(vertex->step->job.plan.scratch_bytes, GPUC__SCRATCH_ALIGNMENT);
+        const gpuc__exec_node node = {
+            vertex->step, NULL, total, bytes, vertex->first_dependency, vertex->dependency_count};
+        gpuc__retain(node.step);
+        exec->nodes[exec->count] = node;
+        total += bytes;
+    }
+    gpuc_buffer *scratch;
+    GPUC__TRY(gpuc__scratch_create(exec->device, total, &scratch));
+    for (uint32_t i = 0; i < exec->count; i++)
+        gpuc__retain(exec->nodes[i].scratch = scratch);
+    gpuc__release(scratch);
+    return GPUC_OK;
+}
+
+/* An exec has its era once it has its event. */
+static gpuc_status gpuc__exec_start(gpuc_exec *exec, gpuc_graph *graph)
+{
+    gpuc_device *device = exec->device;
+    pthread_mutex_lock(&graph->mutex);
+    const gpuc_status status = gpuc__exec_copy(exec, graph);
+    pthread_mutex_unlock(&graph->mutex);
+    GPUC__TRY(status);
+    GPUC__TRY(device->table->event_create(device->handle, &exec->launched));
+    exec->era = gpuc__era_create(device);
+    if (!exec->era) {
+        device->table->event_destroy(exec->launched);
+        return GPUC_ERROR_MEMORY;
+    }
+    return gpuc__exec_build(exec, &exec->native);
+}
+
+gpuc_status gpuc_graph_instantiate(gpuc_graph *graph, gpuc_exec **exec)
+{
+    GPUC__REQUIRE(graph);
+    GPUC__REQUIRE(exec);
+    GPUC__TRY(gpuc__check_process(graph->device->context));
+    gpuc_exec *made = GPUC__NEW(graph->device->host, gpuc_exec, 1);
+    if (!made)
+        return GPUC_ERROR_MEMORY;
+    gpuc__object_init(&made->object, gpuc__exec_destroy);
+    gpuc__retain(graph->device);
+    made->device = graph->device;
+    made->tag = graph->tag;
+    pthread_mutex_init(&made->mutex, NULL);
+    const gpuc_status status = gpuc__exec_start(made, graph);
+    if (status)
+        gpuc__exec_destroy(&made->object);
+    else
+        *exec = made;
+    return status;
+}
+
+void gpuc_exec_retain(gpuc_exec *exec)
+{
+    gpuc__retain(exec);
+}
+
+void gpuc_exec_release(gpuc_exec *exec)
+{
+    if (exec)
+        gpuc__release_in(exec->device, exec);
+}
+
+static gpuc_status gpuc__exec_replace(gpuc_exec *exec, uint32_t index, gpuc__step *step)
+{
+    const gpuc__exec_node old = exec->nodes[index];
+    gpuc__exec_node fresh = old;
+    /* Launches run one after another, so a node keeps its scratch if that is enough. */
+    if (step->job.plan.scratch_bytes > old.scratch_bytes) {
+        fresh.scratch_offset = 0;
+        fresh.scratch_bytes = step->job.plan.scratch_bytes;
+        GPUC__TRY(gpuc__scratch_create(exec->device, fresh.scratch_bytes, &fresh.scratch));
+    } else {
+        gpuc__retain(fresh.scratch);
+    }
+    gpuc__retain(fresh.step = step);
+    exec->nodes[index] = fresh;
+    const gpuc_status status = gpuc__exec_renew(exec, index, &old);
+    if (status) {
+        exec->nodes[index] = old;
+        gpuc__exec_node_release(&fresh);
+    }
+    return status;
+}
+
+gpuc_status gpuc_exec_set(gpuc_exec *exec, gpuc_node node, gpuc_command command)
+{
+    GPUC__REQUIRE(exec);
+    const int64_t index = gpuc__node_index(node, exec->tag, exec->count);
+    if (index < 0)
+        return gpuc__refuse("%s: node is %#" PRIx64 ", which is no node of this exec", __func__,
+                            node);
+    gpuc__step *step;
+    GPUC__TRY(gpuc__step_create(exec->device, &command, &step));
+    pthread_mutex_lock(&exec->mutex);
+    const gpuc_status status = gpuc__exec_replace(exec, (uint32_t)index, step);
+    pthread_mutex_unlock(&exec->mutex);
+    gpuc__release(step);
+    return status;
+}
+
+static gpuc_status gpuc__exec_run(const gpuc_exec *exec, gpuc_stream *stream)
+{
+    if (exec->native)
+        return exec->device->graphs->launch(exec->native, stream->handle);
+    for (uint32_t i = 0; i < exec->count; i++) {
+        const gpuc__exec_node *node = &exec->nodes[i];
+        GPUC__TRY(gpuc__job_run(stream, &node->step->command, &node->step->job,
+                                gpuc__exec_work(node).scratch));
+    }
+    return GPUC_OK;
+}
+
+static gpuc_status gpuc__exec_queue(gpuc_exec *exec, gpuc_stream *stream)
+{
+    const gpuc_device_table *table = exec->device->table;
+    if (exec->stale)
+        GPUC__TRY(gpuc__exec_renew(exec, 0, NULL));
+    GPUC__TRY(gpuc__stream_make_room(stream));
+    if (exec->launched_on && exec->launched_on != stream)
+        GPUC__TRY(table->stream_wait_event(stream->handle, exec->launched));
+    /* A failure may have queued some nodes, so the rest happens all the same. */
+    const gpuc_status status = gpuc__exec_run(exec, stream);
+    const gpuc_status recorded = table->event_record(exec->launched, stream->handle);
+    exec->launched_on = stream;
+    gpuc__stream_hold(stream, exec->era);
+    gpuc__stream_hold(stream, exec);
+    return status ? status : recorded;
+}
+
+gpuc_status gpuc_exec_launch(gpuc_exec *exec, gpuc_stream *stream)
+{
+    GPUC__REQUIRE(exec);
+    GPUC__REQUIRE(stream);
+    GPUC__TRY(gpuc__check_process(exec->device->context));
+    if (exec->device != stream->device)
+        return gpuc__refuse("%s: stream is on another device than exec", __func__);
+    pthread_mutex_lock(&exec->mutex);
+    pthread_mutex_lock(&stream->mutex);
+    const gpuc_status status = gpuc__exec_queue(exec, stream);
+    pthread_mutex_unlock(&stream->mutex);
+    pthread_mutex_unlock(&exec->mutex);
+    return status;
+}
+
+static gpuc_status gpuc__read_argument(const gpuc_function *function, const gpuc_argument *argument,
+                                       gpuc__signature *signature)
+{
+    if (!argument->name || !gpuc__is_zero(argument->reserved, sizeof argument->reserved))
+        return gpuc__refuse("has no name, or a reserved field that is not zero");
+    if (argument->role == GPUC_USES)
+        return argument->declaration ? GPUC_OK : gpuc__refuse("has no declaration");
+    if (!gpuc_type_name(argument->type))
+        return gpuc__refuse("has the type %s, which is no element type",
+                            gpuc__label(argument->type).text);
+    if (argument->role == GPUC_PARAMETER) {
+        if (signature->parameter)
+            return gpuc__refuse("is a second parameter; put them in one struct");
+        signature->parameter = argument;
+    } else if (argument->role == GPUC_IN || (argument->role == GPUC_OUT && !function->result)) {
+        if (signature->view_count == GPUC_MAX_VIEWS)
+            return gpuc__refuse("is one more than the %d views that a command holds",
+                                GPUC_MAX_VIEWS);
+        signature->views[signature->view_count++] = argument;
+    } else if (argument->role != GPUC_INDEX && argument->role != GPUC_TOTAL) {
+        return gpuc__refuse("has the role %d, which it cannot have here", (int)argument->role);
+    }
+    return GPUC_OK;
+}
+
+static gpuc_status gpuc__read_signature(const gpuc_function *function, const char *name,
+                                        gpuc__signature *signature)
+{
+    memset(signature, 0, sizeof *signature);
+    if (!function)
+        return gpuc__refuse("%s is NULL", name);
+    if (!function->name || !function->arguments || !function->loops[GPUC_PORTABLE])
+        return gpuc__refuse("%s lacks its name, its arguments or its portable loop", name);
+    if (!gpuc__is_zero(function->reserved, sizeof function->reserved))
+        return gpuc__refuse("%s %s has a reserved field that is not zero", name, function->name);
+    if (function->result && !gpuc_type_name(function->result))
+        return gpuc__refuse("%s %s returns %s, which is no element type", name, function->name,
+                            gpuc__label(function->result).text);
+    for (int i = 0; function->arguments[i].role != GPUC_END; i++) {
+        if (i == GPUC_MAX_ARGUMENTS)
+            return gpuc__refuse("%s %s has more than %d arguments", name, function->name, i);
+        if (gpuc__read_argument(function, &function->arguments[i], signature))
+            return gpuc__refuse("arguments[%d] of %s %s %s", i, name, function->name,
+                                gpuc_last_error());
+    }
+    return GPUC_OK;
+}
+
+GPUC__SHARED gpuc_status gpuc__claim_function(gpuc__check *check, const char *name, bool map,
+                                              gpuc__signature *signature)
+{
+    const gpuc_function *function = check->command->function;
+    const gpuc_scalar *parameter = &check->command->parameter;
+    GPUC__TRY(gpuc__read_signature(function, name, signature));
+    if (map != (function->result != 0))
+        return gpuc__refuse("%s %s must be a %s", name, function->name,
+                            map ? "GPUC_MAP" : "GPUC_FOR_EACH");
+    if (signature->parameter)
+        return gpuc__scalar_as(parameter, "parameter", signature->parameter->type,
+                               check->task->parameter);
+    if (parameter->type)
+        return gpuc__refuse("parameter is set, but %s %s takes none", name, function->name);
+    return GPUC_OK;
+}
+
+static gpuc_status gpuc__compile_with(gpuc_context *context, const char *name,
+                                      const gpuc_function *function)
+{
+    const gpuc_plugin *plugin;
+    GPUC__TRY(gpuc__catalog_plugin(context->catalog, name, &plugin));
+    const void *table = plugin->extension ? plugin->extension(GPUC_COMPILER_EXTENSION) : NULL;
+    if (!table)
+        return gpuc__fail(GPUC_ERROR_UNSUPPORTED, "the plugin %s cannot compile without a device",
+                          name);
+    return ((const gpuc_compiler_table *)table)->check(&context->host.table, function);
+}
+
+gpuc_status gpuc_function_check(gpuc_context *context, const char *plugin,
+                                const gpuc_function *function)
+{
+    GPUC__REQUIRE(plugin);
+    gpuc__signature signature;
+    if (gpuc__read_signature(function, "function", &signature))
+        return gpuc__refuse("%s: %s", __func__, gpuc_last_error());
+    GPUC__TRY(gpuc__context_or_new(context, &context));
+    const gpuc_status status = gpuc__compile_with(context, plugin, function);
+    gpuc__release(context);
+    return status;
+}
+
+static void gpuc__each_buffer(const gpuc_command *command, void (*visit)(void *))
+{
+    for (int slot = 0; slot < GPUC_MAX_VIEWS; slot++) {
+        visit(command->views[slot].buffer);
+        visit(command->views[slot].count_buffer);
+    }
+}
+
+static void gpuc__step_destroy(gpuc__object *object)
+{
+    gpuc__step *step = (gpuc__step *)object;
+    gpuc__each_buffer(&step->command, gpuc__release);
+    gpuc__free_child(step->device, step);
+}
+
+GPUC__SHARED gpuc_status gpuc__step_create(gpuc_device *device, const gpuc_command *command,
+                                           gpuc__step **step)
+{
+    gpuc__step *made = (gpuc__step *)gpuc__allocate_dirty(device->host, sizeof *made);
+    const gpuc_status status =
+        made ? gpuc__job_prepare(device, command, &made->job) : GPUC_ERROR_MEMORY;
+    if (status) {
+        gpuc__free(device->host, made);
+        return status;
+    }
+    gpuc__object_init(&made->object, gpuc__step_destroy);
+    gpuc__retain(device);
+    gpuc__each_buffer(command, gpuc__retain);
+    made->device = device;
+    made->command = *command;
+    *step = made;
+    return GPUC_OK;
+}
+
+static void gpuc__graph_destroy(gpuc__object *object)
+{
+    gpuc_graph *graph = (gpuc_graph *)object;
+    for (size_t i = 0; i < graph->count; i++)
+        gpuc__release(graph->vertices[i].step);
+    gpuc__free(graph->device->host, graph->vertices);
+    gpuc__free(graph->device->host, graph->dependencies);
+    pthread_mutex_destroy(&graph->mutex);
+    gpuc__free_child(graph->device, graph);
+}
+
+gpuc_status gpuc_graph_create(gpuc_device *device, gpuc_graph **graph)
+{
+    GPUC__REQUIRE(device);
+    GPUC__REQUIRE(graph);
+    GPUC__TRY(gpuc__check_process(device->context));
+    gpuc_graph *made = GPUC__NEW(device->host, gpuc_graph, 1);
+    if (!made)
+        return GPUC_ERROR_MEMORY;
+    gpuc__object_init(&made->object, gpuc__graph_destroy);
+    gpuc__retain(device);
+    made->device = device;
+    /* The hash of the address keeps the tags of different devices far apart. */
+    made->tag = (uint32_t)((uintptr_t)device * UINT64_C(0x9e3779b97f4a7c15) >> 32) +
+                __atomic_add_fetch(&device->graph_count, 1, __ATOMIC_RELAXED);
+    pthread_mutex_init(&made->mutex, NULL);
+    *graph = made;
+    return GPUC_OK;
+}
+
+void gpuc_graph_retain(gpuc_graph *graph)
+{
+    gpuc__retain(graph);
+}
+
+void gpuc_graph_release(gpuc_graph *graph)
+{
+    if (graph)
+        gpuc__release_in(graph->device, graph);
+}
+
+static gpuc_status gpuc__graph_append(gpuc_graph *graph, gpuc__step *step,
+                                      const gpuc_node *dependencies, size_t dependency_count)
+{
+    const gpuc_host *host = graph->device->host;
+    if (graph->count == INT32_MAX)
+        return gpuc__refuse("gpuc_graph_add: graph has %d nodes, which is the most", INT32_MAX);
+    GPUC__TRY(gpuc__grow(host, &graph->vertices, &graph->capacity, graph->count + 1,
+                         sizeof *graph->vertices));
+    GPUC__TRY(gpuc__grow(host, &graph->dependencies, &graph->dependency_capacity,
+                         graph->dependency_count + gpuc__min(dependency_count, graph->count),
+                         sizeof *graph->dependencies));
+    graph->additions++;
+    for (size_t i = 0; i < dependency_count; i++) {
+        const int64_t index = gpuc__node_index(dependencies[i], graph->tag, graph->count);
+        if (index < 0 || graph->vertices[index].seen == graph->additions)
+            return gpuc__refuse("gpuc_graph_add: dependencies[%zu] is %#" PRIx64 ", which is %s", i,
+                                dependencies[i],
+                                index < 0 ? "no node of this graph"
+                                          : "a duplicate: it is in the list twice");
+        graph->vertices[index].seen = graph->additions;
+        graph->dependencies[graph->dependency_count + i] = (uint32_t)index;
+    }
+    const gpuc__vertex vertex = {step, graph->dependency_count, dependency_count, 0};
+    graph->vertices[graph->count++] = vertex;
+    graph->dependency_count += dependency_count;
+    return GPUC_OK;
+}
+
+gpuc_status gpuc_graph_add(gpuc_graph *graph, gpuc_command command, const gpuc_node *dependencies,
+                           size_t dependency_count, gpuc_node *node)
+{
+    GPUC__REQUIRE(graph);
+    if (dependency_count)
+        GPUC__REQUIRE(dependencies);
+    gpuc__step *step;
+    GPUC__TRY(gpuc__step_create(graph->device, &command, &step));
+    pthread_mutex_lock(&graph->mutex);
+    const gpuc_status status = gpuc__graph_append(graph, step, dependencies, dependency_count);
+    if (!status && node)
+        *node = (uint64_t)graph->tag << 32 | graph->count;
+    pthread_mutex_unlock(&graph->mutex);
+    if (status)
+        gpuc__release(step);
+    return status;
+}
+
+gpuc_status gpuc_graph_get(gpuc_graph *graph, gpuc_node node, gpuc_command *command)
+{
+    GPUC__REQUIRE(graph);
+    GPUC__REQUIRE(command);
+    GPUC__TRY(gpuc__check_process(graph->device->context));
+    pthread_mutex_lock(&graph->mutex);
+    const int64_t index = gpuc__node_index(node, graph->tag, graph->count);
+    if (index >= 0)
+        *command = graph->vertices[index].step->command;
+    pthread_mutex_unlock(&graph->mutex);
+    if (index < 0)
+        return gpuc__refuse("%s: node is %#" PRIx64 ", which is no node of this graph", __func__,
+                            node);
+    return GPUC_OK;
+}
+
+/* Only a copy gets this far with such a buffer. */
+static bool gpuc__names_another_device(const gpuc_device *device, const gpuc_command *command)
+{
+    for (int slot = GPUC_DESTINATION; command->kind == GPUC_CMD_COPY && slot <= GPUC_SOURCE;
+         slot++) {
+        const gpuc_view *view = &command->views[slot];
+        if (view->buffer->device != device ||
+            (view->count_buffer && view->count_buffer->device != device))
+            return true;
+    }
+    return false;
+}
+
+GPUC__SHARED gpuc_status gpuc__job_prepare(gpuc_device *device, const gpuc_command *command,
+                                           gpuc__job *job)
+{
+    GPUC__TRY(gpuc__check_process(device->context));
+    GPUC__TRY(gpuc__command_resolve(device, command, &job->task));
+    job->runner = NULL;
+    memset(&job->plan, 0, sizeof job->plan);
+    if (gpuc__names_another_device(device, command))
+        return gpuc__set_error(GPUC_OK, "a copy between devices passes through the host");
+
+    for (uint32_t i = 0; i <= device->root; i++) {
+        const gpuc__runner *runner = &device->runners[i];
+        const gpuc_status status = runner->table->plan(runner->state, &job->task, &job->plan);
+        if (status != GPUC_ERROR_UNSUPPORTED) {
+            job->runner = runner;
+            return status;
+        }
+        memset(&job->plan, 0, sizeof job->plan);
+    }
+    const char *id = device->choice->info.id, *kind = gpuc__kind_name(command->kind);
+    if (device->context->forbid_staging)
+        return gpuc__fail(GPUC_ERROR_UNSUPPORTED,
+                          "%s declines this %s, and staging is forbidden: %s", id, kind,
+                          gpuc_last_error());
+    gpuc__log(device->host, GPUC_LOG_WARNING,
+              "%s declines a %s, so it is staged through the CPU: %s", id, kind, gpuc_last_error());
+    return GPUC_OK;
+}
+
+GPUC__SHARED gpuc_status gpuc__job_run(gpuc_stream *stream, const gpuc_command *command,
+                                       const gpuc__job *job, gpuc_place scratch)
+{
+    const gpuc__runner *runner = job->runner;
+    if (!runner)
+        return gpuc__stage(stream, command, &job->task);
+    const gpuc_work work = {.task = &job->task, .plan = &job->plan, .scratch = scratch};
+    const gpuc_device *device = stream->device;
+    if (runner == &device->runners[device->root])
+        return runner->table->run(runner->state, stream->handle, &work);
+    if (device->table->begin_run)
+        GPUC__TRY(device->table->begin_run(stream->handle, work.task));
+    const gpuc_status status = runner->table->run(runner->state, stream->native, &work);
+    return device->table->end_run ? device->table->end_run(stream->handle, work.task, status)
+                                  : status;
+}
+
+gpuc_status gpuc_command_check(gpuc_device *device, gpuc_command command, gpuc_command_info *info)
+{
+    GPUC__REQUIRE(device);
+    gpuc__job job;
+    GPUC__TRY(gpuc__job_prepare(device, &command, &job));
+    if (info) {
+        memset(info, 0, sizeof *info);
+        info->scratch_bytes = job.plan.scratch_bytes;
+        info->staged = !job.runner;
+        if (!job.runner)
+            snprintf(info->reason, sizeof info->reason, "%.255s", gpuc_last_error());
+    }
+    return GPUC_OK;
+}
+
+/* The bytes that a view touches, in an address space that it may share with other buffers. */
+typedef struct gpuc__footprint {
+    const void *space;
+    uint64_t start, end, width, pitch; /* the pitch of one row is 0 */
+} gpuc__footprint;
+
+static gpuc__footprint gpuc__footprint_of(const gpuc_buffer *buffer, gpuc_rows rows)
+{
+    /* Two buffers can wrap the same host memory. */
+    const uintptr_t address = (uintptr_t)buffer->allocation.address;
+    const uint64_t start = address + rows.start.offset;
+    const gpuc__footprint footprint = {address ? NULL : rows.start.memory, start,
+                                       start + (rows.height - 1) * rows.pitch + rows.width,
+                                       rows.width, rows.height > 1 ? rows.pitch : 0};
+    return footprint;
+}
+
+static bool gpuc__footprints_meet(const gpuc__footprint *a, const gpuc__footprint *b)
+{
+    if (a->space != b->space || a->end <= b->start || b->end <= a->start)
+        return false;
+    /* Interleaved views miss each other when they do so modulo a divisor of both pitches. */
+    uint64_t divisor = a->pitch;
+    for (uint64_t other = b->pitch; other;) {
+        const uint64_t rest = divisor % other;
+        divisor = other;
+        other = rest;
+    }
+    if (!divisor)
+        return true;
+    const uint64_t ahead = (b->start % divisor + divisor - a->start % divisor) % divisor;
+    return ahead < a->width || divisor - ahead < b->width;
+}
+
+static bool gpuc__same_elements(const gpuc__check *check, const gpuc__footprint *footprints, int a,
+                                int b)
+{
+    const gpuc_operand *operands = check->task->operands;
+    return check->shareable >> a & check->shareable >> b & 1 &&
+           footprints[a].start == footprints[b].start &&
+           GPUC_TYPE_SIZE(operands[a].type) == GPUC_TYPE_SIZE(operands[b].type) &&
+           (operands[a].stride == operands[b].stride ||
+            gpuc__min(operands[a].count, operands[b].count) == 1);
+}
+
+GPUC__SHARED gpuc_status gpuc__check_overlaps(const gpuc__check *check)
+{
+    const gpuc_task *task = check->task;
+    const gpuc_rows limit_rows = {.start = task->limit, .width = sizeof(uint64_t), .height = 1};
+    gpuc__footprint footprints[GPUC_MAX_VIEWS], limit = {NULL, 0, 0, 0, 0};
+    int slots[GPUC_MAX_VIEWS], count = 0;
+    for (int slot = 0; slot < GPUC_MAX_VIEWS; slot++) {
+        const gpuc_view *view = &check->command->views[slot];
+        const gpuc_operand *operand = &task->operands[slot];
+        if (!check->names[slot] || !operand->count)
+            continue;
+        const gpuc_rows rows =
+            gpuc__operand_rows(operand, gpuc__max(task->width, 1), operand->count);
+        footprints[slot] = gpuc__footprint_of(view->buffer, rows);
+        slots[count++] = slot;
+        if (view->count_buffer)
+            limit = gpuc__footprint_of(view->count_buffer, limit_rows);
+    }
+
+    for (int i = 0; i < count; i++) {
+        const int written = slots[i];
+        if (!task->operands[written].written)
+            continue;
+        if (gpuc__footprints_meet(&footprints[written], &limit))
+            return gpuc__refuse("%s overlaps the element that holds a view's count",
+                                check->names[written]);
+        for (int j = 0; j < count; j++)
+            if (j != i && gpuc__footprints_meet(&footprints[written], &footprints[slots[j]]) &&
+                !gpuc__same_elements(check, footprints, written, slots[j]))
+                return gpuc__refuse("%s overlaps %s, and is not the same view",
+                                    check->names[written], check->names[slots[j]]);
+    }
+    return GPUC_OK;
+}
+
+const char *gpuc_type_name(gpuc_type type)
+{
+#define GPUC__NAME_CASE(name, value, text, c_type) \
+    case name:                                     \
+        return #text;
+    switch (type) {
+        GPUC_NUMBERS(GPUC__NAME_CASE)
+    }
+    const bool fits = GPUC_TYPE_SIZE(type) >= 1 && GPUC_TYPE_SIZE(type) <= GPUC_MAX_ELEMENT;
+    return GPUC_TYPE_FAMILY(type) == GPUC_OPAQUE && fits ? "struct" : NULL;
+}
+
+GPUC__SHARED gpuc__type_label gpuc__label(gpuc_type type)
+{
+    gpuc__type_label label;
+    if (GPUC_TYPE_FAMILY(type) == GPUC_OPAQUE)
+        snprintf(label.text, sizeof label.text, "a struct of %" PRIu64 " bytes",
+                 GPUC_TYPE_SIZE(type));
+    else if (gpuc_type_name(type))
+        snprintf(label.text, sizeof label.text, "%s", gpuc_type_name(type));
+    else
+        snprintf(label.text, sizeof label.text, "%" PRIu64, type);
+    return label;
+}
+
+static gpuc_scalar gpuc__scalar(gpuc_type type, const void *value)
+{
+    gpuc_scalar scalar = {type, {{0}}};
+    if (value && GPUC_TYPE_SIZE(type) <= GPUC_MAX_ELEMENT)
+        memcpy(&scalar.as, value, GPUC_TYPE_SIZE(type));
+    return scalar;
+}
+
+gpuc_scalar gpuc_int(int64_t value)
+{
+    return gpuc__scalar(GPUC_I64, &value);
+}
+
+gpuc_scalar gpuc_uint(uint64_t value)
+{
+    return gpuc__scalar(GPUC_U64, &value);
+}
+
+gpuc_scalar gpuc_real(double value)
+{
+    return gpuc__scalar(GPUC_F64, &value);
+}
+
+gpuc_scalar gpuc_bytes(const void *value, size_t size)
+{
+    return gpuc__scalar(GPUC_BYTES(value ? gpuc__min(size, UINT32_MAX) : 0), value);
+}
+
+static gpuc_status gpuc__scalar_as_integer(const gpuc_scalar *scalar, const char *name,
+                                           gpuc_type type, void *element)
+{
+    uint64_t bits = scalar->as.u64;
+    bool negative = scalar->type == GPUC_I64 && scalar->as.i64 < 0;
+    if (scalar->type == GPUC_F64) {
+        const double real = scalar->as.f64;
+        const bool in_range = real >= -0x1p63 && real < 0x1p64;
+        negative = real < 0;
+        bits = !in_range ? 0 : negative ? (uint64_t)(int64_t)real : (uint64_t)real;
+        if (!in_range || (negative ? (double)(int64_t)bits : (double)bits) != real)
+            return gpuc__refuse("%s is %.17g, which is no %s", name, real, gpuc_type_name(type));
+    }
+    const uint64_t highest = UINT64_MAX >> (64 - 8 * GPUC_TYPE_SIZE(type));
+    if (negative ? ~bits > highest / 2 : bits > highest)
+        return gpuc__refuse("%s is %s%" PRIu64 ", which does not fit %s", name, negative ? "-" : "",
+                            negative ? -bits : bits, gpuc_type_name(type));
+    memcpy(element, &bits, GPUC_TYPE_SIZE(type));
+    return GPUC_OK;
+}
+
+/* Rounds once, straight from the scalar's own type. */
+#define GPUC__SCALAR_AS(c_type, scalar)                      \
+    ((scalar)->type == GPUC_I64   ? (c_type)(scalar)->as.i64 \
+     : (scalar)->type == GPUC_U64 ? (c_type)(scalar)->as.u64 \
+                                  : (c_type)(scalar)->as.f64)
+
+GPUC__SHARED gpuc_status gpuc__scalar_as(const gpuc_scalar *scalar, const char *name,
+                                         gpuc_type type, void *element)
+{
+    if (!scalar->type)
+        return gpuc__refuse("%s is unset, and must be %s", name, gpuc__label(type).text);
+    if (GPUC_TYPE_FAMILY(scalar->type) == GPUC_OPAQUE) {
+        if (GPUC_TYPE_SIZE(scalar->type) != GPUC_TYPE_SIZE(type))
+            return gpuc__refuse("%s has %" PRIu64 " bytes, and must be %s", name,
+                                GPUC_TYPE_SIZE(scalar->type), gpuc__label(type).text);
+        memcpy(element, &scalar->as, GPUC_TYPE_SIZE(type));
+    } else if (scalar->type != GPUC_I64 && scalar->type != GPUC_U64 && scalar->type != GPUC_F64) {
+        return gpuc__refuse("%s has the type %s; make it with gpuc_int, gpuc_uint, gpuc_real or "
+                            "gpuc_bytes",
+                            name, gpuc__label(scalar->type).text);
+    } else if (gpuc__is_integer(type)) {
+        return gpuc__scalar_as_integer(scalar, name, type, element);
+    } else if (type == GPUC_F32) {
+        const float value = GPUC__SCALAR_AS(float, scalar);
+        memcpy(element, &value, sizeof value);
+    } else if (type == GPUC_F64) {
+        const double value = GPUC__SCALAR_AS(double, scalar);
+        memcpy(element, &value, sizeof value);
+    } else {
+        return gpuc__refuse("%s is a number, and must be %s, made with gpuc_bytes", name,
+                            gpuc__label(type).text);
+    }
+    return GPUC_OK;
+}
+
+/* ---- Staging: what no plugin takes passes through the host ---- */
+
+static gpuc_rows gpuc__staged_rows(const gpuc_task *task, int slot, uint64_t count)
+{
+    return gpuc__operand_rows(&task->operands[slot], gpuc__max(task->width, 1), count);
+}
+
+static char *gpuc__packed_address(const gpuc_buffer *buffer, const gpuc_rows *rows)
+{
+    char *address = (char *)buffer->allocation.address;
+    return address && rows->height == 1 ? address + rows->start.offset : NULL;
+}
+
+static gpuc_status gpuc__stage_copy(gpuc_stream *stream, const gpuc_command *command,
+                                    const gpuc_task *task, uint64_t count)
+{
+    const gpuc_buffer *to = command->views[GPUC_DESTINATION].buffer;
+    const gpuc_buffer *from = command->views[GPUC_SOURCE].buffer;
+    const gpuc_rows written = gpuc__staged_rows(task, GPUC_DESTINATION, count);
+    const gpuc_rows read = gpuc__staged_rows(task, GPUC_SOURCE, count);
+    char *destination = gpuc__packed_address(to, &written),
+         *source = gpuc__packed_address(from, &read);
+    if (destination && destination == source)
+        return GPUC_OK;
+    if (destination)
+        return gpuc__transfer(stream, from, read, destination, true);
+    if (source)
+        return gpuc__transfer(stream, to, written, source, false);
+
+    void *between = gpuc__allocate_dirty(stream->device->host, read.width * read.height);
+    gpuc_status status =
+        between ? gpuc__transfer(stream, from, read, between, true) : GPUC_ERROR_MEMORY;
+    if (!status)
+        status = gpuc__transfer(stream, to, written, between, false);
+    gpuc__free(stream->device->host, between);
+    return status;
+}
+
+/* Needs the device's mutex. */
+static gpuc_status gpuc__run_on_cpu(gpuc_device *device, const gpuc_task *task)
+{
+    const gpuc_plugin *cpu = gpuc__cpu_plugin();
+    gpuc__lane *lane = &device->staging;
+    void *native;
+    if (!lane->device)
+        GPUC__TRY(cpu->device->open(device->host, 0, &lane->device, &native));
+    if (!lane->stream)
+        GPUC__TRY(cpu->device->stream_create(lane->device, NULL, &lane->stream, &native));
+
+    gpuc_plan plan = {.scratch_bytes = 0};
+    GPUC__TRY(cpu->commands->plan(lane->device, task, &plan));
+    const gpuc_work work = {.task = task,
+                            .plan = &plan,
+                            .scratch = {gpuc__allocate_dirty(device->host, plan.scratch_bytes), 0}};
+    gpuc_status status = work.scratch.memory ? cpu->commands->run(lane->device, lane->stream, &work)
+                                             : GPUC_ERROR_MEMORY;
+    if (!status)
+        status = cpu->device->stream_wait(lane->stream, NULL);
+    gpuc__free(device->host, work.scratch.memory);
+    return status;
+}
+
+/* Gives an operand of `packed` a copy on the host, which the same view in an earlier slot shares.
+ * Written ones are read too, since a command may leave some of their elements alone. */
+static gpuc_status gpuc__stage_operand(gpuc_stream *stream, const gpuc_command *command,
+                                       const gpuc_task *task, int slot, gpuc_task *packed,
+                                       void **copy)
+{
+    const gpuc_operand *operand = &task->operands[slot];
+    gpuc_operand *twin = &packed->operands[slot];
+    twin->stride = gpuc__max(task->width, 1);
+    twin->start.offset = 0;
+    for (int earlier = 0; earlier < slot; earlier++) {
+        const gpuc_operand *other = &task->operands[earlier];
+        if (!memcmp(&other->start, &operand->start, sizeof other->start) &&
+            other->count == operand->count && other->stride == operand->stride &&
+            GPUC_TYPE_SIZE(other->type) == GPUC_TYPE_SIZE(operand->type)) {
+            twin->start = packed->operands[earlier].start;
+            return GPUC_OK;
+        }
+    }
+    const gpuc_rows rows = gpuc__staged_rows(task, slot, operand->count);
+    twin->start.memory = *copy =
+        gpuc__allocate_dirty(stream->device->host, rows.width * rows.height);
+    if (!*copy)
+        return GPUC_ERROR_MEMORY;
+    return gpuc__transfer(stream, command->views[slot].buffer, rows, *copy, true);
+}
+
+static gpuc_status gpuc__stage_task(gpuc_stream *stream, const gpuc_command *command,
+                                    const gpuc_task *task, gpuc_task *packed, void **copies)
+{
+    for (int slot = 0; slot < GPUC_MAX_VIEWS; slot++)
+        if (task->operands[slot].type)
+            GPUC__TRY(gpuc__stage_operand(stream, command, task, slot, packed, &copies[slot]));
+
+    pthread_mutex_lock(&stream->device->mutex);
+    const gpuc_status status = gpuc__run_on_cpu(stream->device, packed);
+    pthread_mutex_unlock(&stream->device->mutex);
+    GPUC__TRY(status);
+
+    for (int slot = 0; slot < GPUC_MAX_VIEWS; slot++)
+        if (task->operands[slot].written)
+            GPUC__TRY(gpuc__transfer(stream, command->views[slot].buffer,
+                                     gpuc__staged_rows(task, slot, task->operands[slot].count),
+                                     packed->operands[slot].start.memory, false));
+    return GPUC_OK;
+}
+
+GPUC__SHARED gpuc_status gpuc__stage(gpuc_stream *stream, const gpuc_command *command,
+                                     const gpuc_task *task)
+{
+    /* Another device's memory, and the host's, is not reached through this stream. */
+    GPUC__TRY(stream->device->table->stream_wait(stream->handle, NULL));
+    gpuc_task packed = *task;
+    packed.uses &= ~(uint64_t)(GPUC_USES_LIMIT | GPUC_USES_STRIDE);
+    for (int slot = 0; slot < GPUC_MAX_VIEWS; slot++)
+        GPUC__TRY(gpuc__read_limit(stream, &command->views[slot], &packed.count));
+    if (task->kind == GPUC_CMD_COPY)
+        return gpuc__stage_copy(stream, command, task, packed.count);
+
+    void *copies[GPUC_MAX_VIEWS] = {NULL};
+    const gpuc_status status = gpuc__stage_task(stream, command, task, &packed, copies);
+    for (int slot = 0; slot < GPUC_MAX_VIEWS; slot++)
+        gpuc__free(stream->device->host, copies[slot]);
+    return status;
+}
+
+/* The work that they were for has finished. */
+static void gpuc__drop_holds(gpuc_stream *stream, uint64_t until)
+{
+    for (; stream->first_hold < until; stream->first_hold++)
+        gpuc__discard(stream->device, stream->holds[stream->first_hold % GPUC__HOLDS]);
+}
+
+GPUC__SHARED gpuc_status gpuc__stream_make_room(gpuc_stream *stream)
+{
+    const gpuc_device_table *table = stream->device->table;
+    const uint64_t recent =
+        stream->next_hold - gpuc__max(stream->first_hold, stream->checkpoint_at);
+    if (recent + GPUC__HOLDS_AT_ONCE <= GPUC__HOLDS / 2)
+        return GPUC_OK;
+    if (stream->first_hold < stream->checkpoint_at)
+        GPUC__TRY(table->event_wait(stream->checkpoint, NULL));
+    gpuc__drop_holds(stream, stream->checkpoint_at);
+    GPUC__TRY(table->event_record(stream->checkpoint, stream->handle));
+    stream->checkpoint_at = stream->next_hold;
+    return GPUC_OK;
+}
+
+GPUC__SHARED void gpuc__stream_hold(gpuc_stream *stream, void *object)
+{
+    if (!object)
+        return;
+    gpuc__retain(object);
+    stream->holds[stream->next_hold % GPUC__HOLDS] = object;
+    gpuc__store(&stream->next_hold, stream->next_hold + 1);
+}
+
+/* Waits, or polls if `done` is given. Other threads may submit meanwhile. */
+static gpuc_status gpuc__stream_settle(gpuc_stream *stream, bool *done)
+{
+    GPUC__TRY(gpuc__check_process(stream->device->context));
+    const uint64_t queued = gpuc__load(&stream->next_hold);
+    const gpuc_status status = stream->device->table->stream_wait(stream->handle, done);
+    if (done ? status || !*done || pthread_mutex_trylock(&stream->mutex)
+             : pthread_mutex_lock(&stream->mutex))
+        return status;
+    gpuc__drop_holds(stream, queued);
+    pthread_mutex_unlock(&stream->mutex);
+    gpuc__collect(stream->device);
+    return status;
+}
+
+gpuc_status gpuc_stream_wait(gpuc_stream *stream)
+{
+    GPUC__REQUIRE(stream);
+    return gpuc__stream_settle(stream, NULL);
+}
+
+gpuc_status gpuc_stream_poll(gpuc_stream *stream, bool *done)
+{
+    GPUC__REQUIRE(stream);
+    GPUC__REQUIRE(done);
+    return gpuc__stream_settle(stream, done);
+}
+
+static void gpuc__stream_destroy(gpuc__object *object)
+{
+    gpuc_stream *stream = (gpuc_stream *)object;
+    gpuc_device *device = stream->device;
+    if (gpuc__stream_settle(stream, NULL))
+        gpuc__log(device->host, GPUC_LOG_WARNING,
+                  "a stream was released with a failure unreported: %s", gpuc_last_error());
+    gpuc__release(stream->scratch);
+    device->table->event_destroy(stream->checkpoint);
+    device->table->stream_destroy(stream->handle);
+    pthread_mutex_destroy(&stream->mutex);
+    gpuc__free_child(device, stream);
+}
+
+gpuc_status gpuc_stream_create(gpuc_device *device, const gpuc_stream_options *options,
+                               gpuc_stream **stream)
+{
+    GPUC__REQUIRE(device);
+    GPUC__REQUIRE(stream);
+    GPUC__DEFAULTS(gpuc_stream_options, options);
+    GPUC__REQUIRE_RESERVED(options);
+    GPUC__TRY(gpuc__check_process(device->context));
+    gpuc_stream *made = GPUC__NEW(device->host, gpuc_stream, 1);
+    if (!made)
+        return GPUC_ERROR_MEMORY;
+
+    const gpuc_device_table *table = device->table;
+    gpuc_status status = table->event_create(device->handle, &made->checkpoint);
+    if (!status) {
+        status = table->stream_create(device->handle, options->wrap, &made->handle, &made->native);
+        if (status)
+            table->event_destroy(made->checkpoint);
+    }
+    if (status) {
+        gpuc__free(device->host, made);
+        return status;
+    }
+    gpuc__object_init(&made->object, gpuc__stream_destroy);
+    gpuc__retain(device);
+    made->device = device;
+    pthread_mutex_init(&made->mutex, NULL);
+    *stream = made;
+    return GPUC_OK;
+}
+
+void gpuc_stream_retain(gpuc_stream *stream)
+{
+    gpuc__retain(stream);
+}
+
+void gpuc_stream_release(gpuc_stream *stream)
+{
+    if (stream)
+        gpuc__release_in(stream->device, stream);
+}
+
+void *gpuc_stream_native(const gpuc_stream *stream)
+{
+    return stream ? stream->native : NULL;
+}
+
+static gpuc_status gpuc__stream_reserve(gpuc_stream *stream, uint64_t bytes)
+{
+    const uint64_t have = stream->scratch ? stream->scratch->allocation.bytes : 0;
+    if (bytes <= have)
+        return GPUC_OK;
+    /* Growing by half bounds what slowly growing commands leave behind until the next wait. */
+    gpuc_buffer *larger;
+    GPUC__TRY(gpuc__scratch_create(stream->device, gpuc__max(bytes, have + have / 2), &larger));
+    gpuc__discard(stream->device, stream->scratch);
+    stream->scratch = larger;
+    return GPUC_OK;
+}
+
+static gpuc_status gpuc__stream_queue(gpuc_stream *stream, const gpuc_command *command,
+                                      const gpuc__job *job)
+{
+    GPUC__TRY(gpuc__stream_make_room(stream));
+    GPUC__TRY(gpuc__stream_reserve(stream, job->plan.scratch_bytes));
+    gpuc_buffer *scratch = job->plan.scratch_bytes ? stream->scratch : NULL;
+    const gpuc_place place = {scratch ? scratch->allocation.memory : NULL, 0};
+    /* A failure may have queued part of the work, so its buffers are held all the same. */
+    const gpuc_status status = gpuc__job_run(stream, command, job, place);
+    gpuc__stream_hold(stream, scratch);
+    for (int slot = 0; job->runner && slot < GPUC_MAX_VIEWS; slot++) {
+        gpuc__stream_hold(stream, command->views[slot].buffer);
+        gpuc__stream_hold(stream, command->views[slot].count_buffer);
+    }
+    return status;
+}
+
+gpuc_status gpuc_submit(gpuc_stream *stream, gpuc_command command)
+{
+    GPUC__REQUIRE(stream);
+    gpuc__job job;
+    GPUC__TRY(gpuc__job_prepare(stream->device, &command, &job));
+    pthread_mutex_lock(&stream->mutex);
+    const gpuc_status status = gpuc__stream_queue(stream, &command, &job);
+    pthread_mutex_unlock(&stream->mutex);
+    return status;
+}
+
+/* ---- Blocking reads and writes ---- */
+
+static gpuc_status gpuc__foreign_stream(gpuc_device *device, void **stream)
+{
+    GPUC__TRY(gpuc__check_process(device->context));
+    void *native;
+    gpuc_status status = GPUC_OK;
+    pthread_mutex_lock(&device->mutex);
+    if (!device->foreign_stream) {
+        status = device->table->stream_create(device->handle, NULL, stream, &native);
+        device->foreign_stream = status ? NULL : *stream;
+    }
+    *stream = device->foreign_stream;
+    pthread_mutex_unlock(&device->mutex);
+    return status;
+}
+
+GPUC__SHARED gpuc_status gpuc__transfer(gpuc_stream *stream, const gpuc_buffer *buffer,
+                                        gpuc_rows rows, void *host, bool to_host)
+{
+    gpuc_device *owner = buffer->device;
+    void *handle = stream->handle;
+    if (!rows.width)
+        return GPUC_OK;
+    if (owner != stream->device)
+        GPUC__TRY(gpuc__foreign_stream(owner, &handle));
+    return to_host ? owner->table->read(handle, host, &rows)
+                   : owner->table->write(handle, &rows, host);
+}
+
+GPUC__SHARED gpuc_status gpuc__read_limit(gpuc_stream *stream, const gpuc_view *view,
+                                          uint64_t *count)
+{
+    uint64_t limit;
+    if (!view->count_buffer)
+        return GPUC_OK;
+    const gpuc_rows rows = {
+        .start = {view->count_buffer->allocation.memory, view->count_offset * sizeof limit},
+        .width = sizeof limit,
+        .height = 1,
+        .pitch = sizeof limit};
+    GPUC__TRY(gpuc__transfer(stream, view->count_buffer, rows, &limit, true));
+    *count = gpuc__min(*count, limit);
+    return GPUC_OK;
+}
+
+static gpuc_status gpuc__transfer_view(gpuc_stream *stream, const gpuc_view *view, void *host,
+                                       size_t host_bytes, bool to_host)
+{
+    gpuc_operand operand = {.type = 0};
+    gpuc_place limit;
+    GPUC__TRY(gpuc__view_resolve(view, "view", stream->device, &operand, &limit));
+    GPUC__TRY(gpuc__read_limit(stream, view, &operand.count));
+    const uint64_t bytes = operand.count * GPUC_TYPE_SIZE(operand.type);
+    if (bytes > host_bytes)
+        return gpuc__refuse("host_bytes is %zu, and the view's %" PRIu64 " elements need %" PRIu64,
+                            host_bytes, operand.count, bytes);
+    if (bytes && !host)
+        return gpuc__refuse("host is NULL");
+    return gpuc__transfer(stream, view->buffer, gpuc__operand_rows(&operand, 1, operand.count),
+                          host, to_host);
+}
+
+static gpuc_status gpuc__transfer_and_wait(gpuc_stream *stream, const gpuc_view *view, void *host,
+                                           size_t host_bytes, bool to_host)
+{
+    GPUC__TRY(gpuc__check_process(stream->device->context));
+    pthread_mutex_lock(&stream->mutex);
+    const gpuc_status status = gpuc__transfer_view(stream, view, host, host_bytes, to_host);
+    pthread_mutex_unlock(&stream->mutex);
+    if (status)
+        return gpuc__fail(status, "%s: %s", to_host ? "gpuc_read" : "gpuc_write",
+                          gpuc_last_error());
+    return gpuc_stream_wait(stream);
+}
+
+gpuc_status gpuc_read(gpuc_stream *stream, void *host, size_t host_bytes, gpuc_view view)
+{
+    GPUC__REQUIRE(stream);
+    return gpuc__transfer_and_wait(stream, &view, host, host_bytes, true);
+}
+
+gpuc_status gpuc_write(gpuc_stream *stream, gpuc_view view, const void *host, size_t host_bytes)
+{
+    GPUC__REQUIRE(stream);
+    return gpuc__transfer_and_wait(stream, &view, (void *)(uintptr_t)host, host_bytes, false);
+}
+
+gpuc_view gpuc_buffer_view(gpuc_buffer *buffer)
+{
+    gpuc_view view = {.buffer = buffer};
+    if (buffer) {
+        view.count = buffer->allocation.bytes / GPUC_TYPE_SIZE(buffer->type);
+        view.stride = 1;
+        view.type = buffer->type;
+    }
+    return view;
+}
+
+/* The first misuse is the one to report. */
+static gpuc_view gpuc__flawed_if(bool misused, uint32_t flaw, gpuc_view view)
+{
+    if (misused && !view.flaw)
+        view.flaw = flaw;
+    return view;
+}
+
+gpuc_view gpuc_view_slice(gpuc_view view, uint64_t offset, uint64_t count)
+{
+    view =
+        gpuc__flawed_if(offset > view.count || count > view.count - offset, GPUC__FLAW_SLICE, view);
+    view.offset = gpuc__extent(offset, gpuc__max(view.stride, 1), view.offset);
+    view.count = count;
+    return gpuc__flawed_if(view.count_buffer, GPUC__FLAW_COUNTED, view);
+}
+
+gpuc_view gpuc_view_every(gpuc_view view, uint64_t step)
+{
+    if (step) {
+        view.count = gpuc__divide_up(view.count, step);
+        view.stride = gpuc__extent(gpuc__max(view.stride, 1), step, 0);
+    }
+    view = gpuc__flawed_if(!step, GPUC__FLAW_STEP, view);
+    return gpuc__flawed_if(view.count_buffer, GPUC__FLAW_COUNTED, view);
+}
+
+gpuc_view gpuc_view_as(gpuc_view view, gpuc_type type)
+{
+    const uint64_t from = GPUC_TYPE_SIZE(view.type), to = GPUC_TYPE_SIZE(type);
+    view.type = type;
+    if (from == to || !to)
+        return view;
+    const uint64_t start = gpuc__extent(view.offset, from, 0);
+    const uint64_t bytes = gpuc__extent(view.count, from, 0);
+    view.offset = start / to;
+    view.count = bytes / to;
+    view = gpuc__flawed_if(view.stride > 1 || start % to || bytes % to, GPUC__FLAW_TYPE, view);
+    return gpuc__flawed_if(view.count_buffer, GPUC__FLAW_COUNTED, view);
+}
+
+gpuc_view gpuc_view_counted(gpuc_view view, gpuc_view count)
+{
+    const bool one = count.buffer && count.type == GPUC_U64 && count.count == 1 && !count.flaw;
+    view.count_buffer = count.buffer;
+    view.count_offset = count.offset;
+    return gpuc__flawed_if(!one || count.count_buffer, GPUC__FLAW_COUNT, view);
+}
+
+static gpuc_status gpuc__refuse_flaw(const gpuc_view *view, const char *name)
+{
+    static const char *const flaws[] = {
+        "has a reserved field that is not zero",
+        "was sliced past the end of its view",
+        "was given a step of 0",
+        "cannot change its element size, being strided or ending inside an element",
+        "was counted by a view that is not one GPUC_U64",
+        "was sliced or retyped after it was counted",
+        "is followed by more views than the 8 that a command holds"};
+    return gpuc__refuse("%s (offset %" PRIu64 ", count %" PRIu64 ") %s", name, view->offset,
+                        view->count, flaws[view->flaw < GPUC__LENGTH(flaws) ? view->flaw : 0]);
+}
+
+/* Finds `count` elements, `stride` apart, from element `offset` of a buffer. */
+static gpuc_status gpuc__locate(const gpuc_buffer *buffer, uint64_t offset, const char *name,
+                                const char *part, const gpuc_device *device, gpuc_operand *operand)
+{
+    if (device && buffer->device != device)
+        return gpuc__refuse("%s%s is on another device (%s), not on this one (%s)", name, part,
+                            buffer->device->choice->info.id, device->choice->info.id);
+    operand->start.memory = buffer->allocation.memory;
+    if (!operand->count)
+        return GPUC_OK;
+    const uint64_t size = GPUC_TYPE_SIZE(operand->type);
+    const uint64_t last = gpuc__extent(operand->count - 1, operand->stride, offset);
+    if (gpuc__extent(last, size, size) > buffer->allocation.bytes)
+        return gpuc__refuse("%s%s (offset %" PRIu64 ", count %" PRIu64 ", stride %" PRIu64
+                            ") runs past the end of its buffer of %" PRIu64 " elements",
+                            name, part, offset, operand->count, operand->stride,
+                            buffer->allocation.bytes / size);
+    if (gpuc__is_number(operand->type) && (uintptr_t)buffer->allocation.wrap & (size - 1))
+        return gpuc__refuse("%s%s is in wrapped memory that is not aligned for %s", name, part,
+                            gpuc_type_name(operand->type));
+    operand->start.offset = offset * size;
+    return GPUC_OK;
+}
+
+GPUC__SHARED gpuc_status gpuc__view_resolve(const gpuc_view *view, const char *name,
+                                            const gpuc_device *device, gpuc_operand *operand,
+                                            gpuc_place *limit)
+{
+    if (!view->buffer)
+        return gpuc__refuse("%s has no buffer", name);
+    if (view->flaw || view->reserved)
+        return gpuc__refuse_flaw(view, name);
+    if (!gpuc_type_name(view->type))
+        return gpuc__refuse("%s has the type %s, which is no element type", name,
+                            gpuc__label(view->type).text);
+    operand->count = view->count;
+    operand->stride = view->count > 1 ? gpuc__max(view->stride, 1) : 1;
+    operand->type = view->type;
+    GPUC__TRY(gpuc__locate(view->buffer, view->offset, name, "", device, operand));
+
+    gpuc_operand count = {.count = 1, .stride = 1, .type = GPUC_U64};
+    if (view->count_buffer)
+        GPUC__TRY(
+            gpuc__locate(view->count_buffer, view->count_offset, name, "'s count", device, &count));
+    *limit = count.start;
+    return GPUC_OK;
+}
+
+GPUC__SHARED gpuc_rows gpuc__operand_rows(const gpuc_operand *operand, uint64_t width,
+                                          uint64_t count)
+{
+    const uint64_t size = GPUC_TYPE_SIZE(operand->type);
+    const bool packed = operand->stride == width || count <= width;
+    const gpuc_rows rows = {.start = operand->start,
+                            .width = (packed ? count : width) * size,
+                            .height = packed ? 1 : count / width,
+                            .pitch = (packed ? count : operand->stride) * size};
+    return rows;
 }
 
 #endif

@@ -1,6 +1,6 @@
 # The joined header, and the library compiled from it once for the programs built here.
 
-PARTS := $(wildcard src/*.h src/*/*.[ch] kernels/cpu/*.[ch])
+PARTS := $(wildcard src/*.h src/*/*.[ch] src/*/*/*.[ch] kernels/cpu/*.[ch] kernels/cpu/*/*.h)
 LIBRARY := build/gpucore.o
 PRODUCTS += gpucore.h $(LIBRARY)
 

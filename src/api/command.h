@@ -128,8 +128,9 @@ typedef struct gpuc_reduce_options {
 } gpuc_reduce_options;
 
 /* Combines `source` into the one element of `result`, a number of 32 or 64 bits. The source has the
- * same type, or a narrower one of which that holds every value: u8 into u64, f32 into f64. With
- * nothing to combine, the result is 0, or for min and max the type's highest and lowest value. */
+ * same type, or a narrower integer or float of which that holds every value: u8 into u64, f32 into
+ * f64, but no integer into a float. With nothing to combine, the result is 0, or for min and max
+ * the type's highest and lowest value. */
 GPUC_API gpuc_command gpuc_cmd_reduce(gpuc_view result, gpuc_view source,
                                       const gpuc_reduce_options *options);
 

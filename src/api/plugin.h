@@ -76,6 +76,8 @@ typedef struct gpuc_rows {
     uint64_t reserved[3];
 } gpuc_rows;
 
+typedef struct gpuc_task gpuc_task;
+
 /* Memory, streams and events. The host keeps all three alive until queued work is done with them.
  */
 typedef struct gpuc_device_table {
@@ -104,6 +106,11 @@ typedef struct gpuc_device_table {
     /* One stream gets one call at a time of these two, `run` and `launch`. */
     gpuc_status (*event_record)(void *event, void *stream);
     gpuc_status (*stream_wait_event)(void *stream, void *event);
+
+    /* Both or neither. They surround each `run` of a plugin that extends this one. `end_run` comes
+     * whenever `begin_run` succeeded, and passes on the status of the run. */
+    gpuc_status (*begin_run)(void *stream, const gpuc_task *task);
+    gpuc_status (*end_run)(void *stream, const gpuc_task *task, gpuc_status status);
 } gpuc_device_table;
 
 /* A view, resolved. An absent one has type 0. */
@@ -134,7 +141,7 @@ enum {
 
 /* A command that has been checked and resolved, with its defaults filled in. A select without a
  * predicate always has flags, which may be its source. */
-typedef struct gpuc_task {
+struct gpuc_task {
     gpuc_kind kind;
     gpuc_operator op;
     uint64_t uses;
@@ -150,7 +157,7 @@ typedef struct gpuc_task {
     uint64_t parameter[GPUC_MAX_ELEMENT / 8];
     gpuc_operand operands[GPUC_MAX_VIEWS]; /* in the places of the command's views */
     uint64_t reserved[8];
-} gpuc_task;
+};
 
 /* Zeroed before `plan`. It is copied freely and never destroyed. */
 typedef struct gpuc_plan {

@@ -20,9 +20,6 @@ const char *gpuc_last_error(void)
 
 const char *gpuc_status_text(gpuc_status status)
 {
-#define GPUC__TEXT_CASE(name, number, text) \
-    case name:                              \
-        return text;
     switch (status) {
         GPUC_STATUSES(GPUC__TEXT_CASE)
     }

@@ -26,3 +26,11 @@ GPUC__SHARED GPUC__PRINTF(2, 3) gpuc_status
         if (!gpuc__is_zero((options)->reserved, sizeof(options)->reserved))      \
             return gpuc__refuse("%s: options->reserved must be zero", __func__); \
     } while (0)
+
+/* Points `options` at zeros when it is NULL. */
+#define GPUC__DEFAULTS(type, options) \
+    static const union {              \
+        char zero;                    \
+        type defaults;                \
+    } gpuc__zeros = {0};              \
+    options = options ? options : &gpuc__zeros.defaults

@@ -20,6 +20,11 @@
 #define GPUC__LENGTH(array) (sizeof(array) / sizeof((array)[0]))
 #define GPUC__PRINTF(text, first) __attribute__((format(printf, text, first)))
 
+/* For a switch over one of the lists of names, numbers and texts. */
+#define GPUC__TEXT_CASE(name, number, text) \
+    case name:                              \
+        return text;
+
 #define GPUC__TRY(call)                          \
     do {                                         \
         const gpuc_status gpuc__status = (call); \

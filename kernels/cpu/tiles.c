@@ -1,0 +1,188 @@
+#include "tiles.h"
+
+GPUC__SHARED size_t gpuc__widest(const gpuc_task *task)
+{
+    gpuc_type widest = task->operands[0].type;
+    for (int slot = 1; slot < GPUC_MAX_VIEWS; slot++)
+        if (task->operands[slot].count > 1)
+            widest = gpuc__max(widest, task->operands[slot].type);
+    return GPUC_TYPE_SIZE(widest);
+}
+
+GPUC__SHARED void gpuc__share_tiles(gpuc__run *run, void (*work)(gpuc__team *, void *workspace))
+{
+    run->team.work = work;
+    run->team.tiles = gpuc__divide_up(run->count, run->tile);
+    run->team.seats = (uint32_t)gpuc__min(gpuc__max(run->team.tiles, 1) - 1, UINT32_MAX);
+    gpuc__pool_run(&run->cpu->pool, &run->team, run->workspace);
+}
+
+static void gpuc__take_each_tile(gpuc__team *team, void *workspace)
+{
+    const gpuc__run *run = (const gpuc__run *)team;
+    for (uint64_t tile; (tile = gpuc__take_tile(team)) < team->tiles;)
+        run->each(run, (gpuc__workspace *)workspace, tile * run->tile, gpuc__tile_count(run, tile));
+    if (run->streaming)
+        gpuc__stream_fence();
+}
+
+GPUC__SHARED void gpuc__for_tiles(gpuc__run *run, gpuc__tile_work *each)
+{
+    run->each = each;
+    gpuc__share_tiles(run, gpuc__take_each_tile);
+}
+
+static inline void gpuc__move_sized(char *out, size_t out_step, const char *in, size_t in_step,
+                                    size_t size, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        memcpy(out + i * out_step, in + i * in_step, size);
+}
+
+GPUC__SHARED void gpuc__move(char *out, size_t out_step, const char *in, size_t in_step,
+                             size_t size, size_t count)
+{
+    if (out_step == size && in_step == size)
+        memcpy(out, in, count * size);
+    else if (size == 1)
+        gpuc__move_sized(out, out_step, in, in_step, 1, count);
+    else if (size == 2)
+        gpuc__move_sized(out, out_step, in, in_step, 2, count);
+    else if (size == 4)
+        gpuc__move_sized(out, out_step, in, in_step, 4, count);
+    else if (size == 8)
+        gpuc__move_sized(out, out_step, in, in_step, 8, count);
+    else
+        gpuc__move_sized(out, out_step, in, in_step, size, count);
+}
+
+GPUC__SHARED const char *gpuc__fetch(const gpuc__run *run, const gpuc_operand *operand,
+                                     uint64_t first, size_t count, gpuc_type type, char *buffer)
+{
+    const size_t size = GPUC_TYPE_SIZE(operand->type), wider = GPUC_TYPE_SIZE(type);
+    const char *in = gpuc__element(operand, first);
+    if (operand->stride == 1 && size == wider)
+        return in;
+    if (size == wider) {
+        gpuc__move(buffer, size, in, operand->stride * size, size, count);
+    } else if (operand->stride == 1) {
+        run->loops->widen(buffer, wider, in, operand->type, count);
+    } else {
+        enum { PIECE = 256 };
+        __attribute__((aligned(64))) char dense[PIECE * 4];
+        for (size_t at = 0; at < count; at += PIECE) {
+            const size_t piece = gpuc__min(PIECE, count - at);
+            gpuc__move(dense, size, gpuc__element(operand, first + at), operand->stride * size,
+                       size, piece);
+            run->loops->widen(buffer + at * wider, wider, dense, operand->type, piece);
+        }
+    }
+    return buffer;
+}
+
+GPUC__SHARED const char *gpuc__ahead(const gpuc__run *run, const gpuc_operand *operand,
+                                     uint64_t tile)
+{
+    const bool whole = operand->stride == 1 && tile < run->count / run->tile &&
+                       GPUC_TYPE_SIZE(operand->type) * run->tile == GPUC__TILE_BYTES;
+    return whole ? gpuc__element(operand, tile * run->tile) : NULL;
+}
+
+GPUC__SHARED void gpuc__emit(const gpuc__run *run, const gpuc_operand *destination, uint64_t first,
+                             const char *in, size_t count, const char *ahead)
+{
+    const size_t size = GPUC_TYPE_SIZE(destination->type), bytes = count * size;
+    char *out = gpuc__element(destination, first);
+    if (!run->streaming) {
+        gpuc__move(out, destination->stride * size, in, size, size, count);
+        return;
+    }
+    const size_t head = gpuc__min(-(uintptr_t)out % 64, bytes), tail = (bytes - head) % 64;
+    memcpy(out, in, head);
+    run->loops->stream(out + head, in + head, (bytes - head) / 64, ahead);
+    memcpy(out + bytes - tail, in + bytes - tail, tail);
+}
+
+/* When streaming, the buffer mirrors the destination's cache lines, and `out` is the first. */
+GPUC__SHARED gpuc__sink gpuc__sink_open(const gpuc__run *run, const gpuc_operand *destination,
+                                        uint64_t first, char *strip)
+{
+    const size_t size = GPUC_TYPE_SIZE(destination->type);
+    char *out = gpuc__element(destination, first);
+    gpuc__sink sink = {out, run->tile, run, out, NULL, size, destination->stride * size, 0};
+    if (run->streaming || destination->stride > 1) {
+        sink.skipped = run->streaming ? (uintptr_t)out % 64 : 0;
+        sink.out -= sink.skipped;
+        sink.buffer = strip;
+        sink.place = strip + sink.skipped;
+        sink.room = (run->streaming ? GPUC__STREAMED_BYTES : GPUC__STRIP_BYTES) / size;
+    }
+    return sink;
+}
+
+static void gpuc__sink_stream(gpuc__sink *sink)
+{
+    const size_t lines = (size_t)(sink->place - sink->buffer) / 64, from = sink->skipped ? 64 : 0;
+    if (!lines)
+        return;
+    if (from)
+        memcpy(sink->out + sink->skipped, sink->buffer + sink->skipped, 64 - sink->skipped);
+    sink->run->loops->stream(sink->out + from, sink->buffer + from, lines - from / 64, NULL);
+    sink->skipped = 0;
+    sink->out += lines * 64;
+    sink->place -= lines * 64;
+    if (sink->place != sink->buffer)
+        memcpy(sink->buffer, sink->buffer + lines * 64, 64);
+}
+
+GPUC__SHARED void gpuc__sink_put(gpuc__sink *sink, size_t count)
+{
+    if (sink->step != sink->size) {
+        gpuc__move(sink->out, sink->step, sink->buffer, sink->size, sink->size, count);
+        sink->out += count * sink->step;
+        return;
+    }
+    sink->place += count * sink->size;
+    if (sink->buffer)
+        gpuc__sink_stream(sink);
+}
+
+GPUC__SHARED void gpuc__sink_close(gpuc__sink *sink)
+{
+    if (sink->buffer && sink->place > sink->buffer)
+        memcpy(sink->out + sink->skipped, sink->buffer + sink->skipped,
+               (size_t)(sink->place - sink->buffer) - sink->skipped);
+}
+
+GPUC__SHARED uint64_t gpuc__notice_bytes(const gpuc_task *task)
+{
+    const uint64_t tiles = gpuc__divide_up(task->count, GPUC__TILE_BYTES / gpuc__widest(task));
+    return tiles > 1 ? tiles * sizeof(gpuc__notice) : 0;
+}
+
+GPUC__SHARED void gpuc__share_noticed_tiles(gpuc__run *run, void (*work)(gpuc__team *, void *))
+{
+    gpuc__notice only = {0, false};
+    void *const scratch = run->scratch;
+    if (run->count > run->tile)
+        memset(scratch, 0, gpuc__divide_up(run->count, run->tile) * sizeof only);
+    else
+        run->scratch = &only;
+    gpuc__share_tiles(run, work);
+    run->scratch = scratch;
+}
+
+GPUC__SHARED void gpuc__post(const gpuc__run *run, uint64_t tile, uint64_t value)
+{
+    gpuc__notice *notice = (gpuc__notice *)run->scratch + tile;
+    notice->value = value;
+    gpuc__store(&notice->posted, true);
+}
+
+GPUC__SHARED uint64_t gpuc__await_notice(const gpuc__run *run, uint64_t tile)
+{
+    const gpuc__notice *notice = (const gpuc__notice *)run->scratch + tile;
+    for (uint32_t turns = 0; !gpuc__load(&notice->posted);)
+        gpuc__spin(&turns);
+    return notice->value;
+}

@@ -1,0 +1,126 @@
+/* ---- What the CPU's kernels are made of ----
+ *
+ * A kernel cuts its task into tiles, which threads take in turn and which fit the second-level
+ * cache, and a tile into strips, which fit the first. What is strided, or of a narrower type,
+ * passes through a buffer, so the loops only ever see dense elements. */
+#pragma once
+
+#include "../../src/base/pool.h"
+#include "loops.h"
+
+enum {
+    GPUC__TILE_BYTES = 128 << 10,
+    GPUC__STRIP_BYTES = 8 << 10,
+    /* A strip of streamed results is short, so that computing the next overlaps with its stores. */
+    GPUC__STREAMED_BYTES = 1 << 10
+};
+
+/* A thread's own memory. Each part starts on a cache line. */
+typedef struct gpuc__workspace {
+    char input[GPUC__TILE_BYTES];
+    char work[GPUC__TILE_BYTES + GPUC__STRIP_BYTES];
+    char strips[3][GPUC__STRIP_BYTES + 128];
+} gpuc__workspace;
+
+typedef struct gpuc__cpu {
+    const gpuc_host *host;
+    const gpuc__loops *loops;
+    int width;
+    uint64_t inline_bytes, stream_bytes;
+    gpuc__pool pool;
+} gpuc__cpu;
+
+/* One task being run. */
+typedef struct gpuc__run gpuc__run;
+typedef void gpuc__tile_work(const gpuc__run *run, gpuc__workspace *workspace, uint64_t first,
+                             size_t count);
+struct gpuc__run {
+    gpuc__team team;
+    gpuc__cpu *cpu;
+    const gpuc__loops *loops;
+    const gpuc_task *task;
+    const gpuc_operand *destination, *source;
+    uint64_t count; /* with the limit applied */
+    size_t tile;    /* in elements; a power of two for numbers */
+    bool streaming; /* the destination is written past the cache */
+    void *scratch;
+    gpuc__workspace *workspace; /* of the thread that leads */
+    gpuc__tile_work *each;
+};
+
+/* The size of the task's largest elements, which sets how many make a tile. */
+GPUC__SHARED size_t gpuc__widest(const gpuc_task *task);
+
+/* Calls `each` for every tile, in any order. */
+GPUC__SHARED void gpuc__for_tiles(gpuc__run *run, gpuc__tile_work *each);
+/* Has threads call `work`, which takes tiles from the team itself; the team is the run. */
+GPUC__SHARED void gpuc__share_tiles(gpuc__run *run, void (*work)(gpuc__team *, void *workspace));
+
+static inline size_t gpuc__tile_count(const gpuc__run *run, uint64_t tile)
+{
+    return gpuc__min(run->tile, run->count - tile * run->tile);
+}
+
+static inline char *gpuc__element(const gpuc_operand *operand, uint64_t index)
+{
+    return (char *)operand->start.memory + operand->start.offset +
+           index * operand->stride * GPUC_TYPE_SIZE(operand->type);
+}
+
+/* Copies `count` pieces of `size` bytes, which lie a step of bytes apart on either side. */
+GPUC__SHARED void gpuc__move(char *out, size_t out_step, const char *in, size_t in_step,
+                             size_t size, size_t count);
+
+/* The elements, dense and as `type`: where they are if they are so already, else in `buffer`. */
+GPUC__SHARED const char *gpuc__fetch(const gpuc__run *run, const gpuc_operand *operand,
+                                     uint64_t first, size_t count, gpuc_type type, char *buffer);
+
+/* Where a dense operand's whole tile is, to prefetch it; else NULL. */
+GPUC__SHARED const char *gpuc__ahead(const gpuc__run *run, const gpuc_operand *operand,
+                                     uint64_t tile);
+
+/* Writes dense elements into the destination, and may prefetch as much from `ahead`. */
+GPUC__SHARED void gpuc__emit(const gpuc__run *run, const gpuc_operand *destination, uint64_t first,
+                             const char *in, size_t count, const char *ahead);
+
+/* Takes a kernel's results strip by strip: compute up to `room` of them at `place`, and put them.
+ * The place is in the destination itself, unless that is strided or streamed. */
+typedef struct gpuc__sink {
+    char *place;
+    size_t room;
+    const gpuc__run *run;
+    char *out, *buffer; /* no buffer when the results go straight to the destination */
+    size_t size, step;
+    size_t skipped; /* when streaming, the bytes of the first line that are not ours */
+} gpuc__sink;
+
+GPUC__SHARED gpuc__sink gpuc__sink_open(const gpuc__run *run, const gpuc_operand *destination,
+                                        uint64_t first, char *strip);
+GPUC__SHARED void gpuc__sink_put(gpuc__sink *sink, size_t count);
+GPUC__SHARED void gpuc__sink_close(gpuc__sink *sink);
+
+/* What a tile tells later ones: the scratch of a scan or a compaction is one of these a tile. No
+ * thread waits for a chain of others, since each adds up every earlier value for itself. */
+typedef struct __attribute__((aligned(64))) gpuc__notice {
+    uint64_t value;
+    bool posted;
+} gpuc__notice;
+
+GPUC__SHARED uint64_t gpuc__notice_bytes(const gpuc_task *task);
+/* Like gpuc__share_tiles, with no notice posted yet. */
+GPUC__SHARED void gpuc__share_noticed_tiles(gpuc__run *run, void (*work)(gpuc__team *, void *));
+GPUC__SHARED void gpuc__post(const gpuc__run *run, uint64_t tile, uint64_t value);
+GPUC__SHARED uint64_t gpuc__await_notice(const gpuc__run *run, uint64_t tile);
+
+/* The kernels. */
+GPUC__SHARED void gpuc__cpu_fill(gpuc__run *run);
+GPUC__SHARED void gpuc__cpu_copy(gpuc__run *run);
+GPUC__SHARED void gpuc__cpu_sequence(gpuc__run *run);
+GPUC__SHARED void gpuc__cpu_transform(gpuc__run *run);
+GPUC__SHARED void gpuc__cpu_for_each(gpuc__run *run);
+GPUC__SHARED void gpuc__cpu_reduce(gpuc__run *run);
+GPUC__SHARED void gpuc__cpu_scan(gpuc__run *run);
+GPUC__SHARED void gpuc__cpu_compact(gpuc__run *run);
+
+/* Calls the task's function on `count` elements from `first`; the span has its data already. */
+GPUC__SHARED void gpuc__call(const gpuc__run *run, gpuc_span *span, uint64_t first, size_t count);

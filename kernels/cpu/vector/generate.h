@@ -1,0 +1,97 @@
+/* ---- Loops that write: streaming, repeating, ramps and widening ---- */
+#ifdef GPUC__V
+
+GPUC__ENTRY void GPUC__V(stream)(char *out, const char *in, size_t lines, const char *ahead)
+{
+    ahead = ahead ? ahead : in;
+    for (size_t at = 0; at < lines * 64; at += 64) {
+        __builtin_prefetch(ahead + at, 0, 2);
+        GPUC__UNROLLED
+        for (size_t part = 0; part < 64; part += GPUC__VECTOR_BYTES)
+            GPUC__V(store_past)(out + at + part, GPUC__V(load)(in + at + part));
+    }
+}
+
+GPUC__STEP void GPUC__V(repeat_sized)(char *out, const char *values, size_t size, size_t lead,
+                                      size_t batch, size_t count)
+{
+    const size_t end = count * size;
+    for (size_t at = 0, run = lead; at < end; values += size, run = batch) {
+        uint64_t bits = 0;
+        memcpy(&bits, values, size);
+        const GPUC__VECTOR v = GPUC__V(splat)(bits, size);
+        /* A store that overshoots its run is overwritten by the next run. */
+        const size_t stop = gpuc__min(at + run * size, end);
+        const size_t roomy = gpuc__min(stop, end - gpuc__min(end, sizeof v - 1));
+        for (; at + 4 * sizeof v <= roomy; at += 4 * sizeof v) {
+            GPUC__UNROLLED
+            for (size_t part = 0; part < 4; part++)
+                GPUC__V(store)(out + at + part * sizeof v, v);
+        }
+        for (; at < roomy; at += sizeof v)
+            GPUC__V(store)(out + at, v);
+        for (; at < stop; at += size)
+            memcpy(out + at, &bits, size);
+        at = stop;
+    }
+}
+
+GPUC__ENTRY void GPUC__V(repeat)(char *out, const char *values, size_t size, size_t lead,
+                                 size_t batch, size_t count)
+{
+    if (size == 4)
+        GPUC__V(repeat_sized)(out, values, 4, lead, batch, count);
+    else if (size == 8)
+        GPUC__V(repeat_sized)(out, values, 8, lead, batch, count);
+    else
+        GPUC__V(repeat_sized)(out, values, size, lead, batch, count);
+}
+
+/* `count` is below 2^31, so that keys convert as vectors of 32-bit integers where they can. */
+GPUC__ENTRY void GPUC__V(ramp)(char *out, const gpuc_task *task, uint64_t first, size_t count)
+{
+    GPUC__UNFUSED
+    const gpuc_type type = task->operands[GPUC_DESTINATION].type;
+    const gpuc__number start = {task->value[0]}, step = {task->step};
+    const int32_t end = (int32_t)count;
+    uint64_t key = start.u64 + step.u64 * first;
+    if (type == GPUC_F32 && first + count <= INT32_MAX) {
+        GPUC__STORE_EACH(float, end, start.f32 + step.f32 * (float)((int32_t)first + i));
+    } else if (type == GPUC_F32) {
+        GPUC__STORE_EACH(float, end, start.f32 + step.f32 * (float)((double)first + i));
+    } else if (type == GPUC_F64) {
+        GPUC__STORE_EACH(double, end, start.f64 + step.f64 * ((double)first + i));
+    } else if (GPUC_TYPE_SIZE(type) == 4) {
+        uint32_t low = (uint32_t)key - (uint32_t)step.u64;
+        GPUC__STORE_EACH(uint32_t, end, low += (uint32_t)step.u64);
+    } else {
+        key -= step.u64;
+        GPUC__STORE_EACH(uint64_t, end, key += step.u64);
+    }
+}
+
+GPUC__ENTRY void GPUC__V(widen)(char *out, size_t size, const char *in, gpuc_type type,
+                                size_t count)
+{
+    const int32_t end = (int32_t)count;
+#define GPUC__WIDEN_CASE(name, from, to)                                    \
+    case name << 4 | sizeof(to):                                            \
+        GPUC__STORE_EACH(to, end, (to)((const from *)(const void *)in)[i]); \
+        break;
+    switch (type << 4 | size) {
+        GPUC__WIDEN_CASE(GPUC_I8, int8_t, int32_t)
+        GPUC__WIDEN_CASE(GPUC_I8, int8_t, int64_t)
+        GPUC__WIDEN_CASE(GPUC_U8, uint8_t, int32_t)
+        GPUC__WIDEN_CASE(GPUC_U8, uint8_t, int64_t)
+        GPUC__WIDEN_CASE(GPUC_I16, int16_t, int32_t)
+        GPUC__WIDEN_CASE(GPUC_I16, int16_t, int64_t)
+        GPUC__WIDEN_CASE(GPUC_U16, uint16_t, int32_t)
+        GPUC__WIDEN_CASE(GPUC_U16, uint16_t, int64_t)
+        GPUC__WIDEN_CASE(GPUC_I32, int32_t, int64_t)
+        GPUC__WIDEN_CASE(GPUC_U32, uint32_t, int64_t)
+        GPUC__WIDEN_CASE(GPUC_F32, float, double)
+    }
+#undef GPUC__WIDEN_CASE
+}
+
+#endif

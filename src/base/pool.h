@@ -1,0 +1,48 @@
+/* ---- A pool of threads that share out numbered tiles ---- */
+#pragma once
+
+#include "host.h"
+#include "thread.h"
+
+/* One parallel piece of work. Tiles go out in order to whichever threads turn up, so the work must
+ * not depend on how many do; and a thread may wait for an earlier tile, since someone has it. */
+typedef struct gpuc__team gpuc__team;
+struct gpuc__team {
+    void (*work)(gpuc__team *team, void *workspace); /* takes tiles until there are none */
+    uint64_t tiles;
+    uint32_t seats; /* for more helpers; under the pool's mutex, as `next` is */
+    gpuc__team *next;
+    __attribute__((aligned(64))) uint64_t ticket;
+    uint32_t helpers; /* at work now */
+};
+
+/* The next tile, which is `team->tiles` or more when there are none left. */
+static inline uint64_t gpuc__take_tile(gpuc__team *team)
+{
+    return __atomic_fetch_add(&team->ticket, 1, __ATOMIC_RELAXED);
+}
+
+typedef struct gpuc__worker {
+    struct gpuc__pool *pool;
+    pthread_t thread;
+    void *workspace;
+} gpuc__worker;
+
+typedef struct gpuc__pool {
+    const gpuc_host *host;
+    gpuc__worker *workers;
+    uint32_t size;
+    pthread_mutex_t mutex; /* guards the rest */
+    pthread_cond_t posted;
+    uint32_t started, sleeping; /* a worker starts when it is first needed */
+    bool stopping;
+    gpuc__team *teams; /* those with free seats */
+} gpuc__pool;
+
+/* `size` workers, each with private memory. Destroy the pool even if this fails. */
+GPUC__SHARED gpuc_status gpuc__pool_create(gpuc__pool *pool, const gpuc_host *host, uint32_t size,
+                                           size_t workspace_bytes);
+GPUC__SHARED void gpuc__pool_destroy(gpuc__pool *pool);
+
+/* Does the team's work, with the help of up to `team->seats` workers. Any thread may call it. */
+GPUC__SHARED void gpuc__pool_run(gpuc__pool *pool, gpuc__team *team, void *workspace);

@@ -1,0 +1,264 @@
+#include "queue.h"
+
+#include "../base/object.h"
+
+enum { GPUC__QUEUE_DEPTH = 64 };
+
+typedef struct gpuc__queue gpuc__queue;
+
+/* The place after a queue's first `entries`. It holds the queue; with none, it has been reached. */
+typedef struct gpuc__position {
+    gpuc__queue *queue;
+    uint64_t entries;
+} gpuc__position;
+
+/* A wait for another queue, or else a task. */
+typedef struct gpuc__entry {
+    gpuc__position awaited;
+    gpuc_task task;
+    gpuc_plan plan;
+    gpuc_place scratch;
+} gpuc__entry;
+
+/* The queue has a thread, from the first entry on. But a thread that waits runs the entries itself
+ * if no other is doing so, which saves two wake-ups when a wait follows a submit. */
+struct gpuc__queue {
+    gpuc__object object;
+    gpuc__cpu *cpu;
+    pthread_t thread;
+    bool started;
+    pthread_mutex_t mutex; /* guards changes to the next four */
+    uint64_t queued, finished;
+    bool running, stopping;
+    pthread_cond_t added, advanced;
+    gpuc__entry entries[GPUC__QUEUE_DEPTH];
+    __attribute__((aligned(64))) gpuc__workspace workspace;
+};
+
+static void gpuc__await(gpuc__queue *queue, uint64_t entries);
+
+/* Needs the mutex, and lets go of it meanwhile. */
+static void gpuc__run_entry(gpuc__queue *queue)
+{
+    const gpuc__entry *entry = &queue->entries[queue->finished % GPUC__QUEUE_DEPTH];
+    queue->running = true;
+    pthread_mutex_unlock(&queue->mutex);
+    if (entry->awaited.queue) {
+        gpuc__await(entry->awaited.queue, entry->awaited.entries);
+        gpuc__release(entry->awaited.queue);
+    } else {
+        const gpuc_work work = {
+            .task = &entry->task, .plan = &entry->plan, .scratch = entry->scratch};
+        gpuc__cpu_execute(queue->cpu, &work, &queue->workspace);
+    }
+    pthread_mutex_lock(&queue->mutex);
+    queue->running = false;
+    gpuc__store(&queue->finished, queue->finished + 1);
+    pthread_cond_broadcast(&queue->advanced);
+}
+
+static void gpuc__await(gpuc__queue *queue, uint64_t entries)
+{
+    if (gpuc__load(&queue->finished) >= entries)
+        return;
+    pthread_mutex_lock(&queue->mutex);
+    while (queue->finished < entries) {
+        if (queue->running)
+            pthread_cond_wait(&queue->advanced, &queue->mutex);
+        else
+            gpuc__run_entry(queue);
+    }
+    if (queue->finished < queue->queued)
+        pthread_cond_signal(&queue->added);
+    pthread_mutex_unlock(&queue->mutex);
+}
+
+static void *gpuc__serve(void *argument)
+{
+    gpuc__queue *queue = (gpuc__queue *)argument;
+    pthread_mutex_lock(&queue->mutex);
+    while (!queue->stopping) {
+        if (queue->running || queue->finished == queue->queued)
+            pthread_cond_wait(&queue->added, &queue->mutex);
+        else
+            gpuc__run_entry(queue);
+    }
+    pthread_mutex_unlock(&queue->mutex);
+    return NULL;
+}
+
+static bool gpuc__idle(gpuc__queue *queue)
+{
+    return gpuc__load(&queue->finished) == queue->queued;
+}
+
+/* The next free entry, to fill and then push. Calls that queue come one at a time. */
+static gpuc_status gpuc__free_entry(gpuc__queue *queue, gpuc__entry **entry)
+{
+    if (!queue->started)
+        GPUC__TRY(gpuc__thread_start(&queue->thread, gpuc__serve, queue));
+    queue->started = true;
+    if (queue->queued - gpuc__load(&queue->finished) == GPUC__QUEUE_DEPTH)
+        gpuc__await(queue, queue->queued - GPUC__QUEUE_DEPTH / 2);
+    *entry = &queue->entries[queue->queued % GPUC__QUEUE_DEPTH];
+    (*entry)->awaited.queue = NULL;
+    return GPUC_OK;
+}
+
+static void gpuc__push_entry(gpuc__queue *queue)
+{
+    pthread_mutex_lock(&queue->mutex);
+    gpuc__store(&queue->queued, queue->queued + 1);
+    pthread_mutex_unlock(&queue->mutex);
+    pthread_cond_signal(&queue->added);
+}
+
+GPUC__SHARED gpuc_status gpuc__queue_run(void *device, void *stream, const gpuc_work *work)
+{
+    gpuc__cpu *cpu = (gpuc__cpu *)device;
+    gpuc__queue *queue = (gpuc__queue *)stream;
+    if (work->plan->state[GPUC__PLAN_BYTES] < cpu->inline_bytes && gpuc__idle(queue)) {
+        gpuc__cpu_execute(cpu, work, &queue->workspace);
+        return GPUC_OK;
+    }
+    gpuc__entry *entry;
+    GPUC__TRY(gpuc__free_entry(queue, &entry));
+    entry->task = *work->task;
+    entry->plan = *work->plan;
+    entry->scratch = work->scratch;
+    gpuc__push_entry(queue);
+    return GPUC_OK;
+}
+
+static void gpuc__reach(gpuc__position position, bool *done)
+{
+    if (done)
+        *done = !position.queue || gpuc__load(&position.queue->finished) >= position.entries;
+    else if (position.queue)
+        gpuc__await(position.queue, position.entries);
+}
+
+GPUC__SHARED gpuc_status gpuc__queue_wait(void *stream, bool *done)
+{
+    gpuc__queue *queue = (gpuc__queue *)stream;
+    const gpuc__position end = {queue, gpuc__load(&queue->queued)};
+    gpuc__reach(end, done);
+    return GPUC_OK;
+}
+
+static void gpuc__queue_free(gpuc__object *object)
+{
+    gpuc__queue *queue = (gpuc__queue *)object;
+    pthread_cond_destroy(&queue->added);
+    pthread_cond_destroy(&queue->advanced);
+    pthread_mutex_destroy(&queue->mutex);
+    gpuc__free(queue->cpu->host, queue);
+}
+
+GPUC__SHARED gpuc_status gpuc__queue_create(void *device, void *wrap, void **stream, void **native)
+{
+    gpuc__cpu *cpu = (gpuc__cpu *)device;
+    if (wrap)
+        return gpuc__refuse("options->wrap is set, but the CPU has no native streams to wrap");
+    gpuc__queue *queue = (gpuc__queue *)gpuc__allocate_dirty(cpu->host, sizeof *queue);
+    if (!queue)
+        return GPUC_ERROR_MEMORY;
+    memset(queue, 0, offsetof(gpuc__queue, entries));
+    gpuc__object_init(&queue->object, gpuc__queue_free);
+    queue->cpu = cpu;
+    pthread_mutex_init(&queue->mutex, NULL);
+    pthread_cond_init(&queue->added, NULL);
+    pthread_cond_init(&queue->advanced, NULL);
+    *stream = queue;
+    *native = NULL;
+    return GPUC_OK;
+}
+
+GPUC__SHARED void gpuc__queue_destroy(void *stream)
+{
+    gpuc__queue *queue = (gpuc__queue *)stream;
+    pthread_mutex_lock(&queue->mutex);
+    queue->stopping = true;
+    pthread_cond_signal(&queue->added);
+    pthread_mutex_unlock(&queue->mutex);
+    if (queue->started)
+        pthread_join(queue->thread, NULL);
+    gpuc__release(queue);
+}
+
+/* An event. */
+typedef struct gpuc__mark {
+    const gpuc_host *host;
+    pthread_mutex_t mutex;
+    gpuc__position position;
+} gpuc__mark;
+
+GPUC__SHARED gpuc_status gpuc__mark_create(void *device, void **event)
+{
+    const gpuc_host *host = ((gpuc__cpu *)device)->host;
+    gpuc__mark *mark = GPUC__NEW(host, gpuc__mark, 1);
+    if (!mark)
+        return GPUC_ERROR_MEMORY;
+    mark->host = host;
+    pthread_mutex_init(&mark->mutex, NULL);
+    *event = mark;
+    return GPUC_OK;
+}
+
+GPUC__SHARED void gpuc__mark_destroy(void *event)
+{
+    gpuc__mark *mark = (gpuc__mark *)event;
+    gpuc__release(mark->position.queue);
+    pthread_mutex_destroy(&mark->mutex);
+    gpuc__free(mark->host, mark);
+}
+
+GPUC__SHARED gpuc_status gpuc__mark_record(void *event, void *stream)
+{
+    gpuc__mark *mark = (gpuc__mark *)event;
+    gpuc__queue *queue = (gpuc__queue *)stream;
+    const gpuc__position end = {gpuc__idle(queue) ? NULL : queue, queue->queued};
+    gpuc__retain(end.queue);
+    pthread_mutex_lock(&mark->mutex);
+    gpuc__queue *former = mark->position.queue;
+    mark->position = end;
+    pthread_mutex_unlock(&mark->mutex);
+    gpuc__release(former);
+    return GPUC_OK;
+}
+
+/* The caller releases the position's queue. */
+static gpuc__position gpuc__marked(gpuc__mark *mark)
+{
+    pthread_mutex_lock(&mark->mutex);
+    const gpuc__position position = mark->position;
+    gpuc__retain(position.queue);
+    pthread_mutex_unlock(&mark->mutex);
+    return position;
+}
+
+GPUC__SHARED gpuc_status gpuc__mark_wait(void *event, bool *done)
+{
+    const gpuc__position position = gpuc__marked((gpuc__mark *)event);
+    gpuc__reach(position, done);
+    gpuc__release(position.queue);
+    return GPUC_OK;
+}
+
+GPUC__SHARED gpuc_status gpuc__queue_wait_mark(void *stream, void *event)
+{
+    gpuc__queue *queue = (gpuc__queue *)stream;
+    const gpuc__position position = gpuc__marked((gpuc__mark *)event);
+    bool reached;
+    gpuc__reach(position, &reached);
+    gpuc__entry *entry = NULL;
+    const gpuc_status status =
+        reached || position.queue == queue ? GPUC_OK : gpuc__free_entry(queue, &entry);
+    if (entry) {
+        entry->awaited = position;
+        gpuc__push_entry(queue);
+    } else {
+        gpuc__release(position.queue);
+    }
+    return status;
+}

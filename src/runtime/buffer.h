@@ -1,0 +1,39 @@
+/* ---- Buffers and views ---- */
+#pragma once
+
+#include "device.h"
+#include "scalar.h"
+
+struct gpuc_buffer {
+    gpuc__object object;
+    gpuc_device *device;
+    gpuc_type type;
+    uint64_t pitch;             /* in bytes; 0 unless it is pitched */
+    gpuc_allocation allocation; /* of 0 bytes, and never shown to the plugin, when it is empty */
+    void (*release)(void *user, void *wrap);
+    void *user;
+};
+
+/* Dirty device memory. Unlike gpuc_buffer_create it frees nothing first, so it cannot stall. */
+GPUC__SHARED gpuc_status gpuc__scratch_create(gpuc_device *device, uint64_t bytes,
+                                              gpuc_buffer **scratch);
+
+/* The values of a view's `flaw`. */
+enum {
+    GPUC__FLAW_SLICE = 1,
+    GPUC__FLAW_STEP,
+    GPUC__FLAW_TYPE,
+    GPUC__FLAW_COUNT,
+    GPUC__FLAW_COUNTED,
+    GPUC__FLAW_TOO_MANY
+};
+
+/* Checks a view and resolves it. `limit` gets the place of a count that the device holds, or no
+ * memory. With no `device`, the buffers may be any device's. A refusal starts with `name`. */
+GPUC__SHARED gpuc_status gpuc__view_resolve(const gpuc_view *view, const char *name,
+                                            const gpuc_device *device, gpuc_operand *operand,
+                                            gpuc_place *limit);
+
+/* The bytes of the first `count` elements of an operand that has `width` of them a row. */
+GPUC__SHARED gpuc_rows gpuc__operand_rows(const gpuc_operand *operand, uint64_t width,
+                                          uint64_t count);

@@ -1,0 +1,91 @@
+#include "check.h"
+
+static gpuc_status gpuc__read_argument(const gpuc_function *function, const gpuc_argument *argument,
+                                       gpuc__signature *signature)
+{
+    if (!argument->name || !gpuc__is_zero(argument->reserved, sizeof argument->reserved))
+        return gpuc__refuse("has no name, or a reserved field that is not zero");
+    if (argument->role == GPUC_USES)
+        return argument->declaration ? GPUC_OK : gpuc__refuse("has no declaration");
+    if (!gpuc_type_name(argument->type))
+        return gpuc__refuse("has the type %s, which is no element type",
+                            gpuc__label(argument->type).text);
+    if (argument->role == GPUC_PARAMETER) {
+        if (signature->parameter)
+            return gpuc__refuse("is a second parameter; put them in one struct");
+        signature->parameter = argument;
+    } else if (argument->role == GPUC_IN || (argument->role == GPUC_OUT && !function->result)) {
+        if (signature->view_count == GPUC_MAX_VIEWS)
+            return gpuc__refuse("is one more than the %d views that a command holds",
+                                GPUC_MAX_VIEWS);
+        signature->views[signature->view_count++] = argument;
+    } else if (argument->role != GPUC_INDEX && argument->role != GPUC_TOTAL) {
+        return gpuc__refuse("has the role %d, which it cannot have here", (int)argument->role);
+    }
+    return GPUC_OK;
+}
+
+static gpuc_status gpuc__read_signature(const gpuc_function *function, const char *name,
+                                        gpuc__signature *signature)
+{
+    memset(signature, 0, sizeof *signature);
+    if (!function)
+        return gpuc__refuse("%s is NULL", name);
+    if (!function->name || !function->arguments || !function->loops[GPUC_PORTABLE])
+        return gpuc__refuse("%s lacks its name, its arguments or its portable loop", name);
+    if (!gpuc__is_zero(function->reserved, sizeof function->reserved))
+        return gpuc__refuse("%s %s has a reserved field that is not zero", name, function->name);
+    if (function->result && !gpuc_type_name(function->result))
+        return gpuc__refuse("%s %s returns %s, which is no element type", name, function->name,
+                            gpuc__label(function->result).text);
+    for (int i = 0; function->arguments[i].role != GPUC_END; i++) {
+        if (i == GPUC_MAX_ARGUMENTS)
+            return gpuc__refuse("%s %s has more than %d arguments", name, function->name, i);
+        if (gpuc__read_argument(function, &function->arguments[i], signature))
+            return gpuc__refuse("arguments[%d] of %s %s %s", i, name, function->name,
+                                gpuc_last_error());
+    }
+    return GPUC_OK;
+}
+
+GPUC__SHARED gpuc_status gpuc__claim_function(gpuc__check *check, const char *name, bool map,
+                                              gpuc__signature *signature)
+{
+    const gpuc_function *function = check->command->function;
+    const gpuc_scalar *parameter = &check->command->parameter;
+    GPUC__TRY(gpuc__read_signature(function, name, signature));
+    if (map != (function->result != 0))
+        return gpuc__refuse("%s %s must be a %s", name, function->name,
+                            map ? "GPUC_MAP" : "GPUC_FOR_EACH");
+    if (signature->parameter)
+        return gpuc__scalar_as(parameter, "parameter", signature->parameter->type,
+                               check->task->parameter);
+    if (parameter->type)
+        return gpuc__refuse("parameter is set, but %s %s takes none", name, function->name);
+    return GPUC_OK;
+}
+
+static gpuc_status gpuc__compile_with(gpuc_context *context, const char *name,
+                                      const gpuc_function *function)
+{
+    const gpuc_plugin *plugin;
+    GPUC__TRY(gpuc__catalog_plugin(context->catalog, name, &plugin));
+    const void *table = plugin->extension ? plugin->extension(GPUC_COMPILER_EXTENSION) : NULL;
+    if (!table)
+        return gpuc__fail(GPUC_ERROR_UNSUPPORTED, "the plugin %s cannot compile without a device",
+                          name);
+    return ((const gpuc_compiler_table *)table)->check(&context->host.table, function);
+}
+
+gpuc_status gpuc_function_check(gpuc_context *context, const char *plugin,
+                                const gpuc_function *function)
+{
+    GPUC__REQUIRE(plugin);
+    gpuc__signature signature;
+    if (gpuc__read_signature(function, "function", &signature))
+        return gpuc__refuse("%s: %s", __func__, gpuc_last_error());
+    GPUC__TRY(gpuc__context_or_new(context, &context));
+    const gpuc_status status = gpuc__compile_with(context, plugin, function);
+    gpuc__release(context);
+    return status;
+}

@@ -1,0 +1,50 @@
+/* ---- Jobs, and the streams that run them ---- */
+#pragma once
+
+#include "check.h"
+
+/* A command that has been checked and planned. */
+typedef struct gpuc__job {
+    gpuc_task task;
+    gpuc_plan plan;
+    const gpuc__runner *runner; /* NULL when it passes through the host */
+} gpuc__job;
+
+/* When the job has no runner, the thread's message says why. */
+GPUC__SHARED gpuc_status gpuc__job_prepare(gpuc_device *device, const gpuc_command *command,
+                                           gpuc__job *job);
+
+/* The most objects that one submit or launch holds, and the most that a stream does. */
+enum { GPUC__HOLDS_AT_ONCE = 2 * GPUC_MAX_VIEWS + 1, GPUC__HOLDS = 1024 };
+
+struct gpuc_stream {
+    gpuc__object object;
+    gpuc_device *device;
+    void *handle, *native;
+    pthread_mutex_t mutex; /* guards the rest, and orders the calls that queue work */
+    gpuc_buffer *scratch;
+    /* A ring of what queued work uses. The holds before `checkpoint_at` belong to work that the
+     * event `checkpoint` follows, so a full ring waits for that and not for everything. */
+    uint64_t first_hold, next_hold, checkpoint_at;
+    void *checkpoint;
+    void *holds[GPUC__HOLDS];
+};
+
+/* These need the stream's mutex. Make room, queue the work, and then hold what it uses. */
+GPUC__SHARED gpuc_status gpuc__stream_make_room(gpuc_stream *stream);
+GPUC__SHARED gpuc_status gpuc__job_run(gpuc_stream *stream, const gpuc_command *command,
+                                       const gpuc__job *job, gpuc_place scratch);
+GPUC__SHARED void gpuc__stream_hold(gpuc_stream *stream, void *object);
+
+/* Runs a job that has no runner, and blocks. It needs the stream's mutex too. */
+GPUC__SHARED gpuc_status gpuc__stage(gpuc_stream *stream, const gpuc_command *command,
+                                     const gpuc_task *task);
+
+/* Moves rows of any device's buffer to or from packed host memory, after the stream's earlier work
+ * if it is the stream's device's, and blocks. */
+GPUC__SHARED gpuc_status gpuc__transfer(gpuc_stream *stream, const gpuc_buffer *buffer,
+                                        gpuc_rows rows, void *host, bool to_host);
+
+/* Lowers `count` to what the device holds for the view, if it holds anything. */
+GPUC__SHARED gpuc_status gpuc__read_limit(gpuc_stream *stream, const gpuc_view *view,
+                                          uint64_t *count);
