@@ -2886,7 +2886,7 @@ GPUC__SHARED void gpuc__cpu_for_each(gpuc__run *run)
 #endif
 
 #define GPUC__STEP GPUC__TARGET GPUC__FOLDED
-#define GPUC__ENTRY GPUC__TARGET GPUC__OPTIMIZED static
+#define GPUC__ENTRY GPUC__TARGET static
 
 /* A vector is this type whatever it holds, and is cast to one of the others to compute. */
 #define GPUC__VECTOR GPUC__V(vector)
@@ -3371,7 +3371,7 @@ GPUC__ENTRY void GPUC__V(repeat)(char *out, const char *values, size_t size, siz
 }
 
 /* `count` is below 2^31, so that keys convert as vectors of 32-bit integers where they can. */
-GPUC__ENTRY void GPUC__V(ramp)(char *out, const gpuc_task *task, uint64_t first, size_t count)
+GPUC__OPTIMIZED GPUC__ENTRY void GPUC__V(ramp)(char *out, const gpuc_task *task, uint64_t first, size_t count)
 {
     GPUC__UNFUSED
     const gpuc_type type = task->operands[GPUC_DESTINATION].type;
@@ -3393,7 +3393,7 @@ GPUC__ENTRY void GPUC__V(ramp)(char *out, const gpuc_task *task, uint64_t first,
     }
 }
 
-GPUC__ENTRY void GPUC__V(widen)(char *out, size_t size, const char *in, gpuc_type type,
+GPUC__OPTIMIZED GPUC__ENTRY void GPUC__V(widen)(char *out, size_t size, const char *in, gpuc_type type,
                                 size_t count)
 {
     const int32_t end = (int32_t)count;
@@ -3909,7 +3909,7 @@ GPUC__ENTRY void GPUC__V(repeat)(char *out, const char *values, size_t size, siz
 }
 
 /* `count` is below 2^31, so that keys convert as vectors of 32-bit integers where they can. */
-GPUC__ENTRY void GPUC__V(ramp)(char *out, const gpuc_task *task, uint64_t first, size_t count)
+GPUC__OPTIMIZED GPUC__ENTRY void GPUC__V(ramp)(char *out, const gpuc_task *task, uint64_t first, size_t count)
 {
     GPUC__UNFUSED
     const gpuc_type type = task->operands[GPUC_DESTINATION].type;
@@ -3931,7 +3931,7 @@ GPUC__ENTRY void GPUC__V(ramp)(char *out, const gpuc_task *task, uint64_t first,
     }
 }
 
-GPUC__ENTRY void GPUC__V(widen)(char *out, size_t size, const char *in, gpuc_type type,
+GPUC__OPTIMIZED GPUC__ENTRY void GPUC__V(widen)(char *out, size_t size, const char *in, gpuc_type type,
                                 size_t count)
 {
     const int32_t end = (int32_t)count;
@@ -4428,7 +4428,7 @@ GPUC__ENTRY void GPUC__V(repeat)(char *out, const char *values, size_t size, siz
 }
 
 /* `count` is below 2^31, so that keys convert as vectors of 32-bit integers where they can. */
-GPUC__ENTRY void GPUC__V(ramp)(char *out, const gpuc_task *task, uint64_t first, size_t count)
+GPUC__OPTIMIZED GPUC__ENTRY void GPUC__V(ramp)(char *out, const gpuc_task *task, uint64_t first, size_t count)
 {
     GPUC__UNFUSED
     const gpuc_type type = task->operands[GPUC_DESTINATION].type;
@@ -4450,7 +4450,7 @@ GPUC__ENTRY void GPUC__V(ramp)(char *out, const gpuc_task *task, uint64_t first,
     }
 }
 
-GPUC__ENTRY void GPUC__V(widen)(char *out, size_t size, const char *in, gpuc_type type,
+GPUC__OPTIMIZED GPUC__ENTRY void GPUC__V(widen)(char *out, size_t size, const char *in, gpuc_type type,
                                 size_t count)
 {
     const int32_t end = (int32_t)count;

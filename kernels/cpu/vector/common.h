@@ -21,7 +21,7 @@
 #endif
 
 #define GPUC__STEP GPUC__TARGET GPUC__FOLDED
-#define GPUC__ENTRY GPUC__TARGET GPUC__OPTIMIZED static
+#define GPUC__ENTRY GPUC__TARGET static
 
 /* A vector is this type whatever it holds, and is cast to one of the others to compute. */
 #define GPUC__VECTOR GPUC__V(vector)

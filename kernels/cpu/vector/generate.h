@@ -48,7 +48,7 @@ GPUC__ENTRY void GPUC__V(repeat)(char *out, const char *values, size_t size, siz
 }
 
 /* `count` is below 2^31, so that keys convert as vectors of 32-bit integers where they can. */
-GPUC__ENTRY void GPUC__V(ramp)(char *out, const gpuc_task *task, uint64_t first, size_t count)
+GPUC__OPTIMIZED GPUC__ENTRY void GPUC__V(ramp)(char *out, const gpuc_task *task, uint64_t first, size_t count)
 {
     GPUC__UNFUSED
     const gpuc_type type = task->operands[GPUC_DESTINATION].type;
@@ -70,7 +70,7 @@ GPUC__ENTRY void GPUC__V(ramp)(char *out, const gpuc_task *task, uint64_t first,
     }
 }
 
-GPUC__ENTRY void GPUC__V(widen)(char *out, size_t size, const char *in, gpuc_type type,
+GPUC__OPTIMIZED GPUC__ENTRY void GPUC__V(widen)(char *out, size_t size, const char *in, gpuc_type type,
                                 size_t count)
 {
     const int32_t end = (int32_t)count;
