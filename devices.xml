@@ -23,11 +23,20 @@
 
   <driver name="opencl" plugin="opencl"/>
 
+  <!-- The OpenCL plugin reads the NAME.launch definitions, and these:
+         opencl.without    any of fp64, atomics64, denormals, exact-division: not to be used
+         opencl.binaries   1 (the default) to cache built programs on disk, 0 to leave it to the driver -->
   <template name="opencl" driver="opencl" plugin="opencl" priority="50"/>
 
   <!-- The built-in device is faster on the same processor. -->
   <template name="opencl-cpu" extends="opencl" priority="1">
     <match attribute="DEVICE_TYPE" equals="cpu"/>
   </template>
+
+  <!-- PoCL has a cache of its own, and builds each kernel a second time if asked for its binary. -->
+  <override driver="opencl">
+    <match attribute="PLATFORM" equals="Portable Computing Language"/>
+    <define id="opencl.binaries">0</define>
+  </override>
 
 </devices>

@@ -46,18 +46,36 @@ void gpu_programs_close(gpu_programs *programs)
     pthread_mutex_destroy(&programs->building);
 }
 
+/* Passes on a compiler's status, with its log as the message. Frees the log. */
+static gpuc_status report(gpuc_status status, const gpu_variant *variant, gpu_text *log)
+{
+    if (status == GPUC_ERROR_COMPILE)
+        log->host->fail(status, "%s %s does not compile:\n%s",
+                        variant->function ? "function" : "kernel",
+                        variant->function ? variant->function->name : variant->kernel,
+                        log->bytes ? log->bytes : "the compiler gave no text");
+    gpu_text_free(log);
+    return status;
+}
+
 static gpuc_status compile(const gpu_compiler *compiler, void *user, const gpu_variant *variant,
                            const char *source, gpu_text *binary)
 {
     gpu_text log = {.host = binary->host};
-    gpuc_status status = compiler->compile(user, source, binary, &log);
-    if (status == GPUC_ERROR_COMPILE)
-        log.host->fail(status, "%s %s does not compile:\n%s",
-                       variant->function ? "function" : "kernel",
-                       variant->function ? variant->function->name : variant->kernel,
-                       log.bytes ? log.bytes : "the compiler gave no text");
-    gpu_text_free(&log);
+    const gpuc_status status = report(compiler->compile(user, source, binary, &log), variant, &log);
     return status ? status : binary->status;
+}
+
+static gpuc_status build_in_driver(const gpu_programs *programs, const gpu_variant *variant,
+                                   gpu_program *program)
+{
+    gpu_text source = {.host = programs->target.host}, log = source;
+    gpuc_status status = gpu_variant_source(variant, &source);
+    if (!status)
+        status = programs->compiler->build(programs->user, source.bytes, program->name,
+                                           &program->kernel, &log);
+    gpu_text_free(&source);
+    return report(status, variant, &log);
 }
 
 /* Loads the variant from the disk cache, or else compiles it and stores it there. */
@@ -129,7 +147,7 @@ static gpuc_status create(const gpu_programs *programs, const gpu_variant *varia
     program->prebuilt = program->kernel != NULL;
     status = status ? status : program->function.status;
     if (!status && !program->prebuilt)
-        status = build(programs, variant, program);
+        status = (programs->compiler->build ? build_in_driver : build)(programs, variant, program);
     if (status)
         free_program(programs, program);
     else

@@ -18,6 +18,10 @@ typedef struct gpu_compiler {
     gpuc_status (*compile)(void *user, const char *source, gpu_text *binary, gpu_text *log);
     gpuc_status (*load)(void *user, const gpu_text *binary, const char *name, void **kernel);
     void (*unload)(void *user, void *kernel); /* not called for prebuilt ones */
+    /* May be NULL. For a driver that caches programs itself: it stands in for `compile` and `load`
+     * together, and the disk cache is not used. */
+    gpuc_status (*build)(void *user, const char *source, const char *name, void **kernel,
+                         gpu_text *log);
 } gpu_compiler;
 
 enum { GPU_PROGRAM_BUCKETS = 256 };

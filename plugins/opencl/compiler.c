@@ -54,55 +54,48 @@ static gpuc_status read_binary(const gpuc_host *host, cl_program program, gpu_te
                        &binary->bytes, NULL);
 }
 
-static gpuc_status compile_translated(const opencl_device *device, const char *source,
-                                      gpu_text *binary, gpu_text *log)
+static cl_int build_program(const opencl_device *device, cl_program program)
 {
+    return cl.BuildProgram(program, 1, &device->id, build_options(device), NULL, NULL);
+}
+
+/* The caller releases `program`, after a failure too. */
+static gpuc_status build_source(const opencl_device *device, const char *source,
+                                cl_program *program, gpu_text *log)
+{
+    gpu_text translated = {.host = device->host};
+    opencl_translate(source, &translated);
+    const char *text = translated.bytes;
     cl_int result;
-    cl_program program = cl.CreateProgramWithSource(device->context, 1, &source, NULL, &result);
-    if (result)
-        return opencl_check(device->host, "clCreateProgramWithSource", result);
-    result = cl.BuildProgram(program, 1, &device->id, build_options(device), NULL, NULL);
-    gpuc_status status = GPUC_ERROR_COMPILE;
-    if (result == CL_BUILD_PROGRAM_FAILURE)
-        read_log(device, program, log);
-    else if (result)
-        status = opencl_check(device->host, "clBuildProgram", result);
-    else
-        status = read_binary(device->host, program, binary);
-    cl.ReleaseProgram(program);
-    return status;
+    gpuc_status status = translated.status;
+    if (!status) {
+        *program = cl.CreateProgramWithSource(device->context, 1, &text, NULL, &result);
+        status = opencl_check(device->host, "clCreateProgramWithSource", result);
+    }
+    gpu_text_free(&translated);
+    if (status)
+        return status;
+    result = build_program(device, *program);
+    if (result != CL_BUILD_PROGRAM_FAILURE)
+        return opencl_check(device->host, "clBuildProgram", result);
+    read_log(device, *program, log);
+    return GPUC_ERROR_COMPILE;
+}
+
+static void release_program(cl_program program)
+{
+    if (program)
+        cl.ReleaseProgram(program);
 }
 
 static gpuc_status compile(void *user, const char *source, gpu_text *binary, gpu_text *log)
 {
     const opencl_device *device = user;
-    gpu_text translated = {.host = device->host};
-    opencl_translate(source, &translated);
-    const gpuc_status status = translated.status
-                                   ? translated.status
-                                   : compile_translated(device, translated.bytes, binary, log);
-    gpu_text_free(&translated);
-    return status;
-}
-
-/* The kernel holds its program. */
-static gpuc_status create_kernel(const opencl_device *device, const gpu_text *binary,
-                                 const char *name, cl_kernel *kernel)
-{
-    const gpuc_host *host = device->host;
-    const unsigned char *bytes = (const unsigned char *)binary->bytes;
-    cl_int result;
-    cl_program program = cl.CreateProgramWithBinary(device->context, 1, &device->id, &binary->size,
-                                                    &bytes, NULL, &result);
-    if (result)
-        return opencl_check(host, "clCreateProgramWithBinary", result);
-    gpuc_status status =
-        OPENCL_CALL(host, BuildProgram, program, 1, &device->id, build_options(device), NULL, NULL);
-    if (!status) {
-        *kernel = cl.CreateKernel(program, name, &result);
-        status = opencl_check(host, "clCreateKernel", result);
-    }
-    cl.ReleaseProgram(program);
+    cl_program program = NULL;
+    gpuc_status status = build_source(device, source, &program, log);
+    if (!status)
+        status = read_binary(device->host, program, binary);
+    release_program(program);
     return status;
 }
 
@@ -133,22 +126,53 @@ static void unload(void *user, void *loaded)
     device->host->free(device->host, kernel);
 }
 
-static gpuc_status load(void *user, const gpu_text *binary, const char *name, void **loaded)
+/* The kernel holds its program. */
+static gpuc_status create_kernel(opencl_device *device, cl_program program, const char *name,
+                                 void **created)
 {
-    const opencl_device *device = user;
     opencl_kernel *kernel = device->host->allocate(device->host, sizeof *kernel);
     if (!kernel)
         return GPUC_ERROR_MEMORY;
-    *kernel = (opencl_kernel){.lock = PTHREAD_MUTEX_INITIALIZER};
-    gpuc_status status = create_kernel(device, binary, name, &kernel->handle);
+    cl_int result;
+    *kernel = (opencl_kernel){cl.CreateKernel(program, name, &result), PTHREAD_MUTEX_INITIALIZER};
+    gpuc_status status = opencl_check(device->host, "clCreateKernel", result);
     if (!status)
         status = check_fit(device, kernel->handle, name);
     if (status)
-        unload(user, kernel);
+        unload(device, kernel);
     else
-        *loaded = kernel;
+        *created = kernel;
+    return status;
+}
+
+static gpuc_status load(void *user, const gpu_text *binary, const char *name, void **kernel)
+{
+    opencl_device *device = user;
+    const unsigned char *bytes = (const unsigned char *)binary->bytes;
+    cl_int result;
+    cl_program program = cl.CreateProgramWithBinary(device->context, 1, &device->id, &binary->size,
+                                                    &bytes, NULL, &result);
+    gpuc_status status = opencl_check(device->host, "clCreateProgramWithBinary", result);
+    if (!status)
+        status = opencl_check(device->host, "clBuildProgram", build_program(device, program));
+    if (!status)
+        status = create_kernel(device, program, name, kernel);
+    release_program(program);
+    return status;
+}
+
+static gpuc_status build(void *user, const char *source, const char *name, void **kernel,
+                         gpu_text *log)
+{
+    cl_program program = NULL;
+    gpuc_status status = build_source(user, source, &program, log);
+    if (!status)
+        status = create_kernel(user, program, name, kernel);
+    release_program(program);
     return status;
 }
 
 const gpu_compiler opencl_compiler = {
     .identify = identify, .compile = compile, .load = load, .unload = unload};
+
+const gpu_compiler opencl_self_caching_compiler = {.unload = unload, .build = build};

@@ -10,3 +10,5 @@ typedef struct opencl_kernel {
 } opencl_kernel;
 
 extern const gpu_compiler opencl_compiler;
+/* With opencl.binaries set to 0: it never asks the driver for a binary. */
+extern const gpu_compiler opencl_self_caching_compiler;

@@ -72,9 +72,12 @@ static gpuc_status open_programs(opencl_device *device)
         .host = device->host,
         .most_threads = (uint32_t)threads,
         .tile_bytes = tile_bytes < MOST_TILE_BYTES ? (uint32_t)tile_bytes : MOST_TILE_BYTES};
-    device->programs.compiler = &opencl_compiler;
+    int64_t binaries = 1;
+    const gpuc_status status =
+        device->host->integers(device->host, "opencl.binaries", 0, 1, &binaries, 1);
+    device->programs.compiler = binaries ? &opencl_compiler : &opencl_self_caching_compiler;
     device->programs.user = device;
-    return gpu_programs_open(&device->programs);
+    return status ? status : gpu_programs_open(&device->programs);
 }
 
 /* All but the programs, which are opened last. */
