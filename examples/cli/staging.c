@@ -1,0 +1,71 @@
+#include "staging.h"
+
+#include <stdio.h>
+
+GPUC_MAP(twice, int32_t, (in(int32_t, x)), { return 2 * x; });
+GPUC_MAP(is_odd, bool, (in(int32_t, x)), { return x & 1; });
+GPUC_FOR_EACH(number, (index(i), out(int32_t, x)), { x[i] = (int32_t)i; });
+
+/* Two arrays, seen as each type, and a count. */
+enum { ARRAY_WORDS = 1024, BUFFER_WORDS = 2 * ARRAY_WORDS + 1 };
+
+static gpuc_view array(gpuc_view words, uint64_t which, gpuc_type type)
+{
+    return gpuc_view_as(gpuc_view_slice(words, which * ARRAY_WORDS, ARRAY_WORDS), type);
+}
+
+static gpuc_command sum(gpuc_view words, gpuc_type type)
+{
+    return gpuc_cmd_reduce(gpuc_view_slice(array(words, 0, type), 0, 1), array(words, 1, type),
+                           NULL);
+}
+
+static void judge(gpuc_device *device, const char *name, const gpuc_command *command,
+                  verdict *result)
+{
+    gpuc_command_info info = {0};
+    const gpuc_status status = gpuc_command_check(device, *command, &info);
+    result->command = name;
+    result->outcome = status ? "refused" : info.staged ? "staged" : "native";
+    snprintf(result->reason, sizeof result->reason, "%s",
+             status        ? gpuc_last_error()
+             : info.staged ? info.reason
+                           : "");
+}
+
+gpuc_status judge_samples(gpuc_device *device, verdict verdicts[SAMPLE_COUNT])
+{
+    gpuc_buffer *buffer;
+    const gpuc_buffer_options unset = {.uninitialized = 1};
+    const gpuc_status status = gpuc_buffer_create(device, GPUC_U64, BUFFER_WORDS, &unset, &buffer);
+    if (status)
+        return status;
+    const gpuc_view words = gpuc_buffer_view(buffer),
+                    count = gpuc_view_slice(words, BUFFER_WORDS - 1, 1);
+    const gpuc_view to = array(words, 0, GPUC_I32), from = array(words, 1, GPUC_I32);
+    const gpuc_select_options by_function = {.predicate = &is_odd};
+    const struct {
+        const char *name;
+        gpuc_command command;
+    } samples[] = {
+        {"memset i32", gpuc_cmd_memset(to, 1, NULL)},
+        {"copy i32", gpuc_cmd_copy(to, from, NULL)},
+        {"fill i32", gpuc_cmd_fill(to, gpuc_int(1))},
+        {"sequence i32", gpuc_cmd_sequence(to, NULL)},
+        {"transform with a user function", gpuc_cmd_transform(to, from, &twice, NULL)},
+        {"for_each with a user function", gpuc_cmd_for_each(&to, 1, &number, NULL)},
+        {"reduce i32", sum(words, GPUC_I32)},
+        {"reduce f32", sum(words, GPUC_F32)},
+        {"reduce f64", sum(words, GPUC_F64)},
+        {"scan i32", gpuc_cmd_scan(to, from, NULL)},
+        {"scan f64", gpuc_cmd_scan(array(words, 0, GPUC_F64), array(words, 1, GPUC_F64), NULL)},
+        {"select i32", gpuc_cmd_select(to, count, from, NULL)},
+        {"select with a user function", gpuc_cmd_select(to, count, from, &by_function)},
+        {"unique i32", gpuc_cmd_unique(to, count, from, NULL)},
+    };
+    _Static_assert(LENGTH(samples) == SAMPLE_COUNT, "SAMPLE_COUNT must count the samples");
+    for (size_t i = 0; i < SAMPLE_COUNT; i++)
+        judge(device, samples[i].name, &samples[i].command, &verdicts[i]);
+    gpuc_buffer_release(buffer);
+    return GPUC_OK;
+}
