@@ -1,0 +1,92 @@
+# `make bench`, `make gpu-check` and their tests. A new file in rows/, cpu/ or cuda/ needs no line
+# here. ARGS goes to the benchmark: make bench ARGS='scan --size 24 --rounds 15'
+
+BENCH_HARNESS := $(addprefix tests/bench/,main.cpp bench.cpp measure.cpp report.cpp)
+BENCH_ROWS := $(sort $(wildcard tests/bench/rows/*.cpp))
+
+# ---- The CPU. Thrust's headers come with the CUDA toolkit, which moved them in version 13.
+
+BENCH_INCLUDES := $(if $(CUDA_HOME),$(wildcard $(foreach root,$(CUDA_HOME) $(CUDA_HOME)/targets/*,\
+	$(root)/include/cccl $(root)/include)))
+BENCH_CXXFLAGS ?= -O3 -march=native
+BENCH_CXX = $(CXX) -std=c++17 -Wall -Wextra -Wconversion -Wshadow $(BENCH_CXXFLAGS) -fopenmp \
+	-DTHRUST_DEVICE_SYSTEM=THRUST_DEVICE_SYSTEM_OMP $(BENCH_INCLUDES:%=-isystem %) -MMD -MP
+BENCH_PEER_OBJECTS := $(BENCH_ROWS:tests/bench/%.cpp=build/bench/host/%.o) \
+	build/bench/host/cpu/platform.o build/bench/host/cpu/limits.o
+BENCH_CPU_LINK = $(CXX) -fopenmp $^ -ltbb -ltbbmalloc -lOpenCL $(LDLIBS) -o $@
+bench_cpu_objects = $(patsubst tests/bench/%.cpp,build/bench/host/%.o,$(BENCH_HARNESS) $(1))
+
+build/bench/host/%.o: tests/bench/%.cpp
+	@mkdir -p $(@D)
+	$(BENCH_CXX) -c $< -o $@
+
+# Parsing the peers' headers is most of a row's build, so it is done once.
+build/bench/host/peers.h.gch: tests/bench/peers.h
+	@mkdir -p $(@D)
+	echo '#include "$(CURDIR)/$<"' > $(basename $@)
+	$(BENCH_CXX) -x c++-header $(basename $@) -o $@
+
+$(BENCH_PEER_OBJECTS): build/bench/host/%.o: tests/bench/%.cpp build/bench/host/peers.h.gch
+	@mkdir -p $(@D)
+	$(BENCH_CXX) -include build/bench/host/peers.h -c $< -o $@
+
+build/bench/cpu: $(call bench_cpu_objects,$(BENCH_ROWS) $(sort $(wildcard tests/bench/cpu/*.cpp))) \
+		build/gpucore.o
+	$(BENCH_CPU_LINK)
+
+build/bench/faulty: $(call bench_cpu_objects,tests/bench/faulty.cpp tests/bench/cpu/platform.cpp) \
+		build/gpucore.o
+	$(BENCH_CPU_LINK)
+
+.PHONY: bench
+bench: build/bench/cpu build/examples/lines
+	build/bench/cpu $(ARGS)
+
+# ---- A card. gpu-check/run.sh sets BENCH_ARCHS to the machine's own.
+
+BENCH_ARCHS ?= 90
+BENCH_CARD := build/bench/sm$(subst $() ,_,$(strip $(BENCH_ARCHS)))
+BENCH_NVCC = $(or $(NVCC),$(error nvcc was not found; put it on PATH or set NVCC)) \
+	$(foreach arch,$(BENCH_ARCHS),-gencode arch=compute_$(arch),code=sm_$(arch))
+BENCH_CARD_SOURCES := $(BENCH_HARNESS) $(BENCH_ROWS) $(sort $(wildcard tests/bench/cuda/*.cu))
+
+$(BENCH_CARD)/%.o: tests/bench/%
+	@mkdir -p $(@D)
+	$(BENCH_NVCC) -std=c++17 -O3 $(if $(filter $(BENCH_ROWS),$<),-x cu) -MMD -MP -c $< -o $@
+
+$(BENCH_CARD)/cuda: $(BENCH_CARD_SOURCES:tests/bench/%=$(BENCH_CARD)/%.o) build/gpucore.o
+	$(BENCH_NVCC) $^ -lm -ldl -lpthread -o $@
+
+$(BENCH_CARD)/control: tests/bench/gpu-check/control.cu
+	@mkdir -p $(@D)
+	$(BENCH_NVCC) $< -o $@
+
+build/bench/cards: tests/bench/gpu-check/cards.c
+	@mkdir -p $(@D)
+	$(COMPILE) $< $(LDLIBS) -o $@
+
+build/bench/first-scan: tests/bench/gpu-check/first_scan.c build/gpucore.o
+	@mkdir -p $(@D)
+	$(COMPILE) $< build/gpucore.o $(LDLIBS) -o $@
+
+.PHONY: gpu-check gpu-check-suite gpu-check-benchmark
+gpu-check: build/bench/cards
+	@MAKE='$(MAKE)' CUDA_HOME='$(CUDA_HOME)' $(if $(LIBXML2),GPUCORE_LIBXML2='$(LIBXML2)') \
+		sh tests/bench/gpu-check/run.sh $(ARGS)
+
+gpu-check-suite: $(BENCH_CARD)/control build/tests/conformance build/share/gpucore/devices.xml \
+		build/share/gpucore/gpucore-cuda.so
+	ln -sf $(CURDIR)/$< build/bench/
+
+gpu-check-benchmark: $(BENCH_CARD)/cuda build/bench/first-scan
+	ln -sf $(CURDIR)/$< build/bench/
+
+# ---- Their tests.
+
+TESTS += tests/bench/gpu-check.t
+TEST_NEEDS += build/bench/cards build/sim/libcuda.so.1
+SLOW_TESTS += build/bench/bench.t
+
+build/bench/bench.t: tests/bench/bench.t build/bench/cpu build/bench/faulty build/examples/lines \
+		gpu-check-benchmark
+	cp $< $@

@@ -1,0 +1,37 @@
+#!/bin/sh
+# The benchmarks build, and their checks of results hold and can fail. No time is asserted.
+. tests/bench/expect.sh
+
+for size in 18 5; do
+    rows=$(build/bench/cpu --list --size $size | wc -l)
+    run build/bench/cpu --size $size --rounds 1
+    expect "every side of every row is right at 2^$size" 0 "^$rows rows: 0 failed" \
+        'Thrust OpenMP' 'Thrust TBB' 'par_unseq' 'serial loop' 'PoCL' 'wc -lL'
+done
+
+run env GPUCORE_CPU_WIDTH=portable GPUCORE_CPU_THREADS=1 build/bench/cpu 'scan i32 2^10' --rounds 3
+expect "a filter picks rows, and the first line names the set-up" 0 '^scan i32 2\^10 ' '^1 rows' \
+    ', portable, 1 threads, .*; 3 rounds$'
+
+run build/bench/faulty --rounds 1
+expect "wrong results fail their rows alone" 1 '^6 rows: 4 failed'
+expect "ours is checked" 1 '^ours wrong .*FAILED: gpucore is wrong at element 0 '
+expect "no side passes on another's output" 1 'FAILED: skipper is wrong at element 4095 '
+expect "a side's own check counts" 1 'FAILED: idler is wrong'
+expect "a row must check something" 1 'FAILED: nothing checks gpucore'
+run build/bench/faulty --rounds 1 'all right' 'input restored'
+expect "a missed target is reported and fails nothing" 0 'x short' '0 failed.* 0 of 1 targets met'
+
+for arguments in '--size 31' '--size' '--rounds 0' '--rounds 3x' '--fast' 'no-such-row'; do
+    run build/bench/cpu $arguments
+    expect "$arguments is refused" 2 '^bench: ' '^arguments: '
+done
+
+run build/bench/cuda --list
+expect "the benchmark for cards has its rows" 0 '^scan i32 2\^28' '^unique' '^graph launch'
+for program in cuda first-scan; do
+    run env LD_LIBRARY_PATH=build/sim build/bench/$program
+    expect "$program refuses the simulated card" 1 'is the simulated driver'
+done
+
+finish
