@@ -1,11 +1,114 @@
-# The conformance suite, on every device and in every configuration.
+# The conformance suite and the tests of the runtime, on every device and in every configuration.
 
 CONFORMANCE_SOURCES := $(wildcard tests/conformance/*.c tests/conformance/families/*.c)
-CONFORMANCE_OBJECTS := $(CONFORMANCE_SOURCES:tests/%.c=build/tests/objects/%.o)
+RUNTIME_PROGRAMS := $(patsubst tests/runtime/%.c,%,$(wildcard tests/runtime/*.c))
 
-build/tests/objects/%.o: tests/%.c gpucore.h
+# ---- Builds ----
+
+# $(call test_build,FOLDER,FLAGS,LIBRARY): FOLDER/conformance, and a FOLDER/runtime/NAME for each.
+define test_build
+$1/objects/%.o: tests/%.c gpucore.h
+	@mkdir -p $$(@D)
+	$$(COMPILE) $2 -c $$< -o $$@
+
+$1/gpucore.o: gpucore.h
+	@mkdir -p $$(@D)
+	$$(COMPILE) $2 -DGPUCORE_IMPLEMENTATION -DGPUCORE_DATA_DIR='"$$(CURDIR)/build/share/gpucore"' \
+		-x c -c $$< -o $$@
+
+$1/conformance: $(CONFORMANCE_SOURCES:tests/%.c=$1/objects/%.o) $3
+	$$(CC) $$(CFLAGS) $2 $$^ $$(LDLIBS) -o $$@
+
+$1/runtime/%: $1/objects/runtime/%.o $3
+	@mkdir -p $$(@D)
+	$$(CC) $$(CFLAGS) $2 $$^ $$(LDLIBS) -o $$@
+endef
+
+FLAGS_address := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all
+FLAGS_thread := -O1 -fsanitize=thread
+# Here the compiler would fuse multiply-adds wherever the header let it.
+FLAGS_native := -O3 -march=native -std=gnu11 -ffp-contract=fast
+FLAGS_clang := -march=native -std=gnu11
+build/tests/clang/%: private CC := clang
+
+$(eval $(call test_build,build/tests,,build/gpucore.o))
+$(foreach name,address thread native clang,$(eval \
+	$(call test_build,build/tests/$(name),$$(FLAGS_$(name)),build/tests/$(name)/gpucore.o)))
+
+build/tests/toy/gpucore-%.so: tests/runtime/plugins/%.c gpucore.h
 	@mkdir -p $(@D)
-	$(COMPILE) -c $< -o $@
+	$(COMPILE) -fPIC -shared -fvisibility=hidden $< -o $@
 
-build/tests/conformance: $(CONFORMANCE_OBJECTS) build/gpucore.o
-	$(CC) $(CFLAGS) $^ $(LDLIBS) -o $@
+TEST_NEEDS += build/tests/toy/gpucore-toy.so build/tests/toy/gpucore-toy-extra.so
+
+# ---- Runs ----
+
+# $(call test_run,LIST,NAME,VARIABLES,COMMAND) adds build/t/NAME.t, a script for prove, to LIST.
+# Arguments to the script go on to the command.
+test_run = $(eval $(call test_script,$1,build/t/$2.t,$3,$(strip $4)))
+define test_script
+$1 += $2
+$2: $(firstword $4) tests/tests.mk
+	@mkdir -p $$(@D)
+	@printf '#!/bin/sh\nexec env %s "$$$$@"\n' '$$(strip $$(CACHES) $3 $4)' > $$@ && chmod +x $$@
+endef
+
+CACHES := GPUCORE_CACHE_DIR=$(CURDIR)/build/cache/gpucore POCL_CACHE_DIR=$(CURDIR)/build/cache/pocl
+SIMULATED := LD_LIBRARY_PATH=build/sim
+TOY := GPUCORE_DEVICES=tests/runtime/plugins/toy.xml GPUCORE_PLUGIN_PATH=$(CURDIR)/build/tests/toy
+on_cpu = GPUCORE_DEVICE=cpu GPUCORE_CPU_WIDTH=$1 GPUCORE_CPU_THREADS=$2
+on_sim = $(SIMULATED) GPUCORE_DEVICE=cuda GPUCORE_SIM_CARDS=$1 GPUCORE_SIM_SEED=$2 \
+	GPUCORE_SIM_RESIDENT=$3
+
+CPU_FLAGS := $(shell grep -m1 '^flags' /proc/cpuinfo)
+CPU_WIDTHS := portable $(filter avx2,$(CPU_FLAGS)) $(if $(filter avx512vl,$(CPU_FLAGS)),avx512)
+WIDEST := $(lastword $(CPU_WIDTHS))
+QUEUED := --define cpu.inline_bytes=0
+STREAMED := --define cpu.stream_bytes=0
+
+# $(call conformance,LIST,NAME,VARIABLES,ARGUMENTS[,BUILD/])
+conformance = $(call test_run,$1,conformance-$2,$3,build/tests/$5conformance $4)
+
+# The longest come first, since prove starts them in order.
+$(call conformance,TESTS,opencl,GPUCORE_DEVICE=opencl,--size small)
+$(call conformance,TESTS,sim,$(call on_sim,h100,1,0),--size small)
+$(foreach width,$(CPU_WIDTHS), \
+	$(call conformance,TESTS,$(width),$(call on_cpu,$(width),2),--seed 2) \
+	$(call conformance,SLOW_TESTS,$(width)-streamed,$(call on_cpu,$(width),3),--seed 3 $(STREAMED)) \
+	$(call conformance,SLOW_TESTS,$(width)-address,$(call on_cpu,$(width),2),--seed 4,address/) \
+	$(call conformance,SLOW_TESTS,$(width)-native,$(call on_cpu,$(width),2),--seed 5,native/) \
+	$(call conformance,SLOW_TESTS,$(width)-clang,$(call on_cpu,$(width),2),--seed 6,clang/))
+$(call conformance,TESTS,7-threads-queued,$(call on_cpu,$(WIDEST),7),--seed 7 $(QUEUED))
+$(call conformance,TESTS,1-thread-streamed,$(call on_cpu,$(WIDEST),1),--seed 8 $(STREAMED))
+$(call conformance,TESTS,staged,$(TOY) GPUCORE_DEVICE=toy,--size small --staging allow)
+
+$(call conformance,SLOW_TESTS,large,$(call on_cpu,$(WIDEST),2),--size large)
+$(call conformance,SLOW_TESTS,thread,$(call on_cpu,$(WIDEST),4),--seed 9 $(QUEUED),thread/)
+$(call conformance,SLOW_TESTS,staged-address,$(TOY) GPUCORE_DEVICE=toy, \
+	--size small --seed 10 --staging allow,address/)
+$(call conformance,SLOW_TESTS,opencl-normal,GPUCORE_DEVICE=opencl,--seed 11)
+$(call conformance,SLOW_TESTS,sim-1-resident,$(call on_sim,t4,2,1),--size small --seed 12)
+$(call conformance,SLOW_TESTS,sim-8-resident,$(call on_sim,a100,3,8),--size small --seed 13)
+$(call conformance,SLOW_TESTS,sim-64-resident,$(call on_sim,h100,4,64),--size small --seed 14)
+$(call conformance,SLOW_TESTS,sim-future,$(call on_sim,future,5,0),--size small --seed 15)
+
+# Outside `test`, for a machine with a card.
+$(call conformance,CARD_TESTS,card,GPUCORE_DEVICE=cuda,--size large)
+
+# A program that takes no devices on its command line ignores them. PoCL is not built for sanitizers.
+RUNTIME_VARIABLES := $(TOY) $(SIMULATED) GPUCORE_SIM_CARDS=h100,t4
+$(foreach program,$(RUNTIME_PROGRAMS), \
+	$(call test_run,TESTS,$(program),$$(RUNTIME_VARIABLES), \
+		build/tests/runtime/$(program) cpu cuda opencl))
+$(foreach program,$(filter-out devices,$(RUNTIME_PROGRAMS)), \
+	$(call test_run,SLOW_TESTS,$(program)-address,$$(RUNTIME_VARIABLES), \
+		build/tests/address/runtime/$(program) cpu cuda))
+# ThreadSanitizer cannot follow a child that starts threads.
+$(foreach program,$(filter-out devices fork,$(RUNTIME_PROGRAMS)), \
+	$(call test_run,SLOW_TESTS,$(program)-thread,$$(RUNTIME_VARIABLES), \
+		build/tests/thread/runtime/$(program) cpu))
+
+$(call test_run,TESTS,first,,tests/runtime/first.t)
+$(call test_run,TESTS,header,,tests/runtime/header.t)
+$(call test_run,TESTS,lines,$(SIMULATED),tests/runtime/lines.t)
+$(call test_run,SLOW_TESTS,lines-gibibyte,,tests/runtime/lines.t gibibyte)

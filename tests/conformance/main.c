@@ -62,7 +62,8 @@ static const char *override_text(void)
 
 static gpuc_device *open_device(const char *name)
 {
-    const gpuc_context_options options = {.devices_text = override_text(), .forbid_staging = !allow_staging};
+    const gpuc_context_options options = {.devices_text = override_text(),
+                                          .forbid_staging = !allow_staging};
     gpuc_context *context;
     gpuc_device *device;
     if (gpuc_context_create(&options, &context) || gpuc_device_open(context, NULL, &device))
