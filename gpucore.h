@@ -694,9 +694,13 @@ extern "C++" {
 #define GPUC__FAMILY(type, family) constexpr gpuc_type gpuc__family(type *) { return family; }
 GPUC__FAMILIES(GPUC__FAMILY)
 constexpr gpuc_type gpuc__family(void *) { return GPUC_OPAQUE; }
+template <typename type> type gpuc__stored(type *);
+uint8_t gpuc__stored(bool *);
 }
+#define GPUC__STORED(type) decltype(gpuc__stored((type *)0))
 #define GPUC_TYPE_OF(type) GPUC__SIZED(type, gpuc__family((type *)0))
 #else
+#define GPUC__STORED(type) __typeof__(*_Generic((type *)0, bool *: (uint8_t *)0, default: (type *)0))
 #define GPUC__FAMILY(type, family) type *: family,
 #define GPUC_TYPE_OF(type) \
     GPUC__SIZED(type, _Generic((type *)0, GPUC__FAMILIES(GPUC__FAMILY) default: GPUC_OPAQUE))
@@ -714,7 +718,9 @@ constexpr gpuc_type gpuc__family(void *) { return GPUC_OPAQUE; }
     _Pragma("clang diagnostic push") _Pragma("clang diagnostic ignored \"-Wpass-failed\"") \
     __VA_ARGS__ _Pragma("clang diagnostic pop")
 #else
-#define GPUC__OPTIMIZED __attribute__((optimize("O3", "fp-contract=off")))
+/* Range propagation turns x & 1 into a cast to bool, which gcc 12 cannot vectorise. */
+#define GPUC__OPTIMIZED \
+    __attribute__((optimize("O3", "fp-contract=off", "no-trapping-math", "no-tree-vrp")))
 #define GPUC__UNFUSED
 #define GPUC__INDEPENDENT _Pragma("GCC ivdep")
 #define GPUC__QUIETLY(...) __VA_ARGS__
@@ -754,9 +760,10 @@ constexpr gpuc_type gpuc__family(void *) { return GPUC_OPAQUE; }
     GPUC__INDEPENDENT for (uint64_t gpuc__at = 0; gpuc__at < gpuc__count; gpuc__at++)
 
 #define GPUC__MAP_LOOP(name, result, list)                                                \
-    result *const gpuc__results = (result *)gpuc__span->data[0];                          \
+    typedef GPUC__STORED(result) gpuc__stored_type; /* a bool vectorises better as a byte */  \
+    gpuc__stored_type *const gpuc__results = (gpuc__stored_type *)gpuc__span->data[0];            \
     GPUC__OVER_SPAN(1, list) {                                                            \
-        result gpuc__result = gpuc__body_##name(0 GPUC__EACH(GPUC__MAP_PASS, list));     \
+        gpuc__stored_type gpuc__result = gpuc__body_##name(0 GPUC__EACH(GPUC__MAP_PASS, list)); \
         gpuc__canonicalize(&gpuc__result, GPUC_TYPE_OF(result));                          \
         gpuc__results[gpuc__at] = gpuc__result;                                           \
     }
@@ -1133,6 +1140,14 @@ static inline uint64_t gpuc__extent(uint64_t a, uint64_t b, uint64_t c)
     if (__builtin_mul_overflow(a, b, &result) || __builtin_add_overflow(result, c, &result))
         return UINT64_MAX;
     return result;
+}
+
+/* For a large struct on a hot path. Told the size, gcc would use a string instruction, which takes
+ * three times as long as libc does. */
+static inline void gpuc__clear(void *memory, size_t size)
+{
+    __asm__("" : "+r"(size));
+    memset(memory, 0, size);
 }
 
 /* `size` is a multiple of 8. */
@@ -8440,7 +8455,7 @@ static gpuc_status gpuc__check_command(gpuc__check *check)
 GPUC__SHARED gpuc_status gpuc__command_resolve(const gpuc_device *device,
                                                const gpuc_command *command, gpuc_task *task)
 {
-    memset(task, 0, sizeof *task);
+    gpuc__clear(task, sizeof *task);
     task->kind = command->kind;
     task->op = command->op;
     task->uses = gpuc__fields_set(command);

@@ -62,6 +62,14 @@ static inline uint64_t gpuc__extent(uint64_t a, uint64_t b, uint64_t c)
     return result;
 }
 
+/* For a large struct on a hot path. Told the size, gcc would use a string instruction, which takes
+ * three times as long as libc does. */
+static inline void gpuc__clear(void *memory, size_t size)
+{
+    __asm__("" : "+r"(size));
+    memset(memory, 0, size);
+}
+
 /* `size` is a multiple of 8. */
 static inline bool gpuc__is_zero(const void *memory, size_t size)
 {

@@ -144,7 +144,7 @@ static gpuc_status gpuc__check_command(gpuc__check *check)
 GPUC__SHARED gpuc_status gpuc__command_resolve(const gpuc_device *device,
                                                const gpuc_command *command, gpuc_task *task)
 {
-    memset(task, 0, sizeof *task);
+    gpuc__clear(task, sizeof *task);
     task->kind = command->kind;
     task->op = command->op;
     task->uses = gpuc__fields_set(command);
