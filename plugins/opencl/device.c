@@ -144,4 +144,6 @@ const gpuc_device_table opencl_device_table = {.size = sizeof opencl_device_tabl
                                                .event_destroy = opencl_event_destroy,
                                                .event_wait = opencl_event_wait,
                                                .event_record = opencl_event_record,
-                                               .stream_wait_event = opencl_stream_wait_event};
+                                               .stream_wait_event = opencl_stream_wait_event,
+                                               .begin_run = opencl_begin_run,
+                                               .end_run = opencl_end_run};
