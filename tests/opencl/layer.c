@@ -1,0 +1,221 @@
+#include "layer.h"
+
+#define CL_TARGET_OPENCL_VERSION 300
+#include <CL/cl_layer.h>
+#include <stdio.h>
+#include <string.h>
+
+layer_state layer;
+
+static cl_icd_dispatch real, ours;
+
+static bool fails(void)
+{
+    return layer.fail_in && !--layer.fail_in;
+}
+
+static void *refuse(cl_int *result)
+{
+    *result = CL_OUT_OF_HOST_MEMORY;
+    return NULL;
+}
+
+static void *counted(void *object)
+{
+    layer.references += object != NULL;
+    return object;
+}
+
+static cl_int queued(cl_int result, const cl_event *event)
+{
+    layer.references += event && result == CL_SUCCESS;
+    return result;
+}
+
+#define MAKE(function, ...) (fails() ? refuse(result) : counted(real.function(__VA_ARGS__, result)))
+#define QUEUE(function, ...)         \
+    (fails() ? CL_OUT_OF_HOST_MEMORY \
+             : queued(real.function(__VA_ARGS__, waits, list, event), event))
+#define WAIT_LIST cl_uint waits, const cl_event *list, cl_event *event
+
+static cl_int get_device_info(cl_device_id device, cl_device_info name, size_t size, void *value,
+                              size_t *size_out)
+{
+    if (name == CL_DRIVER_VERSION && layer.driver_version) {
+        const int length = snprintf(value, size, "%s", layer.driver_version);
+        if (size_out)
+            *size_out = (size_t)length + 1;
+        return CL_SUCCESS;
+    }
+    const cl_int result = real.clGetDeviceInfo(device, name, size, value, size_out);
+    if (result || !value)
+        return result;
+    cl_ulong *number = value;
+    if (name == CL_DEVICE_TYPE && layer.is_gpu)
+        *number = CL_DEVICE_TYPE_GPU;
+    if (name == CL_DEVICE_MAX_WORK_GROUP_SIZE && layer.most_threads)
+        *number = layer.most_threads;
+    if (name == CL_DEVICE_DOUBLE_FP_CONFIG && layer.lacks_fp64)
+        *number = 0;
+    if (name == CL_DEVICE_SINGLE_FP_CONFIG && layer.lacks_denormals)
+        *number &= ~(cl_ulong)CL_FP_DENORM;
+    if (name == CL_DEVICE_SINGLE_FP_CONFIG && layer.lacks_exact_division)
+        *number &= ~(cl_ulong)CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
+    if (name == CL_DEVICE_EXTENSIONS && layer.lacks_atomics64)
+        for (char *at = value; (at = strstr(at, "cl_khr_int64"));)
+            *at = 'x';
+    return result;
+}
+
+static cl_context create_context(const cl_context_properties *properties, cl_uint count,
+                                 const cl_device_id *devices,
+                                 void (*notify)(const char *, const void *, size_t, void *),
+                                 void *user, cl_int *result)
+{
+    return MAKE(clCreateContext, properties, count, devices, notify, user);
+}
+
+static cl_command_queue create_queue(cl_context context, cl_device_id device,
+                                     cl_command_queue_properties properties, cl_int *result)
+{
+    return MAKE(clCreateCommandQueue, context, device, properties);
+}
+
+static cl_mem create_buffer(cl_context context, cl_mem_flags flags, size_t size, void *host,
+                            cl_int *result)
+{
+    if (flags & CL_MEM_USE_HOST_PTR)
+        flags ^= CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR;
+    return MAKE(clCreateBuffer, context, flags, size, host);
+}
+
+static cl_program create_from_source(cl_context context, cl_uint count, const char **texts,
+                                     const size_t *lengths, cl_int *result)
+{
+    layer.source_builds++;
+    return MAKE(clCreateProgramWithSource, context, count, texts, lengths);
+}
+
+static cl_program create_from_binary(cl_context context, cl_uint count, const cl_device_id *devices,
+                                     const size_t *lengths, const unsigned char **binaries,
+                                     cl_int *each, cl_int *result)
+{
+    layer.binary_builds++;
+    return MAKE(clCreateProgramWithBinary, context, count, devices, lengths, binaries, each);
+}
+
+static cl_kernel create_kernel(cl_program program, const char *name, cl_int *result)
+{
+    return MAKE(clCreateKernel, program, name);
+}
+
+static cl_int build(cl_program program, cl_uint count, const cl_device_id *devices,
+                    const char *options, void (*notify)(cl_program, void *), void *user)
+{
+    if (layer.lacks_exact_division && strstr(options, "-cl-fp32-correctly-rounded-divide-sqrt"))
+        return CL_INVALID_BUILD_OPTIONS;
+    return fails() ? CL_OUT_OF_HOST_MEMORY
+                   : real.clBuildProgram(program, count, devices, options, notify, user);
+}
+
+static cl_int flush(cl_command_queue queue)
+{
+    return fails() ? CL_OUT_OF_HOST_MEMORY : real.clFlush(queue);
+}
+
+static cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
+                     const size_t *offset, const size_t *global, const size_t *local, WAIT_LIST)
+{
+    layer.launches++;
+    layer.threads = local[0];
+    if (layer.most_threads && local[0] > layer.most_threads)
+        return CL_INVALID_WORK_GROUP_SIZE;
+    return QUEUE(clEnqueueNDRangeKernel, queue, kernel, dimensions, offset, global, local);
+}
+
+static cl_int fill(cl_command_queue queue, cl_mem memory, const void *pattern, size_t pattern_size,
+                   size_t offset, size_t size, WAIT_LIST)
+{
+    return QUEUE(clEnqueueFillBuffer, queue, memory, pattern, pattern_size, offset, size);
+}
+
+static cl_int read_run(cl_command_queue queue, cl_mem memory, cl_bool blocking, size_t offset,
+                       size_t size, void *host, WAIT_LIST)
+{
+    layer.bytes_read += size;
+    return QUEUE(clEnqueueReadBuffer, queue, memory, blocking, offset, size, host);
+}
+
+static cl_int write_run(cl_command_queue queue, cl_mem memory, cl_bool blocking, size_t offset,
+                        size_t size, const void *host, WAIT_LIST)
+{
+    layer.bytes_written += size;
+    return QUEUE(clEnqueueWriteBuffer, queue, memory, blocking, offset, size, host);
+}
+
+static cl_int marker(cl_command_queue queue, WAIT_LIST)
+{
+    return QUEUE(clEnqueueMarkerWithWaitList, queue);
+}
+
+static cl_int barrier(cl_command_queue queue, WAIT_LIST)
+{
+    return QUEUE(clEnqueueBarrierWithWaitList, queue);
+}
+
+#define REFERENCE_CHANGES(X)                       \
+    X(clRetainEvent, cl_event, 1)                  \
+    X(clReleaseEvent, cl_event, -1)                \
+    X(clReleaseContext, cl_context, -1)            \
+    X(clReleaseCommandQueue, cl_command_queue, -1) \
+    X(clReleaseMemObject, cl_mem, -1)              \
+    X(clReleaseProgram, cl_program, -1)            \
+    X(clReleaseKernel, cl_kernel, -1)
+
+#define DEFINE_CHANGE(function, type, change)   \
+    static cl_int count_##function(type object) \
+    {                                           \
+        layer.references += (change);           \
+        return real.function(object);           \
+    }
+REFERENCE_CHANGES(DEFINE_CHANGE)
+
+cl_int clGetLayerInfo(cl_layer_info name, size_t size, void *value, size_t *size_out)
+{
+    const cl_layer_api_version version = CL_LAYER_API_VERSION_100;
+    if (name != CL_LAYER_API_VERSION || (value && size < sizeof version))
+        return CL_INVALID_VALUE;
+    if (value)
+        memcpy(value, &version, sizeof version);
+    if (size_out)
+        *size_out = sizeof version;
+    return CL_SUCCESS;
+}
+
+cl_int clInitLayer(cl_uint count, const cl_icd_dispatch *target, cl_uint *count_out,
+                   const cl_icd_dispatch **dispatch)
+{
+    const cl_uint known = sizeof real / sizeof(void *);
+    *count_out = count < known ? count : known;
+    memcpy(&real, target, *count_out * sizeof(void *));
+    ours = real;
+    ours.clGetDeviceInfo = get_device_info;
+    ours.clCreateContext = create_context;
+    ours.clCreateCommandQueue = create_queue;
+    ours.clCreateBuffer = create_buffer;
+    ours.clCreateProgramWithSource = create_from_source;
+    ours.clCreateProgramWithBinary = create_from_binary;
+    ours.clCreateKernel = create_kernel;
+    ours.clBuildProgram = build;
+    ours.clFlush = flush;
+    ours.clEnqueueNDRangeKernel = launch;
+    ours.clEnqueueFillBuffer = fill;
+    ours.clEnqueueReadBuffer = read_run;
+    ours.clEnqueueWriteBuffer = write_run;
+    ours.clEnqueueMarkerWithWaitList = marker;
+    ours.clEnqueueBarrierWithWaitList = barrier;
+#define INSTALL_CHANGE(function, type, change) ours.function = count_##function;
+    REFERENCE_CHANGES(INSTALL_CHANGE)
+    *dispatch = &ours;
+    return CL_SUCCESS;
+}

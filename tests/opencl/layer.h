@@ -1,0 +1,26 @@
+/* An OpenCL layer that makes the real device look like a discrete card, and lets a test watch it,
+ * weaken it and break it. The ICD loader puts it in when OPENCL_LAYERS names it.
+ *
+ * With it, a buffer made with CL_MEM_USE_HOST_PTR is always a copy of the host's memory, as the
+ * specification allows, so that a missing transfer gives a wrong result. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define LAYER_PATH "build/tests/opencl/layer.so"
+
+/* The layer exports one, named `layer`. It is for tests with one thread. */
+typedef struct layer_state {
+    /* What the device says of itself. */
+    bool is_gpu, lacks_fp64, lacks_atomics64, lacks_denormals, lacks_exact_division;
+    uint64_t most_threads; /* 0: as many as it has */
+    const char *driver_version;
+
+    uint64_t
+        fail_in; /* non-zero: counts down the calls that make or queue something; at 0, fails */
+
+    int64_t references; /* to OpenCL's objects, held by the program */
+    uint64_t source_builds, binary_builds, launches, bytes_written, bytes_read;
+    uint64_t threads; /* in a work-group of the latest launch */
+} layer_state;
