@@ -15,6 +15,9 @@ typedef struct gpuc__table_rules {
     size_t slot_count;
 } gpuc__table_rules;
 
+/* Not sizeof, which would shut out older plugins on the day that a slot is appended. */
+#define GPUC__UP_TO(type, slot) (offsetof(type, slot) + sizeof(void *))
+
 static gpuc_status gpuc__check_table(const void *table, gpuc__table_rules rules)
 {
     if (!table)
@@ -60,16 +63,20 @@ static gpuc_status gpuc__check_plugin(const gpuc_plugin *plugin)
         GPUC__SYMBOL(gpuc_command_table, plan), GPUC__SYMBOL(gpuc_command_table, run),
         GPUC__SYMBOL(gpuc_command_table, open), GPUC__SYMBOL(gpuc_command_table, close)};
 
-    const gpuc__table_rules whole = {"plugin", sizeof *plugin, NULL, 0};
+    const gpuc__table_rules whole = {"plugin", GPUC__UP_TO(gpuc_plugin, extension), NULL, 0};
     GPUC__TRY(gpuc__check_table(plugin, whole));
-    const gpuc__table_rules driver = {"driver", sizeof *plugin->driver, driver_slots,
-                                      GPUC__LENGTH(driver_slots)};
-    const gpuc__table_rules device = {"device", sizeof *plugin->device, device_slots,
-                                      GPUC__LENGTH(device_slots)};
-    const gpuc__table_rules commands = {"command", sizeof *plugin->commands, command_slots,
+    const gpuc__table_rules driver = {"driver", GPUC__UP_TO(gpuc_driver_table, attribute_names),
+                                      driver_slots, GPUC__LENGTH(driver_slots)};
+    const gpuc__table_rules device = {"device", GPUC__UP_TO(gpuc_device_table, end_run),
+                                      device_slots, GPUC__LENGTH(device_slots)};
+    const gpuc__table_rules commands = {"command", GPUC__UP_TO(gpuc_command_table, run),
+                                        command_slots,
                                         plugin->device ? 2 : GPUC__LENGTH(command_slots)};
     GPUC__TRY(gpuc__check_table(plugin->driver, driver));
     GPUC__TRY(gpuc__check_table(plugin->device, device));
+    if (plugin->device && !plugin->device->begin_run != !plugin->device->end_run)
+        return gpuc__fail(GPUC_ERROR_PLUGIN,
+                          "its device table has only one of begin_run and end_run");
     return gpuc__check_table(plugin->commands, commands);
 }
 

@@ -107,8 +107,7 @@ static gpuc_status gpuc__try_fit(gpuc__opening *opening, gpuc__fit *fit)
     return status;
 }
 
-/* A bad definition or setting is the user's to mend, and another template would hide it. Nor does
- * another template find more memory, though another device may. */
+/* A bad definition or setting is the user's to mend, and another template would hide it. */
 static bool gpuc__ends_search(gpuc_status status)
 {
     return status == GPUC_ERROR_FILE || status == GPUC_ERROR_ARGUMENT;
@@ -134,11 +133,12 @@ static gpuc_status gpuc__report_no_fits(gpuc__opening *opening)
                                                : "there are no devices");
 }
 
-/* When all fail, the status is that of the best fit, and the message has every reason. */
+/* When all fail, the message has every reason. The status is that of the best fit, unless memory
+ * ran out, which tells the caller that another try may work. */
 static gpuc_status gpuc__try_fits(gpuc__opening *opening)
 {
-    gpuc_status first = GPUC_OK;
-    const gpuc__listed *exhausted = NULL;
+    gpuc_status reported = GPUC_OK;
+    const gpuc__listed *exhausted = NULL; /* another template would find it no more memory */
     for (gpuc__fit *fit = NULL;;) {
         GPUC__TRY(gpuc__next_fit(opening->catalog, &opening->selection, &fit));
         if (!fit)
@@ -150,12 +150,12 @@ static gpuc_status gpuc__try_fits(gpuc__opening *opening)
             return status;
         if (status == GPUC_ERROR_MEMORY)
             exhausted = fit->device;
-        if (!first)
-            first = status;
+        if (!reported || status == GPUC_ERROR_MEMORY)
+            reported = status;
     }
-    if (!first)
+    if (!reported)
         return gpuc__report_no_fits(opening);
-    return gpuc__fail(first, "%s", gpuc__text_get(&opening->failures));
+    return gpuc__fail(reported, "%s", gpuc__text_get(&opening->failures));
 }
 
 GPUC__SHARED gpuc_status gpuc__catalog_open(gpuc__catalog *catalog, const char *name,

@@ -154,14 +154,12 @@ GPUC__SHARED gpuc_status gpuc__probe_all(gpuc__catalog *catalog)
     return GPUC_OK;
 }
 
-static gpuc_status gpuc__select_driver(gpuc__catalog *catalog, const char *name,
-                                       gpuc__driver **driver)
+/* NULL comes with the message set. */
+static gpuc__driver *gpuc__select_driver(gpuc__catalog *catalog, const char *name)
 {
-    for (size_t i = 0; i < catalog->driver_count; i++) {
-        *driver = &catalog->drivers[i];
-        if (gpuc__same_word(name, (*driver)->declaration->name))
-            return GPUC_OK;
-    }
+    for (size_t i = 0; i < catalog->driver_count; i++)
+        if (gpuc__same_word(name, catalog->drivers[i].declaration->name))
+            return &catalog->drivers[i];
     gpuc__guess guess = gpuc__guess_begin(name);
     gpuc__text text = gpuc__text_begin(&catalog->host->table);
     gpuc__text_add(&text, "there is no driver \"%s\", only", name);
@@ -172,7 +170,8 @@ static gpuc_status gpuc__select_driver(gpuc__catalog *catalog, const char *name,
     gpuc__text_add(&text, "%s", guess.hint);
     if (catalog->set.lack)
         gpuc__text_add(&text, "\nnote: %s", catalog->set.lack);
-    return gpuc__text_fail(&text, GPUC_ERROR_NOT_FOUND);
+    gpuc__text_fail(&text, GPUC_ERROR_NOT_FOUND);
+    return NULL;
 }
 
 GPUC__SHARED gpuc_status gpuc__select_devices(gpuc__catalog *catalog, const char *name,
@@ -191,8 +190,9 @@ GPUC__SHARED gpuc_status gpuc__select_devices(gpuc__catalog *catalog, const char
                           text);
     if (colon)
         *colon = 0;
-    gpuc__driver *driver = NULL;
-    GPUC__TRY(gpuc__select_driver(catalog, text, &driver));
+    gpuc__driver *driver = gpuc__select_driver(catalog, text);
+    if (!driver)
+        return GPUC_ERROR_NOT_FOUND;
     GPUC__TRY(gpuc__probe(catalog, driver));
     name = driver->declaration->name;
     if (driver->status)

@@ -97,6 +97,20 @@ static gpuc_status gpuc__read_keys(const gpuc__reader *reader, const gpuc__xml_n
     return GPUC_OK;
 }
 
+static gpuc_status gpuc__check_blank(const gpuc__reader *reader, const gpuc__xml_node *node)
+{
+    size_t length = strlen(node->value);
+    const char *text = gpuc__trim(node->value, &length);
+    if (!length)
+        return GPUC_OK;
+    long line = node->line;
+    for (const char *at = node->value; at < text; at++)
+        line += *at == '\n';
+    return gpuc__fail(GPUC_ERROR_FILE, "%s:%ld: stray text \"%.*s\" in <%s>", reader->file, line,
+                      (int)gpuc__min(gpuc__min(length, strcspn(text, "\n")), 40), text,
+                      node->parent->name);
+}
+
 /* Refuses children other than white space and the elements `names`. */
 static gpuc_status gpuc__check_children(const gpuc__reader *reader, const gpuc__xml_node *element,
                                         const char *const *names, size_t count)
@@ -104,12 +118,7 @@ static gpuc_status gpuc__check_children(const gpuc__reader *reader, const gpuc__
     for (const gpuc__xml_node *child = element->children; child; child = child->next) {
         if (child->name && gpuc__find_word(child->name, names, count) == count)
             return gpuc__unknown_word(reader, child, "element", element->name, names, count);
-        size_t length = strlen(child->value);
-        const char *text = gpuc__trim(child->value, &length);
-        if (length)
-            return GPUC__BAD_NODE(reader, child, "stray text \"%.*s\" in <%s>",
-                                  (int)gpuc__min(gpuc__min(length, strcspn(text, "\n")), 40), text,
-                                  element->name);
+        GPUC__TRY(gpuc__check_blank(reader, child));
     }
     return GPUC_OK;
 }

@@ -5,12 +5,28 @@ static bool gpuc__is_space(char letter)
     return letter == ' ' || (letter >= '\t' && letter <= '\r');
 }
 
+/* Text that is copied from a web page has these. */
+static bool gpuc__is_no_break_space(const char *pair)
+{
+    return pair[0] == '\xc2' && pair[1] == '\xa0';
+}
+
 GPUC__SHARED const char *gpuc__trim(const char *text, size_t *length)
 {
-    while (*length && gpuc__is_space(text[*length - 1]))
-        --*length;
-    for (; *length && gpuc__is_space(*text); --*length)
-        text++;
+    const char *end = text + *length;
+    while (text < end) {
+        if (gpuc__is_space(*text))
+            text++;
+        else if (gpuc__is_space(end[-1]))
+            end--;
+        else if (end - text >= 2 && gpuc__is_no_break_space(text))
+            text += 2;
+        else if (end - text >= 2 && gpuc__is_no_break_space(end - 2))
+            end -= 2;
+        else
+            break;
+    }
+    *length = (size_t)(end - text);
     return text;
 }
 

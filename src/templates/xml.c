@@ -112,7 +112,7 @@ typedef struct gpuc__xml_parser {
     size_t size;
     void *reader;
     gpuc_status status;    /* of libxml2's first error */
-    long line;             /* of the latest node */
+    long line;             /* where the reader stands */
     gpuc__xml_node *open;  /* the element that is being filled */
     gpuc__xml_node **tail; /* where its next child goes */
 } gpuc__xml_parser;
@@ -166,9 +166,12 @@ static gpuc__xml_node *gpuc__xml_copy(gpuc__xml_parser *parser, int type)
 
 static gpuc_status gpuc__xml_add(gpuc__xml_parser *parser, int type)
 {
-    const long line = gpuc__xml.xmlGetLineNo(gpuc__xml.xmlTextReaderCurrentNode(parser->reader));
-    if (line > 0)
-        parser->line = line;
+    if (type == GPUC__XML_ELEMENT) {
+        const long line =
+            gpuc__xml.xmlGetLineNo(gpuc__xml.xmlTextReaderCurrentNode(parser->reader));
+        if (line > 0 && line < UINT16_MAX)
+            parser->line = line;
+    }
     gpuc__xml_node *node = gpuc__xml_copy(parser, type);
     if (!node)
         return GPUC_ERROR_MEMORY;
@@ -189,6 +192,13 @@ static gpuc_status gpuc__xml_add(gpuc__xml_parser *parser, int type)
     return GPUC_OK;
 }
 
+/* libxml2 knows only the lines of elements, and only up to 65535, so the rest are counted here. */
+static void gpuc__xml_pass_lines(gpuc__xml_parser *parser)
+{
+    for (const char *at = gpuc__xml.xmlTextReaderConstValue(parser->reader); at && *at; at++)
+        parser->line += *at == '\n';
+}
+
 static gpuc_status gpuc__xml_walk(gpuc__xml_parser *parser)
 {
     int result;
@@ -206,6 +216,8 @@ static gpuc_status gpuc__xml_walk(gpuc__xml_parser *parser)
                    type == GPUC__XML_SPACE) {
             GPUC__TRY(gpuc__xml_add(parser, type));
         }
+        if (type != GPUC__XML_ELEMENT)
+            gpuc__xml_pass_lines(parser);
     }
     if (result && !parser->status)
         return gpuc__fail(GPUC_ERROR_FILE, "%s:%ld: malformed XML", parser->file, parser->line);
