@@ -6523,6 +6523,9 @@ typedef struct gpuc__table_rules {
     size_t slot_count;
 } gpuc__table_rules;
 
+/* Not sizeof, which would shut out older plugins on the day that a slot is appended. */
+#define GPUC__UP_TO(type, slot) (offsetof(type, slot) + sizeof(void *))
+
 static gpuc_status gpuc__check_table(const void *table, gpuc__table_rules rules)
 {
     if (!table)
@@ -6568,16 +6571,20 @@ static gpuc_status gpuc__check_plugin(const gpuc_plugin *plugin)
         GPUC__SYMBOL(gpuc_command_table, plan), GPUC__SYMBOL(gpuc_command_table, run),
         GPUC__SYMBOL(gpuc_command_table, open), GPUC__SYMBOL(gpuc_command_table, close)};
 
-    const gpuc__table_rules whole = {"plugin", sizeof *plugin, NULL, 0};
+    const gpuc__table_rules whole = {"plugin", GPUC__UP_TO(gpuc_plugin, extension), NULL, 0};
     GPUC__TRY(gpuc__check_table(plugin, whole));
-    const gpuc__table_rules driver = {"driver", sizeof *plugin->driver, driver_slots,
-                                      GPUC__LENGTH(driver_slots)};
-    const gpuc__table_rules device = {"device", sizeof *plugin->device, device_slots,
-                                      GPUC__LENGTH(device_slots)};
-    const gpuc__table_rules commands = {"command", sizeof *plugin->commands, command_slots,
+    const gpuc__table_rules driver = {"driver", GPUC__UP_TO(gpuc_driver_table, attribute_names),
+                                      driver_slots, GPUC__LENGTH(driver_slots)};
+    const gpuc__table_rules device = {"device", GPUC__UP_TO(gpuc_device_table, end_run),
+                                      device_slots, GPUC__LENGTH(device_slots)};
+    const gpuc__table_rules commands = {"command", GPUC__UP_TO(gpuc_command_table, run),
+                                        command_slots,
                                         plugin->device ? 2 : GPUC__LENGTH(command_slots)};
     GPUC__TRY(gpuc__check_table(plugin->driver, driver));
     GPUC__TRY(gpuc__check_table(plugin->device, device));
+    if (plugin->device && !plugin->device->begin_run != !plugin->device->end_run)
+        return gpuc__fail(GPUC_ERROR_PLUGIN,
+                          "its device table has only one of begin_run and end_run");
     return gpuc__check_table(plugin->commands, commands);
 }
 
@@ -6956,8 +6963,7 @@ static gpuc_status gpuc__try_fit(gpuc__opening *opening, gpuc__fit *fit)
     return status;
 }
 
-/* A bad definition or setting is the user's to mend, and another template would hide it. Nor does
- * another template find more memory, though another device may. */
+/* A bad definition or setting is the user's to mend, and another template would hide it. */
 static bool gpuc__ends_search(gpuc_status status)
 {
     return status == GPUC_ERROR_FILE || status == GPUC_ERROR_ARGUMENT;
@@ -6983,11 +6989,12 @@ static gpuc_status gpuc__report_no_fits(gpuc__opening *opening)
                                                : "there are no devices");
 }
 
-/* When all fail, the status is that of the best fit, and the message has every reason. */
+/* When all fail, the message has every reason. The status is that of the best fit, unless memory
+ * ran out, which tells the caller that another try may work. */
 static gpuc_status gpuc__try_fits(gpuc__opening *opening)
 {
-    gpuc_status first = GPUC_OK;
-    const gpuc__listed *exhausted = NULL;
+    gpuc_status reported = GPUC_OK;
+    const gpuc__listed *exhausted = NULL; /* another template would find it no more memory */
     for (gpuc__fit *fit = NULL;;) {
         GPUC__TRY(gpuc__next_fit(opening->catalog, &opening->selection, &fit));
         if (!fit)
@@ -6999,12 +7006,12 @@ static gpuc_status gpuc__try_fits(gpuc__opening *opening)
             return status;
         if (status == GPUC_ERROR_MEMORY)
             exhausted = fit->device;
-        if (!first)
-            first = status;
+        if (!reported || status == GPUC_ERROR_MEMORY)
+            reported = status;
     }
-    if (!first)
+    if (!reported)
         return gpuc__report_no_fits(opening);
-    return gpuc__fail(first, "%s", gpuc__text_get(&opening->failures));
+    return gpuc__fail(reported, "%s", gpuc__text_get(&opening->failures));
 }
 
 GPUC__SHARED gpuc_status gpuc__catalog_open(gpuc__catalog *catalog, const char *name,
@@ -7181,14 +7188,12 @@ GPUC__SHARED gpuc_status gpuc__probe_all(gpuc__catalog *catalog)
     return GPUC_OK;
 }
 
-static gpuc_status gpuc__select_driver(gpuc__catalog *catalog, const char *name,
-                                       gpuc__driver **driver)
+/* NULL comes with the message set. */
+static gpuc__driver *gpuc__select_driver(gpuc__catalog *catalog, const char *name)
 {
-    for (size_t i = 0; i < catalog->driver_count; i++) {
-        *driver = &catalog->drivers[i];
-        if (gpuc__same_word(name, (*driver)->declaration->name))
-            return GPUC_OK;
-    }
+    for (size_t i = 0; i < catalog->driver_count; i++)
+        if (gpuc__same_word(name, catalog->drivers[i].declaration->name))
+            return &catalog->drivers[i];
     gpuc__guess guess = gpuc__guess_begin(name);
     gpuc__text text = gpuc__text_begin(&catalog->host->table);
     gpuc__text_add(&text, "there is no driver \"%s\", only", name);
@@ -7199,7 +7204,8 @@ static gpuc_status gpuc__select_driver(gpuc__catalog *catalog, const char *name,
     gpuc__text_add(&text, "%s", guess.hint);
     if (catalog->set.lack)
         gpuc__text_add(&text, "\nnote: %s", catalog->set.lack);
-    return gpuc__text_fail(&text, GPUC_ERROR_NOT_FOUND);
+    gpuc__text_fail(&text, GPUC_ERROR_NOT_FOUND);
+    return NULL;
 }
 
 GPUC__SHARED gpuc_status gpuc__select_devices(gpuc__catalog *catalog, const char *name,
@@ -7218,8 +7224,9 @@ GPUC__SHARED gpuc_status gpuc__select_devices(gpuc__catalog *catalog, const char
                           text);
     if (colon)
         *colon = 0;
-    gpuc__driver *driver = NULL;
-    GPUC__TRY(gpuc__select_driver(catalog, text, &driver));
+    gpuc__driver *driver = gpuc__select_driver(catalog, text);
+    if (!driver)
+        return GPUC_ERROR_NOT_FOUND;
     GPUC__TRY(gpuc__probe(catalog, driver));
     name = driver->declaration->name;
     if (driver->status)
@@ -7331,6 +7338,20 @@ static gpuc_status gpuc__read_keys(const gpuc__reader *reader, const gpuc__xml_n
     return GPUC_OK;
 }
 
+static gpuc_status gpuc__check_blank(const gpuc__reader *reader, const gpuc__xml_node *node)
+{
+    size_t length = strlen(node->value);
+    const char *text = gpuc__trim(node->value, &length);
+    if (!length)
+        return GPUC_OK;
+    long line = node->line;
+    for (const char *at = node->value; at < text; at++)
+        line += *at == '\n';
+    return gpuc__fail(GPUC_ERROR_FILE, "%s:%ld: stray text \"%.*s\" in <%s>", reader->file, line,
+                      (int)gpuc__min(gpuc__min(length, strcspn(text, "\n")), 40), text,
+                      node->parent->name);
+}
+
 /* Refuses children other than white space and the elements `names`. */
 static gpuc_status gpuc__check_children(const gpuc__reader *reader, const gpuc__xml_node *element,
                                         const char *const *names, size_t count)
@@ -7338,12 +7359,7 @@ static gpuc_status gpuc__check_children(const gpuc__reader *reader, const gpuc__
     for (const gpuc__xml_node *child = element->children; child; child = child->next) {
         if (child->name && gpuc__find_word(child->name, names, count) == count)
             return gpuc__unknown_word(reader, child, "element", element->name, names, count);
-        size_t length = strlen(child->value);
-        const char *text = gpuc__trim(child->value, &length);
-        if (length)
-            return GPUC__BAD_NODE(reader, child, "stray text \"%.*s\" in <%s>",
-                                  (int)gpuc__min(gpuc__min(length, strcspn(text, "\n")), 40), text,
-                                  element->name);
+        GPUC__TRY(gpuc__check_blank(reader, child));
     }
     return GPUC_OK;
 }
@@ -7705,12 +7721,28 @@ static bool gpuc__is_space(char letter)
     return letter == ' ' || (letter >= '\t' && letter <= '\r');
 }
 
+/* Text that is copied from a web page has these. */
+static bool gpuc__is_no_break_space(const char *pair)
+{
+    return pair[0] == '\xc2' && pair[1] == '\xa0';
+}
+
 GPUC__SHARED const char *gpuc__trim(const char *text, size_t *length)
 {
-    while (*length && gpuc__is_space(text[*length - 1]))
-        --*length;
-    for (; *length && gpuc__is_space(*text); --*length)
-        text++;
+    const char *end = text + *length;
+    while (text < end) {
+        if (gpuc__is_space(*text))
+            text++;
+        else if (gpuc__is_space(end[-1]))
+            end--;
+        else if (end - text >= 2 && gpuc__is_no_break_space(text))
+            text += 2;
+        else if (end - text >= 2 && gpuc__is_no_break_space(end - 2))
+            end -= 2;
+        else
+            break;
+    }
+    *length = (size_t)(end - text);
     return text;
 }
 
@@ -7880,7 +7912,7 @@ typedef struct gpuc__xml_parser {
     size_t size;
     void *reader;
     gpuc_status status;    /* of libxml2's first error */
-    long line;             /* of the latest node */
+    long line;             /* where the reader stands */
     gpuc__xml_node *open;  /* the element that is being filled */
     gpuc__xml_node **tail; /* where its next child goes */
 } gpuc__xml_parser;
@@ -7934,9 +7966,12 @@ static gpuc__xml_node *gpuc__xml_copy(gpuc__xml_parser *parser, int type)
 
 static gpuc_status gpuc__xml_add(gpuc__xml_parser *parser, int type)
 {
-    const long line = gpuc__xml.xmlGetLineNo(gpuc__xml.xmlTextReaderCurrentNode(parser->reader));
-    if (line > 0)
-        parser->line = line;
+    if (type == GPUC__XML_ELEMENT) {
+        const long line =
+            gpuc__xml.xmlGetLineNo(gpuc__xml.xmlTextReaderCurrentNode(parser->reader));
+        if (line > 0 && line < UINT16_MAX)
+            parser->line = line;
+    }
     gpuc__xml_node *node = gpuc__xml_copy(parser, type);
     if (!node)
         return GPUC_ERROR_MEMORY;
@@ -7957,6 +7992,13 @@ static gpuc_status gpuc__xml_add(gpuc__xml_parser *parser, int type)
     return GPUC_OK;
 }
 
+/* libxml2 knows only the lines of elements, and only up to 65535, so the rest are counted here. */
+static void gpuc__xml_pass_lines(gpuc__xml_parser *parser)
+{
+    for (const char *at = gpuc__xml.xmlTextReaderConstValue(parser->reader); at && *at; at++)
+        parser->line += *at == '\n';
+}
+
 static gpuc_status gpuc__xml_walk(gpuc__xml_parser *parser)
 {
     int result;
@@ -7974,6 +8016,8 @@ static gpuc_status gpuc__xml_walk(gpuc__xml_parser *parser)
                    type == GPUC__XML_SPACE) {
             GPUC__TRY(gpuc__xml_add(parser, type));
         }
+        if (type != GPUC__XML_ELEMENT)
+            gpuc__xml_pass_lines(parser);
     }
     if (result && !parser->status)
         return gpuc__fail(GPUC_ERROR_FILE, "%s:%ld: malformed XML", parser->file, parser->line);
