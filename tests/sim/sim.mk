@@ -17,11 +17,17 @@ build/sim/libcuda.so.1: $(SIM_SOURCES:tests/sim/%.c=build/sim/objects/%.o) tests
 	    -Wl,--version-script=tests/sim/exports.map $(filter %.o,$^) -o $@ $(LDLIBS)
 
 SIM_CHECKS := $(patsubst tests/%.c,build/%,$(wildcard tests/sim/checks/*.c))
-SIM_CHECK_MODULES := $(patsubst tests/%.cu,build/%.ptx,$(wildcard tests/sim/checks/*.cu))
+SIM_CHECK_MODULES := $(patsubst tests/%.cu,build/%.ptx,$(wildcard tests/sim/checks/*.cu)) \
+    build/sim/checks/work.fatbin
 
 build/sim/checks/%.ptx: tests/sim/checks/%.cu
 	@mkdir -p $(@D)
 	$(NVCC) -O3 -arch=compute_80 -lineinfo --fmad=false -MMD -MP -MF $@.d -ptx $< -o $@
+
+build/sim/checks/work.fatbin: tests/sim/checks/work.cu
+	@mkdir -p $(@D)
+	$(NVCC) -Xfatbin -compress=false -gencode 'arch=compute_80,code=[sm_80,compute_80]' \
+	    -gencode arch=compute_90,code=compute_90 -fatbin $< -o $@
 
 # An RPATH comes before LD_LIBRARY_PATH, so these never meet a real driver.
 $(SIM_CHECKS): build/%: tests/%.c | build/sim/libcuda.so.1 $(SIM_CHECK_MODULES)

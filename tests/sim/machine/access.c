@@ -12,7 +12,7 @@ void find_addresses(const warp *w, const instruction *in, uint64_t addresses[res
         EACH_LANE(lane) addresses[lane] = typed_lane(row, TYPE_U64, lane) + offset;
     else
         EACH_LANE(lane)
-        addresses[lane] = window + (uint32_t)(typed_lane(row, TYPE_U32, lane) + offset);
+    addresses[lane] = window + (uint32_t)(typed_lane(row, TYPE_U32, lane) + offset);
 }
 
 static region *region_for(warp *w, uint64_t address)
@@ -177,10 +177,9 @@ SPECIALISED void run_load(warp *w, const instruction *in, uint32_t lanes,
         void *row = row_of(w, in->results[i]);
         if (in->results[i].row == ROW_WIDE)
             EACH_LANE_OF(lane, lanes)
-            ((uint64_t *)row)[lane] = load_element(places[lane] + offset, type);
-        else
-            EACH_LANE_OF(lane, lanes)
-            ((uint32_t *)row)[lane] = (uint32_t)load_element(places[lane] + offset, type);
+        ((uint64_t *)row)[lane] = load_element(places[lane] + offset, type);
+        else EACH_LANE_OF(lane, lanes)((uint32_t *)row)[lane] =
+            (uint32_t)load_element(places[lane] + offset, type);
     }
 }
 

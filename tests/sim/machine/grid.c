@@ -111,6 +111,7 @@ static void start_block(launch *run, block *b, start_order *order)
     order->next = (order->next + order->stride) % order->total;
     b->runnable = b->alive = UINT32_MAX >> (MOST_WARPS - run->warp_count);
     b->has_learned = false;
+    b->turns = 0;
     for (unsigned i = 0; i < run->warp_count; i++)
         start_warp(&b->warps[i]);
     b->synced = b->warps[0].segment;
@@ -154,7 +155,8 @@ static void check_progress(launch *run)
               FAULT_LIVELOCK, "livelock: a loop runs on and changes no memory");
 }
 
-/* Now and then a block stalls while the others run on, which is what makes a look-back go far. */
+/* Now and then a block stalls while the others run on, most often just after it has started. That
+ * is what makes a look-back go far. */
 static void run_blocks(launch *run)
 {
     start_order order = shuffle_blocks(run);
@@ -171,7 +173,7 @@ static void run_blocks(launch *run)
         if (!b->alive || b->asleep_until > turn)
             continue;
         run_block(run, b);
-        if (b->alive && one_in(run, 64))
+        if (b->alive && one_in(run, ++b->turns <= 2 ? 8 : 64))
             b->asleep_until = turn + random_below(&run->request.random, 16 * resident);
         finished += !b->alive;
         if (!b->alive && order.started < order.total)

@@ -68,7 +68,7 @@ typedef struct block {
     uint32_t runnable, alive; /* warps */
     uint32_t synced;          /* the first segment after its last barrier */
     bool has_learned;         /* a thread has acquired something since then */
-    uint64_t asleep_until;
+    uint64_t turns, asleep_until;
     struct {
         const instruction *at;
         unsigned arrived, votes;

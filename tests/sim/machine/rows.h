@@ -74,7 +74,7 @@ SPECIALISED void write_narrow(warp *w, operand result, uint32_t lanes, const uin
         EACH_LANE(lane) row[lane] = values[lane];
     else
         EACH_LANE(lane)
-        row[lane] ^= (row[lane] ^ values[lane]) & -(uint32_t)((lanes & lane_bit[lane]) != 0);
+    row[lane] ^= (row[lane] ^ values[lane]) & -(uint32_t)((lanes & lane_bit[lane]) != 0);
 }
 
 SPECIALISED void write_wide(warp *w, operand result, uint32_t lanes, const uint64_t values[LANES])
@@ -84,7 +84,7 @@ SPECIALISED void write_wide(warp *w, operand result, uint32_t lanes, const uint6
         EACH_LANE(lane) row[lane] = values[lane];
     else
         EACH_LANE(lane)
-        row[lane] ^= (row[lane] ^ values[lane]) & -(uint64_t)((lanes & lane_bit[lane]) != 0);
+    row[lane] ^= (row[lane] ^ values[lane]) & -(uint64_t)((lanes & lane_bit[lane]) != 0);
 }
 
 /* These two take rows of either width. */

@@ -32,7 +32,7 @@ static uint32_t deciding_lanes(const warp *w, const instruction *in, operand val
         deciding = in->opcode == OP_AND ? ~read_predicate(w, value) : read_predicate(w, value);
     else if (in->opcode != OP_OR)
         EACH_LANE(lane)
-        deciding |= extend(read_lane(w, value, lane), in->type) ? 0 : lane_bit[lane];
+    deciding |= extend(read_lane(w, value, lane), in->type) ? 0 : lane_bit[lane];
     return deciding & ~undefined_lanes(w, value);
 }
 
