@@ -10,6 +10,9 @@ enum { TASKS_REMEMBERED = 1024 };
 
 static task_id recent[TASKS_REMEMBERED];
 static uint64_t recent_count;
+/* Counts the work that may rightly have written page-locked memory. It starts above the 0 of a task
+ * whose source is not watched. */
+static uint64_t host_changes = 1;
 
 /* The first address that one writes and the other touches, or 0. Atomics on both sides are fine. */
 static uint64_t first_conflict(const footprint *a, const footprint *b)
@@ -52,7 +55,56 @@ static void report_hazard(const task *earlier, const task *latest, uint64_t addr
            address - memory->base, memory->size, first, second, driver.seed);
 }
 
-bool has_hazard(task *latest)
+void note_host_function(void)
+{
+    host_changes++;
+}
+
+static bool is_page_locked(uint64_t address)
+{
+    return !is_device_address(address) && region_near(address);
+}
+
+static uint64_t hash_source(const work *copy)
+{
+    uint64_t hash = 0;
+    for (size_t row = 0; row < copy->copy.height; row++) {
+        const uint8_t *bytes =
+            (const uint8_t *)(uintptr_t)(copy->copy.from.address + row * copy->copy.from.pitch);
+        for (size_t at = 0; at < copy->copy.width; at += sizeof hash) {
+            uint64_t word = 0;
+            memcpy(&word, bytes + at, smaller(sizeof word, copy->copy.width - at));
+            hash = ((hash << 5 | hash >> 59) ^ word) * 0x9E3779B97F4A7C15u;
+        }
+    }
+    return hash;
+}
+
+/* The host's own stores cannot be seen, but a source that changes while its copy waits can. */
+void watch_source(task *queued)
+{
+    if (queued->work.kind != CU_GRAPH_NODE_TYPE_MEMCPY ||
+        !is_page_locked(queued->work.copy.from.address))
+        return;
+    queued->source_hash = hash_source(&queued->work);
+    queued->hashed_at = host_changes;
+}
+
+static bool races_with_host(const task *latest)
+{
+    bool changed =
+        latest->hashed_at == host_changes && hash_source(&latest->work) != latest->source_hash;
+    if (changed)
+        report("unordered work: the host wrote page-locked memory that a copy on stream %" PRIu64
+               " had yet to read",
+               latest->stream);
+    for (size_t i = 0; i < latest->touched.count; i++)
+        host_changes +=
+            latest->touched.items[i].written && is_page_locked(latest->touched.items[i].begin);
+    return changed;
+}
+
+static bool races_with_task(task *latest)
 {
     const task *suspects[TASKS_REMEMBERED];
     size_t count = 0;
@@ -76,4 +128,9 @@ bool has_hazard(task *latest)
         }
     }
     return false;
+}
+
+bool has_hazard(task *latest)
+{
+    return latest->touched.count && (races_with_host(latest) || races_with_task(latest));
 }

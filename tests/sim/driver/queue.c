@@ -106,6 +106,7 @@ static void *run_callback(void *argument)
     running->work.host.fn(running->work.host.userData);
     LOCK();
     running->state = TASK_DONE;
+    note_host_function();
     pthread_cond_broadcast(&callback_ended);
     return NULL;
 }
@@ -121,6 +122,7 @@ static CUresult start_callback(task *next)
         return CUDA_ERROR_OPERATING_SYSTEM;
     pthread_detach(thread);
     next->state = TASK_RUNNING;
+    note_host_function();
     return CUDA_SUCCESS;
 }
 
@@ -158,7 +160,7 @@ static void run_task(task *next)
     next->state = TASK_DONE;
     if (!context->fault)
         context->fault = run_work(next);
-    if (!context->fault && next->touched.count && has_hazard(next))
+    if (!context->fault && has_hazard(next))
         context->fault = CUDA_ERROR_LAUNCH_FAILED;
     work_free(&next->work);
 }

@@ -19,6 +19,8 @@ typedef struct {
     uint64_t visit;
     char name[96]; /* for reports, once it has run */
     footprint touched;
+    /* For a copy from page-locked memory: a hash of its source, and `host_changes` at the time. */
+    uint64_t source_hash, hashed_at;
 } task;
 
 /* Takes over the work. The task lives at least until the lock is let go. */
@@ -34,7 +36,10 @@ void queue_finish(task_id id);
 /* Whether the task was done already. If not, it is run, so that the next poll finds it done. */
 bool queue_poll(task_id id);
 
-/* hazards.c: reports a task that has just run and raced with an earlier one. */
+/* hazards.c */
+void note_host_function(void);
+void watch_source(task *queued);
+/* Reports a task that has just run and raced with an earlier one, or with the host. */
 bool has_hazard(task *latest);
 
 #endif

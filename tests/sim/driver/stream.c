@@ -80,7 +80,7 @@ CUresult submit(CUstream stream, work next)
     if (stream->capture)
         return capture_work(stream, next);
     driver.totals.stream_work[next.kind]++;
-    append(stream, next, 0);
+    watch_source(queue_find(append(stream, next, 0)));
     return CUDA_SUCCESS;
 }
 
