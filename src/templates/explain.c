@@ -37,15 +37,15 @@ static gpuc_status gpuc__explain_match(const gpuc__declaration *owner, const gpu
 
 static void gpuc__explain_standing(const gpuc__fit *fit, gpuc__text *text)
 {
-    const gpuc__declaration *owner = fit->owner, *winner = fit->device->fits->owner;
-    bool extended = false;
-    for (size_t level = 1; level < winner->chain_length; level++)
-        extended |= winner->chain[level] == owner;
-    if (owner == winner)
-        gpuc__text_add(text, "    it wins, with priority %" PRId64 "\n", owner->priority);
+    const gpuc__fit *winner = fit->device->fits, *heir = winner;
+    while (heir < fit && !gpuc__extends(heir->owner, fit->owner))
+        heir++;
+    if (fit == winner)
+        gpuc__text_add(text, "    it wins, with priority %" PRId64 "\n", fit->owner->priority);
+    else if (heir < fit)
+        gpuc__text_add(text, "    it yields to %s, which extends it\n", heir->owner->name);
     else
-        gpuc__text_add(text, "    it yields to %s, which %s\n", winner->name,
-                       extended ? "extends it" : "comes later");
+        gpuc__text_add(text, "    it yields to %s, which comes later\n", winner->owner->name);
     if (fit->outcome)
         gpuc__text_add(text, "    %s\n", fit->outcome);
 }

@@ -5,11 +5,9 @@
 static bool gpuc__is_extended(const gpuc__declaration *owner,
                               const gpuc__declaration *const *others, size_t count)
 {
-    for (size_t i = 0; i < count; i++) {
-        const size_t length = others[i]->chain_length;
-        if (length > owner->chain_length && others[i]->chain[length - owner->chain_length] == owner)
+    for (size_t i = 0; i < count; i++)
+        if (gpuc__extends(others[i], owner))
             return true;
-    }
     return false;
 }
 

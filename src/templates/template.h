@@ -69,3 +69,10 @@ static inline gpuc__declaration **gpuc__declaration_link(gpuc__declaration **lis
         list = &(*list)->next;
     return list;
 }
+
+/* Directly or not. Both are resolved. */
+static inline bool gpuc__extends(const gpuc__declaration *heir, const gpuc__declaration *ancestor)
+{
+    return heir->chain_length > ancestor->chain_length &&
+           heir->chain[heir->chain_length - ancestor->chain_length] == ancestor;
+}
