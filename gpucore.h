@@ -5678,6 +5678,13 @@ static inline gpuc__declaration **gpuc__declaration_link(gpuc__declaration **lis
     return list;
 }
 
+/* Directly or not. Both are resolved. */
+static inline bool gpuc__extends(const gpuc__declaration *heir, const gpuc__declaration *ancestor)
+{
+    return heir->chain_length > ancestor->chain_length &&
+           heir->chain[heir->chain_length - ancestor->chain_length] == ancestor;
+}
+
 /* `folder` is that of the file that names the plugin, or NULL. */
 GPUC__SHARED gpuc_status gpuc__load_plugin(const gpuc__templates *set, const char *name,
                                            const char *folder, const gpuc_plugin **plugin);
@@ -6188,15 +6195,15 @@ static gpuc_status gpuc__explain_match(const gpuc__declaration *owner, const gpu
 
 static void gpuc__explain_standing(const gpuc__fit *fit, gpuc__text *text)
 {
-    const gpuc__declaration *owner = fit->owner, *winner = fit->device->fits->owner;
-    bool extended = false;
-    for (size_t level = 1; level < winner->chain_length; level++)
-        extended |= winner->chain[level] == owner;
-    if (owner == winner)
-        gpuc__text_add(text, "    it wins, with priority %" PRId64 "\n", owner->priority);
+    const gpuc__fit *winner = fit->device->fits, *heir = winner;
+    while (heir < fit && !gpuc__extends(heir->owner, fit->owner))
+        heir++;
+    if (fit == winner)
+        gpuc__text_add(text, "    it wins, with priority %" PRId64 "\n", fit->owner->priority);
+    else if (heir < fit)
+        gpuc__text_add(text, "    it yields to %s, which extends it\n", heir->owner->name);
     else
-        gpuc__text_add(text, "    it yields to %s, which %s\n", winner->name,
-                       extended ? "extends it" : "comes later");
+        gpuc__text_add(text, "    it yields to %s, which comes later\n", winner->owner->name);
     if (fit->outcome)
         gpuc__text_add(text, "    %s\n", fit->outcome);
 }
@@ -7039,11 +7046,9 @@ GPUC__SHARED gpuc_status gpuc__catalog_open(gpuc__catalog *catalog, const char *
 static bool gpuc__is_extended(const gpuc__declaration *owner,
                               const gpuc__declaration *const *others, size_t count)
 {
-    for (size_t i = 0; i < count; i++) {
-        const size_t length = others[i]->chain_length;
-        if (length > owner->chain_length && others[i]->chain[length - owner->chain_length] == owner)
+    for (size_t i = 0; i < count; i++)
+        if (gpuc__extends(others[i], owner))
             return true;
-    }
     return false;
 }
 

@@ -1,0 +1,228 @@
+/* A plugin with a driver of three devices, which have memory and decline every command.
+ *
+ * The definition toy.refuse makes opening fail with that status. TOY_FLAW spoils a table. */
+#include "../../../gpucore.h"
+
+#include <string.h>
+
+static const struct card {
+    const char *name, *colour;
+    int64_t major, minor, processors;
+} cards[] = {{"Toy One", "red", 7, 5, 40},
+             {"Toy H100 PCIe", "green", 9, 0, 114},
+             {"Toy \"Three\"\t\\ \xc3\xa9 \xff", "blue", 10, 12, 200}};
+
+/* The driver, a device, a stream and an event are all just their host. */
+static bool has_flaw(const gpuc_host *host, const char *flaw)
+{
+    const char *given = host->environment("TOY_FLAW");
+    return given && !strcmp(given, flaw);
+}
+
+static gpuc_status driver_open(const gpuc_host *host, void **driver, uint32_t *count)
+{
+    host->log(host, GPUC_LOG_INFO, "the toy driver starts");
+    if (has_flaw(host, "start"))
+        return host->fail(GPUC_ERROR_DEVICE, "the toy box is locked");
+    const gpuc_host **state = host->allocate(host, sizeof *state);
+    if (!state)
+        return GPUC_ERROR_MEMORY;
+    *state = host;
+    *driver = (void *)state;
+    *count = 3;
+    return GPUC_OK;
+}
+
+static void driver_close(void *driver)
+{
+    const gpuc_host *host = *(const gpuc_host **)driver;
+    host->free(host, driver);
+}
+
+static gpuc_status driver_attribute(void *driver, uint32_t ordinal, const char *name,
+                                    gpuc_attribute *value)
+{
+    const gpuc_host *host = *(const gpuc_host **)driver;
+    const struct card *card = &cards[ordinal];
+    if (ordinal == 1 && has_flaw(host, "answer"))
+        return host->fail(GPUC_ERROR_DEVICE, "it fell off the bus");
+    if (!strcmp(name, "NAME"))
+        strcpy(value->text, card->name);
+    else if (!strcmp(name, "COLOUR"))
+        strcpy(value->text, card->colour);
+    else if (!strcmp(name, "COMPUTE_CAPABILITY_MAJOR"))
+        value->number = card->major;
+    else if (!strcmp(name, "COMPUTE_CAPABILITY_MINOR"))
+        value->number = card->minor;
+    else if (!strcmp(name, "MULTIPROCESSOR_COUNT"))
+        value->number = card->processors;
+    else if (!strcmp(name, "TOTAL_MEMORY"))
+        value->number = card->processors << 30;
+    else
+        return GPUC_ERROR_NOT_FOUND;
+    value->is_number = !value->text[0];
+    return GPUC_OK;
+}
+
+static gpuc_status device_open(const gpuc_host *host, uint32_t ordinal, void **device,
+                               void **native)
+{
+    int64_t refusal = 0;
+    gpuc_attribute colour;
+    gpuc_status status = host->integers(host, "toy.refuse", 0, GPUC_ERROR_SYSTEM, &refusal, 1);
+    if (!status)
+        status = host->attribute(host, "colour", &colour);
+    if (!status && refusal)
+        status = host->fail((gpuc_status)refusal, "the %s toy %u refuses", colour.text, ordinal);
+    *device = *native = (void *)host;
+    return status;
+}
+
+static void do_nothing(void *object)
+{
+    (void)object;
+}
+
+static gpuc_status device_attribute(void *device, const char *name, gpuc_attribute *value)
+{
+    (void)device;
+    if (strcmp(name, "MOOD") != 0)
+        return GPUC_ERROR_NOT_FOUND;
+    strcpy(value->text, "open");
+    return GPUC_OK;
+}
+
+static gpuc_status memory(void *device, uint64_t *available, uint64_t *total)
+{
+    (void)device;
+    *available = *total = 1 << 30;
+    return GPUC_OK;
+}
+
+static gpuc_status allocate(void *device, gpuc_allocation *allocation)
+{
+    const gpuc_host *host = device;
+    allocation->memory = host->allocate(host, allocation->bytes);
+    return allocation->memory ? GPUC_OK : GPUC_ERROR_MEMORY;
+}
+
+static void release(void *device, const gpuc_allocation *allocation)
+{
+    const gpuc_host *host = device;
+    host->free(host, allocation->memory);
+}
+
+static gpuc_status event_create(void *device, void **event)
+{
+    *event = device;
+    return GPUC_OK;
+}
+
+static gpuc_status stream_create(void *device, void *wrap, void **stream, void **native)
+{
+    *native = wrap;
+    return event_create(device, stream);
+}
+
+static gpuc_status finish(void *object, bool *done)
+{
+    (void)object;
+    if (done)
+        *done = true;
+    return GPUC_OK;
+}
+
+static gpuc_status order(void *first, void *second)
+{
+    (void)first, (void)second;
+    return GPUC_OK;
+}
+
+static gpuc_status decline(void *host)
+{
+    return ((const gpuc_host *)host)->fail(GPUC_ERROR_UNSUPPORTED, "toys do not compute");
+}
+
+static gpuc_status read_rows(void *stream, void *host, const gpuc_rows *rows)
+{
+    (void)host, (void)rows;
+    return decline(stream);
+}
+
+static gpuc_status write_rows(void *stream, const gpuc_rows *rows, const void *host)
+{
+    (void)host, (void)rows;
+    return decline(stream);
+}
+
+static gpuc_status plan(void *state, const gpuc_task *task, gpuc_plan *result)
+{
+    (void)task, (void)result;
+    return decline(state);
+}
+
+static gpuc_status run(void *state, void *stream, const gpuc_work *work)
+{
+    (void)stream, (void)work;
+    return decline(state);
+}
+
+#define HEAD(type) sizeof(type), GPUC_ABI_VERSION
+
+static const char *const own_names[] = {"COLOUR", "MOOD", NULL};
+static const gpuc_driver_table driver = {HEAD(gpuc_driver_table), driver_open, driver_close,
+                                         driver_attribute, own_names};
+static const gpuc_device_table device = {
+    HEAD(gpuc_device_table),
+    .open = device_open,
+    .close = do_nothing,
+    .attribute = device_attribute,
+    .memory = memory,
+    .allocate = allocate,
+    .free = release,
+    .stream_create = stream_create,
+    .stream_destroy = do_nothing,
+    .stream_wait = finish,
+    .read = read_rows,
+    .write = write_rows,
+    .event_create = event_create,
+    .event_destroy = do_nothing,
+    .event_wait = finish,
+    .event_record = order,
+    .stream_wait_event = order,
+};
+static const gpuc_command_table commands = {HEAD(gpuc_command_table), NULL, NULL, plan, run};
+
+static const gpuc_command_table no_run = {HEAD(gpuc_command_table), NULL, NULL, plan, NULL};
+static const gpuc_command_table too_short = {16, GPUC_ABI_VERSION, NULL, NULL, plan, run};
+static const struct {
+    gpuc_command_table known;
+    void *appended;
+} longer = {{sizeof longer, GPUC_ABI_VERSION, NULL, NULL, plan, run}, NULL};
+
+static const struct {
+    const char *flaw;
+    gpuc_plugin plugin;
+} flawed[] = {
+    {"version", {sizeof(gpuc_plugin), GPUC_ABI_VERSION + 1, &driver, &device, &commands, NULL}},
+    {"size", {HEAD(gpuc_plugin), &driver, &device, &too_short, NULL}},
+    {"slot", {HEAD(gpuc_plugin), &driver, &device, &no_run, NULL}},
+    {"longer", {HEAD(gpuc_plugin), &driver, &device, &longer.known, NULL}},
+    {"no driver", {HEAD(gpuc_plugin), NULL, &device, &commands, NULL}},
+    {"no commands", {HEAD(gpuc_plugin), &driver, &device, NULL, NULL}},
+    {"extends", {HEAD(gpuc_plugin), &driver, NULL, &commands, NULL}},
+};
+
+const gpuc_plugin *gpuc_plugin_entry(const gpuc_host *host)
+{
+    static const gpuc_plugin sound = {HEAD(gpuc_plugin), &driver, &device, &commands, NULL};
+    host->log(host, GPUC_LOG_INFO, "the toy plugin is entered");
+    if (has_flaw(host, "entry")) {
+        host->fail(GPUC_ERROR_PLUGIN, "this toy wants a newer host");
+        return NULL;
+    }
+    for (size_t i = 0; i < sizeof flawed / sizeof *flawed; i++)
+        if (has_flaw(host, flawed[i].flaw))
+            return &flawed[i].plugin;
+    return &sound;
+}
