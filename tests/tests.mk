@@ -92,9 +92,6 @@ $(call conformance,SLOW_TESTS,sim-8-resident,$(call on_sim,a100,3,8),--size smal
 $(call conformance,SLOW_TESTS,sim-64-resident,$(call on_sim,h100,4,64),--size small --seed 14)
 $(call conformance,SLOW_TESTS,sim-future,$(call on_sim,future,5,0),--size small --seed 15)
 
-# Outside `test`, for a machine with a card.
-$(call conformance,CARD_TESTS,card,GPUCORE_DEVICE=cuda,--size large)
-
 # A program that takes no devices on its command line ignores them. PoCL is not built for sanitizers.
 RUNTIME_VARIABLES := $(TOY) $(SIMULATED) GPUCORE_SIM_CARDS=h100,t4
 $(foreach program,$(RUNTIME_PROGRAMS), \

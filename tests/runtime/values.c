@@ -124,7 +124,8 @@ static void types(void)
 #define IS_DESCRIBED(name, value, text, c_type) \
     &&strcmp(gpuc_type_name(name), #text) == 0 && GPUC_TYPE_OF(c_type) == name
     tap_ok(true GPUC_NUMBERS(IS_DESCRIBED), "each number has its name and its C type");
-    tap_ok(GPUC_TYPE_OF(bool) == GPUC_U8 && GPUC_TYPE_OF(div_t) == GPUC_BYTES(sizeof(div_t)),
+    const gpuc_type flag = GPUC_TYPE_OF(bool), pair = GPUC_TYPE_OF(div_t);
+    tap_ok(flag == GPUC_U8 && pair == GPUC_BYTES(sizeof(div_t)),
            "a bool is a u8, and a struct is its bytes");
     tap_ok(strcmp(gpuc_type_name(GPUC_BYTES(128)), "struct") == 0 &&
                !gpuc_type_name(GPUC_BYTES(129)) && !gpuc_type_name(GPUC_BYTES(0)) &&

@@ -52,9 +52,8 @@ static void share_with_host(gpuc_stream *stream, gpuc_view view, uint8_t *host)
     const elements list = mirror(view);
     const gpuc_view part = gpuc_view_slice(view, view.count / 3, view.count / 2);
     const gpuc_command scan = gpuc_cmd_scan(part, part, NULL);
-    if (!require(host != NULL, "the buffer has no host address"))
-        return;
-    for (int round = 0; round < 2; round++) {
+    require(host != NULL, "the buffer has no host address");
+    for (int round = 0; host && round < 2; round++) {
         random_bytes(list.first, list.count * list.size);
         memcpy(host, list.first, list.count * list.size);
         MUST(gpuc_submit(stream, scan));

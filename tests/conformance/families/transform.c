@@ -5,6 +5,7 @@
 GPUC_MAP(axpy, float, (in(float, x), in(float, y), parameter(float, a)), { return a * x + y; });
 
 /* In C, sqrt takes and gives a double, so the product is rounded only once. */
+// NOLINTNEXTLINE(performance-type-promotion-in-math-fn)
 GPUC_MAP(root_times, float, (in(float, x), in(float, y)), { return (float)(sqrt(x) * y); });
 
 GPUC_MAP(root_over, float, (in(float, x), in(float, y)), { return sqrtf(x) / y; });

@@ -11,6 +11,11 @@ static gpuc_status open_commands(const gpuc_host *host, void *native_device, voi
     return GPUC_OK;
 }
 
+static void close_commands(void *state)
+{
+    (void)state;
+}
+
 static gpuc_status plan(void *state, const gpuc_task *task, gpuc_plan *planned)
 {
     const gpuc_host *host = state;
@@ -40,8 +45,9 @@ static gpuc_status run(void *state, void *stream, const gpuc_work *work)
 
 const gpuc_plugin *gpuc_plugin_entry(const gpuc_host *host)
 {
-    static const gpuc_command_table commands = {sizeof commands, GPUC_ABI_VERSION,
-                                                .open = open_commands, .plan = plan, .run = run};
+    static const gpuc_command_table commands = {sizeof commands,       GPUC_ABI_VERSION,
+                                                .open = open_commands, .close = close_commands,
+                                                .plan = plan,          .run = run};
     static const gpuc_plugin plugin = {sizeof plugin, GPUC_ABI_VERSION, .commands = &commands};
     (void)host;
     return &plugin;
