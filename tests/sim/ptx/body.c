@@ -96,6 +96,9 @@ static void normalise(const parser *p, instruction *in)
     case OP_MAD:
         in->opcode = OP_FMA;
         break;
+    case OP_BALLOT_SYNC:
+        in->opcode = OP_VOTE_BALLOT;
+        break;
     case OP_LDU:
         in->opcode = OP_LD;
         break;

@@ -109,6 +109,7 @@
     X(VOTE_ANY, "vote.sync.any", "p", "pu")       \
     X(VOTE_UNI, "vote.sync.uni", "p", "pu")       \
     X(VOTE_BALLOT, "vote.sync.ballot", "u", "pu") \
+    X(BALLOT_SYNC, "vote.ballot.sync", "u", "pu") \
     X(MATCH_ANY, "match.any.sync", "u", "tu")     \
     X(MATCH_ALL, "match.all.sync", "u", "tu")     \
     X(REDUX, "redux.sync", "t", "tu")             \
