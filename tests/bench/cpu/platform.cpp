@@ -3,6 +3,7 @@
 #include "peers.h"
 
 #include <chrono>
+#include <cstdio>
 #include <filesystem>
 #include <fstream>
 #include <omp.h>
@@ -10,6 +11,7 @@
 #include <tbb/scalable_allocator.h>
 #include <tbb/version.h>
 #include <thread>
+#include <unistd.h>
 
 char *Temporaries::allocate(size_t size)
 {
@@ -54,6 +56,25 @@ static int running_threads()
     return running;
 }
 
+/* The machine's user, nice and system time, over all its cores. */
+static double busy_seconds()
+{
+    double user = 0, nice = 0, system = 0;
+    sscanf(first_line("/proc/stat").c_str(), "cpu %lf %lf %lf", &user, &nice, &system);
+    return (user + nice + system) / double(sysconf(_SC_CLK_TCK));
+}
+
+/* OpenMP suffers most: its barriers spin, so a shared core costs it whole time slices. */
+static void warn_if_busy()
+{
+    const std::chrono::duration<double> pause(0.25);
+    const double before = busy_seconds();
+    std::this_thread::sleep_for(pause);
+    const double cores = (busy_seconds() - before) / pause.count();
+    if (cores > 0.3)
+        printf("WARNING: other programs keep %.1f cores busy, which distorts the ratios\n", cores);
+}
+
 namespace platform
 {
 const char *const device_name = "cpu";
@@ -61,6 +82,7 @@ const bool is_card = false;
 
 std::string start(gpuc_device *device)
 {
+    warn_if_busy();
     const std::string threads = attribute(device, "THREADS");
     static const tbb::global_control limit(tbb::global_control::max_allowed_parallelism,
                                            std::stoul(threads));
