@@ -19,7 +19,7 @@ static void gpuc__system_free(void *user, void *memory)
 GPUC__SHARED void *gpuc__allocate_dirty(const gpuc_host *host, size_t size)
 {
     const gpuc__host *self = (const gpuc__host *)host;
-    void *memory = size <= PTRDIFF_MAX ? self->allocate(self->user, size ? size : 1, 64) : NULL;
+    void *memory = size <= PTRDIFF_MAX ? self->allocate(self->user, size ? size : 1, 128) : NULL;
     if (!memory)
         gpuc__set_error(GPUC_ERROR_MEMORY, "cannot allocate %zu bytes of host memory", size);
     return memory;
