@@ -30,28 +30,21 @@
 #ifndef GPUCORE_H
 #define GPUCORE_H
 
-/* ---- Task graphs ----
- *
- * A graph is commands and the order between them. An exec is a graph that has been planned once and
- * can be launched many times. Both hold the buffers that their commands name. */
-
-/* ---- Streams and events ----
- *
- * A stream runs its commands in order, while the caller goes on. Streams are not ordered with one
- * another, the default one included, except by events. A failure in queued work comes back from the
- * next wait. */
-
 /* ---- Commands ----
  *
  * A command is a plain value that describes one operation. The gpuc_cmd_ functions only fill it in;
  * it is checked where it is used: in a stream, in a task graph, or over a node of an exec.
  *
  * On every device:
- * - The destination comes first. Views that are walked together must have the same count. Any of
- *   them may take its count from the device, all from the same element, and the rest follow it.
- * - Empty views are valid. A destination may be the same view as a source; any other overlap with
- *   what is written is refused.
- * - Integers wrap. Floats are summed pairwise, in an order that depends on the count alone. */
+ * - Destinations come first. Views that are walked together must have the same count. Any of them
+ *   may take its count from the device, all from the same element, and the rest follow it. A view
+ *   that is looked into, not walked, is a table, and may take its count from another element.
+ * - Any view may be strided, or empty. A destination may be the same view as a source that is
+ *   walked with it; any other overlap with what is written is refused.
+ * - Integers wrap. Floats are combined pairwise, in an order that depends on the count alone. Half
+ *   floats are computed as f32 and rounded once, and fit a user function wherever it has a float.
+ * - Indices and offsets are integers of 32 or 64 bits. One that is out of range is a fault: nothing
+ *   outside the command's views is touched, and the stream's next wait returns GPUC_ERROR_RANGE. */
 
 /* ---- Buffers and views ----
  *
@@ -86,17 +79,18 @@
 #endif
 
 /* Name, number and text of every status. The numbers never change. */
-#define GPUC_STATUSES(X)                                                             \
-    X(GPUC_OK, 0, "success")                                                         \
-    X(GPUC_ERROR_ARGUMENT, 1, "an argument breaks a rule")                           \
-    X(GPUC_ERROR_MEMORY, 2, "out of host or device memory")                          \
-    X(GPUC_ERROR_NOT_FOUND, 3, "no such device, attribute, definition or library")   \
-    X(GPUC_ERROR_UNSUPPORTED, 4, "valid, but not something that this device can do") \
-    X(GPUC_ERROR_FILE, 5, "a file is unreadable or malformed")                       \
-    X(GPUC_ERROR_PLUGIN, 6, "a plugin is missing or does not fit")                   \
-    X(GPUC_ERROR_COMPILE, 7, "a user function does not compile for the device")      \
-    X(GPUC_ERROR_DEVICE, 8, "the device or its driver failed")                       \
-    X(GPUC_ERROR_SYSTEM, 9, "the operating system refused, or the object predates a fork")
+#define GPUC_STATUSES(X)                                                                   \
+    X(GPUC_OK, 0, "success")                                                               \
+    X(GPUC_ERROR_ARGUMENT, 1, "an argument breaks a rule")                                 \
+    X(GPUC_ERROR_MEMORY, 2, "out of host or device memory")                                \
+    X(GPUC_ERROR_NOT_FOUND, 3, "no such device, attribute, definition or library")         \
+    X(GPUC_ERROR_UNSUPPORTED, 4, "valid, but not something that this device can do")       \
+    X(GPUC_ERROR_FILE, 5, "a file is unreadable or malformed")                             \
+    X(GPUC_ERROR_PLUGIN, 6, "a plugin is missing or does not fit")                         \
+    X(GPUC_ERROR_COMPILE, 7, "a user function does not compile for the device")            \
+    X(GPUC_ERROR_DEVICE, 8, "the device or its driver failed")                             \
+    X(GPUC_ERROR_SYSTEM, 9, "the operating system refused, or the object predates a fork") \
+    X(GPUC_ERROR_RANGE, 10, "queued work met an index or an offset that is out of range")
 
 #define GPUC__ENUMERATOR(name, number, text) name = number,
 typedef enum gpuc_status { GPUC_STATUSES(GPUC__ENUMERATOR) } gpuc_status;
@@ -210,12 +204,12 @@ GPUC_API gpuc_status gpuc_device_definitions(gpuc_device *device,
 /* An element type is its size in bytes, shifted up by 8, and its family. */
 typedef uint64_t gpuc_type;
 
-enum { GPUC_SIGNED = 1, GPUC_UNSIGNED = 2, GPUC_FLOAT = 3, GPUC_OPAQUE = 4 };
+enum { GPUC_SIGNED = 1, GPUC_UNSIGNED = 2, GPUC_FLOAT = 3, GPUC_OPAQUE = 4, GPUC_BFLOAT = 5 };
 
 #define GPUC_TYPE_SIZE(type) ((gpuc_type)(type) >> 8)
 #define GPUC_TYPE_FAMILY(type) ((gpuc_type)(type)&0xff)
 
-/* Name, value, short name and C type of every number. */
+/* Name, value, short name and C type of every number that C has. */
 #define GPUC_NUMBERS(X)                                \
     X(GPUC_I8, 1 << 8 | GPUC_SIGNED, i8, int8_t)       \
     X(GPUC_U8, 1 << 8 | GPUC_UNSIGNED, u8, uint8_t)    \
@@ -231,6 +225,9 @@ enum { GPUC_SIGNED = 1, GPUC_UNSIGNED = 2, GPUC_FLOAT = 3, GPUC_OPAQUE = 4 };
 #define GPUC__NUMBER(name, value, text, c_type) name = value,
 enum { GPUC_NUMBERS(GPUC__NUMBER) };
 
+/* The half floats: IEEE 754's binary16, and the upper half of an f32. */
+enum { GPUC_F16 = 2 << 8 | GPUC_FLOAT, GPUC_BF16 = 2 << 8 | GPUC_BFLOAT };
+
 /* The type of a user's struct of `size` bytes, from 1 to GPUC_MAX_ELEMENT. */
 #define GPUC_BYTES(size) ((gpuc_type)(size) << 8 | GPUC_OPAQUE)
 
@@ -238,6 +235,8 @@ enum { GPUC_NUMBERS(GPUC__NUMBER) };
 enum { GPUC_MAX_ELEMENT = 128 };
 
 /* A float that a command computes is one of these when it is a NaN, on every device. */
+#define GPUC_NAN_F16 0x7e00
+#define GPUC_NAN_BF16 0x7fc0
 #define GPUC_NAN_F32 UINT32_C(0x7fc00000)
 #define GPUC_NAN_F64 UINT64_C(0x7ff8000000000000)
 
@@ -392,46 +391,109 @@ GPUC_API gpuc_status gpuc_function_check(gpuc_context *context, const char *plug
                                          const gpuc_function *function);
 
 /* Name, number and text of every kind. The numbers never change. */
-#define GPUC_KINDS(X)                     \
-    X(GPUC_CMD_MEMSET, 1, "memset")       \
-    X(GPUC_CMD_COPY, 2, "copy")           \
-    X(GPUC_CMD_FILL, 3, "fill")           \
-    X(GPUC_CMD_SEQUENCE, 4, "sequence")   \
-    X(GPUC_CMD_TRANSFORM, 5, "transform") \
-    X(GPUC_CMD_FOR_EACH, 6, "for_each")   \
-    X(GPUC_CMD_REDUCE, 7, "reduce")       \
-    X(GPUC_CMD_SCAN, 8, "scan")           \
-    X(GPUC_CMD_SELECT, 9, "select")       \
-    X(GPUC_CMD_UNIQUE, 10, "unique")
+#define GPUC_KINDS(X)                                          \
+    X(GPUC_CMD_MEMSET, 1, "memset")                            \
+    X(GPUC_CMD_COPY, 2, "copy")                                \
+    X(GPUC_CMD_FILL, 3, "fill")                                \
+    X(GPUC_CMD_SEQUENCE, 4, "sequence")                        \
+    X(GPUC_CMD_TRANSFORM, 5, "transform")                      \
+    X(GPUC_CMD_FOR_EACH, 6, "for_each")                        \
+    X(GPUC_CMD_REDUCE, 7, "reduce")                            \
+    X(GPUC_CMD_SCAN, 8, "scan")                                \
+    X(GPUC_CMD_SELECT, 9, "select")                            \
+    X(GPUC_CMD_UNIQUE, 10, "unique")                           \
+    X(GPUC_CMD_CONVERT, 11, "convert")                         \
+    X(GPUC_CMD_COMPUTE, 12, "compute")                         \
+    X(GPUC_CMD_ADJACENT_DIFFERENCE, 13, "adjacent_difference") \
+    X(GPUC_CMD_RANDOM, 14, "random")                           \
+    X(GPUC_CMD_REDUCE_SEGMENTS, 15, "reduce_segments")         \
+    X(GPUC_CMD_REDUCE_BY_KEY, 16, "reduce_by_key")             \
+    X(GPUC_CMD_SCAN_SEGMENTS, 17, "scan_segments")             \
+    X(GPUC_CMD_SCAN_BY_KEY, 18, "scan_by_key")                 \
+    X(GPUC_CMD_PARTITION, 19, "partition")                     \
+    X(GPUC_CMD_RUN_LENGTHS, 20, "run_lengths")                 \
+    X(GPUC_CMD_SORT, 21, "sort")                               \
+    X(GPUC_CMD_MERGE, 22, "merge")                             \
+    X(GPUC_CMD_GATHER, 23, "gather")                           \
+    X(GPUC_CMD_SCATTER, 24, "scatter")                         \
+    X(GPUC_CMD_HISTOGRAM, 25, "histogram")                     \
+    X(GPUC_CMD_LOWER_BOUND, 26, "lower_bound")                 \
+    X(GPUC_CMD_UPPER_BOUND, 27, "upper_bound")
 
 typedef enum gpuc_kind { GPUC_KINDS(GPUC__ENUMERATOR) } gpuc_kind;
 
-/* Float min and max start from the infinities and put -0 below +0; a NaN anywhere gives NaN. */
-typedef enum gpuc_operator { GPUC_SUM = 0, GPUC_MIN = 1, GPUC_MAX = 2 } gpuc_operator;
+typedef enum gpuc_operator {
+    /* For reduce, scan and compute. Float min and max start from the infinities and put -0 below
+     * +0; a NaN anywhere gives NaN. The bitwise three take integers. */
+    GPUC_SUM = 0,
+    GPUC_MIN = 1,
+    GPUC_MAX = 2,
+    GPUC_PRODUCT = 3,
+    GPUC_AND = 4,
+    GPUC_OR = 5,
+    GPUC_XOR = 6,
+    /* For reduce and scan: the index, in the whole source, of the first element that is the min or
+     * the max, which is the first NaN if there is one. Of no elements it is -1: all bits set. */
+    GPUC_ARGMIN = 7,
+    GPUC_ARGMAX = 8,
+    /* For compute. An integer quotient is cut towards 0, and is 0 when the divisor is. */
+    GPUC_DIFFERENCE = 9,
+    GPUC_QUOTIENT = 10,
+    /* For compute, into GPUC_U8, as 0 or 1. They compare as C does. */
+    GPUC_EQUAL = 11,
+    GPUC_UNEQUAL = 12,
+    GPUC_LESS = 13,
+    GPUC_LESS_EQUAL = 14,
+    GPUC_GREATER = 15,
+    GPUC_GREATER_EQUAL = 16,
+    /* For compute, of one input. The square root takes floats. */
+    GPUC_NEGATE = 17,
+    GPUC_ABSOLUTE = 18,
+    GPUC_SQUARE_ROOT = 19
+} gpuc_operator;
 
-/* Where a command keeps each view. A for_each has its views in its function's order instead. */
+/* Where a command keeps each view; a constructor's comment ends with any that are not obvious. A
+ * for_each has its views in its function's order instead. */
 enum {
     GPUC_DESTINATION = 0,
     GPUC_SOURCE = 1,
-    GPUC_SECOND = 2, /* a transform's second input, a select's flags */
-    GPUC_COUNT = 3
+    GPUC_SECOND = 2, /* walked with the source: a second input, flags, values or indices */
+    GPUC_COUNT = 3,
+    GPUC_SECOND_DESTINATION = 4,
+    GPUC_TABLE = 5,
+    GPUC_THIRD = 6
 };
 
-/* The fields are the arguments and options below. Those that a kind does not take must be zero. */
+/* The fields are the constructors' arguments and options. Those that a kind does not take must be
+ * zero. */
 typedef struct gpuc_command {
     gpuc_kind kind;
     gpuc_operator op;
-    uint32_t exclusive;
-    uint32_t indices;
+    uint8_t exclusive, indices, descending, distinct, saturate, reserved_flags[3];
     uint64_t batch, period;
     uint64_t width, height, destination_pitch, source_pitch;
-    const gpuc_function *function;
-    gpuc_scalar value; /* a memset's or a fill's, a sequence's start, an initial value */
-    gpuc_scalar step;
+    uint64_t seed, substream, first;
+    const gpuc_function *function, *map;
+    gpuc_scalar value; /* also a sequence's start, an initial value, a histogram's lower edge */
+    gpuc_scalar step;  /* also a histogram's upper edge */
     gpuc_scalar parameter;
     gpuc_view views[GPUC_MAX_VIEWS];
-    uint64_t reserved[12];
+    uint64_t reserved[8];
 } gpuc_command;
+
+typedef struct gpuc_command_info {
+    uint64_t scratch_bytes; /* the device memory that it needs besides its views */
+    uint64_t staged;        /* non-zero: the device declines it, so it passes through the CPU */
+    char reason[256];       /* why, if so */
+    uint64_t reserved[6];
+} gpuc_command_info;
+
+/* Checks a command and says how the device would run it. Runs nothing, but compiles what it would
+ * need. `info` may be NULL. */
+GPUC_API gpuc_status gpuc_command_check(gpuc_device *device, gpuc_command command,
+                                        gpuc_command_info *info);
+
+/* ---- Memset, copy, fill and convert ---- */
 
 /* With a width, the command works on rows: `width` elements from the start of the view, and again
  * every pitch, and leaves what lies between alone. Such views are dense, with counts on the host.
@@ -462,18 +524,51 @@ GPUC_API gpuc_command gpuc_cmd_copy(gpuc_view destination, gpuc_view source,
 /* Sets elements of any type. */
 GPUC_API gpuc_command gpuc_cmd_fill(gpuc_view destination, gpuc_scalar value);
 
+typedef struct gpuc_convert_options {
+    uint64_t saturate; /* non-zero: an integer that does not fit becomes the nearest that does */
+    uint64_t reserved[7];
+} gpuc_convert_options;
+
+/* From any numbers to any others. Into a float it rounds once, to the nearest and on a tie to even,
+ * and overflows to infinity. From a float into an integer it cuts towards 0, saturates, and makes 0
+ * of a NaN. Between integers it wraps. Within one type it is a copy. */
+GPUC_API gpuc_command gpuc_cmd_convert(gpuc_view destination, gpuc_view source,
+                                       const gpuc_convert_options *options);
+
+/* ---- Sequences ---- */
+
+/* Give one of three: a start and a step, `values`, or `function`. */
 typedef struct gpuc_sequence_options {
     gpuc_scalar start; /* default 0 */
     gpuc_scalar step;  /* default 1 */
     uint64_t batch;    /* each value this many times: 0 0 1 1 2 2 */
     uint64_t period;   /* begin again after this many values: 0 1 2 0 1 2 */
-    uint64_t reserved[20];
+    gpuc_view values;  /* a table, of the destination's type, whose count caps the period */
+    const gpuc_function *function; /* a GPUC_MAP with no input, whose index is k */
+    gpuc_scalar parameter;
+    uint64_t reserved[10];
 } gpuc_sequence_options;
 
-/* Element i is start + step * k, where k = (i / batch) % period, for numbers of 32 or 64 bits. For
- * floats, k, the product and the sum are each rounded to the type. */
+/* Element i is f(k), where k = (i / batch) % period, and f(k) is start + step * k, values[k] or
+ * function(k). For floats, k, the product and the sum are each rounded. To take a value from a
+ * table that turns out empty is a fault. */
 GPUC_API gpuc_command gpuc_cmd_sequence(gpuc_view destination,
                                         const gpuc_sequence_options *options);
+
+typedef struct gpuc_random_options {
+    uint64_t substream; /* each is independent of the others */
+    uint64_t first;     /* element i is the substream's element first + i, modulo 2^64 */
+    uint64_t reserved[14];
+} gpuc_random_options;
+
+/* Uniform numbers from Philox4x32-10. Block b is its 16 bytes, low ones first, for the key `seed`
+ * and the counter (b, substream), low words first. Element j of n bytes is bytes n * j onward of
+ * the blocks. A float is from 0 up to but not including 1: the top p bits of that, times 2^-p,
+ * where p is 8 for bf16, 11 for f16, 24 for f32 and 53 for f64. */
+GPUC_API gpuc_command gpuc_cmd_random(gpuc_view destination, uint64_t seed,
+                                      const gpuc_random_options *options);
+
+/* ---- Transforms ---- */
 
 typedef struct gpuc_transform_options {
     gpuc_view second; /* for a function of two inputs */
@@ -491,70 +586,253 @@ typedef struct gpuc_for_each_options {
     uint64_t reserved[7];
 } gpuc_for_each_options;
 
-/* Calls a GPUC_FOR_EACH for each index of views[0], in any order. The views are dense, in the order
+/* Calls a GPUC_FOR_EACH for each index of views[0], in any order. The views are in the order
  * of the function's list, and of any lengths; the function must stay inside them. Only the first
- * may take its count from the device. */
+ * may take its count from the device. A strided one is copied to scratch, and back if it is `out`.
+ */
 GPUC_API gpuc_command gpuc_cmd_for_each(const gpuc_view *views, size_t view_count,
                                         const gpuc_function *function,
                                         const gpuc_for_each_options *options);
 
+/* An operator of two inputs takes one of these two as its right-hand side. */
+typedef struct gpuc_compute_options {
+    gpuc_view second;
+    gpuc_scalar value;
+    uint64_t reserved[7];
+} gpuc_compute_options;
+
+/* A transform by a built-in operator, which needs no compiler. All its numbers have one type, but
+ * for the results of a comparison. */
+GPUC_API gpuc_command gpuc_cmd_compute(gpuc_view destination, gpuc_view source, gpuc_operator op,
+                                       const gpuc_compute_options *options);
+
+typedef struct gpuc_adjacent_difference_options {
+    uint64_t reserved[32];
+} gpuc_adjacent_difference_options;
+
+/* Each number less the one before it. The first has 0 taken from it. */
+GPUC_API gpuc_command gpuc_cmd_adjacent_difference(gpuc_view destination, gpuc_view source,
+                                                   const gpuc_adjacent_difference_options *options);
+
+/* ---- Reduce and scan ----
+ *
+ * The results may be numbers of any type. The source has the same type, or a narrower one of which
+ * that holds every value: u8 into u64, f16 into f32, but no integer into a float. With GPUC_ARGMIN
+ * and GPUC_ARGMAX the source is any numbers, and the results are indices.
+ *
+ * The result of no elements is the initial value if there is one, and else the operator's: 0, 1 for
+ * a product, all bits for GPUC_AND, the type's highest value for min and its lowest for max. */
+
 typedef struct gpuc_reduce_options {
     gpuc_operator op;
-    gpuc_scalar initial; /* stands to the left of everything */
-    uint64_t reserved[46];
+    gpuc_scalar initial; /* stands to the left of everything; the arg operators take none */
+    /* In place of `op`: a GPUC_MAP of two inputs of its result's type, which may be a struct. It
+     * must be associative, and need not commute. It needs `initial`, except in an inclusive scan.
+     */
+    const gpuc_function *function;
+    /* A GPUC_MAP that each element passes through first, with `second` if it has two inputs. It
+     * returns the type of the results; for the arg operators, any number. */
+    const gpuc_function *map;
+    gpuc_view second;
+    gpuc_scalar parameter; /* for whichever of the two functions takes one */
+    uint64_t reserved[11];
 } gpuc_reduce_options;
-
-/* Combines `source` into the one element of `result`, a number of 32 or 64 bits. The source has the
- * same type, or a narrower integer or float of which that holds every value: u8 into u64, f32 into
- * f64, but no integer into a float. With nothing to combine, the result is 0, or for min and max
- * the type's highest and lowest value. */
-GPUC_API gpuc_command gpuc_cmd_reduce(gpuc_view result, gpuc_view source,
-                                      const gpuc_reduce_options *options);
 
 typedef struct gpuc_scan_options {
     gpuc_operator op;
     uint32_t exclusive; /* non-zero: element i combines the elements before i, and not i itself */
     gpuc_scalar initial;
-    uint64_t reserved[46];
+    const gpuc_function *function, *map; /* the rest are as in gpuc_reduce_options */
+    gpuc_view second;
+    gpuc_scalar parameter;
+    uint64_t reserved[11];
 } gpuc_scan_options;
 
-/* Running totals, with the types of a reduce. */
+/* Combines `source` into the one element of `result`. */
+GPUC_API gpuc_command gpuc_cmd_reduce(gpuc_view result, gpuc_view source,
+                                      const gpuc_reduce_options *options);
+
+/* Result i reduces the elements from offsets[i] up to offsets[i + 1], as if they were alone. The
+ * offsets are a table, with one element more than `results`; if the device holds a lower count for
+ * it, there are fewer results. An offset that is lower than the last, or past the source's count,
+ * is a fault, and leaves the results unspecified. */
+GPUC_API gpuc_command gpuc_cmd_reduce_segments(gpuc_view results, gpuc_view source,
+                                               gpuc_view offsets,
+                                               const gpuc_reduce_options *options);
+
+/* Reduces, as if alone, each run of elements with equal keys. Writes each run's first key to
+ * `keys_out`, which may be absent, and the number of runs to `count`, as gpuc_cmd_unique would.
+ * Views: keys_out is GPUC_SECOND_DESTINATION and keys GPUC_THIRD. */
+GPUC_API gpuc_command gpuc_cmd_reduce_by_key(gpuc_view keys_out, gpuc_view results, gpuc_view count,
+                                             gpuc_view keys, gpuc_view source,
+                                             const gpuc_reduce_options *options);
+
+/* Running totals. */
 GPUC_API gpuc_command gpuc_cmd_scan(gpuc_view destination, gpuc_view source,
                                     const gpuc_scan_options *options);
+
+/* A scan that starts again at each of `offsets`, a table with the faults of a segmented reduce's.
+ * The first and last may be left out. It is the plain scan over pairs of whether an element starts
+ * a segment and its value, the initial value being put to the left of each first element
+ * beforehand. An exclusive one is that moved up by a place within each segment. */
+GPUC_API gpuc_command gpuc_cmd_scan_segments(gpuc_view destination, gpuc_view source,
+                                             gpuc_view offsets, const gpuc_scan_options *options);
+
+/* The same, starting again at each run of equal keys. Views: keys is GPUC_THIRD. */
+GPUC_API gpuc_command gpuc_cmd_scan_by_key(gpuc_view destination, gpuc_view keys, gpuc_view source,
+                                           const gpuc_scan_options *options);
+
+/* ---- Compaction ----
+ *
+ * These take elements of any type, keep their order and their bits, and write a number to `count`,
+ * one GPUC_U64. Their destinations are at least as long as the source, and what they do not fill is
+ * left alone. Numbers are equal when they are ==, so -0 equals +0 and a NaN equals nothing; structs
+ * are when their bytes are. */
 
 /* With neither flags nor a predicate, the source's integers are their own flags. */
 typedef struct gpuc_select_options {
     gpuc_view flags;                /* integers of any size; any non-zero one selects */
     const gpuc_function *predicate; /* a GPUC_MAP of one input that returns bool */
     gpuc_scalar parameter;
-    uint64_t indices; /* non-zero: write indices, as integers of 32 or 64 bits, not values */
+    uint64_t indices; /* non-zero: write indices, not values */
     uint64_t reserved[13];
 } gpuc_select_options;
 
-/* Packs the selected numbers into the start of `destination`, in order, and writes how many there
- * are to `count`, one GPUC_U64. The destination is at least as long as the source, and the rest of
- * it is left alone. */
+/* Packs the selected elements into the start of `destination`, and counts them. */
 GPUC_API gpuc_command gpuc_cmd_select(gpuc_view destination, gpuc_view count, gpuc_view source,
                                       const gpuc_select_options *options);
 
+/* The same, with the others after them, in order too. */
+GPUC_API gpuc_command gpuc_cmd_partition(gpuc_view destination, gpuc_view count, gpuc_view source,
+                                         const gpuc_select_options *options);
+
 typedef struct gpuc_unique_options {
-    uint64_t reserved[40];
+    /* A GPUC_MAP that returns bool, of the source's previous element and this one. */
+    const gpuc_function *equal;
+    gpuc_scalar parameter;
+    uint64_t reserved[14];
 } gpuc_unique_options;
 
-/* Selects each number that is not == the one before it: -0 repeats +0, and every NaN stays. */
+/* Selects the first element, and each that is not equal to the one before it. */
 GPUC_API gpuc_command gpuc_cmd_unique(gpuc_view destination, gpuc_view count, gpuc_view source,
                                       const gpuc_unique_options *options);
 
-typedef struct gpuc_command_info {
-    uint64_t scratch_bytes; /* the device memory that it needs besides its views */
-    uint64_t staged;        /* non-zero: the device declines it, so it passes through the CPU */
-    char reason[256];       /* why, if so */
-    uint64_t reserved[6];
-} gpuc_command_info;
+/* Unique on the keys, with each kept key's value. Views: the values are GPUC_SECOND and
+ * GPUC_SECOND_DESTINATION. */
+GPUC_API gpuc_command gpuc_cmd_unique_by_key(gpuc_view keys_out, gpuc_view values_out,
+                                             gpuc_view count, gpuc_view keys, gpuc_view values,
+                                             const gpuc_unique_options *options);
 
-/* Checks a command and says how the device would run it. Runs nothing. `info` may be NULL. */
-GPUC_API gpuc_status gpuc_command_check(gpuc_device *device, gpuc_command command,
-                                        gpuc_command_info *info);
+/* Unique, with the length of each run, as indices are. Views: lengths is GPUC_SECOND_DESTINATION.
+ */
+GPUC_API gpuc_command gpuc_cmd_run_lengths(gpuc_view destination, gpuc_view lengths,
+                                           gpuc_view count, gpuc_view source,
+                                           const gpuc_unique_options *options);
+
+/* ---- Sort and merge ----
+ *
+ * Keys are numbers of any type, and keep their bits; values are of any type. All are stable. -0 and
+ * +0 tie, and so do all NaNs, which go last in either direction. */
+
+typedef struct gpuc_sort_options {
+    uint64_t descending;
+    /* A table that cuts the source into segments, which are sorted apart. The first and last may be
+     * left out. One that is lower than the last, or past the source's count, is a fault, and leaves
+     * the destinations unspecified. */
+    gpuc_view offsets;
+    uint64_t reserved[23];
+} gpuc_sort_options;
+
+GPUC_API gpuc_command gpuc_cmd_sort(gpuc_view destination, gpuc_view source,
+                                    const gpuc_sort_options *options);
+
+/* Views: the values are GPUC_SECOND and GPUC_SECOND_DESTINATION. */
+GPUC_API gpuc_command gpuc_cmd_sort_pairs(gpuc_view keys_out, gpuc_view values_out, gpuc_view keys,
+                                          gpuc_view values, const gpuc_sort_options *options);
+
+/* Writes the index that each sorted key has in `keys`. It is a sort with the field `indices`. */
+GPUC_API gpuc_command gpuc_cmd_argsort(gpuc_view indices, gpuc_view keys,
+                                       const gpuc_sort_options *options);
+
+typedef struct gpuc_merge_options {
+    uint64_t descending;
+    /* All three or none. The values are as many as their keys, and follow their counts. */
+    gpuc_view values_out, first_values, second_values;
+    uint64_t reserved[7];
+} gpuc_merge_options;
+
+/* Merges two sorted views, with the first's elements before their ties. Either may take its count
+ * from the device. The destination has the sum of their own counts, and overlaps neither. If they
+ * are not sorted, it is unspecified. Views: second is GPUC_TABLE, and the values are
+ * GPUC_SECOND_DESTINATION, GPUC_SECOND and GPUC_THIRD. */
+GPUC_API gpuc_command gpuc_cmd_merge(gpuc_view destination, gpuc_view first, gpuc_view second,
+                                     const gpuc_merge_options *options);
+
+/* ---- Gather, scatter, histogram and bounds ---- */
+
+typedef struct gpuc_gather_options {
+    uint64_t reserved[16];
+} gpuc_gather_options;
+
+/* destination[i] = source[indices[i]], for elements of any type. After a fault that element is as
+ * it was, and the others are right. Views: source is GPUC_TABLE and indices GPUC_SECOND. */
+GPUC_API gpuc_command gpuc_cmd_gather(gpuc_view destination, gpuc_view source, gpuc_view indices,
+                                      const gpuc_gather_options *options);
+
+typedef struct gpuc_scatter_options {
+    /* Non-zero promises that no index repeats, which spares a GPU its scratch and two passes. If
+     * one does, that element is unspecified. */
+    uint64_t distinct;
+    uint64_t reserved[15];
+} gpuc_scatter_options;
+
+/* destination[indices[i]] = source[i]; where an index repeats, the highest i wins. The destination
+ * is the table. An element with a faulty index is dropped, and the others are written. */
+GPUC_API gpuc_command gpuc_cmd_scatter(gpuc_view destination, gpuc_view source, gpuc_view indices,
+                                       const gpuc_scatter_options *options);
+
+/* Give both ends, or the edges. */
+typedef struct gpuc_histogram_options {
+    /* Even bins from `lower` up to but not including `upper`. For integers both are whole, of 64
+     * bits and of the source's signedness, and x is in bin (x - lower) * bins / (upper - lower),
+     * computed exactly and rounded down. For floats it is (x - lower) * scale, each step in the
+     * source's type, rounded down, and at most the last; scale is bins / (upper - lower), rounded
+     * from f64. */
+    gpuc_scalar lower, upper;
+    /* A table of the source's type, ascending, with no NaN, and with one element more than there
+     * are bins, held on the host. Bin b is from edges[b] up to but not including edges[b + 1]. */
+    gpuc_view edges;
+    uint64_t reserved[6];
+} gpuc_histogram_options;
+
+/* Sets each of `bins`, from 1 to 2^31 integers of 32 or 64 bits, to how many numbers fall in it.
+ * Those that fall in none, and NaNs, are not counted. */
+GPUC_API gpuc_command gpuc_cmd_histogram(gpuc_view bins, gpuc_view source,
+                                         const gpuc_histogram_options *options);
+
+typedef struct gpuc_bound_options {
+    uint64_t descending; /* how `sorted` is sorted */
+    uint64_t reserved[15];
+} gpuc_bound_options;
+
+/* For each of `queries`, how many numbers of the table `sorted` come before it in the order of a
+ * sort; the upper bound counts its ties too. If the table is not sorted, some index from 0 to its
+ * count. Views: queries is GPUC_SOURCE. */
+GPUC_API gpuc_command gpuc_cmd_lower_bound(gpuc_view indices, gpuc_view sorted, gpuc_view queries,
+                                           const gpuc_bound_options *options);
+GPUC_API gpuc_command gpuc_cmd_upper_bound(gpuc_view indices, gpuc_view sorted, gpuc_view queries,
+                                           const gpuc_bound_options *options);
+
+/* ---- Task graphs ----
+ *
+ * A graph is commands and the order between them. An exec is a graph that has been planned once and
+ * can be launched many times. Both hold the buffers that their commands name. */
+
+/* ---- Streams and events ----
+ *
+ * A stream runs its commands in order, while the caller goes on. Streams are not ordered with one
+ * another, the default one included, except by events. A failure in queued work comes back from the
+ * next wait. */
 
 typedef struct gpuc_stream gpuc_stream;
 typedef struct gpuc_event gpuc_event;
@@ -579,6 +857,16 @@ GPUC_API void *gpuc_stream_native(const gpuc_stream *stream);
 /* Checks the command and queues it. The queue is bounded, and a full one blocks the caller. On the
  * CPU, a small command runs in the caller when the stream is idle. */
 GPUC_API gpuc_status gpuc_submit(gpuc_stream *stream, gpuc_command command);
+
+/* A stream's scratch memory grows to the most that a command has needed; gpuc_command_check says
+ * how much that is. After this call, submitting a command that has been checked, and that needs no
+ * more than `bytes`, allocates nothing. */
+GPUC_API gpuc_status gpuc_stream_reserve(gpuc_stream *stream, uint64_t bytes);
+
+/* Makes a dense view of device memory, which starts on a multiple of 64 bytes, the scratch of later
+ * commands. The stream holds it, and refuses a command that needs more or that names any of it. An
+ * absent view gives the stream its own scratch again. */
+GPUC_API gpuc_status gpuc_stream_set_scratch(gpuc_stream *stream, gpuc_view scratch);
 
 GPUC_API gpuc_status gpuc_stream_wait(gpuc_stream *stream);
 /* Says whether all that was queued has finished, without blocking. */
@@ -985,11 +1273,23 @@ enum {
     GPUC_USES_STEP = 1 << 8,
     GPUC_USES_PARAMETER = 1 << 9,
     GPUC_USES_LIMIT = 1 << 10,
-    GPUC_USES_STRIDE = 1 << 11 /* some operand of a task without rows is not dense */
+    GPUC_USES_STRIDE = 1 << 11, /* some operand of a task without rows is not dense */
+    GPUC_USES_DESCENDING = 1 << 12,
+    GPUC_USES_DISTINCT = 1 << 13,
+    GPUC_USES_SATURATE = 1 << 14,
+    GPUC_USES_RANDOM = 1 << 15,
+    GPUC_USES_MAP = 1 << 16,
+    GPUC_USES_SECOND_DESTINATION = 1 << 17, /* it has that operand */
+    GPUC_USES_TABLE = 1 << 18,              /* it has that operand, or is a scatter */
+    GPUC_USES_TABLE_LIMIT = 1 << 19,
+    GPUC_USES_FAULT = 1 << 20 /* it can fault */
 };
 
-/* A command that has been checked and resolved, with its defaults filled in. A select without a
- * predicate always has flags, which may be its source. */
+/* A command that has been checked and resolved, with its defaults filled in. A select or a
+ * partition without a predicate always has flags, which may be its source. A convert within one
+ * type is a copy. A histogram with even bins has, for integers, `lower` and `upper - lower` in
+ * value[0] and value[1], as 64 bits; for floats, `lower` and `upper` there and the scale in `step`,
+ * each as the type that the source is computed in. */
 struct gpuc_task {
     gpuc_kind kind;
     gpuc_operator op;
@@ -999,9 +1299,14 @@ struct gpuc_task {
     uint64_t batch;         /* with GPUC_USES_BATCH, above 1; else 1 */
     uint64_t period;        /* with GPUC_USES_PERIOD, low enough to be reached; else UINT64_MAX */
     uint64_t width, height; /* with GPUC_USES_ROWS; `count` is their product */
-    const gpuc_function *function;
-    /* Elements of the destination's type. A sequence has both. Without GPUC_USES_VALUE, a reduce
-     * or a scan has its empty result in `value`: +0 for a float sum, whose identity is -0. */
+    /* With GPUC_USES_TABLE_LIMIT, a uint64_t that lowers the count of the operand GPUC_TABLE, or of
+     * a scatter's destination. */
+    gpuc_place table_limit;
+    uint64_t seed, substream, first;
+    const gpuc_function *function, *map;
+    /* Elements of the destination's type; of the source's in a compute. A sequence of numbers has
+     * both. Without GPUC_USES_VALUE, a built-in operator of a reduce or a scan has its empty result
+     * in `value`: +0 for a float sum, whose identity is -0. */
     uint64_t step, value[GPUC_MAX_ELEMENT / 8];
     uint64_t parameter[GPUC_MAX_ELEMENT / 8];
     gpuc_operand operands[GPUC_MAX_VIEWS]; /* in the places of the command's views */
@@ -1019,6 +1324,9 @@ typedef struct gpuc_work {
     const gpuc_task *task;
     const gpuc_plan *plan;
     gpuc_place scratch; /* aligned to 64 bytes, and dirty */
+    /* With GPUC_USES_FAULT, the error word: a uint32_t in device memory, which a fault raises to
+     * the task's kind by an atomic max. */
+    gpuc_place fault;
     uint64_t reserved[4];
 } gpuc_work;
 
@@ -1918,6 +2226,8 @@ GPUC__SHARED void gpuc__spin(uint32_t *turns)
  *
  * A tile packs what it keeps into the thread's workspace, posts how many that is, and copies them
  * out behind those of the earlier tiles. Those have then all been read, so it is safe in place. */
+/* ---- The CPU's kernels ---- */
+
 /* ---- What the CPU's kernels are made of ----
  *
  * A kernel cuts its task into tiles, which threads take in turn and which fit the second-level
@@ -1931,9 +2241,26 @@ GPUC__SHARED void gpuc__spin(uint32_t *turns)
 
 /* ---- Facts about element types ---- */
 
+/* A task's value, as the float that its low bytes hold. */
+typedef union gpuc__number {
+    uint64_t u64;
+    float f32;
+    double f64;
+} gpuc__number;
+
 static inline bool gpuc__is_integer(gpuc_type type)
 {
     return GPUC_TYPE_FAMILY(type) == GPUC_SIGNED || GPUC_TYPE_FAMILY(type) == GPUC_UNSIGNED;
+}
+
+static inline bool gpuc__is_float(gpuc_type type)
+{
+    return GPUC_TYPE_FAMILY(type) == GPUC_FLOAT || GPUC_TYPE_FAMILY(type) == GPUC_BFLOAT;
+}
+
+static inline bool gpuc__is_half(gpuc_type type)
+{
+    return type == GPUC_F16 || type == GPUC_BF16;
 }
 
 static inline bool gpuc__is_number(gpuc_type type)
@@ -1941,16 +2268,60 @@ static inline bool gpuc__is_number(gpuc_type type)
     return GPUC_TYPE_FAMILY(type) != GPUC_OPAQUE;
 }
 
-/* The bits of what an operator makes of no elements. */
+/* How many bits of a float come after its exponent. */
+static inline int gpuc__fraction_bits(gpuc_type type)
+{
+    return type == GPUC_F64 ? 52 : type == GPUC_F32 ? 23 : type == GPUC_F16 ? 10 : 7;
+}
+
+/* Every bit of a number. */
+static inline uint64_t gpuc__all_bits(gpuc_type type)
+{
+    return UINT64_MAX >> (64 - 8 * GPUC_TYPE_SIZE(type));
+}
+
+static inline uint64_t gpuc__sign_bit(gpuc_type type)
+{
+    return gpuc__all_bits(type) / 2 + 1;
+}
+
+static inline uint64_t gpuc__infinity_bits(gpuc_type type)
+{
+    return gpuc__all_bits(type) / 2 >> gpuc__fraction_bits(type) << gpuc__fraction_bits(type);
+}
+
+/* The bits of what a built-in operator makes of no elements. */
 static inline uint64_t gpuc__empty_result(gpuc_operator op, gpuc_type type)
 {
-    const uint64_t ones = UINT64_MAX >> (64 - 8 * GPUC_TYPE_SIZE(type)), sign = ones ^ ones >> 1;
-    const uint64_t infinity = type == GPUC_F32 ? 0x7f800000 : UINT64_C(0x7ff0000000000000);
-    if (op == GPUC_SUM)
-        return 0;
-    if (GPUC_TYPE_FAMILY(type) == GPUC_FLOAT)
+    const uint64_t ones = gpuc__all_bits(type), sign = gpuc__sign_bit(type);
+    const uint64_t infinity = gpuc__infinity_bits(type);
+    if (op == GPUC_PRODUCT)
+        return gpuc__is_float(type) ? infinity >> 1 & infinity : 1;
+    if (op != GPUC_MIN && op != GPUC_MAX)
+        return op == GPUC_AND || op == GPUC_ARGMIN || op == GPUC_ARGMAX ? ones : 0;
+    if (gpuc__is_float(type))
         return op == GPUC_MIN ? infinity : infinity | sign;
     return (op == GPUC_MIN ? ones : 0) ^ (GPUC_TYPE_FAMILY(type) == GPUC_SIGNED ? sign : 0);
+}
+
+/* The bits of the half float that is nearest to `value`. */
+static inline uint16_t gpuc__round_to_half(double value, gpuc_type type)
+{
+    const int fraction = gpuc__fraction_bits(type), bias = type == GPUC_F16 ? 15 : 127;
+    if (__builtin_isnan(value))
+        return type == GPUC_F16 ? GPUC_NAN_F16 : GPUC_NAN_BF16;
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    /* Adding the significand, with its leading 1, to an exponent one too low makes a carry out of
+     * it, and a denormal, come right by themselves. */
+    const int exponent = (int)(bits >> 52 & 0x7ff) - 1023 + bias - 1;
+    const int shift = 52 - fraction - (exponent < 0 ? exponent : 0);
+    const uint64_t significand = (bits & ((UINT64_C(1) << 52) - 1)) | UINT64_C(1) << 52;
+    uint64_t half = exponent > 0 ? (uint64_t)exponent << fraction : 0;
+    if (shift < 55)
+        half +=
+            (significand + (UINT64_C(1) << (shift - 1)) - 1 + (significand >> shift & 1)) >> shift;
+    return (uint16_t)(gpuc__min(half, gpuc__infinity_bits(type)) | bits >> 63 << 15);
 }
 
 /* How two numbers combine. A max or an unsigned min is a signed min of flipped bits. */
@@ -2040,7 +2411,9 @@ struct gpuc__run {
     const gpuc__loops *loops;
     const gpuc_task *task;
     const gpuc_operand *destination, *source;
-    uint64_t count; /* with the limit applied */
+    uint64_t count;       /* with the limit applied */
+    uint64_t table_count; /* likewise; of a scatter, its destination's */
+    uint32_t *error_word;
     size_t tile;    /* in elements; a power of two for numbers */
     bool streaming; /* the destination is written past the cache */
     void *scratch;
@@ -2106,24 +2479,62 @@ typedef struct __attribute__((aligned(64))) gpuc__notice {
     bool posted;
 } gpuc__notice;
 
-GPUC__SHARED uint64_t gpuc__notice_bytes(const gpuc_task *task);
+GPUC__SHARED uint64_t gpuc__notice_bytes(const gpuc__cpu *cpu, const gpuc_task *task);
 /* Like gpuc__share_tiles, with no notice posted yet. */
 GPUC__SHARED void gpuc__share_noticed_tiles(gpuc__run *run, void (*work)(gpuc__team *, void *));
 GPUC__SHARED void gpuc__post(const gpuc__run *run, uint64_t tile, uint64_t value);
 GPUC__SHARED uint64_t gpuc__await_notice(const gpuc__run *run, uint64_t tile);
 
-/* The kernels. */
-GPUC__SHARED void gpuc__cpu_fill(gpuc__run *run);
-GPUC__SHARED void gpuc__cpu_copy(gpuc__run *run);
-GPUC__SHARED void gpuc__cpu_sequence(gpuc__run *run);
-GPUC__SHARED void gpuc__cpu_transform(gpuc__run *run);
-GPUC__SHARED void gpuc__cpu_for_each(gpuc__run *run);
-GPUC__SHARED void gpuc__cpu_reduce(gpuc__run *run);
-GPUC__SHARED void gpuc__cpu_scan(gpuc__run *run);
-GPUC__SHARED void gpuc__cpu_compact(gpuc__run *run);
+/* Reports an index or an offset that is out of range. */
+GPUC__SHARED void gpuc__fault(const gpuc__run *run);
 
 /* Calls the task's function on `count` elements from `first`; the span has its data already. */
 GPUC__SHARED void gpuc__call(const gpuc__run *run, gpuc_span *span, uint64_t first, size_t count);
+
+typedef struct gpuc__kernel {
+    void (*run)(gpuc__run *run);
+    uint64_t (*scratch_bytes)(const gpuc__cpu *cpu, const gpuc_task *task); /* or NULL */
+} gpuc__kernel;
+
+/* Each kind's kernel. */
+#define GPUC__KERNELS(X)                                              \
+    X(GPUC_CMD_MEMSET, gpuc__fill_kernel)                             \
+    X(GPUC_CMD_COPY, gpuc__copy_kernel)                               \
+    X(GPUC_CMD_FILL, gpuc__fill_kernel)                               \
+    X(GPUC_CMD_SEQUENCE, gpuc__sequence_kernel)                       \
+    X(GPUC_CMD_RANDOM, gpuc__random_kernel)                           \
+    X(GPUC_CMD_TRANSFORM, gpuc__transform_kernel)                     \
+    X(GPUC_CMD_FOR_EACH, gpuc__for_each_kernel)                       \
+    X(GPUC_CMD_CONVERT, gpuc__convert_kernel)                         \
+    X(GPUC_CMD_COMPUTE, gpuc__compute_kernel)                         \
+    X(GPUC_CMD_ADJACENT_DIFFERENCE, gpuc__adjacent_difference_kernel) \
+    X(GPUC_CMD_REDUCE, gpuc__reduce_kernel)                           \
+    X(GPUC_CMD_SCAN, gpuc__scan_kernel)                               \
+    X(GPUC_CMD_REDUCE_SEGMENTS, gpuc__reduce_segments_kernel)         \
+    X(GPUC_CMD_REDUCE_BY_KEY, gpuc__reduce_by_key_kernel)             \
+    X(GPUC_CMD_SCAN_SEGMENTS, gpuc__scan_segments_kernel)             \
+    X(GPUC_CMD_SCAN_BY_KEY, gpuc__scan_segments_kernel)               \
+    X(GPUC_CMD_SELECT, gpuc__select_kernel)                           \
+    X(GPUC_CMD_UNIQUE, gpuc__select_kernel)                           \
+    X(GPUC_CMD_PARTITION, gpuc__partition_kernel)                     \
+    X(GPUC_CMD_RUN_LENGTHS, gpuc__run_lengths_kernel)                 \
+    X(GPUC_CMD_SORT, gpuc__sort_kernel)                               \
+    X(GPUC_CMD_MERGE, gpuc__merge_kernel)                             \
+    X(GPUC_CMD_GATHER, gpuc__gather_kernel)                           \
+    X(GPUC_CMD_SCATTER, gpuc__scatter_kernel)                         \
+    X(GPUC_CMD_HISTOGRAM, gpuc__histogram_kernel)                     \
+    X(GPUC_CMD_LOWER_BOUND, gpuc__bound_kernel)                       \
+    X(GPUC_CMD_UPPER_BOUND, gpuc__bound_kernel)
+
+#define GPUC__DECLARE_KERNEL(kind, name) GPUC__SHARED gpuc__kernel name(void);
+GPUC__KERNELS(GPUC__DECLARE_KERNEL)
+
+#define GPUC__DEFINE_KERNEL(name, run, scratch_bytes)     \
+    GPUC__SHARED gpuc__kernel name(void)                  \
+    {                                                     \
+        const gpuc__kernel kernel = {run, scratch_bytes}; \
+        return kernel;                                    \
+    }
 
 /* Sets a bit for each of `count` elements that differs from the one before it, or else from 0. */
 static void gpuc__mark_different(const gpuc__run *run, uint64_t *bits, const char *in,
@@ -2213,11 +2624,15 @@ static void gpuc__compact_tiles(gpuc__team *team, void *memory)
         gpuc__stream_fence();
 }
 
-GPUC__SHARED void gpuc__cpu_compact(gpuc__run *run)
+static void gpuc__cpu_compact(gpuc__run *run)
 {
     memset(gpuc__element(&run->task->operands[GPUC_COUNT], 0), 0, sizeof(uint64_t));
     gpuc__share_noticed_tiles(run, gpuc__compact_tiles);
 }
+
+GPUC__DEFINE_KERNEL(gpuc__select_kernel, gpuc__cpu_compact, gpuc__notice_bytes)
+GPUC__DEFINE_KERNEL(gpuc__partition_kernel, NULL, NULL)
+GPUC__DEFINE_KERNEL(gpuc__run_lengths_kernel, NULL, NULL)
 
 /* ---- Fill, memset, copy and sequence ---- */
 
@@ -2339,21 +2754,31 @@ static void gpuc__set_tile(const gpuc__run *run, gpuc__workspace *workspace, uin
     }
 }
 
-GPUC__SHARED void gpuc__cpu_fill(gpuc__run *run)
+static void gpuc__cpu_fill(gpuc__run *run)
 {
     gpuc__for_tiles(run, gpuc__set_tile);
 }
 
-GPUC__SHARED void gpuc__cpu_copy(gpuc__run *run)
+static void gpuc__cpu_copy(gpuc__run *run)
 {
     if (run->count && gpuc__element(run->destination, 0) != gpuc__element(run->source, 0))
         gpuc__for_tiles(run, gpuc__set_tile);
 }
 
-GPUC__SHARED void gpuc__cpu_sequence(gpuc__run *run)
+static void gpuc__cpu_sequence(gpuc__run *run)
 {
     gpuc__for_tiles(run, gpuc__sequence_tile);
 }
+
+GPUC__DEFINE_KERNEL(gpuc__fill_kernel, gpuc__cpu_fill, NULL)
+GPUC__DEFINE_KERNEL(gpuc__copy_kernel, gpuc__cpu_copy, NULL)
+GPUC__DEFINE_KERNEL(gpuc__sequence_kernel, gpuc__cpu_sequence, NULL)
+GPUC__DEFINE_KERNEL(gpuc__random_kernel, NULL, NULL)
+
+GPUC__DEFINE_KERNEL(gpuc__gather_kernel, NULL, NULL)
+GPUC__DEFINE_KERNEL(gpuc__scatter_kernel, NULL, NULL)
+GPUC__DEFINE_KERNEL(gpuc__histogram_kernel, NULL, NULL)
+GPUC__DEFINE_KERNEL(gpuc__bound_kernel, NULL, NULL)
 
 /* ---- Reduce and scan ----
  *
@@ -2567,7 +2992,7 @@ static void gpuc__scan_tiles(gpuc__team *team, void *memory)
         gpuc__stream_fence();
 }
 
-GPUC__SHARED void gpuc__cpu_scan(gpuc__run *run)
+static void gpuc__cpu_scan(gpuc__run *run)
 {
     gpuc__share_noticed_tiles(run, gpuc__scan_tiles);
 }
@@ -2616,7 +3041,7 @@ static uint64_t gpuc__total_of_tiles(gpuc__run *run, const gpuc__combiner *combi
     return total;
 }
 
-GPUC__SHARED void gpuc__cpu_reduce(gpuc__run *run)
+static void gpuc__cpu_reduce(gpuc__run *run)
 {
     const gpuc__combiner combiner = gpuc__combiner_for(run);
     uint64_t result = gpuc__combine(&combiner, run->task->value[0], combiner.identity);
@@ -2629,6 +3054,15 @@ GPUC__SHARED void gpuc__cpu_reduce(gpuc__run *run)
                               : gpuc__tile_total(run, &combiner, run->workspace, 0, run->count));
     gpuc__set(gpuc__element(run->destination, 0), combiner.size, result);
 }
+
+GPUC__DEFINE_KERNEL(gpuc__reduce_kernel, gpuc__cpu_reduce, gpuc__notice_bytes)
+GPUC__DEFINE_KERNEL(gpuc__scan_kernel, gpuc__cpu_scan, gpuc__notice_bytes)
+GPUC__DEFINE_KERNEL(gpuc__reduce_segments_kernel, NULL, NULL)
+GPUC__DEFINE_KERNEL(gpuc__reduce_by_key_kernel, NULL, NULL)
+GPUC__DEFINE_KERNEL(gpuc__scan_segments_kernel, NULL, NULL)
+
+GPUC__DEFINE_KERNEL(gpuc__sort_kernel, NULL, NULL)
+GPUC__DEFINE_KERNEL(gpuc__merge_kernel, NULL, NULL)
 
 GPUC__SHARED size_t gpuc__widest(const gpuc_task *task)
 {
@@ -2784,8 +3218,18 @@ GPUC__SHARED void gpuc__sink_close(gpuc__sink *sink)
                (size_t)(sink->place - sink->buffer) - sink->skipped);
 }
 
-GPUC__SHARED uint64_t gpuc__notice_bytes(const gpuc_task *task)
+GPUC__SHARED void gpuc__fault(const gpuc__run *run)
 {
+    const uint32_t kind = run->task->kind;
+    uint32_t seen = __atomic_load_n(run->error_word, __ATOMIC_RELAXED);
+    while (seen < kind && !__atomic_compare_exchange_n(run->error_word, &seen, kind, true,
+                                                       __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
+    }
+}
+
+GPUC__SHARED uint64_t gpuc__notice_bytes(const gpuc__cpu *cpu, const gpuc_task *task)
+{
+    (void)cpu;
     const uint64_t tiles = gpuc__divide_up(task->count, GPUC__TILE_BYTES / gpuc__widest(task));
     return tiles > 1 ? tiles * sizeof(gpuc__notice) : 0;
 }
@@ -2862,15 +3306,21 @@ static void gpuc__for_each_tile(const gpuc__run *run, gpuc__workspace *workspace
     gpuc__call(run, &span, first, count);
 }
 
-GPUC__SHARED void gpuc__cpu_transform(gpuc__run *run)
+static void gpuc__cpu_transform(gpuc__run *run)
 {
     gpuc__for_tiles(run, gpuc__transform_tile);
 }
 
-GPUC__SHARED void gpuc__cpu_for_each(gpuc__run *run)
+static void gpuc__cpu_for_each(gpuc__run *run)
 {
     gpuc__for_tiles(run, gpuc__for_each_tile);
 }
+
+GPUC__DEFINE_KERNEL(gpuc__transform_kernel, gpuc__cpu_transform, NULL)
+GPUC__DEFINE_KERNEL(gpuc__for_each_kernel, gpuc__cpu_for_each, NULL)
+GPUC__DEFINE_KERNEL(gpuc__convert_kernel, NULL, NULL)
+GPUC__DEFINE_KERNEL(gpuc__compute_kernel, NULL, NULL)
+GPUC__DEFINE_KERNEL(gpuc__adjacent_difference_kernel, NULL, NULL)
 
 /* ---- The loops at each width ---- */
 
@@ -2918,12 +3368,6 @@ GPUC__FOLDED char *gpuc__keep_each(char *out, const void *in, uint64_t bits, siz
     }
     return out;
 }
-
-typedef union gpuc__number {
-    uint64_t u64;
-    float f32;
-    double f64;
-} gpuc__number;
 
 /* A plain loop, for the compiler to vectorise: element i of `out` becomes `value`. */
 #define GPUC__STORE_EACH(type, count, value)              \
@@ -4565,7 +5009,7 @@ GPUC__SHARED gpuc_status gpuc__mark_record(void *event, void *stream);
 GPUC__SHARED gpuc_status gpuc__queue_wait_mark(void *stream, void *event);
 
 /* What the CPU keeps in a gpuc_plan's `state`. */
-enum { GPUC__PLAN_KERNEL, GPUC__PLAN_TILE, GPUC__PLAN_BYTES, GPUC__PLAN_STREAMABLE };
+enum { GPUC__PLAN_TILE, GPUC__PLAN_BYTES, GPUC__PLAN_STREAMABLE };
 
 GPUC__SHARED gpuc_status gpuc__cpu_plan(void *device, const gpuc_task *task, gpuc_plan *plan);
 GPUC__SHARED void gpuc__cpu_execute(gpuc__cpu *cpu, const gpuc_work *work,
@@ -4804,24 +5248,14 @@ GPUC__SHARED const gpuc_plugin *gpuc__cpu_plugin(void)
 
 /* ---- From a task to the CPU's kernel ---- */
 
-typedef struct gpuc__cpu_kernel {
-    gpuc_kind kind;
-    void (*run)(gpuc__run *run);
-    uint64_t (*scratch_bytes)(const gpuc_task *task); /* or NULL */
-} gpuc__cpu_kernel;
-
-static const gpuc__cpu_kernel gpuc__cpu_kernels[] = {
-    {GPUC_CMD_MEMSET, gpuc__cpu_fill, NULL},
-    {GPUC_CMD_COPY, gpuc__cpu_copy, NULL},
-    {GPUC_CMD_FILL, gpuc__cpu_fill, NULL},
-    {GPUC_CMD_SEQUENCE, gpuc__cpu_sequence, NULL},
-    {GPUC_CMD_TRANSFORM, gpuc__cpu_transform, NULL},
-    {GPUC_CMD_FOR_EACH, gpuc__cpu_for_each, NULL},
-    {GPUC_CMD_REDUCE, gpuc__cpu_reduce, gpuc__notice_bytes},
-    {GPUC_CMD_SCAN, gpuc__cpu_scan, gpuc__notice_bytes},
-    {GPUC_CMD_SELECT, gpuc__cpu_compact, gpuc__notice_bytes},
-    {GPUC_CMD_UNIQUE, gpuc__cpu_compact, gpuc__notice_bytes},
-};
+static gpuc__kernel gpuc__kernel_for(gpuc_kind kind)
+{
+#define GPUC__KERNEL_CASE(which, name) \
+    if (kind == which)                 \
+        return name();
+    GPUC__KERNELS(GPUC__KERNEL_CASE)
+    __builtin_unreachable();
+}
 
 /* Writing past the cache saves reading the destination. That takes long dense runs, and gains
  * nothing in place, where it has been read already. */
@@ -4838,43 +5272,51 @@ static bool gpuc__streamable(const gpuc_task *task)
 
 GPUC__SHARED gpuc_status gpuc__cpu_plan(void *device, const gpuc_task *task, gpuc_plan *plan)
 {
-    (void)device;
-    size_t index = 0;
-    while (gpuc__cpu_kernels[index].kind != task->kind)
-        index++;
-    const gpuc__cpu_kernel *kernel = &gpuc__cpu_kernels[index];
+    const gpuc__kernel kernel = gpuc__kernel_for(task->kind);
+    if (!kernel.run)
+        return gpuc__fail(GPUC_ERROR_UNSUPPORTED, "no kernel");
     const size_t widest = gpuc__widest(task);
-    plan->scratch_bytes = kernel->scratch_bytes ? kernel->scratch_bytes(task) : 0;
-    plan->state[GPUC__PLAN_KERNEL] = index;
+    plan->scratch_bytes =
+        kernel.scratch_bytes ? kernel.scratch_bytes((const gpuc__cpu *)device, task) : 0;
     plan->state[GPUC__PLAN_TILE] = GPUC__TILE_BYTES / (uint32_t)widest;
-    plan->state[GPUC__PLAN_BYTES] = task->count * widest;
+    plan->state[GPUC__PLAN_BYTES] =
+        (task->count + (task->kind == GPUC_CMD_MERGE ? task->operands[GPUC_TABLE].count : 0)) *
+        widest * (task->kind == GPUC_CMD_SORT ? 16 : 1);
     plan->state[GPUC__PLAN_STREAMABLE] = gpuc__streamable(task);
     return GPUC_OK;
+}
+
+static char *gpuc__address(gpuc_place place)
+{
+    return place.memory ? (char *)place.memory + place.offset : NULL;
+}
+
+static uint64_t gpuc__limited(uint64_t count, gpuc_place limit)
+{
+    return limit.memory ? gpuc__min(count, *(const uint64_t *)(void *)gpuc__address(limit)) : count;
 }
 
 GPUC__SHARED void gpuc__cpu_execute(gpuc__cpu *cpu, const gpuc_work *work,
                                     gpuc__workspace *workspace)
 {
     const gpuc_task *task = work->task;
-    const uint64_t *state = work->plan->state;
-    gpuc__run run = {.cpu = cpu,
-                     .loops = cpu->loops,
-                     .task = task,
-                     .destination = &task->operands[GPUC_DESTINATION],
-                     .source = &task->operands[GPUC_SOURCE],
-                     .count = task->count,
-                     .tile = state[GPUC__PLAN_TILE],
-                     .workspace = workspace};
-    if (work->scratch.memory)
-        run.scratch = (char *)work->scratch.memory + work->scratch.offset;
-    if (task->uses & GPUC_USES_LIMIT) {
-        uint64_t limit;
-        memcpy(&limit, (const char *)task->limit.memory + task->limit.offset, sizeof limit);
-        run.count = gpuc__min(run.count, limit);
-    }
-    run.streaming = state[GPUC__PLAN_STREAMABLE] &&
+    const int table = task->kind == GPUC_CMD_SCATTER ? GPUC_DESTINATION : GPUC_TABLE;
+    gpuc__run run;
+    gpuc__clear(&run, sizeof run);
+    run.cpu = cpu;
+    run.loops = cpu->loops;
+    run.task = task;
+    run.destination = &task->operands[GPUC_DESTINATION];
+    run.source = &task->operands[GPUC_SOURCE];
+    run.count = gpuc__limited(task->count, task->limit);
+    run.table_count = gpuc__limited(task->operands[table].count, task->table_limit);
+    run.error_word = (uint32_t *)(void *)gpuc__address(work->fault);
+    run.tile = work->plan->state[GPUC__PLAN_TILE];
+    run.streaming = work->plan->state[GPUC__PLAN_STREAMABLE] &&
                     run.count * GPUC_TYPE_SIZE(run.destination->type) >= cpu->stream_bytes;
-    gpuc__cpu_kernels[state[GPUC__PLAN_KERNEL]].run(&run);
+    run.scratch = gpuc__address(work->scratch);
+    run.workspace = workspace;
+    gpuc__kernel_for(task->kind).run(&run);
 }
 
 /* ---- Counted references ---- */
@@ -4928,7 +5370,7 @@ typedef struct gpuc__entry {
     gpuc__position awaited;
     gpuc_task task;
     gpuc_plan plan;
-    gpuc_place scratch;
+    gpuc_place scratch, fault;
 } gpuc__entry;
 
 /* The queue has a thread, from the first entry on. But a thread that waits runs the entries itself
@@ -4958,8 +5400,10 @@ static void gpuc__run_entry(gpuc__queue *queue)
         gpuc__await(entry->awaited.queue, entry->awaited.entries);
         gpuc__release(entry->awaited.queue);
     } else {
-        const gpuc_work work = {
-            .task = &entry->task, .plan = &entry->plan, .scratch = entry->scratch};
+        const gpuc_work work = {.task = &entry->task,
+                                .plan = &entry->plan,
+                                .scratch = entry->scratch,
+                                .fault = entry->fault};
         gpuc__cpu_execute(queue->cpu, &work, &queue->workspace);
     }
     pthread_mutex_lock(&queue->mutex);
@@ -5037,6 +5481,7 @@ GPUC__SHARED gpuc_status gpuc__queue_run(void *device, void *stream, const gpuc_
     entry->task = *work->task;
     entry->plan = *work->plan;
     entry->scratch = work->scratch;
+    entry->fault = work->fault;
     gpuc__push_entry(queue);
     return GPUC_OK;
 }
@@ -8151,7 +8596,10 @@ struct gpuc_buffer {
     void *user;
 };
 
-/* Dirty device memory. Unlike gpuc_buffer_create it frees nothing first, so it cannot stall. */
+/* Unlike gpuc_buffer_create these free nothing first, so they cannot stall. Scratch is dirty. */
+GPUC__SHARED gpuc_status gpuc__buffer_allocate(gpuc_device *device, gpuc_type type,
+                                               const gpuc_allocation *request,
+                                               gpuc_buffer **buffer);
 GPUC__SHARED gpuc_status gpuc__scratch_create(gpuc_device *device, uint64_t bytes,
                                               gpuc_buffer **scratch);
 
@@ -8171,6 +8619,9 @@ GPUC__SHARED gpuc_status gpuc__view_resolve(const gpuc_view *view, const char *n
                                             const gpuc_device *device, gpuc_operand *operand,
                                             gpuc_place *limit);
 
+/* The bytes of the count that the device holds for a view. */
+GPUC__SHARED gpuc_rows gpuc__count_rows(const gpuc_view *view);
+
 /* The bytes of the first `count` elements of an operand that has `width` of them a row. */
 GPUC__SHARED gpuc_rows gpuc__operand_rows(const gpuc_operand *operand, uint64_t width,
                                           uint64_t count);
@@ -8188,8 +8639,8 @@ static void gpuc__buffer_destroy(gpuc__object *object)
     gpuc__free_child(device, buffer);
 }
 
-static gpuc_status gpuc__buffer_allocate(gpuc_device *device, gpuc_type type,
-                                         const gpuc_allocation *request, gpuc_buffer **buffer)
+GPUC__SHARED gpuc_status gpuc__buffer_allocate(gpuc_device *device, gpuc_type type,
+                                               const gpuc_allocation *request, gpuc_buffer **buffer)
 {
     gpuc_buffer *made = GPUC__NEW(device->host, gpuc_buffer, 1);
     if (!made)
@@ -8305,6 +8756,7 @@ typedef struct gpuc__check {
     const char *names[GPUC_MAX_VIEWS]; /* of the views that were claimed */
     const char *lead;                  /* of the view that set the task's count */
     uint32_t shareable;                /* a bit for each view that may be the same as another */
+    gpuc_type parameter;               /* its type, once a function has claimed it */
 } gpuc__check;
 
 /* Refuses a command that sets a field outside `fields`, which are GPUC_USES_ bits. */
@@ -8313,23 +8765,52 @@ GPUC__SHARED gpuc_status gpuc__takes(const gpuc__check *check, uint64_t fields);
 /* How a command uses a view. */
 enum {
     GPUC__WRITTEN = 1,
-    GPUC__WALKED = 2,    /* the first such view sets the count, and the others must have it */
-    GPUC__ROOMY = 4,     /* with GPUC__WALKED: it may be longer */
-    GPUC__SINGLE = 8,    /* it is one element */
-    GPUC__SHAREABLE = 16 /* it may be the same as another such view, as walked ones may */
+    GPUC__WALKED = 2,     /* the first such view sets the count, and the others must have it */
+    GPUC__ROOMY = 4,      /* with GPUC__WALKED: it may be longer */
+    GPUC__SINGLE = 8,     /* it is one element */
+    GPUC__SHAREABLE = 16, /* it may be the same as another such view, as walked ones may */
+    GPUC__TABLE = 32,     /* a count that the device holds for it is the task's table limit */
+    GPUC__NUMBERS = 64,   /* it holds numbers */
+    GPUC__INDICES = 128,  /* it holds integers of 32 or 64 bits */
+    GPUC__OUTPUT = GPUC__WRITTEN | GPUC__WALKED
 };
 
 GPUC__SHARED gpuc_status gpuc__claim(gpuc__check *check, int slot, const char *name, uint32_t use);
+/* The same for a view that must have the type of the one in `model`. */
+GPUC__SHARED gpuc_status gpuc__claim_like(gpuc__check *check, int slot, const char *name,
+                                          uint32_t use, int model);
+/* The one GPUC_U64 that a command counts into. */
+GPUC__SHARED gpuc_status gpuc__claim_count(gpuc__check *check);
+/* The table of a segmented command. */
+GPUC__SHARED gpuc_status gpuc__claim_offsets(gpuc__check *check);
+
+static inline bool gpuc__given(const gpuc__check *check, int slot)
+{
+    return check->command->views[slot].buffer;
+}
+
+static inline gpuc_type gpuc__type_in(const gpuc__check *check, int slot)
+{
+    return check->task->operands[slot].type;
+}
 
 /* Refuses a claimed view unless `fits`. `wanted` completes "and must hold ...". */
 GPUC__SHARED gpuc_status gpuc__require_type(const gpuc__check *check, int slot, bool fits,
                                             const char *wanted);
 GPUC__SHARED gpuc_status gpuc__require_exactly(const gpuc__check *check, int slot, gpuc_type type);
-/* A number of 32 or 64 bits. */
-GPUC__SHARED gpuc_status gpuc__require_wide(const gpuc__check *check, int slot);
+/* The type that a user function has, or a half float for its float. */
+GPUC__SHARED gpuc_status gpuc__require_passable(const gpuc__check *check, int slot, gpuc_type type);
+/* Integers of 32 or 64 bits that hold every number below `end`. */
+GPUC__SHARED gpuc_status gpuc__require_indices(const gpuc__check *check, int slot, uint64_t end);
+/* `rule` completes "and must have ...". */
+GPUC__SHARED gpuc_status gpuc__require_count(const gpuc__check *check, int slot, uint64_t count,
+                                             const char *rule);
 
 /* Refuses a written view that overlaps another without being the same, or a held count. */
 GPUC__SHARED gpuc_status gpuc__check_overlaps(const gpuc__check *check);
+/* Refuses a command that names any of the scratch that the caller has supplied. */
+GPUC__SHARED gpuc_status gpuc__check_apart(const gpuc_command *command, const gpuc_task *task,
+                                           const gpuc_buffer *scratch, gpuc_rows bytes);
 
 /* What a user function takes. */
 typedef struct gpuc__signature {
@@ -8337,28 +8818,60 @@ typedef struct gpuc__signature {
     int view_count;
 } gpuc__signature;
 
-/* Checks the command's function, a map or a for_each, and resolves its parameter. */
-GPUC__SHARED gpuc_status gpuc__claim_function(gpuc__check *check, const char *name, bool map,
+/* Checks a GPUC_MAP of so many `inputs`, or with -1 a GPUC_FOR_EACH, and resolves its parameter. */
+GPUC__SHARED gpuc_status gpuc__claim_function(gpuc__check *check, const gpuc_function *function,
+                                              const char *name, int inputs,
                                               gpuc__signature *signature);
+/* Checks a map over the source, which is claimed, and claims its second input if there is one. */
+GPUC__SHARED gpuc_status gpuc__claim_map(gpuc__check *check, const gpuc_function *function,
+                                         const char *name);
 
-/* Starts a constructor: declares `command`, and points `options` at the defaults if it is NULL. A
- * reserved field that is set passes into the command, to be refused where that is used. */
-#define GPUC__CONSTRUCT(which, type, options)                 \
-    GPUC__DEFAULTS(type, options);                            \
-    gpuc_command command = {.kind = which};                   \
-    command.reserved[0] = options != &gpuc__zeros.defaults && \
-                          !gpuc__is_zero(options->reserved, sizeof options->reserved)
+/* Stands in a constructor's list of views for a slot that it leaves empty. */
+#define GPUC__ABSENT \
+    {                \
+        0            \
+    }
 
-GPUC__SHARED gpuc_status gpuc__check_memset(gpuc__check *check);
-GPUC__SHARED gpuc_status gpuc__check_copy(gpuc__check *check);
-GPUC__SHARED gpuc_status gpuc__check_fill(gpuc__check *check);
-GPUC__SHARED gpuc_status gpuc__check_sequence(gpuc__check *check);
-GPUC__SHARED gpuc_status gpuc__check_transform(gpuc__check *check);
-GPUC__SHARED gpuc_status gpuc__check_for_each(gpuc__check *check);
-GPUC__SHARED gpuc_status gpuc__check_reduce(gpuc__check *check);
-GPUC__SHARED gpuc_status gpuc__check_scan(gpuc__check *check);
-GPUC__SHARED gpuc_status gpuc__check_select(gpuc__check *check);
-GPUC__SHARED gpuc_status gpuc__check_unique(gpuc__check *check);
+/* The value of a constructor: a command with these fields. A reserved option that is set passes
+ * into it, to be refused where it is used. Returned as one literal, it is built in the caller's
+ * place. */
+#define GPUC__COMMAND(options, ...)                                   \
+    (__extension__(gpuc_command){                                     \
+        __VA_ARGS__, .reserved = {options != &gpuc__zeros.defaults && \
+                                  !gpuc__is_zero(options->reserved, sizeof options->reserved)}})
+
+/* Each kind's check. */
+#define GPUC__CHECKS(X)                                              \
+    X(GPUC_CMD_MEMSET, gpuc__check_memset)                           \
+    X(GPUC_CMD_COPY, gpuc__check_copy)                               \
+    X(GPUC_CMD_FILL, gpuc__check_fill)                               \
+    X(GPUC_CMD_SEQUENCE, gpuc__check_sequence)                       \
+    X(GPUC_CMD_TRANSFORM, gpuc__check_transform)                     \
+    X(GPUC_CMD_FOR_EACH, gpuc__check_for_each)                       \
+    X(GPUC_CMD_REDUCE, gpuc__check_reduce)                           \
+    X(GPUC_CMD_SCAN, gpuc__check_scan)                               \
+    X(GPUC_CMD_SELECT, gpuc__check_select)                           \
+    X(GPUC_CMD_UNIQUE, gpuc__check_unique)                           \
+    X(GPUC_CMD_CONVERT, gpuc__check_convert)                         \
+    X(GPUC_CMD_COMPUTE, gpuc__check_compute)                         \
+    X(GPUC_CMD_ADJACENT_DIFFERENCE, gpuc__check_adjacent_difference) \
+    X(GPUC_CMD_RANDOM, gpuc__check_random)                           \
+    X(GPUC_CMD_REDUCE_SEGMENTS, gpuc__check_reduce_segments)         \
+    X(GPUC_CMD_REDUCE_BY_KEY, gpuc__check_reduce_by_key)             \
+    X(GPUC_CMD_SCAN_SEGMENTS, gpuc__check_scan_segments)             \
+    X(GPUC_CMD_SCAN_BY_KEY, gpuc__check_scan_by_key)                 \
+    X(GPUC_CMD_PARTITION, gpuc__check_partition)                     \
+    X(GPUC_CMD_RUN_LENGTHS, gpuc__check_run_lengths)                 \
+    X(GPUC_CMD_SORT, gpuc__check_sort)                               \
+    X(GPUC_CMD_MERGE, gpuc__check_merge)                             \
+    X(GPUC_CMD_GATHER, gpuc__check_gather)                           \
+    X(GPUC_CMD_SCATTER, gpuc__check_scatter)                         \
+    X(GPUC_CMD_HISTOGRAM, gpuc__check_histogram)                     \
+    X(GPUC_CMD_LOWER_BOUND, gpuc__check_lower_bound)                 \
+    X(GPUC_CMD_UPPER_BOUND, gpuc__check_upper_bound)
+
+#define GPUC__DECLARE_CHECK(kind, function) GPUC__SHARED gpuc_status function(gpuc__check *check);
+GPUC__CHECKS(GPUC__DECLARE_CHECK)
 
 GPUC__SHARED const char *gpuc__kind_name(gpuc_kind kind)
 {
@@ -8368,7 +8881,7 @@ GPUC__SHARED const char *gpuc__kind_name(gpuc_kind kind)
     return "command";
 }
 
-/* The command's fields, in the order of their GPUC_USES_ bits: the name, and whether it is set. */
+/* The command's fields: the name, the GPUC_USES_ bit, and whether it is set. */
 #define GPUC__FIELDS(X)                                                                      \
     X("op", GPUC_USES_OP, command->op)                                                       \
     X("exclusive", GPUC_USES_EXCLUSIVE, command->exclusive)                                  \
@@ -8378,6 +8891,12 @@ GPUC__SHARED const char *gpuc__kind_name(gpuc_kind kind)
     X("width, height or pitch", GPUC_USES_ROWS,                                              \
       command->width | command->height | command->destination_pitch | command->source_pitch) \
     X("function", GPUC_USES_FUNCTION, command->function)                                     \
+    X("map", GPUC_USES_MAP, command->map)                                                    \
+    X("descending", GPUC_USES_DESCENDING, command->descending)                               \
+    X("distinct", GPUC_USES_DISTINCT, command->distinct)                                     \
+    X("saturate", GPUC_USES_SATURATE, command->saturate)                                     \
+    X("seed, substream or first", GPUC_USES_RANDOM,                                          \
+      command->seed | command->substream | command->first)                                   \
     X("value", GPUC_USES_VALUE, command->value.type)                                         \
     X("step", GPUC_USES_STEP, command->step.type)                                            \
     X("parameter", GPUC_USES_PARAMETER, command->parameter.type)
@@ -8397,16 +8916,33 @@ GPUC__SHARED gpuc_status gpuc__takes(const gpuc__check *check, uint64_t fields)
     return gpuc__refuse("%s is set, and does not apply", GPUC__FIELDS(GPUC__FIELD_NAME) "a field");
 }
 
-static gpuc_status gpuc__claim_limit(gpuc__check *check, const char *name, gpuc_place limit)
+static gpuc_status gpuc__claim_limit(gpuc__check *check, const char *name, uint32_t use,
+                                     gpuc_place limit)
 {
     gpuc_task *task = check->task;
-    if (task->uses & GPUC_USES_LIMIT &&
-        (limit.memory != task->limit.memory || limit.offset != task->limit.offset))
+    if (!(use & (GPUC__WALKED | GPUC__TABLE)))
+        return gpuc__refuse("%s cannot take its count from the device", name);
+    const uint64_t bit = use & GPUC__TABLE ? GPUC_USES_TABLE_LIMIT : GPUC_USES_LIMIT;
+    gpuc_place *place = use & GPUC__TABLE ? &task->table_limit : &task->limit;
+    if (task->uses & bit && (limit.memory != place->memory || limit.offset != place->offset))
         return gpuc__refuse("%s takes its count from another element than an earlier view does",
                             name);
-    task->uses |= GPUC_USES_LIMIT;
-    task->limit = limit;
+    task->uses |= bit;
+    *place = limit;
     return GPUC_OK;
+}
+
+static gpuc_status gpuc__check_walked(gpuc__check *check, const char *name, uint64_t count,
+                                      bool roomy)
+{
+    if (!check->lead) {
+        check->lead = name;
+        check->task->count = count;
+    }
+    if (roomy ? count >= check->task->count : count == check->task->count)
+        return GPUC_OK;
+    return gpuc__refuse("%s has count %" PRIu64 ", and must have %s %" PRIu64 " of %s", name, count,
+                        roomy ? "at least the" : "the", check->task->count, check->lead);
 }
 
 GPUC__SHARED gpuc_status gpuc__claim(gpuc__check *check, int slot, const char *name, uint32_t use)
@@ -8420,22 +8956,39 @@ GPUC__SHARED gpuc_status gpuc__claim(gpuc__check *check, int slot, const char *n
     check->shareable |= use & (GPUC__WALKED | GPUC__SHAREABLE) ? 1U << slot : 0;
     operand->written = use & GPUC__WRITTEN;
     task->uses |= operand->stride > 1 ? GPUC_USES_STRIDE : 0;
+    task->uses |= use & GPUC__TABLE ? GPUC_USES_TABLE : 0;
+    if (slot == GPUC_SECOND_DESTINATION && task->kind != GPUC_CMD_FOR_EACH)
+        task->uses |= GPUC_USES_SECOND_DESTINATION;
 
+    if (use & GPUC__NUMBERS)
+        GPUC__TRY(gpuc__require_type(check, slot, gpuc__is_number(operand->type), "numbers"));
+    if (use & GPUC__INDICES)
+        GPUC__TRY(gpuc__require_indices(check, slot, 0));
     if (use & GPUC__SINGLE && operand->count != 1)
         return gpuc__refuse("%s has count %" PRIu64 ", and must be one element", name,
                             operand->count);
-    if (!(use & GPUC__WALKED))
-        return limit.memory ? gpuc__refuse("%s cannot take its count from the device", name)
-                            : GPUC_OK;
-    if (!check->lead) {
-        check->lead = name;
-        task->count = operand->count;
-    }
-    if (use & GPUC__ROOMY ? operand->count < task->count : operand->count != task->count)
-        return gpuc__refuse("%s has count %" PRIu64 ", and must have %s %" PRIu64 " of %s", name,
-                            operand->count, use & GPUC__ROOMY ? "at least the" : "the", task->count,
-                            check->lead);
-    return limit.memory ? gpuc__claim_limit(check, name, limit) : GPUC_OK;
+    if (use & GPUC__WALKED)
+        GPUC__TRY(gpuc__check_walked(check, name, operand->count, use & GPUC__ROOMY));
+    return limit.memory ? gpuc__claim_limit(check, name, use, limit) : GPUC_OK;
+}
+
+GPUC__SHARED gpuc_status gpuc__claim_like(gpuc__check *check, int slot, const char *name,
+                                          uint32_t use, int model)
+{
+    GPUC__TRY(gpuc__claim(check, slot, name, use));
+    return gpuc__require_exactly(check, slot, gpuc__type_in(check, model));
+}
+
+GPUC__SHARED gpuc_status gpuc__claim_count(gpuc__check *check)
+{
+    GPUC__TRY(gpuc__claim(check, GPUC_COUNT, "count", GPUC__SINGLE | GPUC__WRITTEN));
+    return gpuc__require_exactly(check, GPUC_COUNT, GPUC_U64);
+}
+
+GPUC__SHARED gpuc_status gpuc__claim_offsets(gpuc__check *check)
+{
+    check->task->uses |= GPUC_USES_FAULT;
+    return gpuc__claim(check, GPUC_TABLE, "offsets", GPUC__TABLE | GPUC__INDICES);
 }
 
 GPUC__SHARED gpuc_status gpuc__require_type(const gpuc__check *check, int slot, bool fits,
@@ -8444,46 +8997,52 @@ GPUC__SHARED gpuc_status gpuc__require_type(const gpuc__check *check, int slot, 
     if (fits)
         return GPUC_OK;
     return gpuc__refuse("%s has the type %s, and must hold %s", check->names[slot],
-                        gpuc__label(check->task->operands[slot].type).text, wanted);
+                        gpuc__label(gpuc__type_in(check, slot)).text, wanted);
 }
 
 GPUC__SHARED gpuc_status gpuc__require_exactly(const gpuc__check *check, int slot, gpuc_type type)
 {
-    if (check->task->operands[slot].type == type)
+    if (gpuc__type_in(check, slot) == type)
         return GPUC_OK;
     return gpuc__require_type(check, slot, false, gpuc__label(type).text);
 }
 
-GPUC__SHARED gpuc_status gpuc__require_wide(const gpuc__check *check, int slot)
+GPUC__SHARED gpuc_status gpuc__require_passable(const gpuc__check *check, int slot, gpuc_type type)
 {
-    const gpuc_type type = check->task->operands[slot].type;
-    return gpuc__require_type(check, slot, gpuc__is_number(type) && GPUC_TYPE_SIZE(type) >= 4,
-                              "numbers of 32 or 64 bits");
+    if (type == GPUC_F32 && gpuc__is_half(gpuc__type_in(check, slot)))
+        return GPUC_OK;
+    return gpuc__require_exactly(check, slot, type);
+}
+
+GPUC__SHARED gpuc_status gpuc__require_indices(const gpuc__check *check, int slot, uint64_t end)
+{
+    const gpuc_type type = gpuc__type_in(check, slot);
+    GPUC__TRY(gpuc__require_type(check, slot, gpuc__is_integer(type) && GPUC_TYPE_SIZE(type) >= 4,
+                                 "integers of 32 or 64 bits"));
+    const uint64_t highest = type == GPUC_I32   ? INT32_MAX
+                             : type == GPUC_U32 ? UINT32_MAX
+                                                : INT64_MAX;
+    return gpuc__require_type(check, slot, end <= highest + 1,
+                              "64-bit integers, for so many elements");
+}
+
+GPUC__SHARED gpuc_status gpuc__require_count(const gpuc__check *check, int slot, uint64_t count,
+                                             const char *rule)
+{
+    const uint64_t has = check->task->operands[slot].count;
+    if (has == count)
+        return GPUC_OK;
+    return gpuc__refuse("%s has count %" PRIu64 ", and must have %" PRIu64 ": %s",
+                        check->names[slot], has, count, rule);
 }
 
 static gpuc_status gpuc__check_kind(gpuc__check *check)
 {
+#define GPUC__CHECK_CASE(kind, function) \
+    case kind:                           \
+        return function(check);
     switch (check->command->kind) {
-    case GPUC_CMD_MEMSET:
-        return gpuc__check_memset(check);
-    case GPUC_CMD_COPY:
-        return gpuc__check_copy(check);
-    case GPUC_CMD_FILL:
-        return gpuc__check_fill(check);
-    case GPUC_CMD_SEQUENCE:
-        return gpuc__check_sequence(check);
-    case GPUC_CMD_TRANSFORM:
-        return gpuc__check_transform(check);
-    case GPUC_CMD_FOR_EACH:
-        return gpuc__check_for_each(check);
-    case GPUC_CMD_REDUCE:
-        return gpuc__check_reduce(check);
-    case GPUC_CMD_SCAN:
-        return gpuc__check_scan(check);
-    case GPUC_CMD_SELECT:
-        return gpuc__check_select(check);
-    case GPUC_CMD_UNIQUE:
-        return gpuc__check_unique(check);
+        GPUC__CHECKS(GPUC__CHECK_CASE)
     }
     return gpuc__refuse("kind is %d, which is no gpuc_kind", (int)check->command->kind);
 }
@@ -8491,9 +9050,13 @@ static gpuc_status gpuc__check_kind(gpuc__check *check)
 static gpuc_status gpuc__check_command(gpuc__check *check)
 {
     const gpuc_command *command = check->command;
-    if (!gpuc__is_zero(command->reserved, sizeof command->reserved))
+    const uint8_t *flags = command->reserved_flags;
+    if (!gpuc__is_zero(command->reserved, sizeof command->reserved) ||
+        flags[0] | flags[1] | flags[2])
         return gpuc__refuse("reserved must be zero, in the command and in its options");
     GPUC__TRY(gpuc__check_kind(check));
+    if (command->parameter.type && !check->parameter)
+        return gpuc__refuse("parameter is set, but no function takes one");
     for (int slot = 0; slot < GPUC_MAX_VIEWS; slot++)
         if (!check->names[slot] &&
             (command->views[slot].buffer || command->views[slot].count_buffer))
@@ -8504,6 +9067,12 @@ static gpuc_status gpuc__check_command(gpuc__check *check)
 GPUC__SHARED gpuc_status gpuc__command_resolve(const gpuc_device *device,
                                                const gpuc_command *command, gpuc_task *task)
 {
+    gpuc__check check;
+    gpuc__clear(&check, sizeof check);
+    check.command = command;
+    check.device = device;
+    check.task = task;
+
     gpuc__clear(task, sizeof *task);
     task->kind = command->kind;
     task->op = command->op;
@@ -8511,47 +9080,183 @@ GPUC__SHARED gpuc_status gpuc__command_resolve(const gpuc_device *device,
     task->batch = 1;
     task->period = UINT64_MAX;
     task->function = command->function;
+    task->map = command->map;
 
-    gpuc__check check = {.command = command, .device = device, .task = task};
     const gpuc_status status = gpuc__check_command(&check);
     if (status)
         gpuc__set_error(status, "%s: %s", gpuc__kind_name(command->kind), gpuc_last_error());
     return status;
 }
 
-/* ---- Memset, copy and fill ---- */
+/* ---- Gather, scatter, histogram and bounds ---- */
+
+gpuc_command gpuc_cmd_gather(gpuc_view destination, gpuc_view source, gpuc_view indices,
+                             const gpuc_gather_options *options)
+{
+    GPUC__DEFAULTS(gpuc_gather_options, options);
+    return GPUC__COMMAND(
+        options, .kind = GPUC_CMD_GATHER,
+        .views = {destination, GPUC__ABSENT, indices, GPUC__ABSENT, GPUC__ABSENT, source});
+}
+
+gpuc_command gpuc_cmd_scatter(gpuc_view destination, gpuc_view source, gpuc_view indices,
+                              const gpuc_scatter_options *options)
+{
+    GPUC__DEFAULTS(gpuc_scatter_options, options);
+    return GPUC__COMMAND(options, .kind = GPUC_CMD_SCATTER, .distinct = options->distinct != 0,
+                         .views = {destination, source, indices});
+}
+
+gpuc_command gpuc_cmd_histogram(gpuc_view bins, gpuc_view source,
+                                const gpuc_histogram_options *options)
+{
+    GPUC__DEFAULTS(gpuc_histogram_options, options);
+    return GPUC__COMMAND(
+        options, .kind = GPUC_CMD_HISTOGRAM, .value = options->lower, .step = options->upper,
+        .views = {bins, source, GPUC__ABSENT, GPUC__ABSENT, GPUC__ABSENT, options->edges});
+}
+
+gpuc_command gpuc_cmd_lower_bound(gpuc_view indices, gpuc_view sorted, gpuc_view queries,
+                                  const gpuc_bound_options *options)
+{
+    GPUC__DEFAULTS(gpuc_bound_options, options);
+    return GPUC__COMMAND(
+        options, .kind = GPUC_CMD_LOWER_BOUND, .descending = options->descending != 0,
+        .views = {indices, queries, GPUC__ABSENT, GPUC__ABSENT, GPUC__ABSENT, sorted});
+}
+
+gpuc_command gpuc_cmd_upper_bound(gpuc_view indices, gpuc_view sorted, gpuc_view queries,
+                                  const gpuc_bound_options *options)
+{
+    gpuc_command command = gpuc_cmd_lower_bound(indices, sorted, queries, options);
+    command.kind = GPUC_CMD_UPPER_BOUND;
+    return command;
+}
+
+GPUC__SHARED gpuc_status gpuc__check_gather(gpuc__check *check)
+{
+    GPUC__TRY(gpuc__takes(check, 0));
+    check->task->uses |= GPUC_USES_FAULT;
+    GPUC__TRY(gpuc__claim(check, GPUC_SECOND, "indices", GPUC__WALKED | GPUC__INDICES));
+    GPUC__TRY(gpuc__claim(check, GPUC_TABLE, "source", GPUC__TABLE));
+    return gpuc__claim_like(check, GPUC_DESTINATION, "destination", GPUC__OUTPUT, GPUC_TABLE);
+}
+
+GPUC__SHARED gpuc_status gpuc__check_scatter(gpuc__check *check)
+{
+    GPUC__TRY(gpuc__takes(check, GPUC_USES_DISTINCT));
+    check->task->uses |= GPUC_USES_FAULT;
+    GPUC__TRY(gpuc__claim(check, GPUC_SOURCE, "source", GPUC__WALKED));
+    GPUC__TRY(gpuc__claim(check, GPUC_SECOND, "indices", GPUC__WALKED | GPUC__INDICES));
+    return gpuc__claim_like(check, GPUC_DESTINATION, "destination", GPUC__TABLE | GPUC__WRITTEN,
+                            GPUC_SOURCE);
+}
+
+static gpuc_status gpuc__check_integer_bins(gpuc__check *check)
+{
+    const bool is_signed = GPUC_TYPE_FAMILY(gpuc__type_in(check, GPUC_SOURCE)) == GPUC_SIGNED;
+    const gpuc_scalar *const scalars[2] = {&check->command->value, &check->command->step};
+    uint64_t *ends = check->task->value;
+    for (int i = 0; i < 2; i++) {
+        const char *name = i ? "upper" : "lower";
+        GPUC__TRY(gpuc__scalar_as(scalars[i], name, is_signed ? GPUC_I64 : GPUC_U64, &ends[i]));
+        /* Elsewhere a scalar may wrap, but an end of a range must mean what it says. */
+        const gpuc_type given = scalars[i]->type;
+        const bool negative = given == GPUC_F64 ? scalars[i]->as.f64 < 0 : given == GPUC_I64;
+        if (ends[i] >> 63 && gpuc__is_number(given) && negative != is_signed)
+            return gpuc__refuse("%s is outside the range of %s", name, is_signed ? "i64" : "u64");
+    }
+    if (is_signed ? (int64_t)ends[0] >= (int64_t)ends[1] : ends[0] >= ends[1])
+        return gpuc__refuse("lower must be below upper");
+    ends[1] -= ends[0];
+    return GPUC_OK;
+}
+
+static gpuc_status gpuc__check_float_bins(gpuc__check *check)
+{
+    gpuc_task *task = check->task;
+    const bool wide = gpuc__type_in(check, GPUC_SOURCE) == GPUC_F64;
+    const gpuc_type type = wide ? GPUC_F64 : GPUC_F32;
+    GPUC__TRY(gpuc__scalar_as(&check->command->value, "lower", type, &task->value[0]));
+    GPUC__TRY(gpuc__scalar_as(&check->command->step, "upper", type, &task->value[1]));
+    const gpuc__number lower = {task->value[0]}, upper = {task->value[1]};
+    const double span = wide ? upper.f64 - lower.f64 : (double)upper.f32 - (double)lower.f32;
+    const gpuc_scalar scale = gpuc_real((double)task->operands[GPUC_DESTINATION].count / span);
+    const double most = wide ? __DBL_MAX__ : (double)__FLT_MAX__;
+    if (!(span > 0 && span <= most && scale.as.f64 <= most))
+        return gpuc__refuse(
+            "upper - lower is %g, and must be above 0, and with the bins' scale finite as %s", span,
+            gpuc_type_name(type));
+    return gpuc__scalar_as(&scale, "scale", type, &task->step);
+}
+
+GPUC__SHARED gpuc_status gpuc__check_histogram(gpuc__check *check)
+{
+    const bool edged = gpuc__given(check, GPUC_TABLE);
+    GPUC__TRY(gpuc__takes(check, GPUC_USES_VALUE | GPUC_USES_STEP));
+    if (edged && check->task->uses)
+        return gpuc__refuse("edges is set, and so is lower or upper; give one or the other");
+    GPUC__TRY(gpuc__claim(check, GPUC_SOURCE, "source", GPUC__WALKED | GPUC__NUMBERS));
+    GPUC__TRY(gpuc__claim(check, GPUC_DESTINATION, "bins", GPUC__WRITTEN));
+    GPUC__TRY(gpuc__require_indices(check, GPUC_DESTINATION, check->task->count + 1));
+    const uint64_t bins = check->task->operands[GPUC_DESTINATION].count;
+    if (bins < 1 || bins > UINT64_C(1) << 31)
+        return gpuc__refuse("bins has count %" PRIu64 ", and must have from 1 to 2^31", bins);
+    if (!edged)
+        return gpuc__is_integer(gpuc__type_in(check, GPUC_SOURCE)) ? gpuc__check_integer_bins(check)
+                                                                   : gpuc__check_float_bins(check);
+    check->task->uses |= GPUC_USES_TABLE;
+    GPUC__TRY(gpuc__claim_like(check, GPUC_TABLE, "edges", 0, GPUC_SOURCE));
+    return gpuc__require_count(check, GPUC_TABLE, bins + 1, "one more than bins");
+}
+
+GPUC__SHARED gpuc_status gpuc__check_lower_bound(gpuc__check *check)
+{
+    GPUC__TRY(gpuc__takes(check, GPUC_USES_DESCENDING));
+    GPUC__TRY(gpuc__claim(check, GPUC_TABLE, "sorted", GPUC__TABLE | GPUC__NUMBERS));
+    GPUC__TRY(gpuc__claim_like(check, GPUC_SOURCE, "queries", GPUC__WALKED, GPUC_TABLE));
+    GPUC__TRY(gpuc__claim(check, GPUC_DESTINATION, "indices", GPUC__OUTPUT));
+    return gpuc__require_indices(check, GPUC_DESTINATION,
+                                 check->task->operands[GPUC_TABLE].count + 1);
+}
+
+GPUC__SHARED gpuc_status gpuc__check_upper_bound(gpuc__check *check)
+{
+    return gpuc__check_lower_bound(check);
+}
+
+/* ---- Memset, copy, fill and convert ---- */
 
 gpuc_command gpuc_cmd_memset(gpuc_view destination, uint32_t value,
                              const gpuc_memset_options *options)
 {
-    GPUC__CONSTRUCT(GPUC_CMD_MEMSET, gpuc_memset_options, options);
-    command.views[GPUC_DESTINATION] = destination;
-    command.value = gpuc_uint(value);
-    command.width = options->width;
-    command.height = options->height;
-    command.destination_pitch = options->pitch;
-    return command;
+    GPUC__DEFAULTS(gpuc_memset_options, options);
+    return GPUC__COMMAND(options, .kind = GPUC_CMD_MEMSET, .width = options->width,
+                         .height = options->height, .destination_pitch = options->pitch,
+                         .value = gpuc_uint(value), .views = {destination});
 }
 
 gpuc_command gpuc_cmd_copy(gpuc_view destination, gpuc_view source,
                            const gpuc_copy_options *options)
 {
-    GPUC__CONSTRUCT(GPUC_CMD_COPY, gpuc_copy_options, options);
-    command.views[GPUC_DESTINATION] = destination;
-    command.views[GPUC_SOURCE] = source;
-    command.width = options->width;
-    command.height = options->height;
-    command.destination_pitch = options->destination_pitch;
-    command.source_pitch = options->source_pitch;
-    return command;
+    GPUC__DEFAULTS(gpuc_copy_options, options);
+    return GPUC__COMMAND(options, .kind = GPUC_CMD_COPY, .width = options->width,
+                         .height = options->height, .destination_pitch = options->destination_pitch,
+                         .source_pitch = options->source_pitch, .views = {destination, source});
 }
 
 gpuc_command gpuc_cmd_fill(gpuc_view destination, gpuc_scalar value)
 {
-    gpuc_command command = {.kind = GPUC_CMD_FILL};
-    command.views[GPUC_DESTINATION] = destination;
-    command.value = value;
-    return command;
+    return __extension__(gpuc_command){
+        .kind = GPUC_CMD_FILL, .value = value, .views = {destination}};
+}
+
+gpuc_command gpuc_cmd_convert(gpuc_view destination, gpuc_view source,
+                              const gpuc_convert_options *options)
+{
+    GPUC__DEFAULTS(gpuc_convert_options, options);
+    return GPUC__COMMAND(options, .kind = GPUC_CMD_CONVERT, .saturate = options->saturate != 0,
+                         .views = {destination, source});
 }
 
 /* Leaves the pitch in the operand's stride, and says how many rows the view holds. */
@@ -8595,7 +9300,7 @@ static gpuc_status gpuc__claim_area(gpuc__check *check, int last)
     if (!(task->uses & GPUC_USES_ROWS)) {
         if (last == GPUC_SOURCE)
             GPUC__TRY(gpuc__claim(check, GPUC_SOURCE, "source", GPUC__WALKED));
-        return gpuc__claim(check, GPUC_DESTINATION, "destination", GPUC__WALKED | GPUC__WRITTEN);
+        return gpuc__claim(check, GPUC_DESTINATION, "destination", GPUC__OUTPUT);
     }
     if (!width)
         return gpuc__refuse("width is 0, and a height or a pitch needs one");
@@ -8654,240 +9359,533 @@ GPUC__SHARED gpuc_status gpuc__check_fill(gpuc__check *check)
                            check->task->operands[GPUC_DESTINATION].type, check->task->value);
 }
 
+GPUC__SHARED gpuc_status gpuc__check_convert(gpuc__check *check)
+{
+    gpuc_task *task = check->task;
+    GPUC__TRY(gpuc__takes(check, GPUC_USES_SATURATE));
+    GPUC__TRY(gpuc__claim(check, GPUC_SOURCE, "source", GPUC__WALKED | GPUC__NUMBERS));
+    GPUC__TRY(gpuc__claim(check, GPUC_DESTINATION, "destination", GPUC__OUTPUT | GPUC__NUMBERS));
+    const gpuc_type from = gpuc__type_in(check, GPUC_SOURCE),
+                    to = gpuc__type_in(check, GPUC_DESTINATION);
+    if (from == to)
+        task->kind = GPUC_CMD_COPY;
+    if (from == to || !gpuc__is_integer(from) || !gpuc__is_integer(to))
+        task->uses &= ~(uint64_t)GPUC_USES_SATURATE;
+    return GPUC_OK;
+}
+
 /* ---- Reduce and scan ---- */
+
+#define GPUC__COMBINING(which, is_exclusive, ...)                                                \
+    GPUC__COMMAND(options, .kind = which, .op = options->op, .exclusive = is_exclusive,          \
+                  .function = options->function, .map = options->map, .value = options->initial, \
+                  .parameter = options->parameter, .views = {__VA_ARGS__})
 
 gpuc_command gpuc_cmd_reduce(gpuc_view result, gpuc_view source, const gpuc_reduce_options *options)
 {
-    GPUC__CONSTRUCT(GPUC_CMD_REDUCE, gpuc_reduce_options, options);
-    command.views[GPUC_DESTINATION] = result;
-    command.views[GPUC_SOURCE] = source;
-    command.op = options->op;
-    command.value = options->initial;
-    return command;
+    GPUC__DEFAULTS(gpuc_reduce_options, options);
+    return GPUC__COMBINING(GPUC_CMD_REDUCE, false, result, source, options->second);
+}
+
+gpuc_command gpuc_cmd_reduce_segments(gpuc_view results, gpuc_view source, gpuc_view offsets,
+                                      const gpuc_reduce_options *options)
+{
+    GPUC__DEFAULTS(gpuc_reduce_options, options);
+    return GPUC__COMBINING(GPUC_CMD_REDUCE_SEGMENTS, false, results, source, options->second,
+                           GPUC__ABSENT, GPUC__ABSENT, offsets);
+}
+
+gpuc_command gpuc_cmd_reduce_by_key(gpuc_view keys_out, gpuc_view results, gpuc_view count,
+                                    gpuc_view keys, gpuc_view source,
+                                    const gpuc_reduce_options *options)
+{
+    GPUC__DEFAULTS(gpuc_reduce_options, options);
+    return GPUC__COMBINING(GPUC_CMD_REDUCE_BY_KEY, false, results, source, options->second, count,
+                           keys_out, GPUC__ABSENT, keys);
 }
 
 gpuc_command gpuc_cmd_scan(gpuc_view destination, gpuc_view source,
                            const gpuc_scan_options *options)
 {
-    GPUC__CONSTRUCT(GPUC_CMD_SCAN, gpuc_scan_options, options);
-    command.views[GPUC_DESTINATION] = destination;
-    command.views[GPUC_SOURCE] = source;
-    command.op = options->op;
-    command.exclusive = options->exclusive;
-    command.value = options->initial;
-    return command;
+    GPUC__DEFAULTS(gpuc_scan_options, options);
+    return GPUC__COMBINING(GPUC_CMD_SCAN, options->exclusive != 0, destination, source,
+                           options->second);
+}
+
+gpuc_command gpuc_cmd_scan_segments(gpuc_view destination, gpuc_view source, gpuc_view offsets,
+                                    const gpuc_scan_options *options)
+{
+    GPUC__DEFAULTS(gpuc_scan_options, options);
+    return GPUC__COMBINING(GPUC_CMD_SCAN_SEGMENTS, options->exclusive != 0, destination, source,
+                           options->second, GPUC__ABSENT, GPUC__ABSENT, offsets);
+}
+
+gpuc_command gpuc_cmd_scan_by_key(gpuc_view destination, gpuc_view keys, gpuc_view source,
+                                  const gpuc_scan_options *options)
+{
+    GPUC__DEFAULTS(gpuc_scan_options, options);
+    return GPUC__COMBINING(GPUC_CMD_SCAN_BY_KEY, options->exclusive != 0, destination, source,
+                           options->second, GPUC__ABSENT, GPUC__ABSENT, GPUC__ABSENT, keys);
 }
 
 static bool gpuc__widens(gpuc_type from, gpuc_type to)
 {
-    const bool kindred = GPUC_TYPE_FAMILY(from) == GPUC_TYPE_FAMILY(to) ||
-                         (GPUC_TYPE_FAMILY(from) == GPUC_UNSIGNED && gpuc__is_integer(to));
+    const bool kindred =
+        gpuc__is_float(from) ? gpuc__is_float(to)
+        : GPUC_TYPE_FAMILY(from) == GPUC_UNSIGNED
+            ? gpuc__is_integer(to)
+            : GPUC_TYPE_FAMILY(from) == GPUC_SIGNED && GPUC_TYPE_FAMILY(to) == GPUC_SIGNED;
     return from == to || (kindred && GPUC_TYPE_SIZE(from) < GPUC_TYPE_SIZE(to));
 }
 
-static gpuc_status gpuc__check_combining(gpuc__check *check, const char *name, uint32_t use)
+static gpuc_status gpuc__check_user_operator(gpuc__check *check, bool may_be_empty)
 {
-    gpuc_task *task = check->task;
-    GPUC__TRY(gpuc__claim(check, GPUC_SOURCE, "source", GPUC__WALKED));
-    GPUC__TRY(gpuc__claim(check, GPUC_DESTINATION, name, use | GPUC__WRITTEN));
-    GPUC__TRY(gpuc__require_wide(check, GPUC_DESTINATION));
-    const gpuc_type from = task->operands[GPUC_SOURCE].type,
-                    to = task->operands[GPUC_DESTINATION].type;
+    const gpuc_function *function = check->command->function;
+    gpuc__signature signature;
+    if (check->task->op)
+        return gpuc__refuse("op and function are both set; give one");
+    GPUC__TRY(gpuc__claim_function(check, function, "function", 2, &signature));
+    for (int i = 0; i < signature.view_count; i++)
+        if (signature.views[i]->type != function->result)
+            return gpuc__refuse("function %s must take two inputs of the type that it returns",
+                                function->name);
+    if (may_be_empty && !check->command->value.type)
+        return gpuc__refuse(
+            "initial is unset, and function %s needs it as the result of no elements",
+            function->name);
+    return gpuc__require_passable(check, GPUC_DESTINATION, function->result);
+}
+
+static gpuc_status gpuc__check_built_in_operator(gpuc__check *check)
+{
+    const gpuc_operator op = check->task->op;
+    const gpuc_type type = gpuc__type_in(check, GPUC_DESTINATION);
+    if ((uint32_t)op > GPUC_ARGMAX)
+        return gpuc__refuse("op is %d, which is no operator that combines", (int)op);
+    GPUC__TRY(gpuc__require_type(check, GPUC_DESTINATION, gpuc__is_number(type), "numbers"));
+    if (op >= GPUC_AND && op <= GPUC_XOR)
+        GPUC__TRY(gpuc__require_type(check, GPUC_DESTINATION, gpuc__is_integer(type),
+                                     "integers, for a bitwise op"));
+    check->task->value[0] = gpuc__empty_result(op, type);
+    return GPUC_OK;
+}
+
+/* Checks that what the source gives, through the map if there is one, suits the results. */
+static gpuc_status gpuc__check_combined(gpuc__check *check)
+{
+    const gpuc_function *map = check->command->map;
+    const gpuc_type to = gpuc__type_in(check, GPUC_DESTINATION);
+    if (map)
+        GPUC__TRY(gpuc__claim_map(check, map, "map"));
+    const gpuc_type from = map ? map->result : gpuc__type_in(check, GPUC_SOURCE);
+    if (check->task->op == GPUC_ARGMIN || check->task->op == GPUC_ARGMAX) {
+        if (check->command->value.type)
+            return gpuc__refuse("initial is set, and an arg operator takes none");
+        if (!gpuc__is_number(from))
+            return gpuc__refuse("%s gives structs, and must give numbers", map ? "map" : "source");
+        /* The highest index of an unsigned type stands for none. */
+        return gpuc__require_indices(check, GPUC_DESTINATION,
+                                     check->task->count + (to == GPUC_U32));
+    }
+    if (map)
+        return gpuc__require_passable(check, GPUC_DESTINATION, from);
     if (!gpuc__widens(from, to))
         return gpuc__refuse("source has the type %s, which does not widen to the %s of %s",
-                            gpuc__label(from).text, gpuc_type_name(to), name);
-    if ((uint32_t)task->op > GPUC_MAX)
-        return gpuc__refuse("op is %d, which is no gpuc_operator", (int)task->op);
-    if (task->uses & GPUC_USES_VALUE)
-        return gpuc__scalar_as(&check->command->value, "initial", to, task->value);
-    task->value[0] = gpuc__empty_result(task->op, to);
+                            gpuc__label(from).text, gpuc__label(to).text,
+                            check->names[GPUC_DESTINATION]);
     return GPUC_OK;
+}
+
+static gpuc_status gpuc__check_combining(gpuc__check *check, bool scan, const char *name,
+                                         uint32_t use)
+{
+    const gpuc_command *command = check->command;
+    GPUC__TRY(gpuc__takes(check, GPUC_USES_OP | GPUC_USES_VALUE | GPUC_USES_FUNCTION |
+                                     GPUC_USES_MAP | GPUC_USES_PARAMETER |
+                                     (scan ? GPUC_USES_EXCLUSIVE : 0)));
+    GPUC__TRY(gpuc__claim(check, GPUC_SOURCE, "source", GPUC__WALKED));
+    GPUC__TRY(gpuc__claim(check, GPUC_DESTINATION, name, use | GPUC__WRITTEN));
+    GPUC__TRY(command->function ? gpuc__check_user_operator(check, !scan || command->exclusive)
+                                : gpuc__check_built_in_operator(check));
+    GPUC__TRY(gpuc__check_combined(check));
+    if (!command->value.type)
+        return GPUC_OK;
+    check->task->value[0] = 0;
+    return gpuc__scalar_as(&command->value, "initial", gpuc__type_in(check, GPUC_DESTINATION),
+                           check->task->value);
 }
 
 GPUC__SHARED gpuc_status gpuc__check_reduce(gpuc__check *check)
 {
-    GPUC__TRY(gpuc__takes(check, GPUC_USES_OP | GPUC_USES_VALUE));
     /* The result of one element may be that element. */
     const bool alone = check->command->views[GPUC_SOURCE].count == 1;
-    return gpuc__check_combining(check, "result", GPUC__SINGLE | (alone ? GPUC__SHAREABLE : 0));
+    return gpuc__check_combining(check, false, "result",
+                                 GPUC__SINGLE | (alone ? GPUC__SHAREABLE : 0));
+}
+
+GPUC__SHARED gpuc_status gpuc__check_reduce_segments(gpuc__check *check)
+{
+    GPUC__TRY(gpuc__check_combining(check, false, "results", 0));
+    GPUC__TRY(gpuc__claim_offsets(check));
+    return gpuc__require_count(check, GPUC_TABLE, check->task->operands[GPUC_DESTINATION].count + 1,
+                               "one more than results");
+}
+
+GPUC__SHARED gpuc_status gpuc__check_reduce_by_key(gpuc__check *check)
+{
+    GPUC__TRY(gpuc__check_combining(check, false, "results", GPUC__WALKED | GPUC__ROOMY));
+    GPUC__TRY(gpuc__claim(check, GPUC_THIRD, "keys", GPUC__WALKED));
+    if (gpuc__given(check, GPUC_SECOND_DESTINATION))
+        GPUC__TRY(gpuc__claim_like(check, GPUC_SECOND_DESTINATION, "keys_out",
+                                   GPUC__OUTPUT | GPUC__ROOMY, GPUC_THIRD));
+    return gpuc__claim_count(check);
 }
 
 GPUC__SHARED gpuc_status gpuc__check_scan(gpuc__check *check)
 {
-    GPUC__TRY(gpuc__takes(check, GPUC_USES_OP | GPUC_USES_VALUE | GPUC_USES_EXCLUSIVE));
-    return gpuc__check_combining(check, "destination", GPUC__WALKED);
+    return gpuc__check_combining(check, true, "destination", GPUC__WALKED);
 }
 
-/* ---- Select and unique ---- */
+GPUC__SHARED gpuc_status gpuc__check_scan_segments(gpuc__check *check)
+{
+    GPUC__TRY(gpuc__check_scan(check));
+    return gpuc__claim_offsets(check);
+}
+
+GPUC__SHARED gpuc_status gpuc__check_scan_by_key(gpuc__check *check)
+{
+    GPUC__TRY(gpuc__check_scan(check));
+    return gpuc__claim(check, GPUC_THIRD, "keys", GPUC__WALKED);
+}
+
+/* ---- Compaction ---- */
 
 gpuc_command gpuc_cmd_select(gpuc_view destination, gpuc_view count, gpuc_view source,
                              const gpuc_select_options *options)
 {
-    GPUC__CONSTRUCT(GPUC_CMD_SELECT, gpuc_select_options, options);
-    command.views[GPUC_DESTINATION] = destination;
-    command.views[GPUC_COUNT] = count;
-    command.views[GPUC_SOURCE] = source;
-    command.views[GPUC_SECOND] = options->flags;
-    command.function = options->predicate;
-    command.parameter = options->parameter;
-    command.indices = options->indices != 0;
+    GPUC__DEFAULTS(gpuc_select_options, options);
+    return GPUC__COMMAND(options, .kind = GPUC_CMD_SELECT, .indices = options->indices != 0,
+                         .function = options->predicate, .parameter = options->parameter,
+                         .views = {destination, source, options->flags, count});
+}
+
+gpuc_command gpuc_cmd_partition(gpuc_view destination, gpuc_view count, gpuc_view source,
+                                const gpuc_select_options *options)
+{
+    gpuc_command command = gpuc_cmd_select(destination, count, source, options);
+    command.kind = GPUC_CMD_PARTITION;
     return command;
 }
 
 gpuc_command gpuc_cmd_unique(gpuc_view destination, gpuc_view count, gpuc_view source,
                              const gpuc_unique_options *options)
 {
-    GPUC__CONSTRUCT(GPUC_CMD_UNIQUE, gpuc_unique_options, options);
-    command.views[GPUC_DESTINATION] = destination;
-    command.views[GPUC_COUNT] = count;
-    command.views[GPUC_SOURCE] = source;
-    return command;
+    GPUC__DEFAULTS(gpuc_unique_options, options);
+    return GPUC__COMMAND(options, .kind = GPUC_CMD_UNIQUE, .function = options->equal,
+                         .parameter = options->parameter,
+                         .views = {destination, source, GPUC__ABSENT, count});
 }
 
-static gpuc_status gpuc__check_compaction(gpuc__check *check)
+gpuc_command gpuc_cmd_unique_by_key(gpuc_view keys_out, gpuc_view values_out, gpuc_view count,
+                                    gpuc_view keys, gpuc_view values,
+                                    const gpuc_unique_options *options)
 {
-    const gpuc_task *task = check->task;
+    GPUC__DEFAULTS(gpuc_unique_options, options);
+    return GPUC__COMMAND(options, .kind = GPUC_CMD_UNIQUE, .function = options->equal,
+                         .parameter = options->parameter,
+                         .views = {keys_out, keys, values, count, values_out});
+}
+
+gpuc_command gpuc_cmd_run_lengths(gpuc_view destination, gpuc_view lengths, gpuc_view count,
+                                  gpuc_view source, const gpuc_unique_options *options)
+{
+    GPUC__DEFAULTS(gpuc_unique_options, options);
+    return GPUC__COMMAND(options, .kind = GPUC_CMD_RUN_LENGTHS, .function = options->equal,
+                         .parameter = options->parameter,
+                         .views = {destination, source, GPUC__ABSENT, count, lengths});
+}
+
+/* `test` names the function, if the command has one, which looks at so many elements at once. */
+static gpuc_status gpuc__check_compaction(gpuc__check *check, uint64_t options, const char *test,
+                                          int inputs)
+{
+    const gpuc_function *function = check->command->function;
+    GPUC__TRY(gpuc__takes(check, options | GPUC_USES_FUNCTION | GPUC_USES_PARAMETER));
     GPUC__TRY(gpuc__claim(check, GPUC_SOURCE, "source", GPUC__WALKED));
-    GPUC__TRY(gpuc__claim(check, GPUC_DESTINATION, "destination",
-                          GPUC__WALKED | GPUC__ROOMY | GPUC__WRITTEN));
-    GPUC__TRY(gpuc__claim(check, GPUC_COUNT, "count", GPUC__SINGLE | GPUC__WRITTEN));
-    GPUC__TRY(gpuc__require_exactly(check, GPUC_COUNT, GPUC_U64));
-    const gpuc_type from = task->operands[GPUC_SOURCE].type,
-                    to = task->operands[GPUC_DESTINATION].type;
-    GPUC__TRY(gpuc__require_type(check, GPUC_SOURCE, gpuc__is_number(from), "numbers"));
-    if (!(task->uses & GPUC_USES_INDICES))
-        return gpuc__require_exactly(check, GPUC_DESTINATION, from);
-
-    GPUC__TRY(gpuc__require_type(check, GPUC_DESTINATION,
-                                 gpuc__is_integer(to) && GPUC_TYPE_SIZE(to) >= 4,
-                                 "indices: integers of 32 or 64 bits"));
-    const uint64_t highest = to == GPUC_I32 ? INT32_MAX : to == GPUC_U32 ? UINT32_MAX : INT64_MAX;
-    return gpuc__require_type(check, GPUC_DESTINATION, task->count <= highest + 1,
-                              "64-bit integers, to index so long a source");
-}
-
-static gpuc_status gpuc__check_predicate(gpuc__check *check)
-{
-    const gpuc_function *predicate = check->command->function;
+    GPUC__TRY(gpuc__claim(check, GPUC_DESTINATION, "destination", GPUC__OUTPUT | GPUC__ROOMY));
+    GPUC__TRY(gpuc__claim_count(check));
+    GPUC__TRY(
+        check->command->indices
+            ? gpuc__require_indices(check, GPUC_DESTINATION, check->task->count)
+            : gpuc__require_exactly(check, GPUC_DESTINATION, gpuc__type_in(check, GPUC_SOURCE)));
+    if (!function)
+        return GPUC_OK;
     gpuc__signature signature;
-    if (check->command->views[GPUC_SECOND].buffer)
-        return gpuc__refuse("flags and predicate are both set; give one");
-    GPUC__TRY(gpuc__claim_function(check, "predicate", true, &signature));
-    if (predicate->result != GPUC_U8 || signature.view_count != 1)
-        return gpuc__refuse("predicate %s must take one input and return bool", predicate->name);
-    return gpuc__require_exactly(check, GPUC_SOURCE, signature.views[0]->type);
+    GPUC__TRY(gpuc__claim_function(check, function, test, inputs, &signature));
+    if (function->result != GPUC_U8)
+        return gpuc__refuse("%s %s must return bool", test, function->name);
+    for (int i = 0; i < signature.view_count; i++)
+        GPUC__TRY(gpuc__require_passable(check, GPUC_SOURCE, signature.views[i]->type));
+    return GPUC_OK;
 }
 
 GPUC__SHARED gpuc_status gpuc__check_select(gpuc__check *check)
 {
-    gpuc_operand *operands = check->task->operands;
-    const bool tested = check->command->function;
-    GPUC__TRY(gpuc__takes(check, GPUC_USES_INDICES |
-                                     (tested ? GPUC_USES_FUNCTION | GPUC_USES_PARAMETER : 0)));
-    GPUC__TRY(gpuc__check_compaction(check));
-    if (tested)
-        return gpuc__check_predicate(check);
-    if (!check->command->views[GPUC_SECOND].buffer) {
-        operands[GPUC_SECOND] = operands[GPUC_SOURCE];
-        return gpuc__require_type(check, GPUC_SOURCE, gpuc__is_integer(operands[GPUC_SOURCE].type),
+    GPUC__TRY(gpuc__check_compaction(check, GPUC_USES_INDICES, "predicate", 1));
+    if (check->command->function)
+        return gpuc__given(check, GPUC_SECOND)
+                   ? gpuc__refuse("flags and predicate are both set; give one")
+                   : GPUC_OK;
+    if (!gpuc__given(check, GPUC_SECOND)) {
+        check->task->operands[GPUC_SECOND] = check->task->operands[GPUC_SOURCE];
+        return gpuc__require_type(check, GPUC_SOURCE,
+                                  gpuc__is_integer(gpuc__type_in(check, GPUC_SOURCE)),
                                   "integers, to be its own flags");
     }
     GPUC__TRY(gpuc__claim(check, GPUC_SECOND, "flags", GPUC__WALKED));
-    return gpuc__require_type(check, GPUC_SECOND, gpuc__is_integer(operands[GPUC_SECOND].type),
-                              "integers");
+    return gpuc__require_type(check, GPUC_SECOND,
+                              gpuc__is_integer(gpuc__type_in(check, GPUC_SECOND)), "integers");
+}
+
+GPUC__SHARED gpuc_status gpuc__check_partition(gpuc__check *check)
+{
+    return gpuc__check_select(check);
 }
 
 GPUC__SHARED gpuc_status gpuc__check_unique(gpuc__check *check)
 {
-    GPUC__TRY(gpuc__takes(check, 0));
-    return gpuc__check_compaction(check);
+    GPUC__TRY(gpuc__check_compaction(check, 0, "equal", 2));
+    if (!gpuc__given(check, GPUC_SECOND) && !gpuc__given(check, GPUC_SECOND_DESTINATION))
+        return GPUC_OK;
+    GPUC__TRY(gpuc__claim(check, GPUC_SECOND, "values", GPUC__WALKED));
+    return gpuc__claim_like(check, GPUC_SECOND_DESTINATION, "values_out",
+                            GPUC__OUTPUT | GPUC__ROOMY, GPUC_SECOND);
+}
+
+GPUC__SHARED gpuc_status gpuc__check_run_lengths(gpuc__check *check)
+{
+    GPUC__TRY(gpuc__check_compaction(check, 0, "equal", 2));
+    GPUC__TRY(gpuc__claim(check, GPUC_SECOND_DESTINATION, "lengths", GPUC__OUTPUT | GPUC__ROOMY));
+    return gpuc__require_indices(check, GPUC_SECOND_DESTINATION, check->task->count + 1);
 }
 
 /* ---- Sequences ---- */
 
 gpuc_command gpuc_cmd_sequence(gpuc_view destination, const gpuc_sequence_options *options)
 {
-    GPUC__CONSTRUCT(GPUC_CMD_SEQUENCE, gpuc_sequence_options, options);
-    command.views[GPUC_DESTINATION] = destination;
-    command.value = options->start;
-    command.step = options->step;
-    command.batch = options->batch;
-    command.period = options->period;
-    return command;
+    GPUC__DEFAULTS(gpuc_sequence_options, options);
+    return GPUC__COMMAND(options, .kind = GPUC_CMD_SEQUENCE, .batch = options->batch,
+                         .period = options->period, .function = options->function,
+                         .value = options->start, .step = options->step,
+                         .parameter = options->parameter,
+                         .views = {destination, GPUC__ABSENT, GPUC__ABSENT, GPUC__ABSENT,
+                                   GPUC__ABSENT, options->values});
+}
+
+gpuc_command gpuc_cmd_random(gpuc_view destination, uint64_t seed,
+                             const gpuc_random_options *options)
+{
+    GPUC__DEFAULTS(gpuc_random_options, options);
+    return GPUC__COMMAND(options, .kind = GPUC_CMD_RANDOM, .seed = seed,
+                         .substream = options->substream, .first = options->first,
+                         .views = {destination});
+}
+
+static gpuc_status gpuc__check_ramp(gpuc__check *check)
+{
+    static const gpuc_scalar one = {GPUC_I64, {{1}}};
+    const gpuc_command *command = check->command;
+    const gpuc_type type = gpuc__type_in(check, GPUC_DESTINATION);
+    gpuc_task *task = check->task;
+    GPUC__TRY(gpuc__require_type(check, GPUC_DESTINATION, gpuc__is_number(type),
+                                 "numbers, unless values or a function give them"));
+    task->uses |= GPUC_USES_VALUE | GPUC_USES_STEP;
+    if (command->value.type)
+        GPUC__TRY(gpuc__scalar_as(&command->value, "start", type, task->value));
+    return gpuc__scalar_as(command->step.type ? &command->step : &one, "step", type, &task->step);
+}
+
+static gpuc_status gpuc__check_sequence_values(gpuc__check *check)
+{
+    gpuc_task *task = check->task;
+    GPUC__TRY(gpuc__claim_like(check, GPUC_TABLE, "values", GPUC__TABLE, GPUC_DESTINATION));
+    const uint64_t count = task->operands[GPUC_TABLE].count;
+    if (!count && task->count)
+        return gpuc__refuse("values is empty");
+    task->period = gpuc__min(task->period, count);
+    task->uses |= task->uses & GPUC_USES_TABLE_LIMIT ? GPUC_USES_FAULT : 0;
+    return GPUC_OK;
 }
 
 GPUC__SHARED gpuc_status gpuc__check_sequence(gpuc__check *check)
 {
     const gpuc_command *command = check->command;
     gpuc_task *task = check->task;
-    GPUC__TRY(
-        gpuc__takes(check, GPUC_USES_VALUE | GPUC_USES_STEP | GPUC_USES_BATCH | GPUC_USES_PERIOD));
-    GPUC__TRY(gpuc__claim(check, GPUC_DESTINATION, "destination", GPUC__WALKED | GPUC__WRITTEN));
-    GPUC__TRY(gpuc__require_wide(check, GPUC_DESTINATION));
+    const uint64_t ramp = GPUC_USES_VALUE | GPUC_USES_STEP,
+                   shape = GPUC_USES_BATCH | GPUC_USES_PERIOD;
+    GPUC__TRY(gpuc__takes(check, ramp | shape | GPUC_USES_FUNCTION | GPUC_USES_PARAMETER));
+    if ((task->uses & ramp ? 1 : 0) + gpuc__given(check, GPUC_TABLE) + (command->function != NULL) >
+        1)
+        return gpuc__refuse("start and step, values, and function exclude one another");
+    GPUC__TRY(gpuc__claim(check, GPUC_DESTINATION, "destination", GPUC__OUTPUT));
 
-    task->uses &= ~(uint64_t)(GPUC_USES_BATCH | GPUC_USES_PERIOD);
-    task->uses |= GPUC_USES_VALUE | GPUC_USES_STEP;
-    if (command->batch > 1) {
-        task->uses |= GPUC_USES_BATCH;
-        task->batch = command->batch;
-    }
-    if (command->period && gpuc__extent(command->period, task->batch, 0) < task->count) {
-        task->uses |= GPUC_USES_PERIOD;
-        task->period = command->period;
+    task->batch = gpuc__max(command->batch, 1);
+    task->period = command->period ? command->period : UINT64_MAX;
+    gpuc__signature signature;
+    if (command->function) {
+        GPUC__TRY(gpuc__claim_function(check, command->function, "function", 0, &signature));
+        GPUC__TRY(gpuc__require_passable(check, GPUC_DESTINATION, command->function->result));
+    } else {
+        GPUC__TRY(gpuc__given(check, GPUC_TABLE) ? gpuc__check_sequence_values(check)
+                                                 : gpuc__check_ramp(check));
     }
 
-    static const gpuc_scalar one = {GPUC_I64, {{1}}};
-    const gpuc_type type = task->operands[GPUC_DESTINATION].type;
-    if (command->value.type)
-        GPUC__TRY(gpuc__scalar_as(&command->value, "start", type, task->value));
-    return gpuc__scalar_as(command->step.type ? &command->step : &one, "step", type, &task->step);
+    if (gpuc__extent(task->period, task->batch, 0) >= task->count)
+        task->period = UINT64_MAX;
+    task->uses &= ~shape;
+    task->uses |= task->batch > 1 ? GPUC_USES_BATCH : 0;
+    task->uses |= task->period != UINT64_MAX ? GPUC_USES_PERIOD : 0;
+    return GPUC_OK;
 }
 
-/* ---- Transform and for_each ---- */
+GPUC__SHARED gpuc_status gpuc__check_random(gpuc__check *check)
+{
+    GPUC__TRY(gpuc__takes(check, GPUC_USES_RANDOM));
+    check->task->seed = check->command->seed;
+    check->task->substream = check->command->substream;
+    check->task->first = check->command->first;
+    return gpuc__claim(check, GPUC_DESTINATION, "destination", GPUC__OUTPUT | GPUC__NUMBERS);
+}
+
+/* ---- Sort and merge ---- */
+
+gpuc_command gpuc_cmd_sort(gpuc_view destination, gpuc_view source,
+                           const gpuc_sort_options *options)
+{
+    GPUC__DEFAULTS(gpuc_sort_options, options);
+    return GPUC__COMMAND(
+        options, .kind = GPUC_CMD_SORT, .descending = options->descending != 0,
+        .views = {destination, source, GPUC__ABSENT, GPUC__ABSENT, GPUC__ABSENT, options->offsets});
+}
+
+gpuc_command gpuc_cmd_sort_pairs(gpuc_view keys_out, gpuc_view values_out, gpuc_view keys,
+                                 gpuc_view values, const gpuc_sort_options *options)
+{
+    GPUC__DEFAULTS(gpuc_sort_options, options);
+    return GPUC__COMMAND(
+        options, .kind = GPUC_CMD_SORT, .descending = options->descending != 0,
+        .views = {keys_out, keys, values, GPUC__ABSENT, values_out, options->offsets});
+}
+
+gpuc_command gpuc_cmd_argsort(gpuc_view indices, gpuc_view keys, const gpuc_sort_options *options)
+{
+    gpuc_command command = gpuc_cmd_sort(indices, keys, options);
+    command.indices = true;
+    return command;
+}
+
+gpuc_command gpuc_cmd_merge(gpuc_view destination, gpuc_view first, gpuc_view second,
+                            const gpuc_merge_options *options)
+{
+    GPUC__DEFAULTS(gpuc_merge_options, options);
+    return GPUC__COMMAND(options, .kind = GPUC_CMD_MERGE, .descending = options->descending != 0,
+                         .views = {destination, first, options->first_values, GPUC__ABSENT,
+                                   options->values_out, second, options->second_values});
+}
+
+GPUC__SHARED gpuc_status gpuc__check_sort(gpuc__check *check)
+{
+    const bool pairs =
+        gpuc__given(check, GPUC_SECOND) || gpuc__given(check, GPUC_SECOND_DESTINATION);
+    const bool indices = check->command->indices;
+    GPUC__TRY(gpuc__takes(check, GPUC_USES_DESCENDING | (pairs ? 0 : GPUC_USES_INDICES)));
+    GPUC__TRY(gpuc__claim(check, GPUC_SOURCE, pairs || indices ? "keys" : "source",
+                          GPUC__WALKED | GPUC__NUMBERS));
+    if (gpuc__given(check, GPUC_TABLE))
+        GPUC__TRY(gpuc__claim_offsets(check));
+    if (indices) {
+        GPUC__TRY(gpuc__claim(check, GPUC_DESTINATION, "indices", GPUC__OUTPUT));
+        return gpuc__require_indices(check, GPUC_DESTINATION, check->task->count);
+    }
+    GPUC__TRY(gpuc__claim_like(check, GPUC_DESTINATION, pairs ? "keys_out" : "destination",
+                               GPUC__OUTPUT, GPUC_SOURCE));
+    if (!pairs)
+        return GPUC_OK;
+    GPUC__TRY(gpuc__claim(check, GPUC_SECOND, "values", GPUC__WALKED));
+    return gpuc__claim_like(check, GPUC_SECOND_DESTINATION, "values_out", GPUC__OUTPUT,
+                            GPUC_SECOND);
+}
+
+GPUC__SHARED gpuc_status gpuc__check_merge(gpuc__check *check)
+{
+    GPUC__TRY(gpuc__takes(check, GPUC_USES_DESCENDING));
+    GPUC__TRY(gpuc__claim(check, GPUC_SOURCE, "first", GPUC__WALKED | GPUC__NUMBERS));
+    GPUC__TRY(gpuc__claim_like(check, GPUC_TABLE, "second", GPUC__TABLE, GPUC_SOURCE));
+    GPUC__TRY(gpuc__claim_like(check, GPUC_DESTINATION, "destination", GPUC__WRITTEN, GPUC_SOURCE));
+    const uint64_t second = check->task->operands[GPUC_TABLE].count,
+                   both = check->task->count + second;
+    GPUC__TRY(
+        gpuc__require_count(check, GPUC_DESTINATION, both, "those of first and second together"));
+    if (!gpuc__given(check, GPUC_SECOND) && !gpuc__given(check, GPUC_THIRD) &&
+        !gpuc__given(check, GPUC_SECOND_DESTINATION))
+        return GPUC_OK;
+    GPUC__TRY(gpuc__claim(check, GPUC_SECOND, "first_values", GPUC__WALKED));
+    GPUC__TRY(gpuc__claim_like(check, GPUC_THIRD, "second_values", GPUC__TABLE, GPUC_SECOND));
+    GPUC__TRY(gpuc__require_count(check, GPUC_THIRD, second, "that of second"));
+    GPUC__TRY(
+        gpuc__claim_like(check, GPUC_SECOND_DESTINATION, "values_out", GPUC__WRITTEN, GPUC_SECOND));
+    return gpuc__require_count(check, GPUC_SECOND_DESTINATION, both, "that of destination");
+}
+
+/* ---- Transforms ---- */
 
 gpuc_command gpuc_cmd_transform(gpuc_view destination, gpuc_view source,
                                 const gpuc_function *function,
                                 const gpuc_transform_options *options)
 {
-    GPUC__CONSTRUCT(GPUC_CMD_TRANSFORM, gpuc_transform_options, options);
-    command.views[GPUC_DESTINATION] = destination;
-    command.views[GPUC_SOURCE] = source;
-    command.views[GPUC_SECOND] = options->second;
-    command.function = function;
-    command.parameter = options->parameter;
-    return command;
+    GPUC__DEFAULTS(gpuc_transform_options, options);
+    return GPUC__COMMAND(options, .kind = GPUC_CMD_TRANSFORM, .function = function,
+                         .parameter = options->parameter,
+                         .views = {destination, source, options->second});
 }
 
 gpuc_command gpuc_cmd_for_each(const gpuc_view *views, size_t view_count,
                                const gpuc_function *function, const gpuc_for_each_options *options)
 {
-    GPUC__CONSTRUCT(GPUC_CMD_FOR_EACH, gpuc_for_each_options, options);
+    GPUC__DEFAULTS(gpuc_for_each_options, options);
+    gpuc_command command = GPUC__COMMAND(options, .kind = GPUC_CMD_FOR_EACH, .function = function,
+                                         .parameter = options->parameter);
     if (views)
         memcpy(command.views, views, gpuc__min(view_count, GPUC_MAX_VIEWS) * sizeof *views);
     if (view_count > GPUC_MAX_VIEWS)
         command.views[GPUC_MAX_VIEWS - 1].flaw = GPUC__FLAW_TOO_MANY;
-    command.function = function;
-    command.parameter = options->parameter;
     return command;
+}
+
+gpuc_command gpuc_cmd_compute(gpuc_view destination, gpuc_view source, gpuc_operator op,
+                              const gpuc_compute_options *options)
+{
+    GPUC__DEFAULTS(gpuc_compute_options, options);
+    return GPUC__COMMAND(options, .kind = GPUC_CMD_COMPUTE, .op = op, .value = options->value,
+                         .views = {destination, source, options->second});
+}
+
+gpuc_command gpuc_cmd_adjacent_difference(gpuc_view destination, gpuc_view source,
+                                          const gpuc_adjacent_difference_options *options)
+{
+    GPUC__DEFAULTS(gpuc_adjacent_difference_options, options);
+    return GPUC__COMMAND(options, .kind = GPUC_CMD_ADJACENT_DIFFERENCE,
+                         .views = {destination, source});
 }
 
 GPUC__SHARED gpuc_status gpuc__check_transform(gpuc__check *check)
 {
     const gpuc_function *function = check->command->function;
-    gpuc__signature signature;
     GPUC__TRY(gpuc__takes(check, GPUC_USES_FUNCTION | GPUC_USES_PARAMETER));
-    GPUC__TRY(gpuc__claim_function(check, "function", true, &signature));
-    const int inputs = check->command->views[GPUC_SECOND].buffer ? 2 : 1;
-    if (signature.view_count != inputs)
-        return gpuc__refuse("function %s takes %d inputs, and is given %s", function->name,
-                            signature.view_count,
-                            inputs == 2 ? "source and second" : "source and no second");
-    for (int i = 0; i < inputs; i++) {
-        GPUC__TRY(gpuc__claim(check, GPUC_SOURCE + i, i ? "second" : "source", GPUC__WALKED));
-        GPUC__TRY(gpuc__require_exactly(check, GPUC_SOURCE + i, signature.views[i]->type));
-    }
-    GPUC__TRY(gpuc__claim(check, GPUC_DESTINATION, "destination", GPUC__WALKED | GPUC__WRITTEN));
-    return gpuc__require_exactly(check, GPUC_DESTINATION, function->result);
+    GPUC__TRY(gpuc__claim(check, GPUC_SOURCE, "source", GPUC__WALKED));
+    GPUC__TRY(gpuc__claim_map(check, function, "function"));
+    GPUC__TRY(gpuc__claim(check, GPUC_DESTINATION, "destination", GPUC__OUTPUT));
+    return gpuc__require_passable(check, GPUC_DESTINATION, function->result);
 }
 
 GPUC__SHARED gpuc_status gpuc__check_for_each(gpuc__check *check)
@@ -8895,22 +9893,56 @@ GPUC__SHARED gpuc_status gpuc__check_for_each(gpuc__check *check)
     static const char *const names[GPUC_MAX_VIEWS] = {"views[0]", "views[1]", "views[2]",
                                                       "views[3]", "views[4]", "views[5]",
                                                       "views[6]", "views[7]"};
+    const gpuc_function *function = check->command->function;
     gpuc__signature signature;
     GPUC__TRY(gpuc__takes(check, GPUC_USES_FUNCTION | GPUC_USES_PARAMETER));
-    GPUC__TRY(gpuc__claim_function(check, "function", false, &signature));
+    GPUC__TRY(gpuc__claim_function(check, function, "function", -1, &signature));
     if (!signature.view_count)
-        return gpuc__refuse("function %s takes no view", check->command->function->name);
+        return gpuc__refuse("function %s takes no view", function->name);
     for (int slot = 0; slot < signature.view_count; slot++) {
         const gpuc_argument *argument = signature.views[slot];
         const uint32_t written = argument->role == GPUC_OUT ? GPUC__WRITTEN : 0;
         GPUC__TRY(gpuc__claim(check, slot, names[slot],
                               written | (slot ? GPUC__SHAREABLE : GPUC__WALKED)));
         GPUC__TRY(gpuc__require_exactly(check, slot, argument->type));
-        if (check->task->uses & GPUC_USES_STRIDE)
-            return gpuc__refuse("%s has stride %" PRIu64 ", and must be dense", names[slot],
-                                check->task->operands[slot].stride);
     }
     return GPUC_OK;
+}
+
+GPUC__SHARED gpuc_status gpuc__check_compute(gpuc__check *check)
+{
+    const gpuc_command *command = check->command;
+    const gpuc_operator op = command->op;
+    GPUC__TRY(gpuc__takes(check, GPUC_USES_OP | GPUC_USES_VALUE));
+    if ((uint32_t)op > GPUC_SQUARE_ROOT || op == GPUC_ARGMIN || op == GPUC_ARGMAX)
+        return gpuc__refuse("op is %d, which is no operator on elements", (int)op);
+    if (gpuc__given(check, GPUC_SECOND) + (command->value.type != 0) != (op < GPUC_NEGATE))
+        return gpuc__refuse("op is %d, which takes %s", (int)op,
+                            op < GPUC_NEGATE ? "one of second and value"
+                                             : "neither second nor value");
+
+    GPUC__TRY(gpuc__claim(check, GPUC_SOURCE, "source", GPUC__WALKED | GPUC__NUMBERS));
+    const gpuc_type type = gpuc__type_in(check, GPUC_SOURCE);
+    if (op >= GPUC_AND && op <= GPUC_XOR)
+        GPUC__TRY(gpuc__require_type(check, GPUC_SOURCE, gpuc__is_integer(type),
+                                     "integers, for a bitwise op"));
+    if (op == GPUC_SQUARE_ROOT)
+        GPUC__TRY(gpuc__require_type(check, GPUC_SOURCE, gpuc__is_float(type),
+                                     "floats, for a square root"));
+    if (gpuc__given(check, GPUC_SECOND))
+        GPUC__TRY(gpuc__claim_like(check, GPUC_SECOND, "second", GPUC__WALKED, GPUC_SOURCE));
+    if (command->value.type)
+        GPUC__TRY(gpuc__scalar_as(&command->value, "value", type, check->task->value));
+    GPUC__TRY(gpuc__claim(check, GPUC_DESTINATION, "destination", GPUC__OUTPUT));
+    const bool compares = op >= GPUC_EQUAL && op <= GPUC_GREATER_EQUAL;
+    return gpuc__require_exactly(check, GPUC_DESTINATION, compares ? (gpuc_type)GPUC_U8 : type);
+}
+
+GPUC__SHARED gpuc_status gpuc__check_adjacent_difference(gpuc__check *check)
+{
+    GPUC__TRY(gpuc__takes(check, 0));
+    GPUC__TRY(gpuc__claim(check, GPUC_SOURCE, "source", GPUC__WALKED | GPUC__NUMBERS));
+    return gpuc__claim_like(check, GPUC_DESTINATION, "destination", GPUC__OUTPUT, GPUC_SOURCE);
 }
 
 GPUC__SHARED gpuc_status gpuc__check_process(const gpuc_context *context)
@@ -9213,6 +10245,10 @@ struct gpuc_stream {
     void *handle, *native;
     pthread_mutex_t mutex; /* guards the rest, and orders the calls that queue work */
     gpuc_buffer *scratch;
+    gpuc_rows scratch_range;
+    bool scratch_supplied;
+    gpuc_buffer *error_word; /* from the first command that can fault */
+    bool may_have_faulted;
     /* A ring of what queued work uses. The holds before `checkpoint_at` belong to work that the
      * event `checkpoint` follows, so a full ring waits for that and not for everything. */
     uint64_t first_hold, next_hold, checkpoint_at;
@@ -9223,12 +10259,38 @@ struct gpuc_stream {
 /* These need the stream's mutex. Make room, queue the work, and then hold what it uses. */
 GPUC__SHARED gpuc_status gpuc__stream_make_room(gpuc_stream *stream);
 GPUC__SHARED gpuc_status gpuc__job_run(gpuc_stream *stream, const gpuc_command *command,
-                                       const gpuc__job *job, gpuc_place scratch);
+                                       const gpuc__job *job, gpuc_place scratch,
+                                       gpuc_buffer *error_word);
 GPUC__SHARED void gpuc__stream_hold(gpuc_stream *stream, void *object);
+
+/* All three, with the stream's own scratch and error word. */
+GPUC__SHARED gpuc_status gpuc__stream_queue(gpuc_stream *stream, const gpuc_command *command,
+                                            const gpuc__job *job);
+
+static inline gpuc_work gpuc__job_work(const gpuc__job *job, gpuc_place scratch,
+                                       const gpuc_buffer *error_word)
+{
+    const gpuc_work work = {&job->task,
+                            &job->plan,
+                            scratch,
+                            {error_word ? error_word->allocation.memory : NULL, 0},
+                            {0}};
+    return work;
+}
+
+/* An error word is one GPUC_U64, of which kernels set the low half. But for the first, these need
+ * the stream's mutex too. */
+GPUC__SHARED gpuc_status gpuc__ensure_error_word(gpuc_device *device, gpuc_buffer **word);
+GPUC__SHARED gpuc_status gpuc__move_error_word(gpuc_stream *stream, gpuc_buffer *word,
+                                               uint64_t *value, bool to_host);
+/* Reads and clears the stream's. It blocks. */
+GPUC__SHARED gpuc_status gpuc__report_fault(gpuc_stream *stream);
+/* Queues the move of an exec's into the stream's. */
+GPUC__SHARED gpuc_status gpuc__pass_fault(gpuc_stream *stream, gpuc_buffer *word);
 
 /* Runs a job that has no runner, and blocks. It needs the stream's mutex too. */
 GPUC__SHARED gpuc_status gpuc__stage(gpuc_stream *stream, const gpuc_command *command,
-                                     const gpuc_task *task);
+                                     const gpuc_task *task, gpuc_buffer *error_word);
 
 /* Moves rows of any device's buffer to or from packed host memory, after the stream's earlier work
  * if it is the stream's device's, and blocks. */
@@ -9399,8 +10461,9 @@ struct gpuc_exec {
     pthread_mutex_t mutex; /* guards the rest; it is taken before a stream's */
     gpuc__exec_node *nodes;
     gpuc__era *era;
-    void *native; /* the plugin's exec; NULL to run the nodes one by one */
-    bool stale;   /* a failed set has left `native` in doubt */
+    gpuc_buffer *error_word; /* once any node can fault */
+    void *native;            /* the plugin's exec; NULL to run the nodes one by one */
+    bool stale;              /* a failed set has left `native` in doubt */
     /* An event after the latest launch. Its stream is only compared: a stream that has gone was
      * waited for. */
     void *launched;
@@ -9436,13 +10499,18 @@ static gpuc__era *gpuc__era_create(gpuc_device *device)
     return era;
 }
 
-static gpuc_work gpuc__exec_work(const gpuc__exec_node *node)
+static gpuc_work gpuc__exec_work(const gpuc_exec *exec, uint32_t index)
 {
-    const gpuc_work work = {
-        .task = &node->step->job.task,
-        .plan = &node->step->job.plan,
-        .scratch = {node->scratch ? node->scratch->allocation.memory : NULL, node->scratch_offset}};
-    return work;
+    const gpuc__exec_node *node = &exec->nodes[index];
+    const gpuc_place scratch = {node->scratch->allocation.memory, node->scratch_offset};
+    return gpuc__job_work(&node->step->job, scratch, exec->error_word);
+}
+
+static gpuc_status gpuc__exec_admit(gpuc_exec *exec, const gpuc__step *step)
+{
+    return step->job.task.uses & GPUC_USES_FAULT
+               ? gpuc__ensure_error_word(exec->device, &exec->error_word)
+               : GPUC_OK;
 }
 
 static bool gpuc__is_native(const gpuc_device *device, const gpuc__exec_node *node)
@@ -9465,7 +10533,7 @@ static gpuc_status gpuc__exec_build(const gpuc_exec *exec, void **native)
     if (!nodes)
         return GPUC_ERROR_MEMORY;
     for (uint32_t i = 0; i < exec->count; i++) {
-        nodes[i].work = gpuc__exec_work(&exec->nodes[i]);
+        nodes[i].work = gpuc__exec_work(exec, i);
         nodes[i].dependencies = exec->dependencies + exec->nodes[i].first_dependency;
         nodes[i].dependency_count = exec->nodes[i].dependency_count;
     }
@@ -9489,7 +10557,7 @@ static gpuc_status gpuc__exec_renew(gpuc_exec *exec, uint32_t index,
     gpuc__era *ending = exec->era, *next = gpuc__era_create(device);
     if (!next)
         return GPUC_ERROR_MEMORY;
-    const gpuc_work work = gpuc__exec_work(&exec->nodes[index]);
+    const gpuc_work work = gpuc__exec_work(exec, index);
     const bool updatable =
         exec->native && !exec->stale && gpuc__is_native(device, &exec->nodes[index]);
     if (!updatable || device->graphs->set(exec->native, index, &work)) {
@@ -9520,6 +10588,7 @@ static void gpuc__exec_destroy(gpuc__object *object)
     if (exec->era)
         device->table->event_destroy(exec->launched);
     gpuc__release(exec->era);
+    gpuc__release(exec->error_word);
     for (uint32_t i = 0; i < exec->count; i++)
         gpuc__exec_node_release(&exec->nodes[i]);
     gpuc__free(device->host, exec->nodes);
@@ -9542,6 +10611,7 @@ static gpuc_status gpuc__exec_copy(gpuc_exec *exec, const gpuc_graph *graph)
     uint64_t total = 0;
     for (; exec->count < graph->count; exec->count++) {
         const gpuc__vertex *vertex = &graph->vertices[exec->count];
+        GPUC__TRY(gpuc__exec_admit(exec, vertex->step));
         const uint64_t bytes =
             gpuc__round_up(vertex->step->job.plan.scratch_bytes, GPUC__SCRATCH_ALIGNMENT);
         const gpuc__exec_node node = {
@@ -9611,6 +10681,7 @@ static gpuc_status gpuc__exec_replace(gpuc_exec *exec, uint32_t index, gpuc__ste
 {
     const gpuc__exec_node old = exec->nodes[index];
     gpuc__exec_node fresh = old;
+    GPUC__TRY(gpuc__exec_admit(exec, step));
     /* Launches run one after another, so a node keeps its scratch if that is enough. */
     if (step->job.plan.scratch_bytes > old.scratch_bytes) {
         fresh.scratch_offset = 0;
@@ -9652,7 +10723,7 @@ static gpuc_status gpuc__exec_run(const gpuc_exec *exec, gpuc_stream *stream)
     for (uint32_t i = 0; i < exec->count; i++) {
         const gpuc__exec_node *node = &exec->nodes[i];
         GPUC__TRY(gpuc__job_run(stream, &node->step->command, &node->step->job,
-                                gpuc__exec_work(node).scratch));
+                                gpuc__exec_work(exec, i).scratch, exec->error_word));
     }
     return GPUC_OK;
 }
@@ -9666,11 +10737,13 @@ static gpuc_status gpuc__exec_queue(gpuc_exec *exec, gpuc_stream *stream)
     if (exec->launched_on && exec->launched_on != stream)
         GPUC__TRY(table->stream_wait_event(stream->handle, exec->launched));
     /* A failure may have queued some nodes, so the rest happens all the same. */
-    const gpuc_status status = gpuc__exec_run(exec, stream);
-    const gpuc_status recorded = table->event_record(exec->launched, stream->handle);
-    exec->launched_on = stream;
+    gpuc_status status = gpuc__exec_run(exec, stream);
     gpuc__stream_hold(stream, exec->era);
     gpuc__stream_hold(stream, exec);
+    if (!status && exec->error_word)
+        status = gpuc__pass_fault(stream, exec->error_word);
+    const gpuc_status recorded = table->event_record(exec->launched, stream->handle);
+    exec->launched_on = stream;
     return status ? status : recorded;
 }
 
@@ -9687,6 +10760,55 @@ gpuc_status gpuc_exec_launch(gpuc_exec *exec, gpuc_stream *stream)
     pthread_mutex_unlock(&stream->mutex);
     pthread_mutex_unlock(&exec->mutex);
     return status;
+}
+
+/* ---- Error words, through which a kernel's fault reaches the next wait ---- */
+
+GPUC__SHARED gpuc_status gpuc__ensure_error_word(gpuc_device *device, gpuc_buffer **word)
+{
+    const gpuc_allocation request = {.bytes = sizeof(uint64_t), .zeroed = true};
+    return *word ? GPUC_OK : gpuc__buffer_allocate(device, GPUC_U64, &request, word);
+}
+
+GPUC__SHARED gpuc_status gpuc__move_error_word(gpuc_stream *stream, gpuc_buffer *word,
+                                               uint64_t *value, bool to_host)
+{
+    const gpuc_view view = {.count_buffer = word};
+    return gpuc__transfer(stream, word, gpuc__count_rows(&view), value, to_host);
+}
+
+GPUC__SHARED gpuc_status gpuc__report_fault(gpuc_stream *stream)
+{
+    uint64_t kind, none = 0;
+    GPUC__TRY(gpuc__move_error_word(stream, stream->error_word, &kind, true));
+    if (kind)
+        GPUC__TRY(gpuc__move_error_word(stream, stream->error_word, &none, false));
+    stream->may_have_faulted = false;
+    if (!kind)
+        return GPUC_OK;
+    const char *cause = kind == GPUC_CMD_SEQUENCE ? "its table of values was empty"
+                        : kind == GPUC_CMD_GATHER || kind == GPUC_CMD_SCATTER
+                            ? "an index was out of range, and its element was skipped"
+                            : "an offset was out of range, or lower than the one before it";
+    return gpuc__fail(GPUC_ERROR_RANGE, "%s, since the last wait: %s",
+                      gpuc__kind_name((gpuc_kind)kind), cause);
+}
+
+GPUC__SHARED gpuc_status gpuc__pass_fault(gpuc_stream *stream, gpuc_buffer *word)
+{
+    GPUC__TRY(gpuc__ensure_error_word(stream->device, &stream->error_word));
+    stream->may_have_faulted = true;
+    /* Counted by itself, the word is copied only if it is set. */
+    const gpuc_view own = gpuc_buffer_view(word);
+    for (int step = 0; step < 2; step++) {
+        const gpuc_command command = step ? gpuc_cmd_fill(own, gpuc_uint(0))
+                                          : gpuc_cmd_copy(gpuc_buffer_view(stream->error_word),
+                                                          gpuc_view_counted(own, own), NULL);
+        gpuc__job job;
+        GPUC__TRY(gpuc__job_prepare(stream->device, &command, &job));
+        GPUC__TRY(gpuc__stream_queue(stream, &command, &job));
+    }
+    return GPUC_OK;
 }
 
 static gpuc_status gpuc__read_argument(const gpuc_function *function, const gpuc_argument *argument,
@@ -9737,20 +10859,37 @@ static gpuc_status gpuc__read_signature(const gpuc_function *function, const cha
     return GPUC_OK;
 }
 
-GPUC__SHARED gpuc_status gpuc__claim_function(gpuc__check *check, const char *name, bool map,
+GPUC__SHARED gpuc_status gpuc__claim_function(gpuc__check *check, const gpuc_function *function,
+                                              const char *name, int inputs,
                                               gpuc__signature *signature)
 {
-    const gpuc_function *function = check->command->function;
-    const gpuc_scalar *parameter = &check->command->parameter;
     GPUC__TRY(gpuc__read_signature(function, name, signature));
-    if (map != (function->result != 0))
+    if ((inputs >= 0) != (function->result != 0))
         return gpuc__refuse("%s %s must be a %s", name, function->name,
-                            map ? "GPUC_MAP" : "GPUC_FOR_EACH");
-    if (signature->parameter)
-        return gpuc__scalar_as(parameter, "parameter", signature->parameter->type,
-                               check->task->parameter);
-    if (parameter->type)
-        return gpuc__refuse("parameter is set, but %s %s takes none", name, function->name);
+                            inputs >= 0 ? "GPUC_MAP" : "GPUC_FOR_EACH");
+    if (inputs >= 0 && signature->view_count != inputs)
+        return gpuc__refuse("%s %s takes %d inputs, and is given %d", name, function->name,
+                            signature->view_count, inputs);
+    if (!signature->parameter)
+        return GPUC_OK;
+    if (check->parameter && check->parameter != signature->parameter->type)
+        return gpuc__refuse("%s %s must take the same type of parameter as the other function",
+                            name, function->name);
+    check->parameter = signature->parameter->type;
+    return gpuc__scalar_as(&check->command->parameter, "parameter", check->parameter,
+                           check->task->parameter);
+}
+
+GPUC__SHARED gpuc_status gpuc__claim_map(gpuc__check *check, const gpuc_function *function,
+                                         const char *name)
+{
+    const int inputs = gpuc__given(check, GPUC_SECOND) ? 2 : 1;
+    gpuc__signature signature;
+    if (inputs == 2)
+        GPUC__TRY(gpuc__claim(check, GPUC_SECOND, "second", GPUC__WALKED));
+    GPUC__TRY(gpuc__claim_function(check, function, name, inputs, &signature));
+    for (int i = 0; i < signature.view_count; i++)
+        GPUC__TRY(gpuc__require_passable(check, GPUC_SOURCE + i, signature.views[i]->type));
     return GPUC_OK;
 }
 
@@ -9959,12 +11098,13 @@ GPUC__SHARED gpuc_status gpuc__job_prepare(gpuc_device *device, const gpuc_comma
 }
 
 GPUC__SHARED gpuc_status gpuc__job_run(gpuc_stream *stream, const gpuc_command *command,
-                                       const gpuc__job *job, gpuc_place scratch)
+                                       const gpuc__job *job, gpuc_place scratch,
+                                       gpuc_buffer *error_word)
 {
     const gpuc__runner *runner = job->runner;
     if (!runner)
-        return gpuc__stage(stream, command, &job->task);
-    const gpuc_work work = {.task = &job->task, .plan = &job->plan, .scratch = scratch};
+        return gpuc__stage(stream, command, &job->task, error_word);
+    const gpuc_work work = gpuc__job_work(job, scratch, error_word);
     const gpuc_device *device = stream->device;
     if (runner == &device->runners[device->root])
         return runner->table->run(runner->state, stream->handle, &work);
@@ -10009,7 +11149,7 @@ static gpuc__footprint gpuc__footprint_of(const gpuc_buffer *buffer, gpuc_rows r
 
 static bool gpuc__footprints_meet(const gpuc__footprint *a, const gpuc__footprint *b)
 {
-    if (a->space != b->space || a->end <= b->start || b->end <= a->start)
+    if (!a->width || !b->width || a->space != b->space || a->end <= b->start || b->end <= a->start)
         return false;
     /* Interleaved views miss each other when they do so modulo a divisor of both pitches. */
     uint64_t divisor = a->pitch;
@@ -10024,48 +11164,79 @@ static bool gpuc__footprints_meet(const gpuc__footprint *a, const gpuc__footprin
     return ahead < a->width || divisor - ahead < b->width;
 }
 
-static bool gpuc__same_elements(const gpuc__check *check, const gpuc__footprint *footprints, int a,
-                                int b)
+/* Two results cannot be the same view, except in a for_each. Where there are two, each may
+ * only replace its own input: keys the keys, and values the values. */
+static bool gpuc__may_share(const gpuc__check *check, const gpuc__footprint *footprints,
+                            int written, int other)
 {
-    const gpuc_operand *operands = check->task->operands;
-    return check->shareable >> a & check->shareable >> b & 1 &&
-           footprints[a].start == footprints[b].start &&
-           GPUC_TYPE_SIZE(operands[a].type) == GPUC_TYPE_SIZE(operands[b].type) &&
-           (operands[a].stride == operands[b].stride ||
-            gpuc__min(operands[a].count, operands[b].count) == 1);
+    const gpuc_operand *a = &check->task->operands[written], *b = &check->task->operands[other];
+    const bool same = footprints[written].start == footprints[other].start &&
+                      GPUC_TYPE_SIZE(a->type) == GPUC_TYPE_SIZE(b->type) &&
+                      (a->stride == b->stride || gpuc__min(a->count, b->count) == 1);
+    if (!same || !(check->shareable >> written & check->shareable >> other & 1))
+        return false;
+    if (!(check->task->uses & GPUC_USES_SECOND_DESTINATION))
+        return !b->written || check->task->kind == GPUC_CMD_FOR_EACH;
+    const int companion = check->names[GPUC_THIRD] ? GPUC_THIRD : GPUC_SECOND;
+    return other == (written == GPUC_DESTINATION ? (int)GPUC_SOURCE : companion);
+}
+
+static gpuc__footprint gpuc__view_footprint(const gpuc_command *command, const gpuc_task *task,
+                                            int slot)
+{
+    const gpuc_operand *operand = &task->operands[slot];
+    return gpuc__footprint_of(
+        command->views[slot].buffer,
+        gpuc__operand_rows(operand, gpuc__max(task->width, 1), operand->count));
+}
+
+static bool gpuc__meets_count(const gpuc__footprint *footprint, const gpuc_view *view)
+{
+    if (!view->count_buffer)
+        return false;
+    const gpuc__footprint count = gpuc__footprint_of(view->count_buffer, gpuc__count_rows(view));
+    return gpuc__footprints_meet(footprint, &count);
 }
 
 GPUC__SHARED gpuc_status gpuc__check_overlaps(const gpuc__check *check)
 {
     const gpuc_task *task = check->task;
-    const gpuc_rows limit_rows = {.start = task->limit, .width = sizeof(uint64_t), .height = 1};
-    gpuc__footprint footprints[GPUC_MAX_VIEWS], limit = {NULL, 0, 0, 0, 0};
+    gpuc__footprint footprints[GPUC_MAX_VIEWS];
     int slots[GPUC_MAX_VIEWS], count = 0;
     for (int slot = 0; slot < GPUC_MAX_VIEWS; slot++) {
-        const gpuc_view *view = &check->command->views[slot];
-        const gpuc_operand *operand = &task->operands[slot];
-        if (!check->names[slot] || !operand->count)
+        if (!check->names[slot])
             continue;
-        const gpuc_rows rows =
-            gpuc__operand_rows(operand, gpuc__max(task->width, 1), operand->count);
-        footprints[slot] = gpuc__footprint_of(view->buffer, rows);
+        footprints[slot] = gpuc__view_footprint(check->command, task, slot);
         slots[count++] = slot;
-        if (view->count_buffer)
-            limit = gpuc__footprint_of(view->count_buffer, limit_rows);
     }
-
     for (int i = 0; i < count; i++) {
         const int written = slots[i];
-        if (!task->operands[written].written)
+        for (int j = 0; task->operands[written].written && j < count; j++) {
+            const int other = slots[j];
+            if (gpuc__meets_count(&footprints[written], &check->command->views[other]))
+                return gpuc__refuse("%s overlaps the element that holds the count of %s",
+                                    check->names[written], check->names[other]);
+            if (j != i && gpuc__footprints_meet(&footprints[written], &footprints[other]) &&
+                !gpuc__may_share(check, footprints, written, other))
+                return gpuc__refuse("%s overlaps %s, and is not a view that it may share",
+                                    check->names[written], check->names[other]);
+        }
+    }
+    return GPUC_OK;
+}
+
+GPUC__SHARED gpuc_status gpuc__check_apart(const gpuc_command *command, const gpuc_task *task,
+                                           const gpuc_buffer *scratch, gpuc_rows bytes)
+{
+    const gpuc__footprint reserved = gpuc__footprint_of(scratch, bytes);
+    for (int slot = 0; slot < GPUC_MAX_VIEWS; slot++) {
+        if (!command->views[slot].buffer)
             continue;
-        if (gpuc__footprints_meet(&footprints[written], &limit))
-            return gpuc__refuse("%s overlaps the element that holds a view's count",
-                                check->names[written]);
-        for (int j = 0; j < count; j++)
-            if (j != i && gpuc__footprints_meet(&footprints[written], &footprints[slots[j]]) &&
-                !gpuc__same_elements(check, footprints, written, slots[j]))
-                return gpuc__refuse("%s overlaps %s, and is not the same view",
-                                    check->names[written], check->names[slots[j]]);
+        const gpuc__footprint footprint = gpuc__view_footprint(command, task, slot);
+        if (gpuc__footprints_meet(&reserved, &footprint) ||
+            gpuc__meets_count(&reserved, &command->views[slot]))
+            return gpuc__refuse("%s: views[%d] overlaps the stream's scratch",
+                                gpuc__kind_name(command->kind), slot);
     }
     return GPUC_OK;
 }
@@ -10077,6 +11248,8 @@ const char *gpuc_type_name(gpuc_type type)
         return #text;
     switch (type) {
         GPUC_NUMBERS(GPUC__NAME_CASE)
+        GPUC__NAME_CASE(GPUC_F16, , f16, )
+        GPUC__NAME_CASE(GPUC_BF16, , bf16, )
     }
     const bool fits = GPUC_TYPE_SIZE(type) >= 1 && GPUC_TYPE_SIZE(type) <= GPUC_MAX_ELEMENT;
     return GPUC_TYPE_FAMILY(type) == GPUC_OPAQUE && fits ? "struct" : NULL;
@@ -10136,7 +11309,7 @@ static gpuc_status gpuc__scalar_as_integer(const gpuc_scalar *scalar, const char
         if (!in_range || (negative ? (double)(int64_t)bits : (double)bits) != real)
             return gpuc__refuse("%s is %.17g, which is no %s", name, real, gpuc_type_name(type));
     }
-    const uint64_t highest = UINT64_MAX >> (64 - 8 * GPUC_TYPE_SIZE(type));
+    const uint64_t highest = gpuc__all_bits(type);
     if (negative ? ~bits > highest / 2 : bits > highest)
         return gpuc__refuse("%s is %s%" PRIu64 ", which does not fit %s", name, negative ? "-" : "",
                             negative ? -bits : bits, gpuc_type_name(type));
@@ -10166,6 +11339,9 @@ GPUC__SHARED gpuc_status gpuc__scalar_as(const gpuc_scalar *scalar, const char *
                             name, gpuc__label(scalar->type).text);
     } else if (gpuc__is_integer(type)) {
         return gpuc__scalar_as_integer(scalar, name, type, element);
+    } else if (gpuc__is_half(type)) {
+        const uint16_t value = gpuc__round_to_half(GPUC__SCALAR_AS(double, scalar), type);
+        memcpy(element, &value, sizeof value);
     } else if (type == GPUC_F32) {
         const float value = GPUC__SCALAR_AS(float, scalar);
         memcpy(element, &value, sizeof value);
@@ -10218,7 +11394,7 @@ static gpuc_status gpuc__stage_copy(gpuc_stream *stream, const gpuc_command *com
 }
 
 /* Needs the device's mutex. */
-static gpuc_status gpuc__run_on_cpu(gpuc_device *device, const gpuc_task *task)
+static gpuc_status gpuc__run_on_cpu(gpuc_device *device, const gpuc_task *task, uint64_t *fault)
 {
     const gpuc_plugin *cpu = gpuc__cpu_plugin();
     gpuc__lane *lane = &device->staging;
@@ -10232,7 +11408,8 @@ static gpuc_status gpuc__run_on_cpu(gpuc_device *device, const gpuc_task *task)
     GPUC__TRY(cpu->commands->plan(lane->device, task, &plan));
     const gpuc_work work = {.task = task,
                             .plan = &plan,
-                            .scratch = {gpuc__allocate_dirty(device->host, plan.scratch_bytes), 0}};
+                            .scratch = {gpuc__allocate_dirty(device->host, plan.scratch_bytes), 0},
+                            .fault = {fault, 0}};
     gpuc_status status = work.scratch.memory ? cpu->commands->run(lane->device, lane->stream, &work)
                                              : GPUC_ERROR_MEMORY;
     if (!status)
@@ -10269,14 +11446,15 @@ static gpuc_status gpuc__stage_operand(gpuc_stream *stream, const gpuc_command *
 }
 
 static gpuc_status gpuc__stage_task(gpuc_stream *stream, const gpuc_command *command,
-                                    const gpuc_task *task, gpuc_task *packed, void **copies)
+                                    const gpuc_task *task, gpuc_task *packed, void **copies,
+                                    uint64_t *fault)
 {
     for (int slot = 0; slot < GPUC_MAX_VIEWS; slot++)
         if (task->operands[slot].type)
             GPUC__TRY(gpuc__stage_operand(stream, command, task, slot, packed, &copies[slot]));
 
     pthread_mutex_lock(&stream->device->mutex);
-    const gpuc_status status = gpuc__run_on_cpu(stream->device, packed);
+    const gpuc_status status = gpuc__run_on_cpu(stream->device, packed, fault);
     pthread_mutex_unlock(&stream->device->mutex);
     GPUC__TRY(status);
 
@@ -10288,23 +11466,42 @@ static gpuc_status gpuc__stage_task(gpuc_stream *stream, const gpuc_command *com
     return GPUC_OK;
 }
 
+/* Reads what the device holds at `place` into `limit`, and points `place` at that. */
+static gpuc_status gpuc__stage_limit(gpuc_stream *stream, const gpuc_command *command,
+                                     gpuc_place *place, uint64_t *limit)
+{
+    for (int slot = 0; place->memory && slot < GPUC_MAX_VIEWS; slot++) {
+        const gpuc_view *view = &command->views[slot];
+        if (!view->count_buffer)
+            continue;
+        const gpuc_place held = gpuc__count_rows(view).start;
+        if (held.memory == place->memory && held.offset == place->offset) {
+            place->memory = limit;
+            place->offset = 0;
+            return gpuc__read_limit(stream, view, limit);
+        }
+    }
+    return GPUC_OK;
+}
+
 GPUC__SHARED gpuc_status gpuc__stage(gpuc_stream *stream, const gpuc_command *command,
-                                     const gpuc_task *task)
+                                     const gpuc_task *task, gpuc_buffer *error_word)
 {
     /* Another device's memory, and the host's, is not reached through this stream. */
     GPUC__TRY(stream->device->table->stream_wait(stream->handle, NULL));
     gpuc_task packed = *task;
-    packed.uses &= ~(uint64_t)(GPUC_USES_LIMIT | GPUC_USES_STRIDE);
-    for (int slot = 0; slot < GPUC_MAX_VIEWS; slot++)
-        GPUC__TRY(gpuc__read_limit(stream, &command->views[slot], &packed.count));
+    uint64_t limit = task->count, table_limit = UINT64_MAX, fault = 0;
+    packed.uses &= ~(uint64_t)GPUC_USES_STRIDE;
+    GPUC__TRY(gpuc__stage_limit(stream, command, &packed.limit, &limit));
+    GPUC__TRY(gpuc__stage_limit(stream, command, &packed.table_limit, &table_limit));
     if (task->kind == GPUC_CMD_COPY)
-        return gpuc__stage_copy(stream, command, task, packed.count);
+        return gpuc__stage_copy(stream, command, task, limit);
 
     void *copies[GPUC_MAX_VIEWS] = {NULL};
-    const gpuc_status status = gpuc__stage_task(stream, command, task, &packed, copies);
+    const gpuc_status status = gpuc__stage_task(stream, command, task, &packed, copies, &fault);
     for (int slot = 0; slot < GPUC_MAX_VIEWS; slot++)
         gpuc__free(stream->device->host, copies[slot]);
-    return status;
+    return fault && !status ? gpuc__move_error_word(stream, error_word, &fault, false) : status;
 }
 
 /* The work that they were for has finished. */
@@ -10343,11 +11540,14 @@ static gpuc_status gpuc__stream_settle(gpuc_stream *stream, bool *done)
 {
     GPUC__TRY(gpuc__check_process(stream->device->context));
     const uint64_t queued = gpuc__load(&stream->next_hold);
-    const gpuc_status status = stream->device->table->stream_wait(stream->handle, done);
+    gpuc_status status = stream->device->table->stream_wait(stream->handle, done);
     if (done ? status || !*done || pthread_mutex_trylock(&stream->mutex)
              : pthread_mutex_lock(&stream->mutex))
         return status;
     gpuc__drop_holds(stream, queued);
+    /* Reading the word waits for what other threads have queued since, which a poll must not. */
+    if (!status && stream->may_have_faulted && (!done || queued == stream->next_hold))
+        status = gpuc__report_fault(stream);
     pthread_mutex_unlock(&stream->mutex);
     gpuc__collect(stream->device);
     return status;
@@ -10374,6 +11574,7 @@ static void gpuc__stream_destroy(gpuc__object *object)
         gpuc__log(device->host, GPUC_LOG_WARNING,
                   "a stream was released with a failure unreported: %s", gpuc_last_error());
     gpuc__release(stream->scratch);
+    gpuc__release(stream->error_word);
     device->table->event_destroy(stream->checkpoint);
     device->table->stream_destroy(stream->handle);
     pthread_mutex_destroy(&stream->mutex);
@@ -10427,29 +11628,93 @@ void *gpuc_stream_native(const gpuc_stream *stream)
     return stream ? stream->native : NULL;
 }
 
+/* Takes over the caller's reference. */
+static void gpuc__swap_scratch(gpuc_stream *stream, gpuc_buffer *scratch, const gpuc_operand *range,
+                               bool supplied)
+{
+    gpuc__discard(stream->device, stream->scratch);
+    stream->scratch = scratch;
+    stream->scratch_range = gpuc__operand_rows(range, 1, range->count);
+    stream->scratch_supplied = supplied;
+}
+
 static gpuc_status gpuc__stream_reserve(gpuc_stream *stream, uint64_t bytes)
 {
-    const uint64_t have = stream->scratch ? stream->scratch->allocation.bytes : 0;
+    const uint64_t have = stream->scratch_range.width;
     if (bytes <= have)
         return GPUC_OK;
-    /* Growing by half bounds what slowly growing commands leave behind until the next wait. */
+    if (stream->scratch_supplied)
+        return gpuc__refuse("%" PRIu64
+                            " bytes of scratch are needed, and the stream was given %" PRIu64,
+                            bytes, have);
+    /* Doubling bounds what slowly growing commands leave behind until the next wait. Large ones
+     * grow by less, since room to spare costs more than the bytes left behind. */
     gpuc_buffer *larger;
-    GPUC__TRY(gpuc__scratch_create(stream->device, gpuc__max(bytes, have + have / 2), &larger));
-    gpuc__discard(stream->device, stream->scratch);
-    stream->scratch = larger;
+    bytes = gpuc__max(bytes, have + gpuc__min(have, 1 << 20) + have / 32);
+    GPUC__TRY(gpuc__scratch_create(stream->device, bytes, &larger));
+    const gpuc_operand all = {
+        .start = {larger->allocation.memory, 0}, .count = bytes, .stride = 1, .type = GPUC_U8};
+    gpuc__swap_scratch(stream, larger, &all, false);
     return GPUC_OK;
 }
 
-static gpuc_status gpuc__stream_queue(gpuc_stream *stream, const gpuc_command *command,
-                                      const gpuc__job *job)
+gpuc_status gpuc_stream_reserve(gpuc_stream *stream, uint64_t bytes)
 {
-    GPUC__TRY(gpuc__stream_make_room(stream));
+    GPUC__REQUIRE(stream);
+    GPUC__TRY(gpuc__check_process(stream->device->context));
+    if (bytes > INT64_MAX)
+        return gpuc__refuse("%s: bytes is %" PRIu64 ", which is over 2^63", __func__, bytes);
+    pthread_mutex_lock(&stream->mutex);
+    gpuc_status status = gpuc__ensure_error_word(stream->device, &stream->error_word);
+    if (!status)
+        status = gpuc__stream_reserve(stream, bytes);
+    pthread_mutex_unlock(&stream->mutex);
+    gpuc__collect(stream->device);
+    return status;
+}
+
+gpuc_status gpuc_stream_set_scratch(gpuc_stream *stream, gpuc_view scratch)
+{
+    GPUC__REQUIRE(stream);
+    GPUC__TRY(gpuc__check_process(stream->device->context));
+    gpuc_operand range = {.type = 0};
+    if (scratch.buffer) {
+        gpuc_place limit;
+        GPUC__TRY(gpuc__view_resolve(&scratch, "scratch", stream->device, &range, &limit));
+        const gpuc_allocation *allocation = &scratch.buffer->allocation;
+        const uintptr_t start = (uintptr_t)allocation->address + range.start.offset;
+        if (limit.memory || range.stride > 1 || allocation->kind != GPUC_MEMORY_DEVICE ||
+            start % 64)
+            return gpuc__refuse("%s: scratch must be dense device memory that starts on a multiple "
+                                "of 64 bytes, with its count on the host",
+                                __func__);
+    }
+    pthread_mutex_lock(&stream->mutex);
+    const gpuc_status status = gpuc__ensure_error_word(stream->device, &stream->error_word);
+    if (!status) {
+        gpuc__retain(scratch.buffer);
+        gpuc__swap_scratch(stream, scratch.buffer, &range, scratch.buffer != NULL);
+    }
+    pthread_mutex_unlock(&stream->mutex);
+    gpuc__collect(stream->device);
+    return status;
+}
+
+GPUC__SHARED gpuc_status gpuc__stream_queue(gpuc_stream *stream, const gpuc_command *command,
+                                            const gpuc__job *job)
+{
+    if (stream->scratch_supplied)
+        GPUC__TRY(gpuc__check_apart(command, &job->task, stream->scratch, stream->scratch_range));
     GPUC__TRY(gpuc__stream_reserve(stream, job->plan.scratch_bytes));
-    gpuc_buffer *scratch = job->plan.scratch_bytes ? stream->scratch : NULL;
-    const gpuc_place place = {scratch ? scratch->allocation.memory : NULL, 0};
+    if (job->task.uses & GPUC_USES_FAULT) {
+        GPUC__TRY(gpuc__ensure_error_word(stream->device, &stream->error_word));
+        stream->may_have_faulted = true;
+    }
+    GPUC__TRY(gpuc__stream_make_room(stream));
     /* A failure may have queued part of the work, so its buffers are held all the same. */
-    const gpuc_status status = gpuc__job_run(stream, command, job, place);
-    gpuc__stream_hold(stream, scratch);
+    const gpuc_status status =
+        gpuc__job_run(stream, command, job, stream->scratch_range.start, stream->error_word);
+    gpuc__stream_hold(stream, job->plan.scratch_bytes ? stream->scratch : NULL);
     for (int slot = 0; job->runner && slot < GPUC_MAX_VIEWS; slot++) {
         gpuc__stream_hold(stream, command->views[slot].buffer);
         gpuc__stream_hold(stream, command->views[slot].count_buffer);
@@ -10504,12 +11769,7 @@ GPUC__SHARED gpuc_status gpuc__read_limit(gpuc_stream *stream, const gpuc_view *
     uint64_t limit;
     if (!view->count_buffer)
         return GPUC_OK;
-    const gpuc_rows rows = {
-        .start = {view->count_buffer->allocation.memory, view->count_offset * sizeof limit},
-        .width = sizeof limit,
-        .height = 1,
-        .pitch = sizeof limit};
-    GPUC__TRY(gpuc__transfer(stream, view->count_buffer, rows, &limit, true));
+    GPUC__TRY(gpuc__transfer(stream, view->count_buffer, gpuc__count_rows(view), &limit, true));
     *count = gpuc__min(*count, limit);
     return GPUC_OK;
 }
@@ -10676,6 +11936,14 @@ GPUC__SHARED gpuc_status gpuc__view_resolve(const gpuc_view *view, const char *n
             gpuc__locate(view->count_buffer, view->count_offset, name, "'s count", device, &count));
     *limit = count.start;
     return GPUC_OK;
+}
+
+GPUC__SHARED gpuc_rows gpuc__count_rows(const gpuc_view *view)
+{
+    const gpuc_operand count = {
+        .start = {view->count_buffer->allocation.memory, view->count_offset * sizeof(uint64_t)},
+        .type = GPUC_U64};
+    return gpuc__operand_rows(&count, 1, 1);
 }
 
 GPUC__SHARED gpuc_rows gpuc__operand_rows(const gpuc_operand *operand, uint64_t width,

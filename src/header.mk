@@ -1,11 +1,17 @@
 # The joined header, and the library compiled from it once for the programs built here.
 
-PARTS := $(wildcard src/*.h src/*/*.[ch] src/*/*/*.[ch] kernels/cpu/*.[ch] kernels/cpu/*/*.h)
+LAYERS := src/api src/base kernels/cpu src/cpu src/templates src/runtime
+PARTS := $(foreach layer,$(LAYERS),$(sort $(wildcard $(layer)/*.[ch] $(layer)/*/*.[ch])))
+JOIN := awk -f tools/join.awk src/whole.h $(filter %.c,$(PARTS))
 LIBRARY := build/gpucore.o
 PRODUCTS += gpucore.h $(LIBRARY)
 
-gpucore.h: $(PARTS) tools/join.awk
-	awk -f tools/join.awk src/whole.h > $@
+gpucore.h: src/whole.h $(PARTS) tools/join.awk
+	@echo "joining $@"; $(JOIN) > $@
+
+.PHONY: print-header
+print-header:
+	@$(JOIN)
 
 $(LIBRARY): gpucore.h
 	@mkdir -p $(@D)

@@ -30,6 +30,22 @@
 #ifndef GPUCORE_H
 #define GPUCORE_H
 
+#include "api/command.h"
+
+#include "api/commands/memory.h"
+
+#include "api/commands/sequence.h"
+
+#include "api/commands/transform.h"
+
+#include "api/commands/scan.h"
+
+#include "api/commands/select.h"
+
+#include "api/commands/sort.h"
+
+#include "api/commands/lookup.h"
+
 #include "api/graph.h"
 
 #include "api/function_macros.h"
@@ -40,58 +56,6 @@
 #if defined(GPUCORE_IMPLEMENTATION) && !defined(GPUC__JOINED)
 #define GPUC__JOINED
 
-#include "base/error.c"
-#include "base/host.c"
-#include "base/library.c"
-#include "base/pool.c"
-#include "base/system.c"
-#include "base/thread.c"
-
-#include "../kernels/cpu/compact.c"
-#include "../kernels/cpu/fill.c"
-#include "../kernels/cpu/scan.c"
-#include "../kernels/cpu/tiles.c"
-#include "../kernels/cpu/transform.c"
-#include "../kernels/cpu/widths.c"
-#include "cpu/cpu.c"
-#include "cpu/dispatch.c"
-#include "cpu/queue.c"
-
-#include "templates/arena.c"
-#include "templates/attribute.c"
-#include "templates/catalog.c"
-#include "templates/choice.c"
-#include "templates/cuda_driver.c"
-#include "templates/explain.c"
-#include "templates/files.c"
-#include "templates/loader.c"
-#include "templates/match.c"
-#include "templates/open.c"
-#include "templates/probe.c"
-#include "templates/reader.c"
-#include "templates/resolve.c"
-#include "templates/spelling.c"
-#include "templates/xml.c"
-
-#include "runtime/buffer.c"
-#include "runtime/check.c"
-#include "runtime/commands/memory.c"
-#include "runtime/commands/scan.c"
-#include "runtime/commands/select.c"
-#include "runtime/commands/sequence.c"
-#include "runtime/commands/transform.c"
-#include "runtime/context.c"
-#include "runtime/device.c"
-#include "runtime/event.c"
-#include "runtime/exec.c"
-#include "runtime/function.c"
-#include "runtime/graph.c"
-#include "runtime/job.c"
-#include "runtime/overlap.c"
-#include "runtime/scalar.c"
-#include "runtime/stage.c"
-#include "runtime/stream.c"
-#include "runtime/transfer.c"
-#include "runtime/view.c"
+#pragma join
 
 #endif

@@ -1,5 +1,6 @@
-# Prints the file named on the command line with its quoted includes pasted in. A part that says
-# `#pragma once` is pasted once; any other, wherever it is included.
+# Prints the first file named on the command line with its quoted includes pasted in, and the other
+# files at its `#pragma join`. A part that says `#pragma once` is pasted once; any other, wherever it
+# is included.
 
 function tidy(path) {
     while (sub(/[^\/.]+\/\.\.\//, "", path)) {}
@@ -12,7 +13,7 @@ function emit(line) {
     previous = line
 }
 
-function paste(path,    folder, line, name, result) {
+function paste(path,    folder, line, name, result, i) {
     if (path in pasted)
         return
     folder = path
@@ -20,6 +21,11 @@ function paste(path,    folder, line, name, result) {
     while ((result = (getline line < path)) > 0) {
         if (line == "#pragma once") {
             pasted[path]
+        } else if (line == "#pragma join") {
+            for (i = 2; i < ARGC; i++) {
+                paste(ARGV[i])
+                emit("")
+            }
         } else if (line ~ /^#include "/) {
             split(line, name, "\"")
             paste(tidy(folder name[2]))

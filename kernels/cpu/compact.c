@@ -2,7 +2,7 @@
  *
  * A tile packs what it keeps into the thread's workspace, posts how many that is, and copies them
  * out behind those of the earlier tiles. Those have then all been read, so it is safe in place. */
-#include "tiles.h"
+#include "kernels.h"
 
 /* Sets a bit for each of `count` elements that differs from the one before it, or else from 0. */
 static void gpuc__mark_different(const gpuc__run *run, uint64_t *bits, const char *in,
@@ -92,8 +92,12 @@ static void gpuc__compact_tiles(gpuc__team *team, void *memory)
         gpuc__stream_fence();
 }
 
-GPUC__SHARED void gpuc__cpu_compact(gpuc__run *run)
+static void gpuc__cpu_compact(gpuc__run *run)
 {
     memset(gpuc__element(&run->task->operands[GPUC_COUNT], 0), 0, sizeof(uint64_t));
     gpuc__share_noticed_tiles(run, gpuc__compact_tiles);
 }
+
+GPUC__DEFINE_KERNEL(gpuc__select_kernel, gpuc__cpu_compact, gpuc__notice_bytes)
+GPUC__DEFINE_KERNEL(gpuc__partition_kernel, NULL, NULL)
+GPUC__DEFINE_KERNEL(gpuc__run_lengths_kernel, NULL, NULL)

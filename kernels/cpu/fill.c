@@ -1,5 +1,5 @@
 /* ---- Fill, memset, copy and sequence ---- */
-#include "tiles.h"
+#include "kernels.h"
 
 typedef void gpuc__generator(const gpuc__run *run, char *out, uint64_t first, size_t count);
 
@@ -119,18 +119,23 @@ static void gpuc__set_tile(const gpuc__run *run, gpuc__workspace *workspace, uin
     }
 }
 
-GPUC__SHARED void gpuc__cpu_fill(gpuc__run *run)
+static void gpuc__cpu_fill(gpuc__run *run)
 {
     gpuc__for_tiles(run, gpuc__set_tile);
 }
 
-GPUC__SHARED void gpuc__cpu_copy(gpuc__run *run)
+static void gpuc__cpu_copy(gpuc__run *run)
 {
     if (run->count && gpuc__element(run->destination, 0) != gpuc__element(run->source, 0))
         gpuc__for_tiles(run, gpuc__set_tile);
 }
 
-GPUC__SHARED void gpuc__cpu_sequence(gpuc__run *run)
+static void gpuc__cpu_sequence(gpuc__run *run)
 {
     gpuc__for_tiles(run, gpuc__sequence_tile);
 }
+
+GPUC__DEFINE_KERNEL(gpuc__fill_kernel, gpuc__cpu_fill, NULL)
+GPUC__DEFINE_KERNEL(gpuc__copy_kernel, gpuc__cpu_copy, NULL)
+GPUC__DEFINE_KERNEL(gpuc__sequence_kernel, gpuc__cpu_sequence, NULL)
+GPUC__DEFINE_KERNEL(gpuc__random_kernel, NULL, NULL)

@@ -3,7 +3,7 @@
  * A tile is swept up into levels of totals, each a vector's lanes times shorter than the last,
  * which ends in the tile's total. A scan posts that, learns its prefix from the earlier tiles'
  * totals, and sweeps down again while the tile is still in cache, so memory is read once. */
-#include "tiles.h"
+#include "kernels.h"
 
 typedef struct gpuc__combiner {
     const gpuc__sweeps *sweeps;
@@ -211,7 +211,7 @@ static void gpuc__scan_tiles(gpuc__team *team, void *memory)
         gpuc__stream_fence();
 }
 
-GPUC__SHARED void gpuc__cpu_scan(gpuc__run *run)
+static void gpuc__cpu_scan(gpuc__run *run)
 {
     gpuc__share_noticed_tiles(run, gpuc__scan_tiles);
 }
@@ -260,7 +260,7 @@ static uint64_t gpuc__total_of_tiles(gpuc__run *run, const gpuc__combiner *combi
     return total;
 }
 
-GPUC__SHARED void gpuc__cpu_reduce(gpuc__run *run)
+static void gpuc__cpu_reduce(gpuc__run *run)
 {
     const gpuc__combiner combiner = gpuc__combiner_for(run);
     uint64_t result = gpuc__combine(&combiner, run->task->value[0], combiner.identity);
@@ -273,3 +273,9 @@ GPUC__SHARED void gpuc__cpu_reduce(gpuc__run *run)
                               : gpuc__tile_total(run, &combiner, run->workspace, 0, run->count));
     gpuc__set(gpuc__element(run->destination, 0), combiner.size, result);
 }
+
+GPUC__DEFINE_KERNEL(gpuc__reduce_kernel, gpuc__cpu_reduce, gpuc__notice_bytes)
+GPUC__DEFINE_KERNEL(gpuc__scan_kernel, gpuc__cpu_scan, gpuc__notice_bytes)
+GPUC__DEFINE_KERNEL(gpuc__reduce_segments_kernel, NULL, NULL)
+GPUC__DEFINE_KERNEL(gpuc__reduce_by_key_kernel, NULL, NULL)
+GPUC__DEFINE_KERNEL(gpuc__scan_segments_kernel, NULL, NULL)

@@ -154,8 +154,18 @@ GPUC__SHARED void gpuc__sink_close(gpuc__sink *sink)
                (size_t)(sink->place - sink->buffer) - sink->skipped);
 }
 
-GPUC__SHARED uint64_t gpuc__notice_bytes(const gpuc_task *task)
+GPUC__SHARED void gpuc__fault(const gpuc__run *run)
 {
+    const uint32_t kind = run->task->kind;
+    uint32_t seen = __atomic_load_n(run->error_word, __ATOMIC_RELAXED);
+    while (seen < kind && !__atomic_compare_exchange_n(run->error_word, &seen, kind, true,
+                                                       __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
+    }
+}
+
+GPUC__SHARED uint64_t gpuc__notice_bytes(const gpuc__cpu *cpu, const gpuc_task *task)
+{
+    (void)cpu;
     const uint64_t tiles = gpuc__divide_up(task->count, GPUC__TILE_BYTES / gpuc__widest(task));
     return tiles > 1 ? tiles * sizeof(gpuc__notice) : 0;
 }

@@ -40,7 +40,9 @@ struct gpuc__run {
     const gpuc__loops *loops;
     const gpuc_task *task;
     const gpuc_operand *destination, *source;
-    uint64_t count; /* with the limit applied */
+    uint64_t count;       /* with the limit applied */
+    uint64_t table_count; /* likewise; of a scatter, its destination's */
+    uint32_t *error_word;
     size_t tile;    /* in elements; a power of two for numbers */
     bool streaming; /* the destination is written past the cache */
     void *scratch;
@@ -106,21 +108,14 @@ typedef struct __attribute__((aligned(64))) gpuc__notice {
     bool posted;
 } gpuc__notice;
 
-GPUC__SHARED uint64_t gpuc__notice_bytes(const gpuc_task *task);
+GPUC__SHARED uint64_t gpuc__notice_bytes(const gpuc__cpu *cpu, const gpuc_task *task);
 /* Like gpuc__share_tiles, with no notice posted yet. */
 GPUC__SHARED void gpuc__share_noticed_tiles(gpuc__run *run, void (*work)(gpuc__team *, void *));
 GPUC__SHARED void gpuc__post(const gpuc__run *run, uint64_t tile, uint64_t value);
 GPUC__SHARED uint64_t gpuc__await_notice(const gpuc__run *run, uint64_t tile);
 
-/* The kernels. */
-GPUC__SHARED void gpuc__cpu_fill(gpuc__run *run);
-GPUC__SHARED void gpuc__cpu_copy(gpuc__run *run);
-GPUC__SHARED void gpuc__cpu_sequence(gpuc__run *run);
-GPUC__SHARED void gpuc__cpu_transform(gpuc__run *run);
-GPUC__SHARED void gpuc__cpu_for_each(gpuc__run *run);
-GPUC__SHARED void gpuc__cpu_reduce(gpuc__run *run);
-GPUC__SHARED void gpuc__cpu_scan(gpuc__run *run);
-GPUC__SHARED void gpuc__cpu_compact(gpuc__run *run);
+/* Reports an index or an offset that is out of range. */
+GPUC__SHARED void gpuc__fault(const gpuc__run *run);
 
 /* Calls the task's function on `count` elements from `first`; the span has its data already. */
 GPUC__SHARED void gpuc__call(const gpuc__run *run, gpuc_span *span, uint64_t first, size_t count);

@@ -1,5 +1,5 @@
 /* ---- Transform and for_each: the loops are the user's own ---- */
-#include "tiles.h"
+#include "kernels.h"
 
 GPUC__SHARED void gpuc__call(const gpuc__run *run, gpuc_span *span, uint64_t first, size_t count)
 {
@@ -44,12 +44,18 @@ static void gpuc__for_each_tile(const gpuc__run *run, gpuc__workspace *workspace
     gpuc__call(run, &span, first, count);
 }
 
-GPUC__SHARED void gpuc__cpu_transform(gpuc__run *run)
+static void gpuc__cpu_transform(gpuc__run *run)
 {
     gpuc__for_tiles(run, gpuc__transform_tile);
 }
 
-GPUC__SHARED void gpuc__cpu_for_each(gpuc__run *run)
+static void gpuc__cpu_for_each(gpuc__run *run)
 {
     gpuc__for_tiles(run, gpuc__for_each_tile);
 }
+
+GPUC__DEFINE_KERNEL(gpuc__transform_kernel, gpuc__cpu_transform, NULL)
+GPUC__DEFINE_KERNEL(gpuc__for_each_kernel, gpuc__cpu_for_each, NULL)
+GPUC__DEFINE_KERNEL(gpuc__convert_kernel, NULL, NULL)
+GPUC__DEFINE_KERNEL(gpuc__compute_kernel, NULL, NULL)
+GPUC__DEFINE_KERNEL(gpuc__adjacent_difference_kernel, NULL, NULL)

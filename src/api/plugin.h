@@ -136,11 +136,23 @@ enum {
     GPUC_USES_STEP = 1 << 8,
     GPUC_USES_PARAMETER = 1 << 9,
     GPUC_USES_LIMIT = 1 << 10,
-    GPUC_USES_STRIDE = 1 << 11 /* some operand of a task without rows is not dense */
+    GPUC_USES_STRIDE = 1 << 11, /* some operand of a task without rows is not dense */
+    GPUC_USES_DESCENDING = 1 << 12,
+    GPUC_USES_DISTINCT = 1 << 13,
+    GPUC_USES_SATURATE = 1 << 14,
+    GPUC_USES_RANDOM = 1 << 15,
+    GPUC_USES_MAP = 1 << 16,
+    GPUC_USES_SECOND_DESTINATION = 1 << 17, /* it has that operand */
+    GPUC_USES_TABLE = 1 << 18,              /* it has that operand, or is a scatter */
+    GPUC_USES_TABLE_LIMIT = 1 << 19,
+    GPUC_USES_FAULT = 1 << 20 /* it can fault */
 };
 
-/* A command that has been checked and resolved, with its defaults filled in. A select without a
- * predicate always has flags, which may be its source. */
+/* A command that has been checked and resolved, with its defaults filled in. A select or a
+ * partition without a predicate always has flags, which may be its source. A convert within one
+ * type is a copy. A histogram with even bins has, for integers, `lower` and `upper - lower` in
+ * value[0] and value[1], as 64 bits; for floats, `lower` and `upper` there and the scale in `step`,
+ * each as the type that the source is computed in. */
 struct gpuc_task {
     gpuc_kind kind;
     gpuc_operator op;
@@ -150,9 +162,14 @@ struct gpuc_task {
     uint64_t batch;         /* with GPUC_USES_BATCH, above 1; else 1 */
     uint64_t period;        /* with GPUC_USES_PERIOD, low enough to be reached; else UINT64_MAX */
     uint64_t width, height; /* with GPUC_USES_ROWS; `count` is their product */
-    const gpuc_function *function;
-    /* Elements of the destination's type. A sequence has both. Without GPUC_USES_VALUE, a reduce
-     * or a scan has its empty result in `value`: +0 for a float sum, whose identity is -0. */
+    /* With GPUC_USES_TABLE_LIMIT, a uint64_t that lowers the count of the operand GPUC_TABLE, or of
+     * a scatter's destination. */
+    gpuc_place table_limit;
+    uint64_t seed, substream, first;
+    const gpuc_function *function, *map;
+    /* Elements of the destination's type; of the source's in a compute. A sequence of numbers has
+     * both. Without GPUC_USES_VALUE, a built-in operator of a reduce or a scan has its empty result
+     * in `value`: +0 for a float sum, whose identity is -0. */
     uint64_t step, value[GPUC_MAX_ELEMENT / 8];
     uint64_t parameter[GPUC_MAX_ELEMENT / 8];
     gpuc_operand operands[GPUC_MAX_VIEWS]; /* in the places of the command's views */
@@ -170,6 +187,9 @@ typedef struct gpuc_work {
     const gpuc_task *task;
     const gpuc_plan *plan;
     gpuc_place scratch; /* aligned to 64 bytes, and dirty */
+    /* With GPUC_USES_FAULT, the error word: a uint32_t in device memory, which a fault raises to
+     * the task's kind by an atomic max. */
+    gpuc_place fault;
     uint64_t reserved[4];
 } gpuc_work;
 

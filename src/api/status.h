@@ -20,17 +20,18 @@
 #endif
 
 /* Name, number and text of every status. The numbers never change. */
-#define GPUC_STATUSES(X)                                                             \
-    X(GPUC_OK, 0, "success")                                                         \
-    X(GPUC_ERROR_ARGUMENT, 1, "an argument breaks a rule")                           \
-    X(GPUC_ERROR_MEMORY, 2, "out of host or device memory")                          \
-    X(GPUC_ERROR_NOT_FOUND, 3, "no such device, attribute, definition or library")   \
-    X(GPUC_ERROR_UNSUPPORTED, 4, "valid, but not something that this device can do") \
-    X(GPUC_ERROR_FILE, 5, "a file is unreadable or malformed")                       \
-    X(GPUC_ERROR_PLUGIN, 6, "a plugin is missing or does not fit")                   \
-    X(GPUC_ERROR_COMPILE, 7, "a user function does not compile for the device")      \
-    X(GPUC_ERROR_DEVICE, 8, "the device or its driver failed")                       \
-    X(GPUC_ERROR_SYSTEM, 9, "the operating system refused, or the object predates a fork")
+#define GPUC_STATUSES(X)                                                                   \
+    X(GPUC_OK, 0, "success")                                                               \
+    X(GPUC_ERROR_ARGUMENT, 1, "an argument breaks a rule")                                 \
+    X(GPUC_ERROR_MEMORY, 2, "out of host or device memory")                                \
+    X(GPUC_ERROR_NOT_FOUND, 3, "no such device, attribute, definition or library")         \
+    X(GPUC_ERROR_UNSUPPORTED, 4, "valid, but not something that this device can do")       \
+    X(GPUC_ERROR_FILE, 5, "a file is unreadable or malformed")                             \
+    X(GPUC_ERROR_PLUGIN, 6, "a plugin is missing or does not fit")                         \
+    X(GPUC_ERROR_COMPILE, 7, "a user function does not compile for the device")            \
+    X(GPUC_ERROR_DEVICE, 8, "the device or its driver failed")                             \
+    X(GPUC_ERROR_SYSTEM, 9, "the operating system refused, or the object predates a fork") \
+    X(GPUC_ERROR_RANGE, 10, "queued work met an index or an offset that is out of range")
 
 #define GPUC__ENUMERATOR(name, number, text) name = number,
 typedef enum gpuc_status { GPUC_STATUSES(GPUC__ENUMERATOR) } gpuc_status;

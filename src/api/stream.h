@@ -31,6 +31,16 @@ GPUC_API void *gpuc_stream_native(const gpuc_stream *stream);
  * CPU, a small command runs in the caller when the stream is idle. */
 GPUC_API gpuc_status gpuc_submit(gpuc_stream *stream, gpuc_command command);
 
+/* A stream's scratch memory grows to the most that a command has needed; gpuc_command_check says
+ * how much that is. After this call, submitting a command that has been checked, and that needs no
+ * more than `bytes`, allocates nothing. */
+GPUC_API gpuc_status gpuc_stream_reserve(gpuc_stream *stream, uint64_t bytes);
+
+/* Makes a dense view of device memory, which starts on a multiple of 64 bytes, the scratch of later
+ * commands. The stream holds it, and refuses a command that needs more or that names any of it. An
+ * absent view gives the stream its own scratch again. */
+GPUC_API gpuc_status gpuc_stream_set_scratch(gpuc_stream *stream, gpuc_view scratch);
+
 GPUC_API gpuc_status gpuc_stream_wait(gpuc_stream *stream);
 /* Says whether all that was queued has finished, without blocking. */
 GPUC_API gpuc_status gpuc_stream_poll(gpuc_stream *stream, bool *done);

@@ -6,12 +6,12 @@
 /* An element type is its size in bytes, shifted up by 8, and its family. */
 typedef uint64_t gpuc_type;
 
-enum { GPUC_SIGNED = 1, GPUC_UNSIGNED = 2, GPUC_FLOAT = 3, GPUC_OPAQUE = 4 };
+enum { GPUC_SIGNED = 1, GPUC_UNSIGNED = 2, GPUC_FLOAT = 3, GPUC_OPAQUE = 4, GPUC_BFLOAT = 5 };
 
 #define GPUC_TYPE_SIZE(type) ((gpuc_type)(type) >> 8)
 #define GPUC_TYPE_FAMILY(type) ((gpuc_type)(type)&0xff)
 
-/* Name, value, short name and C type of every number. */
+/* Name, value, short name and C type of every number that C has. */
 #define GPUC_NUMBERS(X)                                \
     X(GPUC_I8, 1 << 8 | GPUC_SIGNED, i8, int8_t)       \
     X(GPUC_U8, 1 << 8 | GPUC_UNSIGNED, u8, uint8_t)    \
@@ -27,6 +27,9 @@ enum { GPUC_SIGNED = 1, GPUC_UNSIGNED = 2, GPUC_FLOAT = 3, GPUC_OPAQUE = 4 };
 #define GPUC__NUMBER(name, value, text, c_type) name = value,
 enum { GPUC_NUMBERS(GPUC__NUMBER) };
 
+/* The half floats: IEEE 754's binary16, and the upper half of an f32. */
+enum { GPUC_F16 = 2 << 8 | GPUC_FLOAT, GPUC_BF16 = 2 << 8 | GPUC_BFLOAT };
+
 /* The type of a user's struct of `size` bytes, from 1 to GPUC_MAX_ELEMENT. */
 #define GPUC_BYTES(size) ((gpuc_type)(size) << 8 | GPUC_OPAQUE)
 
@@ -34,6 +37,8 @@ enum { GPUC_NUMBERS(GPUC__NUMBER) };
 enum { GPUC_MAX_ELEMENT = 128 };
 
 /* A float that a command computes is one of these when it is a NaN, on every device. */
+#define GPUC_NAN_F16 0x7e00
+#define GPUC_NAN_BF16 0x7fc0
 #define GPUC_NAN_F32 UINT32_C(0x7fc00000)
 #define GPUC_NAN_F64 UINT64_C(0x7ff8000000000000)
 

@@ -1,24 +1,16 @@
 /* ---- From a task to the CPU's kernel ---- */
 #include "queue.h"
 
-typedef struct gpuc__cpu_kernel {
-    gpuc_kind kind;
-    void (*run)(gpuc__run *run);
-    uint64_t (*scratch_bytes)(const gpuc_task *task); /* or NULL */
-} gpuc__cpu_kernel;
+#include "../../kernels/cpu/kernels.h"
 
-static const gpuc__cpu_kernel gpuc__cpu_kernels[] = {
-    {GPUC_CMD_MEMSET, gpuc__cpu_fill, NULL},
-    {GPUC_CMD_COPY, gpuc__cpu_copy, NULL},
-    {GPUC_CMD_FILL, gpuc__cpu_fill, NULL},
-    {GPUC_CMD_SEQUENCE, gpuc__cpu_sequence, NULL},
-    {GPUC_CMD_TRANSFORM, gpuc__cpu_transform, NULL},
-    {GPUC_CMD_FOR_EACH, gpuc__cpu_for_each, NULL},
-    {GPUC_CMD_REDUCE, gpuc__cpu_reduce, gpuc__notice_bytes},
-    {GPUC_CMD_SCAN, gpuc__cpu_scan, gpuc__notice_bytes},
-    {GPUC_CMD_SELECT, gpuc__cpu_compact, gpuc__notice_bytes},
-    {GPUC_CMD_UNIQUE, gpuc__cpu_compact, gpuc__notice_bytes},
-};
+static gpuc__kernel gpuc__kernel_for(gpuc_kind kind)
+{
+#define GPUC__KERNEL_CASE(which, name) \
+    if (kind == which)                 \
+        return name();
+    GPUC__KERNELS(GPUC__KERNEL_CASE)
+    __builtin_unreachable();
+}
 
 /* Writing past the cache saves reading the destination. That takes long dense runs, and gains
  * nothing in place, where it has been read already. */
@@ -35,41 +27,49 @@ static bool gpuc__streamable(const gpuc_task *task)
 
 GPUC__SHARED gpuc_status gpuc__cpu_plan(void *device, const gpuc_task *task, gpuc_plan *plan)
 {
-    (void)device;
-    size_t index = 0;
-    while (gpuc__cpu_kernels[index].kind != task->kind)
-        index++;
-    const gpuc__cpu_kernel *kernel = &gpuc__cpu_kernels[index];
+    const gpuc__kernel kernel = gpuc__kernel_for(task->kind);
+    if (!kernel.run)
+        return gpuc__fail(GPUC_ERROR_UNSUPPORTED, "no kernel");
     const size_t widest = gpuc__widest(task);
-    plan->scratch_bytes = kernel->scratch_bytes ? kernel->scratch_bytes(task) : 0;
-    plan->state[GPUC__PLAN_KERNEL] = index;
+    plan->scratch_bytes =
+        kernel.scratch_bytes ? kernel.scratch_bytes((const gpuc__cpu *)device, task) : 0;
     plan->state[GPUC__PLAN_TILE] = GPUC__TILE_BYTES / (uint32_t)widest;
-    plan->state[GPUC__PLAN_BYTES] = task->count * widest;
+    plan->state[GPUC__PLAN_BYTES] =
+        (task->count + (task->kind == GPUC_CMD_MERGE ? task->operands[GPUC_TABLE].count : 0)) *
+        widest * (task->kind == GPUC_CMD_SORT ? 16 : 1);
     plan->state[GPUC__PLAN_STREAMABLE] = gpuc__streamable(task);
     return GPUC_OK;
+}
+
+static char *gpuc__address(gpuc_place place)
+{
+    return place.memory ? (char *)place.memory + place.offset : NULL;
+}
+
+static uint64_t gpuc__limited(uint64_t count, gpuc_place limit)
+{
+    return limit.memory ? gpuc__min(count, *(const uint64_t *)(void *)gpuc__address(limit)) : count;
 }
 
 GPUC__SHARED void gpuc__cpu_execute(gpuc__cpu *cpu, const gpuc_work *work,
                                     gpuc__workspace *workspace)
 {
     const gpuc_task *task = work->task;
-    const uint64_t *state = work->plan->state;
-    gpuc__run run = {.cpu = cpu,
-                     .loops = cpu->loops,
-                     .task = task,
-                     .destination = &task->operands[GPUC_DESTINATION],
-                     .source = &task->operands[GPUC_SOURCE],
-                     .count = task->count,
-                     .tile = state[GPUC__PLAN_TILE],
-                     .workspace = workspace};
-    if (work->scratch.memory)
-        run.scratch = (char *)work->scratch.memory + work->scratch.offset;
-    if (task->uses & GPUC_USES_LIMIT) {
-        uint64_t limit;
-        memcpy(&limit, (const char *)task->limit.memory + task->limit.offset, sizeof limit);
-        run.count = gpuc__min(run.count, limit);
-    }
-    run.streaming = state[GPUC__PLAN_STREAMABLE] &&
+    const int table = task->kind == GPUC_CMD_SCATTER ? GPUC_DESTINATION : GPUC_TABLE;
+    gpuc__run run;
+    gpuc__clear(&run, sizeof run);
+    run.cpu = cpu;
+    run.loops = cpu->loops;
+    run.task = task;
+    run.destination = &task->operands[GPUC_DESTINATION];
+    run.source = &task->operands[GPUC_SOURCE];
+    run.count = gpuc__limited(task->count, task->limit);
+    run.table_count = gpuc__limited(task->operands[table].count, task->table_limit);
+    run.error_word = (uint32_t *)(void *)gpuc__address(work->fault);
+    run.tile = work->plan->state[GPUC__PLAN_TILE];
+    run.streaming = work->plan->state[GPUC__PLAN_STREAMABLE] &&
                     run.count * GPUC_TYPE_SIZE(run.destination->type) >= cpu->stream_bytes;
-    gpuc__cpu_kernels[state[GPUC__PLAN_KERNEL]].run(&run);
+    run.scratch = gpuc__address(work->scratch);
+    run.workspace = workspace;
+    gpuc__kernel_for(task->kind).run(&run);
 }

@@ -17,7 +17,7 @@ typedef struct gpuc__entry {
     gpuc__position awaited;
     gpuc_task task;
     gpuc_plan plan;
-    gpuc_place scratch;
+    gpuc_place scratch, fault;
 } gpuc__entry;
 
 /* The queue has a thread, from the first entry on. But a thread that waits runs the entries itself
@@ -47,8 +47,10 @@ static void gpuc__run_entry(gpuc__queue *queue)
         gpuc__await(entry->awaited.queue, entry->awaited.entries);
         gpuc__release(entry->awaited.queue);
     } else {
-        const gpuc_work work = {
-            .task = &entry->task, .plan = &entry->plan, .scratch = entry->scratch};
+        const gpuc_work work = {.task = &entry->task,
+                                .plan = &entry->plan,
+                                .scratch = entry->scratch,
+                                .fault = entry->fault};
         gpuc__cpu_execute(queue->cpu, &work, &queue->workspace);
     }
     pthread_mutex_lock(&queue->mutex);
@@ -126,6 +128,7 @@ GPUC__SHARED gpuc_status gpuc__queue_run(void *device, void *stream, const gpuc_
     entry->task = *work->task;
     entry->plan = *work->plan;
     entry->scratch = work->scratch;
+    entry->fault = work->fault;
     gpuc__push_entry(queue);
     return GPUC_OK;
 }

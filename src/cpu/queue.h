@@ -15,7 +15,7 @@ GPUC__SHARED gpuc_status gpuc__mark_record(void *event, void *stream);
 GPUC__SHARED gpuc_status gpuc__queue_wait_mark(void *stream, void *event);
 
 /* What the CPU keeps in a gpuc_plan's `state`. */
-enum { GPUC__PLAN_KERNEL, GPUC__PLAN_TILE, GPUC__PLAN_BYTES, GPUC__PLAN_STREAMABLE };
+enum { GPUC__PLAN_TILE, GPUC__PLAN_BYTES, GPUC__PLAN_STREAMABLE };
 
 GPUC__SHARED gpuc_status gpuc__cpu_plan(void *device, const gpuc_task *task, gpuc_plan *plan);
 GPUC__SHARED void gpuc__cpu_execute(gpuc__cpu *cpu, const gpuc_work *work,

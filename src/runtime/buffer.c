@@ -13,8 +13,8 @@ static void gpuc__buffer_destroy(gpuc__object *object)
     gpuc__free_child(device, buffer);
 }
 
-static gpuc_status gpuc__buffer_allocate(gpuc_device *device, gpuc_type type,
-                                         const gpuc_allocation *request, gpuc_buffer **buffer)
+GPUC__SHARED gpuc_status gpuc__buffer_allocate(gpuc_device *device, gpuc_type type,
+                                               const gpuc_allocation *request, gpuc_buffer **buffer)
 {
     gpuc_buffer *made = GPUC__NEW(device->host, gpuc_buffer, 1);
     if (!made)

@@ -14,7 +14,10 @@ struct gpuc_buffer {
     void *user;
 };
 
-/* Dirty device memory. Unlike gpuc_buffer_create it frees nothing first, so it cannot stall. */
+/* Unlike gpuc_buffer_create these free nothing first, so they cannot stall. Scratch is dirty. */
+GPUC__SHARED gpuc_status gpuc__buffer_allocate(gpuc_device *device, gpuc_type type,
+                                               const gpuc_allocation *request,
+                                               gpuc_buffer **buffer);
 GPUC__SHARED gpuc_status gpuc__scratch_create(gpuc_device *device, uint64_t bytes,
                                               gpuc_buffer **scratch);
 
@@ -33,6 +36,9 @@ enum {
 GPUC__SHARED gpuc_status gpuc__view_resolve(const gpuc_view *view, const char *name,
                                             const gpuc_device *device, gpuc_operand *operand,
                                             gpuc_place *limit);
+
+/* The bytes of the count that the device holds for a view. */
+GPUC__SHARED gpuc_rows gpuc__count_rows(const gpuc_view *view);
 
 /* The bytes of the first `count` elements of an operand that has `width` of them a row. */
 GPUC__SHARED gpuc_rows gpuc__operand_rows(const gpuc_operand *operand, uint64_t width,

@@ -8,7 +8,7 @@ GPUC__SHARED const char *gpuc__kind_name(gpuc_kind kind)
     return "command";
 }
 
-/* The command's fields, in the order of their GPUC_USES_ bits: the name, and whether it is set. */
+/* The command's fields: the name, the GPUC_USES_ bit, and whether it is set. */
 #define GPUC__FIELDS(X)                                                                      \
     X("op", GPUC_USES_OP, command->op)                                                       \
     X("exclusive", GPUC_USES_EXCLUSIVE, command->exclusive)                                  \
@@ -18,6 +18,12 @@ GPUC__SHARED const char *gpuc__kind_name(gpuc_kind kind)
     X("width, height or pitch", GPUC_USES_ROWS,                                              \
       command->width | command->height | command->destination_pitch | command->source_pitch) \
     X("function", GPUC_USES_FUNCTION, command->function)                                     \
+    X("map", GPUC_USES_MAP, command->map)                                                    \
+    X("descending", GPUC_USES_DESCENDING, command->descending)                               \
+    X("distinct", GPUC_USES_DISTINCT, command->distinct)                                     \
+    X("saturate", GPUC_USES_SATURATE, command->saturate)                                     \
+    X("seed, substream or first", GPUC_USES_RANDOM,                                          \
+      command->seed | command->substream | command->first)                                   \
     X("value", GPUC_USES_VALUE, command->value.type)                                         \
     X("step", GPUC_USES_STEP, command->step.type)                                            \
     X("parameter", GPUC_USES_PARAMETER, command->parameter.type)
@@ -37,16 +43,33 @@ GPUC__SHARED gpuc_status gpuc__takes(const gpuc__check *check, uint64_t fields)
     return gpuc__refuse("%s is set, and does not apply", GPUC__FIELDS(GPUC__FIELD_NAME) "a field");
 }
 
-static gpuc_status gpuc__claim_limit(gpuc__check *check, const char *name, gpuc_place limit)
+static gpuc_status gpuc__claim_limit(gpuc__check *check, const char *name, uint32_t use,
+                                     gpuc_place limit)
 {
     gpuc_task *task = check->task;
-    if (task->uses & GPUC_USES_LIMIT &&
-        (limit.memory != task->limit.memory || limit.offset != task->limit.offset))
+    if (!(use & (GPUC__WALKED | GPUC__TABLE)))
+        return gpuc__refuse("%s cannot take its count from the device", name);
+    const uint64_t bit = use & GPUC__TABLE ? GPUC_USES_TABLE_LIMIT : GPUC_USES_LIMIT;
+    gpuc_place *place = use & GPUC__TABLE ? &task->table_limit : &task->limit;
+    if (task->uses & bit && (limit.memory != place->memory || limit.offset != place->offset))
         return gpuc__refuse("%s takes its count from another element than an earlier view does",
                             name);
-    task->uses |= GPUC_USES_LIMIT;
-    task->limit = limit;
+    task->uses |= bit;
+    *place = limit;
     return GPUC_OK;
+}
+
+static gpuc_status gpuc__check_walked(gpuc__check *check, const char *name, uint64_t count,
+                                      bool roomy)
+{
+    if (!check->lead) {
+        check->lead = name;
+        check->task->count = count;
+    }
+    if (roomy ? count >= check->task->count : count == check->task->count)
+        return GPUC_OK;
+    return gpuc__refuse("%s has count %" PRIu64 ", and must have %s %" PRIu64 " of %s", name, count,
+                        roomy ? "at least the" : "the", check->task->count, check->lead);
 }
 
 GPUC__SHARED gpuc_status gpuc__claim(gpuc__check *check, int slot, const char *name, uint32_t use)
@@ -60,22 +83,39 @@ GPUC__SHARED gpuc_status gpuc__claim(gpuc__check *check, int slot, const char *n
     check->shareable |= use & (GPUC__WALKED | GPUC__SHAREABLE) ? 1U << slot : 0;
     operand->written = use & GPUC__WRITTEN;
     task->uses |= operand->stride > 1 ? GPUC_USES_STRIDE : 0;
+    task->uses |= use & GPUC__TABLE ? GPUC_USES_TABLE : 0;
+    if (slot == GPUC_SECOND_DESTINATION && task->kind != GPUC_CMD_FOR_EACH)
+        task->uses |= GPUC_USES_SECOND_DESTINATION;
 
+    if (use & GPUC__NUMBERS)
+        GPUC__TRY(gpuc__require_type(check, slot, gpuc__is_number(operand->type), "numbers"));
+    if (use & GPUC__INDICES)
+        GPUC__TRY(gpuc__require_indices(check, slot, 0));
     if (use & GPUC__SINGLE && operand->count != 1)
         return gpuc__refuse("%s has count %" PRIu64 ", and must be one element", name,
                             operand->count);
-    if (!(use & GPUC__WALKED))
-        return limit.memory ? gpuc__refuse("%s cannot take its count from the device", name)
-                            : GPUC_OK;
-    if (!check->lead) {
-        check->lead = name;
-        task->count = operand->count;
-    }
-    if (use & GPUC__ROOMY ? operand->count < task->count : operand->count != task->count)
-        return gpuc__refuse("%s has count %" PRIu64 ", and must have %s %" PRIu64 " of %s", name,
-                            operand->count, use & GPUC__ROOMY ? "at least the" : "the", task->count,
-                            check->lead);
-    return limit.memory ? gpuc__claim_limit(check, name, limit) : GPUC_OK;
+    if (use & GPUC__WALKED)
+        GPUC__TRY(gpuc__check_walked(check, name, operand->count, use & GPUC__ROOMY));
+    return limit.memory ? gpuc__claim_limit(check, name, use, limit) : GPUC_OK;
+}
+
+GPUC__SHARED gpuc_status gpuc__claim_like(gpuc__check *check, int slot, const char *name,
+                                          uint32_t use, int model)
+{
+    GPUC__TRY(gpuc__claim(check, slot, name, use));
+    return gpuc__require_exactly(check, slot, gpuc__type_in(check, model));
+}
+
+GPUC__SHARED gpuc_status gpuc__claim_count(gpuc__check *check)
+{
+    GPUC__TRY(gpuc__claim(check, GPUC_COUNT, "count", GPUC__SINGLE | GPUC__WRITTEN));
+    return gpuc__require_exactly(check, GPUC_COUNT, GPUC_U64);
+}
+
+GPUC__SHARED gpuc_status gpuc__claim_offsets(gpuc__check *check)
+{
+    check->task->uses |= GPUC_USES_FAULT;
+    return gpuc__claim(check, GPUC_TABLE, "offsets", GPUC__TABLE | GPUC__INDICES);
 }
 
 GPUC__SHARED gpuc_status gpuc__require_type(const gpuc__check *check, int slot, bool fits,
@@ -84,46 +124,52 @@ GPUC__SHARED gpuc_status gpuc__require_type(const gpuc__check *check, int slot, 
     if (fits)
         return GPUC_OK;
     return gpuc__refuse("%s has the type %s, and must hold %s", check->names[slot],
-                        gpuc__label(check->task->operands[slot].type).text, wanted);
+                        gpuc__label(gpuc__type_in(check, slot)).text, wanted);
 }
 
 GPUC__SHARED gpuc_status gpuc__require_exactly(const gpuc__check *check, int slot, gpuc_type type)
 {
-    if (check->task->operands[slot].type == type)
+    if (gpuc__type_in(check, slot) == type)
         return GPUC_OK;
     return gpuc__require_type(check, slot, false, gpuc__label(type).text);
 }
 
-GPUC__SHARED gpuc_status gpuc__require_wide(const gpuc__check *check, int slot)
+GPUC__SHARED gpuc_status gpuc__require_passable(const gpuc__check *check, int slot, gpuc_type type)
 {
-    const gpuc_type type = check->task->operands[slot].type;
-    return gpuc__require_type(check, slot, gpuc__is_number(type) && GPUC_TYPE_SIZE(type) >= 4,
-                              "numbers of 32 or 64 bits");
+    if (type == GPUC_F32 && gpuc__is_half(gpuc__type_in(check, slot)))
+        return GPUC_OK;
+    return gpuc__require_exactly(check, slot, type);
+}
+
+GPUC__SHARED gpuc_status gpuc__require_indices(const gpuc__check *check, int slot, uint64_t end)
+{
+    const gpuc_type type = gpuc__type_in(check, slot);
+    GPUC__TRY(gpuc__require_type(check, slot, gpuc__is_integer(type) && GPUC_TYPE_SIZE(type) >= 4,
+                                 "integers of 32 or 64 bits"));
+    const uint64_t highest = type == GPUC_I32   ? INT32_MAX
+                             : type == GPUC_U32 ? UINT32_MAX
+                                                : INT64_MAX;
+    return gpuc__require_type(check, slot, end <= highest + 1,
+                              "64-bit integers, for so many elements");
+}
+
+GPUC__SHARED gpuc_status gpuc__require_count(const gpuc__check *check, int slot, uint64_t count,
+                                             const char *rule)
+{
+    const uint64_t has = check->task->operands[slot].count;
+    if (has == count)
+        return GPUC_OK;
+    return gpuc__refuse("%s has count %" PRIu64 ", and must have %" PRIu64 ": %s",
+                        check->names[slot], has, count, rule);
 }
 
 static gpuc_status gpuc__check_kind(gpuc__check *check)
 {
+#define GPUC__CHECK_CASE(kind, function) \
+    case kind:                           \
+        return function(check);
     switch (check->command->kind) {
-    case GPUC_CMD_MEMSET:
-        return gpuc__check_memset(check);
-    case GPUC_CMD_COPY:
-        return gpuc__check_copy(check);
-    case GPUC_CMD_FILL:
-        return gpuc__check_fill(check);
-    case GPUC_CMD_SEQUENCE:
-        return gpuc__check_sequence(check);
-    case GPUC_CMD_TRANSFORM:
-        return gpuc__check_transform(check);
-    case GPUC_CMD_FOR_EACH:
-        return gpuc__check_for_each(check);
-    case GPUC_CMD_REDUCE:
-        return gpuc__check_reduce(check);
-    case GPUC_CMD_SCAN:
-        return gpuc__check_scan(check);
-    case GPUC_CMD_SELECT:
-        return gpuc__check_select(check);
-    case GPUC_CMD_UNIQUE:
-        return gpuc__check_unique(check);
+        GPUC__CHECKS(GPUC__CHECK_CASE)
     }
     return gpuc__refuse("kind is %d, which is no gpuc_kind", (int)check->command->kind);
 }
@@ -131,9 +177,13 @@ static gpuc_status gpuc__check_kind(gpuc__check *check)
 static gpuc_status gpuc__check_command(gpuc__check *check)
 {
     const gpuc_command *command = check->command;
-    if (!gpuc__is_zero(command->reserved, sizeof command->reserved))
+    const uint8_t *flags = command->reserved_flags;
+    if (!gpuc__is_zero(command->reserved, sizeof command->reserved) ||
+        flags[0] | flags[1] | flags[2])
         return gpuc__refuse("reserved must be zero, in the command and in its options");
     GPUC__TRY(gpuc__check_kind(check));
+    if (command->parameter.type && !check->parameter)
+        return gpuc__refuse("parameter is set, but no function takes one");
     for (int slot = 0; slot < GPUC_MAX_VIEWS; slot++)
         if (!check->names[slot] &&
             (command->views[slot].buffer || command->views[slot].count_buffer))
@@ -144,6 +194,12 @@ static gpuc_status gpuc__check_command(gpuc__check *check)
 GPUC__SHARED gpuc_status gpuc__command_resolve(const gpuc_device *device,
                                                const gpuc_command *command, gpuc_task *task)
 {
+    gpuc__check check;
+    gpuc__clear(&check, sizeof check);
+    check.command = command;
+    check.device = device;
+    check.task = task;
+
     gpuc__clear(task, sizeof *task);
     task->kind = command->kind;
     task->op = command->op;
@@ -151,8 +207,8 @@ GPUC__SHARED gpuc_status gpuc__command_resolve(const gpuc_device *device,
     task->batch = 1;
     task->period = UINT64_MAX;
     task->function = command->function;
+    task->map = command->map;
 
-    gpuc__check check = {.command = command, .device = device, .task = task};
     const gpuc_status status = gpuc__check_command(&check);
     if (status)
         gpuc__set_error(status, "%s: %s", gpuc__kind_name(command->kind), gpuc_last_error());

@@ -29,8 +29,9 @@ struct gpuc_exec {
     pthread_mutex_t mutex; /* guards the rest; it is taken before a stream's */
     gpuc__exec_node *nodes;
     gpuc__era *era;
-    void *native; /* the plugin's exec; NULL to run the nodes one by one */
-    bool stale;   /* a failed set has left `native` in doubt */
+    gpuc_buffer *error_word; /* once any node can fault */
+    void *native;            /* the plugin's exec; NULL to run the nodes one by one */
+    bool stale;              /* a failed set has left `native` in doubt */
     /* An event after the latest launch. Its stream is only compared: a stream that has gone was
      * waited for. */
     void *launched;
@@ -66,13 +67,18 @@ static gpuc__era *gpuc__era_create(gpuc_device *device)
     return era;
 }
 
-static gpuc_work gpuc__exec_work(const gpuc__exec_node *node)
+static gpuc_work gpuc__exec_work(const gpuc_exec *exec, uint32_t index)
 {
-    const gpuc_work work = {
-        .task = &node->step->job.task,
-        .plan = &node->step->job.plan,
-        .scratch = {node->scratch ? node->scratch->allocation.memory : NULL, node->scratch_offset}};
-    return work;
+    const gpuc__exec_node *node = &exec->nodes[index];
+    const gpuc_place scratch = {node->scratch->allocation.memory, node->scratch_offset};
+    return gpuc__job_work(&node->step->job, scratch, exec->error_word);
+}
+
+static gpuc_status gpuc__exec_admit(gpuc_exec *exec, const gpuc__step *step)
+{
+    return step->job.task.uses & GPUC_USES_FAULT
+               ? gpuc__ensure_error_word(exec->device, &exec->error_word)
+               : GPUC_OK;
 }
 
 static bool gpuc__is_native(const gpuc_device *device, const gpuc__exec_node *node)
@@ -95,7 +101,7 @@ static gpuc_status gpuc__exec_build(const gpuc_exec *exec, void **native)
     if (!nodes)
         return GPUC_ERROR_MEMORY;
     for (uint32_t i = 0; i < exec->count; i++) {
-        nodes[i].work = gpuc__exec_work(&exec->nodes[i]);
+        nodes[i].work = gpuc__exec_work(exec, i);
         nodes[i].dependencies = exec->dependencies + exec->nodes[i].first_dependency;
         nodes[i].dependency_count = exec->nodes[i].dependency_count;
     }
@@ -119,7 +125,7 @@ static gpuc_status gpuc__exec_renew(gpuc_exec *exec, uint32_t index,
     gpuc__era *ending = exec->era, *next = gpuc__era_create(device);
     if (!next)
         return GPUC_ERROR_MEMORY;
-    const gpuc_work work = gpuc__exec_work(&exec->nodes[index]);
+    const gpuc_work work = gpuc__exec_work(exec, index);
     const bool updatable =
         exec->native && !exec->stale && gpuc__is_native(device, &exec->nodes[index]);
     if (!updatable || device->graphs->set(exec->native, index, &work)) {
@@ -150,6 +156,7 @@ static void gpuc__exec_destroy(gpuc__object *object)
     if (exec->era)
         device->table->event_destroy(exec->launched);
     gpuc__release(exec->era);
+    gpuc__release(exec->error_word);
     for (uint32_t i = 0; i < exec->count; i++)
         gpuc__exec_node_release(&exec->nodes[i]);
     gpuc__free(device->host, exec->nodes);
@@ -172,6 +179,7 @@ static gpuc_status gpuc__exec_copy(gpuc_exec *exec, const gpuc_graph *graph)
     uint64_t total = 0;
     for (; exec->count < graph->count; exec->count++) {
         const gpuc__vertex *vertex = &graph->vertices[exec->count];
+        GPUC__TRY(gpuc__exec_admit(exec, vertex->step));
         const uint64_t bytes =
             gpuc__round_up(vertex->step->job.plan.scratch_bytes, GPUC__SCRATCH_ALIGNMENT);
         const gpuc__exec_node node = {
@@ -241,6 +249,7 @@ static gpuc_status gpuc__exec_replace(gpuc_exec *exec, uint32_t index, gpuc__ste
 {
     const gpuc__exec_node old = exec->nodes[index];
     gpuc__exec_node fresh = old;
+    GPUC__TRY(gpuc__exec_admit(exec, step));
     /* Launches run one after another, so a node keeps its scratch if that is enough. */
     if (step->job.plan.scratch_bytes > old.scratch_bytes) {
         fresh.scratch_offset = 0;
@@ -282,7 +291,7 @@ static gpuc_status gpuc__exec_run(const gpuc_exec *exec, gpuc_stream *stream)
     for (uint32_t i = 0; i < exec->count; i++) {
         const gpuc__exec_node *node = &exec->nodes[i];
         GPUC__TRY(gpuc__job_run(stream, &node->step->command, &node->step->job,
-                                gpuc__exec_work(node).scratch));
+                                gpuc__exec_work(exec, i).scratch, exec->error_word));
     }
     return GPUC_OK;
 }
@@ -296,11 +305,13 @@ static gpuc_status gpuc__exec_queue(gpuc_exec *exec, gpuc_stream *stream)
     if (exec->launched_on && exec->launched_on != stream)
         GPUC__TRY(table->stream_wait_event(stream->handle, exec->launched));
     /* A failure may have queued some nodes, so the rest happens all the same. */
-    const gpuc_status status = gpuc__exec_run(exec, stream);
-    const gpuc_status recorded = table->event_record(exec->launched, stream->handle);
-    exec->launched_on = stream;
+    gpuc_status status = gpuc__exec_run(exec, stream);
     gpuc__stream_hold(stream, exec->era);
     gpuc__stream_hold(stream, exec);
+    if (!status && exec->error_word)
+        status = gpuc__pass_fault(stream, exec->error_word);
+    const gpuc_status recorded = table->event_record(exec->launched, stream->handle);
+    exec->launched_on = stream;
     return status ? status : recorded;
 }
 

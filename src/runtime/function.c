@@ -48,20 +48,37 @@ static gpuc_status gpuc__read_signature(const gpuc_function *function, const cha
     return GPUC_OK;
 }
 
-GPUC__SHARED gpuc_status gpuc__claim_function(gpuc__check *check, const char *name, bool map,
+GPUC__SHARED gpuc_status gpuc__claim_function(gpuc__check *check, const gpuc_function *function,
+                                              const char *name, int inputs,
                                               gpuc__signature *signature)
 {
-    const gpuc_function *function = check->command->function;
-    const gpuc_scalar *parameter = &check->command->parameter;
     GPUC__TRY(gpuc__read_signature(function, name, signature));
-    if (map != (function->result != 0))
+    if ((inputs >= 0) != (function->result != 0))
         return gpuc__refuse("%s %s must be a %s", name, function->name,
-                            map ? "GPUC_MAP" : "GPUC_FOR_EACH");
-    if (signature->parameter)
-        return gpuc__scalar_as(parameter, "parameter", signature->parameter->type,
-                               check->task->parameter);
-    if (parameter->type)
-        return gpuc__refuse("parameter is set, but %s %s takes none", name, function->name);
+                            inputs >= 0 ? "GPUC_MAP" : "GPUC_FOR_EACH");
+    if (inputs >= 0 && signature->view_count != inputs)
+        return gpuc__refuse("%s %s takes %d inputs, and is given %d", name, function->name,
+                            signature->view_count, inputs);
+    if (!signature->parameter)
+        return GPUC_OK;
+    if (check->parameter && check->parameter != signature->parameter->type)
+        return gpuc__refuse("%s %s must take the same type of parameter as the other function",
+                            name, function->name);
+    check->parameter = signature->parameter->type;
+    return gpuc__scalar_as(&check->command->parameter, "parameter", check->parameter,
+                           check->task->parameter);
+}
+
+GPUC__SHARED gpuc_status gpuc__claim_map(gpuc__check *check, const gpuc_function *function,
+                                         const char *name)
+{
+    const int inputs = gpuc__given(check, GPUC_SECOND) ? 2 : 1;
+    gpuc__signature signature;
+    if (inputs == 2)
+        GPUC__TRY(gpuc__claim(check, GPUC_SECOND, "second", GPUC__WALKED));
+    GPUC__TRY(gpuc__claim_function(check, function, name, inputs, &signature));
+    for (int i = 0; i < signature.view_count; i++)
+        GPUC__TRY(gpuc__require_passable(check, GPUC_SOURCE + i, signature.views[i]->type));
     return GPUC_OK;
 }
 

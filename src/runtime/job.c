@@ -43,12 +43,13 @@ GPUC__SHARED gpuc_status gpuc__job_prepare(gpuc_device *device, const gpuc_comma
 }
 
 GPUC__SHARED gpuc_status gpuc__job_run(gpuc_stream *stream, const gpuc_command *command,
-                                       const gpuc__job *job, gpuc_place scratch)
+                                       const gpuc__job *job, gpuc_place scratch,
+                                       gpuc_buffer *error_word)
 {
     const gpuc__runner *runner = job->runner;
     if (!runner)
-        return gpuc__stage(stream, command, &job->task);
-    const gpuc_work work = {.task = &job->task, .plan = &job->plan, .scratch = scratch};
+        return gpuc__stage(stream, command, &job->task, error_word);
+    const gpuc_work work = gpuc__job_work(job, scratch, error_word);
     const gpuc_device *device = stream->device;
     if (runner == &device->runners[device->root])
         return runner->table->run(runner->state, stream->handle, &work);

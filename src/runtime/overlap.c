@@ -19,7 +19,7 @@ static gpuc__footprint gpuc__footprint_of(const gpuc_buffer *buffer, gpuc_rows r
 
 static bool gpuc__footprints_meet(const gpuc__footprint *a, const gpuc__footprint *b)
 {
-    if (a->space != b->space || a->end <= b->start || b->end <= a->start)
+    if (!a->width || !b->width || a->space != b->space || a->end <= b->start || b->end <= a->start)
         return false;
     /* Interleaved views miss each other when they do so modulo a divisor of both pitches. */
     uint64_t divisor = a->pitch;
@@ -34,48 +34,79 @@ static bool gpuc__footprints_meet(const gpuc__footprint *a, const gpuc__footprin
     return ahead < a->width || divisor - ahead < b->width;
 }
 
-static bool gpuc__same_elements(const gpuc__check *check, const gpuc__footprint *footprints, int a,
-                                int b)
+/* Two results cannot be the same view, except in a for_each. Where there are two, each may
+ * only replace its own input: keys the keys, and values the values. */
+static bool gpuc__may_share(const gpuc__check *check, const gpuc__footprint *footprints,
+                            int written, int other)
 {
-    const gpuc_operand *operands = check->task->operands;
-    return check->shareable >> a & check->shareable >> b & 1 &&
-           footprints[a].start == footprints[b].start &&
-           GPUC_TYPE_SIZE(operands[a].type) == GPUC_TYPE_SIZE(operands[b].type) &&
-           (operands[a].stride == operands[b].stride ||
-            gpuc__min(operands[a].count, operands[b].count) == 1);
+    const gpuc_operand *a = &check->task->operands[written], *b = &check->task->operands[other];
+    const bool same = footprints[written].start == footprints[other].start &&
+                      GPUC_TYPE_SIZE(a->type) == GPUC_TYPE_SIZE(b->type) &&
+                      (a->stride == b->stride || gpuc__min(a->count, b->count) == 1);
+    if (!same || !(check->shareable >> written & check->shareable >> other & 1))
+        return false;
+    if (!(check->task->uses & GPUC_USES_SECOND_DESTINATION))
+        return !b->written || check->task->kind == GPUC_CMD_FOR_EACH;
+    const int companion = check->names[GPUC_THIRD] ? GPUC_THIRD : GPUC_SECOND;
+    return other == (written == GPUC_DESTINATION ? (int)GPUC_SOURCE : companion);
+}
+
+static gpuc__footprint gpuc__view_footprint(const gpuc_command *command, const gpuc_task *task,
+                                            int slot)
+{
+    const gpuc_operand *operand = &task->operands[slot];
+    return gpuc__footprint_of(
+        command->views[slot].buffer,
+        gpuc__operand_rows(operand, gpuc__max(task->width, 1), operand->count));
+}
+
+static bool gpuc__meets_count(const gpuc__footprint *footprint, const gpuc_view *view)
+{
+    if (!view->count_buffer)
+        return false;
+    const gpuc__footprint count = gpuc__footprint_of(view->count_buffer, gpuc__count_rows(view));
+    return gpuc__footprints_meet(footprint, &count);
 }
 
 GPUC__SHARED gpuc_status gpuc__check_overlaps(const gpuc__check *check)
 {
     const gpuc_task *task = check->task;
-    const gpuc_rows limit_rows = {.start = task->limit, .width = sizeof(uint64_t), .height = 1};
-    gpuc__footprint footprints[GPUC_MAX_VIEWS], limit = {NULL, 0, 0, 0, 0};
+    gpuc__footprint footprints[GPUC_MAX_VIEWS];
     int slots[GPUC_MAX_VIEWS], count = 0;
     for (int slot = 0; slot < GPUC_MAX_VIEWS; slot++) {
-        const gpuc_view *view = &check->command->views[slot];
-        const gpuc_operand *operand = &task->operands[slot];
-        if (!check->names[slot] || !operand->count)
+        if (!check->names[slot])
             continue;
-        const gpuc_rows rows =
-            gpuc__operand_rows(operand, gpuc__max(task->width, 1), operand->count);
-        footprints[slot] = gpuc__footprint_of(view->buffer, rows);
+        footprints[slot] = gpuc__view_footprint(check->command, task, slot);
         slots[count++] = slot;
-        if (view->count_buffer)
-            limit = gpuc__footprint_of(view->count_buffer, limit_rows);
     }
-
     for (int i = 0; i < count; i++) {
         const int written = slots[i];
-        if (!task->operands[written].written)
+        for (int j = 0; task->operands[written].written && j < count; j++) {
+            const int other = slots[j];
+            if (gpuc__meets_count(&footprints[written], &check->command->views[other]))
+                return gpuc__refuse("%s overlaps the element that holds the count of %s",
+                                    check->names[written], check->names[other]);
+            if (j != i && gpuc__footprints_meet(&footprints[written], &footprints[other]) &&
+                !gpuc__may_share(check, footprints, written, other))
+                return gpuc__refuse("%s overlaps %s, and is not a view that it may share",
+                                    check->names[written], check->names[other]);
+        }
+    }
+    return GPUC_OK;
+}
+
+GPUC__SHARED gpuc_status gpuc__check_apart(const gpuc_command *command, const gpuc_task *task,
+                                           const gpuc_buffer *scratch, gpuc_rows bytes)
+{
+    const gpuc__footprint reserved = gpuc__footprint_of(scratch, bytes);
+    for (int slot = 0; slot < GPUC_MAX_VIEWS; slot++) {
+        if (!command->views[slot].buffer)
             continue;
-        if (gpuc__footprints_meet(&footprints[written], &limit))
-            return gpuc__refuse("%s overlaps the element that holds a view's count",
-                                check->names[written]);
-        for (int j = 0; j < count; j++)
-            if (j != i && gpuc__footprints_meet(&footprints[written], &footprints[slots[j]]) &&
-                !gpuc__same_elements(check, footprints, written, slots[j]))
-                return gpuc__refuse("%s overlaps %s, and is not the same view",
-                                    check->names[written], check->names[slots[j]]);
+        const gpuc__footprint footprint = gpuc__view_footprint(command, task, slot);
+        if (gpuc__footprints_meet(&reserved, &footprint) ||
+            gpuc__meets_count(&reserved, &command->views[slot]))
+            return gpuc__refuse("%s: views[%d] overlaps the stream's scratch",
+                                gpuc__kind_name(command->kind), slot);
     }
     return GPUC_OK;
 }

@@ -7,6 +7,8 @@ const char *gpuc_type_name(gpuc_type type)
         return #text;
     switch (type) {
         GPUC_NUMBERS(GPUC__NAME_CASE)
+        GPUC__NAME_CASE(GPUC_F16, , f16, )
+        GPUC__NAME_CASE(GPUC_BF16, , bf16, )
     }
     const bool fits = GPUC_TYPE_SIZE(type) >= 1 && GPUC_TYPE_SIZE(type) <= GPUC_MAX_ELEMENT;
     return GPUC_TYPE_FAMILY(type) == GPUC_OPAQUE && fits ? "struct" : NULL;
@@ -66,7 +68,7 @@ static gpuc_status gpuc__scalar_as_integer(const gpuc_scalar *scalar, const char
         if (!in_range || (negative ? (double)(int64_t)bits : (double)bits) != real)
             return gpuc__refuse("%s is %.17g, which is no %s", name, real, gpuc_type_name(type));
     }
-    const uint64_t highest = UINT64_MAX >> (64 - 8 * GPUC_TYPE_SIZE(type));
+    const uint64_t highest = gpuc__all_bits(type);
     if (negative ? ~bits > highest / 2 : bits > highest)
         return gpuc__refuse("%s is %s%" PRIu64 ", which does not fit %s", name, negative ? "-" : "",
                             negative ? -bits : bits, gpuc_type_name(type));
@@ -96,6 +98,9 @@ GPUC__SHARED gpuc_status gpuc__scalar_as(const gpuc_scalar *scalar, const char *
                             name, gpuc__label(scalar->type).text);
     } else if (gpuc__is_integer(type)) {
         return gpuc__scalar_as_integer(scalar, name, type, element);
+    } else if (gpuc__is_half(type)) {
+        const uint16_t value = gpuc__round_to_half(GPUC__SCALAR_AS(double, scalar), type);
+        memcpy(element, &value, sizeof value);
     } else if (type == GPUC_F32) {
         const float value = GPUC__SCALAR_AS(float, scalar);
         memcpy(element, &value, sizeof value);

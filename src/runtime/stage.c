@@ -40,7 +40,7 @@ static gpuc_status gpuc__stage_copy(gpuc_stream *stream, const gpuc_command *com
 }
 
 /* Needs the device's mutex. */
-static gpuc_status gpuc__run_on_cpu(gpuc_device *device, const gpuc_task *task)
+static gpuc_status gpuc__run_on_cpu(gpuc_device *device, const gpuc_task *task, uint64_t *fault)
 {
     const gpuc_plugin *cpu = gpuc__cpu_plugin();
     gpuc__lane *lane = &device->staging;
@@ -54,7 +54,8 @@ static gpuc_status gpuc__run_on_cpu(gpuc_device *device, const gpuc_task *task)
     GPUC__TRY(cpu->commands->plan(lane->device, task, &plan));
     const gpuc_work work = {.task = task,
                             .plan = &plan,
-                            .scratch = {gpuc__allocate_dirty(device->host, plan.scratch_bytes), 0}};
+                            .scratch = {gpuc__allocate_dirty(device->host, plan.scratch_bytes), 0},
+                            .fault = {fault, 0}};
     gpuc_status status = work.scratch.memory ? cpu->commands->run(lane->device, lane->stream, &work)
                                              : GPUC_ERROR_MEMORY;
     if (!status)
@@ -91,14 +92,15 @@ static gpuc_status gpuc__stage_operand(gpuc_stream *stream, const gpuc_command *
 }
 
 static gpuc_status gpuc__stage_task(gpuc_stream *stream, const gpuc_command *command,
-                                    const gpuc_task *task, gpuc_task *packed, void **copies)
+                                    const gpuc_task *task, gpuc_task *packed, void **copies,
+                                    uint64_t *fault)
 {
     for (int slot = 0; slot < GPUC_MAX_VIEWS; slot++)
         if (task->operands[slot].type)
             GPUC__TRY(gpuc__stage_operand(stream, command, task, slot, packed, &copies[slot]));
 
     pthread_mutex_lock(&stream->device->mutex);
-    const gpuc_status status = gpuc__run_on_cpu(stream->device, packed);
+    const gpuc_status status = gpuc__run_on_cpu(stream->device, packed, fault);
     pthread_mutex_unlock(&stream->device->mutex);
     GPUC__TRY(status);
 
@@ -110,21 +112,40 @@ static gpuc_status gpuc__stage_task(gpuc_stream *stream, const gpuc_command *com
     return GPUC_OK;
 }
 
+/* Reads what the device holds at `place` into `limit`, and points `place` at that. */
+static gpuc_status gpuc__stage_limit(gpuc_stream *stream, const gpuc_command *command,
+                                     gpuc_place *place, uint64_t *limit)
+{
+    for (int slot = 0; place->memory && slot < GPUC_MAX_VIEWS; slot++) {
+        const gpuc_view *view = &command->views[slot];
+        if (!view->count_buffer)
+            continue;
+        const gpuc_place held = gpuc__count_rows(view).start;
+        if (held.memory == place->memory && held.offset == place->offset) {
+            place->memory = limit;
+            place->offset = 0;
+            return gpuc__read_limit(stream, view, limit);
+        }
+    }
+    return GPUC_OK;
+}
+
 GPUC__SHARED gpuc_status gpuc__stage(gpuc_stream *stream, const gpuc_command *command,
-                                     const gpuc_task *task)
+                                     const gpuc_task *task, gpuc_buffer *error_word)
 {
     /* Another device's memory, and the host's, is not reached through this stream. */
     GPUC__TRY(stream->device->table->stream_wait(stream->handle, NULL));
     gpuc_task packed = *task;
-    packed.uses &= ~(uint64_t)(GPUC_USES_LIMIT | GPUC_USES_STRIDE);
-    for (int slot = 0; slot < GPUC_MAX_VIEWS; slot++)
-        GPUC__TRY(gpuc__read_limit(stream, &command->views[slot], &packed.count));
+    uint64_t limit = task->count, table_limit = UINT64_MAX, fault = 0;
+    packed.uses &= ~(uint64_t)GPUC_USES_STRIDE;
+    GPUC__TRY(gpuc__stage_limit(stream, command, &packed.limit, &limit));
+    GPUC__TRY(gpuc__stage_limit(stream, command, &packed.table_limit, &table_limit));
     if (task->kind == GPUC_CMD_COPY)
-        return gpuc__stage_copy(stream, command, task, packed.count);
+        return gpuc__stage_copy(stream, command, task, limit);
 
     void *copies[GPUC_MAX_VIEWS] = {NULL};
-    const gpuc_status status = gpuc__stage_task(stream, command, task, &packed, copies);
+    const gpuc_status status = gpuc__stage_task(stream, command, task, &packed, copies, &fault);
     for (int slot = 0; slot < GPUC_MAX_VIEWS; slot++)
         gpuc__free(stream->device->host, copies[slot]);
-    return status;
+    return fault && !status ? gpuc__move_error_word(stream, error_word, &fault, false) : status;
 }

@@ -36,11 +36,14 @@ static gpuc_status gpuc__stream_settle(gpuc_stream *stream, bool *done)
 {
     GPUC__TRY(gpuc__check_process(stream->device->context));
     const uint64_t queued = gpuc__load(&stream->next_hold);
-    const gpuc_status status = stream->device->table->stream_wait(stream->handle, done);
+    gpuc_status status = stream->device->table->stream_wait(stream->handle, done);
     if (done ? status || !*done || pthread_mutex_trylock(&stream->mutex)
              : pthread_mutex_lock(&stream->mutex))
         return status;
     gpuc__drop_holds(stream, queued);
+    /* Reading the word waits for what other threads have queued since, which a poll must not. */
+    if (!status && stream->may_have_faulted && (!done || queued == stream->next_hold))
+        status = gpuc__report_fault(stream);
     pthread_mutex_unlock(&stream->mutex);
     gpuc__collect(stream->device);
     return status;
@@ -67,6 +70,7 @@ static void gpuc__stream_destroy(gpuc__object *object)
         gpuc__log(device->host, GPUC_LOG_WARNING,
                   "a stream was released with a failure unreported: %s", gpuc_last_error());
     gpuc__release(stream->scratch);
+    gpuc__release(stream->error_word);
     device->table->event_destroy(stream->checkpoint);
     device->table->stream_destroy(stream->handle);
     pthread_mutex_destroy(&stream->mutex);
@@ -120,29 +124,93 @@ void *gpuc_stream_native(const gpuc_stream *stream)
     return stream ? stream->native : NULL;
 }
 
+/* Takes over the caller's reference. */
+static void gpuc__swap_scratch(gpuc_stream *stream, gpuc_buffer *scratch, const gpuc_operand *range,
+                               bool supplied)
+{
+    gpuc__discard(stream->device, stream->scratch);
+    stream->scratch = scratch;
+    stream->scratch_range = gpuc__operand_rows(range, 1, range->count);
+    stream->scratch_supplied = supplied;
+}
+
 static gpuc_status gpuc__stream_reserve(gpuc_stream *stream, uint64_t bytes)
 {
-    const uint64_t have = stream->scratch ? stream->scratch->allocation.bytes : 0;
+    const uint64_t have = stream->scratch_range.width;
     if (bytes <= have)
         return GPUC_OK;
-    /* Growing by half bounds what slowly growing commands leave behind until the next wait. */
+    if (stream->scratch_supplied)
+        return gpuc__refuse("%" PRIu64
+                            " bytes of scratch are needed, and the stream was given %" PRIu64,
+                            bytes, have);
+    /* Doubling bounds what slowly growing commands leave behind until the next wait. Large ones
+     * grow by less, since room to spare costs more than the bytes left behind. */
     gpuc_buffer *larger;
-    GPUC__TRY(gpuc__scratch_create(stream->device, gpuc__max(bytes, have + have / 2), &larger));
-    gpuc__discard(stream->device, stream->scratch);
-    stream->scratch = larger;
+    bytes = gpuc__max(bytes, have + gpuc__min(have, 1 << 20) + have / 32);
+    GPUC__TRY(gpuc__scratch_create(stream->device, bytes, &larger));
+    const gpuc_operand all = {
+        .start = {larger->allocation.memory, 0}, .count = bytes, .stride = 1, .type = GPUC_U8};
+    gpuc__swap_scratch(stream, larger, &all, false);
     return GPUC_OK;
 }
 
-static gpuc_status gpuc__stream_queue(gpuc_stream *stream, const gpuc_command *command,
-                                      const gpuc__job *job)
+gpuc_status gpuc_stream_reserve(gpuc_stream *stream, uint64_t bytes)
 {
-    GPUC__TRY(gpuc__stream_make_room(stream));
+    GPUC__REQUIRE(stream);
+    GPUC__TRY(gpuc__check_process(stream->device->context));
+    if (bytes > INT64_MAX)
+        return gpuc__refuse("%s: bytes is %" PRIu64 ", which is over 2^63", __func__, bytes);
+    pthread_mutex_lock(&stream->mutex);
+    gpuc_status status = gpuc__ensure_error_word(stream->device, &stream->error_word);
+    if (!status)
+        status = gpuc__stream_reserve(stream, bytes);
+    pthread_mutex_unlock(&stream->mutex);
+    gpuc__collect(stream->device);
+    return status;
+}
+
+gpuc_status gpuc_stream_set_scratch(gpuc_stream *stream, gpuc_view scratch)
+{
+    GPUC__REQUIRE(stream);
+    GPUC__TRY(gpuc__check_process(stream->device->context));
+    gpuc_operand range = {.type = 0};
+    if (scratch.buffer) {
+        gpuc_place limit;
+        GPUC__TRY(gpuc__view_resolve(&scratch, "scratch", stream->device, &range, &limit));
+        const gpuc_allocation *allocation = &scratch.buffer->allocation;
+        const uintptr_t start = (uintptr_t)allocation->address + range.start.offset;
+        if (limit.memory || range.stride > 1 || allocation->kind != GPUC_MEMORY_DEVICE ||
+            start % 64)
+            return gpuc__refuse("%s: scratch must be dense device memory that starts on a multiple "
+                                "of 64 bytes, with its count on the host",
+                                __func__);
+    }
+    pthread_mutex_lock(&stream->mutex);
+    const gpuc_status status = gpuc__ensure_error_word(stream->device, &stream->error_word);
+    if (!status) {
+        gpuc__retain(scratch.buffer);
+        gpuc__swap_scratch(stream, scratch.buffer, &range, scratch.buffer != NULL);
+    }
+    pthread_mutex_unlock(&stream->mutex);
+    gpuc__collect(stream->device);
+    return status;
+}
+
+GPUC__SHARED gpuc_status gpuc__stream_queue(gpuc_stream *stream, const gpuc_command *command,
+                                            const gpuc__job *job)
+{
+    if (stream->scratch_supplied)
+        GPUC__TRY(gpuc__check_apart(command, &job->task, stream->scratch, stream->scratch_range));
     GPUC__TRY(gpuc__stream_reserve(stream, job->plan.scratch_bytes));
-    gpuc_buffer *scratch = job->plan.scratch_bytes ? stream->scratch : NULL;
-    const gpuc_place place = {scratch ? scratch->allocation.memory : NULL, 0};
+    if (job->task.uses & GPUC_USES_FAULT) {
+        GPUC__TRY(gpuc__ensure_error_word(stream->device, &stream->error_word));
+        stream->may_have_faulted = true;
+    }
+    GPUC__TRY(gpuc__stream_make_room(stream));
     /* A failure may have queued part of the work, so its buffers are held all the same. */
-    const gpuc_status status = gpuc__job_run(stream, command, job, place);
-    gpuc__stream_hold(stream, scratch);
+    const gpuc_status status =
+        gpuc__job_run(stream, command, job, stream->scratch_range.start, stream->error_word);
+    gpuc__stream_hold(stream, job->plan.scratch_bytes ? stream->scratch : NULL);
     for (int slot = 0; job->runner && slot < GPUC_MAX_VIEWS; slot++) {
         gpuc__stream_hold(stream, command->views[slot].buffer);
         gpuc__stream_hold(stream, command->views[slot].count_buffer);

@@ -23,6 +23,10 @@ struct gpuc_stream {
     void *handle, *native;
     pthread_mutex_t mutex; /* guards the rest, and orders the calls that queue work */
     gpuc_buffer *scratch;
+    gpuc_rows scratch_range;
+    bool scratch_supplied;
+    gpuc_buffer *error_word; /* from the first command that can fault */
+    bool may_have_faulted;
     /* A ring of what queued work uses. The holds before `checkpoint_at` belong to work that the
      * event `checkpoint` follows, so a full ring waits for that and not for everything. */
     uint64_t first_hold, next_hold, checkpoint_at;
@@ -33,12 +37,38 @@ struct gpuc_stream {
 /* These need the stream's mutex. Make room, queue the work, and then hold what it uses. */
 GPUC__SHARED gpuc_status gpuc__stream_make_room(gpuc_stream *stream);
 GPUC__SHARED gpuc_status gpuc__job_run(gpuc_stream *stream, const gpuc_command *command,
-                                       const gpuc__job *job, gpuc_place scratch);
+                                       const gpuc__job *job, gpuc_place scratch,
+                                       gpuc_buffer *error_word);
 GPUC__SHARED void gpuc__stream_hold(gpuc_stream *stream, void *object);
+
+/* All three, with the stream's own scratch and error word. */
+GPUC__SHARED gpuc_status gpuc__stream_queue(gpuc_stream *stream, const gpuc_command *command,
+                                            const gpuc__job *job);
+
+static inline gpuc_work gpuc__job_work(const gpuc__job *job, gpuc_place scratch,
+                                       const gpuc_buffer *error_word)
+{
+    const gpuc_work work = {&job->task,
+                            &job->plan,
+                            scratch,
+                            {error_word ? error_word->allocation.memory : NULL, 0},
+                            {0}};
+    return work;
+}
+
+/* An error word is one GPUC_U64, of which kernels set the low half. But for the first, these need
+ * the stream's mutex too. */
+GPUC__SHARED gpuc_status gpuc__ensure_error_word(gpuc_device *device, gpuc_buffer **word);
+GPUC__SHARED gpuc_status gpuc__move_error_word(gpuc_stream *stream, gpuc_buffer *word,
+                                               uint64_t *value, bool to_host);
+/* Reads and clears the stream's. It blocks. */
+GPUC__SHARED gpuc_status gpuc__report_fault(gpuc_stream *stream);
+/* Queues the move of an exec's into the stream's. */
+GPUC__SHARED gpuc_status gpuc__pass_fault(gpuc_stream *stream, gpuc_buffer *word);
 
 /* Runs a job that has no runner, and blocks. It needs the stream's mutex too. */
 GPUC__SHARED gpuc_status gpuc__stage(gpuc_stream *stream, const gpuc_command *command,
-                                     const gpuc_task *task);
+                                     const gpuc_task *task, gpuc_buffer *error_word);
 
 /* Moves rows of any device's buffer to or from packed host memory, after the stream's earlier work
  * if it is the stream's device's, and blocks. */

@@ -35,12 +35,7 @@ GPUC__SHARED gpuc_status gpuc__read_limit(gpuc_stream *stream, const gpuc_view *
     uint64_t limit;
     if (!view->count_buffer)
         return GPUC_OK;
-    const gpuc_rows rows = {
-        .start = {view->count_buffer->allocation.memory, view->count_offset * sizeof limit},
-        .width = sizeof limit,
-        .height = 1,
-        .pitch = sizeof limit};
-    GPUC__TRY(gpuc__transfer(stream, view->count_buffer, rows, &limit, true));
+    GPUC__TRY(gpuc__transfer(stream, view->count_buffer, gpuc__count_rows(view), &limit, true));
     *count = gpuc__min(*count, limit);
     return GPUC_OK;
 }

@@ -122,6 +122,14 @@ GPUC__SHARED gpuc_status gpuc__view_resolve(const gpuc_view *view, const char *n
     return GPUC_OK;
 }
 
+GPUC__SHARED gpuc_rows gpuc__count_rows(const gpuc_view *view)
+{
+    const gpuc_operand count = {
+        .start = {view->count_buffer->allocation.memory, view->count_offset * sizeof(uint64_t)},
+        .type = GPUC_U64};
+    return gpuc__operand_rows(&count, 1, 1);
+}
+
 GPUC__SHARED gpuc_rows gpuc__operand_rows(const gpuc_operand *operand, uint64_t width,
                                           uint64_t count)
 {

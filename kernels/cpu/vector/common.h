@@ -39,12 +39,6 @@ GPUC__FOLDED char *gpuc__keep_each(char *out, const void *in, uint64_t bits, siz
     return out;
 }
 
-typedef union gpuc__number {
-    uint64_t u64;
-    float f32;
-    double f64;
-} gpuc__number;
-
 /* A plain loop, for the compiler to vectorise: element i of `out` becomes `value`. */
 #define GPUC__STORE_EACH(type, count, value)              \
     GPUC__INDEPENDENT                                     \

@@ -1,37 +1,38 @@
-/* ---- Memset, copy and fill ---- */
+/* ---- Memset, copy, fill and convert ---- */
+#include "../../api/commands/memory.h"
+
 #include "../check.h"
 
 gpuc_command gpuc_cmd_memset(gpuc_view destination, uint32_t value,
                              const gpuc_memset_options *options)
 {
-    GPUC__CONSTRUCT(GPUC_CMD_MEMSET, gpuc_memset_options, options);
-    command.views[GPUC_DESTINATION] = destination;
-    command.value = gpuc_uint(value);
-    command.width = options->width;
-    command.height = options->height;
-    command.destination_pitch = options->pitch;
-    return command;
+    GPUC__DEFAULTS(gpuc_memset_options, options);
+    return GPUC__COMMAND(options, .kind = GPUC_CMD_MEMSET, .width = options->width,
+                         .height = options->height, .destination_pitch = options->pitch,
+                         .value = gpuc_uint(value), .views = {destination});
 }
 
 gpuc_command gpuc_cmd_copy(gpuc_view destination, gpuc_view source,
                            const gpuc_copy_options *options)
 {
-    GPUC__CONSTRUCT(GPUC_CMD_COPY, gpuc_copy_options, options);
-    command.views[GPUC_DESTINATION] = destination;
-    command.views[GPUC_SOURCE] = source;
-    command.width = options->width;
-    command.height = options->height;
-    command.destination_pitch = options->destination_pitch;
-    command.source_pitch = options->source_pitch;
-    return command;
+    GPUC__DEFAULTS(gpuc_copy_options, options);
+    return GPUC__COMMAND(options, .kind = GPUC_CMD_COPY, .width = options->width,
+                         .height = options->height, .destination_pitch = options->destination_pitch,
+                         .source_pitch = options->source_pitch, .views = {destination, source});
 }
 
 gpuc_command gpuc_cmd_fill(gpuc_view destination, gpuc_scalar value)
 {
-    gpuc_command command = {.kind = GPUC_CMD_FILL};
-    command.views[GPUC_DESTINATION] = destination;
-    command.value = value;
-    return command;
+    return __extension__(gpuc_command){
+        .kind = GPUC_CMD_FILL, .value = value, .views = {destination}};
+}
+
+gpuc_command gpuc_cmd_convert(gpuc_view destination, gpuc_view source,
+                              const gpuc_convert_options *options)
+{
+    GPUC__DEFAULTS(gpuc_convert_options, options);
+    return GPUC__COMMAND(options, .kind = GPUC_CMD_CONVERT, .saturate = options->saturate != 0,
+                         .views = {destination, source});
 }
 
 /* Leaves the pitch in the operand's stride, and says how many rows the view holds. */
@@ -75,7 +76,7 @@ static gpuc_status gpuc__claim_area(gpuc__check *check, int last)
     if (!(task->uses & GPUC_USES_ROWS)) {
         if (last == GPUC_SOURCE)
             GPUC__TRY(gpuc__claim(check, GPUC_SOURCE, "source", GPUC__WALKED));
-        return gpuc__claim(check, GPUC_DESTINATION, "destination", GPUC__WALKED | GPUC__WRITTEN);
+        return gpuc__claim(check, GPUC_DESTINATION, "destination", GPUC__OUTPUT);
     }
     if (!width)
         return gpuc__refuse("width is 0, and a height or a pitch needs one");
@@ -132,4 +133,19 @@ GPUC__SHARED gpuc_status gpuc__check_fill(gpuc__check *check)
     GPUC__TRY(gpuc__claim_area(check, GPUC_DESTINATION));
     return gpuc__scalar_as(&check->command->value, "value",
                            check->task->operands[GPUC_DESTINATION].type, check->task->value);
+}
+
+GPUC__SHARED gpuc_status gpuc__check_convert(gpuc__check *check)
+{
+    gpuc_task *task = check->task;
+    GPUC__TRY(gpuc__takes(check, GPUC_USES_SATURATE));
+    GPUC__TRY(gpuc__claim(check, GPUC_SOURCE, "source", GPUC__WALKED | GPUC__NUMBERS));
+    GPUC__TRY(gpuc__claim(check, GPUC_DESTINATION, "destination", GPUC__OUTPUT | GPUC__NUMBERS));
+    const gpuc_type from = gpuc__type_in(check, GPUC_SOURCE),
+                    to = gpuc__type_in(check, GPUC_DESTINATION);
+    if (from == to)
+        task->kind = GPUC_CMD_COPY;
+    if (from == to || !gpuc__is_integer(from) || !gpuc__is_integer(to))
+        task->uses &= ~(uint64_t)GPUC_USES_SATURATE;
+    return GPUC_OK;
 }

@@ -1,85 +1,113 @@
-/* ---- Select and unique ---- */
+/* ---- Compaction ---- */
+#include "../../api/commands/select.h"
+
 #include "../check.h"
 
 gpuc_command gpuc_cmd_select(gpuc_view destination, gpuc_view count, gpuc_view source,
                              const gpuc_select_options *options)
 {
-    GPUC__CONSTRUCT(GPUC_CMD_SELECT, gpuc_select_options, options);
-    command.views[GPUC_DESTINATION] = destination;
-    command.views[GPUC_COUNT] = count;
-    command.views[GPUC_SOURCE] = source;
-    command.views[GPUC_SECOND] = options->flags;
-    command.function = options->predicate;
-    command.parameter = options->parameter;
-    command.indices = options->indices != 0;
+    GPUC__DEFAULTS(gpuc_select_options, options);
+    return GPUC__COMMAND(options, .kind = GPUC_CMD_SELECT, .indices = options->indices != 0,
+                         .function = options->predicate, .parameter = options->parameter,
+                         .views = {destination, source, options->flags, count});
+}
+
+gpuc_command gpuc_cmd_partition(gpuc_view destination, gpuc_view count, gpuc_view source,
+                                const gpuc_select_options *options)
+{
+    gpuc_command command = gpuc_cmd_select(destination, count, source, options);
+    command.kind = GPUC_CMD_PARTITION;
     return command;
 }
 
 gpuc_command gpuc_cmd_unique(gpuc_view destination, gpuc_view count, gpuc_view source,
                              const gpuc_unique_options *options)
 {
-    GPUC__CONSTRUCT(GPUC_CMD_UNIQUE, gpuc_unique_options, options);
-    command.views[GPUC_DESTINATION] = destination;
-    command.views[GPUC_COUNT] = count;
-    command.views[GPUC_SOURCE] = source;
-    return command;
+    GPUC__DEFAULTS(gpuc_unique_options, options);
+    return GPUC__COMMAND(options, .kind = GPUC_CMD_UNIQUE, .function = options->equal,
+                         .parameter = options->parameter,
+                         .views = {destination, source, GPUC__ABSENT, count});
 }
 
-static gpuc_status gpuc__check_compaction(gpuc__check *check)
+gpuc_command gpuc_cmd_unique_by_key(gpuc_view keys_out, gpuc_view values_out, gpuc_view count,
+                                    gpuc_view keys, gpuc_view values,
+                                    const gpuc_unique_options *options)
 {
-    const gpuc_task *task = check->task;
+    GPUC__DEFAULTS(gpuc_unique_options, options);
+    return GPUC__COMMAND(options, .kind = GPUC_CMD_UNIQUE, .function = options->equal,
+                         .parameter = options->parameter,
+                         .views = {keys_out, keys, values, count, values_out});
+}
+
+gpuc_command gpuc_cmd_run_lengths(gpuc_view destination, gpuc_view lengths, gpuc_view count,
+                                  gpuc_view source, const gpuc_unique_options *options)
+{
+    GPUC__DEFAULTS(gpuc_unique_options, options);
+    return GPUC__COMMAND(options, .kind = GPUC_CMD_RUN_LENGTHS, .function = options->equal,
+                         .parameter = options->parameter,
+                         .views = {destination, source, GPUC__ABSENT, count, lengths});
+}
+
+/* `test` names the function, if the command has one, which looks at so many elements at once. */
+static gpuc_status gpuc__check_compaction(gpuc__check *check, uint64_t options, const char *test,
+                                          int inputs)
+{
+    const gpuc_function *function = check->command->function;
+    GPUC__TRY(gpuc__takes(check, options | GPUC_USES_FUNCTION | GPUC_USES_PARAMETER));
     GPUC__TRY(gpuc__claim(check, GPUC_SOURCE, "source", GPUC__WALKED));
-    GPUC__TRY(gpuc__claim(check, GPUC_DESTINATION, "destination",
-                          GPUC__WALKED | GPUC__ROOMY | GPUC__WRITTEN));
-    GPUC__TRY(gpuc__claim(check, GPUC_COUNT, "count", GPUC__SINGLE | GPUC__WRITTEN));
-    GPUC__TRY(gpuc__require_exactly(check, GPUC_COUNT, GPUC_U64));
-    const gpuc_type from = task->operands[GPUC_SOURCE].type,
-                    to = task->operands[GPUC_DESTINATION].type;
-    GPUC__TRY(gpuc__require_type(check, GPUC_SOURCE, gpuc__is_number(from), "numbers"));
-    if (!(task->uses & GPUC_USES_INDICES))
-        return gpuc__require_exactly(check, GPUC_DESTINATION, from);
-
-    GPUC__TRY(gpuc__require_type(check, GPUC_DESTINATION,
-                                 gpuc__is_integer(to) && GPUC_TYPE_SIZE(to) >= 4,
-                                 "indices: integers of 32 or 64 bits"));
-    const uint64_t highest = to == GPUC_I32 ? INT32_MAX : to == GPUC_U32 ? UINT32_MAX : INT64_MAX;
-    return gpuc__require_type(check, GPUC_DESTINATION, task->count <= highest + 1,
-                              "64-bit integers, to index so long a source");
-}
-
-static gpuc_status gpuc__check_predicate(gpuc__check *check)
-{
-    const gpuc_function *predicate = check->command->function;
+    GPUC__TRY(gpuc__claim(check, GPUC_DESTINATION, "destination", GPUC__OUTPUT | GPUC__ROOMY));
+    GPUC__TRY(gpuc__claim_count(check));
+    GPUC__TRY(
+        check->command->indices
+            ? gpuc__require_indices(check, GPUC_DESTINATION, check->task->count)
+            : gpuc__require_exactly(check, GPUC_DESTINATION, gpuc__type_in(check, GPUC_SOURCE)));
+    if (!function)
+        return GPUC_OK;
     gpuc__signature signature;
-    if (check->command->views[GPUC_SECOND].buffer)
-        return gpuc__refuse("flags and predicate are both set; give one");
-    GPUC__TRY(gpuc__claim_function(check, "predicate", true, &signature));
-    if (predicate->result != GPUC_U8 || signature.view_count != 1)
-        return gpuc__refuse("predicate %s must take one input and return bool", predicate->name);
-    return gpuc__require_exactly(check, GPUC_SOURCE, signature.views[0]->type);
+    GPUC__TRY(gpuc__claim_function(check, function, test, inputs, &signature));
+    if (function->result != GPUC_U8)
+        return gpuc__refuse("%s %s must return bool", test, function->name);
+    for (int i = 0; i < signature.view_count; i++)
+        GPUC__TRY(gpuc__require_passable(check, GPUC_SOURCE, signature.views[i]->type));
+    return GPUC_OK;
 }
 
 GPUC__SHARED gpuc_status gpuc__check_select(gpuc__check *check)
 {
-    gpuc_operand *operands = check->task->operands;
-    const bool tested = check->command->function;
-    GPUC__TRY(gpuc__takes(check, GPUC_USES_INDICES |
-                                     (tested ? GPUC_USES_FUNCTION | GPUC_USES_PARAMETER : 0)));
-    GPUC__TRY(gpuc__check_compaction(check));
-    if (tested)
-        return gpuc__check_predicate(check);
-    if (!check->command->views[GPUC_SECOND].buffer) {
-        operands[GPUC_SECOND] = operands[GPUC_SOURCE];
-        return gpuc__require_type(check, GPUC_SOURCE, gpuc__is_integer(operands[GPUC_SOURCE].type),
+    GPUC__TRY(gpuc__check_compaction(check, GPUC_USES_INDICES, "predicate", 1));
+    if (check->command->function)
+        return gpuc__given(check, GPUC_SECOND)
+                   ? gpuc__refuse("flags and predicate are both set; give one")
+                   : GPUC_OK;
+    if (!gpuc__given(check, GPUC_SECOND)) {
+        check->task->operands[GPUC_SECOND] = check->task->operands[GPUC_SOURCE];
+        return gpuc__require_type(check, GPUC_SOURCE,
+                                  gpuc__is_integer(gpuc__type_in(check, GPUC_SOURCE)),
                                   "integers, to be its own flags");
     }
     GPUC__TRY(gpuc__claim(check, GPUC_SECOND, "flags", GPUC__WALKED));
-    return gpuc__require_type(check, GPUC_SECOND, gpuc__is_integer(operands[GPUC_SECOND].type),
-                              "integers");
+    return gpuc__require_type(check, GPUC_SECOND,
+                              gpuc__is_integer(gpuc__type_in(check, GPUC_SECOND)), "integers");
+}
+
+GPUC__SHARED gpuc_status gpuc__check_partition(gpuc__check *check)
+{
+    return gpuc__check_select(check);
 }
 
 GPUC__SHARED gpuc_status gpuc__check_unique(gpuc__check *check)
 {
-    GPUC__TRY(gpuc__takes(check, 0));
-    return gpuc__check_compaction(check);
+    GPUC__TRY(gpuc__check_compaction(check, 0, "equal", 2));
+    if (!gpuc__given(check, GPUC_SECOND) && !gpuc__given(check, GPUC_SECOND_DESTINATION))
+        return GPUC_OK;
+    GPUC__TRY(gpuc__claim(check, GPUC_SECOND, "values", GPUC__WALKED));
+    return gpuc__claim_like(check, GPUC_SECOND_DESTINATION, "values_out",
+                            GPUC__OUTPUT | GPUC__ROOMY, GPUC_SECOND);
+}
+
+GPUC__SHARED gpuc_status gpuc__check_run_lengths(gpuc__check *check)
+{
+    GPUC__TRY(gpuc__check_compaction(check, 0, "equal", 2));
+    GPUC__TRY(gpuc__claim(check, GPUC_SECOND_DESTINATION, "lengths", GPUC__OUTPUT | GPUC__ROOMY));
+    return gpuc__require_indices(check, GPUC_SECOND_DESTINATION, check->task->count + 1);
 }

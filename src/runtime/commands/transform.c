@@ -1,49 +1,55 @@
-/* ---- Transform and for_each ---- */
+/* ---- Transforms ---- */
+#include "../../api/commands/transform.h"
+
 #include "../check.h"
 
 gpuc_command gpuc_cmd_transform(gpuc_view destination, gpuc_view source,
                                 const gpuc_function *function,
                                 const gpuc_transform_options *options)
 {
-    GPUC__CONSTRUCT(GPUC_CMD_TRANSFORM, gpuc_transform_options, options);
-    command.views[GPUC_DESTINATION] = destination;
-    command.views[GPUC_SOURCE] = source;
-    command.views[GPUC_SECOND] = options->second;
-    command.function = function;
-    command.parameter = options->parameter;
-    return command;
+    GPUC__DEFAULTS(gpuc_transform_options, options);
+    return GPUC__COMMAND(options, .kind = GPUC_CMD_TRANSFORM, .function = function,
+                         .parameter = options->parameter,
+                         .views = {destination, source, options->second});
 }
 
 gpuc_command gpuc_cmd_for_each(const gpuc_view *views, size_t view_count,
                                const gpuc_function *function, const gpuc_for_each_options *options)
 {
-    GPUC__CONSTRUCT(GPUC_CMD_FOR_EACH, gpuc_for_each_options, options);
+    GPUC__DEFAULTS(gpuc_for_each_options, options);
+    gpuc_command command = GPUC__COMMAND(options, .kind = GPUC_CMD_FOR_EACH, .function = function,
+                                         .parameter = options->parameter);
     if (views)
         memcpy(command.views, views, gpuc__min(view_count, GPUC_MAX_VIEWS) * sizeof *views);
     if (view_count > GPUC_MAX_VIEWS)
         command.views[GPUC_MAX_VIEWS - 1].flaw = GPUC__FLAW_TOO_MANY;
-    command.function = function;
-    command.parameter = options->parameter;
     return command;
+}
+
+gpuc_command gpuc_cmd_compute(gpuc_view destination, gpuc_view source, gpuc_operator op,
+                              const gpuc_compute_options *options)
+{
+    GPUC__DEFAULTS(gpuc_compute_options, options);
+    return GPUC__COMMAND(options, .kind = GPUC_CMD_COMPUTE, .op = op, .value = options->value,
+                         .views = {destination, source, options->second});
+}
+
+gpuc_command gpuc_cmd_adjacent_difference(gpuc_view destination, gpuc_view source,
+                                          const gpuc_adjacent_difference_options *options)
+{
+    GPUC__DEFAULTS(gpuc_adjacent_difference_options, options);
+    return GPUC__COMMAND(options, .kind = GPUC_CMD_ADJACENT_DIFFERENCE,
+                         .views = {destination, source});
 }
 
 GPUC__SHARED gpuc_status gpuc__check_transform(gpuc__check *check)
 {
     const gpuc_function *function = check->command->function;
-    gpuc__signature signature;
     GPUC__TRY(gpuc__takes(check, GPUC_USES_FUNCTION | GPUC_USES_PARAMETER));
-    GPUC__TRY(gpuc__claim_function(check, "function", true, &signature));
-    const int inputs = check->command->views[GPUC_SECOND].buffer ? 2 : 1;
-    if (signature.view_count != inputs)
-        return gpuc__refuse("function %s takes %d inputs, and is given %s", function->name,
-                            signature.view_count,
-                            inputs == 2 ? "source and second" : "source and no second");
-    for (int i = 0; i < inputs; i++) {
-        GPUC__TRY(gpuc__claim(check, GPUC_SOURCE + i, i ? "second" : "source", GPUC__WALKED));
-        GPUC__TRY(gpuc__require_exactly(check, GPUC_SOURCE + i, signature.views[i]->type));
-    }
-    GPUC__TRY(gpuc__claim(check, GPUC_DESTINATION, "destination", GPUC__WALKED | GPUC__WRITTEN));
-    return gpuc__require_exactly(check, GPUC_DESTINATION, function->result);
+    GPUC__TRY(gpuc__claim(check, GPUC_SOURCE, "source", GPUC__WALKED));
+    GPUC__TRY(gpuc__claim_map(check, function, "function"));
+    GPUC__TRY(gpuc__claim(check, GPUC_DESTINATION, "destination", GPUC__OUTPUT));
+    return gpuc__require_passable(check, GPUC_DESTINATION, function->result);
 }
 
 GPUC__SHARED gpuc_status gpuc__check_for_each(gpuc__check *check)
@@ -51,20 +57,54 @@ GPUC__SHARED gpuc_status gpuc__check_for_each(gpuc__check *check)
     static const char *const names[GPUC_MAX_VIEWS] = {"views[0]", "views[1]", "views[2]",
                                                       "views[3]", "views[4]", "views[5]",
                                                       "views[6]", "views[7]"};
+    const gpuc_function *function = check->command->function;
     gpuc__signature signature;
     GPUC__TRY(gpuc__takes(check, GPUC_USES_FUNCTION | GPUC_USES_PARAMETER));
-    GPUC__TRY(gpuc__claim_function(check, "function", false, &signature));
+    GPUC__TRY(gpuc__claim_function(check, function, "function", -1, &signature));
     if (!signature.view_count)
-        return gpuc__refuse("function %s takes no view", check->command->function->name);
+        return gpuc__refuse("function %s takes no view", function->name);
     for (int slot = 0; slot < signature.view_count; slot++) {
         const gpuc_argument *argument = signature.views[slot];
         const uint32_t written = argument->role == GPUC_OUT ? GPUC__WRITTEN : 0;
         GPUC__TRY(gpuc__claim(check, slot, names[slot],
                               written | (slot ? GPUC__SHAREABLE : GPUC__WALKED)));
         GPUC__TRY(gpuc__require_exactly(check, slot, argument->type));
-        if (check->task->uses & GPUC_USES_STRIDE)
-            return gpuc__refuse("%s has stride %" PRIu64 ", and must be dense", names[slot],
-                                check->task->operands[slot].stride);
     }
     return GPUC_OK;
+}
+
+GPUC__SHARED gpuc_status gpuc__check_compute(gpuc__check *check)
+{
+    const gpuc_command *command = check->command;
+    const gpuc_operator op = command->op;
+    GPUC__TRY(gpuc__takes(check, GPUC_USES_OP | GPUC_USES_VALUE));
+    if ((uint32_t)op > GPUC_SQUARE_ROOT || op == GPUC_ARGMIN || op == GPUC_ARGMAX)
+        return gpuc__refuse("op is %d, which is no operator on elements", (int)op);
+    if (gpuc__given(check, GPUC_SECOND) + (command->value.type != 0) != (op < GPUC_NEGATE))
+        return gpuc__refuse("op is %d, which takes %s", (int)op,
+                            op < GPUC_NEGATE ? "one of second and value"
+                                             : "neither second nor value");
+
+    GPUC__TRY(gpuc__claim(check, GPUC_SOURCE, "source", GPUC__WALKED | GPUC__NUMBERS));
+    const gpuc_type type = gpuc__type_in(check, GPUC_SOURCE);
+    if (op >= GPUC_AND && op <= GPUC_XOR)
+        GPUC__TRY(gpuc__require_type(check, GPUC_SOURCE, gpuc__is_integer(type),
+                                     "integers, for a bitwise op"));
+    if (op == GPUC_SQUARE_ROOT)
+        GPUC__TRY(gpuc__require_type(check, GPUC_SOURCE, gpuc__is_float(type),
+                                     "floats, for a square root"));
+    if (gpuc__given(check, GPUC_SECOND))
+        GPUC__TRY(gpuc__claim_like(check, GPUC_SECOND, "second", GPUC__WALKED, GPUC_SOURCE));
+    if (command->value.type)
+        GPUC__TRY(gpuc__scalar_as(&command->value, "value", type, check->task->value));
+    GPUC__TRY(gpuc__claim(check, GPUC_DESTINATION, "destination", GPUC__OUTPUT));
+    const bool compares = op >= GPUC_EQUAL && op <= GPUC_GREATER_EQUAL;
+    return gpuc__require_exactly(check, GPUC_DESTINATION, compares ? (gpuc_type)GPUC_U8 : type);
+}
+
+GPUC__SHARED gpuc_status gpuc__check_adjacent_difference(gpuc__check *check)
+{
+    GPUC__TRY(gpuc__takes(check, 0));
+    GPUC__TRY(gpuc__claim(check, GPUC_SOURCE, "source", GPUC__WALKED | GPUC__NUMBERS));
+    return gpuc__claim_like(check, GPUC_DESTINATION, "destination", GPUC__OUTPUT, GPUC_SOURCE);
 }
