@@ -12,9 +12,19 @@
          cpu.stream_bytes   from this size, results are written past the cache -->
   <template name="cpu" driver="cpu" plugin="cpu" priority="10"/>
 
-  <!-- No upper bound, so that a future card still has a template. -->
+  <!-- A launch shape is threads in a block, and items for each thread when they have 4 bytes. No
+       card has been measured, so these are the plugin's own defaults; see docs/cuda.md.
+       There is no upper bound, so that a future card still has a template. -->
   <template name="cuda" driver="cuda" plugin="cuda" priority="100">
     <match attribute="COMPUTE_CAPABILITY" min="7.5"/>
+    <define id="fill.launch">256,16</define>
+    <define id="copy.launch">256,16</define>
+    <define id="sequence.launch">256,16</define>
+    <define id="transform.launch">256,16</define>
+    <define id="for_each.launch">256,4</define>
+    <define id="reduce.launch">256,16</define>
+    <define id="scan.launch">256,16</define>
+    <define id="select.launch">256,16</define>
   </template>
 
   <template name="hopper" extends="cuda">

@@ -31,10 +31,9 @@ GPU_FUNCTION void gpu_publish(gpu_slot *slot, gpu_value total)
     const gpu_words words = {total};
     GPU_UNROLL
     for (uint32_t i = 0; i < sizeof words / 4; i++)
-        asm volatile(
-            "st.relaxed.gpu.global.u64 [%0], %1;" ::"l"(__cvta_generic_to_global(slot->words + i)),
-            "l"((uint64_t)1 << 32 | words.at[i])
-            : "memory");
+        asm volatile("st.relaxed.gpu.u64 [%0], %1;" ::"l"(slot->words + i),
+                     "l"((uint64_t)1 << 32 | words.at[i])
+                     : "memory");
 }
 
 GPU_FUNCTION gpu_value gpu_await(const gpu_slot *slot)
@@ -46,9 +45,9 @@ GPU_FUNCTION gpu_value gpu_await(const gpu_slot *slot)
         GPU_UNROLL
         for (uint32_t i = 0; i < sizeof words / 4; i++) {
             uint64_t word;
-            asm volatile("ld.relaxed.gpu.global.u64 %0, [%1];"
+            asm volatile("ld.relaxed.gpu.u64 %0, [%1];"
                          : "=l"(word)
-                         : "l"(__cvta_generic_to_global(slot->words + i))
+                         : "l"(slot->words + i)
                          : "memory");
             words.at[i] = (uint32_t)word;
             ready &= (uint32_t)(word >> 32);

@@ -14,7 +14,10 @@ typedef unsigned long uint64_t;
 #define GPU_KERNEL                                            \
     extern "C" __global__ void __launch_bounds__(GPU_THREADS) \
         GPU_NAME(const gpu_arguments arguments)
-#define GPU_ADDRESS(operand) ((uint8_t *)__cvta_global_to_generic(arguments.operands[operand].at))
+/* A pointer among a kernel's arguments is known to be global. Saying so of an integer, with
+ * __cvta_global_to_generic, sends the compiler of CUDA 13.0 into an endless loop. */
+#define GPU_OPERAND_START uint8_t *
+#define GPU_ADDRESS(operand) (arguments.operands[operand].at)
 
 #define GPU_GLOBAL
 #define GPU_LOCAL

@@ -10,9 +10,13 @@ enum {
     GPU_TICKET_BYTES = 128 /* look-back state starts with the ticket, alone in its cache line */
 };
 
+#ifndef GPU_OPERAND_START
+#define GPU_OPERAND_START uint64_t
+#endif
+
 typedef struct gpu_operand {
-    uint64_t at;     /* an offset into the operand's memory, to which CUDA adds the address */
-    uint64_t stride; /* in elements */
+    GPU_OPERAND_START at; /* an offset into the operand's memory, to which CUDA adds the address */
+    uint64_t stride;      /* in elements */
 } gpu_operand;
 
 /* `count` elements of `size` bytes, in rows of `width`. An operand's stride is its pitch. */

@@ -1,0 +1,119 @@
+/* The CUDA driver's entry points, at one pinned version, and the plugin's device. */
+#pragma once
+
+#include "../gpu/programs.h"
+#include "nvrtc.h"
+
+#include <cuda.h>
+#include <cudaTypedefs.h>
+
+/* Each function without its "cu", and the version that gave it the signature it has in 12.0. */
+#define CUDA_FUNCTIONS(X)                  \
+    X(Init, 2000)                          \
+    X(DriverGetVersion, 2020)              \
+    X(GetErrorName, 6000)                  \
+    X(DeviceGet, 2000)                     \
+    X(DeviceGetAttribute, 2000)            \
+    X(DevicePrimaryCtxRetain, 7000)        \
+    X(DevicePrimaryCtxRelease, 11000)      \
+    X(CtxPushCurrent, 4000)                \
+    X(CtxPopCurrent, 4000)                 \
+    X(MemGetInfo, 3020)                    \
+    X(MemAlloc, 3020)                      \
+    X(MemFree, 3020)                       \
+    X(MemHostAlloc, 2020)                  \
+    X(MemFreeHost, 2000)                   \
+    X(MemHostRegister, 6050)               \
+    X(MemHostUnregister, 4000)             \
+    X(MemHostGetDevicePointer, 3020)       \
+    X(PointerGetAttribute, 4000)           \
+    X(MemcpyAsync, 4000)                   \
+    X(Memcpy2DAsync, 3020)                 \
+    X(MemsetD8Async, 3020)                 \
+    X(MemsetD16Async, 3020)                \
+    X(MemsetD32Async, 3020)                \
+    X(MemsetD2D8Async, 3020)               \
+    X(MemsetD2D16Async, 3020)              \
+    X(MemsetD2D32Async, 3020)              \
+    X(StreamCreate, 2000)                  \
+    X(StreamDestroy, 4000)                 \
+    X(StreamGetCtx, 9020)                  \
+    X(StreamQuery, 2000)                   \
+    X(StreamSynchronize, 2000)             \
+    X(StreamWaitEvent, 3020)               \
+    X(EventCreate, 2000)                   \
+    X(EventDestroy, 4000)                  \
+    X(EventQuery, 2000)                    \
+    X(EventRecord, 2000)                   \
+    X(EventSynchronize, 2000)              \
+    X(ModuleLoadData, 2000)                \
+    X(ModuleUnload, 2000)                  \
+    X(ModuleGetFunction, 2000)             \
+    X(LaunchKernel, 4000)                  \
+    X(GraphCreate, 10000)                  \
+    X(GraphDestroy, 10000)                 \
+    X(GraphAddEmptyNode, 10000)            \
+    X(GraphAddKernelNode, 12000)           \
+    X(GraphAddMemcpyNode, 10000)           \
+    X(GraphAddMemsetNode, 10000)           \
+    X(GraphInstantiateWithFlags, 11040)    \
+    X(GraphExecDestroy, 10000)             \
+    X(GraphExecKernelNodeSetParams, 12000) \
+    X(GraphExecMemcpyNodeSetParams, 10020) \
+    X(GraphExecMemsetNodeSetParams, 10020) \
+    X(GraphNodeSetEnabled, 11060)          \
+    X(GraphLaunch, 10000)
+
+typedef struct cuda_driver {
+#define CUDA_FIELD(name, version) PFN_cu##name##_v##version name;
+    CUDA_FUNCTIONS(CUDA_FIELD)
+} cuda_driver;
+
+typedef struct cuda_device {
+    const gpuc_host *host;
+    cuda_driver driver;
+    CUdevice card;
+    CUcontext context; /* the primary one */
+    CUstream zeroing;  /* for new buffers, which belong to no stream yet */
+
+    pthread_mutex_t registering;
+    struct cuda_registration *registrations;
+
+    /* The rest changes only under the programs' lock. */
+    gpu_programs programs;
+    cuda_nvrtc nvrtc;
+    struct cuda_kernel *kernels; /* the prebuilt ones in use */
+    CUmodule modules[];          /* for each of cuda_modules, or NULL until it is needed */
+} cuda_device;
+
+typedef struct cuda_stream {
+    const cuda_device *device;
+    CUstream native;
+    bool wrapped;
+} cuda_stream;
+
+gpuc_status cuda_bind(const gpuc_host *host, cuda_driver *driver);
+
+/* Turns a result into a status, and a failure into a message that names `call`. */
+gpuc_status cuda_check(const cuda_device *device, const char *call, CUresult result);
+
+static inline CUresult cuda_leave(const cuda_device *device, CUresult result)
+{
+    CUcontext ours;
+    const CUresult popped = device->driver.CtxPopCurrent(&ours);
+    return result ? result : popped;
+}
+
+/* Calls the driver in the device's context. The caller's own is current again afterwards. */
+#define CUDA_RESULT(device, name, ...)                  \
+    ((device)->driver.CtxPushCurrent((device)->context) \
+         ? CUDA_ERROR_INVALID_CONTEXT                   \
+         : cuda_leave(device, (device)->driver.name(__VA_ARGS__)))
+#define CUDA_CALL(device, name, ...) \
+    cuda_check(device, "cu" #name, CUDA_RESULT(device, name, __VA_ARGS__))
+
+/* A memory handle is the device's address of the allocation. */
+static inline CUdeviceptr cuda_address(void *memory, uint64_t offset)
+{
+    return (uintptr_t)memory + offset;
+}

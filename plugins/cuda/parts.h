@@ -1,0 +1,49 @@
+/* The slots of the plugin's tables, by the file that has them. */
+#pragma once
+
+#include "driver.h"
+
+/* memory.c */
+gpuc_status cuda_memory(void *device, uint64_t *available, uint64_t *total);
+gpuc_status cuda_allocate(void *device, gpuc_allocation *allocation);
+void cuda_free(void *device, const gpuc_allocation *allocation);
+
+/* stream.c */
+gpuc_status cuda_stream_create(void *device, void *wrap, void **stream, void **native);
+void cuda_stream_destroy(void *stream);
+gpuc_status cuda_stream_wait(void *stream, bool *done);
+gpuc_status cuda_read(void *stream, void *host, const gpuc_rows *rows);
+gpuc_status cuda_write(void *stream, const gpuc_rows *rows, const void *host);
+gpuc_status cuda_event_create(void *device, void **event);
+void cuda_event_destroy(void *event);
+gpuc_status cuda_event_wait(void *event, bool *done);
+gpuc_status cuda_event_record(void *event, void *stream);
+gpuc_status cuda_stream_wait_event(void *stream, void *event);
+
+/* kernels.c */
+typedef struct cuda_kernel {
+    struct cuda_kernel *next;
+    CUmodule module; /* its own, or NULL if it is prebuilt */
+    CUfunction function;
+} cuda_kernel;
+
+/* Fatbins, each named after the start of the names of its kernels; ended by a NULL path. */
+extern const gpu_file cuda_modules[];
+extern const gpu_compiler cuda_compiler;
+void cuda_unload_prebuilt(cuda_device *device);
+
+/* launch.c */
+typedef struct cuda_node {
+    gpu_launch_kind kind;
+    CUDA_KERNEL_NODE_PARAMS kernel;
+    CUDA_MEMSET_NODE_PARAMS set;
+    CUDA_MEMCPY3D copy;
+    void *arguments[1];
+} cuda_node;
+
+/* Puts a launch in the driver's terms, once. The node then points into the list and into itself. */
+void cuda_describe(gpu_launches *launches, uint32_t index, cuda_node *node);
+extern const gpuc_command_table cuda_commands;
+
+/* graph.c */
+extern const gpuc_graph_table cuda_graphs;

@@ -1,0 +1,120 @@
+/* The CUDA plugin's entry, and the opening and closing of a card. The header lists the cards. */
+#include "parts.h"
+
+#include <string.h>
+
+/* Every card since compute capability 7.5 has these, and 48 KiB of static shared memory. */
+enum { MOST_THREADS = 1024, TILE_BYTES = 32768 };
+
+/* Outside any context, which there is none of yet. */
+#define CALL(device, name, ...) cuda_check(device, "cu" #name, (device)->driver.name(__VA_ARGS__))
+
+static gpuc_status open_card(cuda_device *device, uint32_t ordinal)
+{
+    const CUdevice_attribute major_attribute = CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR;
+    const CUdevice_attribute minor_attribute = CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR;
+    int major = 0, minor = 0;
+    CUcontext context = NULL;
+    gpuc_status status;
+    if ((status = cuda_bind(device->host, &device->driver)) || (status = CALL(device, Init, 0)) ||
+        (status = CALL(device, DriverGetVersion, &device->nvrtc.driver_version)) ||
+        (status = CALL(device, DeviceGet, &device->card, (int)ordinal)) ||
+        (status = CALL(device, DeviceGetAttribute, &major, major_attribute, device->card)) ||
+        (status = CALL(device, DeviceGetAttribute, &minor, minor_attribute, device->card)) ||
+        (status = CALL(device, DevicePrimaryCtxRetain, &context, device->card)))
+        return status;
+    device->context = context;
+    device->nvrtc.capability = 10 * major + minor;
+    return CUDA_CALL(device, StreamCreate, &device->zeroing, CU_STREAM_NON_BLOCKING);
+}
+
+static void close_device(void *state)
+{
+    cuda_device *device = state;
+    gpu_programs_close(&device->programs);
+    cuda_unload_prebuilt(device);
+    if (device->zeroing)
+        (void)CUDA_RESULT(device, StreamDestroy, device->zeroing);
+    if (device->context)
+        device->driver.DevicePrimaryCtxRelease(device->card);
+    pthread_mutex_destroy(&device->registering);
+    device->host->free(device->host, device);
+}
+
+static gpuc_status open_device(const gpuc_host *host, uint32_t ordinal, void **opened,
+                               void **native)
+{
+    size_t modules = 0;
+    while (cuda_modules[modules].path)
+        modules++;
+    cuda_device *device = host->allocate(host, sizeof *device + modules * sizeof(CUmodule));
+    if (!device)
+        return GPUC_ERROR_MEMORY;
+    device->host = device->nvrtc.host = host;
+    device->registering = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    device->programs.target = (gpu_target){.host = host,
+                                           .look_back = true,
+                                           .transfers = true,
+                                           .most_threads = MOST_THREADS,
+                                           .tile_bytes = TILE_BYTES};
+    device->programs.compiler = &cuda_compiler;
+    device->programs.user = device;
+    gpuc_status status = gpu_programs_open(&device->programs);
+    if (status) {
+        host->free(host, device);
+        return status;
+    }
+    status = open_card(device, ordinal);
+    if (status) {
+        close_device(device);
+        return status;
+    }
+    *opened = device;
+    *native = device->context;
+    return GPUC_OK;
+}
+
+static gpuc_status check_function(const gpuc_host *host, const gpuc_function *function)
+{
+    cuda_device no_card = {.host = host, .nvrtc = {.host = host}};
+    return gpu_check_function(host, &cuda_compiler, &no_card, function);
+}
+
+static const void *extension(const char *name)
+{
+    static const gpuc_compiler_table compiler = {sizeof compiler, GPUC_ABI_VERSION, check_function};
+    if (!strcmp(name, GPUC_GRAPH_EXTENSION))
+        return &cuda_graphs;
+    return strcmp(name, GPUC_COMPILER_EXTENSION) ? NULL : &compiler;
+}
+
+const gpuc_plugin *gpuc_plugin_entry(const gpuc_host *host)
+{
+    static const gpuc_device_table device = {.size = sizeof device,
+                                             .version = GPUC_ABI_VERSION,
+                                             .open = open_device,
+                                             .close = close_device,
+                                             .memory = cuda_memory,
+                                             .allocate = cuda_allocate,
+                                             .free = cuda_free,
+                                             .stream_create = cuda_stream_create,
+                                             .stream_destroy = cuda_stream_destroy,
+                                             .stream_wait = cuda_stream_wait,
+                                             .read = cuda_read,
+                                             .write = cuda_write,
+                                             .event_create = cuda_event_create,
+                                             .event_destroy = cuda_event_destroy,
+                                             .event_wait = cuda_event_wait,
+                                             .event_record = cuda_event_record,
+                                             .stream_wait_event = cuda_stream_wait_event};
+    static const gpuc_plugin plugin = {.size = sizeof plugin,
+                                       .version = GPUC_ABI_VERSION,
+                                       .device = &device,
+                                       .commands = &cuda_commands,
+                                       .extension = extension};
+    if (host->version == GPUC_ABI_VERSION && host->size >= sizeof *host)
+        return &plugin;
+    host->fail(GPUC_ERROR_PLUGIN, "the CUDA plugin has ABI version %d, and the host %u",
+               GPUC_ABI_VERSION, host->version);
+    return NULL;
+}

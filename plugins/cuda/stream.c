@@ -1,0 +1,155 @@
+/* Streams, events, and the blocking read and write. */
+#include "parts.h"
+
+typedef struct cuda_event {
+    const cuda_device *device;
+    CUevent native;
+} cuda_event;
+
+static gpuc_status check_wrapped(const cuda_device *device, CUstream stream)
+{
+    CUcontext context = NULL;
+    if (!CUDA_RESULT(device, StreamGetCtx, stream, &context) && context == device->context)
+        return GPUC_OK;
+    return device->host->fail(GPUC_ERROR_ARGUMENT,
+                              "wrap %p is not a stream of this card's primary context",
+                              (void *)stream);
+}
+
+gpuc_status cuda_stream_create(void *state, void *wrap, void **created, void **native)
+{
+    const cuda_device *device = state;
+    cuda_stream *stream = device->host->allocate(device->host, sizeof *stream);
+    if (!stream)
+        return GPUC_ERROR_MEMORY;
+    *stream = (cuda_stream){device, wrap, wrap != NULL};
+    const gpuc_status status =
+        wrap ? check_wrapped(device, wrap)
+             : CUDA_CALL(device, StreamCreate, &stream->native, CU_STREAM_NON_BLOCKING);
+    if (status) {
+        device->host->free(device->host, stream);
+        return status;
+    }
+    *created = stream;
+    *native = stream->native;
+    return GPUC_OK;
+}
+
+void cuda_stream_destroy(void *state)
+{
+    cuda_stream *stream = state;
+    const cuda_device *device = stream->device;
+    if (!stream->wrapped)
+        (void)CUDA_RESULT(device, StreamDestroy, stream->native);
+    device->host->free(device->host, stream);
+}
+
+static gpuc_status polled(const cuda_device *device, const char *call, CUresult result, bool *done)
+{
+    *done = result != CUDA_ERROR_NOT_READY;
+    return *done ? cuda_check(device, call, result) : GPUC_OK;
+}
+
+gpuc_status cuda_stream_wait(void *state, bool *done)
+{
+    const cuda_stream *stream = state;
+    const cuda_device *device = stream->device;
+    if (!done)
+        return CUDA_CALL(device, StreamSynchronize, stream->native);
+    return polled(device, "cuStreamQuery", CUDA_RESULT(device, StreamQuery, stream->native), done);
+}
+
+static gpuc_status queue_rows(const cuda_stream *stream, CUDA_MEMCPY2D copy)
+{
+    const cuda_device *device = stream->device;
+    if (copy.srcPitch == copy.dstPitch) {
+        copy.WidthInBytes *= copy.Height;
+        copy.Height = 1;
+    }
+    if (copy.Height > 1) {
+        const CUresult result = CUDA_RESULT(device, Memcpy2DAsync, &copy, stream->native);
+        if (result != CUDA_ERROR_INVALID_VALUE)
+            return cuda_check(device, "cuMemcpy2DAsync", result);
+    }
+    /* The driver may refuse a pitch, but never a single row. */
+    gpuc_status status = GPUC_OK;
+    for (size_t row = 0; row < copy.Height && !status; row++)
+        status = CUDA_CALL(device, MemcpyAsync, copy.dstDevice + row * copy.dstPitch,
+                           copy.srcDevice + row * copy.srcPitch, copy.WidthInBytes, stream->native);
+    return status;
+}
+
+static gpuc_status transfer(const cuda_stream *stream, const gpuc_rows *rows, const void *host,
+                            bool reading)
+{
+    const CUdeviceptr ours = cuda_address(rows->start.memory, rows->start.offset);
+    const CUDA_MEMCPY2D copy = {.srcMemoryType = CU_MEMORYTYPE_UNIFIED,
+                                .srcDevice = reading ? ours : (uintptr_t)host,
+                                .srcPitch = reading ? rows->pitch : rows->width,
+                                .dstMemoryType = CU_MEMORYTYPE_UNIFIED,
+                                .dstDevice = reading ? (uintptr_t)host : ours,
+                                .dstPitch = reading ? rows->width : rows->pitch,
+                                .WidthInBytes = rows->width,
+                                .Height = rows->height};
+    /* Even after a failure, no row may still be on its way to or from the caller's memory. */
+    const gpuc_status status = queue_rows(stream, copy);
+    const CUresult waited = CUDA_RESULT(stream->device, StreamSynchronize, stream->native);
+    return status ? status : cuda_check(stream->device, "cuStreamSynchronize", waited);
+}
+
+gpuc_status cuda_read(void *stream, void *host, const gpuc_rows *rows)
+{
+    return transfer(stream, rows, host, true);
+}
+
+gpuc_status cuda_write(void *stream, const gpuc_rows *rows, const void *host)
+{
+    return transfer(stream, rows, host, false);
+}
+
+gpuc_status cuda_event_create(void *state, void **created)
+{
+    const cuda_device *device = state;
+    cuda_event *event = device->host->allocate(device->host, sizeof *event);
+    if (!event)
+        return GPUC_ERROR_MEMORY;
+    event->device = device;
+    const gpuc_status status =
+        CUDA_CALL(device, EventCreate, &event->native, CU_EVENT_DISABLE_TIMING);
+    if (status)
+        device->host->free(device->host, event);
+    else
+        *created = event;
+    return status;
+}
+
+void cuda_event_destroy(void *state)
+{
+    cuda_event *event = state;
+    const cuda_device *device = event->device;
+    (void)CUDA_RESULT(device, EventDestroy, event->native);
+    device->host->free(device->host, event);
+}
+
+gpuc_status cuda_event_wait(void *state, bool *done)
+{
+    const cuda_event *event = state;
+    const cuda_device *device = event->device;
+    if (!done)
+        return CUDA_CALL(device, EventSynchronize, event->native);
+    return polled(device, "cuEventQuery", CUDA_RESULT(device, EventQuery, event->native), done);
+}
+
+gpuc_status cuda_event_record(void *event_state, void *stream_state)
+{
+    const cuda_event *event = event_state;
+    const cuda_stream *stream = stream_state;
+    return CUDA_CALL(stream->device, EventRecord, event->native, stream->native);
+}
+
+gpuc_status cuda_stream_wait_event(void *stream_state, void *event_state)
+{
+    const cuda_event *event = event_state;
+    const cuda_stream *stream = stream_state;
+    return CUDA_CALL(stream->device, StreamWaitEvent, stream->native, event->native, 0);
+}

@@ -1,0 +1,128 @@
+/* Usage: prebuild PREFIX
+ *
+ * Prints the CUDA source of one built-in module: every kernel whose name starts with PREFIX. It
+ * finds them by planning sample tasks of every kind and type, so what is prebuilt is what the
+ * planners ask for, and no built-in command needs NVRTC in a default shape. */
+#include "../../gpu/launches.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct module {
+    const char *prefix;
+    gpu_target target;
+    gpu_text names; /* of the kernels so far, each between spaces */
+} module;
+
+#define TYPE(name, value, text, c_type) name,
+static const gpuc_type types[] = {GPUC_NUMBERS(TYPE)};
+enum { TYPES = sizeof types / sizeof *types };
+
+__attribute__((format(printf, 2, 3))) static gpuc_status fail(gpuc_status status,
+                                                              const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    vfprintf(stderr, format, arguments); /* NOLINT(clang-analyzer-valist.Uninitialized) */
+    va_end(arguments);
+    fputc('\n', stderr);
+    exit((int)status);
+}
+
+static void *allocate(const gpuc_host *host, size_t size)
+{
+    void *memory = calloc(1, size);
+    if (!memory)
+        host->fail(GPUC_ERROR_MEMORY, "out of memory");
+    return memory;
+}
+
+static void release(const gpuc_host *host, void *memory)
+{
+    (void)host;
+    free(memory);
+}
+
+/* Kernels share a module's text, so each has a namespace and takes its macros away with it. */
+static void print_kernel(module *out, const gpu_variant *variant)
+{
+    static const char define[] = "#define ";
+    char name[GPU_NAME_SIZE], spaced[GPU_NAME_SIZE + 2];
+    gpu_variant_name(variant, name);
+    snprintf(spaced, sizeof spaced, " %s ", name);
+    if (strncmp(name, out->prefix, strlen(out->prefix)) != 0 || strstr(out->names.bytes, spaced))
+        return;
+    gpu_text_write(&out->names, spaced);
+
+    gpu_text source = {.host = out->target.host};
+    gpu_variant_source(variant, &source);
+    printf("namespace in_%s {\n%s}\n", name, source.bytes);
+    for (const char *at = source.bytes; (at = strstr(at, define));) {
+        at += strlen(define);
+        printf("#undef %.*s\n", (int)strcspn(at, " (\n"), at);
+    }
+    gpu_text_free(&source);
+}
+
+static void print_task(module *out, gpuc_kind kind, gpuc_operator op, uint64_t uses,
+                       gpuc_type destination, gpuc_type source)
+{
+    /* Strided, since a dense copy would go to the driver. */
+    const gpuc_task task = {
+        .kind = kind,
+        .op = op,
+        .uses = uses,
+        .count = 1 << 20,
+        .operands = {[GPUC_DESTINATION] = {.start.offset = 1, .stride = 2, .type = destination},
+                     [GPUC_SOURCE] = {.stride = 2, .type = source},
+                     [GPUC_SECOND] = {.stride = 2, .type = source}}};
+    gpu_launches launches;
+    gpu_list_launches(&out->target, &task, (gpuc_place){0}, &launches);
+    for (uint32_t i = 0; i < launches.variant_count; i++)
+        print_kernel(out, &launches.variants[i]);
+}
+
+static void print_type(module *out, gpuc_type type)
+{
+    print_task(out, GPUC_CMD_FILL, GPUC_SUM, 0, type, 0);
+    print_task(out, GPUC_CMD_COPY, GPUC_SUM, 0, type, type);
+    print_task(out, GPUC_CMD_SELECT, GPUC_SUM, 0, type, type);
+    print_task(out, GPUC_CMD_SELECT, GPUC_SUM, GPUC_USES_INDICES, GPUC_U32, type);
+    print_task(out, GPUC_CMD_SELECT, GPUC_SUM, GPUC_USES_INDICES, GPUC_U64, type);
+    print_task(out, GPUC_CMD_UNIQUE, GPUC_SUM, 0, type, type);
+    if (GPUC_TYPE_SIZE(type) < 4)
+        return;
+    print_task(out, GPUC_CMD_SEQUENCE, GPUC_SUM, 0, type, 0);
+    for (gpuc_operator op = GPUC_SUM; op <= GPUC_MAX; op++)
+        for (size_t i = 0; i < TYPES; i++)
+            if (types[i] == type || GPUC_TYPE_SIZE(types[i]) < GPUC_TYPE_SIZE(type)) {
+                print_task(out, GPUC_CMD_REDUCE, op, 0, type, types[i]);
+                print_task(out, GPUC_CMD_SCAN, op, 0, type, types[i]);
+            }
+}
+
+int main(int count, char **arguments)
+{
+    static const gpuc_host host = {.fail = fail, .allocate = allocate, .free = release};
+    if (count != 2)
+        fail(GPUC_ERROR_ARGUMENT, "usage: prebuild PREFIX");
+    module out = {.prefix = arguments[1],
+                  .target = {&host, true, true, 1024, 32768, gpu_default_shapes},
+                  .names = {.host = &host}};
+    gpu_text_write(&out.names, "");
+    for (size_t i = 0; i < TYPES; i++)
+        print_type(&out, types[i]);
+
+    /* One more shape to choose from with no compiler, for the plain sums. */
+    out.target.shapes.scan = (gpu_shape){128, 32};
+    for (size_t i = 0; i < TYPES; i++)
+        if (GPUC_TYPE_SIZE(types[i]) >= 4)
+            print_task(&out, GPUC_CMD_SCAN, GPUC_SUM, 0, types[i], types[i]);
+
+    if (out.names.size == 0)
+        fail(GPUC_ERROR_ARGUMENT, "no kernel's name starts with %s", out.prefix);
+    gpu_text_free(&out.names);
+    return fflush(stdout) != 0;
+}
