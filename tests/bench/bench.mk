@@ -54,7 +54,7 @@ $(BENCH_CARD)/%.o: tests/bench/%
 	@mkdir -p $(@D)
 	$(BENCH_NVCC) -std=c++17 -O3 $(if $(filter $(BENCH_ROWS),$<),-x cu) -MMD -MP -c $< -o $@
 
-$(BENCH_CARD)/cuda: $(BENCH_CARD_SOURCES:tests/bench/%=$(BENCH_CARD)/%.o) build/gpucore.o
+$(BENCH_CARD)/benchmark: $(BENCH_CARD_SOURCES:tests/bench/%=$(BENCH_CARD)/%.o) build/gpucore.o
 	$(BENCH_NVCC) $^ -lm -ldl -lpthread -o $@
 
 $(BENCH_CARD)/control: tests/bench/gpu-check/control.cu
@@ -78,8 +78,8 @@ gpu-check-suite: $(BENCH_CARD)/control build/tests/conformance build/share/gpuco
 		build/share/gpucore/gpucore-cuda.so
 	ln -sf $(CURDIR)/$< build/bench/
 
-gpu-check-benchmark: $(BENCH_CARD)/cuda build/bench/first-scan
-	ln -sf $(CURDIR)/$< build/bench/
+gpu-check-benchmark: $(BENCH_CARD)/benchmark build/bench/first-scan
+	ln -sf $(CURDIR)/$< build/bench/cuda
 
 # ---- Their tests.
 
