@@ -35,6 +35,26 @@ static void test_layers(void)
     remove(path_of("devices.d/20-second.xml"));
 }
 
+/* Enough of them, made out of order, that no file system lists them sorted by chance. */
+static void test_sorting(void)
+{
+    static const char made[] = "4170582963";
+    for (const char *digit = made; *digit; digit++) {
+        char name[32];
+        snprintf(name, sizeof name, "devices.d/%c.xml", *digit);
+        put(name, DEVICES(""));
+    }
+    gpuc_context *context = context_of(NULL);
+    char read[sizeof made] = "";
+    const char *at = logged;
+    for (size_t i = 0; i + 1 < sizeof read && (at = strstr(at, "devices.d/")); i++) {
+        at += strlen("devices.d/");
+        read[i] = *at;
+    }
+    tap_ok(same(read, "0123456789"), "devices.d is read in sorted order");
+    gpuc_context_release(context);
+}
+
 static void test_replacing(void)
 {
     put("devices.xml", DEVICES("<template name='a' driver='cpu'>" IS(
@@ -103,6 +123,7 @@ int main(void)
 {
     set_up();
     test_layers();
+    test_sorting();
     test_replacing();
     test_plugin_search();
     return tap_done();
