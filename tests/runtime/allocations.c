@@ -70,7 +70,9 @@ static bool try_again(gpuc_status status, const char *call)
     return true;
 }
 
-#define PERSIST(call) while (try_again(call, #call))
+#define PERSIST(call) \
+    do {              \
+    } while (try_again(call, #call))
 
 static bool story(gpuc_device *device)
 {
@@ -81,52 +83,22 @@ static bool story(gpuc_device *device)
     gpuc_exec *exec;
     gpuc_node nodes[2];
     uint64_t sum = 0;
-    PERSIST(gpuc_buffer_create(device, GPUC_U64, COUNT, NULL, &buffers[0]))
-    {
-    }
-    PERSIST(gpuc_buffer_create(device, GPUC_U64, 1, NULL, &buffers[1]))
-    {
-    }
+    PERSIST(gpuc_buffer_create(device, GPUC_U64, COUNT, NULL, &buffers[0]));
+    PERSIST(gpuc_buffer_create(device, GPUC_U64, 1, NULL, &buffers[1]));
     const gpuc_view all = gpuc_buffer_view(buffers[0]), result = gpuc_buffer_view(buffers[1]);
-    PERSIST(gpuc_stream_create(device, NULL, &stream))
-    {
-    }
-    PERSIST(gpuc_event_create(device, &event))
-    {
-    }
-    PERSIST(gpuc_graph_create(device, &graph))
-    {
-    }
-    PERSIST(gpuc_graph_add(graph, gpuc_cmd_fill(result, gpuc_int(0)), NULL, 0, &nodes[0]))
-    {
-    }
-    PERSIST(gpuc_graph_add(graph, cmd_add(result, 5), nodes, 1, &nodes[1]))
-    {
-    }
-    PERSIST(gpuc_graph_instantiate(graph, &exec))
-    {
-    }
-    PERSIST(gpuc_exec_set(exec, nodes[0], gpuc_cmd_reduce(result, all, NULL)))
-    {
-    }
-    PERSIST(gpuc_submit(stream, gpuc_cmd_fill(all, gpuc_int(1))))
-    {
-    }
-    PERSIST(gpuc_submit(stream, gpuc_cmd_scan(all, all, NULL)))
-    {
-    }
-    PERSIST(gpuc_event_record(event, stream))
-    {
-    }
-    PERSIST(gpuc_stream_wait_event(gpuc_device_stream(device), event))
-    {
-    }
-    PERSIST(gpuc_exec_launch(exec, gpuc_device_stream(device)))
-    {
-    }
-    PERSIST(gpuc_read(gpuc_device_stream(device), &sum, sizeof sum, result))
-    {
-    }
+    PERSIST(gpuc_stream_create(device, NULL, &stream));
+    PERSIST(gpuc_event_create(device, &event));
+    PERSIST(gpuc_graph_create(device, &graph));
+    PERSIST(gpuc_graph_add(graph, gpuc_cmd_fill(result, gpuc_int(0)), NULL, 0, &nodes[0]));
+    PERSIST(gpuc_graph_add(graph, cmd_add(result, 5), nodes, 1, &nodes[1]));
+    PERSIST(gpuc_graph_instantiate(graph, &exec));
+    PERSIST(gpuc_exec_set(exec, nodes[0], gpuc_cmd_reduce(result, all, NULL)));
+    PERSIST(gpuc_submit(stream, gpuc_cmd_fill(all, gpuc_int(1))));
+    PERSIST(gpuc_submit(stream, gpuc_cmd_scan(all, all, NULL)));
+    PERSIST(gpuc_event_record(event, stream));
+    PERSIST(gpuc_stream_wait_event(gpuc_device_stream(device), event));
+    PERSIST(gpuc_exec_launch(exec, gpuc_device_stream(device)));
+    PERSIST(gpuc_read(gpuc_device_stream(device), &sum, sizeof sum, result));
     gpuc_exec_release(exec);
     gpuc_graph_release(graph);
     gpuc_event_release(event);
@@ -136,36 +108,37 @@ static bool story(gpuc_device *device)
     return sum == (uint64_t)COUNT * (COUNT + 1) / 2 + 5;
 }
 
-static bool whole_story(const char *name)
+static gpuc_device *open_faulty(const char *name)
 {
     const gpuc_context_options options = counted_by(&faulty);
     gpuc_context *context;
     gpuc_device *device;
-    PERSIST(gpuc_context_create(&options, &context))
-    {
-    }
-    PERSIST(gpuc_device_open(context, name, &device))
-    {
-    }
-    const bool right = story(device);
-    gpuc_device_release(device);
+    PERSIST(gpuc_context_create(&options, &context));
+    PERSIST(gpuc_device_open(context, name, &device));
     gpuc_context_release(context);
-    return right;
+    return device;
 }
 
+/* A new OpenCL device takes long to load its kernels, so there the stories share one. */
 static void fail_each_allocation(const char *name, bool for_good)
 {
     bool right = true;
     long number = 0;
+    faulty.live = faulty.fail_at = 0;
+    faulty.for_good = for_good;
+    wrong_failure = false;
+    gpuc_device *shared = strcmp(name, "opencl") == 0 ? open_faulty(name) : NULL;
     do {
-        faulty.calls = faulty.live = 0;
+        faulty.calls = 0;
         faulty.fail_at = ++number;
-        faulty.for_good = for_good;
-        wrong_failure = false;
-        right = whole_story(name) && !wrong_failure && !faulty.live;
-    } while (right && faulty.calls >= number);
-    if (!tap_ok(right && number > 10, "each of %ld allocations may fail %s", number - 1,
-                for_good ? "with all after it" : "once"))
+        gpuc_device_retain(shared);
+        gpuc_device *device = shared ? shared : open_faulty(name);
+        right = story(device) && !wrong_failure;
+        gpuc_device_release(device);
+    } while (right && faulty.calls >= number && (shared || !faulty.live));
+    gpuc_device_release(shared);
+    if (!tap_ok(right && !faulty.live && number > 10, "each of %ld allocations may fail %s",
+                number - 1, for_good ? "with all after it" : "once"))
         tap_note("at allocation %ld, with %ld leaked", number, (long)faulty.live);
 }
 
