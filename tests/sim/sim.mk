@@ -4,7 +4,7 @@ ifneq ($(NVCC),)
 
 # The interpreter's loops over a warp's lanes are only quick when they are vectorised.
 SIM_CFLAGS ?= -O3 -march=native
-SIM_INCLUDES := -D_GNU_SOURCE -isystem $(CUDA_HOME)/include
+SIM_INCLUDES := -isystem $(CUDA_HOME)/include
 SIM_SOURCES := $(wildcard $(addprefix tests/sim/,*.c ptx/*.c machine/*.c driver/*.c))
 
 build/sim/objects/%.o: tests/sim/%.c

@@ -1,6 +1,7 @@
 /* What nvcc makes of ordinary C gives, on the simulator, what the host's compiler gives. */
-#include "expressions.h"
 #include "harness.h"
+
+#include "expressions.h"
 
 #include <inttypes.h>
 

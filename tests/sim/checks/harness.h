@@ -3,6 +3,7 @@
 #ifndef SIM_HARNESS_H
 #define SIM_HARNESS_H
 
+#define _GNU_SOURCE
 #include "../../support/tap.h"
 #include "../sim.h"
 

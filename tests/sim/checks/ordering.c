@@ -1,6 +1,7 @@
 /* Sound ways for blocks to talk pass under every seed, and each seeded fault is caught. */
-#include "ordering.h"
 #include "harness.h"
+
+#include "ordering.h"
 
 enum { TILES = 96, COUNT = TILES * SCAN_THREADS * 4, SEEDS = 8 };
 

@@ -9,10 +9,11 @@ void find_addresses(const warp *w, const instruction *in, uint64_t addresses[res
     const void *row = row_of(w, in->sources[0]);
     uint64_t offset = in->offset, window = window_of(in->space);
     if (in->sources[0].row == ROW_WIDE)
-        EACH_LANE(lane) addresses[lane] = typed_lane(row, TYPE_U64, lane) + offset;
+        EACH_LANE(lane)
+            addresses[lane] = typed_lane(row, TYPE_U64, lane) + offset;
     else
         EACH_LANE(lane)
-    addresses[lane] = window + (uint32_t)(typed_lane(row, TYPE_U32, lane) + offset);
+            addresses[lane] = window + (uint32_t)(typed_lane(row, TYPE_U32, lane) + offset);
 }
 
 static region *region_for(warp *w, uint64_t address)
@@ -66,8 +67,7 @@ static unsigned count_sectors(const uint64_t addresses[LANES], uint32_t lanes)
 {
     uint64_t seen[LANES], highest = 0;
     unsigned count = 0;
-    EACH_LANE_OF(lane, lanes)
-    {
+    EACH_LANE_OF(lane, lanes) {
         uint64_t sector = addresses[lane] >> SECTOR_SHIFT;
         unsigned earlier = sector > highest ? 0 : count;
         while (earlier && seen[earlier - 1] != sector)
@@ -102,8 +102,7 @@ SPECIALISED uint32_t lanes_within(const region *memory, const uint64_t addresses
 {
     uint64_t base = memory->base, last = memory->size - bytes;
     uint32_t within = 0;
-    EACH_LANE(lane)
-    {
+    EACH_LANE(lane) {
         bool good = (addresses[lane] - base <= last) & !(addresses[lane] & (bytes - 1));
         within |= lane_bit[lane] & -(uint32_t)good;
     }
@@ -124,6 +123,29 @@ static void require_defined(warp *w, const instruction *in, uint32_t lanes)
         check_defined(w, in, in->sources[i], lanes, "is stored to global memory");
 }
 
+/* The usual case, in a loop that calls nothing: each access is one cell of a page that is in use,
+ * and has nothing to ask about. Returns the lanes for which that was not so. */
+SPECIALISED uint32_t record_quickly(const region *memory, const uint64_t addresses[restrict LANES],
+                                    uint32_t lanes, unsigned shift, stamp access, stamp settled,
+                                    bool writes)
+{
+    page *const *pages = memory->pages;
+    uint64_t first = memory->base >> PAGE_SHIFT;
+    uint32_t left = 0;
+    EACH_LANE_OF(lane, lanes) {
+        page *shadow = pages[(addresses[lane] >> PAGE_SHIFT) - first];
+        if (!shadow || shadow->shift != shift || (writes && shadow->strong)) {
+            left |= 1u << lane;
+            continue;
+        }
+        cell *own = &shadow->cells[addresses[lane] % PAGE_BYTES >> shift];
+        if (writes ? !try_write(own, access | lane, settled)
+                   : !try_read(shadow, own, access | lane, settled))
+            left |= 1u << lane;
+    }
+    return left;
+}
+
 SPECIALISED void record_accesses(warp *w, const instruction *in, region *memory,
                                  const uint64_t addresses[LANES], uint32_t lanes, bool writes)
 {
@@ -133,9 +155,11 @@ SPECIALISED void record_accesses(warp *w, const instruction *in, region *memory,
     if (writes && w->holds_undefined && memory->space == SPACE_GLOBAL)
         require_defined(w, in, lanes);
     else if (writes && w->holds_undefined)
-        undefined = undefined_sources(w, in);
-    EACH_LANE_OF(lane, lanes)
-    {
+        undefined = undefined_sources(w, in) & lanes;
+    page_for(w, memory, addresses[lowest_lane(lanes)], shift);
+    lanes = undefined |
+            record_quickly(memory, addresses, lanes & ~undefined, shift, access, settled, writes);
+    EACH_LANE_OF(lane, lanes) {
         uint64_t address = addresses[lane];
         page *shadow = page_for(w, memory, address, shift);
         if (writes) {
@@ -158,10 +182,13 @@ SPECIALISED void resolve(warp *w, const instruction *in, uint32_t lanes, bool wr
     while (lanes) {
         region *memory = locate(w, in, lowest_lane(lanes), addresses[lowest_lane(lanes)]);
         uint32_t group = lanes_within(memory, addresses, access_bytes(in), lanes);
+        const region held = *memory; /* which stores to `places` cannot change */
         if (group == ALL_LANES)
-            EACH_LANE(lane) places[lane] = data_at(memory, addresses[lane], lane);
+            EACH_LANE(lane)
+                places[lane] = data_at(&held, addresses[lane], lane);
         else
-            EACH_LANE_OF(lane, group) places[lane] = data_at(memory, addresses[lane], lane);
+            EACH_LANE_OF(lane, group)
+                places[lane] = data_at(&held, addresses[lane], lane);
         if (memory->pages)
             record_accesses(w, in, memory, addresses, group, writes);
         count_request(w->launch, in, memory, addresses, group);
@@ -174,12 +201,17 @@ SPECIALISED void run_load(warp *w, const instruction *in, uint32_t lanes,
 {
     for (unsigned i = 0; i < in->result_count; i++) {
         size_t offset = (size_t)i * type_bytes(type);
-        void *row = row_of(w, in->results[i]);
+        uint64_t *wide = row_of(w, in->results[i]);
+        uint32_t *narrow = row_of(w, in->results[i]);
         if (in->results[i].row == ROW_WIDE)
             EACH_LANE_OF(lane, lanes)
-        ((uint64_t *)row)[lane] = load_element(places[lane] + offset, type);
-        else EACH_LANE_OF(lane, lanes)((uint32_t *)row)[lane] =
-            (uint32_t)load_element(places[lane] + offset, type);
+                wide[lane] = load_element(places[lane] + offset, type);
+        else if (lanes == ALL_LANES)
+            EACH_LANE(lane)
+                narrow[lane] = (uint32_t)load_element(places[lane] + offset, type);
+        else
+            EACH_LANE_OF(lane, lanes)
+                narrow[lane] = (uint32_t)load_element(places[lane] + offset, type);
     }
 }
 
@@ -190,6 +222,9 @@ static void step_load(warp *w, const instruction *in, uint32_t lanes)
     switch (in->type) {
     case TYPE_U8:
         run_load(w, in, lanes, places, TYPE_U8);
+        break;
+    case TYPE_U16:
+        run_load(w, in, lanes, places, TYPE_U16);
         break;
     case TYPE_U32:
     case TYPE_F32:
@@ -210,7 +245,8 @@ SPECIALISED void run_store(warp *w, const instruction *in, uint32_t lanes,
     for (unsigned i = 0; i < in->vector; i++) {
         const uint8_t *row = row_of(w, in->sources[1 + i]);
         size_t stride = in->sources[1 + i].row == ROW_WIDE ? 8 : 4;
-        EACH_LANE_OF(lane, lanes) memcpy(places[lane] + i * bytes, row + lane * stride, bytes);
+        EACH_LANE_OF(lane, lanes)
+            memcpy(places[lane] + i * bytes, row + lane * stride, bytes);
     }
 }
 
@@ -240,7 +276,8 @@ static void step_load_parameter(warp *w, const instruction *in, uint32_t lanes)
     for (unsigned i = 0; i < in->result_count; i++) {
         uint64_t values[LANES],
             value = load_element(from + (size_t)i * type_bytes(in->type), in->type);
-        EACH_LANE(lane) values[lane] = value;
+        EACH_LANE(lane)
+            values[lane] = value;
         write_lanes(w, in->results[i], lanes, values);
     }
 }
@@ -252,7 +289,8 @@ static void step_prefetch(warp *w, const instruction *in, uint32_t lanes)
 
 static void step_active_mask(warp *w, const instruction *in, uint32_t lanes)
 {
-    EACH_LANE_OF(lane, lanes) write_lane(w, in->results[0], lane, lanes);
+    EACH_LANE_OF(lane, lanes)
+        write_lane(w, in->results[0], lane, lanes);
 }
 
 static step *choose_access_step(const instruction *in)

@@ -19,7 +19,7 @@ static void release_path(warp *w, path *waiting)
         write_predicate(w, in->results[0], waiting->lanes, reduced(w->block, in));
     else if (in->result_count)
         EACH_LANE_OF(lane, waiting->lanes)
-    write_lane(w, in->results[0], lane, reduced(w->block, in));
+            write_lane(w, in->results[0], lane, reduced(w->block, in));
 }
 
 /* The lanes are already parked at the barrier. */

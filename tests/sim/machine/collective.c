@@ -13,8 +13,7 @@ uint32_t lanes_awaited(warp *w, const instruction *in, uint32_t lanes)
 {
     const uint32_t *members = members_of(w, in);
     uint32_t named = 0, naming_themselves = 0;
-    EACH_LANE(lane)
-    {
+    EACH_LANE(lane) {
         named |= members[lane] & -(uint32_t)((lanes & lane_bit[lane]) != 0);
         naming_themselves |= members[lane] & lane_bit[lane];
     }
@@ -30,8 +29,7 @@ uint32_t shuffle_sources(const warp *w, const instruction *in, uint32_t from[res
     const uint32_t *b = row_of(w, in->sources[1]), *c = row_of(w, in->sources[2]);
     uint32_t in_range = 0;
     bool up = in->opcode == OP_SHFL_UP;
-    EACH_LANE(lane)
-    {
+    EACH_LANE(lane) {
         uint32_t step_by = b[lane] & 31, group = c[lane] >> 8 & 31;
         int32_t bound = (int32_t)((lane & group) | (c[lane] & 31 & ~group));
         int32_t source =
@@ -52,10 +50,11 @@ static void step_shuffle(warp *w, const instruction *in, uint32_t lanes)
     const uint32_t *a = row_of(w, in->sources[0]), *members = members_of(w, in);
     uint32_t from[LANES], values[LANES], present = 0;
     uint32_t in_range = shuffle_sources(w, in, from);
-    EACH_LANE(lane) values[lane] = a[from[lane]];
-    EACH_LANE(lane) present |= lane_bit[lane] & -((members[lane] & lanes) >> from[lane] & 1);
-    EACH_LANE_OF(lane, lanes & ~present)
-    {
+    EACH_LANE(lane)
+        values[lane] = a[from[lane]];
+    EACH_LANE(lane)
+        present |= lane_bit[lane] & -((members[lane] & lanes) >> from[lane] & 1);
+    EACH_LANE_OF(lane, lanes & ~present) {
         values[lane] = GARBAGE * 0x01010101u;
         mark_undefined(w, in, in->results[0], lane);
     }
@@ -68,7 +67,8 @@ static void step_ballot(warp *w, const instruction *in, uint32_t lanes)
 {
     const uint32_t *members = members_of(w, in);
     uint32_t yes = read_predicate(w, in->sources[0]) & lanes, values[LANES];
-    EACH_LANE(lane) values[lane] = yes & members[lane];
+    EACH_LANE(lane)
+        values[lane] = yes & members[lane];
     write_narrow(w, in->results[0], lanes, values);
 }
 
@@ -76,8 +76,7 @@ static void step_vote(warp *w, const instruction *in, uint32_t lanes)
 {
     const uint32_t *members = members_of(w, in);
     uint32_t truth = read_predicate(w, in->sources[0]), all = 0, none = 0;
-    EACH_LANE(lane)
-    {
+    EACH_LANE(lane) {
         all |= lane_bit[lane] & -(uint32_t) !(members[lane] & lanes & ~truth);
         none |= lane_bit[lane] & -(uint32_t) !(members[lane] & lanes & truth);
     }
@@ -93,10 +92,10 @@ static void step_match(warp *w, const instruction *in, uint32_t lanes)
     uint64_t keys[LANES];
     uint32_t values[LANES] = {0}, unanimous = 0;
     read_lanes(w, in->sources[0], keys);
-    EACH_LANE_OF(lane, lanes)
-    {
+    EACH_LANE_OF(lane, lanes) {
         uint32_t voters = members[lane] & lanes, alike = 0;
-        EACH_LANE(other) alike |= lane_bit[other] & -(uint32_t)(keys[other] == keys[lane]);
+        EACH_LANE(other)
+            alike |= lane_bit[other] & -(uint32_t)(keys[other] == keys[lane]);
         bool all_alike = !(voters & ~alike);
         unanimous |= all_alike ? lane_bit[lane] : 0;
         values[lane] = in->opcode == OP_MATCH_ANY || all_alike ? alike & voters : 0;
@@ -113,8 +112,9 @@ static void step_reduce(warp *w, const instruction *in, uint32_t lanes)
         uint32_t group = members[lowest_lane(lanes)] & lanes;
         uint64_t total = a[lowest_lane(group)];
         EACH_LANE_OF(lane, group & (group - 1))
-        total = combine_integers(in->combiner, in->type, total, a[lane]);
-        EACH_LANE_OF(lane, group) write_lane(w, in->results[0], lane, total);
+            total = combine_integers(in->combiner, in->type, total, a[lane]);
+        EACH_LANE_OF(lane, group)
+            write_lane(w, in->results[0], lane, total);
         lanes &= ~group;
     }
 }

@@ -19,7 +19,7 @@ SPECIALISED outcomes compare_narrow(const uint32_t *a, const uint32_t *b, value_
     uint32_t shift = 32 - type_bytes(type) * 8, bias = is_signed(type) ? 0 : 1u << 31;
     outcomes seen = {0};
     EACH_LANE(lane)
-    TALLY(seen, lane, (int32_t)(a[lane] << shift ^ bias), (int32_t)(b[lane] << shift ^ bias));
+        TALLY(seen, lane, (int32_t)(a[lane] << shift ^ bias), (int32_t)(b[lane] << shift ^ bias));
     return (outcomes){seen.less, seen.equal, ~(seen.less | seen.equal)};
 }
 
@@ -27,7 +27,8 @@ SPECIALISED outcomes compare_wide(const uint64_t *a, const uint64_t *b, value_ty
 {
     uint64_t bias = is_signed(type) ? 0 : 1ull << 63;
     outcomes seen = {0};
-    EACH_LANE(lane) TALLY(seen, lane, (int64_t)(a[lane] ^ bias), (int64_t)(b[lane] ^ bias));
+    EACH_LANE(lane)
+        TALLY(seen, lane, (int64_t)(a[lane] ^ bias), (int64_t)(b[lane] ^ bias));
     return (outcomes){seen.less, seen.equal, ~(seen.less | seen.equal)};
 }
 
@@ -35,12 +36,13 @@ static outcomes compare_floats(const void *a, const void *b, value_type type, un
 {
     outcomes seen = {0};
     if (type == TYPE_F64)
-        EACH_LANE(lane) TALLY(seen, lane, ((const double *)a)[lane], ((const double *)b)[lane]);
-    else if (type == TYPE_F32 && !flags)
-        EACH_LANE(lane) TALLY(seen, lane, ((const float *)a)[lane], ((const float *)b)[lane]);
-    else
         EACH_LANE(lane)
-        {
+            TALLY(seen, lane, ((const double *)a)[lane], ((const double *)b)[lane]);
+    else if (type == TYPE_F32 && !flags)
+        EACH_LANE(lane)
+            TALLY(seen, lane, ((const float *)a)[lane], ((const float *)b)[lane]);
+    else
+        EACH_LANE(lane) {
             double first = decode_float(typed_lane(a, type, lane), type, flags);
             double second = decode_float(typed_lane(b, type, lane), type, flags);
             TALLY(seen, lane, first, second);
@@ -80,15 +82,15 @@ static void step_set(warp *w, const instruction *in, uint32_t lanes)
 {
     uint32_t truth = with_third_source(w, in, compare(w, in, in->second_type));
     uint64_t yes = is_float(in->type) ? encode_float(1, in->type, 0) : UINT64_MAX;
-    EACH_LANE_OF(lane, lanes) write_lane(w, in->results[0], lane, truth >> lane & 1 ? yes : 0);
+    EACH_LANE_OF(lane, lanes)
+        write_lane(w, in->results[0], lane, truth >> lane & 1 ? yes : 0);
 }
 
 /* To PTX, zero is normal. */
 static void step_test(warp *w, const instruction *in, uint32_t lanes)
 {
     uint32_t truth = 0;
-    EACH_LANE_OF(lane, lanes)
-    {
+    EACH_LANE_OF(lane, lanes) {
         double value = decode_float(read_lane(w, in->sources[0], lane), in->type, 0);
         unsigned class = isnan(value)                    ? IS_NAN
                          : isinf(value)                  ? IS_INFINITE

@@ -121,8 +121,7 @@ static uint64_t convert(const instruction *in, uint64_t bits)
 static void step_convert(warp *w, const instruction *in, uint32_t lanes)
 {
     begin_rounding(in->rounding);
-    EACH_LANE_OF(lane, lanes)
-    {
+    EACH_LANE_OF(lane, lanes) {
         uint64_t bits = convert(in, read_lane(w, in->sources[0], lane));
         if (is_pair(in->type))
             bits = bits << 16 | convert(in, read_lane(w, in->sources[1], lane));
@@ -135,7 +134,8 @@ static void step_convert(warp *w, const instruction *in, uint32_t lanes)
 SPECIALISED void extend_lanes(uint64_t values[LANES], value_type type)
 {
     uint64_t mask = low_bits(type_bytes(type) * 8), sign = is_signed(type) ? mask / 2 + 1 : 0;
-    EACH_LANE(lane) values[lane] = ((values[lane] & mask) ^ sign) - sign;
+    EACH_LANE(lane)
+        values[lane] = ((values[lane] & mask) ^ sign) - sign;
 }
 
 static void step_resize(warp *w, const instruction *in, uint32_t lanes)

@@ -67,8 +67,7 @@ static uint64_t compute_bits(opcode operation, value_type type, unsigned flags, 
 static void step_any(warp *w, const instruction *in, uint32_t lanes)
 {
     begin_rounding(in->rounding);
-    EACH_LANE_OF(lane, lanes)
-    {
+    EACH_LANE_OF(lane, lanes) {
         uint64_t bits[3] = {0};
         for (unsigned i = 0; i < in->source_count && i < 3; i++)
             bits[i] = read_lane(w, in->sources[i], lane);
@@ -88,14 +87,14 @@ SPECIALISED void run_plain(warp *w, const instruction *in, uint32_t lanes, opcod
         const float *a = first, *b = second, *c = last;
         uint32_t values[LANES];
         EACH_LANE(lane)
-        values[lane] =
-            f32_result((float)compute(operation, TYPE_F32, 0, a[lane], b[lane], c[lane]));
+            values[lane] =
+                f32_result((float)compute(operation, TYPE_F32, 0, a[lane], b[lane], c[lane]));
         write_narrow(w, in->results[0], lanes, values);
     } else {
         const double *a = first, *b = second, *c = last;
         uint64_t values[LANES];
         EACH_LANE(lane)
-        values[lane] = f64_result(compute(operation, TYPE_F64, 0, a[lane], b[lane], c[lane]));
+            values[lane] = f64_result(compute(operation, TYPE_F64, 0, a[lane], b[lane], c[lane]));
         write_wide(w, in->results[0], lanes, values);
     }
 }
@@ -111,8 +110,7 @@ PLAIN_OPCODES(DEFINE_STEP)
 static void step_copy_sign(warp *w, const instruction *in, uint32_t lanes)
 {
     uint64_t sign = 1ull << (type_bytes(in->type) * 8 - 1);
-    EACH_LANE_OF(lane, lanes)
-    {
+    EACH_LANE_OF(lane, lanes) {
         uint64_t from = read_lane(w, in->sources[0], lane), to = read_lane(w, in->sources[1], lane);
         write_lane(w, in->results[0], lane, (from & sign) | (to & ~sign));
     }

@@ -109,7 +109,7 @@ static void start_block(launch *run, block *b, start_order *order)
     b->index[1] = (unsigned)(order->next / grid[0] % grid[1]);
     b->index[2] = (unsigned)(order->next / grid[0] / grid[1]);
     order->next = (order->next + order->stride) % order->total;
-    b->runnable = b->alive = UINT32_MAX >> (MOST_WARPS - run->warp_count);
+    b->runnable = b->alive = (uint32_t)((1ull << run->warp_count) - 1);
     b->has_learned = false;
     b->turns = 0;
     for (unsigned i = 0; i < run->warp_count; i++)
@@ -139,8 +139,7 @@ static void check_progress(launch *run)
     warp *witness = NULL;
     bool all_poll = true;
     for (block *b = run->blocks; b < run->blocks + run->request.resident; b++) {
-        EACH_LANE_OF(index, b->runnable)
-        {
+        EACH_LANE_OF(index, b->runnable) {
             witness = &b->warps[index];
             all_poll &= witness->poll.progress == run->progress &&
                         witness->poll.fruitless >= FRUITLESS_POLLS;

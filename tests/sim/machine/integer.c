@@ -159,8 +159,7 @@ SPECIALISED void run_integer(warp *w, const instruction *in, uint32_t lanes, opc
     bool is_wide = row_for(operand_type(*result, type, type)) == ROW_WIDE;
     uint32_t narrow[LANES];
     uint64_t wide[LANES];
-    EACH_LANE(lane)
-    {
+    EACH_LANE(lane) {
         uint64_t value =
             compute(operation, type, source_lane(a, sources, 0, type, lane),
                     source_lane(b, sources, 1, type, lane), source_lane(c, sources, 2, type, lane),
@@ -201,8 +200,7 @@ static void step_with_carry(warp *w, const instruction *in, uint32_t lanes)
     uint64_t mask = low_bits(type_bytes(in->type) * 8);
     bool high = in->opcode == OP_MAD_HI || in->opcode == OP_MADC_HI;
     bool subtracts = in->opcode == OP_SUB || in->opcode == OP_SUBC;
-    EACH_LANE_OF(lane, lanes)
-    {
+    EACH_LANE_OF(lane, lanes) {
         uint64_t a = extend(read_lane(w, in->sources[0], lane), in->type);
         uint64_t b = extend(read_lane(w, in->sources[1], lane), in->type);
         if (in->source_count == 3) {

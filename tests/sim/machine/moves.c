@@ -8,7 +8,8 @@ static void step_pack(warp *w, const instruction *in, uint32_t lanes)
     uint64_t whole[LANES] = {0}, part[LANES];
     for (unsigned i = 0; i < in->source_count; i++) {
         read_lanes(w, in->sources[i], part);
-        EACH_LANE(lane) whole[lane] |= (part[lane] & mask) << i * bits;
+        EACH_LANE(lane)
+            whole[lane] |= (part[lane] & mask) << i * bits;
     }
     write_lanes(w, in->results[0], lanes, whole);
 }
@@ -19,7 +20,8 @@ static void step_unpack(warp *w, const instruction *in, uint32_t lanes)
     uint64_t whole[LANES], part[LANES];
     read_lanes(w, in->sources[0], whole);
     for (unsigned i = 0; i < in->result_count; i++) {
-        EACH_LANE(lane) part[lane] = whole[lane] >> i * bits;
+        EACH_LANE(lane)
+            part[lane] = whole[lane] >> i * bits;
         write_lanes(w, in->results[i], lanes, part);
     }
 }
@@ -38,7 +40,7 @@ static void step_select_narrow(warp *w, const instruction *in, uint32_t lanes)
     const uint32_t *a = row_of(w, in->sources[0]), *b = row_of(w, in->sources[1]);
     uint32_t truth = read_predicate(w, in->sources[2]), values[LANES];
     EACH_LANE(lane)
-    values[lane] = b[lane] ^ ((a[lane] ^ b[lane]) & -(uint32_t)((truth & lane_bit[lane]) != 0));
+        values[lane] = b[lane] ^ ((a[lane] ^ b[lane]) & -(uint32_t)((truth & lane_bit[lane]) != 0));
     write_narrow(w, in->results[0], lanes, values);
 }
 
@@ -48,7 +50,7 @@ static void step_select_wide(warp *w, const instruction *in, uint32_t lanes)
     uint32_t truth = read_predicate(w, in->sources[2]);
     uint64_t values[LANES];
     EACH_LANE(lane)
-    values[lane] = b[lane] ^ ((a[lane] ^ b[lane]) & -(uint64_t)((truth & lane_bit[lane]) != 0));
+        values[lane] = b[lane] ^ ((a[lane] ^ b[lane]) & -(uint64_t)((truth & lane_bit[lane]) != 0));
     write_wide(w, in->results[0], lanes, values);
 }
 
@@ -57,7 +59,8 @@ static void step_convert_address(warp *w, const instruction *in, uint32_t lanes)
     uint64_t values[LANES],
         shift = in->opcode == OP_CVTA ? window_of(in->space) : -window_of(in->space);
     read_lanes(w, in->sources[0], values);
-    EACH_LANE(lane) values[lane] += shift;
+    EACH_LANE(lane)
+        values[lane] += shift;
     write_lanes(w, in->results[0], lanes, values);
 }
 
@@ -65,7 +68,7 @@ static void step_test_space(warp *w, const instruction *in, uint32_t lanes)
 {
     uint32_t truth = 0;
     EACH_LANE_OF(lane, lanes)
-    truth |= space_at(read_lane(w, in->sources[0], lane)) == in->space ? lane_bit[lane] : 0;
+        truth |= space_at(read_lane(w, in->sources[0], lane)) == in->space ? lane_bit[lane] : 0;
     write_predicate(w, in->results[0], lanes, truth);
 }
 
@@ -100,9 +103,11 @@ static void read_thread_index(const warp *w, unsigned axis, uint64_t values[LANE
                                                : axis == 1 ? shape[0]
                                                            : shape[0] * shape[1];
     if (shape[axis] == w->launch->threads)
-        EACH_LANE(lane) values[lane] = first + lane;
+        EACH_LANE(lane)
+            values[lane] = first + lane;
     else
-        EACH_LANE(lane) values[lane] = (first + lane) / below % shape[axis];
+        EACH_LANE(lane)
+            values[lane] = (first + lane) / below % shape[axis];
 }
 
 static void step_special(warp *w, const instruction *in, uint32_t lanes)
@@ -115,26 +120,33 @@ static void step_special(warp *w, const instruction *in, uint32_t lanes)
         read_thread_index(w, in->target - SPECIAL_TID_X, values);
         break;
     case SPECIAL_LANE:
-        EACH_LANE(lane) values[lane] = lane;
+        EACH_LANE(lane)
+            values[lane] = lane;
         break;
     case SPECIAL_LANES_EQ:
-        EACH_LANE(lane) values[lane] = lane_bit[lane];
+        EACH_LANE(lane)
+            values[lane] = lane_bit[lane];
         break;
     case SPECIAL_LANES_LT:
-        EACH_LANE(lane) values[lane] = lane_bit[lane] - 1;
+        EACH_LANE(lane)
+            values[lane] = lane_bit[lane] - 1;
         break;
     case SPECIAL_LANES_LE:
-        EACH_LANE(lane) values[lane] = lane_bit[lane] * 2 - 1;
+        EACH_LANE(lane)
+            values[lane] = lane_bit[lane] * 2 - 1;
         break;
     case SPECIAL_LANES_GT:
-        EACH_LANE(lane) values[lane] = -(lane_bit[lane] * 2);
+        EACH_LANE(lane)
+            values[lane] = -(lane_bit[lane] * 2);
         break;
     case SPECIAL_LANES_GE:
-        EACH_LANE(lane) values[lane] = -lane_bit[lane];
+        EACH_LANE(lane)
+            values[lane] = -lane_bit[lane];
         break;
     default:
         values[0] = uniform_value(w, in->target);
-        EACH_LANE(lane) values[lane] = values[0];
+        EACH_LANE(lane)
+            values[lane] = values[0];
     }
     write_lanes(w, in->results[0], lanes, values);
 }

@@ -110,8 +110,7 @@ static node standpoint(const warp *w, unsigned lane)
 static uint32_t pool_knowledge(warp *w, uint32_t lanes, uint32_t pooled)
 {
     uint32_t last = 0;
-    EACH_LANE_OF(lane, lanes)
-    {
+    EACH_LANE_OF(lane, lanes) {
         if (w->threads[lane].known != last)
             pooled = join(w->launch->ordering, pooled, last = w->threads[lane].known);
     }
@@ -128,7 +127,8 @@ void order_block_barrier(block *b)
     for (unsigned i = 0; i < run->warp_count; i++) {
         start_segment(&b->warps[i]);
         if (b->has_learned)
-            EACH_LANE(lane) b->warps[i].threads[lane].known = pooled;
+            EACH_LANE(lane)
+                b->warps[i].threads[lane].known = pooled;
     }
     b->has_learned = false;
 }
@@ -137,8 +137,7 @@ void order_warp_barrier(warp *w, uint32_t lanes)
 {
     uint32_t pooled = pool_knowledge(w, lanes, 0);
     start_segment(w);
-    EACH_LANE_OF(lane, lanes)
-    {
+    EACH_LANE_OF(lane, lanes) {
         w->threads[lane].known = pooled;
         w->threads[lane].warp_synced = w->segment;
     }
@@ -152,8 +151,7 @@ static unsigned scopes_of(const instruction *in)
 void order_fence(warp *w, const instruction *in, uint32_t lanes)
 {
     ordering *order = w->launch->ordering;
-    EACH_LANE_OF(lane, lanes)
-    {
+    EACH_LANE_OF(lane, lanes) {
         thread_order *thread = &w->threads[lane];
         for (unsigned scope = 0; in->flags & FLAG_ACQUIRE && scope < scopes_of(in); scope++) {
             learn(w, lane, thread->observed[scope]);

@@ -71,20 +71,22 @@ SPECIALISED void write_narrow(warp *w, operand result, uint32_t lanes, const uin
 {
     uint32_t *row = row_of(w, result);
     if (lanes == ALL_LANES)
-        EACH_LANE(lane) row[lane] = values[lane];
+        EACH_LANE(lane)
+            row[lane] = values[lane];
     else
         EACH_LANE(lane)
-    row[lane] ^= (row[lane] ^ values[lane]) & -(uint32_t)((lanes & lane_bit[lane]) != 0);
+            row[lane] ^= (row[lane] ^ values[lane]) & -(uint32_t)((lanes & lane_bit[lane]) != 0);
 }
 
 SPECIALISED void write_wide(warp *w, operand result, uint32_t lanes, const uint64_t values[LANES])
 {
     uint64_t *row = row_of(w, result);
     if (lanes == ALL_LANES)
-        EACH_LANE(lane) row[lane] = values[lane];
+        EACH_LANE(lane)
+            row[lane] = values[lane];
     else
         EACH_LANE(lane)
-    row[lane] ^= (row[lane] ^ values[lane]) & -(uint64_t)((lanes & lane_bit[lane]) != 0);
+            row[lane] ^= (row[lane] ^ values[lane]) & -(uint64_t)((lanes & lane_bit[lane]) != 0);
 }
 
 /* These two take rows of either width. */
@@ -92,9 +94,11 @@ static inline void read_lanes(const warp *w, operand value, uint64_t values[rest
 {
     const void *row = row_of(w, value);
     if (value.row == ROW_WIDE)
-        EACH_LANE(lane) values[lane] = typed_lane(row, TYPE_U64, lane);
+        EACH_LANE(lane)
+            values[lane] = typed_lane(row, TYPE_U64, lane);
     else
-        EACH_LANE(lane) values[lane] = typed_lane(row, TYPE_U32, lane);
+        EACH_LANE(lane)
+            values[lane] = typed_lane(row, TYPE_U32, lane);
 }
 
 static inline void write_lanes(warp *w, operand result, uint32_t lanes,
@@ -105,7 +109,8 @@ static inline void write_lanes(warp *w, operand result, uint32_t lanes,
         return;
     }
     uint32_t narrow[LANES];
-    EACH_LANE(lane) narrow[lane] = (uint32_t)values[lane];
+    EACH_LANE(lane)
+        narrow[lane] = (uint32_t)values[lane];
     write_narrow(w, result, lanes, narrow);
 }
 

@@ -66,6 +66,36 @@ static inline bool may_race(stamp earlier, stamp access, stamp settled)
            !(earlier & access & STAMP_STRONG);
 }
 
+static inline bool has_value(const cell *each)
+{
+    return each->write && !(each->write & STAMP_UNDEFINED);
+}
+
+static inline void note_read(cell *each, stamp access)
+{
+    if (!is_same_stretch(each->reads[0], access))
+        each->reads[1] = each->reads[0];
+    each->reads[0] = access;
+}
+
+/* These two record an access to one cell only if it raises no question. */
+static inline bool try_read(const page *shadow, cell *each, stamp access, stamp settled)
+{
+    if (may_race(each->write, access, settled) || !(shadow->defined || has_value(each)))
+        return false;
+    note_read(each, access);
+    return true;
+}
+
+static inline bool try_write(cell *each, stamp access, stamp settled)
+{
+    if (may_race(each->write, access, settled) || may_race(each->reads[0], access, settled) ||
+        may_race(each->reads[1], access, settled))
+        return false;
+    each->write = access;
+    return true;
+}
+
 /* Returns whether all of the bytes are surely defined. */
 static inline bool record_read(warp *w, page *shadow, uint64_t address, unsigned bytes,
                                stamp access, stamp settled)
@@ -75,10 +105,8 @@ static inline bool record_read(warp *w, page *shadow, uint64_t address, unsigned
     for (cell *end = each + (bytes >> shadow->shift); each < end; each++) {
         if (may_race(each->write, access, settled))
             check_race(w, shadow->memory, address, each->write, access, true);
-        defined &= each->write && !(each->write & STAMP_UNDEFINED);
-        if (!is_same_stretch(each->reads[0], access))
-            each->reads[1] = each->reads[0];
-        each->reads[0] = access;
+        defined &= has_value(each);
+        note_read(each, access);
     }
     return defined || shadow->defined;
 }

@@ -151,8 +151,7 @@ void step_strong(warp *w, const instruction *in, uint32_t lanes)
     uint64_t addresses[LANES];
     find_addresses(w, in, addresses);
     bool changed = false, is_global = false;
-    EACH_LANE_OF(lane, lanes)
-    {
+    EACH_LANE_OF(lane, lanes) {
         place at = {.lane = lane, .bytes = access_bytes(in), .address = addresses[lane]};
         at.memory = locate(w, in, lane, at.address);
         at.data = data_at(at.memory, at.address, lane);

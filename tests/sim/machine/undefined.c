@@ -32,7 +32,7 @@ static uint32_t deciding_lanes(const warp *w, const instruction *in, operand val
         deciding = in->opcode == OP_AND ? ~read_predicate(w, value) : read_predicate(w, value);
     else if (in->opcode != OP_OR)
         EACH_LANE(lane)
-    deciding |= extend(read_lane(w, value, lane), in->type) ? 0 : lane_bit[lane];
+            deciding |= extend(read_lane(w, value, lane), in->type) ? 0 : lane_bit[lane];
     return deciding & ~undefined_lanes(w, value);
 }
 
@@ -40,7 +40,8 @@ static uint32_t through_shuffle(const warp *w, const instruction *in)
 {
     uint32_t from[LANES], source = undefined_lanes(w, in->sources[0]), result = 0;
     shuffle_sources(w, in, from);
-    EACH_LANE(lane) result |= source >> from[lane] & 1 ? lane_bit[lane] : 0;
+    EACH_LANE(lane)
+        result |= source >> from[lane] & 1 ? lane_bit[lane] : 0;
     return result | undefined_lanes(w, in->sources[1]);
 }
 

@@ -98,7 +98,8 @@ SPECIALISED void run_word(warp *w, const instruction *in, uint32_t lanes, opcode
     const uint32_t *a = row_of(w, in->sources[0]), *b = row_of(w, in->sources[1]);
     const uint32_t *c = row_of(w, in->sources[2]), *d = row_of(w, in->sources[3]);
     uint32_t values[LANES];
-    EACH_LANE(lane) values[lane] = compute(operation, in, a[lane], b[lane], c[lane], d[lane]);
+    EACH_LANE(lane)
+        values[lane] = compute(operation, in, a[lane], b[lane], c[lane], d[lane]);
     write_narrow(w, in->results[0], lanes, values);
 }
 
