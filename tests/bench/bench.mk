@@ -48,6 +48,7 @@ BENCH_ARCHS ?= 90
 BENCH_CARD := build/bench/sm$(subst $() ,_,$(strip $(BENCH_ARCHS)))
 BENCH_NVCC = $(or $(NVCC),$(error nvcc was not found; put it on PATH or set NVCC)) \
 	$(foreach arch,$(BENCH_ARCHS),-gencode arch=compute_$(arch),code=sm_$(arch))
+BENCH_CARD_NEEDS := $(addprefix build/share/gpucore/,devices.xml gpucore-cuda.so)
 BENCH_CARD_SOURCES := $(BENCH_HARNESS) $(BENCH_ROWS) $(sort $(wildcard tests/bench/cuda/*.cu))
 
 $(BENCH_CARD)/%.o: tests/bench/%
@@ -74,11 +75,10 @@ gpu-check: build/bench/cards
 	@MAKE='$(MAKE)' CUDA_HOME='$(CUDA_HOME)' $(if $(LIBXML2),GPUCORE_LIBXML2='$(LIBXML2)') \
 		sh tests/bench/gpu-check/run.sh $(ARGS)
 
-gpu-check-suite: $(BENCH_CARD)/control build/tests/conformance build/share/gpucore/devices.xml \
-		build/share/gpucore/gpucore-cuda.so
+gpu-check-suite: $(BENCH_CARD)/control build/tests/conformance $(BENCH_CARD_NEEDS)
 	ln -sf $(CURDIR)/$< build/bench/
 
-gpu-check-benchmark: $(BENCH_CARD)/benchmark build/bench/first-scan
+gpu-check-benchmark: $(BENCH_CARD)/benchmark build/bench/first-scan $(BENCH_CARD_NEEDS)
 	ln -sf $(CURDIR)/$< build/bench/cuda
 
 # ---- Their tests.
@@ -88,5 +88,5 @@ TEST_NEEDS += build/bench/cards build/sim/libcuda.so.1
 SLOW_TESTS += build/bench/bench.t
 
 build/bench/bench.t: tests/bench/bench.t build/bench/cpu build/bench/faulty build/examples/lines \
-		gpu-check-benchmark
+		build/sim/libcuda.so.1 gpu-check-benchmark
 	cp $< $@
