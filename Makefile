@@ -20,18 +20,39 @@ TESTS :=
 SLOW_TESTS :=
 TEST_NEEDS :=
 
-include $(wildcard src/*.mk examples/*.mk plugins/*/*.mk tests/*.mk tests/*/*.mk)
+include $(wildcard src/*.mk examples/*.mk plugins/*/*.mk tests/*.mk tests/*/*.mk) tools/lint.mk
 
-.PHONY: all test test-all clean
+JOBS ?= $(shell nproc)
+IN_PARALLEL = $(MAKE) --no-print-directory -s $(if $(findstring jobserver,$(MAKEFLAGS)),,-j$(JOBS))
+
+.PHONY: all setup test test-slow test-all run-tests run-slow-tests lint clean
 all: $(PRODUCTS)
 
-test: all $(TEST_NEEDS) $(TESTS)
-	prove --exec '' -j$(shell nproc) $(TESTS)
+setup:
+	sh tools/setup.sh
 
-test-all: test $(SLOW_TESTS)
-	prove --exec '' -j$(shell nproc) $(SLOW_TESTS)
+# These start make again, which then sees what `setup` has installed.
+test:
+	+@$(IN_PARALLEL) run-tests
+test-slow:
+	+@$(IN_PARALLEL) run-slow-tests
+test-all: test
+	+@$(MAKE) --no-print-directory test-slow
+lint:
+	+@$(IN_PARALLEL) -k run-lint
 
+run-tests run-slow-tests: all $(if $(NVCC),$(TEST_NEEDS),no-nvcc)
+run-tests: $(if $(NVCC),$(TESTS))
+	sh tools/prove.sh -j$(JOBS) $(TESTS)
+run-slow-tests: $(if $(NVCC),$(SLOW_TESTS))
+	sh tools/prove.sh -j$(JOBS) $(SLOW_TESTS)
+
+no-nvcc:
+	$(error The tests need nvcc; `make setup` installs it)
+
+# What `setup` has downloaded stays.
 clean:
-	$(RM) -r build
+	$(RM) -r $(filter-out $(DOWNLOADS),$(wildcard build/*))
 
--include $(shell find build -name '*.d' -not -path 'build/cuda/*' 2>/dev/null)
+DOWNLOADS := build/cuda build/peers
+-include $(shell find build $(DOWNLOADS:%=-path % -prune -o) -name '*.d' -type f -print 2>/dev/null)
