@@ -1841,12 +1841,14 @@ enum { GPUC__SPIN_TURNS = 400 };
  * not depend on how many do; and a thread may wait for an earlier tile, since someone has it. */
 typedef struct gpuc__team gpuc__team;
 struct gpuc__team {
+    /* These two change all the time, so they have a cache line to themselves. */
+    __attribute__((aligned(64))) uint64_t ticket;
+    uint64_t helpers; /* at work now */
+    uint64_t padding[6];
     void (*work)(gpuc__team *team, void *workspace); /* takes tiles until there are none */
     uint64_t tiles;
     uint32_t seats; /* for more helpers; under the pool's mutex, as `next` is */
     gpuc__team *next;
-    __attribute__((aligned(64))) uint64_t ticket;
-    uint32_t helpers; /* at work now */
 };
 
 /* The next tile, which is `team->tiles` or more when there are none left. */
@@ -5089,7 +5091,7 @@ static gpuc_status gpuc__cpu_attribute(void *device, const char *name, gpuc_attr
 static gpuc_status gpuc__choose_width(const gpuc_host *host, int *width)
 {
     const char *origin = "GPUCORE_CPU_WIDTH", *name = gpuc__environment(origin);
-    gpuc_definition definition;
+    gpuc_definition definition = {.count = 0};
     if (!name && !host->definition(host, "cpu.width", &definition)) {
         origin = definition.origin;
         name = definition.count == 1 ? definition.items[0] : "a list";
@@ -11766,7 +11768,7 @@ GPUC__SHARED gpuc_status gpuc__transfer(gpuc_stream *stream, const gpuc_buffer *
 GPUC__SHARED gpuc_status gpuc__read_limit(gpuc_stream *stream, const gpuc_view *view,
                                           uint64_t *count)
 {
-    uint64_t limit;
+    uint64_t limit = 0;
     if (!view->count_buffer)
         return GPUC_OK;
     GPUC__TRY(gpuc__transfer(stream, view->count_buffer, gpuc__count_rows(view), &limit, true));

@@ -14,6 +14,8 @@ lint-format:
 	clang-format --dry-run -Werror $(CODE)
 
 build/lint/tests/sim/%: LINT_C += -D_GNU_SOURCE
+# The implementation is checked part by part, and not again in a program that includes it.
+build/lint/examples/% build/lint/tests/%: LINT_C += -DGPUC__JOINED
 
 build/lint/%.c.ok: %.c $(LINT_INPUTS) gpucore.h
 	@mkdir -p $(@D)

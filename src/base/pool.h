@@ -8,12 +8,14 @@
  * not depend on how many do; and a thread may wait for an earlier tile, since someone has it. */
 typedef struct gpuc__team gpuc__team;
 struct gpuc__team {
+    /* These two change all the time, so they have a cache line to themselves. */
+    __attribute__((aligned(64))) uint64_t ticket;
+    uint64_t helpers; /* at work now */
+    uint64_t padding[6];
     void (*work)(gpuc__team *team, void *workspace); /* takes tiles until there are none */
     uint64_t tiles;
     uint32_t seats; /* for more helpers; under the pool's mutex, as `next` is */
     gpuc__team *next;
-    __attribute__((aligned(64))) uint64_t ticket;
-    uint32_t helpers; /* at work now */
 };
 
 /* The next tile, which is `team->tiles` or more when there are none left. */

@@ -77,7 +77,7 @@ static gpuc_status gpuc__cpu_attribute(void *device, const char *name, gpuc_attr
 static gpuc_status gpuc__choose_width(const gpuc_host *host, int *width)
 {
     const char *origin = "GPUCORE_CPU_WIDTH", *name = gpuc__environment(origin);
-    gpuc_definition definition;
+    gpuc_definition definition = {.count = 0};
     if (!name && !host->definition(host, "cpu.width", &definition)) {
         origin = definition.origin;
         name = definition.count == 1 ? definition.items[0] : "a list";

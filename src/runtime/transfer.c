@@ -32,7 +32,7 @@ GPUC__SHARED gpuc_status gpuc__transfer(gpuc_stream *stream, const gpuc_buffer *
 GPUC__SHARED gpuc_status gpuc__read_limit(gpuc_stream *stream, const gpuc_view *view,
                                           uint64_t *count)
 {
-    uint64_t limit;
+    uint64_t limit = 0;
     if (!view->count_buffer)
         return GPUC_OK;
     GPUC__TRY(gpuc__transfer(stream, view->count_buffer, gpuc__count_rows(view), &limit, true));
