@@ -2436,17 +2436,44 @@ static inline size_t gpuc__tile_count(const gpuc__run *run, uint64_t tile)
     return gpuc__min(run->tile, run->count - tile * run->tile);
 }
 
+static inline size_t gpuc__byte_step(const gpuc_operand *operand)
+{
+    return operand->stride * GPUC_TYPE_SIZE(operand->type);
+}
+
 static inline char *gpuc__element(const gpuc_operand *operand, uint64_t index)
 {
-    return (char *)operand->start.memory + operand->start.offset +
-           index * operand->stride * GPUC_TYPE_SIZE(operand->type);
+    return (char *)operand->start.memory + operand->start.offset + index * gpuc__byte_step(operand);
 }
 
 /* Copies `count` pieces of `size` bytes, which lie a step of bytes apart on either side. */
 GPUC__SHARED void gpuc__move(char *out, size_t out_step, const char *in, size_t in_step,
                              size_t size, size_t count);
 
-/* The elements, dense and as `type`: where they are if they are so already, else in `buffer`. */
+/* What an element is computed as: f32 for a half float, and 32 bits for a narrower integer. */
+static inline gpuc_type gpuc__computed_as(gpuc_type type)
+{
+    if (GPUC_TYPE_SIZE(type) >= 4 || !gpuc__is_number(type))
+        return type;
+    return gpuc__is_float(type) ? (gpuc_type)GPUC_F32 : 4 << 8 | GPUC_TYPE_FAMILY(type);
+}
+
+/* Whether one type becomes the other with no work: they are of one size, and both are integers or
+ * one is a struct. */
+static inline bool gpuc__same_bits(gpuc_type a, gpuc_type b)
+{
+    return a == b || (GPUC_TYPE_SIZE(a) == GPUC_TYPE_SIZE(b) &&
+                      (!gpuc__is_number(a) || !gpuc__is_number(b) ||
+                       (gpuc__is_integer(a) && gpuc__is_integer(b))));
+}
+
+/* As gpuc_cmd_convert does, from numbers that lie `in_step` bytes apart into dense ones. Only
+ * integers may `saturate`. `out` may be `in` if the types have one size. */
+GPUC__SHARED void gpuc__convert(const gpuc__run *run, char *out, gpuc_type to, const char *in,
+                                size_t in_step, gpuc_type from, size_t count, bool saturate);
+
+/* The elements, dense and converted to `type`: where they are if they are so already, else in
+ * `buffer`. To have a float's bits, ask for its own type. */
 GPUC__SHARED const char *gpuc__fetch(const gpuc__run *run, const gpuc_operand *operand,
                                      uint64_t first, size_t count, gpuc_type type, char *buffer);
 
@@ -2459,20 +2486,38 @@ GPUC__SHARED void gpuc__emit(const gpuc__run *run, const gpuc_operand *destinati
                              const char *in, size_t count, const char *ahead);
 
 /* Takes a kernel's results strip by strip: compute up to `room` of them at `place`, and put them.
- * The place is in the destination itself, unless that is strided or streamed. */
+ * The place is in the destination itself, unless that is strided, streamed or of another type. */
 typedef struct gpuc__sink {
     char *place;
     size_t room;
     const gpuc__run *run;
+    gpuc_type type, stored_type;
+    char *next;         /* where they go once converted; `place` if they need not be */
     char *out, *buffer; /* no buffer when the results go straight to the destination */
     size_t size, step;
     size_t skipped; /* when streaming, the bytes of the first line that are not ours */
 } gpuc__sink;
 
-GPUC__SHARED gpuc__sink gpuc__sink_open(const gpuc__run *run, const gpuc_operand *destination,
-                                        uint64_t first, char *strip);
+/* For results of `type`, which it converts to the destination's as gpuc__convert does. `strip` is
+ * one of the workspace's. For numbers the room is a power of two, and holds 1 KiB or more of the
+ * wider type. */
+GPUC__SHARED gpuc__sink gpuc__sink_open_as(const gpuc__run *run, const gpuc_operand *destination,
+                                           uint64_t first, gpuc_type type, char *strip);
 GPUC__SHARED void gpuc__sink_put(gpuc__sink *sink, size_t count);
 GPUC__SHARED void gpuc__sink_close(gpuc__sink *sink);
+
+static inline gpuc__sink gpuc__sink_open(const gpuc__run *run, const gpuc_operand *destination,
+                                         uint64_t first, char *strip)
+{
+    return gpuc__sink_open_as(run, destination, first, destination->type, strip);
+}
+
+/* Has a generator make the elements, as `type`, through a sink on the workspace's first strip. */
+typedef void gpuc__generator(const gpuc__run *run, gpuc__workspace *workspace, char *out,
+                             uint64_t first, size_t count);
+GPUC__SHARED void gpuc__generate(const gpuc__run *run, gpuc__workspace *workspace,
+                                 const gpuc_operand *destination, gpuc_type type, uint64_t first,
+                                 size_t count, gpuc__generator *generator);
 
 /* What a tile tells later ones: the scratch of a scan or a compaction is one of these a tile. No
  * thread waits for a chain of others, since each adds up every earlier value for itself. */
@@ -2636,22 +2681,344 @@ GPUC__DEFINE_KERNEL(gpuc__select_kernel, gpuc__cpu_compact, gpuc__notice_bytes)
 GPUC__DEFINE_KERNEL(gpuc__partition_kernel, NULL, NULL)
 GPUC__DEFINE_KERNEL(gpuc__run_lengths_kernel, NULL, NULL)
 
-/* ---- Fill, memset, copy and sequence ---- */
+/* ---- Conversion between numbers ----
+ *
+ * A conversion is a short route of loops, by way of the 32 and 64-bit types. Only its last step
+ * rounds to the nearest. One before it that must drop bits rounds to odd, which keeps the last step
+ * from seeing a tie that was not there. */
 
-typedef void gpuc__generator(const gpuc__run *run, char *out, uint64_t first, size_t count);
+/* ---- Loops that make each element from its own inputs alone ----
+ *
+ * Each is one expression, for the compiler to vectorise. They compile quickly because they take
+ * whole blocks only, and because AVX-512 runs those of AVX2, which keep up with memory. */
 
-static void gpuc__generate(const gpuc__run *run, gpuc__workspace *workspace,
-                           const gpuc_operand *destination, uint64_t first, size_t count,
-                           gpuc__generator *generator)
+enum { GPUC__LANEWISE_BLOCK = 32 }; /* elements */
+
+typedef struct gpuc__lanewise {
+    void (*loops[2])(char *out, const char *left, const char *right, size_t blocks, uint64_t p,
+                     uint64_t q); /* portable, and wide */
+    uint8_t out_size, in_size;
+} gpuc__lanewise;
+
+/* A loop with its two constants. */
+typedef struct gpuc__formula {
+    const gpuc__lanewise *lanewise;
+    uint64_t p, q;
+} gpuc__formula;
+
+static inline gpuc__formula gpuc__formula_of(const gpuc__lanewise *lanewise, uint64_t p, uint64_t q)
 {
-    gpuc__sink sink = gpuc__sink_open(run, destination, first, workspace->strips[0]);
-    for (size_t at = 0, strip; at < count; at += strip) {
-        strip = gpuc__min(sink.room, count - at);
-        generator(run, sink.place, first + at, strip);
-        gpuc__sink_put(&sink, strip);
-    }
-    gpuc__sink_close(&sink);
+    const gpuc__formula formula = {lanewise, p, q};
+    return formula;
 }
+
+/* On any count of dense elements. `out` may be an input of the same size. */
+GPUC__SHARED void gpuc__apply(const gpuc__run *run, const gpuc__formula *formula, char *out,
+                              const char *left, const char *right, size_t count);
+
+/* GPUC__LANEWISE(name, to, from, expression) defines the gpuc__lanewise `name`. The expression has
+ * the elements `a` and `b` and the constants `p` and `q`, all of the type `from`. GPUC__SCALARWISE
+ * is for what AVX2 has no instruction for. */
+// clang-format off
+#define GPUC__LANEWISE_LOOP(name, attributes, to, from, ...)                                       \
+    attributes static void name(char *out, const char *left, const char *right, size_t blocks,     \
+                                uint64_t p_bits, uint64_t q_bits)                                  \
+    {                                                                                              \
+        GPUC__UNFUSED                                                                              \
+        from p, q;                                                                                 \
+        __builtin_memcpy(&p, &p_bits, sizeof p);                                                   \
+        __builtin_memcpy(&q, &q_bits, sizeof q);                                                   \
+        GPUC__INDEPENDENT                                                                          \
+        for (size_t i = 0; i < blocks * GPUC__LANEWISE_BLOCK; i++) {                               \
+            __attribute__((unused)) const from a = ((const from *)(const void *)left)[i],          \
+                                               b = ((const from *)(const void *)right)[i];         \
+            ((to *)(void *)out)[i] = (to)(__VA_ARGS__);                                            \
+        }                                                                                          \
+    }
+#define GPUC__SCALARWISE(name, to, from, ...)                                                      \
+    GPUC__QUIETLY(GPUC__LANEWISE_LOOP(name##_portable, GPUC__OPTIMIZED, to, from, __VA_ARGS__))    \
+    static const gpuc__lanewise name = {{name##_portable, name##_portable}, sizeof(to), sizeof(from)}
+#ifdef __x86_64__
+#define GPUC__LANEWISE(name, to, from, ...)                                                        \
+    GPUC__QUIETLY(                                                                                 \
+        GPUC__LANEWISE_LOOP(name##_portable, GPUC__OPTIMIZED, to, from, __VA_ARGS__)               \
+        GPUC__LANEWISE_LOOP(name##_wide, GPUC__OPTIMIZED GPUC__TARGET_AVX2, to, from, __VA_ARGS__)) \
+    static const gpuc__lanewise name = {{name##_portable, name##_wide}, sizeof(to), sizeof(from)}
+#else
+#define GPUC__LANEWISE GPUC__SCALARWISE
+#endif
+
+/* A float from its bits, and back. */
+#define GPUC__REINTERPRET(name, to, from) \
+    GPUC__INLINE to name(from value) { to same; __builtin_memcpy(&same, &value, sizeof same); return same; }
+GPUC__REINTERPRET(gpuc__f32_from_bits, float, uint32_t)
+GPUC__REINTERPRET(gpuc__f64_from_bits, double, uint64_t)
+GPUC__REINTERPRET(gpuc__f32_to_bits, uint32_t, float)
+GPUC__REINTERPRET(gpuc__f64_to_bits, uint64_t, double)
+// clang-format on
+
+GPUC__INLINE float gpuc__canonical_f32(float value)
+{
+    gpuc__canonicalize(&value, GPUC_F32);
+    return value;
+}
+
+GPUC__INLINE double gpuc__canonical_f64(double value)
+{
+    gpuc__canonicalize(&value, GPUC_F64);
+    return value;
+}
+
+GPUC__INLINE uint32_t gpuc__f16_widened(uint32_t half)
+{
+    const int32_t shifted = (int32_t)(half & 0x7fff) << 13;
+    const uint32_t normal = (uint32_t)shifted + (112 << 23);
+    const uint32_t tiny = gpuc__f32_to_bits(gpuc__f32_from_bits(normal + (1 << 23)) - 1.0F / 16384);
+    const uint32_t finite = shifted < 1 << 23 ? tiny : normal;
+    const uint32_t bits = (shifted == 31 << 23 ? 0x7f800000 : finite) | half >> 15 << 31;
+    return shifted > 31 << 23 ? GPUC_NAN_F32 : bits;
+}
+
+/* Adding 0.5 leaves the last place of a denormal f16 in that of the f32. */
+GPUC__INLINE uint32_t gpuc__f16_rounded(uint32_t bits)
+{
+    const uint32_t size = bits & 0x7fffffff;
+    const uint32_t tiny = gpuc__f32_to_bits(gpuc__f32_from_bits(size) + 0.5F) - 0x3f000000;
+    const uint32_t normal = (size - (112 << 23) + 0xfff + (size >> 13 & 1)) >> 13;
+    const uint32_t half = (int32_t)size < 113 << 23 ? tiny : normal < 0x7c00 ? normal : 0x7c00;
+    return (int32_t)size > 0x7f800000 ? GPUC_NAN_F16 : half | bits >> 31 << 15;
+}
+
+GPUC__INLINE uint32_t gpuc__f32_rounded_to_odd(double value)
+{
+    const float nearest = (float)value;
+    const uint32_t away = __builtin_fabs((double)nearest) > __builtin_fabs(value);
+    return (gpuc__f32_to_bits(nearest) - away) | ((double)nearest != value);
+}
+
+/* The halves become the low bits of 2^84 and of 2^52. `offset` takes those away again. */
+GPUC__INLINE double gpuc__f64_from_halves(uint64_t bits, double offset)
+{
+    return (gpuc__f64_from_bits(bits >> 32 | UINT64_C(0x453) << 52) - offset) +
+           gpuc__f64_from_bits((bits & UINT32_MAX) | UINT64_C(0x433) << 52);
+}
+
+#define GPUC__TWO_TO_31 2147483648.0
+#define GPUC__TWO_TO_63 9223372036854775808.0
+
+/* Cuts towards 0 and saturates, with masks, since branches on random data would mispredict. */
+GPUC__INLINE uint64_t gpuc__cut_to_i64(double value)
+{
+    const uint64_t fits = -(uint64_t)(__builtin_fabs(value) < GPUC__TWO_TO_63);
+    const uint64_t bits = gpuc__f64_to_bits(value), number = -(uint64_t)!__builtin_isnan(value);
+    return (uint64_t)(int64_t)gpuc__f64_from_bits(bits & fits) |
+           (((uint64_t)INT64_MAX + (bits >> 63)) & ~fits & number);
+}
+
+GPUC__INLINE uint64_t gpuc__cut_to_u64(double value)
+{
+    /* From 2^63 a float is even, so it may be halved, by its exponent, and doubled again. */
+    const uint64_t high = value >= GPUC__TWO_TO_63, over = value >= 2 * GPUC__TWO_TO_63;
+    const uint64_t fits = -((uint64_t)(value > 0) & ~over);
+    const double lowered = gpuc__f64_from_bits((gpuc__f64_to_bits(value) - (high << 52)) & fits);
+    return (uint64_t)(int64_t)lowered << high | -over;
+}
+
+/* Where one loop takes both signs, `p` is the bit that makes the other look like it. */
+// clang-format off
+GPUC__LANEWISE(gpuc__widen_8, uint32_t, uint8_t, (a ^ p) - p);
+GPUC__LANEWISE(gpuc__widen_16, uint32_t, uint16_t, (a ^ p) - p);
+GPUC__LANEWISE(gpuc__widen_32, uint64_t, uint32_t, (uint64_t)(a ^ p) - p);
+GPUC__LANEWISE(gpuc__narrow_to_8, uint8_t, uint32_t, a);
+GPUC__LANEWISE(gpuc__narrow_to_16, uint16_t, uint32_t, a);
+GPUC__LANEWISE(gpuc__narrow_to_32, uint32_t, uint64_t, a);
+/* From `p` to `q`. An unsigned number that looks negative is too high, and has p = -1. */
+GPUC__LANEWISE(gpuc__clamp_32, int32_t, int32_t, a > q ? q : a < p + (p & 1) ? (p & 1 ? q : p) : a);
+GPUC__LANEWISE(gpuc__clamp_64, int64_t, int64_t, a > q ? q : a < p + (p & 1) ? (p & 1 ? q : p) : a);
+/* Rounds to odd what is too long for an f64. */
+GPUC__LANEWISE(gpuc__shorten_64, uint64_t, uint64_t,
+               (a + p) >> 53 ? (a | ((a & 0x7ff) + 0x7ff)) & ~UINT64_C(0x7ff) : a);
+GPUC__LANEWISE(gpuc__i32_to_f32, float, int32_t, a);
+GPUC__LANEWISE(gpuc__32_to_f64, double, uint32_t, (double)(int32_t)(a ^ p) + (double)p);
+GPUC__LANEWISE(gpuc__64_to_f64, double, uint64_t, gpuc__f64_from_halves(a ^ p, gpuc__f64_from_bits(q)));
+GPUC__LANEWISE(gpuc__f32_to_i32, int32_t, float,
+               a >= (float)GPUC__TWO_TO_31 ? INT32_MAX : (int32_t)(__builtin_isnan(a) ? 0 : a > p ? a : p));
+GPUC__LANEWISE(gpuc__f64_to_i32, int32_t, double, __builtin_isnan(a) ? 0 : a > q ? q : a > p ? a : p);
+GPUC__SCALARWISE(gpuc__f64_to_i64, uint64_t, double, gpuc__cut_to_i64(a));
+GPUC__SCALARWISE(gpuc__f64_to_u64, uint64_t, double, gpuc__cut_to_u64(a));
+GPUC__LANEWISE(gpuc__f32_to_f64, double, float, gpuc__canonical_f32(a));
+GPUC__LANEWISE(gpuc__f64_to_f32, float, double, gpuc__canonical_f32((float)a));
+GPUC__SCALARWISE(gpuc__f64_to_odd_f32, uint32_t, double, gpuc__f32_rounded_to_odd(a));
+GPUC__LANEWISE(gpuc__f16_to_f32, uint32_t, uint32_t, gpuc__f16_widened(a));
+GPUC__LANEWISE(gpuc__f32_to_f16, uint32_t, uint32_t, gpuc__f16_rounded(a));
+GPUC__LANEWISE(gpuc__bf16_to_f32, float, uint16_t, gpuc__canonical_f32(gpuc__f32_from_bits((uint32_t)a << 16)));
+GPUC__LANEWISE(gpuc__f32_to_bf16, uint16_t, uint32_t,
+               ((int32_t)(a & 0x7fffffff) > 0x7f800000 ? GPUC_NAN_F32 : a + 0x7fff + (a >> 16 & 1)) >> 16);
+// clang-format on
+
+/* The longest route is that of an f16 into a u32. */
+typedef struct gpuc__route {
+    gpuc__formula steps[6];
+    int length;
+} gpuc__route;
+
+static void gpuc__route_by(gpuc__route *route, const gpuc__lanewise *loop, uint64_t p, uint64_t q)
+{
+    route->steps[route->length++] = gpuc__formula_of(loop, p, q);
+}
+
+static uint64_t gpuc__sign_if_signed(gpuc_type type)
+{
+    return GPUC_TYPE_FAMILY(type) == GPUC_SIGNED ? gpuc__sign_bit(type) : 0;
+}
+
+/* From 32 or 64 bits. */
+static void gpuc__route_integers(gpuc__route *route, gpuc_type to, gpuc_type from, bool saturate)
+{
+    const uint64_t size = GPUC_TYPE_SIZE(to), have = GPUC_TYPE_SIZE(from);
+    const uint64_t from_sign = gpuc__sign_if_signed(from), to_sign = gpuc__sign_if_signed(to);
+    const uint64_t most = gpuc__min(gpuc__all_bits(to) - to_sign, gpuc__all_bits(from) / 2);
+    if (saturate && to != from && (size <= have || (from_sign && !to_sign)))
+        gpuc__route_by(route, have == 4 ? &gpuc__clamp_32 : &gpuc__clamp_64,
+                       from_sign ? -to_sign : UINT64_MAX, most);
+    if (size > have)
+        gpuc__route_by(route, &gpuc__widen_32, from_sign, 0);
+    if (size < 8 && have == 8)
+        gpuc__route_by(route, &gpuc__narrow_to_32, 0, 0);
+    if (size < 4)
+        gpuc__route_by(route, size == 1 ? &gpuc__narrow_to_8 : &gpuc__narrow_to_16, 0, 0);
+}
+
+/* From an f32 or an f64 into the integer that it returns, which holds all of `to`. */
+static gpuc_type gpuc__route_cut(gpuc__route *route, gpuc_type to, gpuc_type from)
+{
+    if (GPUC_TYPE_SIZE(to) < 4 || to == GPUC_I32) {
+        if (from == GPUC_F32)
+            gpuc__route_by(route, &gpuc__f32_to_i32, gpuc__f32_to_bits((float)INT32_MIN), 0);
+        else
+            gpuc__route_by(route, &gpuc__f64_to_i32, gpuc__f64_to_bits(INT32_MIN),
+                           gpuc__f64_to_bits(INT32_MAX));
+        return GPUC_I32;
+    }
+    if (from == GPUC_F32)
+        gpuc__route_by(route, &gpuc__f32_to_f64, 0, 0);
+    gpuc__route_by(route, to == GPUC_U64 ? &gpuc__f64_to_u64 : &gpuc__f64_to_i64, 0, 0);
+    return to == GPUC_U64 ? GPUC_U64 : GPUC_I64;
+}
+
+/* From 32 or 64 bits into an f64, which is rounded to the nearest only if it is the `last` step. */
+static void gpuc__route_to_f64(gpuc__route *route, gpuc_type from, bool last)
+{
+    const uint64_t sign = gpuc__sign_if_signed(from);
+    if (GPUC_TYPE_SIZE(from) == 4) {
+        gpuc__route_by(route, &gpuc__32_to_f64, sign ^ gpuc__sign_bit(from), 0);
+        return;
+    }
+    if (!last)
+        gpuc__route_by(route, &gpuc__shorten_64, sign >> 11, 0);
+    gpuc__route_by(route, &gpuc__64_to_f64, sign,
+                   UINT64_C(0x453) << 52 | sign >> 32 | UINT64_C(1) << 20);
+}
+
+static void gpuc__route_floats(gpuc__route *route, gpuc_type to, gpuc_type from)
+{
+    if (from == GPUC_F32 && to == GPUC_F64)
+        gpuc__route_by(route, &gpuc__f32_to_f64, 0, 0);
+    if (from == GPUC_F64 && to != GPUC_F64)
+        gpuc__route_by(route, to == GPUC_F32 ? &gpuc__f64_to_f32 : &gpuc__f64_to_odd_f32, 0, 0);
+    if (to == GPUC_BF16)
+        gpuc__route_by(route, &gpuc__f32_to_bf16, 0, 0);
+    if (to == GPUC_F16) {
+        gpuc__route_by(route, &gpuc__f32_to_f16, 0, 0);
+        gpuc__route_by(route, &gpuc__narrow_to_16, 0, 0);
+    }
+}
+
+static void gpuc__find_route(gpuc__route *route, gpuc_type to, gpuc_type from, bool saturate)
+{
+    const bool small = GPUC_TYPE_SIZE(from) < 4;
+    route->length = 0;
+    if (from == GPUC_BF16)
+        gpuc__route_by(route, &gpuc__bf16_to_f32, 0, 0);
+    else if (small)
+        gpuc__route_by(route, GPUC_TYPE_SIZE(from) == 1 ? &gpuc__widen_8 : &gpuc__widen_16,
+                       gpuc__sign_if_signed(from), 0);
+    if (from == GPUC_F16)
+        gpuc__route_by(route, &gpuc__f16_to_f32, 0, 0);
+    if (small)
+        from = gpuc__is_float(from) ? GPUC_F32 : GPUC_I32;
+
+    if (gpuc__is_integer(to)) {
+        const bool cut = gpuc__is_float(from);
+        gpuc__route_integers(route, to, cut ? gpuc__route_cut(route, to, from) : from,
+                             saturate || cut);
+    } else if (gpuc__is_float(from)) {
+        gpuc__route_floats(route, to, from);
+    } else if (from == GPUC_I32 && to != GPUC_F64 && (small || to != GPUC_BF16)) {
+        /* An i32 that an f32 cannot hold is infinite as an f16. */
+        gpuc__route_by(route, &gpuc__i32_to_f32, 0, 0);
+        gpuc__route_floats(route, to, GPUC_F32);
+    } else {
+        gpuc__route_to_f64(route, from, to == GPUC_F64);
+        gpuc__route_floats(route, to, GPUC_F64);
+    }
+}
+
+GPUC__SHARED void gpuc__convert(const gpuc__run *run, char *out, gpuc_type to, const char *in,
+                                size_t in_step, gpuc_type from, size_t count, bool saturate)
+{
+    enum { PIECE = 256 };
+    __attribute__((aligned(64))) char between[2][PIECE * 8];
+    const size_t size = GPUC_TYPE_SIZE(from);
+    if (to == from || (!saturate && gpuc__same_bits(to, from))) {
+        if (out != in)
+            gpuc__move(out, size, in, in_step, size, count);
+        return;
+    }
+    gpuc__route route;
+    gpuc__find_route(&route, to, from, saturate);
+    const size_t most = route.length == 1 && in_step == size ? count : (size_t)PIECE;
+    for (size_t at = 0; at < count; at += most) {
+        const size_t piece = gpuc__min(most, count - at);
+        const char *have = in + at * in_step;
+        if (in_step != size) {
+            gpuc__move(between[1], size, have, in_step, size, piece);
+            have = between[1];
+        }
+        for (int step = 0; step < route.length; step++) {
+            char *next =
+                step + 1 < route.length ? between[step % 2] : out + at * GPUC_TYPE_SIZE(to);
+            gpuc__apply(run, &route.steps[step], next, have, have, piece);
+            have = next;
+        }
+    }
+}
+
+static void gpuc__generate_converted(const gpuc__run *run, gpuc__workspace *workspace, char *out,
+                                     uint64_t first, size_t count)
+{
+    const gpuc_operand *source = run->source;
+    (void)workspace;
+    gpuc__convert(run, out, run->destination->type, gpuc__element(source, first),
+                  gpuc__byte_step(source), source->type, count,
+                  run->task->uses & GPUC_USES_SATURATE);
+}
+
+static void gpuc__convert_tile(const gpuc__run *run, gpuc__workspace *workspace, uint64_t first,
+                               size_t count)
+{
+    gpuc__generate(run, workspace, run->destination, run->destination->type, first, count,
+                   gpuc__generate_converted);
+}
+
+static void gpuc__cpu_convert(gpuc__run *run)
+{
+    gpuc__for_tiles(run, gpuc__convert_tile);
+}
+
+GPUC__DEFINE_KERNEL(gpuc__convert_kernel, gpuc__cpu_convert, NULL)
+
+/* ---- Fill, memset, copy and sequence ---- */
 
 /* Repeats the first `have` bytes until there are `bytes`. */
 static void gpuc__replicate(char *out, size_t have, size_t bytes)
@@ -2662,9 +3029,11 @@ static void gpuc__replicate(char *out, size_t have, size_t bytes)
     }
 }
 
-static void gpuc__generate_value(const gpuc__run *run, char *out, uint64_t first, size_t count)
+static void gpuc__generate_value(const gpuc__run *run, gpuc__workspace *workspace, char *out,
+                                 uint64_t first, size_t count)
 {
     const size_t size = GPUC_TYPE_SIZE(run->destination->type);
+    (void)workspace;
     (void)first;
     if (size <= 8 && !(size & (size - 1))) {
         run->loops->repeat(out, (const char *)run->task->value, size, count, count, count);
@@ -2696,9 +3065,11 @@ static size_t gpuc__sequence_piece(const gpuc__run *run, char *out, uint64_t fir
     return count;
 }
 
-static void gpuc__generate_sequence(const gpuc__run *run, char *out, uint64_t first, size_t count)
+static void gpuc__generate_sequence(const gpuc__run *run, gpuc__workspace *workspace, char *out,
+                                    uint64_t first, size_t count)
 {
     const gpuc_task *task = run->task;
+    (void)workspace;
     if (!(task->uses & (GPUC_USES_BATCH | GPUC_USES_PERIOD))) {
         run->loops->ramp(out, task, first, count);
         return;
@@ -2713,7 +3084,8 @@ static void gpuc__generate_sequence(const gpuc__run *run, char *out, uint64_t fi
 static void gpuc__sequence_tile(const gpuc__run *run, gpuc__workspace *workspace, uint64_t first,
                                 size_t count)
 {
-    gpuc__generate(run, workspace, run->destination, first, count, gpuc__generate_sequence);
+    gpuc__generate(run, workspace, run->destination, run->destination->type, first, count,
+                   gpuc__generate_sequence);
 }
 
 static void gpuc__set_range(const gpuc__run *run, gpuc__workspace *workspace,
@@ -2722,7 +3094,8 @@ static void gpuc__set_range(const gpuc__run *run, gpuc__workspace *workspace,
 {
     const size_t size = GPUC_TYPE_SIZE(destination->type);
     if (!source->type)
-        gpuc__generate(run, workspace, destination, first, count, gpuc__generate_value);
+        gpuc__generate(run, workspace, destination, destination->type, first, count,
+                       gpuc__generate_value);
     else if (source->stride == 1)
         gpuc__emit(run, destination, first, gpuc__element(source, first), count, NULL);
     else
@@ -2776,6 +3149,23 @@ GPUC__DEFINE_KERNEL(gpuc__fill_kernel, gpuc__cpu_fill, NULL)
 GPUC__DEFINE_KERNEL(gpuc__copy_kernel, gpuc__cpu_copy, NULL)
 GPUC__DEFINE_KERNEL(gpuc__sequence_kernel, gpuc__cpu_sequence, NULL)
 GPUC__DEFINE_KERNEL(gpuc__random_kernel, NULL, NULL)
+
+GPUC__SHARED void gpuc__apply(const gpuc__run *run, const gpuc__formula *formula, char *out,
+                              const char *left, const char *right, size_t count)
+{
+    const gpuc__lanewise *lanewise = formula->lanewise;
+    const bool wide = run->cpu->width != GPUC_PORTABLE;
+    const size_t rest = count % GPUC__LANEWISE_BLOCK, whole = count - rest;
+    lanewise->loops[wide](out, left, right, whole / GPUC__LANEWISE_BLOCK, formula->p, formula->q);
+    if (!rest)
+        return;
+    __attribute__((aligned(64))) char padded[3][GPUC__LANEWISE_BLOCK * 8];
+    gpuc__clear(padded, 2 * sizeof padded[0]);
+    memcpy(padded[0], left + whole * lanewise->in_size, rest * lanewise->in_size);
+    memcpy(padded[1], right + whole * lanewise->in_size, rest * lanewise->in_size);
+    lanewise->loops[wide](padded[2], padded[0], padded[1], 1, formula->p, formula->q);
+    memcpy(out + whole * lanewise->out_size, padded[2], rest * lanewise->out_size);
+}
 
 GPUC__DEFINE_KERNEL(gpuc__gather_kernel, NULL, NULL)
 GPUC__DEFINE_KERNEL(gpuc__scatter_kernel, NULL, NULL)
@@ -3125,24 +3515,10 @@ GPUC__SHARED void gpuc__move(char *out, size_t out_step, const char *in, size_t 
 GPUC__SHARED const char *gpuc__fetch(const gpuc__run *run, const gpuc_operand *operand,
                                      uint64_t first, size_t count, gpuc_type type, char *buffer)
 {
-    const size_t size = GPUC_TYPE_SIZE(operand->type), wider = GPUC_TYPE_SIZE(type);
     const char *in = gpuc__element(operand, first);
-    if (operand->stride == 1 && size == wider)
+    if (operand->stride == 1 && gpuc__same_bits(type, operand->type))
         return in;
-    if (size == wider) {
-        gpuc__move(buffer, size, in, operand->stride * size, size, count);
-    } else if (operand->stride == 1) {
-        run->loops->widen(buffer, wider, in, operand->type, count);
-    } else {
-        enum { PIECE = 256 };
-        __attribute__((aligned(64))) char dense[PIECE * 4];
-        for (size_t at = 0; at < count; at += PIECE) {
-            const size_t piece = gpuc__min(PIECE, count - at);
-            gpuc__move(dense, size, gpuc__element(operand, first + at), operand->stride * size,
-                       size, piece);
-            run->loops->widen(buffer + at * wider, wider, dense, operand->type, piece);
-        }
-    }
+    gpuc__convert(run, buffer, type, in, gpuc__byte_step(operand), operand->type, count, false);
     return buffer;
 }
 
@@ -3169,26 +3545,33 @@ GPUC__SHARED void gpuc__emit(const gpuc__run *run, const gpuc_operand *destinati
     memcpy(out + bytes - tail, in + bytes - tail, tail);
 }
 
-/* When streaming, the buffer mirrors the destination's cache lines, and `out` is the first. */
-GPUC__SHARED gpuc__sink gpuc__sink_open(const gpuc__run *run, const gpuc_operand *destination,
-                                        uint64_t first, char *strip)
+/* When streaming, the buffer mirrors the destination's cache lines, and `out` is the first. Results
+ * that need converting have the strip's second half. */
+GPUC__SHARED gpuc__sink gpuc__sink_open_as(const gpuc__run *run, const gpuc_operand *destination,
+                                           uint64_t first, gpuc_type type, char *strip)
 {
-    const size_t size = GPUC_TYPE_SIZE(destination->type);
+    const gpuc_type stored = destination->type;
+    const size_t size = GPUC_TYPE_SIZE(stored), step = gpuc__byte_step(destination);
     char *out = gpuc__element(destination, first);
-    gpuc__sink sink = {out, run->tile, run, out, NULL, size, destination->stride * size, 0};
-    if (run->streaming || destination->stride > 1) {
-        sink.skipped = run->streaming ? (uintptr_t)out % 64 : 0;
+    gpuc__sink sink = {out, run->tile, run, type, stored, out, out, NULL, size, step, 0};
+    if (run->streaming || step > size) {
+        sink.skipped = run->streaming && step == size ? (uintptr_t)out % 64 : 0;
         sink.out -= sink.skipped;
         sink.buffer = strip;
-        sink.place = strip + sink.skipped;
+        sink.place = sink.next = strip + sink.skipped;
         sink.room = (run->streaming ? GPUC__STREAMED_BYTES : GPUC__STRIP_BYTES) / size;
+    }
+    if (!gpuc__same_bits(type, stored)) {
+        const size_t half = GPUC__STRIP_BYTES / 2;
+        sink.place = strip + half + 128;
+        sink.room = gpuc__min(sink.room, half / gpuc__max(size, GPUC_TYPE_SIZE(type)));
     }
     return sink;
 }
 
 static void gpuc__sink_stream(gpuc__sink *sink)
 {
-    const size_t lines = (size_t)(sink->place - sink->buffer) / 64, from = sink->skipped ? 64 : 0;
+    const size_t lines = (size_t)(sink->next - sink->buffer) / 64, from = sink->skipped ? 64 : 0;
     if (!lines)
         return;
     if (from)
@@ -3196,28 +3579,47 @@ static void gpuc__sink_stream(gpuc__sink *sink)
     sink->run->loops->stream(sink->out + from, sink->buffer + from, lines - from / 64, NULL);
     sink->skipped = 0;
     sink->out += lines * 64;
-    sink->place -= lines * 64;
-    if (sink->place != sink->buffer)
+    sink->next -= lines * 64;
+    if (sink->next != sink->buffer)
         memcpy(sink->buffer, sink->buffer + lines * 64, 64);
 }
 
 GPUC__SHARED void gpuc__sink_put(gpuc__sink *sink, size_t count)
 {
+    const bool converts = sink->place != sink->next;
+    if (converts)
+        gpuc__convert(sink->run, sink->next, sink->stored_type, sink->place,
+                      GPUC_TYPE_SIZE(sink->type), sink->type, count, false);
     if (sink->step != sink->size) {
         gpuc__move(sink->out, sink->step, sink->buffer, sink->size, sink->size, count);
         sink->out += count * sink->step;
         return;
     }
-    sink->place += count * sink->size;
+    sink->next += count * sink->size;
     if (sink->buffer)
         gpuc__sink_stream(sink);
+    if (!converts)
+        sink->place = sink->next;
 }
 
 GPUC__SHARED void gpuc__sink_close(gpuc__sink *sink)
 {
-    if (sink->buffer && sink->place > sink->buffer)
+    if (sink->buffer && sink->next > sink->buffer)
         memcpy(sink->out + sink->skipped, sink->buffer + sink->skipped,
-               (size_t)(sink->place - sink->buffer) - sink->skipped);
+               (size_t)(sink->next - sink->buffer) - sink->skipped);
+}
+
+GPUC__SHARED void gpuc__generate(const gpuc__run *run, gpuc__workspace *workspace,
+                                 const gpuc_operand *destination, gpuc_type type, uint64_t first,
+                                 size_t count, gpuc__generator *generator)
+{
+    gpuc__sink sink = gpuc__sink_open_as(run, destination, first, type, workspace->strips[0]);
+    for (size_t at = 0, strip; at < count; at += strip) {
+        strip = gpuc__min(sink.room, count - at);
+        generator(run, workspace, sink.place, first + at, strip);
+        gpuc__sink_put(&sink, strip);
+    }
+    gpuc__sink_close(&sink);
 }
 
 GPUC__SHARED void gpuc__fault(const gpuc__run *run)
@@ -3320,7 +3722,6 @@ static void gpuc__cpu_for_each(gpuc__run *run)
 
 GPUC__DEFINE_KERNEL(gpuc__transform_kernel, gpuc__cpu_transform, NULL)
 GPUC__DEFINE_KERNEL(gpuc__for_each_kernel, gpuc__cpu_for_each, NULL)
-GPUC__DEFINE_KERNEL(gpuc__convert_kernel, NULL, NULL)
 GPUC__DEFINE_KERNEL(gpuc__compute_kernel, NULL, NULL)
 GPUC__DEFINE_KERNEL(gpuc__adjacent_difference_kernel, NULL, NULL)
 

@@ -1,21 +1,6 @@
 /* ---- Fill, memset, copy and sequence ---- */
 #include "kernels.h"
 
-typedef void gpuc__generator(const gpuc__run *run, char *out, uint64_t first, size_t count);
-
-static void gpuc__generate(const gpuc__run *run, gpuc__workspace *workspace,
-                           const gpuc_operand *destination, uint64_t first, size_t count,
-                           gpuc__generator *generator)
-{
-    gpuc__sink sink = gpuc__sink_open(run, destination, first, workspace->strips[0]);
-    for (size_t at = 0, strip; at < count; at += strip) {
-        strip = gpuc__min(sink.room, count - at);
-        generator(run, sink.place, first + at, strip);
-        gpuc__sink_put(&sink, strip);
-    }
-    gpuc__sink_close(&sink);
-}
-
 /* Repeats the first `have` bytes until there are `bytes`. */
 static void gpuc__replicate(char *out, size_t have, size_t bytes)
 {
@@ -25,9 +10,11 @@ static void gpuc__replicate(char *out, size_t have, size_t bytes)
     }
 }
 
-static void gpuc__generate_value(const gpuc__run *run, char *out, uint64_t first, size_t count)
+static void gpuc__generate_value(const gpuc__run *run, gpuc__workspace *workspace, char *out,
+                                 uint64_t first, size_t count)
 {
     const size_t size = GPUC_TYPE_SIZE(run->destination->type);
+    (void)workspace;
     (void)first;
     if (size <= 8 && !(size & (size - 1))) {
         run->loops->repeat(out, (const char *)run->task->value, size, count, count, count);
@@ -59,9 +46,11 @@ static size_t gpuc__sequence_piece(const gpuc__run *run, char *out, uint64_t fir
     return count;
 }
 
-static void gpuc__generate_sequence(const gpuc__run *run, char *out, uint64_t first, size_t count)
+static void gpuc__generate_sequence(const gpuc__run *run, gpuc__workspace *workspace, char *out,
+                                    uint64_t first, size_t count)
 {
     const gpuc_task *task = run->task;
+    (void)workspace;
     if (!(task->uses & (GPUC_USES_BATCH | GPUC_USES_PERIOD))) {
         run->loops->ramp(out, task, first, count);
         return;
@@ -76,7 +65,8 @@ static void gpuc__generate_sequence(const gpuc__run *run, char *out, uint64_t fi
 static void gpuc__sequence_tile(const gpuc__run *run, gpuc__workspace *workspace, uint64_t first,
                                 size_t count)
 {
-    gpuc__generate(run, workspace, run->destination, first, count, gpuc__generate_sequence);
+    gpuc__generate(run, workspace, run->destination, run->destination->type, first, count,
+                   gpuc__generate_sequence);
 }
 
 static void gpuc__set_range(const gpuc__run *run, gpuc__workspace *workspace,
@@ -85,7 +75,8 @@ static void gpuc__set_range(const gpuc__run *run, gpuc__workspace *workspace,
 {
     const size_t size = GPUC_TYPE_SIZE(destination->type);
     if (!source->type)
-        gpuc__generate(run, workspace, destination, first, count, gpuc__generate_value);
+        gpuc__generate(run, workspace, destination, destination->type, first, count,
+                       gpuc__generate_value);
     else if (source->stride == 1)
         gpuc__emit(run, destination, first, gpuc__element(source, first), count, NULL);
     else

@@ -59,24 +59,10 @@ GPUC__SHARED void gpuc__move(char *out, size_t out_step, const char *in, size_t 
 GPUC__SHARED const char *gpuc__fetch(const gpuc__run *run, const gpuc_operand *operand,
                                      uint64_t first, size_t count, gpuc_type type, char *buffer)
 {
-    const size_t size = GPUC_TYPE_SIZE(operand->type), wider = GPUC_TYPE_SIZE(type);
     const char *in = gpuc__element(operand, first);
-    if (operand->stride == 1 && size == wider)
+    if (operand->stride == 1 && gpuc__same_bits(type, operand->type))
         return in;
-    if (size == wider) {
-        gpuc__move(buffer, size, in, operand->stride * size, size, count);
-    } else if (operand->stride == 1) {
-        run->loops->widen(buffer, wider, in, operand->type, count);
-    } else {
-        enum { PIECE = 256 };
-        __attribute__((aligned(64))) char dense[PIECE * 4];
-        for (size_t at = 0; at < count; at += PIECE) {
-            const size_t piece = gpuc__min(PIECE, count - at);
-            gpuc__move(dense, size, gpuc__element(operand, first + at), operand->stride * size,
-                       size, piece);
-            run->loops->widen(buffer + at * wider, wider, dense, operand->type, piece);
-        }
-    }
+    gpuc__convert(run, buffer, type, in, gpuc__byte_step(operand), operand->type, count, false);
     return buffer;
 }
 
@@ -103,26 +89,33 @@ GPUC__SHARED void gpuc__emit(const gpuc__run *run, const gpuc_operand *destinati
     memcpy(out + bytes - tail, in + bytes - tail, tail);
 }
 
-/* When streaming, the buffer mirrors the destination's cache lines, and `out` is the first. */
-GPUC__SHARED gpuc__sink gpuc__sink_open(const gpuc__run *run, const gpuc_operand *destination,
-                                        uint64_t first, char *strip)
+/* When streaming, the buffer mirrors the destination's cache lines, and `out` is the first. Results
+ * that need converting have the strip's second half. */
+GPUC__SHARED gpuc__sink gpuc__sink_open_as(const gpuc__run *run, const gpuc_operand *destination,
+                                           uint64_t first, gpuc_type type, char *strip)
 {
-    const size_t size = GPUC_TYPE_SIZE(destination->type);
+    const gpuc_type stored = destination->type;
+    const size_t size = GPUC_TYPE_SIZE(stored), step = gpuc__byte_step(destination);
     char *out = gpuc__element(destination, first);
-    gpuc__sink sink = {out, run->tile, run, out, NULL, size, destination->stride * size, 0};
-    if (run->streaming || destination->stride > 1) {
-        sink.skipped = run->streaming ? (uintptr_t)out % 64 : 0;
+    gpuc__sink sink = {out, run->tile, run, type, stored, out, out, NULL, size, step, 0};
+    if (run->streaming || step > size) {
+        sink.skipped = run->streaming && step == size ? (uintptr_t)out % 64 : 0;
         sink.out -= sink.skipped;
         sink.buffer = strip;
-        sink.place = strip + sink.skipped;
+        sink.place = sink.next = strip + sink.skipped;
         sink.room = (run->streaming ? GPUC__STREAMED_BYTES : GPUC__STRIP_BYTES) / size;
+    }
+    if (!gpuc__same_bits(type, stored)) {
+        const size_t half = GPUC__STRIP_BYTES / 2;
+        sink.place = strip + half + 128;
+        sink.room = gpuc__min(sink.room, half / gpuc__max(size, GPUC_TYPE_SIZE(type)));
     }
     return sink;
 }
 
 static void gpuc__sink_stream(gpuc__sink *sink)
 {
-    const size_t lines = (size_t)(sink->place - sink->buffer) / 64, from = sink->skipped ? 64 : 0;
+    const size_t lines = (size_t)(sink->next - sink->buffer) / 64, from = sink->skipped ? 64 : 0;
     if (!lines)
         return;
     if (from)
@@ -130,28 +123,47 @@ static void gpuc__sink_stream(gpuc__sink *sink)
     sink->run->loops->stream(sink->out + from, sink->buffer + from, lines - from / 64, NULL);
     sink->skipped = 0;
     sink->out += lines * 64;
-    sink->place -= lines * 64;
-    if (sink->place != sink->buffer)
+    sink->next -= lines * 64;
+    if (sink->next != sink->buffer)
         memcpy(sink->buffer, sink->buffer + lines * 64, 64);
 }
 
 GPUC__SHARED void gpuc__sink_put(gpuc__sink *sink, size_t count)
 {
+    const bool converts = sink->place != sink->next;
+    if (converts)
+        gpuc__convert(sink->run, sink->next, sink->stored_type, sink->place,
+                      GPUC_TYPE_SIZE(sink->type), sink->type, count, false);
     if (sink->step != sink->size) {
         gpuc__move(sink->out, sink->step, sink->buffer, sink->size, sink->size, count);
         sink->out += count * sink->step;
         return;
     }
-    sink->place += count * sink->size;
+    sink->next += count * sink->size;
     if (sink->buffer)
         gpuc__sink_stream(sink);
+    if (!converts)
+        sink->place = sink->next;
 }
 
 GPUC__SHARED void gpuc__sink_close(gpuc__sink *sink)
 {
-    if (sink->buffer && sink->place > sink->buffer)
+    if (sink->buffer && sink->next > sink->buffer)
         memcpy(sink->out + sink->skipped, sink->buffer + sink->skipped,
-               (size_t)(sink->place - sink->buffer) - sink->skipped);
+               (size_t)(sink->next - sink->buffer) - sink->skipped);
+}
+
+GPUC__SHARED void gpuc__generate(const gpuc__run *run, gpuc__workspace *workspace,
+                                 const gpuc_operand *destination, gpuc_type type, uint64_t first,
+                                 size_t count, gpuc__generator *generator)
+{
+    gpuc__sink sink = gpuc__sink_open_as(run, destination, first, type, workspace->strips[0]);
+    for (size_t at = 0, strip; at < count; at += strip) {
+        strip = gpuc__min(sink.room, count - at);
+        generator(run, workspace, sink.place, first + at, strip);
+        gpuc__sink_put(&sink, strip);
+    }
+    gpuc__sink_close(&sink);
 }
 
 GPUC__SHARED void gpuc__fault(const gpuc__run *run)

@@ -63,17 +63,44 @@ static inline size_t gpuc__tile_count(const gpuc__run *run, uint64_t tile)
     return gpuc__min(run->tile, run->count - tile * run->tile);
 }
 
+static inline size_t gpuc__byte_step(const gpuc_operand *operand)
+{
+    return operand->stride * GPUC_TYPE_SIZE(operand->type);
+}
+
 static inline char *gpuc__element(const gpuc_operand *operand, uint64_t index)
 {
-    return (char *)operand->start.memory + operand->start.offset +
-           index * operand->stride * GPUC_TYPE_SIZE(operand->type);
+    return (char *)operand->start.memory + operand->start.offset + index * gpuc__byte_step(operand);
 }
 
 /* Copies `count` pieces of `size` bytes, which lie a step of bytes apart on either side. */
 GPUC__SHARED void gpuc__move(char *out, size_t out_step, const char *in, size_t in_step,
                              size_t size, size_t count);
 
-/* The elements, dense and as `type`: where they are if they are so already, else in `buffer`. */
+/* What an element is computed as: f32 for a half float, and 32 bits for a narrower integer. */
+static inline gpuc_type gpuc__computed_as(gpuc_type type)
+{
+    if (GPUC_TYPE_SIZE(type) >= 4 || !gpuc__is_number(type))
+        return type;
+    return gpuc__is_float(type) ? (gpuc_type)GPUC_F32 : 4 << 8 | GPUC_TYPE_FAMILY(type);
+}
+
+/* Whether one type becomes the other with no work: they are of one size, and both are integers or
+ * one is a struct. */
+static inline bool gpuc__same_bits(gpuc_type a, gpuc_type b)
+{
+    return a == b || (GPUC_TYPE_SIZE(a) == GPUC_TYPE_SIZE(b) &&
+                      (!gpuc__is_number(a) || !gpuc__is_number(b) ||
+                       (gpuc__is_integer(a) && gpuc__is_integer(b))));
+}
+
+/* As gpuc_cmd_convert does, from numbers that lie `in_step` bytes apart into dense ones. Only
+ * integers may `saturate`. `out` may be `in` if the types have one size. */
+GPUC__SHARED void gpuc__convert(const gpuc__run *run, char *out, gpuc_type to, const char *in,
+                                size_t in_step, gpuc_type from, size_t count, bool saturate);
+
+/* The elements, dense and converted to `type`: where they are if they are so already, else in
+ * `buffer`. To have a float's bits, ask for its own type. */
 GPUC__SHARED const char *gpuc__fetch(const gpuc__run *run, const gpuc_operand *operand,
                                      uint64_t first, size_t count, gpuc_type type, char *buffer);
 
@@ -86,20 +113,38 @@ GPUC__SHARED void gpuc__emit(const gpuc__run *run, const gpuc_operand *destinati
                              const char *in, size_t count, const char *ahead);
 
 /* Takes a kernel's results strip by strip: compute up to `room` of them at `place`, and put them.
- * The place is in the destination itself, unless that is strided or streamed. */
+ * The place is in the destination itself, unless that is strided, streamed or of another type. */
 typedef struct gpuc__sink {
     char *place;
     size_t room;
     const gpuc__run *run;
+    gpuc_type type, stored_type;
+    char *next;         /* where they go once converted; `place` if they need not be */
     char *out, *buffer; /* no buffer when the results go straight to the destination */
     size_t size, step;
     size_t skipped; /* when streaming, the bytes of the first line that are not ours */
 } gpuc__sink;
 
-GPUC__SHARED gpuc__sink gpuc__sink_open(const gpuc__run *run, const gpuc_operand *destination,
-                                        uint64_t first, char *strip);
+/* For results of `type`, which it converts to the destination's as gpuc__convert does. `strip` is
+ * one of the workspace's. For numbers the room is a power of two, and holds 1 KiB or more of the
+ * wider type. */
+GPUC__SHARED gpuc__sink gpuc__sink_open_as(const gpuc__run *run, const gpuc_operand *destination,
+                                           uint64_t first, gpuc_type type, char *strip);
 GPUC__SHARED void gpuc__sink_put(gpuc__sink *sink, size_t count);
 GPUC__SHARED void gpuc__sink_close(gpuc__sink *sink);
+
+static inline gpuc__sink gpuc__sink_open(const gpuc__run *run, const gpuc_operand *destination,
+                                         uint64_t first, char *strip)
+{
+    return gpuc__sink_open_as(run, destination, first, destination->type, strip);
+}
+
+/* Has a generator make the elements, as `type`, through a sink on the workspace's first strip. */
+typedef void gpuc__generator(const gpuc__run *run, gpuc__workspace *workspace, char *out,
+                             uint64_t first, size_t count);
+GPUC__SHARED void gpuc__generate(const gpuc__run *run, gpuc__workspace *workspace,
+                                 const gpuc_operand *destination, gpuc_type type, uint64_t first,
+                                 size_t count, gpuc__generator *generator);
 
 /* What a tile tells later ones: the scratch of a scan or a compaction is one of these a tile. No
  * thread waits for a chain of others, since each adds up every earlier value for itself. */

@@ -56,6 +56,5 @@ static void gpuc__cpu_for_each(gpuc__run *run)
 
 GPUC__DEFINE_KERNEL(gpuc__transform_kernel, gpuc__cpu_transform, NULL)
 GPUC__DEFINE_KERNEL(gpuc__for_each_kernel, gpuc__cpu_for_each, NULL)
-GPUC__DEFINE_KERNEL(gpuc__convert_kernel, NULL, NULL)
 GPUC__DEFINE_KERNEL(gpuc__compute_kernel, NULL, NULL)
 GPUC__DEFINE_KERNEL(gpuc__adjacent_difference_kernel, NULL, NULL)
