@@ -19,23 +19,23 @@ GPUC_MAP(hidden_double, uint32_t, (in(uint32_t, x), uses(whole_root)), { return 
 
 typedef struct job {
     const char *name;
-    gpuc_kind kind;
     gpuc_type result, source;
     const gpuc_function *function;
+    gpuc_kind kind;
     int needs;
 } job;
 
 static const job jobs[] = {
-    {"scan of u32", GPUC_CMD_SCAN, GPUC_U32, GPUC_U32, NULL, 0},
-    {"scan of f32", GPUC_CMD_SCAN, GPUC_F32, GPUC_F32, NULL, DENORMALS},
-    {"scan of f32 into f64", GPUC_CMD_SCAN, GPUC_F64, GPUC_F32, NULL, FP64 | DENORMALS},
-    {"copy of f64", GPUC_CMD_COPY, GPUC_F64, GPUC_F64, NULL, 0},
-    {"a float product", GPUC_CMD_TRANSFORM, GPUC_F32, GPUC_F32, &halve, DENORMALS},
-    {"a float quotient", GPUC_CMD_TRANSFORM, GPUC_F32, GPUC_F32, &invert, DENORMALS | DIVISION},
-    {"sqrtf", GPUC_CMD_TRANSFORM, GPUC_F32, GPUC_F32, &root, DENORMALS | DIVISION},
-    {"an integer quotient", GPUC_CMD_TRANSFORM, GPUC_U32, GPUC_U32, &thirds, 0},
-    {"a double literal", GPUC_CMD_TRANSFORM, GPUC_U32, GPUC_U32, &tenth, FP64},
-    {"sqrt in a helper", GPUC_CMD_TRANSFORM, GPUC_U32, GPUC_U32, &hidden_double, FP64}};
+    {"scan of u32", GPUC_U32, GPUC_U32, NULL, GPUC_CMD_SCAN, 0},
+    {"scan of f32", GPUC_F32, GPUC_F32, NULL, GPUC_CMD_SCAN, DENORMALS},
+    {"scan of f32 into f64", GPUC_F64, GPUC_F32, NULL, GPUC_CMD_SCAN, FP64 | DENORMALS},
+    {"copy of f64", GPUC_F64, GPUC_F64, NULL, GPUC_CMD_COPY, 0},
+    {"a float product", GPUC_F32, GPUC_F32, &halve, GPUC_CMD_TRANSFORM, DENORMALS},
+    {"a float quotient", GPUC_F32, GPUC_F32, &invert, GPUC_CMD_TRANSFORM, DENORMALS | DIVISION},
+    {"sqrtf", GPUC_F32, GPUC_F32, &root, GPUC_CMD_TRANSFORM, DENORMALS | DIVISION},
+    {"an integer quotient", GPUC_U32, GPUC_U32, &thirds, GPUC_CMD_TRANSFORM, 0},
+    {"a double literal", GPUC_U32, GPUC_U32, &tenth, GPUC_CMD_TRANSFORM, FP64},
+    {"sqrt in a helper", GPUC_U32, GPUC_U32, &hidden_double, GPUC_CMD_TRANSFORM, FP64}};
 
 /* Runs the job on small positive floats, denormals among them. */
 static gpuc_command_info run_job(gpuc_device *device, const job *work, uint64_t result[COUNT])
@@ -106,7 +106,7 @@ static void check_no_text(gpuc_device *cpu)
 {
     gpuc_function bare = thirds;
     bare.body = NULL;
-    const job work = {"", GPUC_CMD_TRANSFORM, GPUC_U32, GPUC_U32, &bare, 0};
+    const job work = {"", GPUC_U32, GPUC_U32, &bare, GPUC_CMD_TRANSFORM, 0};
     gpuc_device *device = open_device("");
     ok(runs(device, cpu, &work, "function thirds has no source text"),
        "a function with no text is staged");

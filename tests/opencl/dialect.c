@@ -16,7 +16,7 @@ GPUC_MAP(awkward, uint64_t, (in(uint64_t, kernel), uses(dot), uses(half)), {
     const float step = (float)(kernel % 1000);
     uint32_t bits;
     memcpy(&bits, &step, sizeof bits);
-    const uint64_t sizes = sizeof(long long) + sizeof(sqrt(step)) * 100 + sizeof(fabsf(1)) * 1000;
+    const uint64_t sizes = sizeof(long long) + sizeof(sqrt(bits)) * 100 + sizeof(fabsf(1)) * 1000;
     return (kernel * 0x9e3779b97f4a7c15ULL >> 32) + (square >> 40) + dot(pair, pair) + bits +
            sizes + (abs((int)(kernel % 7) - 3) - 9 < 0) + (uint64_t)fmax(step, INT8_MAX);
 });

@@ -93,6 +93,9 @@ static cl_program create_from_source(cl_context context, cl_uint count, const ch
                                      const size_t *lengths, cl_int *result)
 {
     layer.source_builds++;
+    const char *both[] = {"#undef cl_khr_fp64\n#define double no_double\n", texts[0]};
+    if (layer.lacks_fp64 && count == 1 && !lengths)
+        return MAKE(clCreateProgramWithSource, context, 2, both, NULL);
     return MAKE(clCreateProgramWithSource, context, count, texts, lengths);
 }
 

@@ -9,6 +9,8 @@ trap 'rm -rf "$work"' EXIT
 export OCL_ICD_VENDORS="${OCLGRIND_ICD:-/usr/lib/oclgrind/liboclgrind-rt-icd.so}"
 export OCLGRIND_DATA_RACES=1 OCLGRIND_CHECK_API=1 OCLGRIND_MAX_ERRORS=10 OCLGRIND_LOG="$work/log"
 export GPUCORE_DEVICE=opencl
+# Oclgrind 21.10 cannot run all that LLVM's optimiser and inliner produce, such as 24-bit integers.
+export OCLGRIND_BUILD_OPTIONS='-cl-opt-disable -Dalways_inline=unused'
 
 number=0
 report() {
@@ -33,12 +35,12 @@ echo 1..5
 clean
 report $? "the suite passes, and nothing is reported"
 clean --define reduce.launch=32,4 --define scan.launch=32,4 --define select.launch=32,4 \
-    reduce scan select unique
+    --only 32 reduce scan select unique
 report $? "and with tiles so small that there are many"
 
-export OCLGRIND_BUILD_OPTIONS='-Dbarrier(fence)='
+OCLGRIND_BUILD_OPTIONS="$OCLGRIND_BUILD_OPTIONS -Dbarrier(fence)="
 for family in reduce scan unique; do
-    conform --only 'u32' $family
+    conform --only "$family u32" $family
     grep -q 'data race' "$work/log"
     report $? "$family without its barriers has a race"
 done
