@@ -28,7 +28,7 @@ GPU_FUNCTION void gpu_fence()
 
 GPU_FUNCTION void gpu_publish(gpu_slot *slot, gpu_value total)
 {
-    const gpu_words words = {total};
+    const gpu_words words = gpu_split(total);
     GPU_UNROLL
     for (uint32_t i = 0; i < sizeof words / 4; i++)
         asm volatile("st.relaxed.gpu.u64 [%0], %1;" ::"l"(slot->words + i),
@@ -53,7 +53,7 @@ GPU_FUNCTION gpu_value gpu_await(const gpu_slot *slot)
             ready &= (uint32_t)(word >> 32);
         }
     } while (!ready);
-    return words.value;
+    return gpu_join(words);
 }
 
 GPU_FUNCTION uint32_t gpu_take_tile(gpu_across_storage *storage, gpu_address state)

@@ -11,8 +11,9 @@ typedef long int64_t;
 typedef unsigned long uint64_t;
 
 #define GPU_FUNCTION static __device__ __forceinline__
-#define GPU_KERNEL                                            \
-    extern "C" __global__ void __launch_bounds__(GPU_THREADS) \
+/* Unless it is told that one resident block will do, ptxas may spill to fit in another. */
+#define GPU_KERNEL                                               \
+    extern "C" __global__ void __launch_bounds__(GPU_THREADS, 1) \
         GPU_NAME(const gpu_arguments arguments)
 /* A pointer among a kernel's arguments is known to be global. Saying so of an integer, with
  * __cvta_global_to_generic, sends the compiler of CUDA 13.0 into an endless loop. */

@@ -9,28 +9,45 @@
 #define GPU_LANE (GPU_THREAD % 32)
 #define GPU_WHOLE_WARP 0xffffffffu
 
-/* A value of any size, as the words that a shuffle moves. */
-union gpu_words {
-    gpu_value value;
-    uint32_t at[(sizeof(gpu_value) + 3) / 4];
+/* A value as the words that a shuffle moves. A union of the two would live in local memory. */
+struct gpu_words {
+    uint32_t at[sizeof(gpu_value) / 4];
 };
+
+GPU_FUNCTION gpu_words gpu_split(gpu_value value)
+{
+    gpu_words words;
+    GPU_UNROLL
+    for (uint32_t i = 0; i < sizeof words / 4; i++)
+        words.at[i] = (uint32_t)(gpu_to_bits(value) >> 32 * i);
+    return words;
+}
+
+GPU_FUNCTION gpu_value gpu_join(gpu_words words)
+{
+    uint64_t bits = 0;
+    GPU_UNROLL
+    for (uint32_t i = 0; i < sizeof words / 4; i++)
+        bits |= (uint64_t)words.at[i] << 32 * i;
+    return gpu_from_bits(bits);
+}
 
 GPU_FUNCTION gpu_value gpu_from_lane(gpu_value value, uint32_t lane)
 {
-    gpu_words words = {value};
+    gpu_words words = gpu_split(value);
     GPU_UNROLL
-    for (uint32_t &word : words.at)
-        word = __shfl_sync(GPU_WHOLE_WARP, word, lane);
-    return words.value;
+    for (uint32_t i = 0; i < sizeof words / 4; i++)
+        words.at[i] = __shfl_sync(GPU_WHOLE_WARP, words.at[i], lane);
+    return gpu_join(words);
 }
 
 GPU_FUNCTION gpu_value gpu_from_below(gpu_value value, uint32_t distance)
 {
-    gpu_words words = {value};
+    gpu_words words = gpu_split(value);
     GPU_UNROLL
-    for (uint32_t &word : words.at)
-        word = __shfl_up_sync(GPU_WHOLE_WARP, word, distance);
-    return words.value;
+    for (uint32_t i = 0; i < sizeof words / 4; i++)
+        words.at[i] = __shfl_up_sync(GPU_WHOLE_WARP, words.at[i], distance);
+    return gpu_join(words);
 }
 
 /* gpu_thread_sweep_up, over the first `lanes` lanes. */

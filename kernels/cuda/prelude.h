@@ -7,7 +7,7 @@
 #define _Bool bool
 #define restrict __restrict__
 
-/* C++ would choose the overload for float, and round twice as often as C. */
+/* C++ would choose the overload for float, where C goes on in double. */
 #define sqrt(x) __dsqrt_rn((double)(x))
 #define sqrtf(x) __fsqrt_rn((float)(x))
 

@@ -76,7 +76,8 @@ GPU_FUNCTION void gpu_tile_load(GPU_LOCAL gpu_tile *tile, gpu_view source, uint3
         const gpu_item one = i < length ? gpu_load_item(source, first + i, source_type) : padding;
         const gpu_item two = j < length ? gpu_load_item(source, first + j, source_type) : padding;
         *gpu_tile_item(tile, i) = one;
-        *gpu_tile_item(tile, j) = two;
+        if (GPU_ITEMS > 1)
+            *gpu_tile_item(tile, j) = two;
     }
 }
 

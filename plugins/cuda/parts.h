@@ -19,6 +19,8 @@ void cuda_event_destroy(void *event);
 gpuc_status cuda_event_wait(void *event, bool *done);
 gpuc_status cuda_event_record(void *event, void *stream);
 gpuc_status cuda_stream_wait_event(void *stream, void *event);
+gpuc_status cuda_begin_run(void *stream, const gpuc_task *task);
+gpuc_status cuda_end_run(void *stream, const gpuc_task *task, gpuc_status status);
 
 /* kernels.c */
 typedef struct cuda_kernel {

@@ -106,7 +106,9 @@ const gpuc_plugin *gpuc_plugin_entry(const gpuc_host *host)
                                              .event_destroy = cuda_event_destroy,
                                              .event_wait = cuda_event_wait,
                                              .event_record = cuda_event_record,
-                                             .stream_wait_event = cuda_stream_wait_event};
+                                             .stream_wait_event = cuda_stream_wait_event,
+                                             .begin_run = cuda_begin_run,
+                                             .end_run = cuda_end_run};
     static const gpuc_plugin plugin = {.size = sizeof plugin,
                                        .version = GPUC_ABI_VERSION,
                                        .device = &device,

@@ -153,3 +153,19 @@ gpuc_status cuda_stream_wait_event(void *stream_state, void *event_state)
     const cuda_stream *stream = stream_state;
     return CUDA_CALL(stream->device, StreamWaitEvent, stream->native, event->native, 0);
 }
+
+/* A plugin that extends this one runs with the card's context current. */
+gpuc_status cuda_begin_run(void *stream, const gpuc_task *task)
+{
+    const cuda_device *device = ((const cuda_stream *)stream)->device;
+    (void)task;
+    return cuda_check(device, "cuCtxPushCurrent", device->driver.CtxPushCurrent(device->context));
+}
+
+gpuc_status cuda_end_run(void *stream, const gpuc_task *task, gpuc_status status)
+{
+    const cuda_device *device = ((const cuda_stream *)stream)->device;
+    const CUresult result = cuda_leave(device, CUDA_SUCCESS);
+    (void)task;
+    return status ? status : cuda_check(device, "cuCtxPopCurrent", result);
+}

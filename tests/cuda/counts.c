@@ -1,0 +1,121 @@
+/* Holds each kernel to what can be counted with no card: on aligned dense views it moves within 5%
+ * of the fewest bytes possible, in coalesced 16-byte accesses, in one pass, with little scratch. */
+#include "card.h"
+
+enum { COUNT = 1 << 17 };
+
+GPUC_MAP(axpy, float, (in(float, x), in(float, y), parameter(float, a)), { return a * x + y; });
+GPUC_MAP(is_odd, bool, (in(uint32_t, x)), { return x & 1; });
+
+static gpuc_device *device;
+static gpuc_buffer *buffers[3];
+static gpuc_view count;
+
+static gpuc_view view(int which, gpuc_type type)
+{
+    return gpuc_view_slice(gpuc_view_as(gpuc_buffer_view(buffers[which]), type), 0, COUNT);
+}
+
+/* The command has to move `fixed` bytes, and `each` for every element that it selects. */
+static void hold(gpuc_command command, uint64_t kernels, uint64_t fixed, uint64_t each)
+{
+    gpuc_command_info info;
+    NEED(gpuc_command_check(device, command, &info));
+    const uint64_t first = sim_launch_count();
+    run(device, command);
+
+    uint64_t sectors = 0, wide = 0, local = 0;
+    sim_launch launch, main_launch = {0};
+    sim_launch_get(first, &main_launch);
+    for (uint64_t i = first; sim_launch_get(i, &launch); i++) {
+        const sim_counters *counters = &launch.counters;
+        sectors += counters->loads.sectors + counters->stores.sectors;
+        wide += counters->loads.by_width[4] + counters->stores.by_width[4];
+        local += counters->local_requests;
+    }
+    const uint64_t least = fixed + each * element(gpuc_device_stream(device), count, 0);
+    if (!tap_ok(sim_launch_count() - first == kernels && 32 * sectors * 100 <= least * 105 &&
+                    wide * 100 >= least * 95 && !local && info.scratch_bytes * 100 < fixed,
+                "%s", main_launch.kernel))
+        tap_note("least %lu bytes; %lu in sectors, %lu in 16-byte accesses; %lu local; %lu scratch",
+                 least, 32 * sectors, wide, local, info.scratch_bytes);
+}
+
+/* Flags of 0 and 1 in buffer 2, and in buffer 1 numbers in runs of two. */
+static void prepare(gpuc_type type)
+{
+    static uint8_t bytes[8 * COUNT];
+    const size_t size = GPUC_TYPE_SIZE(type);
+    for (size_t i = 0; i < sizeof bytes; i++)
+        bytes[i] = (uint8_t)(i / size / 2 % 61);
+    NEED(gpuc_write(gpuc_device_stream(device), view(1, type), bytes, sizeof bytes));
+    for (size_t i = 0; i < COUNT; i++)
+        bytes[i] = i * i / 7 & 1;
+    NEED(gpuc_write(gpuc_device_stream(device), view(2, GPUC_U8), bytes, sizeof bytes));
+}
+
+static void hold_type(gpuc_type type)
+{
+    const gpuc_view to = view(0, type), from = view(1, type);
+    const uint64_t size = GPUC_TYPE_SIZE(type), bytes = size * COUNT;
+    prepare(type);
+    hold(gpuc_cmd_unique(to, count, from, NULL), 1, bytes, size);
+    hold(gpuc_cmd_select(to, count, from, &(gpuc_select_options){.flags = view(2, GPUC_U8)}), 1,
+         bytes + COUNT, size);
+    if (GPUC_TYPE_FAMILY(type) != GPUC_FLOAT)
+        hold(gpuc_cmd_select(view(0, GPUC_U32), count, from, &(gpuc_select_options){.indices = 1}),
+             1, bytes, 4);
+    hold(gpuc_cmd_fill(to, gpuc_int(1)), 1, bytes, 0);
+    if (size < 4)
+        return;
+    hold(gpuc_cmd_sequence(to, &(gpuc_sequence_options){.batch = 3, .period = 50}), 1, bytes, 0);
+    for (gpuc_operator op = GPUC_SUM; op <= GPUC_MAX; op++) {
+        hold(gpuc_cmd_reduce(gpuc_view_slice(to, 0, 1), from, &(gpuc_reduce_options){.op = op}), 2,
+             bytes, 0);
+        hold(gpuc_cmd_scan(to, from, &(gpuc_scan_options){.op = op}), 1, 2 * bytes, 0);
+    }
+}
+
+static void hold_widening(gpuc_type wide, gpuc_type narrow)
+{
+    const uint64_t read = GPUC_TYPE_SIZE(narrow) * COUNT;
+    hold(gpuc_cmd_reduce(gpuc_view_slice(view(0, wide), 0, 1), view(1, narrow), NULL), 2, read, 0);
+    hold(gpuc_cmd_scan(view(0, wide), view(1, narrow), NULL), 1,
+         read + GPUC_TYPE_SIZE(wide) * COUNT, 0);
+}
+
+int main(void)
+{
+    static const gpuc_type types[] = {GPUC_U8,  GPUC_U16, GPUC_I32, GPUC_U32,
+                                      GPUC_F32, GPUC_I64, GPUC_U64, GPUC_F64};
+    device = open_card("cuda:0", NULL);
+    count = new_view(device, GPUC_U64, 1);
+    for (size_t i = 0; i < LENGTH(buffers); i++)
+        buffers[i] = new_view(device, GPUC_U8, 24 * COUNT).buffer;
+
+    for (size_t i = 0; i < LENGTH(types); i++)
+        hold_type(types[i]);
+    hold_widening(GPUC_U32, GPUC_U8);
+    hold_widening(GPUC_U64, GPUC_U8);
+    hold_widening(GPUC_U64, GPUC_U32);
+    hold_widening(GPUC_I64, GPUC_I32);
+    hold_widening(GPUC_F64, GPUC_F32);
+
+    const gpuc_transform_options inputs = {.second = view(2, GPUC_F32), .parameter = gpuc_real(2)};
+    hold(gpuc_cmd_transform(view(0, GPUC_F32), view(1, GPUC_F32), &axpy, &inputs), 1, 12 * COUNT,
+         0);
+    hold(gpuc_cmd_select(view(0, GPUC_U32), count, view(1, GPUC_U32),
+                         &(gpuc_select_options){.predicate = &is_odd}),
+         1, 4 * COUNT, 4);
+    hold(gpuc_cmd_fill(view(0, GPUC_BYTES(3)), gpuc_bytes("abc", 3)), 1, 3 * COUNT, 0);
+    /* With its count on the host, a dense copy is the driver's. */
+    run(device, gpuc_cmd_fill(count, gpuc_int(COUNT)));
+    hold(gpuc_cmd_copy(view(0, GPUC_U32), gpuc_view_counted(view(1, GPUC_U32), count), NULL), 1,
+         8 * COUNT, 0);
+
+    for (size_t i = 0; i < LENGTH(buffers); i++)
+        gpuc_buffer_release(buffers[i]);
+    gpuc_buffer_release(count.buffer);
+    gpuc_device_release(device);
+    return tap_done();
+}

@@ -1,0 +1,78 @@
+/* Definitions choose launch shapes, card by card, and never change a result. */
+#define _POSIX_C_SOURCE 200809L
+#include "card.h"
+
+enum { COUNT = 1000003 };
+
+/* Whether the scan of x[i] = 1 / (i % 1000 + 1) has the bits of the fixed order. */
+static bool scans_in_order(gpuc_device *device)
+{
+    static union {
+        float number;
+        uint32_t bits;
+    } values[COUNT];
+    for (int i = 0; i < COUNT; i++)
+        values[i].number = 1.0f / (float)(i % 1000 + 1);
+    const gpuc_view view = new_view(device, GPUC_F32, COUNT);
+    NEED(gpuc_write(gpuc_device_stream(device), view, values, sizeof values));
+    run(device, gpuc_cmd_scan(view, view, NULL));
+    NEED(gpuc_read(gpuc_device_stream(device), values, sizeof values, view));
+    gpuc_buffer_release(view.buffer);
+
+    uint32_t mixed = 0;
+    for (int i = 0; i < COUNT; i++)
+        mixed ^= values[i].bits;
+    return mixed == 0x39ddc62c;
+}
+
+static void check(const char *id, const char *templates, const char *template_name,
+                  unsigned threads, unsigned items)
+{
+    gpuc_device *device = open_card(id, templates);
+    const bool right = scans_in_order(device);
+    const sim_launch launch = last_launch();
+    const unsigned tile = threads * items;
+    tap_ok(!strcmp(gpuc_device_describe(device)->template_name, template_name) &&
+               launch.card == id[strlen(id) - 1] - '0' && launch.block[0] == threads &&
+               launch.grid[0] == (COUNT + tile - 1) / tile,
+           "%s, a %s, scans with %u threads of %u items", id, template_name, threads, items);
+    tap_ok(right, "and gives the bits of the fixed order");
+    gpuc_device_release(device);
+}
+
+static void check_refused(const char *templates, const char *words)
+{
+    gpuc_context *context;
+    gpuc_device *device;
+    NEED(gpuc_context_create(&(gpuc_context_options){.devices_text = templates}, &context));
+    const gpuc_status status = gpuc_device_open(context, "cuda:0", &device);
+    tap_ok(status && mentions(gpuc_last_error(), words), "a bad shape is refused: %s", words);
+    gpuc_context_release(context);
+}
+
+int main(void)
+{
+    static const char hopper[] = "<devices version='1'><template name='hopper' extends='cuda'>"
+                                 "<match attribute='COMPUTE_CAPABILITY_MAJOR' equals='9'/>"
+                                 "<define id='scan.launch'>128,32</define></template></devices>";
+    static const char smallest[] = DEFINE_EVERYWHERE("<define id='scan.launch'>32,4</define>");
+
+    setenv("GPUCORE_NVRTC", "/nonexistent/libnvrtc.so", 1);
+    check("cuda:0", NULL, "hopper", 256, 16);
+    check("cuda:0", hopper, "hopper", 128, 32);
+    check("cuda:1", hopper, "cuda", 256, 16);
+    puts("# With no NVRTC, a shape that is not prebuilt gives way to the default.");
+    check("cuda:1", smallest, "cuda", 256, 16);
+
+    unsetenv("GPUCORE_NVRTC");
+    puts("# Its 7813 tiles reach the third level of the look-back.");
+    check("cuda:1", smallest, "cuda", 32, 4);
+    check("cuda:0", DEFINE_EVERYWHERE("<define id='scan.launch'>1024,8</define>"), "hopper", 1024,
+          8);
+
+    check_refused(DEFINE_EVERYWHERE("<define id='scan.launch'>96,16</define>"),
+                  "scan.launch|96,16|powers of two");
+    check_refused(DEFINE_EVERYWHERE("<define id='select.launch'>1024,32</define>"),
+                  "select.launch|8192");
+    return tap_done();
+}
