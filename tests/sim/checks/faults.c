@@ -31,6 +31,9 @@ static const struct {
     {"fresh_condition", CUDA_ERROR_LAUNCH_FAILED, "uninitialised value decides a branch"},
     {"fresh_counter", CUDA_ERROR_LAUNCH_FAILED, "atomic on uninitialised memory"},
     {"waits_for_nothing", CUDA_ERROR_LAUNCH_TIMEOUT, "livelock"},
+    {"waits_for_two", CUDA_ERROR_LAUNCH_TIMEOUT, "livelock"},
+    {"repeats_an_atomic", CUDA_ERROR_LAUNCH_TIMEOUT, "livelock"},
+    {"read_only_cache", CUDA_ERROR_LAUNCH_FAILED, "which this launch has written"},
     {"asserts", CUDA_ERROR_ASSERT, "assertion failed"},
     {"traps", CUDA_ERROR_LAUNCH_FAILED, "trap"},
 };

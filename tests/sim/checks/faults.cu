@@ -183,6 +183,36 @@ KERNEL(waits_for_nothing)
         __nanosleep(20);
 }
 
+KERNEL(waits_for_two)
+{
+    volatile unsigned *flags = out;
+    if (THREAD == 0) {
+        for (unsigned seen = 0, i = 0; !seen; i++)
+            seen = flags[i % 2];
+        flags[2] = 1;
+    } else if (THREAD == 1) {
+        while (bad && !flags[2])
+            ;
+        flags[1] = 1;
+    }
+}
+
+/* An atomic that changes nothing, over and over, is no wait while there is data to get through. */
+KERNEL(repeats_an_atomic)
+{
+    for (unsigned i = 0; i < 2000; i++)
+        atomicMax(out, out[1 + i % 63]);
+    while (bad && !atomicOr(out, 0))
+        ;
+}
+
+KERNEL(read_only_cache)
+{
+    out[THREAD] = __ldg(out + THREAD) + 1;
+    __syncthreads();
+    fresh[THREAD] = bad ? __ldg(out + 63 - THREAD) : out[63 - THREAD];
+}
+
 KERNEL(asserts)
 {
     assert(THREAD + bad < 64);

@@ -101,6 +101,13 @@ static const struct {
 
     {"mov.u32 r, %lanemask_le", 0x3F},
     {"setp.lt.u32 p, l, 8; @!p bra done; activemask.b32 r; done: add.u32 r, r, 0", 0xFF},
+    /* While lane 0 waits with a live number, the others set predicates of their own. */
+    {"{ .reg .pred a, b, c; .reg .b32 kept; setp.ne.u32 p, l, 0; @p bra rest; mov.b32 kept, 64; "
+     "bar.warp.sync -1; mov.b32 r, kept; bra done; rest: setp.ne.u32 a, l, 0; setp.ne.u32 b, l, 0; "
+     "setp.ne.u32 c, l, 0; bar.warp.sync -1; and.pred a, a, b; and.pred a, a, c; selp.b32 r, 1, 2, "
+     "a; "
+     "done: shfl.sync.idx.b32 s, r, 0, 31, -1; add.u32 r, r, s; }",
+     65},
     {"shfl.sync.up.b32 r|p, l, 6, 0, -1; @!p add.u32 r, r, 100", 105},
     {"shfl.sync.down.b32 r, l, 2, 0x181F, -1", 7},
     {"shfl.sync.down.b32 r, l, 3, 0x181F, -1", 5},

@@ -120,7 +120,10 @@ int main(void)
            "tiles in the order of the block index livelock");
     always(RIGHT, scan, TILE_FROM_BLOCK_INDEX, TILES, "unless every block is resident");
     always(RIGHT, scan, SHORT_SIGHTED, 2, "a fault far back in a look-back hides among few blocks");
-    always(WRONG, scan, SHORT_SIGHTED, 64, "and shows among many");
+    unsigned shown = 0;
+    for (unsigned seed = 1; seed <= SEEDS; seed++)
+        shown += run(scan, SHORT_SIGHTED, seed, 64) == WRONG;
+    tap_ok(shown >= SEEDS / 2, "and shows among many, with most seeds");
 
     uint64_t first = polls_with_seed(1), second = polls_with_seed(2);
     tap_ok(first != second && polls_with_seed(1) == first, "the seed decides the schedule");

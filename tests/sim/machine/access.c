@@ -79,9 +79,10 @@ static unsigned count_sectors(const uint64_t addresses[LANES], uint32_t lanes)
     return count;
 }
 
-static void count_request(launch *run, const instruction *in, const region *memory,
+static void count_request(warp *w, const instruction *in, const region *memory,
                           const uint64_t addresses[LANES], uint32_t lanes)
 {
+    launch *run = w->launch;
     run->counters.shared_requests += memory->space == SPACE_SHARED;
     run->counters.local_requests += memory->space == SPACE_LOCAL;
     if (memory->space != SPACE_GLOBAL || in->space == SPACE_CONSTANT)
@@ -92,6 +93,7 @@ static void count_request(launch *run, const instruction *in, const region *memo
     traffic->by_width[__builtin_ctz(access_bytes(in))] += bytes;
     traffic->requests++;
     traffic->sectors += count_sectors(addresses, lanes);
+    w->poll.fruitless = 0; /* a warp that moves data is at work, whatever else it repeats */
     if (in->opcode == OP_ST)
         run->progress = run->counters.instructions;
 }
@@ -173,6 +175,21 @@ SPECIALISED void record_accesses(warp *w, const instruction *in, region *memory,
     }
 }
 
+static void require_unwritten(warp *w, const instruction *in, region *memory,
+                              const uint64_t addresses[LANES], uint32_t lanes)
+{
+    unsigned bytes = access_bytes(in);
+    EACH_LANE_OF(lane, lanes) {
+        page *shadow = memory->pages[page_index(memory, addresses[lane])];
+        const cell *cells = cell_at(shadow, addresses[lane]);
+        for (unsigned i = 0; i < bytes >> shadow->shift; i++)
+            if (cells[i].write)
+                fault(w, in, lane, FAULT_OTHER,
+                      "read-only load of %s, which this launch has written",
+                      describe_address(memory, addresses[lane]).text);
+    }
+}
+
 /* Checks and records an instruction's accesses, and finds the bytes that each lane means. */
 SPECIALISED void resolve(warp *w, const instruction *in, uint32_t lanes, bool writes,
                          uint8_t *places[LANES])
@@ -191,7 +208,9 @@ SPECIALISED void resolve(warp *w, const instruction *in, uint32_t lanes, bool wr
                 places[lane] = data_at(&held, addresses[lane], lane);
         if (memory->pages)
             record_accesses(w, in, memory, addresses, group, writes);
-        count_request(w->launch, in, memory, addresses, group);
+        if (memory->pages && in->flags & FLAG_READ_ONLY)
+            require_unwritten(w, in, memory, addresses, group);
+        count_request(w, in, memory, addresses, group);
         lanes &= ~group;
     }
 }

@@ -42,7 +42,7 @@ typedef struct warp {
     uint8_t *banks[2];
     struct block *block;
     struct launch *launch;
-    uint32_t index, alive, carry, segment;
+    uint32_t index, alive, carry, segment, loops;
     bool yields, is_polling; /* set by a step, to end the turn */
     bool holds_undefined;    /* until then `undefined` is all zero, and nothing tracks it */
     uint32_t *undefined;     /* for each row, the lanes whose value came from unwritten memory */
@@ -84,7 +84,7 @@ typedef struct launch {
     const instruction *code;
     unsigned threads, warp_count;
     sim_counters counters;
-    uint64_t progress; /* the instruction count when global memory last changed or a thread ended */
+    uint64_t progress; /* the instruction count when threads last published something or ended */
     region parameters;
     block *blocks;
     page_list pages;

@@ -138,10 +138,13 @@ bool region_is_defined(const region *memory, uint64_t address)
 
 void footprint_add(footprint *touched, extent next)
 {
-    extent *last = touched->count ? &touched->items[touched->count - 1] : NULL;
-    if (last && last->end == next.begin && last->written == next.written &&
-        last->strong == next.strong)
-        last->end = next.end;
-    else
-        PUSH(*touched, next);
+    if (touched->count) {
+        extent *last = &touched->items[touched->count - 1];
+        if (last->end == next.begin && last->written == next.written &&
+            last->strong == next.strong) {
+            last->end = next.end;
+            return;
+        }
+    }
+    PUSH(*touched, next);
 }

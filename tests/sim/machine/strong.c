@@ -58,7 +58,7 @@ static bool store(warp *w, const instruction *in, const place *at, const void *v
     }
     bool changes = memcmp(at->data, value, at->bytes) != 0;
     memcpy(at->data, value, at->bytes);
-    if (changes && is_global)
+    if (changes)
         w->launch->progress = w->launch->counters.instructions;
     return changes;
 }
@@ -139,10 +139,10 @@ static void note_poll(warp *w, const instruction *in, uint64_t address)
         w->poll.fruitless++;
         w->poll.others = 0;
         w->yields = w->is_polling = true;
-    } else if (!w->poll.at || ++w->poll.others > ADDRESSES_POLLED || in == w->poll.at) {
+    } else if (!w->poll.at || ++w->poll.others > ADDRESSES_POLLED) {
         w->poll.address = address;
         w->poll.at = in;
-        w->poll.others = w->poll.fruitless = 0;
+        w->poll.others = 0;
     }
 }
 

@@ -66,7 +66,7 @@ static inline bool must_wait(warp *w, const instruction *in, uint32_t lanes)
 }
 
 /* Runs lanes until they split, wait, yield or reach `limit`, where other lanes are. */
-static void run_path(warp *w, uint32_t pc, uint32_t lanes, uint32_t limit, unsigned *loops)
+static void run_path(warp *w, uint32_t pc, uint32_t lanes, uint32_t limit)
 {
     launch *run = w->launch;
     do {
@@ -82,8 +82,8 @@ static void run_path(warp *w, uint32_t pc, uint32_t lanes, uint32_t limit, unsig
             pc++;
             continue;
         }
-        if (in->opcode == OP_BRA && in->target <= pc && ++*loops >= LOOPS_A_TURN)
-            w->yields = true;
+        if (in->opcode == OP_BRA && in->target <= pc && ++w->loops % LOOPS_A_TURN == 0)
+            w->yields = w->is_polling = true; /* it may be waiting in a way that does not show */
         if (in->opcode == OP_BRA && guarded == lanes && !w->path_count) {
             pc = in->target;
             continue;
@@ -141,14 +141,13 @@ static uint32_t next_occupied(const warp *w, uint32_t pc)
 
 void run_warp(warp *w)
 {
-    unsigned loops = 0;
     w->yields = w->is_polling = false;
     while (!w->yields) {
         path *next = furthest_behind(w);
         if (next) {
             path taken = *next;
             *next = w->paths[--w->path_count];
-            run_path(w, taken.pc, taken.lanes, next_occupied(w, taken.pc), &loops);
+            run_path(w, taken.pc, taken.lanes, next_occupied(w, taken.pc));
         } else if (!wake(w, PATH_POLLING) && !meet_apart(w)) {
             w->block->runnable &= ~(1u << w->index);
             w->block->alive &= w->alive ? UINT32_MAX : ~(1u << w->index);

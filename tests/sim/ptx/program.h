@@ -119,7 +119,8 @@ enum {
     FLAG_RELEASE = 1 << 9,
     FLAG_TOTAL_ORDER = 1 << 10,
     FLAG_BLOCK_SCOPE = 1 << 11,
-    FLAG_ALIGNED = 1 << 12
+    FLAG_ALIGNED = 1 << 12,
+    FLAG_READ_ONLY = 1 << 13 /* through the cache that stores do not update */
 };
 
 struct warp;

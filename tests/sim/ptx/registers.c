@@ -1,6 +1,7 @@
 /* Packs PTX's thousands of registers into the few rows that are live at once, so that the warps of
  * a block stay in the host's cache. It is a linear scan over live ranges. Lanes that have diverged
- * can share a row too, because every write is masked by lane. */
+ * can share a row too, because every write is masked by lane; but only a row of one kind, since
+ * each kind keeps a lane's value in another place. */
 #include "parser.h"
 
 enum { MOST_OPERANDS = 1 + MOST_SOURCES + MOST_RESULTS };
@@ -8,7 +9,7 @@ enum { MOST_OPERANDS = 1 + MOST_SOURCES + MOST_RESULTS };
 typedef struct {
     uint32_t first, last; /* instructions; `first` is UINT32_MAX while unused */
     uint32_t at;
-    bool is_wide;
+    row_kind kind;
 } lifetime;
 
 typedef struct {
@@ -84,7 +85,7 @@ static void find_lifetimes(const analysis *a)
         operand *named[MOST_OPERANDS];
         for (unsigned i = list_registers(in, named); i--;) {
             extend(&a->lives[named[i]->at], pc);
-            a->lives[named[i]->at].is_wide = named[i]->row == ROW_WIDE;
+            a->lives[named[i]->at].kind = named[i]->row;
         }
         for (size_t word = 0; in->opcode == OP_BRA && word < a->words; word++) {
             for (uint64_t bits = live_at(a, in->target)[word]; bits; bits &= bits - 1) {
@@ -114,11 +115,11 @@ static void place(const analysis *a, uint32_t register_count)
         lifetime *life = order[i];
         size_t row = 0;
         while (row < rows.count &&
-               (rows.items[row].last >= life->first || rows.items[row].is_wide != life->is_wide))
+               (rows.items[row].last >= life->first || rows.items[row].kind != life->kind))
             row++;
         if (row == rows.count) {
             PUSH(rows, (lifetime){.at = a->kernel->register_bytes});
-            a->kernel->register_bytes += life->is_wide ? 2 * ROW_BYTES : ROW_BYTES;
+            a->kernel->register_bytes += life->kind == ROW_WIDE ? 2 * ROW_BYTES : ROW_BYTES;
         }
         life->at = rows.items[row].at;
         rows.items[row] = *life;
