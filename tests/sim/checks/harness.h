@@ -3,7 +3,7 @@
 #ifndef SIM_HARNESS_H
 #define SIM_HARNESS_H
 
-#define _GNU_SOURCE
+#define _GNU_SOURCE 1
 #include "../../support/tap.h"
 #include "../sim.h"
 

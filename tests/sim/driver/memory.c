@@ -1,6 +1,6 @@
 /* Allocating, registering and asking about memory. Nothing here waits for queued work: CUDA only
  * says that a free may, so work that outlives its memory faults when it runs. */
-#define _GNU_SOURCE
+#define _GNU_SOURCE 1
 #include "driver.h"
 
 enum { HOST_ALIGNMENT = 4096 };

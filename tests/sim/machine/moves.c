@@ -137,11 +137,11 @@ static void step_special(warp *w, const instruction *in, uint32_t lanes)
         break;
     case SPECIAL_LANES_GT:
         EACH_LANE(lane)
-            values[lane] = -(lane_bit[lane] * 2);
+            values[lane] = ~(lane_bit[lane] * 2 - 1);
         break;
     case SPECIAL_LANES_GE:
         EACH_LANE(lane)
-            values[lane] = -lane_bit[lane];
+            values[lane] = ~(lane_bit[lane] - 1);
         break;
     default:
         values[0] = uniform_value(w, in->target);
