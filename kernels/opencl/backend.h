@@ -26,7 +26,8 @@
 #define GPU_THREAD ((uint)get_local_id(0))
 #define GPU_BLOCK ((uint)get_group_id(0))
 #define GPU_BLOCKS ((uint)get_num_groups(0))
-#define GPU_BARRIER() barrier(CLK_LOCAL_MEM_FENCE)
+/* Global memory too, as in CUDA: in place, a thread overwrites what others of its block read. */
+#define GPU_BARRIER() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 #define GPU_LOOK_BACK 0
 
 /* A struct cannot carry a buffer, so each operand's is an argument of its own, NULL if absent. */

@@ -32,7 +32,8 @@ clean() {
 }
 
 echo 1..5
-clean
+# Oclgrind lacks exact division, so the function that divides floats is staged.
+clean --staging allow
 report $? "the suite passes, and nothing is reported"
 clean --define reduce.launch=32,4 --define scan.launch=32,4 --define select.launch=32,4 \
     --only 32 reduce scan select unique
