@@ -6,8 +6,7 @@
  *     gpu_destination, gpu_source,         the types that it has, each with GPU_<ROLE>_SIZE and
  *     gpu_second, gpu_value                GPU_<ROLE>_TYPE, a gpuc_type; gpu_value is combined
  *     GPU_OP_<NAME>, GPU_MODE_<NAME>       its operator and its mode, if it has them
- *     GPU_CALL, gpu_parameter              its user function, if it has one
- * (plugins/gpu/function.c)
+ *     GPU_CALL, gpu_parameter              its user function, if any (plugins/gpu/function.h)
  *
  * A back end supplies four files, in kernels/cuda or kernels/opencl.
  *

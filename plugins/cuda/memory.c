@@ -99,7 +99,7 @@ static gpuc_status allocate_host(cuda_device *device, gpuc_allocation *allocatio
                                      CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP);
     if (status)
         return status;
-    if (allocation->zeroed && !allocation->wrap)
+    if (allocation->zeroed && allocation->address != allocation->wrap)
         memset(allocation->address, 0, allocation->bytes);
     return CUDA_CALL(device, MemHostGetDevicePointer, address, allocation->address, 0);
 }

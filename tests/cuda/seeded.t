@@ -24,8 +24,8 @@ my @faults = (
 );
 
 my $copy = abs_path(scratch_folder());
-is output("mkdir $copy/src && cp -r src/api $copy/src && cp -r Makefile kernels plugins $copy"), '',
-  'the sources are copied';
+is output("mkdir $copy/src $copy/examples $copy/tests && cp -r src/api $copy/src && "
+      . "cp -r Makefile kernels plugins tools $copy"), '', 'the sources are copied';
 
 # With one small module built in, the rest is compiled from the copy's text as it is needed.
 sub witness {
