@@ -2102,8 +2102,8 @@ static uint64_t gpuc__cgroup_headroom(const char *folder)
 {
     const uint64_t limit = gpuc__cgroup_memory(folder);
     /* The cgroup's usage counts cached files, which give way; anonymous memory does not. */
-    const uint64_t used = gpuc__find_number(folder, "memory.stat", "anon ", 0) |
-                          gpuc__find_number(folder, "memory.stat", "total_rss ", 0);
+    const uint64_t used = gpuc__max(gpuc__find_number(folder, "memory.stat", "anon ", 0),
+                                    gpuc__find_number(folder, "memory.stat", "total_rss ", 0));
     return limit > used ? limit - used : limit != 0;
 }
 

@@ -13,7 +13,6 @@ run-lint: lint-format build/lint/gpucore.h.ok \
 lint-format:
 	clang-format --dry-run -Werror $(CODE)
 
-build/lint/tests/sim/%: LINT_C += -D_GNU_SOURCE
 # The implementation is checked part by part, and not again in a program that includes it.
 build/lint/examples/% build/lint/tests/%: LINT_C += -DGPUC__JOINED
 
