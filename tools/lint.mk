@@ -4,11 +4,12 @@ CODE := $(shell find src kernels plugins examples tests tools -type f \
 	\( -name '*.[ch]' -o -name '*.cu' -o -name '*.cuh' -o -name '*.cpp' \))
 LINT_INPUTS := $(filter %.h,$(CODE)) .clang-tidy tools/lint.mk
 LINT_C := -std=c11 -I. $(if $(CUDA_HOME),-isystem $(CUDA_HOME)/include)
-TIDY = clang-tidy --quiet $< -- $1 > $@.log 2>&1 || { cat $@.log; false; }
+TIDY = clang-tidy --quiet --config-file=.clang-tidy $2 $< -- $1 > $@.log 2>&1 || { cat $@.log; false; }
 
 .PHONY: run-lint lint-format
 run-lint: lint-format build/lint/gpucore.h.ok \
-	$(patsubst %,build/lint/%.ok,$(filter %.cpp,$(CODE)) $(filter %.c,$(CODE)))
+	$(patsubst %,build/lint/%.ok,$(filter %.cpp %.cu,$(CODE)) $(filter %.c,$(CODE))) \
+	$(CUDA_MODULES:%=build/lint/kernels/%.ok)
 
 lint-format:
 	clang-format --dry-run -Werror $(CODE)
@@ -26,6 +27,30 @@ build/lint/%.cpp.ok: %.cpp $(LINT_INPUTS)
 	@mkdir -p $(@D)
 	$(call TIDY,-std=c++17 -fopenmp -march=native -DTHRUST_DEVICE_SYSTEM=THRUST_DEVICE_SYSTEM_OMP \
 		$(BENCH_INCLUDES:%=-isystem %))
+	touch $@
+
+# Clang 14 expects CUDA's texture references, which the toolkit has dropped.
+LINT_CUDA := -x cuda --cuda-path=$(CUDA_HOME) --cuda-host-only -nocudalib -std=c++17 \
+	-Wno-unknown-cuda-version -Xclang -fcuda-allow-variadic-functions \
+	-D__CLANG_CUDA_TEXTURE_INTRINSICS_H__ -Ibuild/lint/include $(BENCH_INCLUDES:%=-isystem %)
+# CUDA's intrinsics take and give int where kernels count in unsigned.
+CUDA_CHECKS := --checks=-bugprone-narrowing-conversions
+KERNEL_CHECKS := '$(CUDA_CHECKS),-clang-analyzer-*'
+
+build/lint/include/texture_fetch_functions.h:
+	@mkdir -p $(@D)
+	touch $@
+
+build/lint/%.cu.ok: %.cu $(LINT_INPUTS) build/lint/include/texture_fetch_functions.h
+	@mkdir -p $(@D)
+	$(call TIDY,$(LINT_CUDA),$(CUDA_CHECKS))
+	touch $@
+
+# A kernel's body is only C once it has its types, so it is checked in the plugin's modules. The
+# analyser follows one thread, which says nothing about a block.
+build/lint/kernels/%.ok: build/plugins/cuda/modules/%.cu build/lint/include/texture_fetch_functions.h
+	@mkdir -p $(@D)
+	$(call TIDY,$(LINT_CUDA),$(KERNEL_CHECKS))
 	touch $@
 
 # Whole and optimised, for the warnings that need both.

@@ -3,8 +3,7 @@
  * and for CUDA. */
 #pragma once
 
-#include "../../src/api/function_macros.h"
-#include "../../src/api/graph.h"
+#include "../../src/whole.h"
 
 #include <functional>
 #include <initializer_list>

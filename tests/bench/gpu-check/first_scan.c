@@ -1,7 +1,7 @@
 /* The time from a fresh process to the result of its first scan on a card, less cuInit. The
  * driver's creation of a context, which every CUDA program pays for, is also given alone. */
 #define _POSIX_C_SOURCE 200809L
-#include "../../../src/api/stream.h"
+#include "../../../src/whole.h"
 #include "../cuda/driver.h"
 
 #include <stdio.h>
