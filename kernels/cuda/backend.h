@@ -39,3 +39,27 @@ GPU_FUNCTION uint32_t gpu_popcount(uint32_t bits)
 {
     return __popc(bits);
 }
+
+#define GPU_HAS_DOUBLE 1
+#define gpu_leading_zeros(bits) ((uint32_t)__clzll((long long)(bits)))
+#define gpu_multiply_high __umul64hi
+#define GPU_ATOMIC_ADD atomicAdd
+#define GPU_ATOMIC_MAX atomicMax
+#define GPU_ATOMIC_AND atomicAnd
+#define GPU_ATOMIC_OR atomicOr
+#define gpu_square_root(number) \
+    (sizeof(number) == 4 ? __fsqrt_rn((float)(number)) : __dsqrt_rn(number))
+
+GPU_FUNCTION float gpu_from_f16(uint16_t bits)
+{
+    float number;
+    asm("cvt.f32.f16 %0, %1;" : "=f"(number) : "h"(bits));
+    return number;
+}
+
+GPU_FUNCTION uint16_t gpu_to_f16(float number)
+{
+    uint16_t bits;
+    asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(number));
+    return bits;
+}

@@ -2,8 +2,22 @@
  * file, so it holds nothing but 64-bit words, which every compiler lays out alike. */
 #pragma once
 
-/* A kernel's operands are its task's, in their places, and then these two. */
-enum { GPU_DESTINATION, GPU_SOURCE, GPU_SECOND, GPU_COUNT, GPU_LIMIT = 8, GPU_STATE, GPU_OPERANDS };
+/* A kernel's operands are its task's, in their places, and then four of its own. */
+enum {
+    GPU_DESTINATION,
+    GPU_SOURCE,
+    GPU_SECOND,
+    GPU_COUNT,
+    GPU_SECOND_DESTINATION,
+    GPU_TABLE,
+    GPU_THIRD,
+    GPU_SPARE,
+    GPU_LIMIT,
+    GPU_STATE,
+    GPU_TABLE_LIMIT,
+    GPU_FAULT,
+    GPU_OPERANDS
+};
 
 enum {
     GPU_ELEMENT_WORDS = 16,
@@ -41,16 +55,67 @@ typedef struct gpu_select_options {
     uint64_t counting;  /* only write each tile's count to GPU_STATE */
 } gpu_select_options;
 
+/* Turns a number's bits into an unsigned integer that sorts as the number does (order.h). */
+typedef struct gpu_order {
+    uint64_t sign, infinity; /* of a float; 0 for an integer */
+    uint64_t flip;
+} gpu_order;
+
+enum {
+    GPU_DIGITS = 256,        /* a radix sort takes a byte of the key in each pass */
+    GPU_PORTION_TILES = 1024 /* how far a sweep's look-back reaches (kernels/cuda/sort_sweep.h) */
+};
+
+typedef struct gpu_sort_options {
+    gpu_order order;
+    uint64_t pass;
+    uint64_t word_size, words; /* of a value; no words if there are no values */
+    uint64_t numbering;        /* the values are the keys' indices, and are not read */
+    uint64_t keeps_keys;       /* the keys are written */
+    uint64_t offsets, offset_type, offsets_held; /* the table's count; type 0 if there is none */
+    uint64_t longest;                            /* segment that one block sorts by itself */
+    uint64_t span;                               /* elements for each block */
+    uint64_t slots, count_size;                  /* in each digit's row of counts; bytes of each */
+} gpu_sort_options;
+
+/* For merge, gather, scatter and the bounds. */
+typedef struct gpu_lookup_options {
+    gpu_order order;
+    uint64_t table_count, table_held;
+    uint64_t words; /* in an element that is moved */
+    uint64_t phase; /* one of those below */
+    uint64_t first; /* the element at which a scatter's launch starts */
+    uint64_t index_size;
+} gpu_lookup_options;
+
+enum { GPU_MERGE_SPLIT, GPU_MERGE_WRITE };
+enum { GPU_SCATTER_CLEAR, GPU_SCATTER_CLAIM, GPU_SCATTER_WINNERS, GPU_SCATTER_ALL };
+enum { GPU_BOUND_LOWER, GPU_BOUND_UPPER };
+
+typedef struct gpu_histogram_options {
+    gpu_order order;
+    uint64_t source_type, bins, bin_size;
+    uint64_t lower, upper; /* as in the task's value */
+    uint64_t scale;        /* for integers, the whole part of bins / (upper - lower) */
+    uint64_t fraction;     /* and 64 bits of the rest */
+    uint64_t copies;       /* of the counts in block memory: a power of two, or 0 */
+} gpu_histogram_options;
+
 typedef struct gpu_arguments {
     gpu_operand operands[GPU_OPERANDS];
     uint64_t count;
     /* 0, or how many of GPU_LIMIT's elements each of this launch's stands for: a power of two. */
     uint64_t limit_unit;
+    uint64_t table_count, table_limited; /* if limited, GPU_TABLE_LIMIT may lower the count */
+    uint64_t kind;                       /* the task's, which a fault leaves in GPU_FAULT */
     union {
         gpu_rows_options rows;
         gpu_sequence_options sequence;
         gpu_combine_options combine;
         gpu_select_options select;
+        gpu_sort_options sort;
+        gpu_lookup_options lookup;
+        gpu_histogram_options histogram;
     } options;
     uint64_t value[GPU_ELEMENT_WORDS], parameter[GPU_ELEMENT_WORDS];
 } gpu_arguments;

@@ -25,7 +25,12 @@
  *     GPU_BARRIER()                  for the whole block; orders block memory
  *     GPU_LOOK_BACK                  1 if a block may wait for one that has started, else 0
  *     gpu_vector                     16 aligned bytes, as the uint32_t members x, y, z and w
- *     gpu_popcount(uint32_t)
+ *     GPU_HAS_DOUBLE                 1 if the type exists, else 0
+ *     gpu_popcount(uint32_t), gpu_leading_zeros(uint64_t), gpu_multiply_high(uint64_t, uint64_t)
+ *     GPU_ATOMIC_ADD, _MAX, _AND     on a uint32_t in device or block memory; they order nothing,
+ *     and _OR                        and give what was there
+ *     gpu_from_f16, gpu_to_f16       between a float and the bits of an f16, rounding to even
+ *     gpu_square_root                of a float or a double, correctly rounded
  * Floats must round to nearest, keep denormals, and never be fused.
  *
  * prelude.h comes before a user's function, and gives it C's names (sqrt, INT32_MAX and so on) and
@@ -65,7 +70,13 @@
 
 #define GPU_SIZE_OF(type) ((type) >> 8)
 #define GPU_IS_SIGNED(type) (((type)&0xff) == 1)
-#define GPU_IS_FLOAT(type) (((type)&0xff) == 3)
+#define GPU_IS_FLOAT(type) (((type)&0xff) == 3 || ((type)&0xff) == 5)
+#define GPU_IS_STRUCT(type) (((type)&0xff) == 4)
+#define GPU_IS_HALF(type) ((type) == GPU_F16 || (type) == GPU_BF16)
+#define GPU_F16 0x203
+#define GPU_BF16 0x205
+#define GPU_F32 0x403
+#define GPU_F64 0x803
 
 /* How many elements of a size fill one 16-byte access; 1 if none does. */
 #define GPU_PER_VECTOR(size) (16 % (size) == 0 ? 16 / (size) : 1)
@@ -127,6 +138,13 @@ GPU_FUNCTION uint64_t gpu_limited(uint64_t count, gpu_address limit, uint64_t un
 #define GPU_ELEMENT_COUNT() \
     gpu_limited(arguments.count, GPU_ADDRESS(GPU_LIMIT), arguments.limit_unit)
 
+/* And how many its table has. */
+#define GPU_TABLE_COUNT() \
+    gpu_limited(arguments.table_count, GPU_ADDRESS(GPU_TABLE_LIMIT), arguments.table_limited)
+
+#define GPU_RAISE_FAULT() \
+    GPU_ATOMIC_MAX((GPU_GLOBAL uint32_t *)GPU_ADDRESS(GPU_FAULT), (uint32_t)arguments.kind)
+
 /* Walks `index` over 0 .. count - 1, sharing them out among all threads of the launch. */
 #define GPU_FOR_GRID(index, count)                                                         \
     for (uint64_t index = (uint64_t)GPU_BLOCK * GPU_THREADS + GPU_THREAD; index < (count); \
@@ -144,10 +162,71 @@ GPU_FUNCTION uint64_t gpu_load_bits(gpu_view view, uint64_t index, uint32_t size
     return GPU_ELEMENT(uint64_t, view, index);
 }
 
+GPU_FUNCTION void gpu_store_bits(gpu_view view, uint64_t index, uint32_t size, uint64_t bits)
+{
+    if (size == 1)
+        GPU_ELEMENT(uint8_t, view, index) = (uint8_t)bits;
+    else if (size == 2)
+        GPU_ELEMENT(uint16_t, view, index) = (uint16_t)bits;
+    else if (size == 4)
+        GPU_ELEMENT(uint32_t, view, index) = (uint32_t)bits;
+    else
+        GPU_ELEMENT(uint64_t, view, index) = bits;
+}
+
+/* Defines `name`, which reads the bits of a `from` as a `to` of the same size. */
+#define GPU_PUN(name, to, from)      \
+    GPU_FUNCTION to name(from given) \
+    {                                \
+        const union {                \
+            from given;              \
+            to taken;                \
+        } both = {given};            \
+        return both.taken;           \
+    }
+
+GPU_PUN(gpu_as_f32, float, uint32_t)
+GPU_PUN(gpu_f32_bits, uint32_t, float)
+#if GPU_HAS_DOUBLE
+GPU_PUN(gpu_as_f64, double, uint64_t)
+GPU_PUN(gpu_f64_bits, uint64_t, double)
+#endif
+
+/* A half float lies in memory as a uint16_t. `type` is GPU_F16 or GPU_BF16. */
+GPU_FUNCTION float gpu_from_half(uint32_t bits, uint32_t type)
+{
+    return type == GPU_F16 ? gpu_from_f16((uint16_t)bits) : gpu_as_f32(bits << 16);
+}
+
+GPU_FUNCTION uint16_t gpu_to_half(float number, uint32_t type)
+{
+    const uint32_t bits = gpu_f32_bits(number);
+    if (number != number)
+        return type == GPU_F16 ? 0x7e00 : 0x7fc0;
+    return type == GPU_F16 ? gpu_to_f16(number)
+                           : (uint16_t)((bits + 0x7fff + (bits >> 16 & 1)) >> 16);
+}
+
+/* An element as it is computed with. */
+#if defined GPU_SOURCE_TYPE && GPU_IS_HALF(GPU_SOURCE_TYPE)
+#define GPU_READ_SOURCE(element) gpu_from_half(element, GPU_SOURCE_TYPE)
+#else
+#define GPU_READ_SOURCE(element) (element)
+#endif
+#if defined GPU_SECOND_TYPE && GPU_IS_HALF(GPU_SECOND_TYPE)
+#define GPU_READ_SECOND(element) gpu_from_half(element, GPU_SECOND_TYPE)
+#else
+#define GPU_READ_SECOND(element) (element)
+#endif
+
 #ifdef GPU_DESTINATION_TYPE
 GPU_UNPACKER(gpu_unpack_destination, gpu_destination)
+#endif
 
 /* What is stored for a computed result: every NaN becomes the one that all devices give. */
+#if defined GPU_DESTINATION_TYPE && GPU_IS_HALF(GPU_DESTINATION_TYPE)
+#define gpu_canonical(result) gpu_to_half(result, GPU_DESTINATION_TYPE)
+#elif defined GPU_DESTINATION_TYPE
 GPU_FUNCTION gpu_destination gpu_canonical(gpu_destination result)
 {
 #if GPU_IS_FLOAT(GPU_DESTINATION_TYPE)

@@ -4,6 +4,9 @@
 #pragma OPENCL FP_CONTRACT OFF
 #ifdef cl_khr_fp64
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#define GPU_HAS_DOUBLE 1
+#else
+#define GPU_HAS_DOUBLE 0
 #endif
 
 /* Macros, because some drivers' own headers have these typedefs, and C99 forbids a second. */
@@ -35,7 +38,8 @@
 #define GPU_KERNEL                                                                                \
     __kernel __attribute__((reqd_work_group_size(GPU_THREADS, 1, 1))) void GPU_NAME(              \
         GPU_MEMORY(0), GPU_MEMORY(1), GPU_MEMORY(2), GPU_MEMORY(3), GPU_MEMORY(4), GPU_MEMORY(5), \
-        GPU_MEMORY(6), GPU_MEMORY(7), GPU_MEMORY(8), GPU_MEMORY(9), const gpu_arguments arguments)
+        GPU_MEMORY(6), GPU_MEMORY(7), GPU_MEMORY(8), GPU_MEMORY(9), GPU_MEMORY(10),               \
+        GPU_MEMORY(11), const gpu_arguments arguments)
 
 // clang-format off
 #define GPU_ADDRESS(operand)                                             \
@@ -43,7 +47,8 @@
       (operand) == 2 ? gpu_memory_2 : (operand) == 3 ? gpu_memory_3 :    \
       (operand) == 4 ? gpu_memory_4 : (operand) == 5 ? gpu_memory_5 :    \
       (operand) == 6 ? gpu_memory_6 : (operand) == 7 ? gpu_memory_7 :    \
-      (operand) == 8 ? gpu_memory_8 : gpu_memory_9) + arguments.operands[operand].at)
+      (operand) == 8 ? gpu_memory_8 : (operand) == 9 ? gpu_memory_9 :    \
+      (operand) == 10 ? gpu_memory_10 : gpu_memory_11) + arguments.operands[operand].at)
 // clang-format on
 
 typedef uint4 gpu_vector;
@@ -51,4 +56,24 @@ typedef uint4 gpu_vector;
 GPU_FUNCTION uint gpu_popcount(uint bits)
 {
     return popcount(bits);
+}
+
+#define gpu_leading_zeros(bits) ((uint)clz((ulong)(bits)))
+#define gpu_multiply_high(a, b) mul_hi((ulong)(a), (ulong)(b))
+#define GPU_ATOMIC_ADD atomic_add
+#define GPU_ATOMIC_MAX atomic_max
+#define GPU_ATOMIC_AND atomic_and
+#define GPU_ATOMIC_OR atomic_or
+#define gpu_square_root sqrt
+
+GPU_FUNCTION float gpu_from_f16(ushort bits)
+{
+    return vload_half(0, (const half *)&bits);
+}
+
+GPU_FUNCTION ushort gpu_to_f16(float number)
+{
+    ushort bits;
+    vstore_half_rte(number, 0, (half *)&bits);
+    return bits;
 }

@@ -41,6 +41,9 @@ const char *gpu_type_text(gpuc_type type, const char *struct_name)
         return #c_type;
         GPUC_NUMBERS(SPELL)
 #undef SPELL
+    case GPUC_F16:
+    case GPUC_BF16:
+        return "uint16_t";
     default:
         return struct_name;
     }

@@ -68,16 +68,19 @@ static bool knows_types(const gpuc_task *task)
     for (int i = 0; i < GPUC_MAX_VIEWS; i++) {
         const gpuc_type type = task->operands[i].type;
 #define IS_NUMBER(name, value, text, c_type) type == name ||
+        if ((type == GPUC_F16 || type == GPUC_BF16) && task->kind >= GPUC_CMD_SORT)
+            continue;
         if (!(GPUC_NUMBERS(IS_NUMBER) type == 0 || GPUC_TYPE_FAMILY(type) == GPUC_OPAQUE))
             return false;
     }
     return true;
 }
 
-gpuc_status gpu_list_launches(const gpu_target *target, const gpuc_task *task, gpuc_place scratch,
+gpuc_status gpu_list_launches(const gpu_target *target, const gpuc_work *work,
                               gpu_launches *launches)
 {
     const gpuc_host *host = target->host;
+    const gpuc_task *task = work->task;
     const size_t kind = task->kind;
     if (kind >= sizeof commands / sizeof *commands || !commands[kind].plan)
         return host->fail(GPUC_ERROR_UNSUPPORTED, "the plugin knows no command of kind %zu", kind);
@@ -86,7 +89,7 @@ gpuc_status gpu_list_launches(const gpu_target *target, const gpuc_task *task, g
                           "the command has an option, operator or type that is newer than the "
                           "plugin");
 
-    gpu_planner planner = {target, task, scratch, launches, false};
+    gpu_planner planner = {target, task, work->scratch, work->fault, launches, false};
     launches->count = launches->variant_count = 0;
     launches->scratch_bytes = 0;
     if (task->count || commands[kind].writes_empty)

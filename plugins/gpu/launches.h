@@ -15,7 +15,13 @@
     X(for_each, 256, 4)   \
     X(reduce, 256, 16)    \
     X(scan, 256, 16)      \
-    X(select, 256, 16)
+    X(select, 256, 16)    \
+    X(sort, 512, 16)      \
+    X(merge, 256, 16)     \
+    X(gather, 256, 8)     \
+    X(scatter, 256, 8)    \
+    X(histogram, 256, 16) \
+    X(bound, 256, 4)
 
 typedef struct gpu_shape {
     uint32_t threads, items;
@@ -55,7 +61,7 @@ typedef struct gpu_launch {
     gpu_arguments arguments;
 } gpu_launch;
 
-enum { GPU_MOST_LAUNCHES = 16, GPU_MOST_VARIANTS = 6 };
+enum { GPU_MOST_LAUNCHES = 32, GPU_MOST_VARIANTS = 6 };
 
 typedef struct gpu_launches {
     uint32_t count, variant_count; /* there may be no launch at all */
@@ -66,5 +72,5 @@ typedef struct gpu_launches {
 } gpu_launches;
 
 /* The same task always gives the same list. GPUC_ERROR_UNSUPPORTED declines it. */
-gpuc_status gpu_list_launches(const gpu_target *target, const gpuc_task *task, gpuc_place scratch,
+gpuc_status gpu_list_launches(const gpu_target *target, const gpuc_work *work,
                               gpu_launches *launches);

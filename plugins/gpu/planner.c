@@ -76,6 +76,16 @@ gpu_launch *gpu_add_launch(gpu_planner *planner, const gpu_variant *variant, uin
     }
     if (extent.unit)
         gpu_bind(launch, GPU_LIMIT, &(gpuc_operand){.start = extent.limit});
+
+    const gpuc_task *task = planner->task;
+    launch->arguments.kind = task->kind;
+    launch->arguments.table_count =
+        task->operands[task->kind == GPUC_CMD_SCATTER ? GPUC_DESTINATION : GPUC_TABLE].count;
+    launch->arguments.table_limited = (task->uses & GPUC_USES_TABLE_LIMIT) != 0;
+    if (launch->arguments.table_limited)
+        gpu_bind(launch, GPU_TABLE_LIMIT, &(gpuc_operand){.start = task->table_limit});
+    if (task->uses & GPUC_USES_FAULT)
+        gpu_bind(launch, GPU_FAULT, &(gpuc_operand){.start = planner->fault});
     return launch;
 }
 

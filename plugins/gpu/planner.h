@@ -7,7 +7,7 @@
 typedef struct gpu_planner {
     const gpu_target *target;
     const gpuc_task *task;
-    gpuc_place scratch;
+    gpuc_place scratch, fault;
     gpu_launches *launches;
     bool too_large; /* the task is declined once its planner returns, so that none has to check */
 } gpu_planner;
@@ -62,7 +62,8 @@ void gpu_set_shape(const gpu_planner *planner, gpu_variant *variant, gpu_shape s
 /* Dense and dirty elements of scratch, aligned to 64 bytes. */
 gpuc_operand gpu_take_scratch(gpu_planner *planner, gpuc_type type, uint64_t count);
 
-/* Adds a launch, with no operands yet. With no variant the caller sets its kind. */
+/* Adds a launch, with no operands yet but the limits and the error word. With no variant the caller
+ * sets its kind. */
 gpu_launch *gpu_add_launch(gpu_planner *planner, const gpu_variant *variant, uint64_t blocks,
                            gpu_extent extent);
 void gpu_bind(gpu_launch *launch, int index, const gpuc_operand *operand);

@@ -184,7 +184,7 @@ static gpuc_status list(const gpu_programs *programs, const gpuc_work *work, gpu
     gpu_target target = programs->target;
     if (work->plan->state[PLAN_DEFAULT_SHAPES])
         target.shapes = gpu_default_shapes;
-    return gpu_list_launches(&target, work->task, work->scratch, launches);
+    return gpu_list_launches(&target, work, launches);
 }
 
 static gpuc_status plan_kernels(gpu_programs *programs, const gpuc_task *task, gpuc_plan *plan)

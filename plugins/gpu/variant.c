@@ -36,7 +36,7 @@ static char *add_number(char *end, uint64_t number)
 
 static char *add_type(char *end, gpuc_type type)
 {
-    static const char *const families[] = {"", "i", "u", "f", "s"};
+    static const char *const families[] = {"", "i", "u", "f", "s", "bf"};
     const gpuc_type family = GPUC_TYPE_FAMILY(type);
     return type ? add_number(add_word(end, families[family]), 8 * GPUC_TYPE_SIZE(type)) : end;
 }

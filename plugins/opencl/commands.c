@@ -10,7 +10,9 @@
 static bool only_moves_bits(const gpuc_task *task)
 {
     return task->kind == GPUC_CMD_MEMSET || task->kind == GPUC_CMD_COPY ||
-           task->kind == GPUC_CMD_FILL || task->kind == GPUC_CMD_SELECT;
+           task->kind == GPUC_CMD_FILL || task->kind == GPUC_CMD_SELECT ||
+           (task->kind >= GPUC_CMD_SORT &&
+            (task->kind != GPUC_CMD_HISTOGRAM || task->uses & GPUC_USES_TABLE));
 }
 
 static gpuc_status find_needs(const gpuc_host *host, const gpuc_task *task, uint32_t *needs)
@@ -53,7 +55,7 @@ static gpuc_status plan(void *state, const gpuc_task *task, gpuc_plan *planned)
 static gpuc_status enqueue(const opencl_stream *stream, opencl_kernel *kernel,
                            const gpu_launch *launch)
 {
-    _Static_assert(GPU_OPERANDS == 10, "GPU_KERNEL takes a buffer for each operand");
+    _Static_assert(GPU_OPERANDS == 12, "GPU_KERNEL takes a buffer for each operand");
     const gpuc_host *host = stream->device->host;
     const size_t threads = launch->threads, all_threads = threads * launch->blocks;
     pthread_mutex_lock(&kernel->lock);

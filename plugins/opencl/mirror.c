@@ -2,7 +2,7 @@
 
 #include "transfer.h"
 
-enum { LIMIT = GPUC_MAX_VIEWS };
+enum { LIMIT = GPUC_MAX_VIEWS, TABLE_LIMIT, PLACES };
 
 /* The link that holds the mirror of `memory`, or else the NULL at the end of its chain. */
 static opencl_mirror **find(opencl_device *device, cl_mem memory)
@@ -45,7 +45,9 @@ void opencl_mirrors_take(opencl_device *device, const gpuc_task *task, opencl_mi
             set->of[i] = *find(device, task->operands[i].start.memory);
     if (task->uses & GPUC_USES_LIMIT)
         set->of[LIMIT] = *find(device, task->limit.memory);
-    for (size_t i = 0; i <= LIMIT; i++)
+    if (task->uses & GPUC_USES_TABLE_LIMIT)
+        set->of[TABLE_LIMIT] = *find(device, task->table_limit.memory);
+    for (size_t i = 0; i < PLACES; i++)
         set->any |= set->of[i] != NULL;
     if (!set->any)
         pthread_mutex_unlock(&device->mirror_lock);
@@ -55,7 +57,7 @@ void opencl_mirrors_give_back(opencl_device *device, const opencl_mirror_set *se
 {
     if (!set->any)
         return;
-    for (size_t i = 0; i <= LIMIT; i++)
+    for (size_t i = 0; i < PLACES; i++)
         if (set->of[i] && end)
             opencl_mark_follow(&set->of[i]->last_use, end);
     pthread_mutex_unlock(&device->mirror_lock);
@@ -64,8 +66,11 @@ void opencl_mirrors_give_back(opencl_device *device, const opencl_mirror_set *se
 /* An operand's own bytes and no others: the host may be writing those between them. */
 static gpuc_rows operand_rows(const gpuc_task *task, size_t index)
 {
-    if (index == LIMIT)
-        return (gpuc_rows){.start = task->limit, .width = 8, .height = 1, .pitch = 8};
+    if (index >= LIMIT)
+        return (gpuc_rows){.start = index == LIMIT ? task->limit : task->table_limit,
+                           .width = 8,
+                           .height = 1,
+                           .pitch = 8};
     const gpuc_operand *operand = &task->operands[index];
     const uint64_t size = GPUC_TYPE_SIZE(operand->type);
     const uint64_t width = task->uses & GPUC_USES_ROWS ? task->width : 1;
@@ -78,7 +83,7 @@ static gpuc_rows operand_rows(const gpuc_task *task, size_t index)
 /* Whether the task writes all of the operand and reads none, which then needs no push. */
 static bool is_replaced(const gpuc_task *task, size_t index)
 {
-    if (index != GPUC_DESTINATION || task->uses & GPUC_USES_LIMIT)
+    if (index != GPUC_DESTINATION || task->uses & (GPUC_USES_LIMIT | GPUC_USES_FAULT))
         return false;
     switch (task->kind) {
     case GPUC_CMD_MEMSET:
@@ -106,7 +111,7 @@ gpuc_status opencl_mirrors_push(const opencl_mirror_set *set, const gpuc_task *t
                                 cl_command_queue queue)
 {
     gpuc_status status = GPUC_OK;
-    for (size_t i = 0; i <= LIMIT && !status; i++) {
+    for (size_t i = 0; i < PLACES && !status; i++) {
         if (!set->of[i])
             continue;
         status = opencl_mark_precede(&set->of[i]->last_use, queue);

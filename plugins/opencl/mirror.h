@@ -21,7 +21,7 @@ typedef struct opencl_mirror {
 
 /* For each operand of a task, its mirror or NULL. */
 typedef struct opencl_mirror_set {
-    opencl_mirror *of[GPUC_MAX_VIEWS + 1]; /* the last is for the task's limit */
+    opencl_mirror *of[GPUC_MAX_VIEWS + 2]; /* the last are for the task's two limits */
     bool any;
 } opencl_mirror_set;
 

@@ -79,7 +79,7 @@ static void print_task(module *out, gpuc_kind kind, gpuc_operator op, uint64_t u
                      [GPUC_SOURCE] = {.stride = 2, .type = source},
                      [GPUC_SECOND] = {.stride = 2, .type = source}}};
     gpu_launches launches;
-    gpu_list_launches(&out->target, &task, (gpuc_place){0}, &launches);
+    gpu_list_launches(&out->target, &(gpuc_work){.task = &task}, &launches);
     for (uint32_t i = 0; i < launches.variant_count; i++)
         print_kernel(out, &launches.variants[i]);
 }
