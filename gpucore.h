@@ -2407,6 +2407,8 @@ typedef struct gpuc__cpu {
 typedef struct gpuc__run gpuc__run;
 typedef void gpuc__tile_work(const gpuc__run *run, gpuc__workspace *workspace, uint64_t first,
                              size_t count);
+typedef void gpuc__generator(const gpuc__run *run, gpuc__workspace *workspace, char *out,
+                             uint64_t first, size_t count);
 struct gpuc__run {
     gpuc__team team;
     gpuc__cpu *cpu;
@@ -2421,6 +2423,11 @@ struct gpuc__run {
     void *scratch;
     gpuc__workspace *workspace; /* of the thread that leads */
     gpuc__tile_work *each;
+    const void *job; /* what the kernel has worked out for its tiles */
+    /* For gpuc__generate_all. */
+    gpuc__generator *generator;
+    gpuc_type generated;
+    size_t strip;
 };
 
 /* The size of the task's largest elements, which sets how many make a tile. */
@@ -2446,6 +2453,31 @@ static inline char *gpuc__element(const gpuc_operand *operand, uint64_t index)
     return (char *)operand->start.memory + operand->start.offset + index * gpuc__byte_step(operand);
 }
 
+/* A memcpy with no call, for a size that may not be constant: its last piece overlaps the others.
+ */
+static inline __attribute__((always_inline)) void gpuc__copy_element(char *out, const char *in,
+                                                                     size_t size)
+{
+    if (size >= 16) {
+        for (size_t at = 0; at + 16 < size; at += 16)
+            memcpy(out + at, in + at, 16);
+        memcpy(out + size - 16, in + size - 16, 16);
+    } else if (size >= 8) {
+        memcpy(out, in, 8);
+        if (size > 8)
+            memcpy(out + size - 8, in + size - 8, 8);
+    } else if (size >= 4) {
+        memcpy(out, in, 4);
+        if (size > 4)
+            memcpy(out + size - 4, in + size - 4, 4);
+    } else {
+        if (size > 1)
+            memcpy(out, in, 2);
+        if (size != 2)
+            out[size - 1] = in[size - 1];
+    }
+}
+
 /* Copies `count` pieces of `size` bytes, which lie a step of bytes apart on either side. */
 GPUC__SHARED void gpuc__move(char *out, size_t out_step, const char *in, size_t in_step,
                              size_t size, size_t count);
@@ -2456,6 +2488,12 @@ static inline gpuc_type gpuc__computed_as(gpuc_type type)
     if (GPUC_TYPE_SIZE(type) >= 4 || !gpuc__is_number(type))
         return type;
     return gpuc__is_float(type) ? (gpuc_type)GPUC_F32 : 4 << 8 | GPUC_TYPE_FAMILY(type);
+}
+
+/* What a user's function takes or returns an element as. */
+static inline gpuc_type gpuc__passed_as(gpuc_type type)
+{
+    return gpuc__is_half(type) ? (gpuc_type)GPUC_F32 : type;
 }
 
 /* Whether one type becomes the other with no work: they are of one size, and both are integers or
@@ -2471,6 +2509,16 @@ static inline bool gpuc__same_bits(gpuc_type a, gpuc_type b)
  * integers may `saturate`. `out` may be `in` if the types have one size. */
 GPUC__SHARED void gpuc__convert(const gpuc__run *run, char *out, gpuc_type to, const char *in,
                                 size_t in_step, gpuc_type from, size_t count, bool saturate);
+
+/* The same for the bits of one number. */
+static inline uint64_t gpuc__converted(const gpuc__run *run, gpuc_type to, uint64_t bits,
+                                       gpuc_type from)
+{
+    uint64_t result = 0;
+    gpuc__convert(run, (char *)&result, to, (const char *)&bits, GPUC_TYPE_SIZE(from), from, 1,
+                  false);
+    return result;
+}
 
 /* The elements, dense and converted to `type`: where they are if they are so already, else in
  * `buffer`. To have a float's bits, ask for its own type. */
@@ -2513,11 +2561,22 @@ static inline gpuc__sink gpuc__sink_open(const gpuc__run *run, const gpuc_operan
 }
 
 /* Has a generator make the elements, as `type`, through a sink on the workspace's first strip. */
-typedef void gpuc__generator(const gpuc__run *run, gpuc__workspace *workspace, char *out,
-                             uint64_t first, size_t count);
 GPUC__SHARED void gpuc__generate(const gpuc__run *run, gpuc__workspace *workspace,
                                  const gpuc_operand *destination, gpuc_type type, uint64_t first,
                                  size_t count, gpuc__generator *generator);
+/* The same for the whole destination, `strip` elements or fewer at a time, and in order in a tile.
+ */
+GPUC__SHARED void gpuc__generate_all(gpuc__run *run, gpuc_type type, size_t strip,
+                                     gpuc__generator *generator);
+
+/* The loop `repeat`, for elements of any size. */
+GPUC__SHARED void gpuc__repeat(const gpuc__run *run, char *out, const char *values, size_t size,
+                               size_t lead, size_t batch, size_t count);
+/* Repeats the first `have` bytes until there are `bytes`. */
+GPUC__SHARED void gpuc__replicate(char *out, size_t have, size_t bytes);
+/* Copies in parallel, as a step of the run's leader. */
+GPUC__SHARED void gpuc__copy_operand(const gpuc__run *run, const gpuc_operand *destination,
+                                     const gpuc_operand *source, uint64_t count);
 
 /* What a tile tells later ones: the scratch of a scan or a compaction is one of these a tile. No
  * thread waits for a chain of others, since each adds up every earlier value for itself. */
@@ -2681,11 +2740,7 @@ GPUC__DEFINE_KERNEL(gpuc__select_kernel, gpuc__cpu_compact, gpuc__notice_bytes)
 GPUC__DEFINE_KERNEL(gpuc__partition_kernel, NULL, NULL)
 GPUC__DEFINE_KERNEL(gpuc__run_lengths_kernel, NULL, NULL)
 
-/* ---- Conversion between numbers ----
- *
- * A conversion is a short route of loops, by way of the 32 and 64-bit types. Only its last step
- * rounds to the nearest. One before it that must drop bits rounds to odd, which keeps the last step
- * from seeing a tie that was not there. */
+/* ---- Built-in operators on elements, and adjacent differences ---- */
 
 /* ---- Loops that make each element from its own inputs alone ----
  *
@@ -2695,20 +2750,20 @@ GPUC__DEFINE_KERNEL(gpuc__run_lengths_kernel, NULL, NULL)
 enum { GPUC__LANEWISE_BLOCK = 32 }; /* elements */
 
 typedef struct gpuc__lanewise {
-    void (*loops[2])(char *out, const char *left, const char *right, size_t blocks, uint64_t p,
-                     uint64_t q); /* portable, and wide */
+    void (*loops[2])(char *out, const char *left, const char *right, size_t blocks,
+                     const uint64_t *constants); /* portable, and wide */
     uint8_t out_size, in_size;
 } gpuc__lanewise;
 
-/* A loop with its two constants. */
+/* A loop with its constants. */
 typedef struct gpuc__formula {
     const gpuc__lanewise *lanewise;
-    uint64_t p, q;
+    uint64_t constants[5];
 } gpuc__formula;
 
 static inline gpuc__formula gpuc__formula_of(const gpuc__lanewise *lanewise, uint64_t p, uint64_t q)
 {
-    const gpuc__formula formula = {lanewise, p, q};
+    const gpuc__formula formula = {lanewise, {p, q}};
     return formula;
 }
 
@@ -2717,17 +2772,18 @@ GPUC__SHARED void gpuc__apply(const gpuc__run *run, const gpuc__formula *formula
                               const char *left, const char *right, size_t count);
 
 /* GPUC__LANEWISE(name, to, from, expression) defines the gpuc__lanewise `name`. The expression has
- * the elements `a` and `b` and the constants `p` and `q`, all of the type `from`. GPUC__SCALARWISE
- * is for what AVX2 has no instruction for. */
+ * the elements `a` and `b` and the constants `p` and `q`, all of the type `from`, and the bits of
+ * the constants `r`, `s` and `t`. GPUC__SCALARWISE is for what gains little from AVX2. */
 // clang-format off
 #define GPUC__LANEWISE_LOOP(name, attributes, to, from, ...)                                       \
     attributes static void name(char *out, const char *left, const char *right, size_t blocks,     \
-                                uint64_t p_bits, uint64_t q_bits)                                  \
+                                const uint64_t *constants)                                         \
     {                                                                                              \
         GPUC__UNFUSED                                                                              \
+        __attribute__((unused)) const uint64_t r = constants[2], s = constants[3], t = constants[4]; \
         from p, q;                                                                                 \
-        __builtin_memcpy(&p, &p_bits, sizeof p);                                                   \
-        __builtin_memcpy(&q, &q_bits, sizeof q);                                                   \
+        __builtin_memcpy(&p, &constants[0], sizeof p);                                             \
+        __builtin_memcpy(&q, &constants[1], sizeof q);                                             \
         GPUC__INDEPENDENT                                                                          \
         for (size_t i = 0; i < blocks * GPUC__LANEWISE_BLOCK; i++) {                               \
             __attribute__((unused)) const from a = ((const from *)(const void *)left)[i],          \
@@ -2768,6 +2824,241 @@ GPUC__INLINE double gpuc__canonical_f64(double value)
     gpuc__canonicalize(&value, GPUC_F64);
     return value;
 }
+
+#ifdef __x86_64__
+#include <immintrin.h>
+#endif
+
+/* Of two equal floats, the or of their bits is -0 if either is. */
+#define GPUC__LESSER_BITS(real, a, b) \
+    (real(a) < real(b) ? (a) : real(b) < real(a) ? (b) : (a) | (b))
+#define GPUC__FLOAT_MIN(real, nan, a, b, flip) \
+    (__builtin_isunordered(real(a), real(b))   \
+         ? (nan)                               \
+         : GPUC__LESSER_BITS(real, (a) ^ (flip), (b) ^ (flip)) ^ (flip))
+
+/* A comparison holds for some of these. A greater-than is a less-than, the other way round. */
+enum { GPUC__IF_LESS = 1, GPUC__IF_EQUAL = 2, GPUC__IF_NEITHER = 4 };
+#define GPUC__HOLDS(a, b, cases) \
+    (((a) < (b) ? (cases) : (a) == (b) ? (cases) >> 1 : (cases) >> 2) & 1)
+
+/* A sum is a difference when `p` negates b. A min is a max, or unsigned, when `p` flips the order;
+ * and the absolute value is a max in which `q` negates b. */
+// clang-format off
+GPUC__LANEWISE(gpuc__sum_32, uint32_t, uint32_t, a + ((b ^ p) - p));
+GPUC__LANEWISE(gpuc__sum_64, uint64_t, uint64_t, a + ((b ^ p) - p));
+GPUC__LANEWISE(gpuc__sum_f32, float, uint32_t, gpuc__canonical_f32(gpuc__f32_from_bits(a) + gpuc__f32_from_bits(b ^ p)));
+GPUC__LANEWISE(gpuc__sum_f64, double, uint64_t, gpuc__canonical_f64(gpuc__f64_from_bits(a) + gpuc__f64_from_bits(b ^ p)));
+GPUC__LANEWISE(gpuc__product_32, uint32_t, uint32_t, a * b);
+GPUC__SCALARWISE(gpuc__product_64, uint64_t, uint64_t, a * b);
+GPUC__LANEWISE(gpuc__product_f32, float, float, gpuc__canonical_f32(a * b));
+GPUC__LANEWISE(gpuc__product_f64, double, double, gpuc__canonical_f64(a * b));
+GPUC__LANEWISE(gpuc__min_32, uint32_t, uint32_t, (int32_t)(a ^ p) < (int32_t)(((b ^ q) - q) ^ p) ? a : (b ^ q) - q);
+GPUC__LANEWISE(gpuc__min_64, uint64_t, uint64_t, (int64_t)(a ^ p) < (int64_t)(((b ^ q) - q) ^ p) ? a : (b ^ q) - q);
+GPUC__LANEWISE(gpuc__min_f32, uint32_t, uint32_t, GPUC__FLOAT_MIN(gpuc__f32_from_bits, GPUC_NAN_F32, a, b ^ q, p));
+GPUC__LANEWISE(gpuc__min_f64, uint64_t, uint64_t, GPUC__FLOAT_MIN(gpuc__f64_from_bits, GPUC_NAN_F64, a, b ^ q, p));
+GPUC__LANEWISE(gpuc__compare_32, uint8_t, int32_t, GPUC__HOLDS(a ^ p, b ^ p, q));
+GPUC__LANEWISE(gpuc__compare_64, uint8_t, int64_t, GPUC__HOLDS(a ^ p, b ^ p, q));
+GPUC__LANEWISE(gpuc__compare_f32, uint8_t, uint32_t, GPUC__HOLDS(gpuc__f32_from_bits(a), gpuc__f32_from_bits(b), q));
+GPUC__LANEWISE(gpuc__compare_f64, uint8_t, uint64_t, GPUC__HOLDS(gpuc__f64_from_bits(a), gpuc__f64_from_bits(b), q));
+GPUC__SCALARWISE(gpuc__quotient_i32, uint32_t, int32_t, b == -1 ? -(uint32_t)a : b ? (uint32_t)(a / b) : 0);
+GPUC__SCALARWISE(gpuc__quotient_i64, uint64_t, int64_t, b == -1 ? -(uint64_t)a : b ? (uint64_t)(a / b) : 0);
+GPUC__SCALARWISE(gpuc__quotient_u32, uint32_t, uint32_t, b ? a / b : 0);
+GPUC__SCALARWISE(gpuc__quotient_u64, uint64_t, uint64_t, b ? a / b : 0);
+GPUC__LANEWISE(gpuc__quotient_f32, float, float, gpuc__canonical_f32(a / b));
+GPUC__LANEWISE(gpuc__quotient_f64, double, double, gpuc__canonical_f64(a / b));
+/* An or is the bits of both an and, which `p` keeps, and an xor, which `q` keeps. */
+GPUC__LANEWISE(gpuc__bitwise, uint32_t, uint32_t, (a & b & p) | ((a ^ b) & q));
+
+/* Compilers leave a square root scalar, for the sake of errno. */
+#ifdef __x86_64__
+#define GPUC__ROOT_LOOP(name, target, type, vector, root)                                          \
+    target static void name(char *out, const char *left, const char *right, size_t blocks,         \
+                            const uint64_t *constants)                                             \
+    {                                                                                              \
+        (void)right, (void)constants;                                                              \
+        for (size_t at = 0; at < blocks * GPUC__LANEWISE_BLOCK * sizeof(type); at += sizeof(vector)) { \
+            vector v;                                                                              \
+            memcpy(&v, left + at, sizeof v);                                                       \
+            v = root(v);                                                                           \
+            const __typeof__(v != v) nans = v != v, nan = (__typeof__(nans))((vector){0} + (type)__builtin_nan("")); \
+            v = (vector)(((__typeof__(nans))v & ~nans) | (nan & nans));                            \
+            memcpy(out + at, &v, sizeof v);                                                        \
+        }                                                                                          \
+    }
+#define GPUC__ROOT(name, type, narrow, wide, suffix)                                               \
+    GPUC__ROOT_LOOP(name##_portable, , type, narrow, _mm_sqrt_##suffix)                            \
+    GPUC__ROOT_LOOP(name##_wide, GPUC__TARGET_AVX2, type, wide, _mm256_sqrt_##suffix)              \
+    static const gpuc__lanewise name = {{name##_portable, name##_wide}, sizeof(type), sizeof(type)}
+GPUC__ROOT(gpuc__root_f32, float, __m128, __m256, ps);
+GPUC__ROOT(gpuc__root_f64, double, __m128d, __m256d, pd);
+#else
+GPUC__LANEWISE(gpuc__root_f32, float, float, gpuc__canonical_f32(__builtin_sqrtf(a)));
+GPUC__LANEWISE(gpuc__root_f64, double, double, gpuc__canonical_f64(__builtin_sqrt(a)));
+#endif
+// clang-format on
+
+static gpuc__formula gpuc__comparison(gpuc_operator op, const gpuc__lanewise *loop, uint64_t order)
+{
+    const uint64_t less = op == GPUC_EQUAL ? 0 : GPUC__IF_LESS;
+    const uint64_t equal =
+        op == GPUC_EQUAL || op == GPUC_LESS_EQUAL || op == GPUC_GREATER_EQUAL ? GPUC__IF_EQUAL : 0;
+    return gpuc__formula_of(loop, order,
+                            less | equal | (op == GPUC_UNEQUAL ? GPUC__IF_NEITHER : 0));
+}
+
+/* For a type of 32 or 64 bits. To negate, it multiplies, and the caller supplies the -1. */
+static gpuc__formula gpuc__formula_for(gpuc_operator op, gpuc_type type)
+{
+    static const struct {
+        const gpuc__lanewise *sum, *product, *min, *compare, *quotient;
+    } by_type[3][2] = {
+        {{&gpuc__sum_32, &gpuc__product_32, &gpuc__min_32, &gpuc__compare_32, &gpuc__quotient_i32},
+         {&gpuc__sum_64, &gpuc__product_64, &gpuc__min_64, &gpuc__compare_64, &gpuc__quotient_i64}},
+        {{&gpuc__sum_32, &gpuc__product_32, &gpuc__min_32, &gpuc__compare_32, &gpuc__quotient_u32},
+         {&gpuc__sum_64, &gpuc__product_64, &gpuc__min_64, &gpuc__compare_64, &gpuc__quotient_u64}},
+        {{&gpuc__sum_f32, &gpuc__product_f32, &gpuc__min_f32, &gpuc__compare_f32,
+          &gpuc__quotient_f32},
+         {&gpuc__sum_f64, &gpuc__product_f64, &gpuc__min_f64, &gpuc__compare_f64,
+          &gpuc__quotient_f64}}};
+    const gpuc_type family = GPUC_TYPE_FAMILY(type);
+    const bool wide = GPUC_TYPE_SIZE(type) == 8;
+    const __typeof__(by_type[0][0]) *loops = &by_type[family - GPUC_SIGNED][wide];
+    const uint64_t negation = family == GPUC_FLOAT ? gpuc__sign_bit(type) : UINT64_MAX;
+    const uint64_t order = family == GPUC_UNSIGNED ? gpuc__sign_bit(type) : 0;
+    switch (op) {
+    case GPUC_SUM:
+    case GPUC_DIFFERENCE:
+        return gpuc__formula_of(loops->sum, op == GPUC_SUM ? 0 : negation, 0);
+    case GPUC_PRODUCT:
+    case GPUC_NEGATE:
+        return gpuc__formula_of(loops->product, 0, 0);
+    case GPUC_QUOTIENT:
+        return gpuc__formula_of(loops->quotient, 0, 0);
+    case GPUC_MIN:
+    case GPUC_MAX:
+        return gpuc__formula_of(loops->min, op == GPUC_MIN ? order : order ^ negation, 0);
+    case GPUC_ABSOLUTE:
+        return gpuc__formula_of(loops->min, negation, family == GPUC_UNSIGNED ? 0 : negation);
+    case GPUC_AND:
+    case GPUC_OR:
+    case GPUC_XOR:
+        return gpuc__formula_of(&gpuc__bitwise, op == GPUC_XOR ? 0 : UINT64_MAX,
+                                op == GPUC_AND ? 0 : UINT64_MAX);
+    case GPUC_SQUARE_ROOT:
+        return gpuc__formula_of(wide ? &gpuc__root_f64 : &gpuc__root_f32, 0, 0);
+    default:
+        return gpuc__comparison(op, loops->compare, order);
+    }
+}
+
+typedef struct gpuc__computation {
+    gpuc__formula formula;
+    gpuc_type type;       /* that it is computed as */
+    size_t words;         /* of the loop's, in an element */
+    const char *constant; /* a strip of the right-hand side, if that is one value */
+} gpuc__computation;
+
+static void gpuc__generate_computed(const gpuc__run *run, gpuc__workspace *workspace, char *out,
+                                    uint64_t first, size_t count)
+{
+    const gpuc__computation *job = (const gpuc__computation *)run->job;
+    const gpuc_operand *second = &run->task->operands[GPUC_SECOND];
+    const bool turned = run->task->op == GPUC_GREATER || run->task->op == GPUC_GREATER_EQUAL;
+    const char *left = gpuc__fetch(run, run->source, first, count, job->type, workspace->strips[1]);
+    const char *right = job->constant ? job->constant : left;
+    if (second->type)
+        right = gpuc__fetch(run, second, first, count, job->type, workspace->strips[2]);
+    gpuc__apply(run, &job->formula, out, turned ? right : left, turned ? left : right,
+                count * job->words);
+}
+
+static void gpuc__cpu_compute(gpuc__run *run)
+{
+    const gpuc_task *task = run->task;
+    const gpuc_type type = gpuc__computed_as(run->source->type);
+    const size_t size = GPUC_TYPE_SIZE(type), most = GPUC__STRIP_BYTES / size;
+    gpuc__computation job = {gpuc__formula_for(task->op, type), type, 1, NULL};
+    job.words = size / job.formula.lanewise->in_size;
+    if (task->uses & GPUC_USES_VALUE || task->op == GPUC_NEGATE) {
+        const int32_t minus_one = -1;
+        const uint64_t value = task->op == GPUC_NEGATE
+                                   ? gpuc__converted(run, type, (uint32_t)minus_one, GPUC_I32)
+                                   : gpuc__converted(run, type, task->value[0], run->source->type);
+        const size_t count = gpuc__min(most, run->count);
+        run->loops->repeat(run->workspace->input, (const char *)&value, size, count, count, count);
+        job.constant = run->workspace->input;
+    }
+    run->job = &job;
+    gpuc__generate_all(run, job.formula.lanewise->out_size == 1 ? (gpuc_type)GPUC_U8 : type, most,
+                       gpuc__generate_computed);
+}
+
+static bool gpuc__in_place(const gpuc_task *task)
+{
+    return task->count && gpuc__element(&task->operands[GPUC_DESTINATION], 0) ==
+                              gpuc__element(&task->operands[GPUC_SOURCE], 0);
+}
+
+/* In place, the element before each tile is saved before any tile starts. */
+static uint64_t gpuc__difference_scratch(const gpuc__cpu *cpu, const gpuc_task *task)
+{
+    const size_t size = gpuc__widest(task);
+    (void)cpu;
+    return gpuc__in_place(task) ? (task->count - 1) / (GPUC__TILE_BYTES / size) * size : 0;
+}
+
+/* Unless the source can be read where it is, a strip is copied behind the element before it, which
+ * the last strip has left there. */
+static void gpuc__generate_differences(const gpuc__run *run, gpuc__workspace *workspace, char *out,
+                                       uint64_t first, size_t count)
+{
+    const gpuc_operand *source = run->source;
+    const gpuc_type type = run->generated;
+    const size_t size = GPUC_TYPE_SIZE(type), stored = GPUC_TYPE_SIZE(source->type);
+    const gpuc__formula *formula = (const gpuc__formula *)run->job;
+    const char *in = gpuc__element(source, first);
+    const bool in_place = gpuc__in_place(run->task);
+    if (first && !in_place && source->stride == 1 && size == stored) {
+        gpuc__apply(run, formula, out, in, in - size, count);
+        return;
+    }
+    char *strip = workspace->strips[1] + 64;
+    if (!first)
+        memset(strip - size, 0, size);
+    else if (!(first & (run->tile - 1)))
+        gpuc__convert(run, strip - size, type,
+                      in_place ? (const char *)run->scratch + (first / run->tile - 1) * stored
+                               : gpuc__element(source, first - 1),
+                      stored, source->type, 1, false);
+    gpuc__convert(run, strip, type, in, gpuc__byte_step(source), source->type, count, false);
+    gpuc__apply(run, formula, out, strip, strip - size, count);
+    memcpy(strip - size, strip + (count - 1) * size, size);
+}
+
+static void gpuc__cpu_adjacent_difference(gpuc__run *run)
+{
+    const gpuc_operand *source = run->source;
+    const gpuc_type type = gpuc__computed_as(source->type);
+    const size_t stored = GPUC_TYPE_SIZE(source->type);
+    const gpuc__formula formula = gpuc__formula_for(GPUC_DIFFERENCE, type);
+    if (run->count > run->tile && gpuc__in_place(run->task))
+        gpuc__move((char *)run->scratch, stored, gpuc__element(source, run->tile - 1),
+                   run->tile * gpuc__byte_step(source), stored, (run->count - 1) / run->tile);
+    run->job = &formula;
+    gpuc__generate_all(run, type, GPUC__STRIP_BYTES / GPUC_TYPE_SIZE(type),
+                       gpuc__generate_differences);
+}
+
+GPUC__DEFINE_KERNEL(gpuc__compute_kernel, gpuc__cpu_compute, NULL)
+GPUC__DEFINE_KERNEL(gpuc__adjacent_difference_kernel, gpuc__cpu_adjacent_difference,
+                    gpuc__difference_scratch)
+
+/* ---- Conversion between numbers ----
+ *
+ * A conversion is a short route of loops, by way of the 32 and 64-bit types. Only its last step
+ * rounds to the nearest. One before it that must drop bits rounds to odd, which keeps the last step
+ * from seeing a tie that was not there. */
 
 GPUC__INLINE uint32_t gpuc__f16_widened(uint32_t half)
 {
@@ -3004,24 +3295,16 @@ static void gpuc__generate_converted(const gpuc__run *run, gpuc__workspace *work
                   run->task->uses & GPUC_USES_SATURATE);
 }
 
-static void gpuc__convert_tile(const gpuc__run *run, gpuc__workspace *workspace, uint64_t first,
-                               size_t count)
-{
-    gpuc__generate(run, workspace, run->destination, run->destination->type, first, count,
-                   gpuc__generate_converted);
-}
-
 static void gpuc__cpu_convert(gpuc__run *run)
 {
-    gpuc__for_tiles(run, gpuc__convert_tile);
+    gpuc__generate_all(run, run->destination->type, run->tile, gpuc__generate_converted);
 }
 
 GPUC__DEFINE_KERNEL(gpuc__convert_kernel, gpuc__cpu_convert, NULL)
 
-/* ---- Fill, memset, copy and sequence ---- */
+/* ---- Fill, memset and copy ---- */
 
-/* Repeats the first `have` bytes until there are `bytes`. */
-static void gpuc__replicate(char *out, size_t have, size_t bytes)
+GPUC__SHARED void gpuc__replicate(char *out, size_t have, size_t bytes)
 {
     for (size_t piece = have; have < bytes; have += piece) {
         piece = have <= GPUC__STRIP_BYTES ? have : piece;
@@ -3029,63 +3312,28 @@ static void gpuc__replicate(char *out, size_t have, size_t bytes)
     }
 }
 
+GPUC__SHARED void gpuc__repeat(const gpuc__run *run, char *out, const char *values, size_t size,
+                               size_t lead, size_t batch, size_t count)
+{
+    if (size <= 8 && !(size & (size - 1))) {
+        run->loops->repeat(out, values, size, lead, batch, count);
+        return;
+    }
+    for (size_t at = 0, length = lead; at < count; at += length, length = batch, values += size) {
+        length = gpuc__min(length, count - at);
+        const size_t few = gpuc__min(length, 16);
+        gpuc__move(out + at * size, size, values, 0, size, few);
+        gpuc__replicate(out + at * size, few * size, length * size);
+    }
+}
+
 static void gpuc__generate_value(const gpuc__run *run, gpuc__workspace *workspace, char *out,
                                  uint64_t first, size_t count)
 {
-    const size_t size = GPUC_TYPE_SIZE(run->destination->type);
     (void)workspace;
     (void)first;
-    if (size <= 8 && !(size & (size - 1))) {
-        run->loops->repeat(out, (const char *)run->task->value, size, count, count, count);
-    } else {
-        memcpy(out, run->task->value, size);
-        gpuc__replicate(out, size, count * size);
-    }
-}
-
-/* Writes as many of `count` elements as one call of a loop can, and says how many. */
-static size_t gpuc__sequence_piece(const gpuc__run *run, char *out, uint64_t first, size_t count)
-{
-    const gpuc_task *task = run->task;
-    const uint64_t key = first / task->batch % task->period;
-    if (task->batch == 1) {
-        count = gpuc__min(count, task->period - key);
-        run->loops->ramp(out, task, key, count);
-        return count;
-    }
-    enum { KEYS = 256 };
-    __attribute__((aligned(64))) char values[KEYS * 8];
-    const size_t lead = gpuc__min(task->batch - first % task->batch, count);
-    const size_t batch = gpuc__min(task->batch, count);
-    const size_t keys =
-        gpuc__min(1 + gpuc__divide_up(count - lead, batch), gpuc__min(task->period - key, KEYS));
-    count = gpuc__min(count, lead + (keys - 1) * batch);
-    run->loops->ramp(values, task, key, keys);
-    run->loops->repeat(out, values, GPUC_TYPE_SIZE(run->destination->type), lead, batch, count);
-    return count;
-}
-
-static void gpuc__generate_sequence(const gpuc__run *run, gpuc__workspace *workspace, char *out,
-                                    uint64_t first, size_t count)
-{
-    const gpuc_task *task = run->task;
-    (void)workspace;
-    if (!(task->uses & (GPUC_USES_BATCH | GPUC_USES_PERIOD))) {
-        run->loops->ramp(out, task, first, count);
-        return;
-    }
-    const size_t size = GPUC_TYPE_SIZE(run->destination->type);
-    const size_t cycle = gpuc__min(gpuc__extent(task->batch, task->period, 0), count);
-    for (size_t at = 0; at < cycle;)
-        at += gpuc__sequence_piece(run, out + at * size, first + at, cycle - at);
-    gpuc__replicate(out, cycle * size, count * size);
-}
-
-static void gpuc__sequence_tile(const gpuc__run *run, gpuc__workspace *workspace, uint64_t first,
-                                size_t count)
-{
-    gpuc__generate(run, workspace, run->destination, run->destination->type, first, count,
-                   gpuc__generate_sequence);
+    gpuc__repeat(run, out, (const char *)run->task->value, GPUC_TYPE_SIZE(run->destination->type),
+                 count, count, count);
 }
 
 static void gpuc__set_range(const gpuc__run *run, gpuc__workspace *workspace,
@@ -3140,15 +3388,403 @@ static void gpuc__cpu_copy(gpuc__run *run)
         gpuc__for_tiles(run, gpuc__set_tile);
 }
 
-static void gpuc__cpu_sequence(gpuc__run *run)
+GPUC__SHARED void gpuc__copy_operand(const gpuc__run *run, const gpuc_operand *destination,
+                                     const gpuc_operand *source, uint64_t count)
 {
-    gpuc__for_tiles(run, gpuc__sequence_tile);
+    gpuc__run copy = *run;
+    copy.destination = destination;
+    copy.source = source;
+    copy.count = count;
+    copy.tile = GPUC__TILE_BYTES / GPUC_TYPE_SIZE(source->type);
+    copy.streaming = false;
+    gpuc__cpu_copy(&copy);
 }
 
 GPUC__DEFINE_KERNEL(gpuc__fill_kernel, gpuc__cpu_fill, NULL)
 GPUC__DEFINE_KERNEL(gpuc__copy_kernel, gpuc__cpu_copy, NULL)
-GPUC__DEFINE_KERNEL(gpuc__sequence_kernel, gpuc__cpu_sequence, NULL)
-GPUC__DEFINE_KERNEL(gpuc__random_kernel, NULL, NULL)
+
+/* ---- Histogram ----
+ *
+ * A strip of numbers becomes a strip of their bins, in which those that fall in none have the bin
+ * after the last. Each thread counts these in a tally of its own, and the tallies are added up. */
+
+/* ---- What gather, scatter, histogram and bounds share ---- */
+
+/* ---- What the loops of every width share ----
+ *
+ * A width defines GPUC__V, which gives each function its suffix; GPUC__TARGET, the attribute that
+ * enables its instructions; and GPUC__VECTOR_BYTES. Element sizes and methods are plain arguments
+ * that are constant once a loop is inlined into its entry in the table. */
+
+/* Without optimisation nothing is folded, so forced inlining would only multiply the code. */
+#ifdef __OPTIMIZE__
+#define GPUC__FOLDED static inline __attribute__((always_inline))
+#else
+#define GPUC__FOLDED static inline
+#endif
+
+#ifdef __clang__
+#define GPUC__UNROLLED _Pragma("clang loop unroll(full)")
+#else
+#define GPUC__UNROLLED _Pragma("GCC unroll 16")
+#endif
+
+#define GPUC__STEP GPUC__TARGET GPUC__FOLDED
+#define GPUC__ENTRY GPUC__TARGET static
+
+/* A vector is this type whatever it holds, and is cast to one of the others to compute. */
+#define GPUC__VECTOR GPUC__V(vector)
+#define GPUC__LANES(type) type __attribute__((vector_size(GPUC__VECTOR_BYTES)))
+
+/* Packs the `count` elements at `in` whose bits are set, with no branch. */
+GPUC__FOLDED char *gpuc__keep_each(char *out, const void *in, uint64_t bits, size_t size,
+                                   size_t count)
+{
+    GPUC__UNROLLED
+    for (size_t i = 0; i < count; i++) {
+        memcpy(out, (const char *)in + i * size, size);
+        out += (bits >> i & 1) * size;
+    }
+    return out;
+}
+
+/* A plain loop, for the compiler to vectorise: element i of `out` becomes `value`. */
+#define GPUC__STORE_EACH(type, count, value)              \
+    GPUC__INDEPENDENT                                     \
+    for (int32_t i = 0; i < (count); i++) {               \
+        type element = (value);                           \
+        gpuc__canonicalize(&element, GPUC_TYPE_OF(type)); \
+        ((type *)(void *)out)[i] = element;               \
+    }
+
+/* The entries of a gpuc__sweeps: each only calls the loop of combine.h with its constants. */
+// clang-format off
+#define GPUC__DEFINE_SCAN(name, exclusive, method, size)                                           \
+    GPUC__ENTRY void GPUC__V(name)(char *out, const char *in, const char *prefixes, size_t blocks, \
+                                   uint64_t flip, const char *ahead)                               \
+    { GPUC__V(scan)(out, in, prefixes, blocks, ahead, exclusive, method, size, flip); }
+#define GPUC__DEFINE_SWEEPS(name, method, size)                                                    \
+    GPUC__DEFINE_SCAN(name##_inclusive, false, method, size)                                       \
+    GPUC__DEFINE_SCAN(name##_exclusive, true, method, size)                                        \
+    GPUC__ENTRY void GPUC__V(name##_totals)(char *out, const char *in, size_t blocks, uint64_t flip) \
+    { GPUC__V(totals)(out, in, blocks, method, size, flip); }                                      \
+    GPUC__ENTRY void GPUC__V(name##_fold)(char *out, const char *in, size_t blocks, uint64_t flip) \
+    { GPUC__V(fold)(out, in, blocks, method, size, flip); }                                        \
+    GPUC__ENTRY uint64_t GPUC__V(name##_combine)(uint64_t left, uint64_t right, uint64_t flip)     \
+    { return GPUC__V(combine)(left, right, method, size, flip); }
+#define GPUC__SWEEPS(name)                                                                         \
+    {GPUC__V(name##_totals), {GPUC__V(name##_inclusive), GPUC__V(name##_exclusive)},               \
+     GPUC__V(name##_fold), GPUC__V(name##_combine)}
+// clang-format on
+
+enum {
+    /* How many elements ahead a loop prefetches from a table, and the least table that gains. */
+    GPUC__LOOKAHEAD = 48,
+    GPUC__DISTANT_BYTES = 1 << 20,
+    GPUC__SEARCH_BATCH = 256
+};
+
+/* Indices keep their 32 or 64 bits, and are read as unsigned. */
+GPUC__FOLDED uint64_t gpuc__index_at(const char *indices, size_t index_size, size_t i)
+{
+    return index_size == 4 ? ((const uint32_t *)(const void *)indices)[i]
+                           : ((const uint64_t *)(const void *)indices)[i];
+}
+
+/* What an index so read must be below, which no negative one is. */
+static inline uint64_t gpuc__index_limit(const gpuc__run *run)
+{
+    const bool narrow = run->task->operands[GPUC_SECOND].type == GPUC_I32;
+    return gpuc__min(run->table_count, narrow ? UINT64_C(1) << 31 : UINT64_MAX);
+}
+
+/* `index` may be out of range, since a prefetch touches nothing. */
+GPUC__FOLDED const void *gpuc__unchecked(const char *table, uint64_t index, size_t step)
+{
+    return (const void *)((uintptr_t)table + index * step); // NOLINT(performance-no-int-to-ptr)
+}
+
+/* For up to GPUC__SEARCH_BATCH elements of the source, how many of the table come before each, in
+ * the task's direction; with `upper`, or tie with it. */
+GPUC__SHARED void gpuc__search(const gpuc__run *run, uint64_t *places, uint64_t first, size_t count,
+                               bool upper);
+
+__extension__ typedef unsigned __int128 gpuc__u128;
+
+/* (distance * bins + 1/2) / span is 1 / (2 * span) or more from a whole number, so f64s, which err
+ * by less while bins * span is below 2^50, find its whole part. */
+GPUC__INLINE int32_t gpuc__near_bin(double distance, uint64_t bins, uint64_t inverse)
+{
+    return (int32_t)((distance * (double)(int64_t)bins + 0.5) * gpuc__f64_from_bits(inverse));
+}
+
+GPUC__INLINE uint32_t gpuc__bin_of_32(uint32_t distance, uint32_t last, uint64_t bins,
+                                      uint64_t inverse)
+{
+    const uint32_t inside = distance < last ? distance : last;
+    const int32_t bin =
+        gpuc__near_bin((int32_t)(inside ^ 0x80000000) + 2147483648.0, bins, inverse);
+    return distance == inside ? (uint32_t)bin : (uint32_t)bins;
+}
+
+GPUC__INLINE uint32_t gpuc__bin_of_64(uint64_t distance, uint64_t last, uint64_t bins,
+                                      uint64_t inverse)
+{
+    const uint64_t two_to_52 = UINT64_C(0x433) << 52,
+                   inside = distance > last ? last + 1 : distance;
+    return (uint32_t)gpuc__near_bin(
+        gpuc__f64_from_bits(inside | two_to_52) - gpuc__f64_from_bits(two_to_52), bins, inverse);
+}
+
+/* `whole` and `fraction` are bins / span, cut to 64 binary places: the guess is right or 1 too low.
+ */
+GPUC__INLINE uint64_t gpuc__exact_bin(uint64_t distance, uint64_t span, uint64_t bins,
+                                      uint64_t whole, uint64_t fraction)
+{
+    const uint64_t inside = distance < span ? distance : span;
+    const uint64_t guess = inside * whole + (uint64_t)((gpuc__u128)inside * fraction >> 64);
+    return guess + ((gpuc__u128)(guess + 1) * span <= (gpuc__u128)inside * bins);
+}
+
+/* The product may round up to the count of bins, and so to 2^31, which no int32_t holds. */
+#define GPUC__DEFINE_FLOAT_BIN(name, type)                                                    \
+    GPUC__INLINE uint32_t name(type value, type lower, type upper, uint32_t bins, type scale) \
+    {                                                                                         \
+        const type scaled = (value - lower) * scale;                                          \
+        const bool fits = (scaled >= 0) & (scaled < (type)2147483648.0);                      \
+        const int32_t whole = (int32_t)(fits ? scaled : 0), last = (int32_t)(bins - 1);       \
+        const int32_t bin = fits & (whole < last) ? whole : last;                             \
+        return (value >= lower) & (value < upper) ? (uint32_t)bin : bins;                     \
+    }
+GPUC__DEFINE_FLOAT_BIN(gpuc__bin_of_f32, float)
+GPUC__DEFINE_FLOAT_BIN(gpuc__bin_of_f64, double)
+
+/* In each, `r` is the count of bins. */
+// clang-format off
+GPUC__LANEWISE(gpuc__bins_of_32, uint32_t, uint32_t, gpuc__bin_of_32(a - p, q, r, s));
+GPUC__LANEWISE(gpuc__bins_of_64, uint32_t, uint64_t, gpuc__bin_of_64(a - p, q, r, s));
+GPUC__SCALARWISE(gpuc__exact_bins, uint32_t, uint64_t, gpuc__exact_bin(a - p, q, r, s, t));
+GPUC__LANEWISE(gpuc__bins_of_f32, uint32_t, float, gpuc__bin_of_f32(a, p, q, (uint32_t)r, gpuc__f32_from_bits((uint32_t)s)));
+GPUC__LANEWISE(gpuc__bins_of_f64, uint32_t, double, gpuc__bin_of_f64(a, p, q, (uint32_t)r, gpuc__f64_from_bits(s)));
+// clang-format on
+
+enum {
+    GPUC__BIN_STRIP = 1024,
+    /* While they fit the first-level cache, a tally has this many counts for each bin, used in
+     * turn, so that one count does not wait for the last when few bins are hit. */
+    GPUC__TALLY_WAYS = 4,
+    GPUC__FEW_BINS = 2048,
+    GPUC__RECENT_BINS = 4096
+};
+
+typedef struct gpuc__histogram {
+    gpuc__formula formula; /* with no loop for edges */
+    gpuc_type type;        /* that the loop takes */
+    uint64_t bins, first;  /* `first` is where the source's present part starts */
+    size_t ways, tally_bytes;
+    uint32_t *tallies; /* how many are in use */
+} gpuc__histogram;
+
+static void gpuc__choose_binning(const gpuc_task *task, gpuc__histogram *job)
+{
+    const gpuc_type type = gpuc__computed_as(task->operands[GPUC_SOURCE].type);
+    const uint64_t lower = task->value[0], span = task->value[1], bins = job->bins;
+    gpuc__formula formula = {NULL, {lower, span, bins, task->step, 0}};
+    if (gpuc__is_float(type)) {
+        formula.lanewise = type == GPUC_F32 ? &gpuc__bins_of_f32 : &gpuc__bins_of_f64;
+    } else if (gpuc__extent(span, bins, 0) < UINT64_C(1) << 50 && bins <= INT32_MAX) {
+        const uint64_t above_least = lower + (type == GPUC_I32 ? UINT64_C(1) << 31 : 0);
+        const bool narrow =
+            GPUC_TYPE_SIZE(type) == 4 && gpuc__extent(above_least, 1, span - 1) <= UINT32_MAX;
+        formula.lanewise = narrow ? &gpuc__bins_of_32 : &gpuc__bins_of_64;
+        formula.constants[1] = span - 1;
+        formula.constants[3] = gpuc__f64_to_bits(1 / (double)span);
+    } else {
+        formula.lanewise = &gpuc__exact_bins;
+        formula.constants[3] = bins / span;
+        formula.constants[4] = (uint64_t)(((gpuc__u128)(bins % span) << 64) / span);
+    }
+    job->type = (gpuc_type)formula.lanewise->in_size << 8 | GPUC_TYPE_FAMILY(type);
+    job->formula = formula;
+}
+
+/* The bins of up to GPUC__BIN_STRIP elements. */
+static const uint32_t *gpuc__find_bins(const gpuc__run *run, gpuc__workspace *workspace,
+                                       uint64_t first, size_t count)
+{
+    const gpuc__histogram *job = (const gpuc__histogram *)run->job;
+    uint32_t *bins = (uint32_t *)(void *)workspace->strips[0];
+    first += job->first;
+    if (job->formula.lanewise) {
+        const char *in =
+            gpuc__fetch(run, run->source, first, count, job->type, workspace->strips[1]);
+        gpuc__apply(run, &job->formula, (char *)bins, in, in, count);
+        return bins;
+    }
+    uint64_t *places = (uint64_t *)(void *)workspace->strips[1];
+    for (size_t at = 0; at < count; at += GPUC__SEARCH_BATCH)
+        gpuc__search(run, places + at, first + at, gpuc__min(GPUC__SEARCH_BATCH, count - at), true);
+    for (size_t i = 0; i < count; i++)
+        bins[i] = (uint32_t)gpuc__min(places[i] - 1, job->bins);
+    return bins;
+}
+
+static void gpuc__tally(uint32_t *tally, size_t ways, const uint32_t *bins, size_t count)
+{
+    if (!memcmp(bins, bins + 1, (count - 1) * sizeof *bins)) {
+        tally[bins[0] * ways] += (uint32_t)count;
+        return;
+    }
+    size_t i = 0;
+    for (; ways > 1 && i + GPUC__TALLY_WAYS <= count; i += GPUC__TALLY_WAYS) {
+        GPUC__UNROLLED
+        for (size_t way = 0; way < GPUC__TALLY_WAYS; way++)
+            tally[bins[i + way] * (size_t)GPUC__TALLY_WAYS + way]++;
+    }
+    for (; i < count; i++)
+        tally[bins[i] * ways]++;
+}
+
+static void gpuc__tally_tiles(gpuc__team *team, void *workspace)
+{
+    const gpuc__run *run = (const gpuc__run *)team;
+    const gpuc__histogram *job = (const gpuc__histogram *)run->job;
+    char *tally = NULL;
+    for (uint64_t tile; (tile = gpuc__take_tile(team)) < team->tiles;) {
+        if (!tally) {
+            tally = (char *)run->scratch +
+                    __atomic_fetch_add(job->tallies, 1, __ATOMIC_RELAXED) * job->tally_bytes;
+            memset(tally, 0, job->tally_bytes);
+        }
+        const size_t count = gpuc__tile_count(run, tile);
+        for (size_t at = 0; at < count; at += GPUC__BIN_STRIP) {
+            const size_t strip = gpuc__min(GPUC__BIN_STRIP, count - at);
+            gpuc__tally(
+                (uint32_t *)(void *)tally, job->ways,
+                gpuc__find_bins(run, (gpuc__workspace *)workspace, tile * run->tile + at, strip),
+                strip);
+        }
+    }
+}
+
+/* With no tallies in use, this clears the bins. */
+static void gpuc__generate_totals(const gpuc__run *run, gpuc__workspace *workspace, char *out,
+                                  uint64_t first, size_t count)
+{
+    const gpuc__histogram *job = (const gpuc__histogram *)run->job;
+    const size_t ways = job->ways;
+    uint64_t *totals = (uint64_t *)(void *)out;
+    (void)workspace;
+    if (job->first)
+        gpuc__convert(run, out, GPUC_U64, gpuc__element(run->destination, first),
+                      gpuc__byte_step(run->destination), run->destination->type, count, false);
+    else
+        memset(out, 0, count * sizeof *totals);
+    for (size_t way = 0; way < *job->tallies * ways; way++) {
+        const char *tally = (const char *)run->scratch + way / ways * job->tally_bytes;
+        const uint32_t *counts = (const uint32_t *)(const void *)tally + first * ways + way % ways;
+        for (size_t i = 0; i < count; i++)
+            totals[i] += counts[i * ways];
+    }
+}
+
+static void gpuc__add_to_bin(const gpuc__run *run, uint64_t bin, uint32_t count)
+{
+    if (!count || bin == run->destination->count)
+        return;
+    void *total = gpuc__element(run->destination, bin);
+    if (GPUC_TYPE_SIZE(run->destination->type) == 4)
+        __atomic_fetch_add((uint32_t *)total, count, __ATOMIC_RELAXED);
+    else
+        __atomic_fetch_add((uint64_t *)total, count, __ATOMIC_RELAXED);
+}
+
+/* For bins too many to tally: adds to them atomically. A bin's count is held back until another bin
+ * needs its place, so threads do not fight over those that are often hit. */
+static void gpuc__count_shared_tile(const gpuc__run *run, gpuc__workspace *workspace,
+                                    uint64_t first, size_t count)
+{
+    typedef struct gpuc__held_count {
+        uint32_t bin, count;
+    } gpuc__held_count;
+    gpuc__held_count *recent = (gpuc__held_count *)(void *)workspace->work;
+    const char *totals = gpuc__element(run->destination, 0);
+    size_t places = GPUC__RECENT_BINS;
+    while (places > count)
+        places /= 2;
+    memset(recent, 0, places * sizeof *recent);
+    for (size_t at = 0; at < count; at += GPUC__BIN_STRIP) {
+        const size_t strip = gpuc__min(GPUC__BIN_STRIP, count - at);
+        const uint32_t *bins = gpuc__find_bins(run, workspace, first + at, strip);
+        for (size_t i = 0; i < strip; i++) {
+            gpuc__held_count *held = &recent[bins[i] * 0x9e3779b9 >> 16 & (places - 1)];
+            if (held->bin != bins[i]) {
+                __builtin_prefetch(
+                    gpuc__unchecked(totals, bins[i], gpuc__byte_step(run->destination)), 1);
+                gpuc__add_to_bin(run, held->bin, held->count);
+                held->bin = bins[i];
+                held->count = 0;
+            }
+            held->count++;
+        }
+    }
+    for (size_t i = 0; i < places; i++)
+        gpuc__add_to_bin(run, recent[i].bin, recent[i].count);
+}
+
+/* Sizes the tallies, and says how many there may be: none if they would outweigh the source, or
+ * take over 1 GiB. */
+static uint64_t gpuc__plan_tallies(const gpuc__cpu *cpu, const gpuc_task *task,
+                                   gpuc__histogram *job)
+{
+    const uint64_t tiles = gpuc__divide_up(task->count, GPUC__TILE_BYTES / gpuc__widest(task));
+    const uint64_t threads = gpuc__min(cpu->pool.size + 1, tiles);
+    job->bins = task->operands[GPUC_DESTINATION].count;
+    job->ways = job->bins <= GPUC__FEW_BINS && task->count >= 32 * job->bins ? GPUC__TALLY_WAYS : 1;
+    job->tally_bytes = gpuc__round_up((job->bins + 1) * job->ways * sizeof(uint32_t), 128);
+    return threads * job->bins / 4 <= task->count && threads * job->tally_bytes <= 1 << 30 ? threads
+                                                                                           : 0;
+}
+
+static uint64_t gpuc__histogram_scratch(const gpuc__cpu *cpu, const gpuc_task *task)
+{
+    gpuc__histogram job;
+    const uint64_t tallies = gpuc__plan_tallies(cpu, task, &job);
+    return tallies * job.tally_bytes;
+}
+
+static void gpuc__total_tallies(const gpuc__run *run, uint64_t bins, uint32_t tallies)
+{
+    gpuc__run totalling = *run;
+    totalling.count = bins;
+    totalling.tile = tallies > 8 ? GPUC__BIN_STRIP / 4 : 8 * GPUC__BIN_STRIP;
+    totalling.streaming = false;
+    gpuc__generate_all(&totalling, GPUC_U64, GPUC__BIN_STRIP, gpuc__generate_totals);
+}
+
+/* The source is taken in parts that cannot overflow a tally. */
+static void gpuc__cpu_histogram(gpuc__run *run)
+{
+    const uint64_t count = run->count;
+    uint32_t tallies = 0;
+    gpuc__histogram job = {.tallies = &tallies};
+    const bool tallied = gpuc__plan_tallies(run->cpu, run->task, &job);
+    if (!(run->task->uses & GPUC_USES_TABLE))
+        gpuc__choose_binning(run->task, &job);
+    run->job = &job;
+    if (!tallied || !count) {
+        gpuc__total_tallies(run, job.bins, 0);
+        gpuc__for_tiles(run, gpuc__count_shared_tile);
+    }
+    for (; tallied && job.first < count; job.first += run->count, tallies = 0) {
+        run->count = gpuc__min(count - job.first, UINT64_C(1) << 31);
+        gpuc__share_tiles(run, gpuc__tally_tiles);
+        gpuc__total_tallies(run, job.bins, tallies);
+    }
+    run->job = NULL;
+}
+
+GPUC__DEFINE_KERNEL(gpuc__histogram_kernel, gpuc__cpu_histogram, gpuc__histogram_scratch)
 
 GPUC__SHARED void gpuc__apply(const gpuc__run *run, const gpuc__formula *formula, char *out,
                               const char *left, const char *right, size_t count)
@@ -3156,21 +3792,302 @@ GPUC__SHARED void gpuc__apply(const gpuc__run *run, const gpuc__formula *formula
     const gpuc__lanewise *lanewise = formula->lanewise;
     const bool wide = run->cpu->width != GPUC_PORTABLE;
     const size_t rest = count % GPUC__LANEWISE_BLOCK, whole = count - rest;
-    lanewise->loops[wide](out, left, right, whole / GPUC__LANEWISE_BLOCK, formula->p, formula->q);
+    lanewise->loops[wide](out, left, right, whole / GPUC__LANEWISE_BLOCK, formula->constants);
     if (!rest)
         return;
     __attribute__((aligned(64))) char padded[3][GPUC__LANEWISE_BLOCK * 8];
     gpuc__clear(padded, 2 * sizeof padded[0]);
     memcpy(padded[0], left + whole * lanewise->in_size, rest * lanewise->in_size);
     memcpy(padded[1], right + whole * lanewise->in_size, rest * lanewise->in_size);
-    lanewise->loops[wide](padded[2], padded[0], padded[1], 1, formula->p, formula->q);
+    lanewise->loops[wide](padded[2], padded[0], padded[1], 1, formula->constants);
     memcpy(out + whole * lanewise->out_size, padded[2], rest * lanewise->out_size);
 }
 
-GPUC__DEFINE_KERNEL(gpuc__gather_kernel, NULL, NULL)
-GPUC__DEFINE_KERNEL(gpuc__scatter_kernel, NULL, NULL)
-GPUC__DEFINE_KERNEL(gpuc__histogram_kernel, NULL, NULL)
-GPUC__DEFINE_KERNEL(gpuc__bound_kernel, NULL, NULL)
+/* ---- Gather, and lower and upper bound ---- */
+
+/* Stops at an index that is out of range, and says how far it got. It prefetches for the first
+ * `prefetched` elements, which have GPUC__LOOKAHEAD indices after them. */
+GPUC__FOLDED size_t gpuc__gather_sized(char *out, const char *table, size_t step, size_t size,
+                                       const char *indices, size_t index_size, uint64_t limit,
+                                       size_t count, size_t prefetched)
+{
+    for (size_t i = 0; i < count; i++) {
+        const uint64_t index = gpuc__index_at(indices, index_size, i);
+        if (index >= limit)
+            return i;
+        if (i < prefetched)
+            __builtin_prefetch(gpuc__unchecked(
+                table, gpuc__index_at(indices, index_size, i + GPUC__LOOKAHEAD), step));
+        gpuc__copy_element(out + i * size, table + index * step, size);
+    }
+    return count;
+}
+
+static size_t gpuc__gather_some(const gpuc__run *run, char *out, const char *indices, size_t count,
+                                size_t readable)
+{
+    const gpuc_operand *source = &run->task->operands[GPUC_TABLE];
+    const size_t size = GPUC_TYPE_SIZE(source->type), step = gpuc__byte_step(source);
+    const size_t index_size = GPUC_TYPE_SIZE(run->task->operands[GPUC_SECOND].type);
+    const uint64_t limit = gpuc__index_limit(run);
+    const char *table = limit ? gpuc__element(source, 0) : NULL;
+    const size_t ahead =
+        limit * step < GPUC__DISTANT_BYTES ? 0 : readable - gpuc__min(readable, GPUC__LOOKAHEAD);
+    if (size == 4 && step == 4 && index_size == 4)
+        return gpuc__gather_sized(out, table, 4, 4, indices, 4, limit, count, ahead);
+    if (size == 4 && step == 4)
+        return gpuc__gather_sized(out, table, 4, 4, indices, 8, limit, count, ahead);
+    if (size == 8 && step == 8 && index_size == 4)
+        return gpuc__gather_sized(out, table, 8, 8, indices, 4, limit, count, ahead);
+    if (size == 8 && step == 8)
+        return gpuc__gather_sized(out, table, 8, 8, indices, 8, limit, count, ahead);
+    return gpuc__gather_sized(out, table, step, size, indices, index_size, limit, count, ahead);
+}
+
+static void gpuc__generate_gathered(const gpuc__run *run, gpuc__workspace *workspace, char *out,
+                                    uint64_t first, size_t count)
+{
+    const gpuc_operand *operand = &run->task->operands[GPUC_SECOND];
+    const size_t size = GPUC_TYPE_SIZE(run->generated), index_size = GPUC_TYPE_SIZE(operand->type);
+    const size_t readable = gpuc__min(count + GPUC__LOOKAHEAD,
+                                      gpuc__min(run->tile - first % run->tile, run->count - first));
+    const char *indices =
+        gpuc__fetch(run, operand, first, readable, operand->type, workspace->input);
+    for (size_t at = 0; at < count; at++) {
+        at += gpuc__gather_some(run, out + at * size, indices + at * index_size, count - at,
+                                readable - at);
+        if (at < count) {
+            memmove(out + at * size, gpuc__element(run->destination, first + at), size);
+            gpuc__fault(run);
+        }
+    }
+}
+
+static void gpuc__cpu_gather(gpuc__run *run)
+{
+    gpuc__generate_all(run, run->destination->type, run->tile, gpuc__generate_gathered);
+}
+
+/* How a number, with its sign extended, becomes a key that is in order as a uint64_t. A float's
+ * keys start from the infinity that comes first, so that the NaNs of both signs are past the other.
+ */
+typedef struct gpuc__ranking {
+    uint64_t magnitude, flip, offset;
+} gpuc__ranking;
+
+GPUC__FOLDED uint64_t gpuc__rank_of(const char *number, size_t size, bool real,
+                                    gpuc__ranking ranking)
+{
+    const int64_t bits = size == 8   ? *(const int64_t *)(const void *)number
+                         : size == 4 ? *(const int32_t *)(const void *)number
+                         : size == 2 ? *(const int16_t *)(const void *)number
+                                     : *(const int8_t *)number;
+    const uint64_t flipped = (uint64_t)bits ^ ranking.flip;
+    return real ? (flipped ^ ((uint64_t)(bits >> 63) & ranking.magnitude)) + ranking.offset
+                : flipped;
+}
+
+/* Counts the table's keys below each of `bounds`. All the searches go down a level together, so
+ * their loads overlap. Long ranges are cut off centre: the middles of a table whose count is a
+ * power of two would share one set of the cache. */
+GPUC__FOLDED void gpuc__search_sized(uint64_t *places, const uint64_t *bounds, size_t count,
+                                     const char *table, uint64_t length, size_t step, size_t size,
+                                     bool real, gpuc__ranking ranking)
+{
+    for (uint64_t candidates = length + 1; candidates > 1;) {
+        const uint64_t half = candidates / 2 - candidates / 128;
+        const char *probe = table + (half - 1) * step;
+        for (size_t i = 0; i < count; i++)
+            places[i] += half & -(uint64_t)(gpuc__rank_of(probe + places[i] * step, size, real,
+                                                          ranking) < bounds[i]);
+        candidates -= half;
+    }
+}
+
+/* The least key that does not come before a float's, or with `upper` tie with it; 0 if all do. */
+static uint64_t gpuc__float_bound(uint64_t key, uint64_t zero, bool upper)
+{
+    if (key >= 2 * zero)
+        return upper ? 0 : 2 * zero;
+    return key == zero - upper ? key + (upper ? 2 : UINT64_MAX) : key + upper;
+}
+
+GPUC__SHARED void gpuc__search(const gpuc__run *run, uint64_t *places, uint64_t first, size_t count,
+                               bool upper)
+{
+    const gpuc_operand *sorted = &run->task->operands[GPUC_TABLE];
+    const gpuc_type type = sorted->type;
+    const size_t size = GPUC_TYPE_SIZE(type), step = gpuc__byte_step(sorted);
+    const bool real = gpuc__is_float(type);
+    const uint64_t length = run->table_count, sign = GPUC_TYPE_FAMILY(type) == GPUC_SIGNED;
+    const gpuc__ranking ranking = {real ? gpuc__sign_bit(type) - 1 : 0,
+                                   sign << 63 ^
+                                       (run->task->uses & GPUC_USES_DESCENDING ? UINT64_MAX : 0),
+                                   real ? gpuc__infinity_bits(type) + 1 : 0};
+    uint64_t bounds[GPUC__SEARCH_BATCH];
+    const char *query = gpuc__element(run->source, first);
+    const size_t query_step = gpuc__byte_step(run->source);
+    for (size_t i = 0; i < count; i++, query += query_step) {
+        const uint64_t key = gpuc__rank_of(query, size, true, ranking);
+        bounds[i] = real ? gpuc__float_bound(key, ranking.offset, upper) : key + upper;
+        places[i] = 0;
+    }
+
+    const char *table = length ? gpuc__element(sorted, 0) : NULL;
+    if (size == 4 && step == 4 && !real)
+        gpuc__search_sized(places, bounds, count, table, length, 4, 4, false, ranking);
+    else if (size == 8 && step == 8 && !real)
+        gpuc__search_sized(places, bounds, count, table, length, 8, 8, false, ranking);
+    else if (size == 4)
+        gpuc__search_sized(places, bounds, count, table, length, step, 4, true, ranking);
+    else if (size == 8)
+        gpuc__search_sized(places, bounds, count, table, length, step, 8, true, ranking);
+    else
+        gpuc__search_sized(places, bounds, count, table, length, step, size, true, ranking);
+    for (size_t i = 0; upper && i < count; i++)
+        places[i] = bounds[i] ? places[i] : length;
+}
+
+static void gpuc__generate_bounds(const gpuc__run *run, gpuc__workspace *workspace, char *out,
+                                  uint64_t first, size_t count)
+{
+    uint64_t *places = (uint64_t *)(void *)workspace->strips[1];
+    gpuc__search(run, places, first, count, run->task->kind == GPUC_CMD_UPPER_BOUND);
+    gpuc__convert(run, out, run->generated, (const char *)places, 8, GPUC_U64, count, false);
+}
+
+/* A search costs far more than a copy, so fewer of them make a tile. */
+static void gpuc__cpu_bound(gpuc__run *run)
+{
+    run->tile = 4 * (size_t)GPUC__SEARCH_BATCH;
+    gpuc__generate_all(run, run->destination->type, GPUC__SEARCH_BATCH, gpuc__generate_bounds);
+}
+
+GPUC__DEFINE_KERNEL(gpuc__gather_kernel, gpuc__cpu_gather, NULL)
+GPUC__DEFINE_KERNEL(gpuc__bound_kernel, gpuc__cpu_bound, NULL)
+
+/* ---- Random numbers, from Philox4x32-10 ---- */
+
+#ifdef __x86_64__
+#include <immintrin.h>
+#endif
+
+enum { GPUC__PHILOX_BATCH = 256 }; /* bytes, which every width's step divides */
+
+/* Writes `bytes` of the blocks from `block`. A 64-bit lane works on one block: each word is in the
+ * low half, under bits that `multiply` ignores. Several groups of lanes hide its latency. `order`
+ * gives the lanes their blocks so that `zip` leaves them in order. */
+// clang-format off
+#define GPUC__PHILOX(name, target, lanes, groups, multiply, zip, ...)                              \
+    target static void name(char *out, uint64_t block, size_t bytes, const gpuc_task *task)        \
+    {                                                                                              \
+        const lanes zero = {0}, order = {__VA_ARGS__};                                             \
+        lanes keys[10][2], counter = order + block;                                                \
+        for (uint32_t round = 0; round < 10; round++) {                                            \
+            keys[round][0] = zero + ((uint32_t)task->seed + round * 0x9e3779b9);                   \
+            keys[round][1] = zero + ((uint32_t)(task->seed >> 32) + round * 0xbb67ae85);           \
+        }                                                                                          \
+        const lanes substream = zero + task->substream;                                            \
+        for (const char *end = out + bytes; out < end;) {                                          \
+            lanes a[groups], b[groups], c[groups], d[groups];                                      \
+            GPUC__UNROLLED for (int i = 0; i < (groups); i++, counter += sizeof(lanes) / 8)        \
+                a[i] = counter, b[i] = counter >> 32, c[i] = substream, d[i] = substream >> 32;    \
+            for (int round = 0; round < 10; round++) {                                             \
+                GPUC__UNROLLED for (int i = 0; i < (groups); i++) {                                \
+                    const lanes low = (lanes)multiply(a[i], zero + 0xd2511f53);                    \
+                    const lanes high = (lanes)multiply(c[i], zero + 0xcd9e8d57);                   \
+                    a[i] = high >> 32 ^ (b[i] ^ keys[round][0]), b[i] = high;                      \
+                    c[i] = low >> 32 ^ (d[i] ^ keys[round][1]), d[i] = low;                        \
+                }                                                                                  \
+            }                                                                                      \
+            GPUC__UNROLLED for (int i = 0; i < (groups); i++, out += 2 * sizeof(lanes)) {          \
+                const lanes front = (a[i] & UINT32_MAX) | b[i] << 32;                              \
+                const lanes back = (c[i] & UINT32_MAX) | d[i] << 32;                               \
+                const lanes one = (lanes)zip(lo, front, back), two = (lanes)zip(hi, front, back);  \
+                memcpy(out, &one, sizeof one);                                                     \
+                memcpy(out + sizeof one, &two, sizeof two);                                        \
+            }                                                                                      \
+        }                                                                                          \
+    }
+
+#define GPUC__MULTIPLY_64(a, b) ((uint32_t)(a) * (b))
+#define GPUC__ZIP_64(half, a, b) GPUC__ZIP_64_##half(a, b)
+#define GPUC__ZIP_64_lo(a, b) (a)
+#define GPUC__ZIP_64_hi(a, b) (b)
+GPUC__PHILOX(gpuc__philox_portable, , uint64_t, 2, GPUC__MULTIPLY_64, GPUC__ZIP_64, 0)
+
+#ifdef __x86_64__
+typedef uint64_t gpuc__philox_256 __attribute__((vector_size(32)));
+typedef uint64_t gpuc__philox_512 __attribute__((vector_size(64)));
+#define GPUC__MULTIPLY_256(a, b) _mm256_mul_epu32((__m256i)(a), (__m256i)(b))
+#define GPUC__MULTIPLY_512(a, b) _mm512_maskz_mul_epu32(0xff, (__m512i)(a), (__m512i)(b))
+#define GPUC__ZIP_256(half, a, b) _mm256_unpack##half##_epi64((__m256i)(a), (__m256i)(b))
+#define GPUC__ZIP_512(half, a, b) _mm512_maskz_unpack##half##_epi64(0xff, (__m512i)(a), (__m512i)(b))
+GPUC__PHILOX(gpuc__philox_avx2, GPUC__TARGET_AVX2, gpuc__philox_256, 2, GPUC__MULTIPLY_256, GPUC__ZIP_256, 0, 2, 1, 3)
+GPUC__PHILOX(gpuc__philox_avx512, GPUC__TARGET_AVX512, gpuc__philox_512, 2, GPUC__MULTIPLY_512, GPUC__ZIP_512, 0, 4, 1, 5, 2, 6, 3, 7)
+#endif
+
+/* The top bits as a fraction. A half float's, which `p` keeps, pass through an f32 exactly. An
+ * f64's are the fraction of a number from 1 to 2, and one more. */
+GPUC__SCALARWISE(gpuc__uniform_half, float, uint16_t, (float)(a & p) * (1.0F / 65536));
+GPUC__LANEWISE(gpuc__uniform_f32, float, uint32_t, (float)(int32_t)(a >> 8) * (1.0F / 16777216));
+GPUC__LANEWISE(gpuc__uniform_f64, double, uint64_t,
+               gpuc__f64_from_bits(a >> 12 | UINT64_C(0x3ff) << 52) -
+                   gpuc__f64_from_bits((UINT64_C(0x3ff) << 52) - (a >> 11 & 1)));
+// clang-format on
+
+static void gpuc__philox(const gpuc__run *run, char *out, uint64_t block, size_t bytes)
+{
+#ifdef __x86_64__
+    if (run->cpu->width == GPUC_AVX512)
+        gpuc__philox_avx512(out, block, bytes, run->task);
+    else if (run->cpu->width == GPUC_AVX2)
+        gpuc__philox_avx2(out, block, bytes, run->task);
+    else
+#endif
+        gpuc__philox_portable(out, block, bytes, run->task);
+}
+
+/* From the substream's element `element`, and not past its last. */
+static void gpuc__random_piece(const gpuc__run *run, gpuc__workspace *workspace, char *out,
+                               uint64_t element, size_t count)
+{
+    const gpuc_type type = run->destination->type;
+    const size_t size = GPUC_TYPE_SIZE(type), skipped = element * size % 16;
+    const size_t bytes = gpuc__round_up(skipped + count * size, GPUC__PHILOX_BATCH);
+    const bool direct = gpuc__is_integer(type) && !skipped && bytes == count * size;
+    const char *bits = workspace->work + skipped;
+    gpuc__philox(run, direct ? out : workspace->work, element >> __builtin_ctzll(16 / size), bytes);
+    if (gpuc__is_float(type)) {
+        const gpuc__formula uniform = gpuc__formula_of(size == 2   ? &gpuc__uniform_half
+                                                       : size == 4 ? &gpuc__uniform_f32
+                                                                   : &gpuc__uniform_f64,
+                                                       type == GPUC_F16 ? 0xffe0 : 0xff00, 0);
+        gpuc__apply(run, &uniform, out, bits, bits, count);
+    } else if (!direct) {
+        memcpy(out, bits, count * size);
+    }
+}
+
+static void gpuc__generate_random(const gpuc__run *run, gpuc__workspace *workspace, char *out,
+                                  uint64_t first, size_t count)
+{
+    const uint64_t element = run->task->first + first;
+    const size_t before_wrap = gpuc__min(count - 1, ~element) + 1;
+    gpuc__random_piece(run, workspace, out, element, before_wrap);
+    if (before_wrap < count)
+        gpuc__random_piece(run, workspace, out + before_wrap * GPUC_TYPE_SIZE(run->generated), 0,
+                           count - before_wrap);
+}
+
+static void gpuc__cpu_random(gpuc__run *run)
+{
+    const gpuc_type type = run->destination->type;
+    gpuc__generate_all(run, gpuc__is_half(type) ? (gpuc_type)GPUC_F32 : type,
+                       GPUC__STRIP_BYTES / GPUC_TYPE_SIZE(type), gpuc__generate_random);
+}
+
+GPUC__DEFINE_KERNEL(gpuc__random_kernel, gpuc__cpu_random, NULL)
 
 /* ---- Reduce and scan ----
  *
@@ -3453,6 +4370,357 @@ GPUC__DEFINE_KERNEL(gpuc__reduce_segments_kernel, NULL, NULL)
 GPUC__DEFINE_KERNEL(gpuc__reduce_by_key_kernel, NULL, NULL)
 GPUC__DEFINE_KERNEL(gpuc__scan_segments_kernel, NULL, NULL)
 
+/* ---- Scatter ----
+ *
+ * If indices may repeat, each element of the destination must be written by one thread, in order.
+ * So the destination is cut into zones. First each tile of the source is sorted by zone, into
+ * scratch; then each zone takes its part of every tile. That also keeps the writes in the cache. */
+
+enum {
+    GPUC__ZONES = 256,
+    GPUC__ZONE_TILES = 4096 /* at most so many are in scratch at once */
+};
+
+/* A tile in scratch. A record is the low 32 bits of an index, and then the element. A tile whose
+ * indices are all near each other has no records, and is read again where it is. */
+typedef struct __attribute__((aligned(64))) gpuc__zoned_tile {
+    char records[GPUC__TILE_BYTES];
+    uint16_t starts[GPUC__ZONES + 2]; /* of each zone's records, and of those that are faulty */
+    uint16_t near_first, near_count;  /* the zones of a tile with no records */
+} gpuc__zoned_tile;
+
+typedef struct gpuc__zoning {
+    int shift;             /* from an index to its zone */
+    size_t tile;           /* of the source */
+    uint64_t first, count; /* of the source's elements that are in scratch */
+} gpuc__zoning;
+
+/* Writes the elements whose indices are from `low` up to `low + width`, and says if all were. */
+GPUC__FOLDED bool gpuc__scatter_sized(char *table, size_t step, const char *in, size_t size,
+                                      const char *indices, size_t index_size, uint64_t low,
+                                      uint64_t width, size_t count)
+{
+    const size_t prefetched =
+        width * step < GPUC__DISTANT_BYTES ? 0 : count - gpuc__min(count, GPUC__LOOKAHEAD);
+    bool all = true;
+    for (size_t i = 0; i < count; i++) {
+        const uint64_t index = gpuc__index_at(indices, index_size, i);
+        if (i < prefetched)
+            __builtin_prefetch(
+                gpuc__unchecked(table, gpuc__index_at(indices, index_size, i + GPUC__LOOKAHEAD),
+                                step),
+                1);
+        if (__builtin_expect(index - low < width, 1))
+            gpuc__copy_element(table + index * step, in + i * size, size);
+        else
+            all = false;
+    }
+    return all;
+}
+
+static bool gpuc__scatter_within(const gpuc__run *run, gpuc__workspace *workspace, uint64_t first,
+                                 size_t count, uint64_t low, uint64_t width)
+{
+    const gpuc_operand *operand = &run->task->operands[GPUC_SECOND];
+    const size_t size = GPUC_TYPE_SIZE(run->source->type), step = gpuc__byte_step(run->destination);
+    const size_t index_size = GPUC_TYPE_SIZE(operand->type);
+    const char *in =
+        gpuc__fetch(run, run->source, first, count, run->source->type, workspace->input);
+    const char *indices = gpuc__fetch(run, operand, first, count, operand->type, workspace->work);
+    char *table = width ? gpuc__element(run->destination, 0) : NULL;
+    if (size == 4 && index_size == 4)
+        return gpuc__scatter_sized(table, step, in, 4, indices, 4, low, width, count);
+    if (size == 4)
+        return gpuc__scatter_sized(table, step, in, 4, indices, 8, low, width, count);
+    if (size == 8 && index_size == 4)
+        return gpuc__scatter_sized(table, step, in, 8, indices, 4, low, width, count);
+    if (size == 8)
+        return gpuc__scatter_sized(table, step, in, 8, indices, 8, low, width, count);
+    return gpuc__scatter_sized(table, step, in, size, indices, index_size, low, width, count);
+}
+
+static void gpuc__scatter_tile(const gpuc__run *run, gpuc__workspace *workspace, uint64_t first,
+                               size_t count)
+{
+    if (!gpuc__scatter_within(run, workspace, first, count, 0, gpuc__index_limit(run)))
+        gpuc__fault(run);
+}
+
+GPUC__FOLDED void gpuc__count_zones(uint32_t *counts, const char *indices, size_t index_size,
+                                    uint64_t limit, int shift, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        const uint64_t index = gpuc__index_at(indices, index_size, i);
+        counts[index < limit ? index >> shift : (uint64_t)GPUC__ZONES]++;
+    }
+}
+
+GPUC__FOLDED void gpuc__place_records(char *records, uint32_t *next, const char *in, size_t in_step,
+                                      size_t size, const char *indices, size_t index_size,
+                                      uint64_t limit, int shift, size_t count)
+{
+    for (size_t i = 0; i < count; i++, in += in_step) {
+        const uint64_t index = gpuc__index_at(indices, index_size, i);
+        char *record =
+            records + next[index < limit ? index >> shift : (uint64_t)GPUC__ZONES]++ * (4 + size);
+        const uint32_t low = (uint32_t)index;
+        memcpy(record, &low, 4);
+        gpuc__copy_element(record + 4, in, size);
+    }
+}
+
+/* Whether all the indices are in range and within three zones, which it then notes. */
+static bool gpuc__note_if_near(gpuc__zoned_tile *zoned, const char *indices, size_t index_size,
+                               uint64_t limit, int shift, size_t count)
+{
+    const uint64_t one = gpuc__index_at(indices, index_size, 0) >> shift;
+    const uint64_t other = gpuc__index_at(indices, index_size, count - 1) >> shift;
+    const uint64_t first = gpuc__min(one, other), zones = gpuc__max(one, other) - first + 1;
+    const uint64_t low = first << shift, width = gpuc__min(zones << shift, limit - low);
+    zoned->near_count = 0;
+    if (zones - 1 > 2 || low >= limit)
+        return false;
+    for (size_t i = 0; i < count; i++)
+        if (gpuc__index_at(indices, index_size, i) - low >= width)
+            return false;
+    zoned->near_first = (uint16_t)first;
+    zoned->near_count = (uint16_t)zones;
+    return true;
+}
+
+static void gpuc__zone_tile(const gpuc__run *run, gpuc__workspace *workspace, uint64_t at,
+                            size_t count)
+{
+    const gpuc__zoning *zoning = (const gpuc__zoning *)run->job;
+    const gpuc_operand *operand = &run->task->operands[GPUC_SECOND];
+    const uint64_t first = zoning->first + at, limit = gpuc__index_limit(run);
+    const size_t size = GPUC_TYPE_SIZE(run->source->type), step = gpuc__byte_step(run->source);
+    const size_t index_size = GPUC_TYPE_SIZE(operand->type);
+    const int shift = zoning->shift;
+    const char *in = gpuc__element(run->source, first);
+    const char *indices = gpuc__fetch(run, operand, first, count, operand->type, workspace->input);
+    gpuc__zoned_tile *zoned = (gpuc__zoned_tile *)run->scratch + at / zoning->tile;
+    if (gpuc__note_if_near(zoned, indices, index_size, limit, shift, count))
+        return;
+
+    uint32_t next[GPUC__ZONES + 1] = {0};
+    if (index_size == 4)
+        gpuc__count_zones(next, indices, 4, limit, shift, count);
+    else
+        gpuc__count_zones(next, indices, 8, limit, shift, count);
+    if (next[GPUC__ZONES])
+        gpuc__fault(run);
+    for (uint32_t zone = 0, start = 0; zone <= GPUC__ZONES; zone++) {
+        zoned->starts[zone] = (uint16_t)start;
+        start += next[zone];
+        next[zone] = zoned->starts[zone];
+    }
+
+    char *records = run->streaming ? workspace->work : zoned->records;
+    if (size == 4 && index_size == 4)
+        gpuc__place_records(records, next, in, step, 4, indices, 4, limit, shift, count);
+    else if (size == 8)
+        gpuc__place_records(records, next, in, step, 8, indices, index_size, limit, shift, count);
+    else
+        gpuc__place_records(records, next, in, step, size, indices, index_size, limit, shift,
+                            count);
+    if (run->streaming)
+        run->loops->stream(zoned->records, records, gpuc__divide_up(count * (4 + size), 64), NULL);
+}
+
+GPUC__FOLDED void gpuc__apply_records(char *table, size_t step, size_t size, const char *record,
+                                      const char *end)
+{
+    for (; record < end; record += 4 + size) {
+        uint32_t low;
+        memcpy(&low, record, 4);
+        gpuc__copy_element(table + low * step, record + 4, size);
+    }
+}
+
+static void gpuc__prefetch_records(const gpuc__zoned_tile *zoned, uint64_t zone, size_t size)
+{
+    if (zoned->near_count)
+        return;
+    const size_t start = zoned->starts[zone] * (4 + size) / 64 * 64;
+    const size_t end = gpuc__min(zoned->starts[zone + 1] * (4 + size), start + 1024);
+    for (size_t at = start; at < end; at += 64)
+        __builtin_prefetch(zoned->records + at);
+}
+
+static void gpuc__fill_zone(const gpuc__run *run, gpuc__workspace *workspace, uint64_t zone,
+                            size_t one)
+{
+    const gpuc__zoning *zoning = (const gpuc__zoning *)run->job;
+    const size_t size = GPUC_TYPE_SIZE(run->source->type), step = gpuc__byte_step(run->destination);
+    const uint64_t tiles = gpuc__divide_up(zoning->count, zoning->tile),
+                   low = zone << zoning->shift;
+    char *table = gpuc__element(run->destination, low >> 32 << 32);
+    (void)one;
+    for (uint64_t tile = 0; tile < tiles; tile++) {
+        const gpuc__zoned_tile *zoned = (const gpuc__zoned_tile *)run->scratch + tile;
+        if (tile + 4 < tiles) {
+            __builtin_prefetch(&zoned[4].starts[zone]);
+            __builtin_prefetch(&zoned[4].near_count);
+            gpuc__prefetch_records(&zoned[2], zone, size);
+        }
+        if (zoned->near_count) {
+            const uint64_t at = tile * zoning->tile;
+            if (zone - zoned->near_first < zoned->near_count)
+                gpuc__scatter_within(run, workspace, zoning->first + at,
+                                     gpuc__min(zoning->tile, zoning->count - at), low,
+                                     UINT64_C(1) << zoning->shift);
+            continue;
+        }
+        const char *start = zoned->records + zoned->starts[zone] * (4 + size);
+        const char *end = zoned->records + zoned->starts[zone + 1] * (4 + size);
+        if (size == 4)
+            gpuc__apply_records(table, step, 4, start, end);
+        else if (size == 8)
+            gpuc__apply_records(table, step, 8, start, end);
+        else
+            gpuc__apply_records(table, step, size, start, end);
+    }
+}
+
+static size_t gpuc__zoned_tile_count(const gpuc_task *task)
+{
+    return GPUC__TILE_BYTES / gpuc__max(4 + GPUC_TYPE_SIZE(task->operands[GPUC_SOURCE].type), 8);
+}
+
+/* One thread writes a few tiles sooner than several sort them. A zone has up to 2^32 elements. */
+static bool gpuc__zoned(const gpuc__cpu *cpu, const gpuc_task *task, uint64_t count)
+{
+    return !(task->uses & GPUC_USES_DISTINCT) && cpu->pool.size &&
+           count > 4 * gpuc__zoned_tile_count(task) &&
+           task->operands[GPUC_DESTINATION].count <= (uint64_t)GPUC__ZONES << 32;
+}
+
+static uint64_t gpuc__scatter_scratch(const gpuc__cpu *cpu, const gpuc_task *task)
+{
+    const uint64_t tiles = gpuc__divide_up(task->count, gpuc__zoned_tile_count(task));
+    return gpuc__zoned(cpu, task, task->count)
+               ? gpuc__min(tiles, GPUC__ZONE_TILES) * sizeof(gpuc__zoned_tile)
+               : 0;
+}
+
+static void gpuc__scatter_by_zones(gpuc__run *run)
+{
+    const uint64_t count = run->count, last = gpuc__index_limit(run) - 1;
+    gpuc__zoning zoning = {0, gpuc__zoned_tile_count(run->task), 0, 0};
+    while (last >> zoning.shift >= GPUC__ZONES ||
+           gpuc__byte_step(run->destination) << zoning.shift < 128)
+        zoning.shift++;
+    run->job = &zoning;
+    run->streaming = count / zoning.tile * GPUC__TILE_BYTES >= run->cpu->stream_bytes;
+    for (; zoning.first < count; zoning.first += zoning.count) {
+        zoning.count = gpuc__min(count - zoning.first, zoning.tile * GPUC__ZONE_TILES);
+        run->count = zoning.count;
+        run->tile = zoning.tile;
+        gpuc__for_tiles(run, gpuc__zone_tile);
+        run->count = (last >> zoning.shift) + 1;
+        run->tile = 1;
+        gpuc__for_tiles(run, gpuc__fill_zone);
+    }
+    run->job = NULL;
+}
+
+static void gpuc__cpu_scatter(gpuc__run *run)
+{
+    if (run->table_count && gpuc__zoned(run->cpu, run->task, run->count))
+        gpuc__scatter_by_zones(run);
+    else if (run->task->uses & GPUC_USES_DISTINCT)
+        gpuc__for_tiles(run, gpuc__scatter_tile);
+    else
+        for (uint64_t tile = 0; tile * run->tile < run->count; tile++)
+            gpuc__scatter_tile(run, run->workspace, tile * run->tile, gpuc__tile_count(run, tile));
+}
+
+GPUC__DEFINE_KERNEL(gpuc__scatter_kernel, gpuc__cpu_scatter, gpuc__scatter_scratch)
+
+/* ---- Sequences ---- */
+
+/* f(k) for `count` keys k from `key`. */
+static void gpuc__sequence_values(const gpuc__run *run, char *out, uint64_t key, size_t count)
+{
+    const gpuc_operand *table = &run->task->operands[GPUC_TABLE];
+    const size_t size = GPUC_TYPE_SIZE(table->type);
+    if (run->task->function) {
+        gpuc_span span = {.data = {out}};
+        gpuc__call(run, &span, key, count);
+    } else if (table->type) {
+        gpuc__move(out, size, gpuc__element(table, key), gpuc__byte_step(table), size, count);
+    } else {
+        run->loops->ramp(out, run->task, key, count);
+    }
+}
+
+/* Writes as many of `count` elements as one call of a loop can, and says how many. */
+static size_t gpuc__sequence_piece(const gpuc__run *run, char *values, char *out, uint64_t first,
+                                   size_t count)
+{
+    const gpuc_task *task = run->task;
+    const uint64_t key = first / task->batch % task->period;
+    if (task->batch == 1) {
+        count = gpuc__min(count, task->period - key);
+        gpuc__sequence_values(run, out, key, count);
+        return count;
+    }
+    const size_t size = GPUC_TYPE_SIZE(run->generated);
+    const size_t lead = gpuc__min(task->batch - first % task->batch, count);
+    const size_t batch = gpuc__min(task->batch, count);
+    const size_t keys = gpuc__min(1 + gpuc__divide_up(count - lead, batch),
+                                  gpuc__min(task->period - key, GPUC__STRIP_BYTES / size));
+    count = gpuc__min(count, lead + (keys - 1) * batch);
+    gpuc__sequence_values(run, values, key, keys);
+    gpuc__repeat(run, out, values, size, lead, batch, count);
+    return count;
+}
+
+static void gpuc__generate_sequence(const gpuc__run *run, gpuc__workspace *workspace, char *out,
+                                    uint64_t first, size_t count)
+{
+    const gpuc_task *task = run->task;
+    if (task->batch == 1 && task->period == UINT64_MAX) {
+        gpuc__sequence_values(run, out, first, count);
+        return;
+    }
+    const size_t size = GPUC_TYPE_SIZE(run->generated);
+    const size_t cycle = gpuc__min(gpuc__extent(task->batch, task->period, 0), count);
+    for (size_t at = 0; at < cycle;)
+        at += gpuc__sequence_piece(run, workspace->strips[1], out + at * size, first + at,
+                                   cycle - at);
+    gpuc__replicate(out, cycle * size, count * size);
+}
+
+/* A table's count may lower the period, and the ramp of a half float is that of an f32. */
+static void gpuc__cpu_sequence(gpuc__run *run)
+{
+    const gpuc_task *const given = run->task;
+    const gpuc_type type = run->destination->type;
+    gpuc_type generated = given->function ? gpuc__passed_as(type) : gpuc__computed_as(type);
+    gpuc_task task;
+    if (given->operands[GPUC_TABLE].type) {
+        if (run->count && !run->table_count) {
+            gpuc__fault(run);
+            return;
+        }
+        task = *given;
+        task.period = gpuc__min(task.period, run->table_count);
+        generated = type;
+        run->task = &task;
+    } else if (!given->function && gpuc__is_half(type)) {
+        task = *given;
+        task.value[0] = gpuc__converted(run, GPUC_F32, task.value[0], type);
+        task.step = gpuc__converted(run, GPUC_F32, task.step, type);
+        run->task = &task;
+    }
+    gpuc__generate_all(run, generated, run->tile, gpuc__generate_sequence);
+    run->task = given;
+}
+
+GPUC__DEFINE_KERNEL(gpuc__sequence_kernel, gpuc__cpu_sequence, NULL)
+
 GPUC__DEFINE_KERNEL(gpuc__sort_kernel, NULL, NULL)
 GPUC__DEFINE_KERNEL(gpuc__merge_kernel, NULL, NULL)
 
@@ -3468,6 +4736,7 @@ GPUC__SHARED size_t gpuc__widest(const gpuc_task *task)
 GPUC__SHARED void gpuc__share_tiles(gpuc__run *run, void (*work)(gpuc__team *, void *workspace))
 {
     run->team.work = work;
+    run->team.ticket = 0;
     run->team.tiles = gpuc__divide_up(run->count, run->tile);
     run->team.seats = (uint32_t)gpuc__min(gpuc__max(run->team.tiles, 1) - 1, UINT32_MAX);
     gpuc__pool_run(&run->cpu->pool, &run->team, run->workspace);
@@ -3508,8 +4777,11 @@ GPUC__SHARED void gpuc__move(char *out, size_t out_step, const char *in, size_t 
         gpuc__move_sized(out, out_step, in, in_step, 4, count);
     else if (size == 8)
         gpuc__move_sized(out, out_step, in, in_step, 8, count);
-    else
+    else if (size > GPUC_MAX_ELEMENT)
         gpuc__move_sized(out, out_step, in, in_step, size, count);
+    else
+        for (size_t i = 0; size && i < count; i++)
+            gpuc__copy_element(out + i * out_step, in + i * in_step, size);
 }
 
 GPUC__SHARED const char *gpuc__fetch(const gpuc__run *run, const gpuc_operand *operand,
@@ -3614,12 +4886,28 @@ GPUC__SHARED void gpuc__generate(const gpuc__run *run, gpuc__workspace *workspac
                                  size_t count, gpuc__generator *generator)
 {
     gpuc__sink sink = gpuc__sink_open_as(run, destination, first, type, workspace->strips[0]);
+    const size_t most = run->strip ? gpuc__min(sink.room, run->strip) : sink.room;
     for (size_t at = 0, strip; at < count; at += strip) {
-        strip = gpuc__min(sink.room, count - at);
+        strip = gpuc__min(most, count - at);
         generator(run, workspace, sink.place, first + at, strip);
         gpuc__sink_put(&sink, strip);
     }
     gpuc__sink_close(&sink);
+}
+
+static void gpuc__generate_tile(const gpuc__run *run, gpuc__workspace *workspace, uint64_t first,
+                                size_t count)
+{
+    gpuc__generate(run, workspace, run->destination, run->generated, first, count, run->generator);
+}
+
+GPUC__SHARED void gpuc__generate_all(gpuc__run *run, gpuc_type type, size_t strip,
+                                     gpuc__generator *generator)
+{
+    run->generator = generator;
+    run->generated = type;
+    run->strip = strip;
+    gpuc__for_tiles(run, gpuc__generate_tile);
 }
 
 GPUC__SHARED void gpuc__fault(const gpuc__run *run)
@@ -3677,53 +4965,107 @@ GPUC__SHARED void gpuc__call(const gpuc__run *run, gpuc_span *span, uint64_t fir
     loops[loops[run->cpu->width] ? run->cpu->width : GPUC_PORTABLE](span);
 }
 
-static void gpuc__transform_tile(const gpuc__run *run, gpuc__workspace *workspace, uint64_t first,
-                                 size_t count)
+static void gpuc__generate_mapped(const gpuc__run *run, gpuc__workspace *workspace, char *out,
+                                  uint64_t first, size_t count)
 {
     const gpuc_operand *operands = run->task->operands;
-    const size_t most = run->task->uses & GPUC_USES_STRIDE
-                            ? run->tile / (GPUC__TILE_BYTES / GPUC__STRIP_BYTES)
-                            : count;
-    gpuc__sink sink = gpuc__sink_open(run, run->destination, first, workspace->strips[0]);
-    gpuc_span span = {.first = 0};
-    for (size_t at = 0, strip; at < count; at += strip) {
-        strip = gpuc__min(gpuc__min(sink.room, most), count - at);
-        span.data[GPUC_DESTINATION] = sink.place;
-        for (int slot = GPUC_SOURCE; slot <= GPUC_SECOND && operands[slot].type; slot++)
-            span.data[slot] =
-                (void *)(uintptr_t)gpuc__fetch(run, &operands[slot], first + at, strip,
-                                               operands[slot].type, workspace->strips[slot]);
-        gpuc__call(run, &span, first + at, strip);
-        gpuc__sink_put(&sink, strip);
-    }
-    gpuc__sink_close(&sink);
-}
-
-static void gpuc__for_each_tile(const gpuc__run *run, gpuc__workspace *workspace, uint64_t first,
-                                size_t count)
-{
-    gpuc_span span = {.first = 0};
-    (void)workspace;
-    for (int slot = 0; slot < GPUC_MAX_VIEWS; slot++)
-        if (run->task->operands[slot].count)
-            span.data[slot] = gpuc__element(&run->task->operands[slot], 0);
+    gpuc_span span = {.data = {out}};
+    for (int slot = GPUC_SOURCE; slot <= GPUC_SECOND && operands[slot].type; slot++)
+        span.data[slot] = (void *)(uintptr_t)gpuc__fetch(run, &operands[slot], first, count,
+                                                         gpuc__passed_as(operands[slot].type),
+                                                         workspace->strips[slot]);
     gpuc__call(run, &span, first, count);
 }
 
 static void gpuc__cpu_transform(gpuc__run *run)
 {
-    gpuc__for_tiles(run, gpuc__transform_tile);
+    size_t most = run->tile;
+    for (int slot = GPUC_SOURCE; slot <= GPUC_SECOND; slot++) {
+        const gpuc_operand *input = &run->task->operands[slot];
+        if (input->stride > 1 || gpuc__is_half(input->type))
+            most =
+                gpuc__min(most, GPUC__STRIP_BYTES / GPUC_TYPE_SIZE(gpuc__passed_as(input->type)));
+    }
+    gpuc__generate_all(run, gpuc__passed_as(run->destination->type), most, gpuc__generate_mapped);
+}
+
+/* The strided view whose dense copy stands for the one in `slot`, or -1. A view that is given twice
+ * has one copy, the longest, so that the function reads through one what it wrote through the
+ * other.
+ */
+static int gpuc__copy_owner(const gpuc_task *task, int slot)
+{
+    const gpuc_operand *view = &task->operands[slot];
+    int owner = -1;
+    for (int other = 0; view->count && other < GPUC_MAX_VIEWS; other++) {
+        const gpuc_operand *twin = &task->operands[other];
+        if (twin->stride > 1 && twin->count > (owner < 0 ? 1 : task->operands[owner].count) &&
+            gpuc__element(twin, 0) == gpuc__element(view, 0) &&
+            GPUC_TYPE_SIZE(twin->type) == GPUC_TYPE_SIZE(view->type) &&
+            (twin->stride == view->stride || view->count == 1))
+            owner = other;
+    }
+    return owner;
+}
+
+/* The scratch that the copies of the views before `end` take. */
+static uint64_t gpuc__copies_bytes(const gpuc_task *task, int end)
+{
+    uint64_t bytes = 0;
+    for (int slot = 0; task->uses & GPUC_USES_STRIDE && slot < end; slot++) {
+        const gpuc_operand *view = &task->operands[slot];
+        if (gpuc__copy_owner(task, slot) == slot)
+            bytes += gpuc__round_up(view->count * GPUC_TYPE_SIZE(view->type), 64);
+    }
+    return bytes;
+}
+
+static uint64_t gpuc__for_each_scratch(const gpuc__cpu *cpu, const gpuc_task *task)
+{
+    (void)cpu;
+    return gpuc__copies_bytes(task, GPUC_MAX_VIEWS);
+}
+
+/* Into the dense places that the span has for the strided views, or `back` from them. */
+static void gpuc__copy_strided_views(const gpuc__run *run, const gpuc_span *span, bool back)
+{
+    for (int slot = 0; run->task->uses & GPUC_USES_STRIDE && slot < GPUC_MAX_VIEWS; slot++) {
+        const gpuc_operand *view = &run->task->operands[slot];
+        if (!view->count || span->data[slot] == gpuc__element(view, 0) || (back && !view->written))
+            continue;
+        const gpuc_operand dense = {{span->data[slot], 0}, view->count, 1, view->type, 0, {0}};
+        gpuc__copy_operand(run, back ? view : &dense, back ? &dense : view,
+                           slot ? view->count : run->count);
+    }
+}
+
+static void gpuc__for_each_tile(const gpuc__run *run, gpuc__workspace *workspace, uint64_t first,
+                                size_t count)
+{
+    gpuc_span span = *(const gpuc_span *)run->job;
+    (void)workspace;
+    gpuc__call(run, &span, first, count);
 }
 
 static void gpuc__cpu_for_each(gpuc__run *run)
 {
+    const gpuc_task *task = run->task;
+    gpuc_span span = {.first = 0};
+    for (int slot = 0; slot < GPUC_MAX_VIEWS; slot++) {
+        const int owner = task->uses & GPUC_USES_STRIDE ? gpuc__copy_owner(task, slot) : -1;
+        if (owner >= 0)
+            span.data[slot] = (char *)run->scratch + gpuc__copies_bytes(task, owner);
+        else if (task->operands[slot].count)
+            span.data[slot] = gpuc__element(&task->operands[slot], 0);
+    }
+    run->job = &span;
+    gpuc__copy_strided_views(run, &span, false);
     gpuc__for_tiles(run, gpuc__for_each_tile);
+    gpuc__copy_strided_views(run, &span, true);
 }
 
 GPUC__DEFINE_KERNEL(gpuc__transform_kernel, gpuc__cpu_transform, NULL)
-GPUC__DEFINE_KERNEL(gpuc__for_each_kernel, gpuc__cpu_for_each, NULL)
-GPUC__DEFINE_KERNEL(gpuc__compute_kernel, NULL, NULL)
-GPUC__DEFINE_KERNEL(gpuc__adjacent_difference_kernel, NULL, NULL)
+GPUC__DEFINE_KERNEL(gpuc__for_each_kernel, gpuc__cpu_for_each, gpuc__for_each_scratch)
 
 /* ---- The loops at each width ---- */
 
@@ -3733,73 +5075,6 @@ GPUC__DEFINE_KERNEL(gpuc__adjacent_difference_kernel, NULL, NULL)
 #endif
 
 /* ---- The operations of a width, in the compiler's own 16-byte vectors ---- */
-
-/* ---- What the loops of every width share ----
- *
- * A width defines GPUC__V, which gives each function its suffix; GPUC__TARGET, the attribute that
- * enables its instructions; and GPUC__VECTOR_BYTES. Element sizes and methods are plain arguments
- * that are constant once a loop is inlined into its entry in the table. */
-
-/* Without optimisation nothing is folded, so forced inlining would only multiply the code. */
-#ifdef __OPTIMIZE__
-#define GPUC__FOLDED static inline __attribute__((always_inline))
-#else
-#define GPUC__FOLDED static inline
-#endif
-
-#ifdef __clang__
-#define GPUC__UNROLLED _Pragma("clang loop unroll(full)")
-#else
-#define GPUC__UNROLLED _Pragma("GCC unroll 16")
-#endif
-
-#define GPUC__STEP GPUC__TARGET GPUC__FOLDED
-#define GPUC__ENTRY GPUC__TARGET static
-
-/* A vector is this type whatever it holds, and is cast to one of the others to compute. */
-#define GPUC__VECTOR GPUC__V(vector)
-#define GPUC__LANES(type) type __attribute__((vector_size(GPUC__VECTOR_BYTES)))
-
-/* Packs the `count` elements at `in` whose bits are set, with no branch. */
-GPUC__FOLDED char *gpuc__keep_each(char *out, const void *in, uint64_t bits, size_t size,
-                                   size_t count)
-{
-    GPUC__UNROLLED
-    for (size_t i = 0; i < count; i++) {
-        memcpy(out, (const char *)in + i * size, size);
-        out += (bits >> i & 1) * size;
-    }
-    return out;
-}
-
-/* A plain loop, for the compiler to vectorise: element i of `out` becomes `value`. */
-#define GPUC__STORE_EACH(type, count, value)              \
-    GPUC__INDEPENDENT                                     \
-    for (int32_t i = 0; i < (count); i++) {               \
-        type element = (value);                           \
-        gpuc__canonicalize(&element, GPUC_TYPE_OF(type)); \
-        ((type *)(void *)out)[i] = element;               \
-    }
-
-/* The entries of a gpuc__sweeps: each only calls the loop of combine.h with its constants. */
-// clang-format off
-#define GPUC__DEFINE_SCAN(name, exclusive, method, size)                                           \
-    GPUC__ENTRY void GPUC__V(name)(char *out, const char *in, const char *prefixes, size_t blocks, \
-                                   uint64_t flip, const char *ahead)                               \
-    { GPUC__V(scan)(out, in, prefixes, blocks, ahead, exclusive, method, size, flip); }
-#define GPUC__DEFINE_SWEEPS(name, method, size)                                                    \
-    GPUC__DEFINE_SCAN(name##_inclusive, false, method, size)                                       \
-    GPUC__DEFINE_SCAN(name##_exclusive, true, method, size)                                        \
-    GPUC__ENTRY void GPUC__V(name##_totals)(char *out, const char *in, size_t blocks, uint64_t flip) \
-    { GPUC__V(totals)(out, in, blocks, method, size, flip); }                                      \
-    GPUC__ENTRY void GPUC__V(name##_fold)(char *out, const char *in, size_t blocks, uint64_t flip) \
-    { GPUC__V(fold)(out, in, blocks, method, size, flip); }                                        \
-    GPUC__ENTRY uint64_t GPUC__V(name##_combine)(uint64_t left, uint64_t right, uint64_t flip)     \
-    { return GPUC__V(combine)(left, right, method, size, flip); }
-#define GPUC__SWEEPS(name)                                                                         \
-    {GPUC__V(name##_totals), {GPUC__V(name##_inclusive), GPUC__V(name##_exclusive)},               \
-     GPUC__V(name##_fold), GPUC__V(name##_combine)}
-// clang-format on
 
 #define GPUC__V(name) gpuc__##name##_portable
 #define GPUC__TARGET
@@ -4232,11 +5507,13 @@ GPUC__ENTRY void GPUC__V(repeat)(char *out, const char *values, size_t size, siz
         GPUC__V(repeat_sized)(out, values, size, lead, batch, count);
 }
 
-/* `count` is below 2^31, so that keys convert as vectors of 32-bit integers where they can. */
+/* Narrow types come out as 32 bits, and a half float's start and step are f32s. `count` is below
+ * 2^31, so that keys convert as vectors of 32-bit integers where they can. */
 GPUC__OPTIMIZED GPUC__ENTRY void GPUC__V(ramp)(char *out, const gpuc_task *task, uint64_t first, size_t count)
 {
     GPUC__UNFUSED
-    const gpuc_type type = task->operands[GPUC_DESTINATION].type;
+    const gpuc_type stored = task->operands[GPUC_DESTINATION].type;
+    const gpuc_type type = gpuc__is_half(stored) ? (gpuc_type)GPUC_F32 : stored;
     const gpuc__number start = {task->value[0]}, step = {task->step};
     const int32_t end = (int32_t)count;
     uint64_t key = start.u64 + step.u64 * first;
@@ -4246,7 +5523,7 @@ GPUC__OPTIMIZED GPUC__ENTRY void GPUC__V(ramp)(char *out, const gpuc_task *task,
         GPUC__STORE_EACH(float, end, start.f32 + step.f32 * (float)((double)first + i));
     } else if (type == GPUC_F64) {
         GPUC__STORE_EACH(double, end, start.f64 + step.f64 * ((double)first + i));
-    } else if (GPUC_TYPE_SIZE(type) == 4) {
+    } else if (GPUC_TYPE_SIZE(type) <= 4) {
         uint32_t low = (uint32_t)key - (uint32_t)step.u64;
         GPUC__STORE_EACH(uint32_t, end, low += (uint32_t)step.u64);
     } else {
@@ -4770,11 +6047,13 @@ GPUC__ENTRY void GPUC__V(repeat)(char *out, const char *values, size_t size, siz
         GPUC__V(repeat_sized)(out, values, size, lead, batch, count);
 }
 
-/* `count` is below 2^31, so that keys convert as vectors of 32-bit integers where they can. */
+/* Narrow types come out as 32 bits, and a half float's start and step are f32s. `count` is below
+ * 2^31, so that keys convert as vectors of 32-bit integers where they can. */
 GPUC__OPTIMIZED GPUC__ENTRY void GPUC__V(ramp)(char *out, const gpuc_task *task, uint64_t first, size_t count)
 {
     GPUC__UNFUSED
-    const gpuc_type type = task->operands[GPUC_DESTINATION].type;
+    const gpuc_type stored = task->operands[GPUC_DESTINATION].type;
+    const gpuc_type type = gpuc__is_half(stored) ? (gpuc_type)GPUC_F32 : stored;
     const gpuc__number start = {task->value[0]}, step = {task->step};
     const int32_t end = (int32_t)count;
     uint64_t key = start.u64 + step.u64 * first;
@@ -4784,7 +6063,7 @@ GPUC__OPTIMIZED GPUC__ENTRY void GPUC__V(ramp)(char *out, const gpuc_task *task,
         GPUC__STORE_EACH(float, end, start.f32 + step.f32 * (float)((double)first + i));
     } else if (type == GPUC_F64) {
         GPUC__STORE_EACH(double, end, start.f64 + step.f64 * ((double)first + i));
-    } else if (GPUC_TYPE_SIZE(type) == 4) {
+    } else if (GPUC_TYPE_SIZE(type) <= 4) {
         uint32_t low = (uint32_t)key - (uint32_t)step.u64;
         GPUC__STORE_EACH(uint32_t, end, low += (uint32_t)step.u64);
     } else {
@@ -5289,11 +6568,13 @@ GPUC__ENTRY void GPUC__V(repeat)(char *out, const char *values, size_t size, siz
         GPUC__V(repeat_sized)(out, values, size, lead, batch, count);
 }
 
-/* `count` is below 2^31, so that keys convert as vectors of 32-bit integers where they can. */
+/* Narrow types come out as 32 bits, and a half float's start and step are f32s. `count` is below
+ * 2^31, so that keys convert as vectors of 32-bit integers where they can. */
 GPUC__OPTIMIZED GPUC__ENTRY void GPUC__V(ramp)(char *out, const gpuc_task *task, uint64_t first, size_t count)
 {
     GPUC__UNFUSED
-    const gpuc_type type = task->operands[GPUC_DESTINATION].type;
+    const gpuc_type stored = task->operands[GPUC_DESTINATION].type;
+    const gpuc_type type = gpuc__is_half(stored) ? (gpuc_type)GPUC_F32 : stored;
     const gpuc__number start = {task->value[0]}, step = {task->step};
     const int32_t end = (int32_t)count;
     uint64_t key = start.u64 + step.u64 * first;
@@ -5303,7 +6584,7 @@ GPUC__OPTIMIZED GPUC__ENTRY void GPUC__V(ramp)(char *out, const gpuc_task *task,
         GPUC__STORE_EACH(float, end, start.f32 + step.f32 * (float)((double)first + i));
     } else if (type == GPUC_F64) {
         GPUC__STORE_EACH(double, end, start.f64 + step.f64 * ((double)first + i));
-    } else if (GPUC_TYPE_SIZE(type) == 4) {
+    } else if (GPUC_TYPE_SIZE(type) <= 4) {
         uint32_t low = (uint32_t)key - (uint32_t)step.u64;
         GPUC__STORE_EACH(uint32_t, end, low += (uint32_t)step.u64);
     } else {

@@ -241,16 +241,9 @@ static void gpuc__generate_converted(const gpuc__run *run, gpuc__workspace *work
                   run->task->uses & GPUC_USES_SATURATE);
 }
 
-static void gpuc__convert_tile(const gpuc__run *run, gpuc__workspace *workspace, uint64_t first,
-                               size_t count)
-{
-    gpuc__generate(run, workspace, run->destination, run->destination->type, first, count,
-                   gpuc__generate_converted);
-}
-
 static void gpuc__cpu_convert(gpuc__run *run)
 {
-    gpuc__for_tiles(run, gpuc__convert_tile);
+    gpuc__generate_all(run, run->destination->type, run->tile, gpuc__generate_converted);
 }
 
 GPUC__DEFINE_KERNEL(gpuc__convert_kernel, gpuc__cpu_convert, NULL)

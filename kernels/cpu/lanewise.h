@@ -9,20 +9,20 @@
 enum { GPUC__LANEWISE_BLOCK = 32 }; /* elements */
 
 typedef struct gpuc__lanewise {
-    void (*loops[2])(char *out, const char *left, const char *right, size_t blocks, uint64_t p,
-                     uint64_t q); /* portable, and wide */
+    void (*loops[2])(char *out, const char *left, const char *right, size_t blocks,
+                     const uint64_t *constants); /* portable, and wide */
     uint8_t out_size, in_size;
 } gpuc__lanewise;
 
-/* A loop with its two constants. */
+/* A loop with its constants. */
 typedef struct gpuc__formula {
     const gpuc__lanewise *lanewise;
-    uint64_t p, q;
+    uint64_t constants[5];
 } gpuc__formula;
 
 static inline gpuc__formula gpuc__formula_of(const gpuc__lanewise *lanewise, uint64_t p, uint64_t q)
 {
-    const gpuc__formula formula = {lanewise, p, q};
+    const gpuc__formula formula = {lanewise, {p, q}};
     return formula;
 }
 
@@ -31,17 +31,18 @@ GPUC__SHARED void gpuc__apply(const gpuc__run *run, const gpuc__formula *formula
                               const char *left, const char *right, size_t count);
 
 /* GPUC__LANEWISE(name, to, from, expression) defines the gpuc__lanewise `name`. The expression has
- * the elements `a` and `b` and the constants `p` and `q`, all of the type `from`. GPUC__SCALARWISE
- * is for what AVX2 has no instruction for. */
+ * the elements `a` and `b` and the constants `p` and `q`, all of the type `from`, and the bits of
+ * the constants `r`, `s` and `t`. GPUC__SCALARWISE is for what gains little from AVX2. */
 // clang-format off
 #define GPUC__LANEWISE_LOOP(name, attributes, to, from, ...)                                       \
     attributes static void name(char *out, const char *left, const char *right, size_t blocks,     \
-                                uint64_t p_bits, uint64_t q_bits)                                  \
+                                const uint64_t *constants)                                         \
     {                                                                                              \
         GPUC__UNFUSED                                                                              \
+        __attribute__((unused)) const uint64_t r = constants[2], s = constants[3], t = constants[4]; \
         from p, q;                                                                                 \
-        __builtin_memcpy(&p, &p_bits, sizeof p);                                                   \
-        __builtin_memcpy(&q, &q_bits, sizeof q);                                                   \
+        __builtin_memcpy(&p, &constants[0], sizeof p);                                             \
+        __builtin_memcpy(&q, &constants[1], sizeof q);                                             \
         GPUC__INDEPENDENT                                                                          \
         for (size_t i = 0; i < blocks * GPUC__LANEWISE_BLOCK; i++) {                               \
             __attribute__((unused)) const from a = ((const from *)(const void *)left)[i],          \

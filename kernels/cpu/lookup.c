@@ -1,6 +1,163 @@
-#include "kernels.h"
+/* ---- Gather, and lower and upper bound ---- */
+#include "lookup.h"
 
-GPUC__DEFINE_KERNEL(gpuc__gather_kernel, NULL, NULL)
-GPUC__DEFINE_KERNEL(gpuc__scatter_kernel, NULL, NULL)
-GPUC__DEFINE_KERNEL(gpuc__histogram_kernel, NULL, NULL)
-GPUC__DEFINE_KERNEL(gpuc__bound_kernel, NULL, NULL)
+/* Stops at an index that is out of range, and says how far it got. It prefetches for the first
+ * `prefetched` elements, which have GPUC__LOOKAHEAD indices after them. */
+GPUC__FOLDED size_t gpuc__gather_sized(char *out, const char *table, size_t step, size_t size,
+                                       const char *indices, size_t index_size, uint64_t limit,
+                                       size_t count, size_t prefetched)
+{
+    for (size_t i = 0; i < count; i++) {
+        const uint64_t index = gpuc__index_at(indices, index_size, i);
+        if (index >= limit)
+            return i;
+        if (i < prefetched)
+            __builtin_prefetch(gpuc__unchecked(
+                table, gpuc__index_at(indices, index_size, i + GPUC__LOOKAHEAD), step));
+        gpuc__copy_element(out + i * size, table + index * step, size);
+    }
+    return count;
+}
+
+static size_t gpuc__gather_some(const gpuc__run *run, char *out, const char *indices, size_t count,
+                                size_t readable)
+{
+    const gpuc_operand *source = &run->task->operands[GPUC_TABLE];
+    const size_t size = GPUC_TYPE_SIZE(source->type), step = gpuc__byte_step(source);
+    const size_t index_size = GPUC_TYPE_SIZE(run->task->operands[GPUC_SECOND].type);
+    const uint64_t limit = gpuc__index_limit(run);
+    const char *table = limit ? gpuc__element(source, 0) : NULL;
+    const size_t ahead =
+        limit * step < GPUC__DISTANT_BYTES ? 0 : readable - gpuc__min(readable, GPUC__LOOKAHEAD);
+    if (size == 4 && step == 4 && index_size == 4)
+        return gpuc__gather_sized(out, table, 4, 4, indices, 4, limit, count, ahead);
+    if (size == 4 && step == 4)
+        return gpuc__gather_sized(out, table, 4, 4, indices, 8, limit, count, ahead);
+    if (size == 8 && step == 8 && index_size == 4)
+        return gpuc__gather_sized(out, table, 8, 8, indices, 4, limit, count, ahead);
+    if (size == 8 && step == 8)
+        return gpuc__gather_sized(out, table, 8, 8, indices, 8, limit, count, ahead);
+    return gpuc__gather_sized(out, table, step, size, indices, index_size, limit, count, ahead);
+}
+
+static void gpuc__generate_gathered(const gpuc__run *run, gpuc__workspace *workspace, char *out,
+                                    uint64_t first, size_t count)
+{
+    const gpuc_operand *operand = &run->task->operands[GPUC_SECOND];
+    const size_t size = GPUC_TYPE_SIZE(run->generated), index_size = GPUC_TYPE_SIZE(operand->type);
+    const size_t readable = gpuc__min(count + GPUC__LOOKAHEAD,
+                                      gpuc__min(run->tile - first % run->tile, run->count - first));
+    const char *indices =
+        gpuc__fetch(run, operand, first, readable, operand->type, workspace->input);
+    for (size_t at = 0; at < count; at++) {
+        at += gpuc__gather_some(run, out + at * size, indices + at * index_size, count - at,
+                                readable - at);
+        if (at < count) {
+            memmove(out + at * size, gpuc__element(run->destination, first + at), size);
+            gpuc__fault(run);
+        }
+    }
+}
+
+static void gpuc__cpu_gather(gpuc__run *run)
+{
+    gpuc__generate_all(run, run->destination->type, run->tile, gpuc__generate_gathered);
+}
+
+/* How a number, with its sign extended, becomes a key that is in order as a uint64_t. A float's
+ * keys start from the infinity that comes first, so that the NaNs of both signs are past the other.
+ */
+typedef struct gpuc__ranking {
+    uint64_t magnitude, flip, offset;
+} gpuc__ranking;
+
+GPUC__FOLDED uint64_t gpuc__rank_of(const char *number, size_t size, bool real,
+                                    gpuc__ranking ranking)
+{
+    const int64_t bits = size == 8   ? *(const int64_t *)(const void *)number
+                         : size == 4 ? *(const int32_t *)(const void *)number
+                         : size == 2 ? *(const int16_t *)(const void *)number
+                                     : *(const int8_t *)number;
+    const uint64_t flipped = (uint64_t)bits ^ ranking.flip;
+    return real ? (flipped ^ ((uint64_t)(bits >> 63) & ranking.magnitude)) + ranking.offset
+                : flipped;
+}
+
+/* Counts the table's keys below each of `bounds`. All the searches go down a level together, so
+ * their loads overlap. Long ranges are cut off centre: the middles of a table whose count is a
+ * power of two would share one set of the cache. */
+GPUC__FOLDED void gpuc__search_sized(uint64_t *places, const uint64_t *bounds, size_t count,
+                                     const char *table, uint64_t length, size_t step, size_t size,
+                                     bool real, gpuc__ranking ranking)
+{
+    for (uint64_t candidates = length + 1; candidates > 1;) {
+        const uint64_t half = candidates / 2 - candidates / 128;
+        const char *probe = table + (half - 1) * step;
+        for (size_t i = 0; i < count; i++)
+            places[i] += half & -(uint64_t)(gpuc__rank_of(probe + places[i] * step, size, real,
+                                                          ranking) < bounds[i]);
+        candidates -= half;
+    }
+}
+
+/* The least key that does not come before a float's, or with `upper` tie with it; 0 if all do. */
+static uint64_t gpuc__float_bound(uint64_t key, uint64_t zero, bool upper)
+{
+    if (key >= 2 * zero)
+        return upper ? 0 : 2 * zero;
+    return key == zero - upper ? key + (upper ? 2 : UINT64_MAX) : key + upper;
+}
+
+GPUC__SHARED void gpuc__search(const gpuc__run *run, uint64_t *places, uint64_t first, size_t count,
+                               bool upper)
+{
+    const gpuc_operand *sorted = &run->task->operands[GPUC_TABLE];
+    const gpuc_type type = sorted->type;
+    const size_t size = GPUC_TYPE_SIZE(type), step = gpuc__byte_step(sorted);
+    const bool real = gpuc__is_float(type);
+    const uint64_t length = run->table_count, sign = GPUC_TYPE_FAMILY(type) == GPUC_SIGNED;
+    const gpuc__ranking ranking = {real ? gpuc__sign_bit(type) - 1 : 0,
+                                   sign << 63 ^
+                                       (run->task->uses & GPUC_USES_DESCENDING ? UINT64_MAX : 0),
+                                   real ? gpuc__infinity_bits(type) + 1 : 0};
+    uint64_t bounds[GPUC__SEARCH_BATCH];
+    const char *query = gpuc__element(run->source, first);
+    const size_t query_step = gpuc__byte_step(run->source);
+    for (size_t i = 0; i < count; i++, query += query_step) {
+        const uint64_t key = gpuc__rank_of(query, size, true, ranking);
+        bounds[i] = real ? gpuc__float_bound(key, ranking.offset, upper) : key + upper;
+        places[i] = 0;
+    }
+
+    const char *table = length ? gpuc__element(sorted, 0) : NULL;
+    if (size == 4 && step == 4 && !real)
+        gpuc__search_sized(places, bounds, count, table, length, 4, 4, false, ranking);
+    else if (size == 8 && step == 8 && !real)
+        gpuc__search_sized(places, bounds, count, table, length, 8, 8, false, ranking);
+    else if (size == 4)
+        gpuc__search_sized(places, bounds, count, table, length, step, 4, true, ranking);
+    else if (size == 8)
+        gpuc__search_sized(places, bounds, count, table, length, step, 8, true, ranking);
+    else
+        gpuc__search_sized(places, bounds, count, table, length, step, size, true, ranking);
+    for (size_t i = 0; upper && i < count; i++)
+        places[i] = bounds[i] ? places[i] : length;
+}
+
+static void gpuc__generate_bounds(const gpuc__run *run, gpuc__workspace *workspace, char *out,
+                                  uint64_t first, size_t count)
+{
+    uint64_t *places = (uint64_t *)(void *)workspace->strips[1];
+    gpuc__search(run, places, first, count, run->task->kind == GPUC_CMD_UPPER_BOUND);
+    gpuc__convert(run, out, run->generated, (const char *)places, 8, GPUC_U64, count, false);
+}
+
+/* A search costs far more than a copy, so fewer of them make a tile. */
+static void gpuc__cpu_bound(gpuc__run *run)
+{
+    run->tile = 4 * (size_t)GPUC__SEARCH_BATCH;
+    gpuc__generate_all(run, run->destination->type, GPUC__SEARCH_BATCH, gpuc__generate_bounds);
+}
+
+GPUC__DEFINE_KERNEL(gpuc__gather_kernel, gpuc__cpu_gather, NULL)
+GPUC__DEFINE_KERNEL(gpuc__bound_kernel, gpuc__cpu_bound, NULL)

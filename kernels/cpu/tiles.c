@@ -12,6 +12,7 @@ GPUC__SHARED size_t gpuc__widest(const gpuc_task *task)
 GPUC__SHARED void gpuc__share_tiles(gpuc__run *run, void (*work)(gpuc__team *, void *workspace))
 {
     run->team.work = work;
+    run->team.ticket = 0;
     run->team.tiles = gpuc__divide_up(run->count, run->tile);
     run->team.seats = (uint32_t)gpuc__min(gpuc__max(run->team.tiles, 1) - 1, UINT32_MAX);
     gpuc__pool_run(&run->cpu->pool, &run->team, run->workspace);
@@ -52,8 +53,11 @@ GPUC__SHARED void gpuc__move(char *out, size_t out_step, const char *in, size_t 
         gpuc__move_sized(out, out_step, in, in_step, 4, count);
     else if (size == 8)
         gpuc__move_sized(out, out_step, in, in_step, 8, count);
-    else
+    else if (size > GPUC_MAX_ELEMENT)
         gpuc__move_sized(out, out_step, in, in_step, size, count);
+    else
+        for (size_t i = 0; size && i < count; i++)
+            gpuc__copy_element(out + i * out_step, in + i * in_step, size);
 }
 
 GPUC__SHARED const char *gpuc__fetch(const gpuc__run *run, const gpuc_operand *operand,
@@ -158,12 +162,28 @@ GPUC__SHARED void gpuc__generate(const gpuc__run *run, gpuc__workspace *workspac
                                  size_t count, gpuc__generator *generator)
 {
     gpuc__sink sink = gpuc__sink_open_as(run, destination, first, type, workspace->strips[0]);
+    const size_t most = run->strip ? gpuc__min(sink.room, run->strip) : sink.room;
     for (size_t at = 0, strip; at < count; at += strip) {
-        strip = gpuc__min(sink.room, count - at);
+        strip = gpuc__min(most, count - at);
         generator(run, workspace, sink.place, first + at, strip);
         gpuc__sink_put(&sink, strip);
     }
     gpuc__sink_close(&sink);
+}
+
+static void gpuc__generate_tile(const gpuc__run *run, gpuc__workspace *workspace, uint64_t first,
+                                size_t count)
+{
+    gpuc__generate(run, workspace, run->destination, run->generated, first, count, run->generator);
+}
+
+GPUC__SHARED void gpuc__generate_all(gpuc__run *run, gpuc_type type, size_t strip,
+                                     gpuc__generator *generator)
+{
+    run->generator = generator;
+    run->generated = type;
+    run->strip = strip;
+    gpuc__for_tiles(run, gpuc__generate_tile);
 }
 
 GPUC__SHARED void gpuc__fault(const gpuc__run *run)

@@ -34,6 +34,8 @@ typedef struct gpuc__cpu {
 typedef struct gpuc__run gpuc__run;
 typedef void gpuc__tile_work(const gpuc__run *run, gpuc__workspace *workspace, uint64_t first,
                              size_t count);
+typedef void gpuc__generator(const gpuc__run *run, gpuc__workspace *workspace, char *out,
+                             uint64_t first, size_t count);
 struct gpuc__run {
     gpuc__team team;
     gpuc__cpu *cpu;
@@ -48,6 +50,11 @@ struct gpuc__run {
     void *scratch;
     gpuc__workspace *workspace; /* of the thread that leads */
     gpuc__tile_work *each;
+    const void *job; /* what the kernel has worked out for its tiles */
+    /* For gpuc__generate_all. */
+    gpuc__generator *generator;
+    gpuc_type generated;
+    size_t strip;
 };
 
 /* The size of the task's largest elements, which sets how many make a tile. */
@@ -73,6 +80,31 @@ static inline char *gpuc__element(const gpuc_operand *operand, uint64_t index)
     return (char *)operand->start.memory + operand->start.offset + index * gpuc__byte_step(operand);
 }
 
+/* A memcpy with no call, for a size that may not be constant: its last piece overlaps the others.
+ */
+static inline __attribute__((always_inline)) void gpuc__copy_element(char *out, const char *in,
+                                                                     size_t size)
+{
+    if (size >= 16) {
+        for (size_t at = 0; at + 16 < size; at += 16)
+            memcpy(out + at, in + at, 16);
+        memcpy(out + size - 16, in + size - 16, 16);
+    } else if (size >= 8) {
+        memcpy(out, in, 8);
+        if (size > 8)
+            memcpy(out + size - 8, in + size - 8, 8);
+    } else if (size >= 4) {
+        memcpy(out, in, 4);
+        if (size > 4)
+            memcpy(out + size - 4, in + size - 4, 4);
+    } else {
+        if (size > 1)
+            memcpy(out, in, 2);
+        if (size != 2)
+            out[size - 1] = in[size - 1];
+    }
+}
+
 /* Copies `count` pieces of `size` bytes, which lie a step of bytes apart on either side. */
 GPUC__SHARED void gpuc__move(char *out, size_t out_step, const char *in, size_t in_step,
                              size_t size, size_t count);
@@ -83,6 +115,12 @@ static inline gpuc_type gpuc__computed_as(gpuc_type type)
     if (GPUC_TYPE_SIZE(type) >= 4 || !gpuc__is_number(type))
         return type;
     return gpuc__is_float(type) ? (gpuc_type)GPUC_F32 : 4 << 8 | GPUC_TYPE_FAMILY(type);
+}
+
+/* What a user's function takes or returns an element as. */
+static inline gpuc_type gpuc__passed_as(gpuc_type type)
+{
+    return gpuc__is_half(type) ? (gpuc_type)GPUC_F32 : type;
 }
 
 /* Whether one type becomes the other with no work: they are of one size, and both are integers or
@@ -98,6 +136,16 @@ static inline bool gpuc__same_bits(gpuc_type a, gpuc_type b)
  * integers may `saturate`. `out` may be `in` if the types have one size. */
 GPUC__SHARED void gpuc__convert(const gpuc__run *run, char *out, gpuc_type to, const char *in,
                                 size_t in_step, gpuc_type from, size_t count, bool saturate);
+
+/* The same for the bits of one number. */
+static inline uint64_t gpuc__converted(const gpuc__run *run, gpuc_type to, uint64_t bits,
+                                       gpuc_type from)
+{
+    uint64_t result = 0;
+    gpuc__convert(run, (char *)&result, to, (const char *)&bits, GPUC_TYPE_SIZE(from), from, 1,
+                  false);
+    return result;
+}
 
 /* The elements, dense and converted to `type`: where they are if they are so already, else in
  * `buffer`. To have a float's bits, ask for its own type. */
@@ -140,11 +188,22 @@ static inline gpuc__sink gpuc__sink_open(const gpuc__run *run, const gpuc_operan
 }
 
 /* Has a generator make the elements, as `type`, through a sink on the workspace's first strip. */
-typedef void gpuc__generator(const gpuc__run *run, gpuc__workspace *workspace, char *out,
-                             uint64_t first, size_t count);
 GPUC__SHARED void gpuc__generate(const gpuc__run *run, gpuc__workspace *workspace,
                                  const gpuc_operand *destination, gpuc_type type, uint64_t first,
                                  size_t count, gpuc__generator *generator);
+/* The same for the whole destination, `strip` elements or fewer at a time, and in order in a tile.
+ */
+GPUC__SHARED void gpuc__generate_all(gpuc__run *run, gpuc_type type, size_t strip,
+                                     gpuc__generator *generator);
+
+/* The loop `repeat`, for elements of any size. */
+GPUC__SHARED void gpuc__repeat(const gpuc__run *run, char *out, const char *values, size_t size,
+                               size_t lead, size_t batch, size_t count);
+/* Repeats the first `have` bytes until there are `bytes`. */
+GPUC__SHARED void gpuc__replicate(char *out, size_t have, size_t bytes);
+/* Copies in parallel, as a step of the run's leader. */
+GPUC__SHARED void gpuc__copy_operand(const gpuc__run *run, const gpuc_operand *destination,
+                                     const gpuc_operand *source, uint64_t count);
 
 /* What a tile tells later ones: the scratch of a scan or a compaction is one of these a tile. No
  * thread waits for a chain of others, since each adds up every earlier value for itself. */

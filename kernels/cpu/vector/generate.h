@@ -47,11 +47,13 @@ GPUC__ENTRY void GPUC__V(repeat)(char *out, const char *values, size_t size, siz
         GPUC__V(repeat_sized)(out, values, size, lead, batch, count);
 }
 
-/* `count` is below 2^31, so that keys convert as vectors of 32-bit integers where they can. */
+/* Narrow types come out as 32 bits, and a half float's start and step are f32s. `count` is below
+ * 2^31, so that keys convert as vectors of 32-bit integers where they can. */
 GPUC__OPTIMIZED GPUC__ENTRY void GPUC__V(ramp)(char *out, const gpuc_task *task, uint64_t first, size_t count)
 {
     GPUC__UNFUSED
-    const gpuc_type type = task->operands[GPUC_DESTINATION].type;
+    const gpuc_type stored = task->operands[GPUC_DESTINATION].type;
+    const gpuc_type type = gpuc__is_half(stored) ? (gpuc_type)GPUC_F32 : stored;
     const gpuc__number start = {task->value[0]}, step = {task->step};
     const int32_t end = (int32_t)count;
     uint64_t key = start.u64 + step.u64 * first;
@@ -61,7 +63,7 @@ GPUC__OPTIMIZED GPUC__ENTRY void GPUC__V(ramp)(char *out, const gpuc_task *task,
         GPUC__STORE_EACH(float, end, start.f32 + step.f32 * (float)((double)first + i));
     } else if (type == GPUC_F64) {
         GPUC__STORE_EACH(double, end, start.f64 + step.f64 * ((double)first + i));
-    } else if (GPUC_TYPE_SIZE(type) == 4) {
+    } else if (GPUC_TYPE_SIZE(type) <= 4) {
         uint32_t low = (uint32_t)key - (uint32_t)step.u64;
         GPUC__STORE_EACH(uint32_t, end, low += (uint32_t)step.u64);
     } else {

@@ -1,0 +1,283 @@
+/* ---- Histogram ----
+ *
+ * A strip of numbers becomes a strip of their bins, in which those that fall in none have the bin
+ * after the last. Each thread counts these in a tally of its own, and the tallies are added up. */
+#include "lanewise.h"
+#include "lookup.h"
+
+__extension__ typedef unsigned __int128 gpuc__u128;
+
+/* (distance * bins + 1/2) / span is 1 / (2 * span) or more from a whole number, so f64s, which err
+ * by less while bins * span is below 2^50, find its whole part. */
+GPUC__INLINE int32_t gpuc__near_bin(double distance, uint64_t bins, uint64_t inverse)
+{
+    return (int32_t)((distance * (double)(int64_t)bins + 0.5) * gpuc__f64_from_bits(inverse));
+}
+
+GPUC__INLINE uint32_t gpuc__bin_of_32(uint32_t distance, uint32_t last, uint64_t bins,
+                                      uint64_t inverse)
+{
+    const uint32_t inside = distance < last ? distance : last;
+    const int32_t bin =
+        gpuc__near_bin((int32_t)(inside ^ 0x80000000) + 2147483648.0, bins, inverse);
+    return distance == inside ? (uint32_t)bin : (uint32_t)bins;
+}
+
+GPUC__INLINE uint32_t gpuc__bin_of_64(uint64_t distance, uint64_t last, uint64_t bins,
+                                      uint64_t inverse)
+{
+    const uint64_t two_to_52 = UINT64_C(0x433) << 52,
+                   inside = distance > last ? last + 1 : distance;
+    return (uint32_t)gpuc__near_bin(
+        gpuc__f64_from_bits(inside | two_to_52) - gpuc__f64_from_bits(two_to_52), bins, inverse);
+}
+
+/* `whole` and `fraction` are bins / span, cut to 64 binary places: the guess is right or 1 too low.
+ */
+GPUC__INLINE uint64_t gpuc__exact_bin(uint64_t distance, uint64_t span, uint64_t bins,
+                                      uint64_t whole, uint64_t fraction)
+{
+    const uint64_t inside = distance < span ? distance : span;
+    const uint64_t guess = inside * whole + (uint64_t)((gpuc__u128)inside * fraction >> 64);
+    return guess + ((gpuc__u128)(guess + 1) * span <= (gpuc__u128)inside * bins);
+}
+
+/* The product may round up to the count of bins, and so to 2^31, which no int32_t holds. */
+#define GPUC__DEFINE_FLOAT_BIN(name, type)                                                    \
+    GPUC__INLINE uint32_t name(type value, type lower, type upper, uint32_t bins, type scale) \
+    {                                                                                         \
+        const type scaled = (value - lower) * scale;                                          \
+        const bool fits = (scaled >= 0) & (scaled < (type)2147483648.0);                      \
+        const int32_t whole = (int32_t)(fits ? scaled : 0), last = (int32_t)(bins - 1);       \
+        const int32_t bin = fits & (whole < last) ? whole : last;                             \
+        return (value >= lower) & (value < upper) ? (uint32_t)bin : bins;                     \
+    }
+GPUC__DEFINE_FLOAT_BIN(gpuc__bin_of_f32, float)
+GPUC__DEFINE_FLOAT_BIN(gpuc__bin_of_f64, double)
+
+/* In each, `r` is the count of bins. */
+// clang-format off
+GPUC__LANEWISE(gpuc__bins_of_32, uint32_t, uint32_t, gpuc__bin_of_32(a - p, q, r, s));
+GPUC__LANEWISE(gpuc__bins_of_64, uint32_t, uint64_t, gpuc__bin_of_64(a - p, q, r, s));
+GPUC__SCALARWISE(gpuc__exact_bins, uint32_t, uint64_t, gpuc__exact_bin(a - p, q, r, s, t));
+GPUC__LANEWISE(gpuc__bins_of_f32, uint32_t, float, gpuc__bin_of_f32(a, p, q, (uint32_t)r, gpuc__f32_from_bits((uint32_t)s)));
+GPUC__LANEWISE(gpuc__bins_of_f64, uint32_t, double, gpuc__bin_of_f64(a, p, q, (uint32_t)r, gpuc__f64_from_bits(s)));
+// clang-format on
+
+enum {
+    GPUC__BIN_STRIP = 1024,
+    /* While they fit the first-level cache, a tally has this many counts for each bin, used in
+     * turn, so that one count does not wait for the last when few bins are hit. */
+    GPUC__TALLY_WAYS = 4,
+    GPUC__FEW_BINS = 2048,
+    GPUC__RECENT_BINS = 4096
+};
+
+typedef struct gpuc__histogram {
+    gpuc__formula formula; /* with no loop for edges */
+    gpuc_type type;        /* that the loop takes */
+    uint64_t bins, first;  /* `first` is where the source's present part starts */
+    size_t ways, tally_bytes;
+    uint32_t *tallies; /* how many are in use */
+} gpuc__histogram;
+
+static void gpuc__choose_binning(const gpuc_task *task, gpuc__histogram *job)
+{
+    const gpuc_type type = gpuc__computed_as(task->operands[GPUC_SOURCE].type);
+    const uint64_t lower = task->value[0], span = task->value[1], bins = job->bins;
+    gpuc__formula formula = {NULL, {lower, span, bins, task->step, 0}};
+    if (gpuc__is_float(type)) {
+        formula.lanewise = type == GPUC_F32 ? &gpuc__bins_of_f32 : &gpuc__bins_of_f64;
+    } else if (gpuc__extent(span, bins, 0) < UINT64_C(1) << 50 && bins <= INT32_MAX) {
+        const uint64_t above_least = lower + (type == GPUC_I32 ? UINT64_C(1) << 31 : 0);
+        const bool narrow =
+            GPUC_TYPE_SIZE(type) == 4 && gpuc__extent(above_least, 1, span - 1) <= UINT32_MAX;
+        formula.lanewise = narrow ? &gpuc__bins_of_32 : &gpuc__bins_of_64;
+        formula.constants[1] = span - 1;
+        formula.constants[3] = gpuc__f64_to_bits(1 / (double)span);
+    } else {
+        formula.lanewise = &gpuc__exact_bins;
+        formula.constants[3] = bins / span;
+        formula.constants[4] = (uint64_t)(((gpuc__u128)(bins % span) << 64) / span);
+    }
+    job->type = (gpuc_type)formula.lanewise->in_size << 8 | GPUC_TYPE_FAMILY(type);
+    job->formula = formula;
+}
+
+/* The bins of up to GPUC__BIN_STRIP elements. */
+static const uint32_t *gpuc__find_bins(const gpuc__run *run, gpuc__workspace *workspace,
+                                       uint64_t first, size_t count)
+{
+    const gpuc__histogram *job = (const gpuc__histogram *)run->job;
+    uint32_t *bins = (uint32_t *)(void *)workspace->strips[0];
+    first += job->first;
+    if (job->formula.lanewise) {
+        const char *in =
+            gpuc__fetch(run, run->source, first, count, job->type, workspace->strips[1]);
+        gpuc__apply(run, &job->formula, (char *)bins, in, in, count);
+        return bins;
+    }
+    uint64_t *places = (uint64_t *)(void *)workspace->strips[1];
+    for (size_t at = 0; at < count; at += GPUC__SEARCH_BATCH)
+        gpuc__search(run, places + at, first + at, gpuc__min(GPUC__SEARCH_BATCH, count - at), true);
+    for (size_t i = 0; i < count; i++)
+        bins[i] = (uint32_t)gpuc__min(places[i] - 1, job->bins);
+    return bins;
+}
+
+static void gpuc__tally(uint32_t *tally, size_t ways, const uint32_t *bins, size_t count)
+{
+    if (!memcmp(bins, bins + 1, (count - 1) * sizeof *bins)) {
+        tally[bins[0] * ways] += (uint32_t)count;
+        return;
+    }
+    size_t i = 0;
+    for (; ways > 1 && i + GPUC__TALLY_WAYS <= count; i += GPUC__TALLY_WAYS) {
+        GPUC__UNROLLED
+        for (size_t way = 0; way < GPUC__TALLY_WAYS; way++)
+            tally[bins[i + way] * (size_t)GPUC__TALLY_WAYS + way]++;
+    }
+    for (; i < count; i++)
+        tally[bins[i] * ways]++;
+}
+
+static void gpuc__tally_tiles(gpuc__team *team, void *workspace)
+{
+    const gpuc__run *run = (const gpuc__run *)team;
+    const gpuc__histogram *job = (const gpuc__histogram *)run->job;
+    char *tally = NULL;
+    for (uint64_t tile; (tile = gpuc__take_tile(team)) < team->tiles;) {
+        if (!tally) {
+            tally = (char *)run->scratch +
+                    __atomic_fetch_add(job->tallies, 1, __ATOMIC_RELAXED) * job->tally_bytes;
+            memset(tally, 0, job->tally_bytes);
+        }
+        const size_t count = gpuc__tile_count(run, tile);
+        for (size_t at = 0; at < count; at += GPUC__BIN_STRIP) {
+            const size_t strip = gpuc__min(GPUC__BIN_STRIP, count - at);
+            gpuc__tally(
+                (uint32_t *)(void *)tally, job->ways,
+                gpuc__find_bins(run, (gpuc__workspace *)workspace, tile * run->tile + at, strip),
+                strip);
+        }
+    }
+}
+
+/* With no tallies in use, this clears the bins. */
+static void gpuc__generate_totals(const gpuc__run *run, gpuc__workspace *workspace, char *out,
+                                  uint64_t first, size_t count)
+{
+    const gpuc__histogram *job = (const gpuc__histogram *)run->job;
+    const size_t ways = job->ways;
+    uint64_t *totals = (uint64_t *)(void *)out;
+    (void)workspace;
+    if (job->first)
+        gpuc__convert(run, out, GPUC_U64, gpuc__element(run->destination, first),
+                      gpuc__byte_step(run->destination), run->destination->type, count, false);
+    else
+        memset(out, 0, count * sizeof *totals);
+    for (size_t way = 0; way < *job->tallies * ways; way++) {
+        const char *tally = (const char *)run->scratch + way / ways * job->tally_bytes;
+        const uint32_t *counts = (const uint32_t *)(const void *)tally + first * ways + way % ways;
+        for (size_t i = 0; i < count; i++)
+            totals[i] += counts[i * ways];
+    }
+}
+
+static void gpuc__add_to_bin(const gpuc__run *run, uint64_t bin, uint32_t count)
+{
+    if (!count || bin == run->destination->count)
+        return;
+    void *total = gpuc__element(run->destination, bin);
+    if (GPUC_TYPE_SIZE(run->destination->type) == 4)
+        __atomic_fetch_add((uint32_t *)total, count, __ATOMIC_RELAXED);
+    else
+        __atomic_fetch_add((uint64_t *)total, count, __ATOMIC_RELAXED);
+}
+
+/* For bins too many to tally: adds to them atomically. A bin's count is held back until another bin
+ * needs its place, so threads do not fight over those that are often hit. */
+static void gpuc__count_shared_tile(const gpuc__run *run, gpuc__workspace *workspace,
+                                    uint64_t first, size_t count)
+{
+    typedef struct gpuc__held_count {
+        uint32_t bin, count;
+    } gpuc__held_count;
+    gpuc__held_count *recent = (gpuc__held_count *)(void *)workspace->work;
+    const char *totals = gpuc__element(run->destination, 0);
+    size_t places = GPUC__RECENT_BINS;
+    while (places > count)
+        places /= 2;
+    memset(recent, 0, places * sizeof *recent);
+    for (size_t at = 0; at < count; at += GPUC__BIN_STRIP) {
+        const size_t strip = gpuc__min(GPUC__BIN_STRIP, count - at);
+        const uint32_t *bins = gpuc__find_bins(run, workspace, first + at, strip);
+        for (size_t i = 0; i < strip; i++) {
+            gpuc__held_count *held = &recent[bins[i] * 0x9e3779b9 >> 16 & (places - 1)];
+            if (held->bin != bins[i]) {
+                __builtin_prefetch(
+                    gpuc__unchecked(totals, bins[i], gpuc__byte_step(run->destination)), 1);
+                gpuc__add_to_bin(run, held->bin, held->count);
+                held->bin = bins[i];
+                held->count = 0;
+            }
+            held->count++;
+        }
+    }
+    for (size_t i = 0; i < places; i++)
+        gpuc__add_to_bin(run, recent[i].bin, recent[i].count);
+}
+
+/* Sizes the tallies, and says how many there may be: none if they would outweigh the source, or
+ * take over 1 GiB. */
+static uint64_t gpuc__plan_tallies(const gpuc__cpu *cpu, const gpuc_task *task,
+                                   gpuc__histogram *job)
+{
+    const uint64_t tiles = gpuc__divide_up(task->count, GPUC__TILE_BYTES / gpuc__widest(task));
+    const uint64_t threads = gpuc__min(cpu->pool.size + 1, tiles);
+    job->bins = task->operands[GPUC_DESTINATION].count;
+    job->ways = job->bins <= GPUC__FEW_BINS && task->count >= 32 * job->bins ? GPUC__TALLY_WAYS : 1;
+    job->tally_bytes = gpuc__round_up((job->bins + 1) * job->ways * sizeof(uint32_t), 128);
+    return threads * job->bins / 4 <= task->count && threads * job->tally_bytes <= 1 << 30 ? threads
+                                                                                           : 0;
+}
+
+static uint64_t gpuc__histogram_scratch(const gpuc__cpu *cpu, const gpuc_task *task)
+{
+    gpuc__histogram job;
+    const uint64_t tallies = gpuc__plan_tallies(cpu, task, &job);
+    return tallies * job.tally_bytes;
+}
+
+static void gpuc__total_tallies(const gpuc__run *run, uint64_t bins, uint32_t tallies)
+{
+    gpuc__run totalling = *run;
+    totalling.count = bins;
+    totalling.tile = tallies > 8 ? GPUC__BIN_STRIP / 4 : 8 * GPUC__BIN_STRIP;
+    totalling.streaming = false;
+    gpuc__generate_all(&totalling, GPUC_U64, GPUC__BIN_STRIP, gpuc__generate_totals);
+}
+
+/* The source is taken in parts that cannot overflow a tally. */
+static void gpuc__cpu_histogram(gpuc__run *run)
+{
+    const uint64_t count = run->count;
+    uint32_t tallies = 0;
+    gpuc__histogram job = {.tallies = &tallies};
+    const bool tallied = gpuc__plan_tallies(run->cpu, run->task, &job);
+    if (!(run->task->uses & GPUC_USES_TABLE))
+        gpuc__choose_binning(run->task, &job);
+    run->job = &job;
+    if (!tallied || !count) {
+        gpuc__total_tallies(run, job.bins, 0);
+        gpuc__for_tiles(run, gpuc__count_shared_tile);
+    }
+    for (; tallied && job.first < count; job.first += run->count, tallies = 0) {
+        run->count = gpuc__min(count - job.first, UINT64_C(1) << 31);
+        gpuc__share_tiles(run, gpuc__tally_tiles);
+        gpuc__total_tallies(run, job.bins, tallies);
+    }
+    run->job = NULL;
+}
+
+GPUC__DEFINE_KERNEL(gpuc__histogram_kernel, gpuc__cpu_histogram, gpuc__histogram_scratch)
