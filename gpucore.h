@@ -1002,16 +1002,14 @@ uint8_t gpuc__stored(bool *);
 #define GPUC__OPTIMIZED
 #define GPUC__UNFUSED _Pragma("clang fp contract(off)")
 #define GPUC__INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
-#define GPUC__QUIETLY(...) \
-    _Pragma("clang diagnostic push") _Pragma("clang diagnostic ignored \"-Wpass-failed\"") \
-    __VA_ARGS__ _Pragma("clang diagnostic pop")
+/* Else clang warns of each body that stays scalar, at a place that no push and pop can enclose. */
+#pragma clang diagnostic ignored "-Wpass-failed"
 #else
 /* Range propagation turns x & 1 into a cast to bool, which gcc 12 cannot vectorise. */
 #define GPUC__OPTIMIZED \
     __attribute__((optimize("O3", "fp-contract=off", "no-trapping-math", "no-tree-vrp")))
 #define GPUC__UNFUSED
 #define GPUC__INDEPENDENT _Pragma("GCC ivdep")
-#define GPUC__QUIETLY(...) __VA_ARGS__
 #endif
 
 #define GPUC__TARGET_AVX2 __attribute__((target("avx2,bmi,popcnt")))
@@ -1025,13 +1023,13 @@ uint8_t gpuc__stored(bool *);
 #define GPUC__LOOP(name, target, ...) \
     GPUC__OPTIMIZED target static void name(const gpuc_span *gpuc__span) { __VA_ARGS__ }
 #ifdef __x86_64__
-#define GPUC__LOOPS(name, ...) GPUC__QUIETLY(                          \
+#define GPUC__LOOPS(name, ...)                                         \
     GPUC__LOOP(gpuc__portable_##name, , __VA_ARGS__)                   \
     GPUC__LOOP(gpuc__avx2_##name, GPUC__TARGET_AVX2, __VA_ARGS__)      \
-    GPUC__LOOP(gpuc__avx512_##name, GPUC__TARGET_AVX512, __VA_ARGS__))
+    GPUC__LOOP(gpuc__avx512_##name, GPUC__TARGET_AVX512, __VA_ARGS__)
 #define GPUC__LOOP_LIST(name) {gpuc__portable_##name, gpuc__avx2_##name, gpuc__avx512_##name, NULL}
 #else
-#define GPUC__LOOPS(name, ...) GPUC__QUIETLY(GPUC__LOOP(gpuc__portable_##name, , __VA_ARGS__))
+#define GPUC__LOOPS(name, ...) GPUC__LOOP(gpuc__portable_##name, , __VA_ARGS__)
 #define GPUC__LOOP_LIST(name) {gpuc__portable_##name, NULL, NULL, NULL}
 #endif
 
@@ -5069,11 +5067,6 @@ GPUC__DEFINE_KERNEL(gpuc__for_each_kernel, gpuc__cpu_for_each, gpuc__for_each_sc
 
 /* ---- The loops at each width ---- */
 
-#ifdef __clang__
-#pragma clang diagnostic push
-#pragma clang diagnostic ignored "-Wpass-failed"
-#endif
-
 /* ---- The operations of a width, in the compiler's own 16-byte vectors ---- */
 
 #define GPUC__V(name) gpuc__##name##_portable
@@ -6648,10 +6641,6 @@ static const gpuc__loops GPUC__V(loops) = {
 
 #endif
 
-#endif
-
-#ifdef __clang__
-#pragma clang diagnostic pop
 #endif
 
 GPUC__SHARED const gpuc__loops *gpuc__loops_for(int width)

@@ -1,19 +1,10 @@
 /* ---- The loops at each width ---- */
 #include "loops.h"
 
-#ifdef __clang__
-#pragma clang diagnostic push
-#pragma clang diagnostic ignored "-Wpass-failed"
-#endif
-
 #include "vector/portable.h"
 #ifdef __x86_64__
 #include "vector/avx2.h"
 #include "vector/avx512.h"
-#endif
-
-#ifdef __clang__
-#pragma clang diagnostic pop
 #endif
 
 GPUC__SHARED const gpuc__loops *gpuc__loops_for(int width)

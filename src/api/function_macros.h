@@ -84,16 +84,14 @@ uint8_t gpuc__stored(bool *);
 #define GPUC__OPTIMIZED
 #define GPUC__UNFUSED _Pragma("clang fp contract(off)")
 #define GPUC__INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
-#define GPUC__QUIETLY(...) \
-    _Pragma("clang diagnostic push") _Pragma("clang diagnostic ignored \"-Wpass-failed\"") \
-    __VA_ARGS__ _Pragma("clang diagnostic pop")
+/* Else clang warns of each body that stays scalar, at a place that no push and pop can enclose. */
+#pragma clang diagnostic ignored "-Wpass-failed"
 #else
 /* Range propagation turns x & 1 into a cast to bool, which gcc 12 cannot vectorise. */
 #define GPUC__OPTIMIZED \
     __attribute__((optimize("O3", "fp-contract=off", "no-trapping-math", "no-tree-vrp")))
 #define GPUC__UNFUSED
 #define GPUC__INDEPENDENT _Pragma("GCC ivdep")
-#define GPUC__QUIETLY(...) __VA_ARGS__
 #endif
 
 #define GPUC__TARGET_AVX2 __attribute__((target("avx2,bmi,popcnt")))
@@ -107,13 +105,13 @@ uint8_t gpuc__stored(bool *);
 #define GPUC__LOOP(name, target, ...) \
     GPUC__OPTIMIZED target static void name(const gpuc_span *gpuc__span) { __VA_ARGS__ }
 #ifdef __x86_64__
-#define GPUC__LOOPS(name, ...) GPUC__QUIETLY(                          \
+#define GPUC__LOOPS(name, ...)                                         \
     GPUC__LOOP(gpuc__portable_##name, , __VA_ARGS__)                   \
     GPUC__LOOP(gpuc__avx2_##name, GPUC__TARGET_AVX2, __VA_ARGS__)      \
-    GPUC__LOOP(gpuc__avx512_##name, GPUC__TARGET_AVX512, __VA_ARGS__))
+    GPUC__LOOP(gpuc__avx512_##name, GPUC__TARGET_AVX512, __VA_ARGS__)
 #define GPUC__LOOP_LIST(name) {gpuc__portable_##name, gpuc__avx2_##name, gpuc__avx512_##name, NULL}
 #else
-#define GPUC__LOOPS(name, ...) GPUC__QUIETLY(GPUC__LOOP(gpuc__portable_##name, , __VA_ARGS__))
+#define GPUC__LOOPS(name, ...) GPUC__LOOP(gpuc__portable_##name, , __VA_ARGS__)
 #define GPUC__LOOP_LIST(name) {gpuc__portable_##name, NULL, NULL, NULL}
 #endif
 
