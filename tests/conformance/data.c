@@ -1,8 +1,6 @@
 /* Seeded data, in the patterns that tend to show mistakes. */
 #include "conformance.h"
 
-#include <float.h>
-
 static uint64_t state;
 
 void random_seed(uint64_t seed)
@@ -51,8 +49,8 @@ number ordinary_number(gpuc_type type)
 
 number special_number(gpuc_type type)
 {
-    const double least = type == GPUC_F32 ? FLT_TRUE_MIN : DBL_TRUE_MIN;
-    const double most = type == GPUC_F32 ? FLT_MAX : DBL_MAX;
+    const int top = top_exponent_of(type), places = precision_of(type) - 1;
+    const double least = ldexp(1, 1 - top - places), most = ldexp(2 - ldexp(1, -places), top);
     const double reals[] = {0.0, -0.0, INFINITY, -INFINITY, NAN, least, -least, most, -most};
     const uint64_t highest = number_highest(type).bits;
     const uint64_t integers[] = {0, 1, UINT64_MAX, highest, highest + 1, highest / 2 + 1};
@@ -80,7 +78,7 @@ static void put_input(elements list, uint64_t index, number value)
 {
     put(list, index, value);
     if (is_float(list.type) && isnan(value.real)) {
-        at(list, index)[0] = (uint8_t)random_bits();
+        at(list, index)[0] = (uint8_t)random_bits() | (list.type == GPUC_BF16 ? 0x81 : 0);
         at(list, index)[list.size - 1] |= random_bits() & 0x80;
     }
 }
@@ -136,6 +134,28 @@ void generate_terms(gpuc_view view)
         put_input(list, list.count - 1 - pick(list.count / 2 + 1), special_number(list.type));
 }
 
+/* Odd, or close to 1 in size, so that a long product neither vanishes nor overflows. */
+static number factor(gpuc_type type)
+{
+    const uint64_t bits = random_bits();
+    const double size = 1 + (double)(int64_t)bits * 0x1p-70;
+    return is_float(type) ? (number){.real = bits & 1 ? size : -size} : (number){bits | 1};
+}
+
+void generate_terms_for(gpuc_view view, gpuc_operator op)
+{
+    const elements list = mirror(view);
+    if (op < GPUC_PRODUCT || op > GPUC_OR || (list.count < 1000 && one_in(3))) {
+        generate_terms(view);
+        return;
+    }
+    const uint64_t weakest = op == GPUC_AND ? UINT64_MAX : 0, bits = 8 * list.size;
+    for (uint64_t i = 0; i < list.count; i++)
+        put(list, i, op == GPUC_PRODUCT ? factor(list.type) : (number){weakest});
+    for (uint64_t left = op == GPUC_PRODUCT || !list.count ? 0 : bits / 2; left; left--)
+        put(list, pick(list.count), (number){weakest ^ UINT64_C(1) << pick(bits)});
+}
+
 void generate_flags(gpuc_view view)
 {
     static const uint64_t in_1024[] = {0, 1, 100, 512, 512, 512, 1023, 1024};
@@ -149,23 +169,79 @@ void generate_flags(gpuc_view view)
     }
 }
 
+/* Starts a run: with a special number, any other element, or one bit away from the run before. */
+static void start_run(elements list, uint64_t index)
+{
+    const uint64_t choice = pick(4), bit = pick(8 * list.size);
+    if (choice == 0 && index) {
+        move(list, index, list, index - 1);
+        at(list, index)[bit / 8] ^= (uint8_t)(1 << bit % 8);
+    } else if (!is_struct(list.type)) {
+        put_input(list, index,
+                  choice == 1 ? special_number(list.type) : ordinary_number(list.type));
+    }
+}
+
 void generate_runs(gpuc_view view)
 {
-    static const uint64_t longest_runs[] = {1, 2, 2, 4, 64, 40000, UINT32_MAX};
+    static const uint64_t longest_runs[] = {1, 2, 2, 4, 64, 3000, 40000, UINT32_MAX};
     const elements list = mirror(view);
     const uint64_t longest = PICK_FROM(longest_runs);
-    number value = ordinary_number(list.type);
     for (uint64_t i = 0, left = 0; i < list.count; i++, left--) {
         if (!left) {
-            const uint64_t bits = random_bits();
-            left = 1 + (uint32_t)(bits >> 32) % (uint32_t)longest;
-            if ((bits & 3) == 0)
-                value = special_number(list.type);
-            else if ((bits & 3) == 1) /* one bit away from the run before */
-                value.bits ^= UINT64_C(1) << (bits >> 2 & 63);
-            else
-                value = ordinary_number(list.type);
+            left = 1 + pick(longest);
+            start_run(list, i);
+            continue;
         }
-        put_input(list, i, value);
+        move(list, i, list, i - 1);
+        /* The zeros are equal, and a run must keep the bits of its first. */
+        if (is_float(list.type) && !at(list, i)[0] && get(list, i).real == 0)
+            at(list, i)[list.size - 1] = random_bits() & 0x80;
     }
+}
+
+const char *key_pattern_name(key_pattern pattern)
+{
+    static const char *const names[] = {"uniform",    "skewed", "sorted",        "reversed",
+                                        "few-valued", "narrow", "nearly sorted", "ordinary"};
+    return names[pattern];
+}
+
+static void put_few_values(elements list)
+{
+    static const uint64_t kinds[] = {1, 2, 3, 5, 16, 16, 300};
+    const uint64_t few = PICK_FROM(kinds);
+    for (uint64_t i = 0; i < list.count; i++) {
+        if (i >= few)
+            move(list, i, list, pick(few));
+        else if (few < 300 && one_in(2))
+            put_input(list, i, special_number(list.type));
+    }
+}
+
+static void put_key_bits(elements list, key_pattern pattern)
+{
+    const uint64_t base = random_bits();
+    const uint64_t window = ((UINT64_C(2) << pick(20)) - 1) << pick(8 * list.size);
+    for (uint64_t i = 0; i < list.count; i++) {
+        uint64_t bits = random_bits();
+        for (int round = 0; pattern == SKEWED && round < 3; round++)
+            bits &= random_bits();
+        bits = pattern == NARROW ? base ^ (bits & window) : bits;
+        move_bytes(at(list, i), &bits, list.size);
+    }
+}
+
+void generate_keys(gpuc_view view, key_pattern pattern)
+{
+    const elements list = counted_mirror(view);
+    put_key_bits(list, pattern);
+    if (pattern == FEW_VALUED)
+        put_few_values(list);
+    for (uint64_t i = 0; pattern == ORDINARY && i < list.count; i++)
+        put_input(list, i, one_in(16) ? special_number(list.type) : ordinary_number(list.type));
+    if (pattern == SORTED || pattern == REVERSED || pattern == NEARLY_SORTED)
+        sort_elements(list, pattern == REVERSED || (pattern == NEARLY_SORTED && one_in(2)));
+    for (uint64_t left = pattern == NEARLY_SORTED && list.count ? 1 + pick(3) : 0; left; left--)
+        move(list, one_in(2) ? list.count - 1 : pick(list.count), list, pick(list.count));
 }

@@ -9,7 +9,9 @@ static const char usage[] =
     "usage: GPUCORE_DEVICE=DEVICE conformance [OPTION]... [FAMILY]...\n"
     "  --size SIZE        tiny (Oclgrind), small (the simulated card), normal or large\n"
     "  --seed NUMBER      of all data, counts and layouts; 1 by default\n"
-    "  --only TEXT        just the sweeps with this text in their names\n"
+    "  --rare NUMBER      runs one in so many of the rarer types, operators and functions;\n"
+    "                     by default 0, for none, at tiny and small, and else 1, for all\n"
+    "  --only TEXT        just the sweeps with this text in their names, rare or not\n"
     "  --define ID=LIST   overrides a definition of the device's template\n"
     "  --staging allow    for a device that declines commands, which is otherwise an error\n";
 
@@ -45,6 +47,8 @@ static bool take_option(settings *chosen, const char *option, char *value)
         return *(chosen->only = value) != '\0';
     if (strcmp(option, "--seed") == 0)
         chosen->seed = strtoull(value, &end, 10);
+    if (strcmp(option, "--rare") == 0)
+        chosen->rare = strtoull(value, &end, 10);
     return end != value && !*end;
 }
 
@@ -103,7 +107,7 @@ static void insist_on_definition(gpuc_device *device, const char *id, const char
 
 int main(int count, char **arguments)
 {
-    settings chosen = {.budget = budget_named("normal"), .seed = 1};
+    settings chosen = {.budget = budget_named("normal"), .seed = 1, .rare = UINT64_MAX};
     const char *name = getenv("GPUCORE_DEVICE");
     int next = 1;
     while (next + 1 < count && take_option(&chosen, arguments[next], arguments[next + 1]))
@@ -112,6 +116,8 @@ int main(int count, char **arguments)
         fputs(usage, stderr);
         return 2;
     }
+    if (chosen.rare == UINT64_MAX)
+        chosen.rare = chosen.budget->rare;
     chosen.families = arguments + next;
     chosen.family_count = (size_t)(count - next);
 

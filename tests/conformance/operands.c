@@ -18,6 +18,8 @@ static array arrays[MAX_ARRAYS];
 static size_t array_count;
 /* The trial's count on the device, once a view has asked for it. */
 static gpuc_view held;
+static gpuc_view unspecified[GPUC_MAX_VIEWS];
+static size_t unspecified_count;
 
 gpuc_view adopt(gpuc_buffer *buffer)
 {
@@ -61,14 +63,39 @@ gpuc_view operand(gpuc_type type, uint64_t count)
     return gpuc_view_every(dense_operand(type, (count - 1) * stride + 1), stride);
 }
 
-static uint64_t held_value(void)
+static uint64_t held_value(holding how, uint64_t count)
 {
     /* Cut to 32 bits, or read as signed, some of these would lie inside the view. */
-    const uint64_t past[] = {trial.count, trial.count + 1, UINT64_C(1) << 32, UINT64_MAX};
-    if (trial.holding == HELD_PAST_END)
+    const uint64_t past[] = {count, count + 1, UINT64_C(1) << 32, UINT64_MAX};
+    if (how == HELD_PAST_END)
         return PICK_FROM(past);
-    const uint64_t inside = pick(trial.count);
-    return trial.holding == HELD_ZERO ? 0 : one_in(4) ? inside & ~UINT64_C(1023) : inside;
+    const uint64_t inside = pick(count);
+    return how == HELD_ZERO ? 0 : one_in(4) ? inside & ~UINT64_C(1023) : inside;
+}
+
+static gpuc_view count_operand(uint64_t count)
+{
+    const gpuc_view view = dense_operand(GPUC_U64, 1);
+    put(mirror(view), 0, (number){count});
+    return view;
+}
+
+gpuc_view holding_count(gpuc_view view, uint64_t count)
+{
+    return gpuc_view_counted(view, count_operand(count));
+}
+
+gpuc_view table_operand(gpuc_type type, uint64_t count)
+{
+    const gpuc_view view = operand(type, count);
+    if (trial.table_holding == NOT_HELD)
+        return view;
+    return holding_count(view, held_value(trial.table_holding, count));
+}
+
+void fit_trial_to(gpuc_type type)
+{
+    trial.count /= size_of(type) / 16 + 1;
 }
 
 gpuc_view walked(gpuc_type type)
@@ -78,14 +105,31 @@ gpuc_view walked(gpuc_type type)
         return view;
     if (held.buffer) /* the rest follow the first, whether they say so or not */
         return one_in(2) ? gpuc_view_counted(view, held) : view;
-    held = dense_operand(GPUC_U64, 1);
-    put(mirror(held), 0, (number){held_value()});
+    held = count_operand(held_value(trial.holding, trial.count));
     return gpuc_view_counted(view, held);
+}
+
+uint64_t walked_count(void)
+{
+    const uint64_t limit = held.buffer ? get(mirror(held), 0).bits : UINT64_MAX;
+    return limit < trial.count ? limit : trial.count;
+}
+
+static bool may_replace(gpuc_view source, gpuc_type type)
+{
+    return trial.in_place && size_of(source.type) == size_of(type);
 }
 
 gpuc_view walked_or(gpuc_view source, gpuc_type type)
 {
-    return trial.in_place && source.type == type ? source : walked(type);
+    return may_replace(source, type) ? gpuc_view_as(source, type) : walked(type);
+}
+
+gpuc_view packed_or(gpuc_view source, gpuc_type type)
+{
+    if (may_replace(source, type))
+        return gpuc_view_as(source, type);
+    return operand(type, trial.count + (one_in(2) ? pick(100) : 0));
 }
 
 void release_operands(void)
@@ -96,6 +140,7 @@ void release_operands(void)
         free(arrays[array_count].mirror);
     }
     held = (gpuc_view){0};
+    unspecified_count = 0;
 }
 
 elements mirror(gpuc_view view)
@@ -108,18 +153,52 @@ elements mirror(gpuc_view view)
     return list;
 }
 
+static uint64_t limit_of(gpuc_view view)
+{
+    const gpuc_view limit = {
+        .buffer = view.count_buffer, .offset = view.count_offset, .type = GPUC_U64};
+    return view.count_buffer ? get(mirror(limit), 0).bits : UINT64_MAX;
+}
+
+elements counted_mirror(gpuc_view view)
+{
+    elements list = mirror(view);
+    list.count = limit_of(view) < list.count ? limit_of(view) : list.count;
+    return list;
+}
+
+static bool is_table(gpuc_kind kind, size_t slot)
+{
+    return slot == GPUC_TABLE || (kind == GPUC_CMD_SCATTER && slot == GPUC_DESTINATION) ||
+           (kind == GPUC_CMD_MERGE && slot == GPUC_THIRD);
+}
+
 uint64_t walk_count(const gpuc_command *command, gpuc_view view)
 {
-    for (size_t i = 0; i < GPUC_MAX_VIEWS; i++) {
-        const gpuc_view *counted = &command->views[i];
-        if (counted->count_buffer) {
-            const gpuc_view limit = {
-                .buffer = counted->count_buffer, .offset = counted->count_offset, .type = GPUC_U64};
-            const uint64_t count = get(mirror(limit), 0).bits;
-            return count < view.count ? count : view.count;
-        }
+    uint64_t count = view.count;
+    for (size_t slot = 0; slot < GPUC_MAX_VIEWS; slot++)
+        if (!is_table(command->kind, slot) && limit_of(command->views[slot]) < count)
+            count = limit_of(command->views[slot]);
+    return count;
+}
+
+void expect_anything_in(gpuc_view view)
+{
+    NEED(unspecified_count < LENGTH(unspecified) ? GPUC_OK : GPUC_ERROR_MEMORY);
+    if (view.buffer)
+        unspecified[unspecified_count++] = view;
+}
+
+/* The mirror takes what the device left there, so that the case can look at it. */
+static void accept_unspecified(const array *each, const uint8_t *found)
+{
+    for (const gpuc_view *view = unspecified; view < unspecified + unspecified_count; view++) {
+        const elements list = mirror(*view);
+        const uint64_t count = view->buffer == each->whole.buffer ? list.count : 0;
+        const uint64_t dense = list.step == list.size && count ? count : 1;
+        for (uint64_t i = 0; i < count; i += dense)
+            memcpy(at(list, i), found + (at(list, i) - each->mirror), dense * list.size);
     }
-    return view.count;
 }
 
 void upload(void)
@@ -141,17 +220,21 @@ static void report_difference(const array *wrong, const uint8_t *found)
     require(false,
             "buffer %td (%s) differs in %zu of %" PRIu64 " elements; the first, at %" PRId64
             " from the view's start, is %#" PRIx64 " and should be %#" PRIx64,
-            wrong - arrays, gpuc_type_name(wrong->whole.type), differing, wrong->whole.count,
+            wrong - arrays, name_of(wrong->whole.type), differing, wrong->whole.count,
             (int64_t)(first / size - wrong->view_offset), is, should);
 }
 
 void compare(void)
 {
+    collect_fault();
     for (const array *each = arrays; each < arrays + array_count; each++) {
         uint8_t *found = need_memory(each->bytes);
-        if (MUST(gpuc_read(gpuc_device_stream(suite.device), found, each->bytes, each->whole)) &&
-            memcmp(found, each->mirror, each->bytes) != 0)
-            report_difference(each, found);
+        if (MUST(gpuc_read(gpuc_device_stream(suite.device), found, each->bytes, each->whole))) {
+            accept_unspecified(each, found);
+            if (memcmp(found, each->mirror, each->bytes) != 0)
+                report_difference(each, found);
+        }
         free(found);
     }
+    unspecified_count = 0;
 }

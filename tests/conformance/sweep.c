@@ -9,10 +9,10 @@ enum { KI = 1024, MAX_TRIALS = 256 };
 /* `many_tiles` is more than 32 GPU tiles from "small" on, several tiles for each CPU thread from
  * "normal" on, and more than one wave of a big card in "large". */
 static const budget budgets[] = {
-    {"tiny", 0, 0, 1, 2 * KI, 9 * KI, false},
-    {"small", 4, 16 * KI, 4, 32 * KI, 540 * KI, false},
-    {"normal", 256, 128 * KI, 4, 256 * KI, 2048 * KI, false},
-    {"large", 16 * KI, 1024 * KI, 8, 2048 * KI, 20 * KI *KI, true},
+    {"tiny", 0, 0, 1, 2 * KI, 9 * KI, 0, false},
+    {"small", 4, 16 * KI, 4, 32 * KI, 540 * KI, 0, false},
+    {"normal", 256, 128 * KI, 4, 256 * KI, 2048 * KI, 1, false},
+    {"large", 16 * KI, 1024 * KI, 8, 2048 * KI, 20 * KI *KI, 1, true},
 };
 
 settings suite;
@@ -25,7 +25,7 @@ static struct {
     conditions trials[MAX_TRIALS];
     size_t count, begun;
     uint64_t seed;
-    bool failed;
+    bool failed, fault_expected;
 } sweep;
 
 /* The exec that the EXEC_SET route keeps rewriting. */
@@ -38,6 +38,17 @@ const budget *budget_named(const char *name)
         if (strcmp(budgets[i].name, name) == 0)
             return &budgets[i];
     return NULL;
+}
+
+const char *name_of(gpuc_type type)
+{
+    static char names[4][32];
+    static size_t turn;
+    if (!is_struct(type))
+        return type ? gpuc_type_name(type) : "nothing";
+    char *name = names[turn++ % LENGTH(names)];
+    snprintf(name, sizeof *names, "%zu-byte structs", size_of(type));
+    return name;
 }
 
 void family_register(family *entry)
@@ -56,11 +67,14 @@ static void note_trial(void)
     static const char *const placements[] = {"aligned", "shifted", "no guards"};
     static const char *const holdings[] = {"", ", held count inside", ", held count 0",
                                            ", held count past the end"};
-    static const char *const routes[] = {"a stream", "a new graph", "gpuc_exec_set"};
+    static const char *const routes[] = {"a stream", "a new graph", "gpuc_exec_set",
+                                         "a stream with given scratch"};
     tap_note("--size %s --seed %" PRIu64 " --only '%s'", suite.budget->name, suite.seed,
              sweep.name);
-    tap_note("  trial %zu: count %" PRIu64 ", %s%s%s%s%s, by %s", sweep.begun, trial.count,
+    tap_note("  trial %zu: count %" PRIu64 ", %s%s%s%s%s%s%s, by %s", sweep.begun, trial.count,
              placements[trial.placement], trial.strided ? ", strided" : "", holdings[trial.holding],
+             trial.table_holding ? ", tables with" : "",
+             holdings[trial.table_holding] + (trial.table_holding != NOT_HELD),
              trial.in_place ? ", in place if it can be" : "",
              trial.memory == GPUC_MEMORY_HOST ? ", page-locked" : "", routes[trial.route]);
 }
@@ -104,12 +118,15 @@ void *need_memory(size_t bytes)
 
 static conditions *plan_trial(uint64_t count)
 {
-    static const route routes[] = {STREAM, STREAM, STREAM, EXEC_SET, EXEC_SET, NEW_GRAPH};
+    static const route routes[] = {STREAM, STREAM, GIVEN_SCRATCH, EXEC_SET, EXEC_SET, NEW_GRAPH};
+    static const holding holdings[] = {HELD_INSIDE, HELD_INSIDE, HELD_INSIDE, HELD_ZERO,
+                                       HELD_PAST_END};
     conditions *next = &sweep.trials[sweep.count++];
     *next = (conditions){.count = count};
     next->placement = (placement)pick(3);
     next->route = PICK_FROM(routes);
     next->in_place = one_in(3);
+    next->table_holding = count < 64 * KI && one_in(4) ? PICK_FROM(holdings) : NOT_HELD;
     next->memory = count < 64 * KI && one_in(16) ? GPUC_MEMORY_HOST : GPUC_MEMORY_DEVICE;
     return next;
 }
@@ -145,6 +162,15 @@ static void plan_samples(void)
     }
 }
 
+static void plan_rare(void)
+{
+    plan_trial(pick(3));
+    plan_trial(3 + pick(300));
+    plan_trial(suite.budget->sampled / 8 + pick(suite.budget->sampled / 8));
+    plan_trial(sample_count(4) / 4)->holding = HELD_INSIDE;
+    plan_trial(sample_count(4) / 4)->strided = true;
+}
+
 static void plan_many_tiles(void)
 {
     const uint64_t count = suite.budget->many_tiles;
@@ -170,7 +196,13 @@ void sweep_begin(depth how, const char *format, ...)
         random_seed(sweep.seed + (uint8_t)*letter);
         sweep.seed = random_bits();
     }
-    if (how == ONCE) {
+    if (how >= RARE && !suite.only && (!suite.rare || sweep.seed / 4 % suite.rare))
+        return;
+    if (how == RARE) {
+        plan_rare();
+        return;
+    }
+    if (how == ONCE || how == RARE_ONCE) {
         sweep.trials[sweep.count++] = (conditions){0};
         return;
     }
@@ -183,6 +215,7 @@ void sweep_begin(depth how, const char *format, ...)
 bool sweep_next(void)
 {
     release_operands();
+    sweep.fault_expected = false;
     if (sweep.begun < sweep.count && !sweep.failed) {
         trial = sweep.trials[sweep.begun++];
         random_seed(sweep.seed + sweep.begun);
@@ -205,11 +238,39 @@ static bool instantiate_alone(gpuc_command command, gpuc_exec **exec, gpuc_node 
     return made;
 }
 
+static bool submit_with_scratch(gpuc_stream *stream, gpuc_command command, gpuc_view scratch)
+{
+    const gpuc_view too_little = gpuc_view_slice(scratch, 0, scratch.count - 1);
+    const bool queued =
+        MUST(gpuc_stream_set_scratch(stream, too_little)) &&
+        require(gpuc_submit(stream, command) != GPUC_OK, "too little scratch is accepted") &&
+        MUST(gpuc_stream_set_scratch(stream, scratch)) && MUST(gpuc_submit(stream, command));
+    expect_anything_in(scratch);
+    return MUST(gpuc_stream_set_scratch(stream, (gpuc_view){0})) && queued;
+}
+
+/* Absent unless the route gives scratch and the command needs some. */
+static gpuc_view scratch_for(gpuc_command command)
+{
+    gpuc_command_info info = {0};
+    if (trial.route != GIVEN_SCRATCH || !MUST(gpuc_command_check(suite.device, command, &info)) ||
+        !info.scratch_bytes)
+        return (gpuc_view){0};
+    const conditions drawn = trial;
+    trial.placement = ALIGNED;
+    trial.memory = GPUC_MEMORY_DEVICE;
+    const gpuc_view scratch = dense_operand(GPUC_U8, info.scratch_bytes);
+    trial = drawn;
+    return scratch;
+}
+
 /* Every route uses the default stream, so scratch is as dirty as the command before left it. */
-static bool queue_by_route(gpuc_command command)
+static bool queue_by_route(gpuc_command command, gpuc_view scratch)
 {
     gpuc_stream *stream = gpuc_device_stream(suite.device);
-    if (trial.route == STREAM)
+    if (scratch.buffer)
+        return submit_with_scratch(stream, command, scratch);
+    if (trial.route == STREAM || trial.route == GIVEN_SCRATCH)
         return MUST(gpuc_submit(stream, command));
     if (trial.route == EXEC_SET)
         return (standing_exec || instantiate_alone(command, &standing_exec, &standing_node)) &&
@@ -233,12 +294,29 @@ void expect(gpuc_command command)
         require(false, "no family has a reference for kind %d", command.kind);
 }
 
+void expect_fault(void)
+{
+    sweep.fault_expected = true;
+}
+
+/* The reads that follow would fail if the fault came twice, or if one came unexpected. */
+void collect_fault(void)
+{
+    if (!sweep.fault_expected)
+        return;
+    sweep.fault_expected = false;
+    const gpuc_status status = gpuc_stream_wait(gpuc_device_stream(suite.device));
+    require(status == GPUC_ERROR_RANGE, "the wait after a fault gave %d", status);
+}
+
 void check(gpuc_command command)
 {
+    const gpuc_view scratch = scratch_for(command);
     upload();
-    if (queue_by_route(command)) {
+    if (queue_by_route(command, scratch)) {
         expect(command);
         compare();
+        MUST(gpuc_stream_wait(gpuc_device_stream(suite.device)));
     }
 }
 

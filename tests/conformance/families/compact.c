@@ -102,7 +102,6 @@ static void sweep_predicate(depth how, const gpuc_function *predicate, gpuc_type
 
 static void select_cases(void)
 {
-    static const gpuc_type index_types[] = {GPUC_I32, GPUC_U32, GPUC_I64, GPUC_U64};
     for (size_t i = 0; i < LENGTH(number_types); i++) {
         const gpuc_type type = number_types[i];
         sweep_flags(is_float(type) || type == GPUC_U8 ? DEEP : SAMPLED, type, GPUC_U8, 0);
