@@ -4720,8 +4720,2987 @@ static void gpuc__cpu_sequence(gpuc__run *run)
 
 GPUC__DEFINE_KERNEL(gpuc__sequence_kernel, gpuc__cpu_sequence, NULL)
 
-GPUC__DEFINE_KERNEL(gpuc__sort_kernel, NULL, NULL)
-GPUC__DEFINE_KERNEL(gpuc__merge_kernel, NULL, NULL)
+/* ---- Sort: its scratch and its segments. sort/sorter.h says how it works ---- */
+
+/* ---- What the parts of a sort share ----
+ *
+ * A range that fits a thread's desk is a leaf, and is sorted there. A longer one is split stably
+ * into buckets, on a scale that a sample suggests, from the source into the scratch and from then
+ * on between the scratch and the destination. All threads split a long range together, and then
+ * each takes buckets of its own. A range that is sorted already is only copied, and one of few
+ * distinct keys is only counted. */
+
+/* ---- Sorting words in the cache ----
+ *
+ * A key's rank is a signed word of 4 or 8 bytes that ascends in the order wanted, so that only two
+ * types are ever sorted. A key of 1 or 2 bytes is first moved to the top of a word.
+ *
+ * Words are dealt by their leading bits into buckets of a few each. Neighbouring buckets are joined
+ * into windows of up to 16 words, and a sorting network sorts a window in each lane of a vector.
+ * A bucket that outgrows a window is dealt again. */
+
+enum {
+    GPUC__WINDOW = 16,
+    GPUC__WORDS_SLACK = 128, /* the bytes that a loop may touch past the words of a workspace */
+    GPUC__MOST_SHORT_WORDS = 24 << 10,
+    GPUC__MOST_LONG_WORDS = 16 << 10,
+    GPUC__MOST_WORD_BUCKETS = 8 << 10,
+    GPUC__MOST_BATCHED = 1 << 10,
+    GPUC__MOST_PILES = GPUC__MOST_SHORT_WORDS / (GPUC__WINDOW + 1) + 1,
+    /* Any two neighbours hold more than a window. The rest pads a vector. */
+    GPUC__MOST_WINDOWS = 2 * GPUC__MOST_PILES + 16
+};
+
+/* How keys become ranks. Both are as they would be at the top of 64 bits. */
+typedef struct gpuc__ranking {
+    uint64_t flip;     /* the bits to invert; of a float, the sign or none */
+    uint64_t infinity; /* 0 for integers */
+} gpuc__ranking;
+
+typedef struct gpuc__bounds {
+    int64_t lowest, highest;
+} gpuc__bounds;
+
+/* How ranks map to buckets: they are clamped, and their distance from the lowest is cut short. */
+typedef struct gpuc__scale {
+    gpuc__bounds bounds;
+    int shift;        /* the bits that are dropped; or if logarithmic, kept after the leading one */
+    bool logarithmic; /* for keys that crowd at the low end */
+} gpuc__scale;
+
+/* Words that are yet to be sorted. */
+typedef struct gpuc__pile {
+    uint16_t first, count;
+} gpuc__pile;
+
+/* What sorting makes of a thread's workspace. */
+typedef struct gpuc__desk {
+    char words[8 * GPUC__MOST_LONG_WORDS + GPUC__WORDS_SLACK];
+    char spare[8 * GPUC__MOST_LONG_WORDS + GPUC__WORDS_SLACK];
+    uint16_t counts[GPUC__MOST_WORD_BUCKETS];
+    uint16_t windows[GPUC__MOST_WINDOWS];       /* where each starts, and the last ends */
+    uint16_t segments[GPUC__MOST_BATCHED + 16]; /* likewise */
+    gpuc__pile piles[GPUC__MOST_PILES];
+    size_t pile_count;
+} gpuc__desk;
+
+/* The loops for one size of word. A count is never 0. */
+typedef struct gpuc__word_loops {
+    size_t size;
+    /* `ranks` has slack, and may be `keys`. Returns false if there is a -0 or a NaN, whose bits
+     * `unrank` cannot bring back. */
+    bool (*rank)(char *ranks, const char *keys, size_t count, gpuc__ranking ranking);
+    void (*unrank)(char *words, size_t count, gpuc__ranking ranking);
+    bool (*ascend)(const char *words, size_t count);
+    gpuc__bounds (*bounds)(const char *words, size_t count);
+    void (*classify)(uint32_t *buckets, const char *words, size_t count, const gpuc__scale *scale);
+    /* Deals words into the desk's spare, stably, and returns how many windows that makes. */
+    size_t (*deal)(gpuc__desk *desk, const char *words, size_t count, gpuc__bounds bounds,
+                   int shift);
+    /* Sorts each window that is no longer than GPUC__WINDOW. Spoils the others, and the slack. */
+    void (*sort_windows)(char *out, const char *in, uint16_t *windows, size_t count);
+    /* The first `count` places in `words` of the merge of those from 0 and those from `second`.
+     * Each sequence ends with the highest word, which the second has nowhere else. */
+    void (*merge)(uint64_t *places, const char *words, size_t second, size_t count);
+} gpuc__word_loops;
+
+GPUC__SHARED const gpuc__word_loops *gpuc__word_loops_for(int width, size_t size);
+
+/* Sorts each of the desk's first `segments` segments of its words. The low `settled` bits of words
+ * that are otherwise equal ascend already. */
+GPUC__SHARED void gpuc__sort_words(const gpuc__word_loops *loops, gpuc__desk *desk, size_t segments,
+                                   int settled);
+/* The same for the desk's piles. */
+GPUC__SHARED void gpuc__sort_piles(const gpuc__word_loops *loops, gpuc__desk *desk, int settled);
+/* The same for its first `count` words. */
+GPUC__SHARED void gpuc__sort_first_words(const gpuc__word_loops *loops, gpuc__desk *desk,
+                                         size_t count);
+
+static inline void gpuc__add_pile(gpuc__desk *desk, size_t first, size_t count)
+{
+    const gpuc__pile pile = {(uint16_t)first, (uint16_t)count};
+    desk->piles[desk->pile_count++] = pile;
+}
+
+static inline int64_t gpuc__word_at(const char *words, size_t size, size_t index)
+{
+    return size == 4 ? ((const int32_t *)(const void *)words)[index]
+                     : ((const int64_t *)(const void *)words)[index];
+}
+
+static inline void gpuc__set_word(char *words, size_t size, size_t index, int64_t word)
+{
+    if (size == 4)
+        ((int32_t *)(void *)words)[index] = (int32_t)word;
+    else
+        ((int64_t *)(void *)words)[index] = word;
+}
+
+static inline int64_t gpuc__highest_word(size_t size)
+{
+    return size == 4 ? INT32_MAX : INT64_MAX;
+}
+
+static inline uint64_t gpuc__spread(gpuc__bounds bounds)
+{
+    return (uint64_t)bounds.highest - (uint64_t)bounds.lowest;
+}
+
+static inline int gpuc__bit_length(uint64_t number)
+{
+    return number ? 64 - __builtin_clzll(number) : 0;
+}
+
+/* The least shift that leaves no more than `bits` bits of a number. */
+static inline int gpuc__shift_to_fit(uint64_t number, int bits)
+{
+    const int length = gpuc__bit_length(number);
+    return length > bits ? length - bits : 0;
+}
+
+static inline uint32_t gpuc__logarithm(uint64_t distance, int kept)
+{
+    const int dropped = 63 - __builtin_clzll(distance >> kept | 1);
+    return (uint32_t)(dropped << kept) + (uint32_t)(distance >> dropped);
+}
+
+static inline gpuc__bounds gpuc__cover(gpuc__bounds bounds, int64_t lowest, int64_t highest)
+{
+    bounds.lowest = lowest < bounds.lowest ? lowest : bounds.lowest;
+    bounds.highest = highest > bounds.highest ? highest : bounds.highest;
+    return bounds;
+}
+
+/* For a choice that no processor could predict: with both at hand, the compiler does not branch. */
+static inline size_t gpuc__pick(bool condition, size_t yes, size_t no)
+{
+    __asm__("" : "+r"(yes), "+r"(no));
+    return condition ? yes : no;
+}
+
+#define GPUC__FOURFOLD _Pragma("GCC unroll 4")
+
+enum {
+    GPUC__SORT_STRIP = 512, /* the keys that are ranked at a time outside a leaf */
+    GPUC__MOST_SHARED_RANGES = 256
+};
+
+/* How the keys of a sort or a merge compare. */
+typedef struct gpuc__order {
+    const gpuc__word_loops *loops;
+    gpuc__ranking ranking;
+    size_t size; /* of a key */
+} gpuc__order;
+
+/* Elements a step of bytes apart. */
+typedef struct gpuc__column {
+    char *start;
+    size_t step;
+} gpuc__column;
+
+/* A place for all the elements. In an argsort, absent values are the elements' own indices, and
+ * absent keys are looked up in the source by the values. */
+typedef struct gpuc__side {
+    gpuc__column keys, values;
+} gpuc__side;
+
+typedef struct gpuc__range {
+    uint64_t first, count;
+    const gpuc__side *side; /* where its elements are now */
+    uint32_t depth;         /* how many splits made it */
+} gpuc__range;
+
+typedef struct gpuc__sorter {
+    const gpuc__run *run;
+    gpuc__order order;
+    size_t value_size; /* 0 for none */
+    size_t leaf;       /* the most elements in one */
+    gpuc__side source, scratch, destination;
+    uint64_t *table; /* the counts of a split that threads share */
+    uint64_t table_size;
+    /* Ranges longer than `long_range` wait here until all threads can turn to them. */
+    uint64_t long_range;
+    uint32_t waiting_count;
+    gpuc__range *waiting;
+} gpuc__sorter;
+
+/* One pass over a range, in parts that threads share. It starts a larger struct of the pass's. */
+typedef struct gpuc__pass gpuc__pass;
+typedef void gpuc__part_work(gpuc__pass *pass, gpuc__desk *desk, uint64_t part);
+struct gpuc__pass {
+    gpuc__team team;
+    gpuc__sorter *sorter;
+    gpuc__desk *desk; /* of the thread that leads */
+    gpuc__range range;
+    uint64_t parts; /* of the range */
+    bool shared;    /* else the thread that leads does it all */
+    gpuc__part_work *each;
+};
+
+/* ---- columns.c */
+
+GPUC__SHARED gpuc__order gpuc__order_of(const gpuc__run *run);
+
+/* An absent operand gives an absent column. */
+GPUC__SHARED gpuc__column gpuc__column_of(const gpuc_operand *operand);
+
+static inline char *gpuc__cell(gpuc__column column, uint64_t index)
+{
+    return column.start + index * column.step;
+}
+
+static inline void gpuc__copy_cell(char *out, const char *in, size_t size)
+{
+    if (size == 4)
+        memmove(out, in, 4);
+    else if (size == 8)
+        memmove(out, in, 8);
+    else
+        memmove(out, in, size);
+}
+
+/* Ranks keys into `words`, which has slack. Returns whether the ranks keep all their bits. */
+GPUC__SHARED bool gpuc__rank_keys(const gpuc__order *order, char *words, gpuc__column keys,
+                                  uint64_t first, size_t count);
+/* Turns ranks into dense keys, in place. */
+GPUC__SHARED void gpuc__unrank_keys(const gpuc__order *order, char *words, size_t count);
+/* A side's keys from `first`: where they are, or if they must be looked up, in `buffer`. */
+GPUC__SHARED gpuc__column gpuc__keys_at(const gpuc__sorter *sorter, const gpuc__side *side,
+                                        uint64_t first, size_t count, char *buffer);
+GPUC__SHARED gpuc__column gpuc__values_at(const gpuc__sorter *sorter, const gpuc__side *side,
+                                          uint64_t first, size_t count, char *buffer);
+GPUC__SHARED bool gpuc__rank_side(const gpuc__sorter *sorter, char *words, const gpuc__side *side,
+                                  uint64_t first, size_t count);
+/* Element i of `out` becomes the one of `in` that the low 16 bits of places[i] name. */
+GPUC__SHARED void gpuc__permute(gpuc__column out, gpuc__column in, size_t size,
+                                const uint64_t *places, size_t count);
+/* Writes the indices from `first`. */
+GPUC__SHARED void gpuc__number_cells(gpuc__column out, size_t size, uint64_t first, size_t count);
+
+/* ---- leaf.c */
+
+/* Sorts each of the desk's segments, which are counted from `first`, into the destination. */
+GPUC__SHARED void gpuc__sort_leaf(const gpuc__sorter *sorter, gpuc__desk *desk,
+                                  const gpuc__side *side, uint64_t first, size_t segments);
+
+/* ---- passes.c */
+
+/* Calls `each` for `parts` parts, in any order. */
+GPUC__SHARED void gpuc__run_pass(gpuc__pass *pass, uint64_t parts, gpuc__part_work *each);
+/* The pass over a range, with as many parts as suit it. */
+GPUC__SHARED gpuc__pass gpuc__pass_over(gpuc__sorter *sorter, gpuc__desk *desk, gpuc__range range,
+                                        bool shared);
+/* Where one of the range's parts starts, and the one before it ends. */
+GPUC__SHARED uint64_t gpuc__part_start(const gpuc__pass *pass, uint64_t part);
+/* Says whether the range is sorted. Given `bounds`, it reads all of it, and finds them. */
+GPUC__SHARED bool gpuc__survey_range(const gpuc__pass *pass, gpuc__bounds *bounds);
+GPUC__SHARED void gpuc__copy_range(const gpuc__pass *pass, const gpuc__side *to);
+/* Sorts keys that have no values by counting each, or returns false if too many differ. */
+GPUC__SHARED bool gpuc__sort_by_census(const gpuc__pass *pass);
+
+/* ---- split.c */
+
+/* Sorts a range into the destination on this thread, or if it is long, leaves it waiting. */
+GPUC__SHARED void gpuc__sort_range(gpuc__sorter *sorter, gpuc__desk *desk, gpuc__range range);
+/* Sorts the waiting ranges, with every thread. */
+GPUC__SHARED void gpuc__sort_waiting(gpuc__sorter *sorter, gpuc__desk *desk);
+
+#include <assert.h>
+
+static_assert(sizeof(gpuc__desk) <= sizeof(gpuc__workspace), "a desk must fit a workspace");
+
+/* The scratch holds the keys, then the values, and then the table. */
+typedef struct gpuc__sort_layout {
+    size_t value_size;
+    uint64_t values, table, end;
+} gpuc__sort_layout;
+
+static gpuc__sort_layout gpuc__lay_out_sort(const gpuc_task *task)
+{
+    const int values = task->uses & GPUC_USES_INDICES ? GPUC_DESTINATION : GPUC_SECOND_DESTINATION;
+    gpuc__sort_layout layout = {GPUC_TYPE_SIZE(task->operands[values].type), 0, 0, 0};
+    if (task->count <= GPUC__MOST_LONG_WORDS &&
+        task->count * layout.value_size <= 8 * GPUC__MOST_LONG_WORDS)
+        return layout; /* it all happens on a desk */
+    layout.values =
+        gpuc__round_up(task->count * GPUC_TYPE_SIZE(task->operands[GPUC_SOURCE].type), 64);
+    layout.table = layout.values + gpuc__round_up(task->count * layout.value_size, 64);
+    layout.end = layout.table + gpuc__min(layout.table / 25, 8 << 20);
+    return layout;
+}
+
+static uint64_t gpuc__sort_scratch_bytes(const gpuc__cpu *cpu, const gpuc_task *task)
+{
+    (void)cpu;
+    return gpuc__lay_out_sort(task).end;
+}
+
+/* ---- Segments. Segment i ends at offset i, and one more ends at the count. */
+
+enum { GPUC__CHECKED_OFFSETS = 32 << 10, GPUC__BATCH_ELEMENTS = 4 << 10 };
+
+typedef struct gpuc__segmenting {
+    gpuc__pass pass;
+    gpuc__column offsets;
+    gpuc_type type;
+    uint64_t offset_count;
+    bool faulty;
+} gpuc__segmenting;
+
+/* A negative offset comes out past any count. */
+static inline uint64_t gpuc__segment_start(const gpuc__segmenting *all, uint64_t segment)
+{
+    if (!segment || segment > all->offset_count)
+        return segment ? all->pass.range.count : 0;
+    const char *cell = gpuc__cell(all->offsets, segment - 1);
+    const int64_t offset = gpuc__word_at(cell, GPUC_TYPE_SIZE(all->type), 0);
+    return all->type == GPUC_U32 ? (uint32_t)offset : (uint64_t)offset;
+}
+
+static void gpuc__check_sort_offsets(gpuc__pass *pass, gpuc__desk *desk, uint64_t block)
+{
+    (void)desk;
+    gpuc__segmenting *all = (gpuc__segmenting *)pass;
+    const uint64_t first = block * GPUC__CHECKED_OFFSETS;
+    const uint64_t end = gpuc__min(first + GPUC__CHECKED_OFFSETS, all->offset_count + 1);
+    for (uint64_t segment = first; segment < end; segment++)
+        if (gpuc__segment_start(all, segment) > gpuc__segment_start(all, segment + 1))
+            gpuc__store(&all->faulty, true);
+}
+
+/* The first segment that starts at `element` or later. */
+static uint64_t gpuc__segment_from(const gpuc__segmenting *all, uint64_t element)
+{
+    uint64_t low = 0, high = all->offset_count + 1;
+    while (low < high) {
+        const uint64_t middle = low + (high - low) / 2;
+        if (gpuc__segment_start(all, middle) < element)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* Sorts the segments that start in a part. Short ones go in batches, as one leaf. */
+static void gpuc__sort_segments(gpuc__pass *pass, gpuc__desk *desk, uint64_t part)
+{
+    const gpuc__segmenting *all = (gpuc__segmenting *)pass;
+    const uint64_t last = gpuc__part_start(pass, part + 1);
+    uint64_t segment = gpuc__segment_from(all, gpuc__part_start(pass, part));
+    for (uint64_t first; (first = gpuc__segment_start(all, segment)) < last;) {
+        size_t batched = 0;
+        uint64_t start = first, end = first;
+        desk->segments[0] = 0;
+        for (; start < last && batched < GPUC__MOST_BATCHED; start = end, segment++) {
+            end = gpuc__segment_start(all, segment + 1);
+            if (end - first > GPUC__BATCH_ELEMENTS)
+                break;
+            desk->segments[batched + 1] = (uint16_t)(end - first);
+            batched += end > start;
+        }
+        if (batched) {
+            gpuc__sort_leaf(pass->sorter, desk, pass->range.side, first, batched);
+        } else {
+            const gpuc__range range = {first, end - first, pass->range.side, 0};
+            gpuc__sort_range(pass->sorter, desk, range);
+            segment++;
+        }
+    }
+}
+
+static void gpuc__sort_by_offsets(const gpuc__pass *whole)
+{
+    const gpuc__run *run = whole->sorter->run;
+    const gpuc_operand *offsets = &run->task->operands[GPUC_TABLE];
+    gpuc__segmenting all = {*whole, gpuc__column_of(offsets), offsets->type, run->table_count,
+                            false};
+    gpuc__run_pass(&all.pass, all.offset_count / GPUC__CHECKED_OFFSETS + 1,
+                   gpuc__check_sort_offsets);
+    all.pass.parts = gpuc__divide_up(run->count, 2 * GPUC__BATCH_ELEMENTS);
+    if (all.faulty)
+        gpuc__fault(run);
+    else
+        gpuc__run_pass(&all.pass, all.pass.parts, gpuc__sort_segments);
+}
+
+/* ---- The kernel */
+
+static void gpuc__place_sides(gpuc__sorter *sorter, const gpuc__run *run)
+{
+    const gpuc_operand *operands = run->task->operands;
+    const gpuc__sort_layout layout = gpuc__lay_out_sort(run->task);
+    sorter->value_size = layout.value_size;
+    sorter->source.keys = gpuc__column_of(run->source);
+    if (run->task->uses & GPUC_USES_INDICES) {
+        sorter->destination.values = gpuc__column_of(run->destination);
+    } else {
+        sorter->source.values = gpuc__column_of(&operands[GPUC_SECOND]);
+        sorter->destination.keys = gpuc__column_of(run->destination);
+        sorter->destination.values = gpuc__column_of(&operands[GPUC_SECOND_DESTINATION]);
+    }
+    if (!layout.end)
+        return;
+    char *scratch = (char *)run->scratch;
+    const gpuc__side side = {
+        {scratch, sorter->order.size},
+        {layout.value_size ? scratch + layout.values : NULL, layout.value_size}};
+    sorter->scratch = side;
+    sorter->table = (uint64_t *)(void *)(scratch + layout.table);
+    sorter->table_size = (layout.end - layout.table) / sizeof *sorter->table;
+}
+
+/* An argsort in place would lose the keys that it looks up, so the scratch becomes their source. */
+static void gpuc__keep_keys(gpuc__sorter *sorter, const gpuc__pass *whole)
+{
+    const gpuc__column absent = {NULL, 0};
+    const gpuc__side copy = {sorter->scratch.keys, absent};
+    gpuc__copy_range(whole, &copy);
+    sorter->source.keys = copy.keys;
+    sorter->scratch.keys = absent;
+}
+
+static void gpuc__cpu_sort(gpuc__run *run)
+{
+    gpuc__range waiting[GPUC__MOST_SHARED_RANGES];
+    gpuc__desk *desk = (gpuc__desk *)(void *)run->workspace;
+    gpuc__sorter sorter;
+    gpuc__clear(&sorter, sizeof sorter);
+    sorter.run = run;
+    sorter.order = gpuc__order_of(run);
+    gpuc__place_sides(&sorter, run);
+    const bool short_words =
+        !sorter.value_size && sorter.order.size < 8 && !sorter.order.ranking.infinity;
+    sorter.leaf = short_words ? GPUC__MOST_SHORT_WORDS : GPUC__MOST_LONG_WORDS;
+    /* Waiting ranges are disjoint, so this many fit. */
+    const uint64_t shares = gpuc__min(4 * (run->cpu->pool.size + 1), GPUC__MOST_SHARED_RANGES);
+    sorter.long_range = gpuc__max(run->count / shares, sorter.leaf);
+    sorter.waiting = waiting;
+    /* Even in place, a long destination has left the cache by the time that it is written. */
+    run->streaming = sorter.destination.keys.step == sorter.order.size &&
+                     run->count * sorter.order.size >= run->cpu->stream_bytes;
+
+    const gpuc__range range = {0, run->count, &sorter.source, 0};
+    const gpuc__pass whole = gpuc__pass_over(&sorter, desk, range, true);
+    if (run->count > sorter.leaf && sorter.destination.values.start == sorter.source.keys.start)
+        gpuc__keep_keys(&sorter, &whole);
+    if (run->task->uses & GPUC_USES_TABLE)
+        gpuc__sort_by_offsets(&whole);
+    else
+        gpuc__sort_range(&sorter, desk, range);
+    gpuc__sort_waiting(&sorter, desk);
+    if (run->streaming)
+        gpuc__stream_fence();
+}
+
+GPUC__DEFINE_KERNEL(gpuc__sort_kernel, gpuc__cpu_sort, gpuc__sort_scratch_bytes)
+
+/* ---- Between the views of a sort and its words ---- */
+
+GPUC__SHARED gpuc__order gpuc__order_of(const gpuc__run *run)
+{
+    const gpuc_type type = run->source->type;
+    const size_t size = GPUC_TYPE_SIZE(type);
+    const uint64_t sign = UINT64_C(1) << 63;
+    const uint64_t reverse = run->task->uses & GPUC_USES_DESCENDING ? UINT64_MAX : 0;
+    gpuc__order order = {gpuc__word_loops_for(run->cpu->width, size), {reverse, 0}, size};
+    if (gpuc__is_float(type)) {
+        order.ranking.flip &= sign;
+        order.ranking.infinity = gpuc__infinity_bits(type) << (64 - 8 * size);
+    } else if (GPUC_TYPE_FAMILY(type) == GPUC_UNSIGNED) {
+        order.ranking.flip ^= sign;
+    }
+    return order;
+}
+
+GPUC__SHARED gpuc__column gpuc__column_of(const gpuc_operand *operand)
+{
+    const gpuc__column column = {operand->start.memory ? gpuc__element(operand, 0) : NULL,
+                                 operand->stride * GPUC_TYPE_SIZE(operand->type)};
+    return column;
+}
+
+GPUC__SHARED bool gpuc__rank_keys(const gpuc__order *order, char *words, gpuc__column keys,
+                                  uint64_t first, size_t count)
+{
+    const size_t size = order->size;
+    const char *in = gpuc__cell(keys, first);
+    uint32_t *wide = (uint32_t *)(void *)words;
+    if (size >= 4 && keys.step == size)
+        return order->loops->rank(words, in, count, order->ranking);
+    if (size >= 4)
+        gpuc__move(words, size, in, keys.step, size, count);
+    for (size_t i = 0; size == 2 && i < count; i++)
+        wide[i] = (uint32_t) * (const uint16_t *)(const void *)(in + i * keys.step) << 16;
+    for (size_t i = 0; size == 1 && i < count; i++)
+        wide[i] = (uint32_t)(uint8_t)in[i * keys.step] << 24;
+    return order->loops->rank(words, words, count, order->ranking);
+}
+
+GPUC__SHARED void gpuc__unrank_keys(const gpuc__order *order, char *words, size_t count)
+{
+    const size_t size = order->size;
+    const uint32_t *wide = (const uint32_t *)(void *)words;
+    order->loops->unrank(words, count, order->ranking);
+    for (size_t i = 0; size == 2 && i < count; i++) {
+        const uint16_t key = (uint16_t)(wide[i] >> 16);
+        memcpy(words + 2 * i, &key, 2);
+    }
+    for (size_t i = 0; size == 1 && i < count; i++)
+        words[i] = (char)(wide[i] >> 24);
+}
+
+GPUC__SHARED gpuc__column gpuc__keys_at(const gpuc__sorter *sorter, const gpuc__side *side,
+                                        uint64_t first, size_t count, char *buffer)
+{
+    gpuc__column keys = side->keys;
+    if (keys.start) {
+        keys.start = gpuc__cell(keys, first);
+        return keys;
+    }
+    /* As far apart as their ranks, which can then take their place. */
+    keys.start = buffer;
+    keys.step = sorter->order.loops->size;
+    for (size_t i = 0; i < count; i++) {
+        const void *value = gpuc__cell(side->values, first + i);
+        const uint64_t index =
+            sorter->value_size == 4 ? *(const uint32_t *)value : *(const uint64_t *)value;
+        gpuc__copy_cell(gpuc__cell(keys, i), gpuc__cell(sorter->source.keys, index),
+                        sorter->order.size);
+    }
+    return keys;
+}
+
+GPUC__SHARED gpuc__column gpuc__values_at(const gpuc__sorter *sorter, const gpuc__side *side,
+                                          uint64_t first, size_t count, char *buffer)
+{
+    gpuc__column values = {buffer, sorter->value_size};
+    if (side->values.start) {
+        values.start = gpuc__cell(side->values, first);
+        values.step = side->values.step;
+    } else {
+        gpuc__number_cells(values, sorter->value_size, first, count);
+    }
+    return values;
+}
+
+GPUC__SHARED bool gpuc__rank_side(const gpuc__sorter *sorter, char *words, const gpuc__side *side,
+                                  uint64_t first, size_t count)
+{
+    return gpuc__rank_keys(&sorter->order, words, gpuc__keys_at(sorter, side, first, count, words),
+                           0, count);
+}
+
+static inline void gpuc__permute_sized(gpuc__column out, gpuc__column in, size_t size,
+                                       const uint64_t *places, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        memcpy(gpuc__cell(out, i), gpuc__cell(in, (uint16_t)places[i]), size);
+}
+
+GPUC__SHARED void gpuc__permute(gpuc__column out, gpuc__column in, size_t size,
+                                const uint64_t *places, size_t count)
+{
+    if (size == 1)
+        gpuc__permute_sized(out, in, 1, places, count);
+    else if (size == 2)
+        gpuc__permute_sized(out, in, 2, places, count);
+    else if (size == 4)
+        gpuc__permute_sized(out, in, 4, places, count);
+    else if (size == 8)
+        gpuc__permute_sized(out, in, 8, places, count);
+    else
+        gpuc__permute_sized(out, in, size, places, count);
+}
+
+GPUC__SHARED void gpuc__number_cells(gpuc__column out, size_t size, uint64_t first, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        gpuc__set_word(gpuc__cell(out, i), size, 0, (int64_t)(first + i));
+}
+
+/* ---- Sorting what fits a desk ----
+ *
+ * Keys alone are sorted as their ranks. Otherwise each long word holds a rank above the element's
+ * place, which makes the sort stable, and the elements then follow their words. */
+
+enum { GPUC__PLACE_BITS = 16 };
+
+static inline uint64_t gpuc__tag(uint64_t rank, size_t place)
+{
+    return rank << GPUC__PLACE_BITS | place;
+}
+
+/* Sorts a run of words by the `dropped` low bits of their ranks, for which they had no room. */
+static void gpuc__settle_run(gpuc__desk *desk, size_t first, size_t end, int dropped,
+                             int64_t lowest)
+{
+    uint64_t *words = (uint64_t *)(void *)desk->words;
+    const uint64_t *ranks = (const uint64_t *)(void *)desk->spare;
+    const bool few = end - first <= GPUC__WINDOW;
+    for (size_t i = first; i < end; i++) {
+        const size_t place = (uint16_t)words[i];
+        const uint64_t word =
+            gpuc__tag((ranks[place] - (uint64_t)lowest) % (UINT64_C(1) << dropped), place);
+        size_t to = i;
+        for (; few && to > first && words[to - 1] > word; to--)
+            words[to] = words[to - 1];
+        words[to] = word;
+    }
+    if (!few)
+        gpuc__add_pile(desk, first, end - first);
+}
+
+static void gpuc__settle_ties(const gpuc__sorter *sorter, gpuc__desk *desk, gpuc__range range,
+                              size_t segments, int dropped, int64_t lowest)
+{
+    const uint64_t *words = (const uint64_t *)(void *)desk->words;
+    bool ranked = false;
+    for (size_t segment = 0; segment < segments; segment++) {
+        const size_t last = desk->segments[segment + 1];
+        for (size_t first = desk->segments[segment], end; first < last; first = end) {
+            end = first + 1;
+            while (end < last && !((words[first] ^ words[end]) >> GPUC__PLACE_BITS))
+                end++;
+            if (end - first == 1)
+                continue;
+            if (!ranked)
+                gpuc__rank_side(sorter, desk->spare, range.side, range.first, range.count);
+            ranked = true;
+            gpuc__settle_run(desk, first, end, dropped, lowest);
+        }
+    }
+    gpuc__sort_piles(sorter->order.loops, desk, GPUC__PLACE_BITS);
+}
+
+/* Leaves the elements' places in the words, in sorted order. */
+static void gpuc__sort_places(const gpuc__sorter *sorter, gpuc__desk *desk, gpuc__range range,
+                              size_t segments)
+{
+    const gpuc__word_loops *loops = gpuc__word_loops_for(sorter->run->cpu->width, 8);
+    uint64_t *words = (uint64_t *)(void *)desk->words;
+    gpuc__bounds bounds = {0, 0};
+    int dropped = 0;
+    if (sorter->order.size == 8) {
+        gpuc__rank_side(sorter, desk->words, range.side, range.first, range.count);
+        bounds = loops->bounds(desk->words, range.count);
+        dropped = gpuc__shift_to_fit(gpuc__spread(bounds), 63 - GPUC__PLACE_BITS);
+        for (size_t i = 0; i < range.count; i++)
+            words[i] = gpuc__tag((words[i] - (uint64_t)bounds.lowest) >> dropped, i);
+    } else {
+        gpuc__rank_side(sorter, desk->spare, range.side, range.first, range.count);
+        for (size_t i = 0; i < range.count; i++)
+            words[i] = gpuc__tag((uint64_t)gpuc__word_at(desk->spare, 4, i), i);
+    }
+    gpuc__sort_words(loops, desk, segments, GPUC__PLACE_BITS);
+    if (dropped)
+        gpuc__settle_ties(sorter, desk, range, segments, dropped, bounds.lowest);
+}
+
+/* Reading a column in order first is faster than missing the cache at random, and lets it be its
+ * own destination. One that is too large for the spare goes through the scratch, if it must. */
+static void gpuc__follow_places(gpuc__desk *desk, gpuc__range range, size_t size, gpuc__column out,
+                                gpuc__column in, gpuc__column scratch)
+{
+    const bool fits = range.count * size <= sizeof desk->spare;
+    gpuc__column from = {desk->spare, size};
+    if (!fits) {
+        from = in.start == out.start ? scratch : in;
+        from.start = gpuc__cell(from, range.first);
+    }
+    if (!in.start)
+        gpuc__number_cells(from, size, range.first, range.count);
+    else if (fits || in.start == out.start)
+        gpuc__move(from.start, from.step, gpuc__cell(in, range.first), in.step, size, range.count);
+    out.start = gpuc__cell(out, range.first);
+    gpuc__permute(out, from, size, (const uint64_t *)(void *)desk->words, range.count);
+}
+
+GPUC__SHARED void gpuc__sort_leaf(const gpuc__sorter *sorter, gpuc__desk *desk,
+                                  const gpuc__side *side, uint64_t first, size_t segments)
+{
+    const gpuc__range range = {first, desk->segments[segments], side, 0};
+    const gpuc__side *to = &sorter->destination;
+    if (!sorter->value_size && gpuc__rank_side(sorter, desk->words, side, first, range.count)) {
+        gpuc__sort_words(sorter->order.loops, desk, segments, 0);
+        gpuc__unrank_keys(&sorter->order, desk->words, range.count);
+        gpuc__emit(sorter->run, sorter->run->destination, first, desk->words, range.count, NULL);
+        return;
+    }
+    gpuc__sort_places(sorter, desk, range, segments);
+    if (to->keys.start)
+        gpuc__follow_places(desk, range, sorter->order.size, to->keys, side->keys,
+                            sorter->scratch.keys);
+    if (sorter->value_size)
+        gpuc__follow_places(desk, range, sorter->value_size, to->values, side->values,
+                            sorter->scratch.values);
+}
+
+/* ---- Merge ----
+ *
+ * Each tile of the destination finds by a search which elements are its own. It merges their ranks
+ * into a list of places, which the keys and the values then follow. */
+
+enum { GPUC__MERGE_STRIP = 2 << 10 };
+
+typedef struct gpuc__merger {
+    gpuc__run run; /* its count is the destination's */
+    gpuc__order order;
+    gpuc__column first, second;
+    uint64_t first_count, second_count;
+} gpuc__merger;
+
+static int64_t gpuc__rank_of(const gpuc__order *order, gpuc__column keys, uint64_t index)
+{
+    int64_t words[GPUC__WORDS_SLACK / 8];
+    gpuc__rank_keys(order, (char *)words, keys, index, 1);
+    return gpuc__word_at((char *)words, order->loops->size, 0);
+}
+
+/* How many of the first `done` results come from the first view: from `low` to `high`. */
+static uint64_t gpuc__merge_path(const gpuc__merger *merger, uint64_t done, uint64_t low,
+                                 uint64_t high)
+{
+    low = gpuc__max(low, done - gpuc__min(done, merger->second_count));
+    high = gpuc__min(high, merger->first_count);
+    while (low < high) {
+        const uint64_t middle = low + (high - low) / 2;
+        if (gpuc__rank_of(&merger->order, merger->second, done - middle - 1) <
+            gpuc__rank_of(&merger->order, merger->first, middle))
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return low;
+}
+
+/* A strip's share of one of the two views. */
+typedef struct gpuc__share {
+    uint64_t first;
+    size_t count;
+} gpuc__share;
+
+/* In the places, the second's elements start one past the end of the first's. */
+static void gpuc__merge_places(const gpuc__merger *merger, uint64_t *places, char *words,
+                               gpuc__share a, gpuc__share b)
+{
+    const size_t size = merger->order.loops->size, second = a.count + 1;
+    const int64_t highest = gpuc__highest_word(size);
+    if (a.count)
+        gpuc__rank_keys(&merger->order, words, merger->first, a.first, a.count);
+    if (b.count)
+        gpuc__rank_keys(&merger->order, words + second * size, merger->second, b.first, b.count);
+    size_t end = second + b.count;
+    for (; end > second && gpuc__word_at(words, size, end - 1) == highest; end--)
+        places[end - 2] = end - 1;
+    gpuc__set_word(words, size, a.count, highest);
+    gpuc__set_word(words, size, end, highest);
+    merger->order.loops->merge(places, words, second, end - 1);
+}
+
+static void gpuc__merge_column(const gpuc_operand *destination, const gpuc_operand *first,
+                               const gpuc_operand *second, const uint64_t *places, char *cells,
+                               gpuc__share a, gpuc__share b)
+{
+    const size_t size = GPUC_TYPE_SIZE(destination->type);
+    const gpuc__column both = {cells, size};
+    const gpuc__column out = {gpuc__element(destination, a.first + b.first),
+                              destination->stride * size};
+    if (a.count)
+        gpuc__move(cells, size, gpuc__element(first, a.first), first->stride * size, size, a.count);
+    if (b.count)
+        gpuc__move(gpuc__cell(both, a.count + 1), size, gpuc__element(second, b.first),
+                   second->stride * size, size, b.count);
+    gpuc__permute(out, both, size, places, a.count + b.count);
+}
+
+static void gpuc__merge_tile(const gpuc__run *run, gpuc__workspace *workspace, uint64_t first,
+                             size_t count)
+{
+    const gpuc__merger *merger = (const gpuc__merger *)run;
+    const gpuc_operand *operands = run->task->operands;
+    /* Views that are not sorted can give places up to twice a strip, which stay in the desk. */
+    const size_t strip = gpuc__min(GPUC__MERGE_STRIP, run->tile / 4);
+    gpuc__desk *desk = (gpuc__desk *)(void *)workspace;
+    uint64_t *places = (uint64_t *)(void *)desk->spare;
+    uint64_t taken = gpuc__merge_path(merger, first, 0, first);
+    for (uint64_t at = first; at < first + count; at += strip) {
+        const size_t length = gpuc__min(strip, first + count - at);
+        const uint64_t next = gpuc__merge_path(merger, at + length, taken, taken + length);
+        const gpuc__share a = {taken, next - taken}, b = {at - taken, length - a.count};
+        gpuc__merge_places(merger, places, desk->words, a, b);
+        gpuc__merge_column(run->destination, run->source, &operands[GPUC_TABLE], places,
+                           desk->words, a, b);
+        if (run->task->uses & GPUC_USES_SECOND_DESTINATION)
+            gpuc__merge_column(&operands[GPUC_SECOND_DESTINATION], &operands[GPUC_SECOND],
+                               &operands[GPUC_THIRD], places, desk->words, a, b);
+        taken = next;
+    }
+}
+
+static void gpuc__cpu_merge(gpuc__run *run)
+{
+    gpuc__merger merger = {*run,
+                           gpuc__order_of(run),
+                           gpuc__column_of(run->source),
+                           gpuc__column_of(&run->task->operands[GPUC_TABLE]),
+                           run->count,
+                           run->table_count};
+    merger.run.count += run->table_count;
+    merger.run.tile =
+        GPUC__TILE_BYTES /
+        gpuc__max(merger.order.size, GPUC_TYPE_SIZE(run->task->operands[GPUC_SECOND].type));
+    gpuc__for_tiles(&merger.run, gpuc__merge_tile);
+}
+
+GPUC__DEFINE_KERNEL(gpuc__merge_kernel, gpuc__cpu_merge, NULL)
+
+/* ---- Passes over a range, and those that spare it a split ---- */
+
+static void gpuc__take_parts(gpuc__team *team, void *workspace)
+{
+    gpuc__pass *pass = (gpuc__pass *)team;
+    for (uint64_t part; (part = gpuc__take_tile(team)) < team->tiles;)
+        pass->each(pass, (gpuc__desk *)workspace, part);
+    gpuc__stream_fence();
+}
+
+GPUC__SHARED void gpuc__run_pass(gpuc__pass *pass, uint64_t parts, gpuc__part_work *each)
+{
+    pass->each = each;
+    pass->team.work = gpuc__take_parts;
+    pass->team.tiles = parts;
+    pass->team.ticket = 0;
+    pass->team.seats = pass->shared && parts ? (uint32_t)gpuc__min(parts - 1, UINT32_MAX) : 0;
+    gpuc__pool_run(&pass->sorter->run->cpu->pool, &pass->team, pass->desk);
+}
+
+GPUC__SHARED gpuc__pass gpuc__pass_over(gpuc__sorter *sorter, gpuc__desk *desk, gpuc__range range,
+                                        bool shared)
+{
+    const uint64_t helpers = shared ? sorter->run->cpu->pool.size : 0;
+    gpuc__pass pass;
+    gpuc__clear(&pass, sizeof pass);
+    pass.sorter = sorter;
+    pass.desk = desk;
+    pass.range = range;
+    pass.parts = helpers ? gpuc__min(4 * (helpers + 1), range.count / (8 << 10) + 1) : 1;
+    pass.shared = shared;
+    return pass;
+}
+
+GPUC__SHARED uint64_t gpuc__part_start(const gpuc__pass *pass, uint64_t part)
+{
+    const uint64_t length = gpuc__round_up(gpuc__divide_up(pass->range.count, pass->parts), 64);
+    return pass->range.first + gpuc__min(part * length, pass->range.count);
+}
+
+/* For the moment in which a part adds its findings to the others'. */
+static void gpuc__lock_findings(bool *locked)
+{
+    for (uint32_t turns = 0; __atomic_exchange_n(locked, true, __ATOMIC_ACQUIRE);)
+        gpuc__spin(&turns);
+}
+
+/* ---- The survey */
+
+typedef struct gpuc__survey {
+    gpuc__pass pass;
+    gpuc__bounds *bounds;
+    bool unsorted, locked;
+} gpuc__survey;
+
+static void gpuc__survey_part(gpuc__pass *pass, gpuc__desk *desk, uint64_t part)
+{
+    gpuc__survey *survey = (gpuc__survey *)pass;
+    const gpuc__word_loops *loops = pass->sorter->order.loops;
+    const uint64_t end = gpuc__part_start(pass, part + 1);
+    const uint64_t last = pass->range.first + pass->range.count;
+    gpuc__bounds bounds = {INT64_MAX, INT64_MIN};
+    /* A strip's last key is the next one's first. */
+    for (uint64_t at = gpuc__part_start(pass, part); at < end; at += GPUC__SORT_STRIP - 1) {
+        const size_t count = gpuc__min(GPUC__SORT_STRIP, last - at);
+        const bool unsorted = gpuc__load(&survey->unsorted);
+        if (unsorted && !survey->bounds)
+            return;
+        gpuc__rank_side(pass->sorter, desk->words, pass->range.side, at, count);
+        if (!unsorted && !loops->ascend(desk->words, count))
+            gpuc__store(&survey->unsorted, true);
+        if (survey->bounds) {
+            const gpuc__bounds strip = loops->bounds(desk->words, count);
+            bounds = gpuc__cover(bounds, strip.lowest, strip.highest);
+        }
+    }
+    if (survey->bounds) {
+        gpuc__lock_findings(&survey->locked);
+        *survey->bounds = gpuc__cover(*survey->bounds, bounds.lowest, bounds.highest);
+        gpuc__store(&survey->locked, false);
+    }
+}
+
+GPUC__SHARED bool gpuc__survey_range(const gpuc__pass *pass, gpuc__bounds *bounds)
+{
+    gpuc__survey survey = {*pass, bounds, false, false};
+    if (bounds) {
+        bounds->lowest = INT64_MAX;
+        bounds->highest = INT64_MIN;
+    } else { /* most ranges give themselves away before it is worth waking a thread */
+        gpuc__rank_side(pass->sorter, pass->desk->words, pass->range.side, pass->range.first, 64);
+        if (!pass->sorter->order.loops->ascend(pass->desk->words, 64))
+            return false;
+    }
+    gpuc__run_pass(&survey.pass, pass->parts, gpuc__survey_part);
+    return !survey.unsorted;
+}
+
+/* ---- The copy */
+
+typedef struct gpuc__range_copy {
+    gpuc__pass pass;
+    const gpuc__side *to;
+} gpuc__range_copy;
+
+static void gpuc__copy_column(gpuc__column out, gpuc__column in, size_t size, uint64_t first,
+                              size_t count)
+{
+    if (!out.start || out.start == in.start)
+        return;
+    out.start = gpuc__cell(out, first);
+    if (in.start)
+        gpuc__move(out.start, out.step, gpuc__cell(in, first), in.step, size, count);
+    else
+        gpuc__number_cells(out, size, first, count);
+}
+
+static void gpuc__copy_part(gpuc__pass *pass, gpuc__desk *desk, uint64_t part)
+{
+    (void)desk;
+    const gpuc__sorter *sorter = pass->sorter;
+    const gpuc__side *from = pass->range.side, *to = ((gpuc__range_copy *)pass)->to;
+    const uint64_t first = gpuc__part_start(pass, part);
+    const size_t count = gpuc__part_start(pass, part + 1) - first, size = sorter->order.size;
+    if (sorter->run->streaming && from->keys.step == size && from->keys.start != to->keys.start)
+        gpuc__emit(sorter->run, sorter->run->destination, first, gpuc__cell(from->keys, first),
+                   count, NULL);
+    else
+        gpuc__copy_column(to->keys, from->keys, size, first, count);
+    gpuc__copy_column(to->values, from->values, sorter->value_size, first, count);
+}
+
+GPUC__SHARED void gpuc__copy_range(const gpuc__pass *pass, const gpuc__side *to)
+{
+    gpuc__range_copy copy = {*pass, to};
+    gpuc__run_pass(&copy.pass, pass->parts, gpuc__copy_part);
+}
+
+/* ---- The census */
+
+enum {
+    GPUC__TALLY_BITS = 12,
+    GPUC__TALLY_SLOTS = 1 << GPUC__TALLY_BITS,
+    GPUC__MOST_TALLIED = 1200
+};
+
+/* A hash table of ranks. A slot is free while its count is 0. */
+typedef struct gpuc__tally {
+    struct {
+        int64_t rank;
+        uint64_t count;
+    } slots[GPUC__TALLY_SLOTS];
+    uint16_t used[GPUC__MOST_TALLIED + GPUC__SORT_STRIP];
+    size_t used_count;
+} gpuc__tally;
+
+typedef struct gpuc__census {
+    gpuc__pass pass;
+    gpuc__tally *total;
+    bool failed, locked;
+} gpuc__census;
+
+/* A tally lies past the words that a census sorts, in either half of a desk. */
+static gpuc__tally *gpuc__new_tally(char *half)
+{
+    gpuc__tally *tally = (gpuc__tally *)(void *)(half + (32 << 10));
+    memset(tally, 0, sizeof *tally);
+    tally->slots[0].rank = 1; /* so that no free slot holds a rank whose home it is */
+    return tally;
+}
+
+static inline size_t gpuc__home_slot(int64_t rank)
+{
+    return (uint64_t)rank * UINT64_C(0x9e3779b97f4a7c15) >> (64 - GPUC__TALLY_BITS);
+}
+
+static size_t gpuc__find_slot(const gpuc__tally *tally, int64_t rank)
+{
+    size_t slot = gpuc__home_slot(rank);
+    while (tally->slots[slot].count && tally->slots[slot].rank != rank)
+        slot = (slot + 1) % GPUC__TALLY_SLOTS;
+    return slot;
+}
+
+/* The count of a rank, which the caller must raise if it is 0. */
+static uint64_t *gpuc__tally_of(gpuc__tally *tally, int64_t rank)
+{
+    const size_t slot = gpuc__find_slot(tally, rank);
+    if (!tally->slots[slot].count) {
+        tally->slots[slot].rank = rank;
+        tally->used[tally->used_count++] = (uint16_t)slot;
+    }
+    return &tally->slots[slot].count;
+}
+
+static inline void gpuc__tally_words(gpuc__tally *tally, const char *words, size_t size,
+                                     size_t count)
+{
+    GPUC__FOURFOLD
+    for (size_t i = 0; i < count; i++) {
+        const int64_t rank = gpuc__word_at(words, size, i);
+        const size_t slot = gpuc__home_slot(rank);
+        if (__builtin_expect(tally->slots[slot].rank == rank, 1))
+            tally->slots[slot].count++;
+        else
+            ++*gpuc__tally_of(tally, rank);
+    }
+}
+
+static void gpuc__tally_part(gpuc__pass *pass, gpuc__desk *desk, uint64_t part)
+{
+    gpuc__census *census = (gpuc__census *)pass;
+    gpuc__tally *tally = gpuc__new_tally(desk->spare), *total = census->total;
+    const uint64_t end = gpuc__part_start(pass, part + 1);
+    for (uint64_t at = gpuc__part_start(pass, part); at < end; at += GPUC__SORT_STRIP) {
+        const size_t count = gpuc__min(GPUC__SORT_STRIP, end - at);
+        const bool exact = gpuc__rank_side(pass->sorter, desk->words, pass->range.side, at, count);
+        if (pass->sorter->order.size == 8)
+            gpuc__tally_words(tally, desk->words, 8, count);
+        else
+            gpuc__tally_words(tally, desk->words, 4, count);
+        if (!exact || tally->used_count > GPUC__MOST_TALLIED || gpuc__load(&census->failed)) {
+            gpuc__store(&census->failed, true);
+            return;
+        }
+    }
+    gpuc__lock_findings(&census->locked);
+    for (size_t i = 0; i < tally->used_count && total->used_count <= GPUC__MOST_TALLIED; i++)
+        *gpuc__tally_of(total, tally->slots[tally->used[i]].rank) +=
+            tally->slots[tally->used[i]].count;
+    gpuc__store(&census->locked, false);
+}
+
+/* By now the total's used slots are in the order of their ranks. */
+static void gpuc__repeat_part(gpuc__pass *pass, gpuc__desk *desk, uint64_t part)
+{
+    const gpuc__sorter *sorter = pass->sorter;
+    const gpuc__tally *total = ((gpuc__census *)pass)->total;
+    const size_t size = sorter->order.size, strip = GPUC__STRIP_BYTES / 2 / size;
+    const uint64_t last = gpuc__part_start(pass, part + 1);
+    uint64_t at = gpuc__part_start(pass, part), end = pass->range.first;
+    for (const uint16_t *slot = total->used; at < last; slot++) {
+        end = gpuc__min(end + total->slots[*slot].count, last);
+        if (end <= at)
+            continue;
+        const size_t copies = gpuc__min(strip, end - at);
+        gpuc__set_word(desk->words, sorter->order.loops->size, 0, total->slots[*slot].rank);
+        gpuc__unrank_keys(&sorter->order, desk->words, 1);
+        for (size_t made = 1; made < copies; made *= 2)
+            memcpy(desk->words + made * size, desk->words, made * size);
+        for (size_t count; at < end; at += count) {
+            count = gpuc__min(strip - at % strip, end - at);
+            gpuc__emit(sorter->run, sorter->run->destination, at, desk->words, count, NULL);
+        }
+    }
+}
+
+GPUC__SHARED bool gpuc__sort_by_census(const gpuc__pass *pass)
+{
+    const gpuc__word_loops *loops = pass->sorter->order.loops;
+    gpuc__desk *desk = pass->desk;
+    gpuc__tally *total = gpuc__new_tally(desk->words);
+    gpuc__census census = {*pass, total, false, false};
+    gpuc__run_pass(&census.pass, pass->parts, gpuc__tally_part);
+    if (census.failed || total->used_count > GPUC__MOST_TALLIED)
+        return false;
+    for (size_t i = 0; i < total->used_count; i++)
+        gpuc__set_word(desk->words, loops->size, i, total->slots[total->used[i]].rank);
+    gpuc__sort_first_words(loops, desk, total->used_count);
+    for (size_t i = 0; i < total->used_count; i++)
+        total->used[i] =
+            (uint16_t)gpuc__find_slot(total, gpuc__word_at(desk->words, loops->size, i));
+    gpuc__run_pass(&census.pass, pass->parts, gpuc__repeat_part);
+    return true;
+}
+
+/* ---- Splitting a range into buckets ---- */
+
+enum {
+    GPUC__SHARED_SPLIT_BITS = 11,
+    GPUC__OWN_SPLIT_BITS = 8, /* a thread keeps the counts of its own splits on its stack */
+    GPUC__LEAST_SPLIT_BITS = 5,
+    /* Samples can mislead, so deeper splits find their true bounds. That limits the depth. */
+    GPUC__SAMPLED_DEPTH = 4
+};
+
+typedef struct gpuc__split {
+    gpuc__pass pass;
+    gpuc__scale scale;
+    size_t buckets;
+    uint64_t *starts; /* of each bucket, and the last one's end */
+    uint64_t *counts; /* a row for each part; later, what the parts before it put in each bucket */
+    const gpuc__side *to;
+} gpuc__split;
+
+/* What a split keeps in the spare of a desk. */
+typedef struct gpuc__split_work {
+    uint64_t next[1 << GPUC__SHARED_SPLIT_BITS];
+    uint64_t places[GPUC__SORT_STRIP];
+    char cells[8 * GPUC__SORT_STRIP];
+    uint32_t buckets[2 * GPUC__SORT_STRIP + 8];
+} gpuc__split_work;
+
+/* ---- Choosing a scale */
+
+/* Leaves the sorted ranks of some keys in the desk's words, and returns how many. */
+static size_t gpuc__sample_range(const gpuc__pass *pass)
+{
+    const gpuc__sorter *sorter = pass->sorter;
+    const size_t samples = gpuc__min(pass->range.count / 256, 2 * GPUC__SORT_STRIP);
+    const uint64_t gap = pass->range.count / samples;
+    const gpuc__column keys = {pass->desk->spare, 8};
+    uint64_t random = pass->range.count;
+    for (size_t i = 0; i < samples; i++) {
+        random = random * UINT64_C(6364136223846793005) + 1;
+        const uint64_t at = pass->range.first + i * gap + ((random >> 40) * gap >> 24);
+        const char *key = gpuc__keys_at(sorter, pass->range.side, at, 1, gpuc__cell(keys, i)).start;
+        gpuc__copy_cell(gpuc__cell(keys, i), key, sorter->order.size);
+    }
+    gpuc__rank_keys(&sorter->order, pass->desk->words, keys, 0, samples);
+    gpuc__sort_first_words(sorter->order.loops, pass->desk, samples);
+    return samples;
+}
+
+static size_t gpuc__distinct_samples(const gpuc__pass *pass, size_t samples)
+{
+    const size_t size = pass->sorter->order.loops->size;
+    size_t distinct = 1;
+    for (size_t i = 1; i < samples; i++)
+        distinct += gpuc__word_at(pass->desk->words, size, i) !=
+                    gpuc__word_at(pass->desk->words, size, i - 1);
+    return distinct;
+}
+
+/* How many samples share a bucket with the one before. */
+static size_t gpuc__crowding(const gpuc__pass *pass, size_t samples, const gpuc__scale *scale)
+{
+    uint32_t *buckets = ((gpuc__split_work *)(void *)pass->desk->spare)->buckets;
+    size_t crowded = 0;
+    pass->sorter->order.loops->classify(buckets, pass->desk->words, samples, scale);
+    for (size_t i = 1; i < samples; i++)
+        crowded += buckets[i] == buckets[i - 1];
+    return crowded;
+}
+
+static gpuc__scale gpuc__linear_scale(gpuc__bounds bounds, int bits)
+{
+    const gpuc__scale scale = {bounds, gpuc__shift_to_fit(gpuc__spread(bounds), bits), false};
+    return scale;
+}
+
+static size_t gpuc__bucket_count(const gpuc__scale *scale)
+{
+    const uint64_t spread = gpuc__spread(scale->bounds);
+    return 1 +
+           (scale->logarithmic ? gpuc__logarithm(spread, scale->shift) : spread >> scale->shift);
+}
+
+static gpuc__scale gpuc__sampled_scale(const gpuc__pass *pass, size_t samples, int bits)
+{
+    const size_t size = pass->sorter->order.loops->size;
+    gpuc__bounds bounds = {gpuc__word_at(pass->desk->words, size, 0),
+                           gpuc__word_at(pass->desk->words, size, samples - 1)};
+    /* One more on each side parts a key that fills the sample from the keys that it missed. */
+    bounds.lowest -= bounds.lowest > ~gpuc__highest_word(size);
+    bounds.highest += bounds.highest < gpuc__highest_word(size);
+    const gpuc__scale linear = gpuc__linear_scale(bounds, bits);
+    gpuc__scale logarithmic = {bounds, bits, true};
+    while (logarithmic.shift && gpuc__bucket_count(&logarithmic) > (size_t)1 << bits)
+        logarithmic.shift--;
+    const size_t even = samples - gpuc__crowding(pass, samples, &linear);
+    const size_t skewed = samples - gpuc__crowding(pass, samples, &logarithmic);
+    return logarithmic.shift && 2 * skewed > 3 * even ? logarithmic : linear;
+}
+
+/* ---- Counting and moving */
+
+static size_t gpuc__classify_strip(const gpuc__split *split, gpuc__desk *desk, uint64_t first,
+                                   uint64_t end)
+{
+    const gpuc__sorter *sorter = split->pass.sorter;
+    const size_t count = gpuc__min(GPUC__SORT_STRIP, end - first);
+    gpuc__rank_side(sorter, desk->words, split->pass.range.side, first, count);
+    sorter->order.loops->classify(((gpuc__split_work *)(void *)desk->spare)->buckets, desk->words,
+                                  count, &split->scale);
+    return count;
+}
+
+static void gpuc__count_part(gpuc__pass *pass, gpuc__desk *desk, uint64_t part)
+{
+    const gpuc__split *split = (gpuc__split *)pass;
+    gpuc__split_work *work = (gpuc__split_work *)(void *)desk->spare;
+    const uint64_t end = gpuc__part_start(pass, part + 1);
+    memset(work->next, 0, split->buckets * sizeof *work->next);
+    for (uint64_t at = gpuc__part_start(pass, part); at < end; at += GPUC__SORT_STRIP) {
+        const size_t count = gpuc__classify_strip(split, desk, at, end);
+        GPUC__FOURFOLD
+        for (size_t i = 0; i < count; i++)
+            work->next[work->buckets[i]]++;
+    }
+    memcpy(split->counts + part * split->buckets, work->next, split->buckets * sizeof *work->next);
+}
+
+enum { GPUC__SUMMED_BUCKETS = 64 };
+
+/* Scans a block of buckets down the parts, and leaves their sizes in place of their starts. */
+static void gpuc__sum_buckets(gpuc__pass *pass, gpuc__desk *desk, uint64_t block)
+{
+    (void)desk;
+    const gpuc__split *split = (gpuc__split *)pass;
+    const size_t first = block * GPUC__SUMMED_BUCKETS;
+    const size_t count = gpuc__min(GPUC__SUMMED_BUCKETS, split->buckets - first);
+    uint64_t totals[GPUC__SUMMED_BUCKETS] = {0};
+    for (uint64_t part = 0; part < pass->parts; part++) {
+        uint64_t *row = split->counts + part * split->buckets + first;
+        for (size_t i = 0; i < count; i++) {
+            const uint64_t before = totals[i];
+            totals[i] += row[i];
+            row[i] = before;
+        }
+    }
+    memcpy(split->starts + first, totals, count * sizeof *totals);
+}
+
+static inline void gpuc__send_sized(gpuc__split_work *work, gpuc__column out, gpuc__column in,
+                                    size_t size, size_t count, bool placed)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (!placed)
+            work->places[i] = work->next[work->buckets[i]]++;
+        char *cell = gpuc__cell(out, work->places[i]);
+        __builtin_prefetch(cell + 64, 1);
+        memcpy(cell, gpuc__cell(in, i), size);
+    }
+}
+
+static void gpuc__send_strip(gpuc__split_work *work, gpuc__column out, gpuc__column in, size_t size,
+                             size_t count, bool placed)
+{
+    if (size == 4)
+        gpuc__send_sized(work, out, in, 4, count, placed);
+    else if (size == 8)
+        gpuc__send_sized(work, out, in, 8, count, placed);
+    else
+        gpuc__send_sized(work, out, in, size, count, placed);
+}
+
+static void gpuc__send_part(gpuc__pass *pass, gpuc__desk *desk, uint64_t part)
+{
+    const gpuc__split *split = (gpuc__split *)pass;
+    const gpuc__sorter *sorter = pass->sorter;
+    const gpuc__side *from = pass->range.side, *to = split->to;
+    gpuc__split_work *work = (gpuc__split_work *)(void *)desk->spare;
+    const uint64_t end = gpuc__part_start(pass, part + 1);
+    for (size_t bucket = 0; bucket < split->buckets; bucket++)
+        work->next[bucket] = split->starts[bucket] + split->counts[part * split->buckets + bucket];
+    for (uint64_t at = gpuc__part_start(pass, part); at < end; at += GPUC__SORT_STRIP) {
+        const size_t count = gpuc__classify_strip(split, desk, at, end);
+        if (to->keys.start)
+            gpuc__send_strip(work, to->keys, gpuc__keys_at(sorter, from, at, count, work->cells),
+                             sorter->order.size, count, false);
+        if (sorter->value_size)
+            gpuc__send_strip(work, to->values,
+                             gpuc__values_at(sorter, from, at, count, work->cells),
+                             sorter->value_size, count, to->keys.start);
+    }
+}
+
+static void gpuc__sort_bucket(gpuc__pass *pass, gpuc__desk *desk, uint64_t bucket)
+{
+    const gpuc__split *split = (gpuc__split *)pass;
+    const uint64_t first = split->starts[bucket];
+    const gpuc__range range = {first, split->starts[bucket + 1] - first, split->to,
+                               pass->range.depth + 1};
+    gpuc__sort_range(pass->sorter, desk, range);
+}
+
+static void gpuc__split_and_sort(gpuc__split *split)
+{
+    gpuc__pass *pass = &split->pass;
+    const bool shared = pass->shared;
+    gpuc__run_pass(pass, pass->parts, gpuc__count_part);
+    pass->shared = shared && pass->parts * split->buckets > 16 << 10;
+    gpuc__run_pass(pass, gpuc__divide_up(split->buckets, GPUC__SUMMED_BUCKETS), gpuc__sum_buckets);
+    pass->shared = shared;
+    uint64_t start = pass->range.first;
+    for (size_t bucket = 0; bucket < split->buckets; bucket++) {
+        const uint64_t count = split->starts[bucket];
+        split->starts[bucket] = start;
+        start += count;
+    }
+    split->starts[split->buckets] = start;
+    gpuc__run_pass(pass, pass->parts, gpuc__send_part);
+    gpuc__run_pass(pass, split->buckets, gpuc__sort_bucket);
+}
+
+/* ---- Choosing a way */
+
+/* Sorts a range that is no leaf. The table has room for at least two rows of the fewest buckets. */
+static void gpuc__sort_large(gpuc__sorter *sorter, gpuc__desk *desk, gpuc__range range,
+                             uint64_t *table, uint64_t table_size)
+{
+    const gpuc__pass pass = gpuc__pass_over(sorter, desk, range, table == sorter->table);
+    const bool sampled = pass.range.depth < GPUC__SAMPLED_DEPTH;
+    gpuc__bounds bounds;
+    if (gpuc__survey_range(&pass, sampled ? NULL : &bounds)) {
+        gpuc__copy_range(&pass, &sorter->destination);
+        return;
+    }
+    /* Enough for leaves that fit the first-level cache. */
+    const uint64_t wanted = gpuc__max(pass.range.count >> 11, 1 << GPUC__LEAST_SPLIT_BITS);
+    const int bits = gpuc__bit_length(gpuc__min(gpuc__min(wanted, (table_size - 1) / 2),
+                                                1 << GPUC__SHARED_SPLIT_BITS)) -
+                     1;
+    gpuc__split split = {pass, {{0, 0}, 0, false}, 0, table, NULL, NULL};
+    if (sampled) {
+        const size_t samples = gpuc__sample_range(&pass);
+        const bool repeats = 4 * gpuc__distinct_samples(&pass, samples) <= 3 * samples;
+        split.scale = gpuc__sampled_scale(&pass, samples, bits);
+        if (repeats && !sorter->value_size && gpuc__sort_by_census(&pass))
+            return;
+    } else {
+        split.scale = gpuc__linear_scale(bounds, bits);
+    }
+    split.buckets = gpuc__bucket_count(&split.scale);
+    split.counts = table + split.buckets + 1;
+    split.pass.parts = gpuc__min(pass.parts, (table_size - 1) / split.buckets - 1);
+    split.to = pass.range.side == &sorter->scratch ? &sorter->destination : &sorter->scratch;
+    gpuc__split_and_sort(&split);
+}
+
+GPUC__SHARED void gpuc__sort_range(gpuc__sorter *sorter, gpuc__desk *desk, gpuc__range range)
+{
+    if (range.count > sorter->long_range) {
+        sorter->waiting[__atomic_fetch_add(&sorter->waiting_count, 1, __ATOMIC_RELAXED)] = range;
+    } else if (range.count > sorter->leaf) {
+        uint64_t table[(2 << GPUC__OWN_SPLIT_BITS) + 1];
+        gpuc__sort_large(sorter, desk, range, table, GPUC__LENGTH(table));
+    } else if (range.count) {
+        desk->segments[0] = 0;
+        desk->segments[1] = (uint16_t)range.count;
+        gpuc__sort_leaf(sorter, desk, range.side, range.first, 1);
+    }
+}
+
+GPUC__SHARED void gpuc__sort_waiting(gpuc__sorter *sorter, gpuc__desk *desk)
+{
+    while (sorter->waiting_count) {
+        const gpuc__range range = sorter->waiting[--sorter->waiting_count];
+        gpuc__sort_large(sorter, desk, range, sorter->table, sorter->table_size);
+    }
+}
+
+#ifdef __x86_64__
+#include <immintrin.h>
+#endif
+
+/* Batcher's odd-even merge sort of a window. Each byte names two rows to put in order. */
+static const uint8_t gpuc__network[63] = {
+    0x01, 0x23, 0x02, 0x13, 0x12, 0x45, 0x67, 0x46, 0x57, 0x56, 0x04, 0x26, 0x24, 0x15, 0x37, 0x35,
+    0x12, 0x34, 0x56, 0x89, 0xab, 0x8a, 0x9b, 0x9a, 0xcd, 0xef, 0xce, 0xdf, 0xde, 0x8c, 0xae, 0xac,
+    0x9d, 0xbf, 0xbd, 0x9a, 0xbc, 0xde, 0x08, 0x4c, 0x48, 0x2a, 0x6e, 0x6a, 0x24, 0x68, 0xac, 0x19,
+    0x5d, 0x59, 0x3b, 0x7f, 0x7b, 0x35, 0x79, 0xbd, 0x12, 0x34, 0x56, 0x78, 0x9a, 0xbc, 0xde};
+
+#define GPUC__WORD_TARGET
+#define GPUC__WORD_VECTOR 16
+#define GPUC__W(name) gpuc__##name##_short_portable
+#define GPUC__WORD_BYTES 4
+/* ---- The loops of words.h, for words of GPUC__WORD_BYTES in vectors of GPUC__WORD_VECTOR ---- */
+#ifdef GPUC__W
+
+#if GPUC__WORD_BYTES == 4
+#define GPUC__WORD int32_t
+#define GPUC__WORD_BITS uint32_t
+#else
+#define GPUC__WORD int64_t
+#define GPUC__WORD_BITS uint64_t
+#endif
+#define GPUC__WORD_LANES (GPUC__WORD_VECTOR / GPUC__WORD_BYTES)
+#define GPUC__WORD_TOP (8 * GPUC__WORD_BYTES - 1)
+#define GPUC__WORD_MAX ((GPUC__WORD)(~(GPUC__WORD_BITS)0 >> 1))
+#define GPUC__WORD_STEP GPUC__WORD_TARGET GPUC__FOLDED
+#define GPUC__WORD_ENTRY GPUC__WORD_TARGET static
+#define GPUC__WORDS GPUC__W(words)
+
+typedef GPUC__WORD GPUC__WORDS __attribute__((vector_size(GPUC__WORD_VECTOR)));
+typedef GPUC__WORD_BITS GPUC__W(bits) __attribute__((vector_size(GPUC__WORD_VECTOR)));
+
+GPUC__WORD_STEP GPUC__WORDS GPUC__W(load)(const char *words, size_t index)
+{
+    GPUC__WORDS v;
+    memcpy(&v, words + index * GPUC__WORD_BYTES, sizeof v);
+    return v;
+}
+
+GPUC__WORD_STEP void GPUC__W(store)(char *words, size_t index, GPUC__WORDS v)
+{
+    memcpy(words + index * GPUC__WORD_BYTES, &v, sizeof v);
+}
+
+GPUC__WORD_STEP GPUC__WORDS GPUC__W(splat)(int64_t word)
+{
+    const GPUC__WORDS zero = {0};
+    return zero + (GPUC__WORD)word;
+}
+
+/* The top of 64 bits, in every lane. */
+GPUC__WORD_STEP GPUC__WORDS GPUC__W(splat_top)(uint64_t bits)
+{
+    return GPUC__W(splat)((int64_t)(bits >> (63 - GPUC__WORD_TOP)));
+}
+
+/* Negates the lanes in which `mask` is all ones. */
+GPUC__WORD_STEP GPUC__WORDS GPUC__W(negate)(GPUC__WORDS v, GPUC__WORDS mask)
+{
+    return (GPUC__WORDS)((GPUC__W(bits))(v ^ mask) - (GPUC__W(bits))mask);
+}
+
+GPUC__WORD_STEP bool GPUC__W(any)(GPUC__WORDS mask)
+{
+#if GPUC__WORD_VECTOR == 32
+    return _mm256_movemask_epi8((__m256i)mask);
+#else
+    uint64_t halves[2];
+    memcpy(halves, &mask, sizeof halves);
+    return halves[0] | halves[1];
+#endif
+}
+
+GPUC__WORD_STEP GPUC__WORDS GPUC__W(extreme)(GPUC__WORDS a, GPUC__WORDS b, bool greater)
+{
+#if GPUC__WORD_VECTOR == 32 && GPUC__WORD_BYTES == 4
+    return (GPUC__WORDS)(greater ? _mm256_max_epi32((__m256i)a, (__m256i)b)
+                                 : _mm256_min_epi32((__m256i)a, (__m256i)b));
+#else
+    return (greater ? b : a) ^ ((a ^ b) & (a > b));
+#endif
+}
+
+/* Interleaves the low, or the high, halves of each 16 bytes. */
+GPUC__WORD_STEP GPUC__WORDS GPUC__W(zip)(GPUC__WORDS a, GPUC__WORDS b, bool high)
+{
+#if GPUC__WORD_VECTOR == 32 && GPUC__WORD_BYTES == 4
+    return (GPUC__WORDS)(high ? _mm256_unpackhi_epi32((__m256i)a, (__m256i)b)
+                              : _mm256_unpacklo_epi32((__m256i)a, (__m256i)b));
+#elif GPUC__WORD_VECTOR == 32
+    return (GPUC__WORDS)(high ? _mm256_unpackhi_epi64((__m256i)a, (__m256i)b)
+                              : _mm256_unpacklo_epi64((__m256i)a, (__m256i)b));
+#elif GPUC__WORD_BYTES == 4
+    const GPUC__WORDS lower = {a[0], b[0], a[1], b[1]}, upper = {a[2], b[2], a[3], b[3]};
+    return high ? upper : lower;
+#else
+    const GPUC__WORDS lower = {a[0], b[0]}, upper = {a[1], b[1]};
+    return high ? upper : lower;
+#endif
+}
+
+/* Takes 16 bytes from a window, and if there is room, as many from the one a square later. */
+GPUC__WORD_STEP GPUC__WORDS GPUC__W(load_pieces)(const char *words, const uint16_t *window)
+{
+#if GPUC__WORD_VECTOR == 32
+    const GPUC__WORD *in = (const GPUC__WORD *)(const void *)words;
+    return (GPUC__WORDS)_mm256_loadu2_m128i(
+        (const __m128i *)(const void *)(in + window[16 / GPUC__WORD_BYTES]),
+        (const __m128i *)(const void *)(in + window[0]));
+#else
+    return GPUC__W(load)(words, window[0]);
+#endif
+}
+
+GPUC__WORD_STEP void GPUC__W(store_piece)(char *out, GPUC__WORDS v, bool second)
+{
+#if GPUC__WORD_VECTOR == 32
+    _mm_storeu_si128((__m128i *)(void *)out, second ? _mm256_extracti128_si256((__m256i)v, 1)
+                                                    : _mm256_castsi256_si128((__m256i)v));
+#else
+    (void)second;
+    GPUC__W(store)(out, 0, v);
+#endif
+}
+
+/* Transposes the squares, 16 bytes wide, of two or four rows. */
+GPUC__WORD_STEP void GPUC__W(transpose)(GPUC__WORDS *rows)
+{
+#if GPUC__WORD_BYTES == 4
+    const GPUC__WORDS a = GPUC__W(zip)(rows[0], rows[2], false),
+                      b = GPUC__W(zip)(rows[1], rows[3], false),
+                      c = GPUC__W(zip)(rows[0], rows[2], true),
+                      d = GPUC__W(zip)(rows[1], rows[3], true);
+    rows[2] = GPUC__W(zip)(c, d, false);
+    rows[3] = GPUC__W(zip)(c, d, true);
+#else
+    const GPUC__WORDS a = rows[0], b = rows[1];
+#endif
+    rows[0] = GPUC__W(zip)(a, b, false);
+    rows[1] = GPUC__W(zip)(a, b, true);
+}
+
+/* On x86-64 the portable loops serve only old processors, and do not earn their compile time. */
+#if GPUC__WORD_VECTOR == 16 && defined(__x86_64__)
+#define GPUC__WORD_UNROLLED
+#elif defined(__clang__)
+#define GPUC__WORD_UNROLLED GPUC__UNROLLED
+#else
+#define GPUC__WORD_UNROLLED _Pragma("GCC unroll 64")
+#endif
+
+GPUC__WORD_ENTRY void GPUC__W(sort_windows)(char *out, const char *in, uint16_t *windows,
+                                            size_t count)
+{
+    enum { SQUARE = 16 / GPUC__WORD_BYTES };
+    typedef uint16_t places __attribute__((vector_size(2 * GPUC__WORD_LANES)));
+    for (size_t lane = 1; lane < GPUC__WORD_LANES; lane++)
+        windows[count + lane] = windows[count];
+    for (const uint16_t *window = windows; window < windows + count; window += GPUC__WORD_LANES) {
+        GPUC__WORDS rows[GPUC__WINDOW];
+        places starts, ends;
+        memcpy(&starts, window, sizeof starts);
+        memcpy(&ends, window + 1, sizeof ends);
+        const GPUC__WORDS lengths = __builtin_convertvector(ends - starts, GPUC__WORDS);
+        GPUC__WORD_UNROLLED
+        for (int row = 0; row < GPUC__WINDOW; row++) {
+            rows[row] = GPUC__W(load_pieces)(in + row / SQUARE * 16, window + row % SQUARE);
+            if (row % SQUARE == SQUARE - 1)
+                GPUC__W(transpose)(rows + row - (SQUARE - 1));
+        }
+        GPUC__WORD_UNROLLED
+        for (int row = 0; row < GPUC__WINDOW; row++)
+            rows[row] = ((rows[row] ^ GPUC__WORD_MAX) & (lengths > row)) ^ GPUC__WORD_MAX;
+        GPUC__WORD_UNROLLED
+        for (size_t i = 0; i < sizeof gpuc__network; i++) {
+            const GPUC__WORDS a = rows[gpuc__network[i] / 16], b = rows[gpuc__network[i] % 16];
+            rows[gpuc__network[i] / 16] = GPUC__W(extreme)(a, b, false);
+            rows[gpuc__network[i] % 16] = GPUC__W(extreme)(a, b, true);
+        }
+        GPUC__WORD_UNROLLED
+        for (int row = 0; row < GPUC__WINDOW; row += SQUARE)
+            GPUC__W(transpose)(rows + row);
+        /* In order, so that each window covers the padding of the one before. */
+        GPUC__WORD_UNROLLED
+        for (int lane = 0; lane < GPUC__WORD_LANES; lane++) {
+            char *place = out + (size_t)window[lane] * GPUC__WORD_BYTES;
+            GPUC__WORD_UNROLLED
+            for (int piece = 0; piece < GPUC__WINDOW / SQUARE; piece++) {
+                const GPUC__WORDS v = rows[piece * SQUARE + lane % SQUARE];
+                GPUC__W(store_piece)(place + 16 * piece, v, lane >= SQUARE);
+            }
+        }
+    }
+}
+
+GPUC__WORD_ENTRY size_t GPUC__W(deal)(gpuc__desk *desk, const char *words, size_t count,
+                                      gpuc__bounds bounds, int shift)
+{
+    const GPUC__WORD_BITS *in = (const GPUC__WORD_BITS *)(const void *)words;
+    const GPUC__WORD_BITS lowest = (GPUC__WORD_BITS)bounds.lowest;
+    const size_t buckets = (size_t)(gpuc__spread(bounds) >> shift) + 1;
+    GPUC__WORD_BITS *out = (GPUC__WORD_BITS *)(void *)desk->spare;
+    uint16_t *counts = desk->counts, *windows = desk->windows;
+    memset(counts, 0, buckets * sizeof *counts);
+    GPUC__FOURFOLD
+    for (size_t i = 0; i < count; i++)
+        counts[(in[i] - lowest) >> shift]++;
+
+    size_t last = 1, total = 0, limit = GPUC__WINDOW;
+    windows[0] = 0;
+    for (size_t bucket = 0; bucket < buckets; bucket++) {
+        const size_t start = total;
+        total += counts[bucket];
+        counts[bucket] = windows[last] = (uint16_t)start;
+        last += total > limit;
+        limit = gpuc__pick(total > limit, start + GPUC__WINDOW, limit);
+    }
+    windows[last] = (uint16_t)total;
+
+    GPUC__FOURFOLD
+    for (size_t i = 0; i < count; i++) {
+        const GPUC__WORD_BITS word = in[i];
+        out[counts[(word - lowest) >> shift]++] = word;
+    }
+    return last;
+}
+
+GPUC__WORD_ENTRY bool GPUC__W(rank)(char *ranks, const char *keys, size_t count,
+                                    gpuc__ranking ranking)
+{
+    const GPUC__WORDS flip = GPUC__W(splat_top)(ranking.flip),
+                      infinity = GPUC__W(splat_top)(ranking.infinity);
+    const size_t whole = count / GPUC__WORD_LANES * GPUC__WORD_LANES;
+    GPUC__WORDS lost = {0};
+    size_t at = 0;
+    for (; !ranking.infinity && at < whole; at += GPUC__WORD_LANES)
+        GPUC__W(store)(ranks, at, GPUC__W(load)(keys, at) ^ flip);
+    for (; at < count; at += GPUC__WORD_LANES) {
+        GPUC__WORDS key = {0};
+        if (at < whole) {
+            key = GPUC__W(load)(keys, at);
+        } else {
+            GPUC__WORD rest[GPUC__WORD_LANES] = {0};
+            memcpy(rest, keys + at * GPUC__WORD_BYTES, (count - at) * GPUC__WORD_BYTES);
+            memcpy(&key, rest, sizeof key);
+        }
+        GPUC__WORDS rank = key ^ flip;
+        if (ranking.infinity) {
+            const GPUC__WORDS magnitude = key & GPUC__WORD_MAX, nan = magnitude > infinity;
+            rank = (GPUC__W(negate)(magnitude, rank < 0) & ~nan) | (nan & GPUC__WORD_MAX);
+            lost |= nan | (key == ~GPUC__WORD_MAX);
+        }
+        GPUC__W(store)(ranks, at, rank);
+    }
+    return !GPUC__W(any)(lost);
+}
+
+GPUC__WORD_ENTRY void GPUC__W(unrank)(char *words, size_t count, gpuc__ranking ranking)
+{
+    const GPUC__WORDS flip = GPUC__W(splat_top)(ranking.flip);
+    for (size_t at = 0; !ranking.infinity && at < count; at += GPUC__WORD_LANES)
+        GPUC__W(store)(words, at, GPUC__W(load)(words, at) ^ flip);
+    for (size_t at = 0; ranking.infinity && at < count; at += GPUC__WORD_LANES) {
+        const GPUC__WORDS rank = GPUC__W(load)(words, at);
+        const GPUC__WORDS sign = (rank ^ flip) & ~GPUC__WORD_MAX & (rank != 0);
+        GPUC__W(store)(words, at, GPUC__W(negate)(rank, rank < 0) | sign);
+    }
+}
+
+GPUC__WORD_ENTRY bool GPUC__W(ascend)(const char *words, size_t count)
+{
+    const GPUC__WORD *in = (const GPUC__WORD *)(const void *)words;
+    size_t at = 0;
+    for (; at + GPUC__WORD_LANES < count; at += GPUC__WORD_LANES)
+        if (GPUC__W(any)(GPUC__W(load)(words, at) > GPUC__W(load)(words, at + 1)))
+            return false;
+    for (; at + 1 < count; at++)
+        if (in[at] > in[at + 1])
+            return false;
+    return true;
+}
+
+GPUC__WORD_ENTRY gpuc__bounds GPUC__W(bounds)(const char *words, size_t count)
+{
+    const GPUC__WORD *in = (const GPUC__WORD *)(const void *)words;
+    GPUC__WORDS lowest = GPUC__W(splat)(in[0]), highest = lowest;
+    size_t at = 0;
+    for (; at + 2 * GPUC__WORD_LANES <= count; at += 2 * GPUC__WORD_LANES) {
+        const GPUC__WORDS a = GPUC__W(load)(words, at),
+                          b = GPUC__W(load)(words, at + GPUC__WORD_LANES);
+        lowest = GPUC__W(extreme)(lowest, GPUC__W(extreme)(a, b, false), false);
+        highest = GPUC__W(extreme)(highest, GPUC__W(extreme)(a, b, true), true);
+    }
+    gpuc__bounds bounds = {in[0], in[0]};
+    for (int lane = 0; lane < GPUC__WORD_LANES; lane++)
+        bounds = gpuc__cover(bounds, lowest[lane], highest[lane]);
+    for (; at < count; at++)
+        bounds = gpuc__cover(bounds, in[at], in[at]);
+    return bounds;
+}
+
+GPUC__WORD_ENTRY void GPUC__W(classify)(uint32_t *buckets, const char *words, size_t count,
+                                        const gpuc__scale *scale)
+{
+    typedef uint32_t narrow __attribute__((vector_size(4 * GPUC__WORD_LANES)));
+    const GPUC__WORDS lowest = GPUC__W(splat)(scale->bounds.lowest),
+                      highest = GPUC__W(splat)(scale->bounds.highest);
+    const int shift = scale->shift;
+    const bool logarithmic = scale->logarithmic;
+    for (size_t at = 0; at < count; at += GPUC__WORD_LANES) {
+        const GPUC__WORDS clamped = GPUC__W(extreme)(
+            GPUC__W(extreme)(GPUC__W(load)(words, at), lowest, true), highest, false);
+        const GPUC__W(bits) distance = (GPUC__W(bits))clamped - (GPUC__W(bits))lowest;
+        if (logarithmic) {
+            for (size_t lane = 0; lane < GPUC__WORD_LANES; lane++)
+                buckets[at + lane] = gpuc__logarithm(distance[lane], shift);
+        } else {
+            const narrow cut = __builtin_convertvector(distance >> shift, narrow);
+            memcpy(buckets + at, &cut, sizeof cut);
+        }
+    }
+}
+
+/* Each step waits for the last one's comparison, so four stretches are merged at once. */
+GPUC__WORD_ENTRY void GPUC__W(merge)(uint64_t *places, const char *words, size_t second,
+                                     size_t count)
+{
+    enum { CHAINS = 4 };
+    const GPUC__WORD *in = (const GPUC__WORD *)(const void *)words;
+    const size_t steps = count / CHAINS, firsts = second - 1;
+    size_t taken[CHAINS]; /* from the first sequence */
+    for (size_t chain = 0; chain < CHAINS; chain++) {
+        const size_t done = chain * steps;
+        size_t low = done - gpuc__min(done, count - firsts), high = gpuc__min(done, firsts);
+        while (low < high) {
+            const size_t middle = (low + high) / 2;
+            const bool later = in[second + done - middle - 1] < in[middle];
+            low = gpuc__pick(later, low, middle + 1);
+            high = gpuc__pick(later, middle, high);
+        }
+        taken[chain] = low;
+    }
+#define GPUC__MERGE_STEP(taken, done)                   \
+    do {                                                \
+        const size_t other = second + (done) - (taken); \
+        const bool stays = in[other] >= in[taken];      \
+        places[done] = gpuc__pick(stays, taken, other); \
+        (taken) += stays;                               \
+    } while (0)
+    size_t a = taken[0], b = taken[1], c = taken[2], d = taken[3];
+    for (size_t step = 0; step < steps; step++) {
+        GPUC__MERGE_STEP(a, step);
+        GPUC__MERGE_STEP(b, step + steps);
+        GPUC__MERGE_STEP(c, step + 2 * steps);
+        GPUC__MERGE_STEP(d, step + 3 * steps);
+    }
+    for (size_t done = CHAINS * steps; done < count; done++)
+        GPUC__MERGE_STEP(d, done);
+#undef GPUC__MERGE_STEP
+}
+
+static const gpuc__word_loops GPUC__W(word_loops) = {.size = GPUC__WORD_BYTES,
+                                                     .rank = GPUC__W(rank),
+                                                     .unrank = GPUC__W(unrank),
+                                                     .ascend = GPUC__W(ascend),
+                                                     .bounds = GPUC__W(bounds),
+                                                     .classify = GPUC__W(classify),
+                                                     .deal = GPUC__W(deal),
+                                                     .sort_windows = GPUC__W(sort_windows),
+                                                     .merge = GPUC__W(merge)};
+
+#undef GPUC__W
+#undef GPUC__WORD
+#undef GPUC__WORDS
+#undef GPUC__WORD_BITS
+#undef GPUC__WORD_BYTES
+#undef GPUC__WORD_ENTRY
+#undef GPUC__WORD_LANES
+#undef GPUC__WORD_MAX
+#undef GPUC__WORD_STEP
+#undef GPUC__WORD_TOP
+#undef GPUC__WORD_UNROLLED
+
+#endif
+
+#define GPUC__W(name) gpuc__##name##_long_portable
+#define GPUC__WORD_BYTES 8
+/* ---- The loops of words.h, for words of GPUC__WORD_BYTES in vectors of GPUC__WORD_VECTOR ---- */
+#ifdef GPUC__W
+
+#if GPUC__WORD_BYTES == 4
+#define GPUC__WORD int32_t
+#define GPUC__WORD_BITS uint32_t
+#else
+#define GPUC__WORD int64_t
+#define GPUC__WORD_BITS uint64_t
+#endif
+#define GPUC__WORD_LANES (GPUC__WORD_VECTOR / GPUC__WORD_BYTES)
+#define GPUC__WORD_TOP (8 * GPUC__WORD_BYTES - 1)
+#define GPUC__WORD_MAX ((GPUC__WORD)(~(GPUC__WORD_BITS)0 >> 1))
+#define GPUC__WORD_STEP GPUC__WORD_TARGET GPUC__FOLDED
+#define GPUC__WORD_ENTRY GPUC__WORD_TARGET static
+#define GPUC__WORDS GPUC__W(words)
+
+typedef GPUC__WORD GPUC__WORDS __attribute__((vector_size(GPUC__WORD_VECTOR)));
+typedef GPUC__WORD_BITS GPUC__W(bits) __attribute__((vector_size(GPUC__WORD_VECTOR)));
+
+GPUC__WORD_STEP GPUC__WORDS GPUC__W(load)(const char *words, size_t index)
+{
+    GPUC__WORDS v;
+    memcpy(&v, words + index * GPUC__WORD_BYTES, sizeof v);
+    return v;
+}
+
+GPUC__WORD_STEP void GPUC__W(store)(char *words, size_t index, GPUC__WORDS v)
+{
+    memcpy(words + index * GPUC__WORD_BYTES, &v, sizeof v);
+}
+
+GPUC__WORD_STEP GPUC__WORDS GPUC__W(splat)(int64_t word)
+{
+    const GPUC__WORDS zero = {0};
+    return zero + (GPUC__WORD)word;
+}
+
+/* The top of 64 bits, in every lane. */
+GPUC__WORD_STEP GPUC__WORDS GPUC__W(splat_top)(uint64_t bits)
+{
+    return GPUC__W(splat)((int64_t)(bits >> (63 - GPUC__WORD_TOP)));
+}
+
+/* Negates the lanes in which `mask` is all ones. */
+GPUC__WORD_STEP GPUC__WORDS GPUC__W(negate)(GPUC__WORDS v, GPUC__WORDS mask)
+{
+    return (GPUC__WORDS)((GPUC__W(bits))(v ^ mask) - (GPUC__W(bits))mask);
+}
+
+GPUC__WORD_STEP bool GPUC__W(any)(GPUC__WORDS mask)
+{
+#if GPUC__WORD_VECTOR == 32
+    return _mm256_movemask_epi8((__m256i)mask);
+#else
+    uint64_t halves[2];
+    memcpy(halves, &mask, sizeof halves);
+    return halves[0] | halves[1];
+#endif
+}
+
+GPUC__WORD_STEP GPUC__WORDS GPUC__W(extreme)(GPUC__WORDS a, GPUC__WORDS b, bool greater)
+{
+#if GPUC__WORD_VECTOR == 32 && GPUC__WORD_BYTES == 4
+    return (GPUC__WORDS)(greater ? _mm256_max_epi32((__m256i)a, (__m256i)b)
+                                 : _mm256_min_epi32((__m256i)a, (__m256i)b));
+#else
+    return (greater ? b : a) ^ ((a ^ b) & (a > b));
+#endif
+}
+
+/* Interleaves the low, or the high, halves of each 16 bytes. */
+GPUC__WORD_STEP GPUC__WORDS GPUC__W(zip)(GPUC__WORDS a, GPUC__WORDS b, bool high)
+{
+#if GPUC__WORD_VECTOR == 32 && GPUC__WORD_BYTES == 4
+    return (GPUC__WORDS)(high ? _mm256_unpackhi_epi32((__m256i)a, (__m256i)b)
+                              : _mm256_unpacklo_epi32((__m256i)a, (__m256i)b));
+#elif GPUC__WORD_VECTOR == 32
+    return (GPUC__WORDS)(high ? _mm256_unpackhi_epi64((__m256i)a, (__m256i)b)
+                              : _mm256_unpacklo_epi64((__m256i)a, (__m256i)b));
+#elif GPUC__WORD_BYTES == 4
+    const GPUC__WORDS lower = {a[0], b[0], a[1], b[1]}, upper = {a[2], b[2], a[3], b[3]};
+    return high ? upper : lower;
+#else
+    const GPUC__WORDS lower = {a[0], b[0]}, upper = {a[1], b[1]};
+    return high ? upper : lower;
+#endif
+}
+
+/* Takes 16 bytes from a window, and if there is room, as many from the one a square later. */
+GPUC__WORD_STEP GPUC__WORDS GPUC__W(load_pieces)(const char *words, const uint16_t *window)
+{
+#if GPUC__WORD_VECTOR == 32
+    const GPUC__WORD *in = (const GPUC__WORD *)(const void *)words;
+    return (GPUC__WORDS)_mm256_loadu2_m128i(
+        (const __m128i *)(const void *)(in + window[16 / GPUC__WORD_BYTES]),
+        (const __m128i *)(const void *)(in + window[0]));
+#else
+    return GPUC__W(load)(words, window[0]);
+#endif
+}
+
+GPUC__WORD_STEP void GPUC__W(store_piece)(char *out, GPUC__WORDS v, bool second)
+{
+#if GPUC__WORD_VECTOR == 32
+    _mm_storeu_si128((__m128i *)(void *)out, second ? _mm256_extracti128_si256((__m256i)v, 1)
+                                                    : _mm256_castsi256_si128((__m256i)v));
+#else
+    (void)second;
+    GPUC__W(store)(out, 0, v);
+#endif
+}
+
+/* Transposes the squares, 16 bytes wide, of two or four rows. */
+GPUC__WORD_STEP void GPUC__W(transpose)(GPUC__WORDS *rows)
+{
+#if GPUC__WORD_BYTES == 4
+    const GPUC__WORDS a = GPUC__W(zip)(rows[0], rows[2], false),
+                      b = GPUC__W(zip)(rows[1], rows[3], false),
+                      c = GPUC__W(zip)(rows[0], rows[2], true),
+                      d = GPUC__W(zip)(rows[1], rows[3], true);
+    rows[2] = GPUC__W(zip)(c, d, false);
+    rows[3] = GPUC__W(zip)(c, d, true);
+#else
+    const GPUC__WORDS a = rows[0], b = rows[1];
+#endif
+    rows[0] = GPUC__W(zip)(a, b, false);
+    rows[1] = GPUC__W(zip)(a, b, true);
+}
+
+/* On x86-64 the portable loops serve only old processors, and do not earn their compile time. */
+#if GPUC__WORD_VECTOR == 16 && defined(__x86_64__)
+#define GPUC__WORD_UNROLLED
+#elif defined(__clang__)
+#define GPUC__WORD_UNROLLED GPUC__UNROLLED
+#else
+#define GPUC__WORD_UNROLLED _Pragma("GCC unroll 64")
+#endif
+
+GPUC__WORD_ENTRY void GPUC__W(sort_windows)(char *out, const char *in, uint16_t *windows,
+                                            size_t count)
+{
+    enum { SQUARE = 16 / GPUC__WORD_BYTES };
+    typedef uint16_t places __attribute__((vector_size(2 * GPUC__WORD_LANES)));
+    for (size_t lane = 1; lane < GPUC__WORD_LANES; lane++)
+        windows[count + lane] = windows[count];
+    for (const uint16_t *window = windows; window < windows + count; window += GPUC__WORD_LANES) {
+        GPUC__WORDS rows[GPUC__WINDOW];
+        places starts, ends;
+        memcpy(&starts, window, sizeof starts);
+        memcpy(&ends, window + 1, sizeof ends);
+        const GPUC__WORDS lengths = __builtin_convertvector(ends - starts, GPUC__WORDS);
+        GPUC__WORD_UNROLLED
+        for (int row = 0; row < GPUC__WINDOW; row++) {
+            rows[row] = GPUC__W(load_pieces)(in + row / SQUARE * 16, window + row % SQUARE);
+            if (row % SQUARE == SQUARE - 1)
+                GPUC__W(transpose)(rows + row - (SQUARE - 1));
+        }
+        GPUC__WORD_UNROLLED
+        for (int row = 0; row < GPUC__WINDOW; row++)
+            rows[row] = ((rows[row] ^ GPUC__WORD_MAX) & (lengths > row)) ^ GPUC__WORD_MAX;
+        GPUC__WORD_UNROLLED
+        for (size_t i = 0; i < sizeof gpuc__network; i++) {
+            const GPUC__WORDS a = rows[gpuc__network[i] / 16], b = rows[gpuc__network[i] % 16];
+            rows[gpuc__network[i] / 16] = GPUC__W(extreme)(a, b, false);
+            rows[gpuc__network[i] % 16] = GPUC__W(extreme)(a, b, true);
+        }
+        GPUC__WORD_UNROLLED
+        for (int row = 0; row < GPUC__WINDOW; row += SQUARE)
+            GPUC__W(transpose)(rows + row);
+        /* In order, so that each window covers the padding of the one before. */
+        GPUC__WORD_UNROLLED
+        for (int lane = 0; lane < GPUC__WORD_LANES; lane++) {
+            char *place = out + (size_t)window[lane] * GPUC__WORD_BYTES;
+            GPUC__WORD_UNROLLED
+            for (int piece = 0; piece < GPUC__WINDOW / SQUARE; piece++) {
+                const GPUC__WORDS v = rows[piece * SQUARE + lane % SQUARE];
+                GPUC__W(store_piece)(place + 16 * piece, v, lane >= SQUARE);
+            }
+        }
+    }
+}
+
+GPUC__WORD_ENTRY size_t GPUC__W(deal)(gpuc__desk *desk, const char *words, size_t count,
+                                      gpuc__bounds bounds, int shift)
+{
+    const GPUC__WORD_BITS *in = (const GPUC__WORD_BITS *)(const void *)words;
+    const GPUC__WORD_BITS lowest = (GPUC__WORD_BITS)bounds.lowest;
+    const size_t buckets = (size_t)(gpuc__spread(bounds) >> shift) + 1;
+    GPUC__WORD_BITS *out = (GPUC__WORD_BITS *)(void *)desk->spare;
+    uint16_t *counts = desk->counts, *windows = desk->windows;
+    memset(counts, 0, buckets * sizeof *counts);
+    GPUC__FOURFOLD
+    for (size_t i = 0; i < count; i++)
+        counts[(in[i] - lowest) >> shift]++;
+
+    size_t last = 1, total = 0, limit = GPUC__WINDOW;
+    windows[0] = 0;
+    for (size_t bucket = 0; bucket < buckets; bucket++) {
+        const size_t start = total;
+        total += counts[bucket];
+        counts[bucket] = windows[last] = (uint16_t)start;
+        last += total > limit;
+        limit = gpuc__pick(total > limit, start + GPUC__WINDOW, limit);
+    }
+    windows[last] = (uint16_t)total;
+
+    GPUC__FOURFOLD
+    for (size_t i = 0; i < count; i++) {
+        const GPUC__WORD_BITS word = in[i];
+        out[counts[(word - lowest) >> shift]++] = word;
+    }
+    return last;
+}
+
+GPUC__WORD_ENTRY bool GPUC__W(rank)(char *ranks, const char *keys, size_t count,
+                                    gpuc__ranking ranking)
+{
+    const GPUC__WORDS flip = GPUC__W(splat_top)(ranking.flip),
+                      infinity = GPUC__W(splat_top)(ranking.infinity);
+    const size_t whole = count / GPUC__WORD_LANES * GPUC__WORD_LANES;
+    GPUC__WORDS lost = {0};
+    size_t at = 0;
+    for (; !ranking.infinity && at < whole; at += GPUC__WORD_LANES)
+        GPUC__W(store)(ranks, at, GPUC__W(load)(keys, at) ^ flip);
+    for (; at < count; at += GPUC__WORD_LANES) {
+        GPUC__WORDS key = {0};
+        if (at < whole) {
+            key = GPUC__W(load)(keys, at);
+        } else {
+            GPUC__WORD rest[GPUC__WORD_LANES] = {0};
+            memcpy(rest, keys + at * GPUC__WORD_BYTES, (count - at) * GPUC__WORD_BYTES);
+            memcpy(&key, rest, sizeof key);
+        }
+        GPUC__WORDS rank = key ^ flip;
+        if (ranking.infinity) {
+            const GPUC__WORDS magnitude = key & GPUC__WORD_MAX, nan = magnitude > infinity;
+            rank = (GPUC__W(negate)(magnitude, rank < 0) & ~nan) | (nan & GPUC__WORD_MAX);
+            lost |= nan | (key == ~GPUC__WORD_MAX);
+        }
+        GPUC__W(store)(ranks, at, rank);
+    }
+    return !GPUC__W(any)(lost);
+}
+
+GPUC__WORD_ENTRY void GPUC__W(unrank)(char *words, size_t count, gpuc__ranking ranking)
+{
+    const GPUC__WORDS flip = GPUC__W(splat_top)(ranking.flip);
+    for (size_t at = 0; !ranking.infinity && at < count; at += GPUC__WORD_LANES)
+        GPUC__W(store)(words, at, GPUC__W(load)(words, at) ^ flip);
+    for (size_t at = 0; ranking.infinity && at < count; at += GPUC__WORD_LANES) {
+        const GPUC__WORDS rank = GPUC__W(load)(words, at);
+        const GPUC__WORDS sign = (rank ^ flip) & ~GPUC__WORD_MAX & (rank != 0);
+        GPUC__W(store)(words, at, GPUC__W(negate)(rank, rank < 0) | sign);
+    }
+}
+
+GPUC__WORD_ENTRY bool GPUC__W(ascend)(const char *words, size_t count)
+{
+    const GPUC__WORD *in = (const GPUC__WORD *)(const void *)words;
+    size_t at = 0;
+    for (; at + GPUC__WORD_LANES < count; at += GPUC__WORD_LANES)
+        if (GPUC__W(any)(GPUC__W(load)(words, at) > GPUC__W(load)(words, at + 1)))
+            return false;
+    for (; at + 1 < count; at++)
+        if (in[at] > in[at + 1])
+            return false;
+    return true;
+}
+
+GPUC__WORD_ENTRY gpuc__bounds GPUC__W(bounds)(const char *words, size_t count)
+{
+    const GPUC__WORD *in = (const GPUC__WORD *)(const void *)words;
+    GPUC__WORDS lowest = GPUC__W(splat)(in[0]), highest = lowest;
+    size_t at = 0;
+    for (; at + 2 * GPUC__WORD_LANES <= count; at += 2 * GPUC__WORD_LANES) {
+        const GPUC__WORDS a = GPUC__W(load)(words, at),
+                          b = GPUC__W(load)(words, at + GPUC__WORD_LANES);
+        lowest = GPUC__W(extreme)(lowest, GPUC__W(extreme)(a, b, false), false);
+        highest = GPUC__W(extreme)(highest, GPUC__W(extreme)(a, b, true), true);
+    }
+    gpuc__bounds bounds = {in[0], in[0]};
+    for (int lane = 0; lane < GPUC__WORD_LANES; lane++)
+        bounds = gpuc__cover(bounds, lowest[lane], highest[lane]);
+    for (; at < count; at++)
+        bounds = gpuc__cover(bounds, in[at], in[at]);
+    return bounds;
+}
+
+GPUC__WORD_ENTRY void GPUC__W(classify)(uint32_t *buckets, const char *words, size_t count,
+                                        const gpuc__scale *scale)
+{
+    typedef uint32_t narrow __attribute__((vector_size(4 * GPUC__WORD_LANES)));
+    const GPUC__WORDS lowest = GPUC__W(splat)(scale->bounds.lowest),
+                      highest = GPUC__W(splat)(scale->bounds.highest);
+    const int shift = scale->shift;
+    const bool logarithmic = scale->logarithmic;
+    for (size_t at = 0; at < count; at += GPUC__WORD_LANES) {
+        const GPUC__WORDS clamped = GPUC__W(extreme)(
+            GPUC__W(extreme)(GPUC__W(load)(words, at), lowest, true), highest, false);
+        const GPUC__W(bits) distance = (GPUC__W(bits))clamped - (GPUC__W(bits))lowest;
+        if (logarithmic) {
+            for (size_t lane = 0; lane < GPUC__WORD_LANES; lane++)
+                buckets[at + lane] = gpuc__logarithm(distance[lane], shift);
+        } else {
+            const narrow cut = __builtin_convertvector(distance >> shift, narrow);
+            memcpy(buckets + at, &cut, sizeof cut);
+        }
+    }
+}
+
+/* Each step waits for the last one's comparison, so four stretches are merged at once. */
+GPUC__WORD_ENTRY void GPUC__W(merge)(uint64_t *places, const char *words, size_t second,
+                                     size_t count)
+{
+    enum { CHAINS = 4 };
+    const GPUC__WORD *in = (const GPUC__WORD *)(const void *)words;
+    const size_t steps = count / CHAINS, firsts = second - 1;
+    size_t taken[CHAINS]; /* from the first sequence */
+    for (size_t chain = 0; chain < CHAINS; chain++) {
+        const size_t done = chain * steps;
+        size_t low = done - gpuc__min(done, count - firsts), high = gpuc__min(done, firsts);
+        while (low < high) {
+            const size_t middle = (low + high) / 2;
+            const bool later = in[second + done - middle - 1] < in[middle];
+            low = gpuc__pick(later, low, middle + 1);
+            high = gpuc__pick(later, middle, high);
+        }
+        taken[chain] = low;
+    }
+#define GPUC__MERGE_STEP(taken, done)                   \
+    do {                                                \
+        const size_t other = second + (done) - (taken); \
+        const bool stays = in[other] >= in[taken];      \
+        places[done] = gpuc__pick(stays, taken, other); \
+        (taken) += stays;                               \
+    } while (0)
+    size_t a = taken[0], b = taken[1], c = taken[2], d = taken[3];
+    for (size_t step = 0; step < steps; step++) {
+        GPUC__MERGE_STEP(a, step);
+        GPUC__MERGE_STEP(b, step + steps);
+        GPUC__MERGE_STEP(c, step + 2 * steps);
+        GPUC__MERGE_STEP(d, step + 3 * steps);
+    }
+    for (size_t done = CHAINS * steps; done < count; done++)
+        GPUC__MERGE_STEP(d, done);
+#undef GPUC__MERGE_STEP
+}
+
+static const gpuc__word_loops GPUC__W(word_loops) = {.size = GPUC__WORD_BYTES,
+                                                     .rank = GPUC__W(rank),
+                                                     .unrank = GPUC__W(unrank),
+                                                     .ascend = GPUC__W(ascend),
+                                                     .bounds = GPUC__W(bounds),
+                                                     .classify = GPUC__W(classify),
+                                                     .deal = GPUC__W(deal),
+                                                     .sort_windows = GPUC__W(sort_windows),
+                                                     .merge = GPUC__W(merge)};
+
+#undef GPUC__W
+#undef GPUC__WORD
+#undef GPUC__WORDS
+#undef GPUC__WORD_BITS
+#undef GPUC__WORD_BYTES
+#undef GPUC__WORD_ENTRY
+#undef GPUC__WORD_LANES
+#undef GPUC__WORD_MAX
+#undef GPUC__WORD_STEP
+#undef GPUC__WORD_TOP
+#undef GPUC__WORD_UNROLLED
+
+#endif
+
+#undef GPUC__WORD_TARGET
+#undef GPUC__WORD_VECTOR
+
+#ifdef __x86_64__
+#define GPUC__WORD_TARGET __attribute__((target("avx2,bmi,bmi2")))
+#define GPUC__WORD_VECTOR 32
+#define GPUC__W(name) gpuc__##name##_short_avx2
+#define GPUC__WORD_BYTES 4
+/* ---- The loops of words.h, for words of GPUC__WORD_BYTES in vectors of GPUC__WORD_VECTOR ---- */
+#ifdef GPUC__W
+
+#if GPUC__WORD_BYTES == 4
+#define GPUC__WORD int32_t
+#define GPUC__WORD_BITS uint32_t
+#else
+#define GPUC__WORD int64_t
+#define GPUC__WORD_BITS uint64_t
+#endif
+#define GPUC__WORD_LANES (GPUC__WORD_VECTOR / GPUC__WORD_BYTES)
+#define GPUC__WORD_TOP (8 * GPUC__WORD_BYTES - 1)
+#define GPUC__WORD_MAX ((GPUC__WORD)(~(GPUC__WORD_BITS)0 >> 1))
+#define GPUC__WORD_STEP GPUC__WORD_TARGET GPUC__FOLDED
+#define GPUC__WORD_ENTRY GPUC__WORD_TARGET static
+#define GPUC__WORDS GPUC__W(words)
+
+typedef GPUC__WORD GPUC__WORDS __attribute__((vector_size(GPUC__WORD_VECTOR)));
+typedef GPUC__WORD_BITS GPUC__W(bits) __attribute__((vector_size(GPUC__WORD_VECTOR)));
+
+GPUC__WORD_STEP GPUC__WORDS GPUC__W(load)(const char *words, size_t index)
+{
+    GPUC__WORDS v;
+    memcpy(&v, words + index * GPUC__WORD_BYTES, sizeof v);
+    return v;
+}
+
+GPUC__WORD_STEP void GPUC__W(store)(char *words, size_t index, GPUC__WORDS v)
+{
+    memcpy(words + index * GPUC__WORD_BYTES, &v, sizeof v);
+}
+
+GPUC__WORD_STEP GPUC__WORDS GPUC__W(splat)(int64_t word)
+{
+    const GPUC__WORDS zero = {0};
+    return zero + (GPUC__WORD)word;
+}
+
+/* The top of 64 bits, in every lane. */
+GPUC__WORD_STEP GPUC__WORDS GPUC__W(splat_top)(uint64_t bits)
+{
+    return GPUC__W(splat)((int64_t)(bits >> (63 - GPUC__WORD_TOP)));
+}
+
+/* Negates the lanes in which `mask` is all ones. */
+GPUC__WORD_STEP GPUC__WORDS GPUC__W(negate)(GPUC__WORDS v, GPUC__WORDS mask)
+{
+    return (GPUC__WORDS)((GPUC__W(bits))(v ^ mask) - (GPUC__W(bits))mask);
+}
+
+GPUC__WORD_STEP bool GPUC__W(any)(GPUC__WORDS mask)
+{
+#if GPUC__WORD_VECTOR == 32
+    return _mm256_movemask_epi8((__m256i)mask);
+#else
+    uint64_t halves[2];
+    memcpy(halves, &mask, sizeof halves);
+    return halves[0] | halves[1];
+#endif
+}
+
+GPUC__WORD_STEP GPUC__WORDS GPUC__W(extreme)(GPUC__WORDS a, GPUC__WORDS b, bool greater)
+{
+#if GPUC__WORD_VECTOR == 32 && GPUC__WORD_BYTES == 4
+    return (GPUC__WORDS)(greater ? _mm256_max_epi32((__m256i)a, (__m256i)b)
+                                 : _mm256_min_epi32((__m256i)a, (__m256i)b));
+#else
+    return (greater ? b : a) ^ ((a ^ b) & (a > b));
+#endif
+}
+
+/* Interleaves the low, or the high, halves of each 16 bytes. */
+GPUC__WORD_STEP GPUC__WORDS GPUC__W(zip)(GPUC__WORDS a, GPUC__WORDS b, bool high)
+{
+#if GPUC__WORD_VECTOR == 32 && GPUC__WORD_BYTES == 4
+    return (GPUC__WORDS)(high ? _mm256_unpackhi_epi32((__m256i)a, (__m256i)b)
+                              : _mm256_unpacklo_epi32((__m256i)a, (__m256i)b));
+#elif GPUC__WORD_VECTOR == 32
+    return (GPUC__WORDS)(high ? _mm256_unpackhi_epi64((__m256i)a, (__m256i)b)
+                              : _mm256_unpacklo_epi64((__m256i)a, (__m256i)b));
+#elif GPUC__WORD_BYTES == 4
+    const GPUC__WORDS lower = {a[0], b[0], a[1], b[1]}, upper = {a[2], b[2], a[3], b[3]};
+    return high ? upper : lower;
+#else
+    const GPUC__WORDS lower = {a[0], b[0]}, upper = {a[1], b[1]};
+    return high ? upper : lower;
+#endif
+}
+
+/* Takes 16 bytes from a window, and if there is room, as many from the one a square later. */
+GPUC__WORD_STEP GPUC__WORDS GPUC__W(load_pieces)(const char *words, const uint16_t *window)
+{
+#if GPUC__WORD_VECTOR == 32
+    const GPUC__WORD *in = (const GPUC__WORD *)(const void *)words;
+    return (GPUC__WORDS)_mm256_loadu2_m128i(
+        (const __m128i *)(const void *)(in + window[16 / GPUC__WORD_BYTES]),
+        (const __m128i *)(const void *)(in + window[0]));
+#else
+    return GPUC__W(load)(words, window[0]);
+#endif
+}
+
+GPUC__WORD_STEP void GPUC__W(store_piece)(char *out, GPUC__WORDS v, bool second)
+{
+#if GPUC__WORD_VECTOR == 32
+    _mm_storeu_si128((__m128i *)(void *)out, second ? _mm256_extracti128_si256((__m256i)v, 1)
+                                                    : _mm256_castsi256_si128((__m256i)v));
+#else
+    (void)second;
+    GPUC__W(store)(out, 0, v);
+#endif
+}
+
+/* Transposes the squares, 16 bytes wide, of two or four rows. */
+GPUC__WORD_STEP void GPUC__W(transpose)(GPUC__WORDS *rows)
+{
+#if GPUC__WORD_BYTES == 4
+    const GPUC__WORDS a = GPUC__W(zip)(rows[0], rows[2], false),
+                      b = GPUC__W(zip)(rows[1], rows[3], false),
+                      c = GPUC__W(zip)(rows[0], rows[2], true),
+                      d = GPUC__W(zip)(rows[1], rows[3], true);
+    rows[2] = GPUC__W(zip)(c, d, false);
+    rows[3] = GPUC__W(zip)(c, d, true);
+#else
+    const GPUC__WORDS a = rows[0], b = rows[1];
+#endif
+    rows[0] = GPUC__W(zip)(a, b, false);
+    rows[1] = GPUC__W(zip)(a, b, true);
+}
+
+/* On x86-64 the portable loops serve only old processors, and do not earn their compile time. */
+#if GPUC__WORD_VECTOR == 16 && defined(__x86_64__)
+#define GPUC__WORD_UNROLLED
+#elif defined(__clang__)
+#define GPUC__WORD_UNROLLED GPUC__UNROLLED
+#else
+#define GPUC__WORD_UNROLLED _Pragma("GCC unroll 64")
+#endif
+
+GPUC__WORD_ENTRY void GPUC__W(sort_windows)(char *out, const char *in, uint16_t *windows,
+                                            size_t count)
+{
+    enum { SQUARE = 16 / GPUC__WORD_BYTES };
+    typedef uint16_t places __attribute__((vector_size(2 * GPUC__WORD_LANES)));
+    for (size_t lane = 1; lane < GPUC__WORD_LANES; lane++)
+        windows[count + lane] = windows[count];
+    for (const uint16_t *window = windows; window < windows + count; window += GPUC__WORD_LANES) {
+        GPUC__WORDS rows[GPUC__WINDOW];
+        places starts, ends;
+        memcpy(&starts, window, sizeof starts);
+        memcpy(&ends, window + 1, sizeof ends);
+        const GPUC__WORDS lengths = __builtin_convertvector(ends - starts, GPUC__WORDS);
+        GPUC__WORD_UNROLLED
+        for (int row = 0; row < GPUC__WINDOW; row++) {
+            rows[row] = GPUC__W(load_pieces)(in + row / SQUARE * 16, window + row % SQUARE);
+            if (row % SQUARE == SQUARE - 1)
+                GPUC__W(transpose)(rows + row - (SQUARE - 1));
+        }
+        GPUC__WORD_UNROLLED
+        for (int row = 0; row < GPUC__WINDOW; row++)
+            rows[row] = ((rows[row] ^ GPUC__WORD_MAX) & (lengths > row)) ^ GPUC__WORD_MAX;
+        GPUC__WORD_UNROLLED
+        for (size_t i = 0; i < sizeof gpuc__network; i++) {
+            const GPUC__WORDS a = rows[gpuc__network[i] / 16], b = rows[gpuc__network[i] % 16];
+            rows[gpuc__network[i] / 16] = GPUC__W(extreme)(a, b, false);
+            rows[gpuc__network[i] % 16] = GPUC__W(extreme)(a, b, true);
+        }
+        GPUC__WORD_UNROLLED
+        for (int row = 0; row < GPUC__WINDOW; row += SQUARE)
+            GPUC__W(transpose)(rows + row);
+        /* In order, so that each window covers the padding of the one before. */
+        GPUC__WORD_UNROLLED
+        for (int lane = 0; lane < GPUC__WORD_LANES; lane++) {
+            char *place = out + (size_t)window[lane] * GPUC__WORD_BYTES;
+            GPUC__WORD_UNROLLED
+            for (int piece = 0; piece < GPUC__WINDOW / SQUARE; piece++) {
+                const GPUC__WORDS v = rows[piece * SQUARE + lane % SQUARE];
+                GPUC__W(store_piece)(place + 16 * piece, v, lane >= SQUARE);
+            }
+        }
+    }
+}
+
+GPUC__WORD_ENTRY size_t GPUC__W(deal)(gpuc__desk *desk, const char *words, size_t count,
+                                      gpuc__bounds bounds, int shift)
+{
+    const GPUC__WORD_BITS *in = (const GPUC__WORD_BITS *)(const void *)words;
+    const GPUC__WORD_BITS lowest = (GPUC__WORD_BITS)bounds.lowest;
+    const size_t buckets = (size_t)(gpuc__spread(bounds) >> shift) + 1;
+    GPUC__WORD_BITS *out = (GPUC__WORD_BITS *)(void *)desk->spare;
+    uint16_t *counts = desk->counts, *windows = desk->windows;
+    memset(counts, 0, buckets * sizeof *counts);
+    GPUC__FOURFOLD
+    for (size_t i = 0; i < count; i++)
+        counts[(in[i] - lowest) >> shift]++;
+
+    size_t last = 1, total = 0, limit = GPUC__WINDOW;
+    windows[0] = 0;
+    for (size_t bucket = 0; bucket < buckets; bucket++) {
+        const size_t start = total;
+        total += counts[bucket];
+        counts[bucket] = windows[last] = (uint16_t)start;
+        last += total > limit;
+        limit = gpuc__pick(total > limit, start + GPUC__WINDOW, limit);
+    }
+    windows[last] = (uint16_t)total;
+
+    GPUC__FOURFOLD
+    for (size_t i = 0; i < count; i++) {
+        const GPUC__WORD_BITS word = in[i];
+        out[counts[(word - lowest) >> shift]++] = word;
+    }
+    return last;
+}
+
+GPUC__WORD_ENTRY bool GPUC__W(rank)(char *ranks, const char *keys, size_t count,
+                                    gpuc__ranking ranking)
+{
+    const GPUC__WORDS flip = GPUC__W(splat_top)(ranking.flip),
+                      infinity = GPUC__W(splat_top)(ranking.infinity);
+    const size_t whole = count / GPUC__WORD_LANES * GPUC__WORD_LANES;
+    GPUC__WORDS lost = {0};
+    size_t at = 0;
+    for (; !ranking.infinity && at < whole; at += GPUC__WORD_LANES)
+        GPUC__W(store)(ranks, at, GPUC__W(load)(keys, at) ^ flip);
+    for (; at < count; at += GPUC__WORD_LANES) {
+        GPUC__WORDS key = {0};
+        if (at < whole) {
+            key = GPUC__W(load)(keys, at);
+        } else {
+            GPUC__WORD rest[GPUC__WORD_LANES] = {0};
+            memcpy(rest, keys + at * GPUC__WORD_BYTES, (count - at) * GPUC__WORD_BYTES);
+            memcpy(&key, rest, sizeof key);
+        }
+        GPUC__WORDS rank = key ^ flip;
+        if (ranking.infinity) {
+            const GPUC__WORDS magnitude = key & GPUC__WORD_MAX, nan = magnitude > infinity;
+            rank = (GPUC__W(negate)(magnitude, rank < 0) & ~nan) | (nan & GPUC__WORD_MAX);
+            lost |= nan | (key == ~GPUC__WORD_MAX);
+        }
+        GPUC__W(store)(ranks, at, rank);
+    }
+    return !GPUC__W(any)(lost);
+}
+
+GPUC__WORD_ENTRY void GPUC__W(unrank)(char *words, size_t count, gpuc__ranking ranking)
+{
+    const GPUC__WORDS flip = GPUC__W(splat_top)(ranking.flip);
+    for (size_t at = 0; !ranking.infinity && at < count; at += GPUC__WORD_LANES)
+        GPUC__W(store)(words, at, GPUC__W(load)(words, at) ^ flip);
+    for (size_t at = 0; ranking.infinity && at < count; at += GPUC__WORD_LANES) {
+        const GPUC__WORDS rank = GPUC__W(load)(words, at);
+        const GPUC__WORDS sign = (rank ^ flip) & ~GPUC__WORD_MAX & (rank != 0);
+        GPUC__W(store)(words, at, GPUC__W(negate)(rank, rank < 0) | sign);
+    }
+}
+
+GPUC__WORD_ENTRY bool GPUC__W(ascend)(const char *words, size_t count)
+{
+    const GPUC__WORD *in = (const GPUC__WORD *)(const void *)words;
+    size_t at = 0;
+    for (; at + GPUC__WORD_LANES < count; at += GPUC__WORD_LANES)
+        if (GPUC__W(any)(GPUC__W(load)(words, at) > GPUC__W(load)(words, at + 1)))
+            return false;
+    for (; at + 1 < count; at++)
+        if (in[at] > in[at + 1])
+            return false;
+    return true;
+}
+
+GPUC__WORD_ENTRY gpuc__bounds GPUC__W(bounds)(const char *words, size_t count)
+{
+    const GPUC__WORD *in = (const GPUC__WORD *)(const void *)words;
+    GPUC__WORDS lowest = GPUC__W(splat)(in[0]), highest = lowest;
+    size_t at = 0;
+    for (; at + 2 * GPUC__WORD_LANES <= count; at += 2 * GPUC__WORD_LANES) {
+        const GPUC__WORDS a = GPUC__W(load)(words, at),
+                          b = GPUC__W(load)(words, at + GPUC__WORD_LANES);
+        lowest = GPUC__W(extreme)(lowest, GPUC__W(extreme)(a, b, false), false);
+        highest = GPUC__W(extreme)(highest, GPUC__W(extreme)(a, b, true), true);
+    }
+    gpuc__bounds bounds = {in[0], in[0]};
+    for (int lane = 0; lane < GPUC__WORD_LANES; lane++)
+        bounds = gpuc__cover(bounds, lowest[lane], highest[lane]);
+    for (; at < count; at++)
+        bounds = gpuc__cover(bounds, in[at], in[at]);
+    return bounds;
+}
+
+GPUC__WORD_ENTRY void GPUC__W(classify)(uint32_t *buckets, const char *words, size_t count,
+                                        const gpuc__scale *scale)
+{
+    typedef uint32_t narrow __attribute__((vector_size(4 * GPUC__WORD_LANES)));
+    const GPUC__WORDS lowest = GPUC__W(splat)(scale->bounds.lowest),
+                      highest = GPUC__W(splat)(scale->bounds.highest);
+    const int shift = scale->shift;
+    const bool logarithmic = scale->logarithmic;
+    for (size_t at = 0; at < count; at += GPUC__WORD_LANES) {
+        const GPUC__WORDS clamped = GPUC__W(extreme)(
+            GPUC__W(extreme)(GPUC__W(load)(words, at), lowest, true), highest, false);
+        const GPUC__W(bits) distance = (GPUC__W(bits))clamped - (GPUC__W(bits))lowest;
+        if (logarithmic) {
+            for (size_t lane = 0; lane < GPUC__WORD_LANES; lane++)
+                buckets[at + lane] = gpuc__logarithm(distance[lane], shift);
+        } else {
+            const narrow cut = __builtin_convertvector(distance >> shift, narrow);
+            memcpy(buckets + at, &cut, sizeof cut);
+        }
+    }
+}
+
+/* Each step waits for the last one's comparison, so four stretches are merged at once. */
+GPUC__WORD_ENTRY void GPUC__W(merge)(uint64_t *places, const char *words, size_t second,
+                                     size_t count)
+{
+    enum { CHAINS = 4 };
+    const GPUC__WORD *in = (const GPUC__WORD *)(const void *)words;
+    const size_t steps = count / CHAINS, firsts = second - 1;
+    size_t taken[CHAINS]; /* from the first sequence */
+    for (size_t chain = 0; chain < CHAINS; chain++) {
+        const size_t done = chain * steps;
+        size_t low = done - gpuc__min(done, count - firsts), high = gpuc__min(done, firsts);
+        while (low < high) {
+            const size_t middle = (low + high) / 2;
+            const bool later = in[second + done - middle - 1] < in[middle];
+            low = gpuc__pick(later, low, middle + 1);
+            high = gpuc__pick(later, middle, high);
+        }
+        taken[chain] = low;
+    }
+#define GPUC__MERGE_STEP(taken, done)                   \
+    do {                                                \
+        const size_t other = second + (done) - (taken); \
+        const bool stays = in[other] >= in[taken];      \
+        places[done] = gpuc__pick(stays, taken, other); \
+        (taken) += stays;                               \
+    } while (0)
+    size_t a = taken[0], b = taken[1], c = taken[2], d = taken[3];
+    for (size_t step = 0; step < steps; step++) {
+        GPUC__MERGE_STEP(a, step);
+        GPUC__MERGE_STEP(b, step + steps);
+        GPUC__MERGE_STEP(c, step + 2 * steps);
+        GPUC__MERGE_STEP(d, step + 3 * steps);
+    }
+    for (size_t done = CHAINS * steps; done < count; done++)
+        GPUC__MERGE_STEP(d, done);
+#undef GPUC__MERGE_STEP
+}
+
+static const gpuc__word_loops GPUC__W(word_loops) = {.size = GPUC__WORD_BYTES,
+                                                     .rank = GPUC__W(rank),
+                                                     .unrank = GPUC__W(unrank),
+                                                     .ascend = GPUC__W(ascend),
+                                                     .bounds = GPUC__W(bounds),
+                                                     .classify = GPUC__W(classify),
+                                                     .deal = GPUC__W(deal),
+                                                     .sort_windows = GPUC__W(sort_windows),
+                                                     .merge = GPUC__W(merge)};
+
+#undef GPUC__W
+#undef GPUC__WORD
+#undef GPUC__WORDS
+#undef GPUC__WORD_BITS
+#undef GPUC__WORD_BYTES
+#undef GPUC__WORD_ENTRY
+#undef GPUC__WORD_LANES
+#undef GPUC__WORD_MAX
+#undef GPUC__WORD_STEP
+#undef GPUC__WORD_TOP
+#undef GPUC__WORD_UNROLLED
+
+#endif
+
+#define GPUC__W(name) gpuc__##name##_long_avx2
+#define GPUC__WORD_BYTES 8
+/* ---- The loops of words.h, for words of GPUC__WORD_BYTES in vectors of GPUC__WORD_VECTOR ---- */
+#ifdef GPUC__W
+
+#if GPUC__WORD_BYTES == 4
+#define GPUC__WORD int32_t
+#define GPUC__WORD_BITS uint32_t
+#else
+#define GPUC__WORD int64_t
+#define GPUC__WORD_BITS uint64_t
+#endif
+#define GPUC__WORD_LANES (GPUC__WORD_VECTOR / GPUC__WORD_BYTES)
+#define GPUC__WORD_TOP (8 * GPUC__WORD_BYTES - 1)
+#define GPUC__WORD_MAX ((GPUC__WORD)(~(GPUC__WORD_BITS)0 >> 1))
+#define GPUC__WORD_STEP GPUC__WORD_TARGET GPUC__FOLDED
+#define GPUC__WORD_ENTRY GPUC__WORD_TARGET static
+#define GPUC__WORDS GPUC__W(words)
+
+typedef GPUC__WORD GPUC__WORDS __attribute__((vector_size(GPUC__WORD_VECTOR)));
+typedef GPUC__WORD_BITS GPUC__W(bits) __attribute__((vector_size(GPUC__WORD_VECTOR)));
+
+GPUC__WORD_STEP GPUC__WORDS GPUC__W(load)(const char *words, size_t index)
+{
+    GPUC__WORDS v;
+    memcpy(&v, words + index * GPUC__WORD_BYTES, sizeof v);
+    return v;
+}
+
+GPUC__WORD_STEP void GPUC__W(store)(char *words, size_t index, GPUC__WORDS v)
+{
+    memcpy(words + index * GPUC__WORD_BYTES, &v, sizeof v);
+}
+
+GPUC__WORD_STEP GPUC__WORDS GPUC__W(splat)(int64_t word)
+{
+    const GPUC__WORDS zero = {0};
+    return zero + (GPUC__WORD)word;
+}
+
+/* The top of 64 bits, in every lane. */
+GPUC__WORD_STEP GPUC__WORDS GPUC__W(splat_top)(uint64_t bits)
+{
+    return GPUC__W(splat)((int64_t)(bits >> (63 - GPUC__WORD_TOP)));
+}
+
+/* Negates the lanes in which `mask` is all ones. */
+GPUC__WORD_STEP GPUC__WORDS GPUC__W(negate)(GPUC__WORDS v, GPUC__WORDS mask)
+{
+    return (GPUC__WORDS)((GPUC__W(bits))(v ^ mask) - (GPUC__W(bits))mask);
+}
+
+GPUC__WORD_STEP bool GPUC__W(any)(GPUC__WORDS mask)
+{
+#if GPUC__WORD_VECTOR == 32
+    return _mm256_movemask_epi8((__m256i)mask);
+#else
+    uint64_t halves[2];
+    memcpy(halves, &mask, sizeof halves);
+    return halves[0] | halves[1];
+#endif
+}
+
+GPUC__WORD_STEP GPUC__WORDS GPUC__W(extreme)(GPUC__WORDS a, GPUC__WORDS b, bool greater)
+{
+#if GPUC__WORD_VECTOR == 32 && GPUC__WORD_BYTES == 4
+    return (GPUC__WORDS)(greater ? _mm256_max_epi32((__m256i)a, (__m256i)b)
+                                 : _mm256_min_epi32((__m256i)a, (__m256i)b));
+#else
+    return (greater ? b : a) ^ ((a ^ b) & (a > b));
+#endif
+}
+
+/* Interleaves the low, or the high, halves of each 16 bytes. */
+GPUC__WORD_STEP GPUC__WORDS GPUC__W(zip)(GPUC__WORDS a, GPUC__WORDS b, bool high)
+{
+#if GPUC__WORD_VECTOR == 32 && GPUC__WORD_BYTES == 4
+    return (GPUC__WORDS)(high ? _mm256_unpackhi_epi32((__m256i)a, (__m256i)b)
+                              : _mm256_unpacklo_epi32((__m256i)a, (__m256i)b));
+#elif GPUC__WORD_VECTOR == 32
+    return (GPUC__WORDS)(high ? _mm256_unpackhi_epi64((__m256i)a, (__m256i)b)
+                              : _mm256_unpacklo_epi64((__m256i)a, (__m256i)b));
+#elif GPUC__WORD_BYTES == 4
+    const GPUC__WORDS lower = {a[0], b[0], a[1], b[1]}, upper = {a[2], b[2], a[3], b[3]};
+    return high ? upper : lower;
+#else
+    const GPUC__WORDS lower = {a[0], b[0]}, upper = {a[1], b[1]};
+    return high ? upper : lower;
+#endif
+}
+
+/* Takes 16 bytes from a window, and if there is room, as many from the one a square later. */
+GPUC__WORD_STEP GPUC__WORDS GPUC__W(load_pieces)(const char *words, const uint16_t *window)
+{
+#if GPUC__WORD_VECTOR == 32
+    const GPUC__WORD *in = (const GPUC__WORD *)(const void *)words;
+    return (GPUC__WORDS)_mm256_loadu2_m128i(
+        (const __m128i *)(const void *)(in + window[16 / GPUC__WORD_BYTES]),
+        (const __m128i *)(const void *)(in + window[0]));
+#else
+    return GPUC__W(load)(words, window[0]);
+#endif
+}
+
+GPUC__WORD_STEP void GPUC__W(store_piece)(char *out, GPUC__WORDS v, bool second)
+{
+#if GPUC__WORD_VECTOR == 32
+    _mm_storeu_si128((__m128i *)(void *)out, second ? _mm256_extracti128_si256((__m256i)v, 1)
+                                                    : _mm256_castsi256_si128((__m256i)v));
+#else
+    (void)second;
+    GPUC__W(store)(out, 0, v);
+#endif
+}
+
+/* Transposes the squares, 16 bytes wide, of two or four rows. */
+GPUC__WORD_STEP void GPUC__W(transpose)(GPUC__WORDS *rows)
+{
+#if GPUC__WORD_BYTES == 4
+    const GPUC__WORDS a = GPUC__W(zip)(rows[0], rows[2], false),
+                      b = GPUC__W(zip)(rows[1], rows[3], false),
+                      c = GPUC__W(zip)(rows[0], rows[2], true),
+                      d = GPUC__W(zip)(rows[1], rows[3], true);
+    rows[2] = GPUC__W(zip)(c, d, false);
+    rows[3] = GPUC__W(zip)(c, d, true);
+#else
+    const GPUC__WORDS a = rows[0], b = rows[1];
+#endif
+    rows[0] = GPUC__W(zip)(a, b, false);
+    rows[1] = GPUC__W(zip)(a, b, true);
+}
+
+/* On x86-64 the portable loops serve only old processors, and do not earn their compile time. */
+#if GPUC__WORD_VECTOR == 16 && defined(__x86_64__)
+#define GPUC__WORD_UNROLLED
+#elif defined(__clang__)
+#define GPUC__WORD_UNROLLED GPUC__UNROLLED
+#else
+#define GPUC__WORD_UNROLLED _Pragma("GCC unroll 64")
+#endif
+
+GPUC__WORD_ENTRY void GPUC__W(sort_windows)(char *out, const char *in, uint16_t *windows,
+                                            size_t count)
+{
+    enum { SQUARE = 16 / GPUC__WORD_BYTES };
+    typedef uint16_t places __attribute__((vector_size(2 * GPUC__WORD_LANES)));
+    for (size_t lane = 1; lane < GPUC__WORD_LANES; lane++)
+        windows[count + lane] = windows[count];
+    for (const uint16_t *window = windows; window < windows + count; window += GPUC__WORD_LANES) {
+        GPUC__WORDS rows[GPUC__WINDOW];
+        places starts, ends;
+        memcpy(&starts, window, sizeof starts);
+        memcpy(&ends, window + 1, sizeof ends);
+        const GPUC__WORDS lengths = __builtin_convertvector(ends - starts, GPUC__WORDS);
+        GPUC__WORD_UNROLLED
+        for (int row = 0; row < GPUC__WINDOW; row++) {
+            rows[row] = GPUC__W(load_pieces)(in + row / SQUARE * 16, window + row % SQUARE);
+            if (row % SQUARE == SQUARE - 1)
+                GPUC__W(transpose)(rows + row - (SQUARE - 1));
+        }
+        GPUC__WORD_UNROLLED
+        for (int row = 0; row < GPUC__WINDOW; row++)
+            rows[row] = ((rows[row] ^ GPUC__WORD_MAX) & (lengths > row)) ^ GPUC__WORD_MAX;
+        GPUC__WORD_UNROLLED
+        for (size_t i = 0; i < sizeof gpuc__network; i++) {
+            const GPUC__WORDS a = rows[gpuc__network[i] / 16], b = rows[gpuc__network[i] % 16];
+            rows[gpuc__network[i] / 16] = GPUC__W(extreme)(a, b, false);
+            rows[gpuc__network[i] % 16] = GPUC__W(extreme)(a, b, true);
+        }
+        GPUC__WORD_UNROLLED
+        for (int row = 0; row < GPUC__WINDOW; row += SQUARE)
+            GPUC__W(transpose)(rows + row);
+        /* In order, so that each window covers the padding of the one before. */
+        GPUC__WORD_UNROLLED
+        for (int lane = 0; lane < GPUC__WORD_LANES; lane++) {
+            char *place = out + (size_t)window[lane] * GPUC__WORD_BYTES;
+            GPUC__WORD_UNROLLED
+            for (int piece = 0; piece < GPUC__WINDOW / SQUARE; piece++) {
+                const GPUC__WORDS v = rows[piece * SQUARE + lane % SQUARE];
+                GPUC__W(store_piece)(place + 16 * piece, v, lane >= SQUARE);
+            }
+        }
+    }
+}
+
+GPUC__WORD_ENTRY size_t GPUC__W(deal)(gpuc__desk *desk, const char *words, size_t count,
+                                      gpuc__bounds bounds, int shift)
+{
+    const GPUC__WORD_BITS *in = (const GPUC__WORD_BITS *)(const void *)words;
+    const GPUC__WORD_BITS lowest = (GPUC__WORD_BITS)bounds.lowest;
+    const size_t buckets = (size_t)(gpuc__spread(bounds) >> shift) + 1;
+    GPUC__WORD_BITS *out = (GPUC__WORD_BITS *)(void *)desk->spare;
+    uint16_t *counts = desk->counts, *windows = desk->windows;
+    memset(counts, 0, buckets * sizeof *counts);
+    GPUC__FOURFOLD
+    for (size_t i = 0; i < count; i++)
+        counts[(in[i] - lowest) >> shift]++;
+
+    size_t last = 1, total = 0, limit = GPUC__WINDOW;
+    windows[0] = 0;
+    for (size_t bucket = 0; bucket < buckets; bucket++) {
+        const size_t start = total;
+        total += counts[bucket];
+        counts[bucket] = windows[last] = (uint16_t)start;
+        last += total > limit;
+        limit = gpuc__pick(total > limit, start + GPUC__WINDOW, limit);
+    }
+    windows[last] = (uint16_t)total;
+
+    GPUC__FOURFOLD
+    for (size_t i = 0; i < count; i++) {
+        const GPUC__WORD_BITS word = in[i];
+        out[counts[(word - lowest) >> shift]++] = word;
+    }
+    return last;
+}
+
+GPUC__WORD_ENTRY bool GPUC__W(rank)(char *ranks, const char *keys, size_t count,
+                                    gpuc__ranking ranking)
+{
+    const GPUC__WORDS flip = GPUC__W(splat_top)(ranking.flip),
+                      infinity = GPUC__W(splat_top)(ranking.infinity);
+    const size_t whole = count / GPUC__WORD_LANES * GPUC__WORD_LANES;
+    GPUC__WORDS lost = {0};
+    size_t at = 0;
+    for (; !ranking.infinity && at < whole; at += GPUC__WORD_LANES)
+        GPUC__W(store)(ranks, at, GPUC__W(load)(keys, at) ^ flip);
+    for (; at < count; at += GPUC__WORD_LANES) {
+        GPUC__WORDS key = {0};
+        if (at < whole) {
+            key = GPUC__W(load)(keys, at);
+        } else {
+            GPUC__WORD rest[GPUC__WORD_LANES] = {0};
+            memcpy(rest, keys + at * GPUC__WORD_BYTES, (count - at) * GPUC__WORD_BYTES);
+            memcpy(&key, rest, sizeof key);
+        }
+        GPUC__WORDS rank = key ^ flip;
+        if (ranking.infinity) {
+            const GPUC__WORDS magnitude = key & GPUC__WORD_MAX, nan = magnitude > infinity;
+            rank = (GPUC__W(negate)(magnitude, rank < 0) & ~nan) | (nan & GPUC__WORD_MAX);
+            lost |= nan | (key == ~GPUC__WORD_MAX);
+        }
+        GPUC__W(store)(ranks, at, rank);
+    }
+    return !GPUC__W(any)(lost);
+}
+
+GPUC__WORD_ENTRY void GPUC__W(unrank)(char *words, size_t count, gpuc__ranking ranking)
+{
+    const GPUC__WORDS flip = GPUC__W(splat_top)(ranking.flip);
+    for (size_t at = 0; !ranking.infinity && at < count; at += GPUC__WORD_LANES)
+        GPUC__W(store)(words, at, GPUC__W(load)(words, at) ^ flip);
+    for (size_t at = 0; ranking.infinity && at < count; at += GPUC__WORD_LANES) {
+        const GPUC__WORDS rank = GPUC__W(load)(words, at);
+        const GPUC__WORDS sign = (rank ^ flip) & ~GPUC__WORD_MAX & (rank != 0);
+        GPUC__W(store)(words, at, GPUC__W(negate)(rank, rank < 0) | sign);
+    }
+}
+
+GPUC__WORD_ENTRY bool GPUC__W(ascend)(const char *words, size_t count)
+{
+    const GPUC__WORD *in = (const GPUC__WORD *)(const void *)words;
+    size_t at = 0;
+    for (; at + GPUC__WORD_LANES < count; at += GPUC__WORD_LANES)
+        if (GPUC__W(any)(GPUC__W(load)(words, at) > GPUC__W(load)(words, at + 1)))
+            return false;
+    for (; at + 1 < count; at++)
+        if (in[at] > in[at + 1])
+            return false;
+    return true;
+}
+
+GPUC__WORD_ENTRY gpuc__bounds GPUC__W(bounds)(const char *words, size_t count)
+{
+    const GPUC__WORD *in = (const GPUC__WORD *)(const void *)words;
+    GPUC__WORDS lowest = GPUC__W(splat)(in[0]), highest = lowest;
+    size_t at = 0;
+    for (; at + 2 * GPUC__WORD_LANES <= count; at += 2 * GPUC__WORD_LANES) {
+        const GPUC__WORDS a = GPUC__W(load)(words, at),
+                          b = GPUC__W(load)(words, at + GPUC__WORD_LANES);
+        lowest = GPUC__W(extreme)(lowest, GPUC__W(extreme)(a, b, false), false);
+        highest = GPUC__W(extreme)(highest, GPUC__W(extreme)(a, b, true), true);
+    }
+    gpuc__bounds bounds = {in[0], in[0]};
+    for (int lane = 0; lane < GPUC__WORD_LANES; lane++)
+        bounds = gpuc__cover(bounds, lowest[lane], highest[lane]);
+    for (; at < count; at++)
+        bounds = gpuc__cover(bounds, in[at], in[at]);
+    return bounds;
+}
+
+GPUC__WORD_ENTRY void GPUC__W(classify)(uint32_t *buckets, const char *words, size_t count,
+                                        const gpuc__scale *scale)
+{
+    typedef uint32_t narrow __attribute__((vector_size(4 * GPUC__WORD_LANES)));
+    const GPUC__WORDS lowest = GPUC__W(splat)(scale->bounds.lowest),
+                      highest = GPUC__W(splat)(scale->bounds.highest);
+    const int shift = scale->shift;
+    const bool logarithmic = scale->logarithmic;
+    for (size_t at = 0; at < count; at += GPUC__WORD_LANES) {
+        const GPUC__WORDS clamped = GPUC__W(extreme)(
+            GPUC__W(extreme)(GPUC__W(load)(words, at), lowest, true), highest, false);
+        const GPUC__W(bits) distance = (GPUC__W(bits))clamped - (GPUC__W(bits))lowest;
+        if (logarithmic) {
+            for (size_t lane = 0; lane < GPUC__WORD_LANES; lane++)
+                buckets[at + lane] = gpuc__logarithm(distance[lane], shift);
+        } else {
+            const narrow cut = __builtin_convertvector(distance >> shift, narrow);
+            memcpy(buckets + at, &cut, sizeof cut);
+        }
+    }
+}
+
+/* Each step waits for the last one's comparison, so four stretches are merged at once. */
+GPUC__WORD_ENTRY void GPUC__W(merge)(uint64_t *places, const char *words, size_t second,
+                                     size_t count)
+{
+    enum { CHAINS = 4 };
+    const GPUC__WORD *in = (const GPUC__WORD *)(const void *)words;
+    const size_t steps = count / CHAINS, firsts = second - 1;
+    size_t taken[CHAINS]; /* from the first sequence */
+    for (size_t chain = 0; chain < CHAINS; chain++) {
+        const size_t done = chain * steps;
+        size_t low = done - gpuc__min(done, count - firsts), high = gpuc__min(done, firsts);
+        while (low < high) {
+            const size_t middle = (low + high) / 2;
+            const bool later = in[second + done - middle - 1] < in[middle];
+            low = gpuc__pick(later, low, middle + 1);
+            high = gpuc__pick(later, middle, high);
+        }
+        taken[chain] = low;
+    }
+#define GPUC__MERGE_STEP(taken, done)                   \
+    do {                                                \
+        const size_t other = second + (done) - (taken); \
+        const bool stays = in[other] >= in[taken];      \
+        places[done] = gpuc__pick(stays, taken, other); \
+        (taken) += stays;                               \
+    } while (0)
+    size_t a = taken[0], b = taken[1], c = taken[2], d = taken[3];
+    for (size_t step = 0; step < steps; step++) {
+        GPUC__MERGE_STEP(a, step);
+        GPUC__MERGE_STEP(b, step + steps);
+        GPUC__MERGE_STEP(c, step + 2 * steps);
+        GPUC__MERGE_STEP(d, step + 3 * steps);
+    }
+    for (size_t done = CHAINS * steps; done < count; done++)
+        GPUC__MERGE_STEP(d, done);
+#undef GPUC__MERGE_STEP
+}
+
+static const gpuc__word_loops GPUC__W(word_loops) = {.size = GPUC__WORD_BYTES,
+                                                     .rank = GPUC__W(rank),
+                                                     .unrank = GPUC__W(unrank),
+                                                     .ascend = GPUC__W(ascend),
+                                                     .bounds = GPUC__W(bounds),
+                                                     .classify = GPUC__W(classify),
+                                                     .deal = GPUC__W(deal),
+                                                     .sort_windows = GPUC__W(sort_windows),
+                                                     .merge = GPUC__W(merge)};
+
+#undef GPUC__W
+#undef GPUC__WORD
+#undef GPUC__WORDS
+#undef GPUC__WORD_BITS
+#undef GPUC__WORD_BYTES
+#undef GPUC__WORD_ENTRY
+#undef GPUC__WORD_LANES
+#undef GPUC__WORD_MAX
+#undef GPUC__WORD_STEP
+#undef GPUC__WORD_TOP
+#undef GPUC__WORD_UNROLLED
+
+#endif
+
+#endif
+
+/* Most of the time goes in scalar loops, so AVX-512 has no loops of its own. */
+GPUC__SHARED const gpuc__word_loops *gpuc__word_loops_for(int width, size_t size)
+{
+#ifdef __x86_64__
+    if (width != GPUC_PORTABLE && __builtin_cpu_supports("bmi2"))
+        return size == 8 ? &gpuc__word_loops_long_avx2 : &gpuc__word_loops_short_avx2;
+#endif
+    (void)width;
+    return size == 8 ? &gpuc__word_loops_long_portable : &gpuc__word_loops_short_portable;
+}
+
+/* Brings the windows of the spare back to the words from `first`: sorted, or else as new piles. */
+static void gpuc__collect_windows(const gpuc__word_loops *loops, gpuc__desk *desk, size_t first,
+                                  uint16_t *windows, size_t count)
+{
+    const size_t size = loops->size;
+    char *out = desk->words + first * size, *end = out + windows[count] * size;
+    char after[GPUC__WORDS_SLACK];
+    memcpy(after, end, sizeof after);
+    loops->sort_windows(out, desk->spare, windows, count);
+    memcpy(end, after, sizeof after);
+    for (size_t i = 0; i < count; i++) {
+        const size_t start = windows[i], length = windows[i + 1] - start;
+        if (length > GPUC__WINDOW) {
+            memcpy(out + start * size, desk->spare + start * size, length * size);
+            gpuc__add_pile(desk, first + start, length);
+        }
+    }
+}
+
+GPUC__SHARED void gpuc__sort_piles(const gpuc__word_loops *loops, gpuc__desk *desk, int settled)
+{
+    while (desk->pile_count) {
+        const gpuc__pile pile = desk->piles[--desk->pile_count];
+        char *words = desk->words + pile.first * loops->size;
+        if (loops->ascend(words, pile.count))
+            continue;
+        gpuc__bounds bounds = loops->bounds(words, pile.count);
+        bounds.lowest &= -((int64_t)1 << settled);
+        /* From 3 to 6 words a bucket, if they are even and their range is a power of two. */
+        const int bits = gpuc__bit_length(pile.count / 6);
+        const int shift = gpuc__shift_to_fit(gpuc__spread(bounds), bits);
+        const size_t windows =
+            loops->deal(desk, words, pile.count, bounds, shift > settled ? shift : settled);
+        if (shift > settled)
+            gpuc__collect_windows(loops, desk, pile.first, desk->windows, windows);
+        else
+            memcpy(words, desk->spare, pile.count * loops->size);
+    }
+}
+
+GPUC__SHARED void gpuc__sort_words(const gpuc__word_loops *loops, gpuc__desk *desk, size_t segments,
+                                   int settled)
+{
+    const size_t count = desk->segments[segments];
+    desk->pile_count = 0;
+    if (segments == 1 && count > GPUC__WINDOW) {
+        gpuc__add_pile(desk, 0, count);
+    } else {
+        memcpy(desk->spare, desk->words, count * loops->size);
+        gpuc__collect_windows(loops, desk, 0, desk->segments, segments);
+    }
+    gpuc__sort_piles(loops, desk, settled);
+}
+
+GPUC__SHARED void gpuc__sort_first_words(const gpuc__word_loops *loops, gpuc__desk *desk,
+                                         size_t count)
+{
+    desk->segments[0] = 0;
+    desk->segments[1] = (uint16_t)count;
+    gpuc__sort_words(loops, desk, 1, 0);
+}
 
 GPUC__SHARED size_t gpuc__widest(const gpuc_task *task)
 {

@@ -1,0 +1,117 @@
+/* ---- Sorting what fits a desk ----
+ *
+ * Keys alone are sorted as their ranks. Otherwise each long word holds a rank above the element's
+ * place, which makes the sort stable, and the elements then follow their words. */
+#include "sorter.h"
+
+enum { GPUC__PLACE_BITS = 16 };
+
+static inline uint64_t gpuc__tag(uint64_t rank, size_t place)
+{
+    return rank << GPUC__PLACE_BITS | place;
+}
+
+/* Sorts a run of words by the `dropped` low bits of their ranks, for which they had no room. */
+static void gpuc__settle_run(gpuc__desk *desk, size_t first, size_t end, int dropped,
+                             int64_t lowest)
+{
+    uint64_t *words = (uint64_t *)(void *)desk->words;
+    const uint64_t *ranks = (const uint64_t *)(void *)desk->spare;
+    const bool few = end - first <= GPUC__WINDOW;
+    for (size_t i = first; i < end; i++) {
+        const size_t place = (uint16_t)words[i];
+        const uint64_t word =
+            gpuc__tag((ranks[place] - (uint64_t)lowest) % (UINT64_C(1) << dropped), place);
+        size_t to = i;
+        for (; few && to > first && words[to - 1] > word; to--)
+            words[to] = words[to - 1];
+        words[to] = word;
+    }
+    if (!few)
+        gpuc__add_pile(desk, first, end - first);
+}
+
+static void gpuc__settle_ties(const gpuc__sorter *sorter, gpuc__desk *desk, gpuc__range range,
+                              size_t segments, int dropped, int64_t lowest)
+{
+    const uint64_t *words = (const uint64_t *)(void *)desk->words;
+    bool ranked = false;
+    for (size_t segment = 0; segment < segments; segment++) {
+        const size_t last = desk->segments[segment + 1];
+        for (size_t first = desk->segments[segment], end; first < last; first = end) {
+            end = first + 1;
+            while (end < last && !((words[first] ^ words[end]) >> GPUC__PLACE_BITS))
+                end++;
+            if (end - first == 1)
+                continue;
+            if (!ranked)
+                gpuc__rank_side(sorter, desk->spare, range.side, range.first, range.count);
+            ranked = true;
+            gpuc__settle_run(desk, first, end, dropped, lowest);
+        }
+    }
+    gpuc__sort_piles(sorter->order.loops, desk, GPUC__PLACE_BITS);
+}
+
+/* Leaves the elements' places in the words, in sorted order. */
+static void gpuc__sort_places(const gpuc__sorter *sorter, gpuc__desk *desk, gpuc__range range,
+                              size_t segments)
+{
+    const gpuc__word_loops *loops = gpuc__word_loops_for(sorter->run->cpu->width, 8);
+    uint64_t *words = (uint64_t *)(void *)desk->words;
+    gpuc__bounds bounds = {0, 0};
+    int dropped = 0;
+    if (sorter->order.size == 8) {
+        gpuc__rank_side(sorter, desk->words, range.side, range.first, range.count);
+        bounds = loops->bounds(desk->words, range.count);
+        dropped = gpuc__shift_to_fit(gpuc__spread(bounds), 63 - GPUC__PLACE_BITS);
+        for (size_t i = 0; i < range.count; i++)
+            words[i] = gpuc__tag((words[i] - (uint64_t)bounds.lowest) >> dropped, i);
+    } else {
+        gpuc__rank_side(sorter, desk->spare, range.side, range.first, range.count);
+        for (size_t i = 0; i < range.count; i++)
+            words[i] = gpuc__tag((uint64_t)gpuc__word_at(desk->spare, 4, i), i);
+    }
+    gpuc__sort_words(loops, desk, segments, GPUC__PLACE_BITS);
+    if (dropped)
+        gpuc__settle_ties(sorter, desk, range, segments, dropped, bounds.lowest);
+}
+
+/* Reading a column in order first is faster than missing the cache at random, and lets it be its
+ * own destination. One that is too large for the spare goes through the scratch, if it must. */
+static void gpuc__follow_places(gpuc__desk *desk, gpuc__range range, size_t size, gpuc__column out,
+                                gpuc__column in, gpuc__column scratch)
+{
+    const bool fits = range.count * size <= sizeof desk->spare;
+    gpuc__column from = {desk->spare, size};
+    if (!fits) {
+        from = in.start == out.start ? scratch : in;
+        from.start = gpuc__cell(from, range.first);
+    }
+    if (!in.start)
+        gpuc__number_cells(from, size, range.first, range.count);
+    else if (fits || in.start == out.start)
+        gpuc__move(from.start, from.step, gpuc__cell(in, range.first), in.step, size, range.count);
+    out.start = gpuc__cell(out, range.first);
+    gpuc__permute(out, from, size, (const uint64_t *)(void *)desk->words, range.count);
+}
+
+GPUC__SHARED void gpuc__sort_leaf(const gpuc__sorter *sorter, gpuc__desk *desk,
+                                  const gpuc__side *side, uint64_t first, size_t segments)
+{
+    const gpuc__range range = {first, desk->segments[segments], side, 0};
+    const gpuc__side *to = &sorter->destination;
+    if (!sorter->value_size && gpuc__rank_side(sorter, desk->words, side, first, range.count)) {
+        gpuc__sort_words(sorter->order.loops, desk, segments, 0);
+        gpuc__unrank_keys(&sorter->order, desk->words, range.count);
+        gpuc__emit(sorter->run, sorter->run->destination, first, desk->words, range.count, NULL);
+        return;
+    }
+    gpuc__sort_places(sorter, desk, range, segments);
+    if (to->keys.start)
+        gpuc__follow_places(desk, range, sorter->order.size, to->keys, side->keys,
+                            sorter->scratch.keys);
+    if (sorter->value_size)
+        gpuc__follow_places(desk, range, sorter->value_size, to->values, side->values,
+                            sorter->scratch.values);
+}

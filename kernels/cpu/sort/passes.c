@@ -1,0 +1,276 @@
+/* ---- Passes over a range, and those that spare it a split ---- */
+#include "sorter.h"
+
+static void gpuc__take_parts(gpuc__team *team, void *workspace)
+{
+    gpuc__pass *pass = (gpuc__pass *)team;
+    for (uint64_t part; (part = gpuc__take_tile(team)) < team->tiles;)
+        pass->each(pass, (gpuc__desk *)workspace, part);
+    gpuc__stream_fence();
+}
+
+GPUC__SHARED void gpuc__run_pass(gpuc__pass *pass, uint64_t parts, gpuc__part_work *each)
+{
+    pass->each = each;
+    pass->team.work = gpuc__take_parts;
+    pass->team.tiles = parts;
+    pass->team.ticket = 0;
+    pass->team.seats = pass->shared && parts ? (uint32_t)gpuc__min(parts - 1, UINT32_MAX) : 0;
+    gpuc__pool_run(&pass->sorter->run->cpu->pool, &pass->team, pass->desk);
+}
+
+GPUC__SHARED gpuc__pass gpuc__pass_over(gpuc__sorter *sorter, gpuc__desk *desk, gpuc__range range,
+                                        bool shared)
+{
+    const uint64_t helpers = shared ? sorter->run->cpu->pool.size : 0;
+    gpuc__pass pass;
+    gpuc__clear(&pass, sizeof pass);
+    pass.sorter = sorter;
+    pass.desk = desk;
+    pass.range = range;
+    pass.parts = helpers ? gpuc__min(4 * (helpers + 1), range.count / (8 << 10) + 1) : 1;
+    pass.shared = shared;
+    return pass;
+}
+
+GPUC__SHARED uint64_t gpuc__part_start(const gpuc__pass *pass, uint64_t part)
+{
+    const uint64_t length = gpuc__round_up(gpuc__divide_up(pass->range.count, pass->parts), 64);
+    return pass->range.first + gpuc__min(part * length, pass->range.count);
+}
+
+/* For the moment in which a part adds its findings to the others'. */
+static void gpuc__lock_findings(bool *locked)
+{
+    for (uint32_t turns = 0; __atomic_exchange_n(locked, true, __ATOMIC_ACQUIRE);)
+        gpuc__spin(&turns);
+}
+
+/* ---- The survey */
+
+typedef struct gpuc__survey {
+    gpuc__pass pass;
+    gpuc__bounds *bounds;
+    bool unsorted, locked;
+} gpuc__survey;
+
+static void gpuc__survey_part(gpuc__pass *pass, gpuc__desk *desk, uint64_t part)
+{
+    gpuc__survey *survey = (gpuc__survey *)pass;
+    const gpuc__word_loops *loops = pass->sorter->order.loops;
+    const uint64_t end = gpuc__part_start(pass, part + 1);
+    const uint64_t last = pass->range.first + pass->range.count;
+    gpuc__bounds bounds = {INT64_MAX, INT64_MIN};
+    /* A strip's last key is the next one's first. */
+    for (uint64_t at = gpuc__part_start(pass, part); at < end; at += GPUC__SORT_STRIP - 1) {
+        const size_t count = gpuc__min(GPUC__SORT_STRIP, last - at);
+        const bool unsorted = gpuc__load(&survey->unsorted);
+        if (unsorted && !survey->bounds)
+            return;
+        gpuc__rank_side(pass->sorter, desk->words, pass->range.side, at, count);
+        if (!unsorted && !loops->ascend(desk->words, count))
+            gpuc__store(&survey->unsorted, true);
+        if (survey->bounds) {
+            const gpuc__bounds strip = loops->bounds(desk->words, count);
+            bounds = gpuc__cover(bounds, strip.lowest, strip.highest);
+        }
+    }
+    if (survey->bounds) {
+        gpuc__lock_findings(&survey->locked);
+        *survey->bounds = gpuc__cover(*survey->bounds, bounds.lowest, bounds.highest);
+        gpuc__store(&survey->locked, false);
+    }
+}
+
+GPUC__SHARED bool gpuc__survey_range(const gpuc__pass *pass, gpuc__bounds *bounds)
+{
+    gpuc__survey survey = {*pass, bounds, false, false};
+    if (bounds) {
+        bounds->lowest = INT64_MAX;
+        bounds->highest = INT64_MIN;
+    } else { /* most ranges give themselves away before it is worth waking a thread */
+        gpuc__rank_side(pass->sorter, pass->desk->words, pass->range.side, pass->range.first, 64);
+        if (!pass->sorter->order.loops->ascend(pass->desk->words, 64))
+            return false;
+    }
+    gpuc__run_pass(&survey.pass, pass->parts, gpuc__survey_part);
+    return !survey.unsorted;
+}
+
+/* ---- The copy */
+
+typedef struct gpuc__range_copy {
+    gpuc__pass pass;
+    const gpuc__side *to;
+} gpuc__range_copy;
+
+static void gpuc__copy_column(gpuc__column out, gpuc__column in, size_t size, uint64_t first,
+                              size_t count)
+{
+    if (!out.start || out.start == in.start)
+        return;
+    out.start = gpuc__cell(out, first);
+    if (in.start)
+        gpuc__move(out.start, out.step, gpuc__cell(in, first), in.step, size, count);
+    else
+        gpuc__number_cells(out, size, first, count);
+}
+
+static void gpuc__copy_part(gpuc__pass *pass, gpuc__desk *desk, uint64_t part)
+{
+    (void)desk;
+    const gpuc__sorter *sorter = pass->sorter;
+    const gpuc__side *from = pass->range.side, *to = ((gpuc__range_copy *)pass)->to;
+    const uint64_t first = gpuc__part_start(pass, part);
+    const size_t count = gpuc__part_start(pass, part + 1) - first, size = sorter->order.size;
+    if (sorter->run->streaming && from->keys.step == size && from->keys.start != to->keys.start)
+        gpuc__emit(sorter->run, sorter->run->destination, first, gpuc__cell(from->keys, first),
+                   count, NULL);
+    else
+        gpuc__copy_column(to->keys, from->keys, size, first, count);
+    gpuc__copy_column(to->values, from->values, sorter->value_size, first, count);
+}
+
+GPUC__SHARED void gpuc__copy_range(const gpuc__pass *pass, const gpuc__side *to)
+{
+    gpuc__range_copy copy = {*pass, to};
+    gpuc__run_pass(&copy.pass, pass->parts, gpuc__copy_part);
+}
+
+/* ---- The census */
+
+enum {
+    GPUC__TALLY_BITS = 12,
+    GPUC__TALLY_SLOTS = 1 << GPUC__TALLY_BITS,
+    GPUC__MOST_TALLIED = 1200
+};
+
+/* A hash table of ranks. A slot is free while its count is 0. */
+typedef struct gpuc__tally {
+    struct {
+        int64_t rank;
+        uint64_t count;
+    } slots[GPUC__TALLY_SLOTS];
+    uint16_t used[GPUC__MOST_TALLIED + GPUC__SORT_STRIP];
+    size_t used_count;
+} gpuc__tally;
+
+typedef struct gpuc__census {
+    gpuc__pass pass;
+    gpuc__tally *total;
+    bool failed, locked;
+} gpuc__census;
+
+/* A tally lies past the words that a census sorts, in either half of a desk. */
+static gpuc__tally *gpuc__new_tally(char *half)
+{
+    gpuc__tally *tally = (gpuc__tally *)(void *)(half + (32 << 10));
+    memset(tally, 0, sizeof *tally);
+    tally->slots[0].rank = 1; /* so that no free slot holds a rank whose home it is */
+    return tally;
+}
+
+static inline size_t gpuc__home_slot(int64_t rank)
+{
+    return (uint64_t)rank * UINT64_C(0x9e3779b97f4a7c15) >> (64 - GPUC__TALLY_BITS);
+}
+
+static size_t gpuc__find_slot(const gpuc__tally *tally, int64_t rank)
+{
+    size_t slot = gpuc__home_slot(rank);
+    while (tally->slots[slot].count && tally->slots[slot].rank != rank)
+        slot = (slot + 1) % GPUC__TALLY_SLOTS;
+    return slot;
+}
+
+/* The count of a rank, which the caller must raise if it is 0. */
+static uint64_t *gpuc__tally_of(gpuc__tally *tally, int64_t rank)
+{
+    const size_t slot = gpuc__find_slot(tally, rank);
+    if (!tally->slots[slot].count) {
+        tally->slots[slot].rank = rank;
+        tally->used[tally->used_count++] = (uint16_t)slot;
+    }
+    return &tally->slots[slot].count;
+}
+
+static inline void gpuc__tally_words(gpuc__tally *tally, const char *words, size_t size,
+                                     size_t count)
+{
+    GPUC__FOURFOLD
+    for (size_t i = 0; i < count; i++) {
+        const int64_t rank = gpuc__word_at(words, size, i);
+        const size_t slot = gpuc__home_slot(rank);
+        if (__builtin_expect(tally->slots[slot].rank == rank, 1))
+            tally->slots[slot].count++;
+        else
+            ++*gpuc__tally_of(tally, rank);
+    }
+}
+
+static void gpuc__tally_part(gpuc__pass *pass, gpuc__desk *desk, uint64_t part)
+{
+    gpuc__census *census = (gpuc__census *)pass;
+    gpuc__tally *tally = gpuc__new_tally(desk->spare), *total = census->total;
+    const uint64_t end = gpuc__part_start(pass, part + 1);
+    for (uint64_t at = gpuc__part_start(pass, part); at < end; at += GPUC__SORT_STRIP) {
+        const size_t count = gpuc__min(GPUC__SORT_STRIP, end - at);
+        const bool exact = gpuc__rank_side(pass->sorter, desk->words, pass->range.side, at, count);
+        if (pass->sorter->order.size == 8)
+            gpuc__tally_words(tally, desk->words, 8, count);
+        else
+            gpuc__tally_words(tally, desk->words, 4, count);
+        if (!exact || tally->used_count > GPUC__MOST_TALLIED || gpuc__load(&census->failed)) {
+            gpuc__store(&census->failed, true);
+            return;
+        }
+    }
+    gpuc__lock_findings(&census->locked);
+    for (size_t i = 0; i < tally->used_count && total->used_count <= GPUC__MOST_TALLIED; i++)
+        *gpuc__tally_of(total, tally->slots[tally->used[i]].rank) +=
+            tally->slots[tally->used[i]].count;
+    gpuc__store(&census->locked, false);
+}
+
+/* By now the total's used slots are in the order of their ranks. */
+static void gpuc__repeat_part(gpuc__pass *pass, gpuc__desk *desk, uint64_t part)
+{
+    const gpuc__sorter *sorter = pass->sorter;
+    const gpuc__tally *total = ((gpuc__census *)pass)->total;
+    const size_t size = sorter->order.size, strip = GPUC__STRIP_BYTES / 2 / size;
+    const uint64_t last = gpuc__part_start(pass, part + 1);
+    uint64_t at = gpuc__part_start(pass, part), end = pass->range.first;
+    for (const uint16_t *slot = total->used; at < last; slot++) {
+        end = gpuc__min(end + total->slots[*slot].count, last);
+        if (end <= at)
+            continue;
+        const size_t copies = gpuc__min(strip, end - at);
+        gpuc__set_word(desk->words, sorter->order.loops->size, 0, total->slots[*slot].rank);
+        gpuc__unrank_keys(&sorter->order, desk->words, 1);
+        for (size_t made = 1; made < copies; made *= 2)
+            memcpy(desk->words + made * size, desk->words, made * size);
+        for (size_t count; at < end; at += count) {
+            count = gpuc__min(strip - at % strip, end - at);
+            gpuc__emit(sorter->run, sorter->run->destination, at, desk->words, count, NULL);
+        }
+    }
+}
+
+GPUC__SHARED bool gpuc__sort_by_census(const gpuc__pass *pass)
+{
+    const gpuc__word_loops *loops = pass->sorter->order.loops;
+    gpuc__desk *desk = pass->desk;
+    gpuc__tally *total = gpuc__new_tally(desk->words);
+    gpuc__census census = {*pass, total, false, false};
+    gpuc__run_pass(&census.pass, pass->parts, gpuc__tally_part);
+    if (census.failed || total->used_count > GPUC__MOST_TALLIED)
+        return false;
+    for (size_t i = 0; i < total->used_count; i++)
+        gpuc__set_word(desk->words, loops->size, i, total->slots[total->used[i]].rank);
+    gpuc__sort_first_words(loops, desk, total->used_count);
+    for (size_t i = 0; i < total->used_count; i++)
+        total->used[i] =
+            (uint16_t)gpuc__find_slot(total, gpuc__word_at(desk->words, loops->size, i));
+    gpuc__run_pass(&census.pass, pass->parts, gpuc__repeat_part);
+    return true;
+}

@@ -1,0 +1,372 @@
+/* ---- The loops of words.h, for words of GPUC__WORD_BYTES in vectors of GPUC__WORD_VECTOR ---- */
+#ifdef GPUC__W
+
+#if GPUC__WORD_BYTES == 4
+#define GPUC__WORD int32_t
+#define GPUC__WORD_BITS uint32_t
+#else
+#define GPUC__WORD int64_t
+#define GPUC__WORD_BITS uint64_t
+#endif
+#define GPUC__WORD_LANES (GPUC__WORD_VECTOR / GPUC__WORD_BYTES)
+#define GPUC__WORD_TOP (8 * GPUC__WORD_BYTES - 1)
+#define GPUC__WORD_MAX ((GPUC__WORD)(~(GPUC__WORD_BITS)0 >> 1))
+#define GPUC__WORD_STEP GPUC__WORD_TARGET GPUC__FOLDED
+#define GPUC__WORD_ENTRY GPUC__WORD_TARGET static
+#define GPUC__WORDS GPUC__W(words)
+
+typedef GPUC__WORD GPUC__WORDS __attribute__((vector_size(GPUC__WORD_VECTOR)));
+typedef GPUC__WORD_BITS GPUC__W(bits) __attribute__((vector_size(GPUC__WORD_VECTOR)));
+
+GPUC__WORD_STEP GPUC__WORDS GPUC__W(load)(const char *words, size_t index)
+{
+    GPUC__WORDS v;
+    memcpy(&v, words + index * GPUC__WORD_BYTES, sizeof v);
+    return v;
+}
+
+GPUC__WORD_STEP void GPUC__W(store)(char *words, size_t index, GPUC__WORDS v)
+{
+    memcpy(words + index * GPUC__WORD_BYTES, &v, sizeof v);
+}
+
+GPUC__WORD_STEP GPUC__WORDS GPUC__W(splat)(int64_t word)
+{
+    const GPUC__WORDS zero = {0};
+    return zero + (GPUC__WORD)word;
+}
+
+/* The top of 64 bits, in every lane. */
+GPUC__WORD_STEP GPUC__WORDS GPUC__W(splat_top)(uint64_t bits)
+{
+    return GPUC__W(splat)((int64_t)(bits >> (63 - GPUC__WORD_TOP)));
+}
+
+/* Negates the lanes in which `mask` is all ones. */
+GPUC__WORD_STEP GPUC__WORDS GPUC__W(negate)(GPUC__WORDS v, GPUC__WORDS mask)
+{
+    return (GPUC__WORDS)((GPUC__W(bits))(v ^ mask) - (GPUC__W(bits))mask);
+}
+
+GPUC__WORD_STEP bool GPUC__W(any)(GPUC__WORDS mask)
+{
+#if GPUC__WORD_VECTOR == 32
+    return _mm256_movemask_epi8((__m256i)mask);
+#else
+    uint64_t halves[2];
+    memcpy(halves, &mask, sizeof halves);
+    return halves[0] | halves[1];
+#endif
+}
+
+GPUC__WORD_STEP GPUC__WORDS GPUC__W(extreme)(GPUC__WORDS a, GPUC__WORDS b, bool greater)
+{
+#if GPUC__WORD_VECTOR == 32 && GPUC__WORD_BYTES == 4
+    return (GPUC__WORDS)(greater ? _mm256_max_epi32((__m256i)a, (__m256i)b)
+                                 : _mm256_min_epi32((__m256i)a, (__m256i)b));
+#else
+    return (greater ? b : a) ^ ((a ^ b) & (a > b));
+#endif
+}
+
+/* Interleaves the low, or the high, halves of each 16 bytes. */
+GPUC__WORD_STEP GPUC__WORDS GPUC__W(zip)(GPUC__WORDS a, GPUC__WORDS b, bool high)
+{
+#if GPUC__WORD_VECTOR == 32 && GPUC__WORD_BYTES == 4
+    return (GPUC__WORDS)(high ? _mm256_unpackhi_epi32((__m256i)a, (__m256i)b)
+                              : _mm256_unpacklo_epi32((__m256i)a, (__m256i)b));
+#elif GPUC__WORD_VECTOR == 32
+    return (GPUC__WORDS)(high ? _mm256_unpackhi_epi64((__m256i)a, (__m256i)b)
+                              : _mm256_unpacklo_epi64((__m256i)a, (__m256i)b));
+#elif GPUC__WORD_BYTES == 4
+    const GPUC__WORDS lower = {a[0], b[0], a[1], b[1]}, upper = {a[2], b[2], a[3], b[3]};
+    return high ? upper : lower;
+#else
+    const GPUC__WORDS lower = {a[0], b[0]}, upper = {a[1], b[1]};
+    return high ? upper : lower;
+#endif
+}
+
+/* Takes 16 bytes from a window, and if there is room, as many from the one a square later. */
+GPUC__WORD_STEP GPUC__WORDS GPUC__W(load_pieces)(const char *words, const uint16_t *window)
+{
+#if GPUC__WORD_VECTOR == 32
+    const GPUC__WORD *in = (const GPUC__WORD *)(const void *)words;
+    return (GPUC__WORDS)_mm256_loadu2_m128i(
+        (const __m128i *)(const void *)(in + window[16 / GPUC__WORD_BYTES]),
+        (const __m128i *)(const void *)(in + window[0]));
+#else
+    return GPUC__W(load)(words, window[0]);
+#endif
+}
+
+GPUC__WORD_STEP void GPUC__W(store_piece)(char *out, GPUC__WORDS v, bool second)
+{
+#if GPUC__WORD_VECTOR == 32
+    _mm_storeu_si128((__m128i *)(void *)out, second ? _mm256_extracti128_si256((__m256i)v, 1)
+                                                    : _mm256_castsi256_si128((__m256i)v));
+#else
+    (void)second;
+    GPUC__W(store)(out, 0, v);
+#endif
+}
+
+/* Transposes the squares, 16 bytes wide, of two or four rows. */
+GPUC__WORD_STEP void GPUC__W(transpose)(GPUC__WORDS *rows)
+{
+#if GPUC__WORD_BYTES == 4
+    const GPUC__WORDS a = GPUC__W(zip)(rows[0], rows[2], false),
+                      b = GPUC__W(zip)(rows[1], rows[3], false),
+                      c = GPUC__W(zip)(rows[0], rows[2], true),
+                      d = GPUC__W(zip)(rows[1], rows[3], true);
+    rows[2] = GPUC__W(zip)(c, d, false);
+    rows[3] = GPUC__W(zip)(c, d, true);
+#else
+    const GPUC__WORDS a = rows[0], b = rows[1];
+#endif
+    rows[0] = GPUC__W(zip)(a, b, false);
+    rows[1] = GPUC__W(zip)(a, b, true);
+}
+
+/* On x86-64 the portable loops serve only old processors, and do not earn their compile time. */
+#if GPUC__WORD_VECTOR == 16 && defined(__x86_64__)
+#define GPUC__WORD_UNROLLED
+#elif defined(__clang__)
+#define GPUC__WORD_UNROLLED GPUC__UNROLLED
+#else
+#define GPUC__WORD_UNROLLED _Pragma("GCC unroll 64")
+#endif
+
+GPUC__WORD_ENTRY void GPUC__W(sort_windows)(char *out, const char *in, uint16_t *windows,
+                                            size_t count)
+{
+    enum { SQUARE = 16 / GPUC__WORD_BYTES };
+    typedef uint16_t places __attribute__((vector_size(2 * GPUC__WORD_LANES)));
+    for (size_t lane = 1; lane < GPUC__WORD_LANES; lane++)
+        windows[count + lane] = windows[count];
+    for (const uint16_t *window = windows; window < windows + count; window += GPUC__WORD_LANES) {
+        GPUC__WORDS rows[GPUC__WINDOW];
+        places starts, ends;
+        memcpy(&starts, window, sizeof starts);
+        memcpy(&ends, window + 1, sizeof ends);
+        const GPUC__WORDS lengths = __builtin_convertvector(ends - starts, GPUC__WORDS);
+        GPUC__WORD_UNROLLED
+        for (int row = 0; row < GPUC__WINDOW; row++) {
+            rows[row] = GPUC__W(load_pieces)(in + row / SQUARE * 16, window + row % SQUARE);
+            if (row % SQUARE == SQUARE - 1)
+                GPUC__W(transpose)(rows + row - (SQUARE - 1));
+        }
+        GPUC__WORD_UNROLLED
+        for (int row = 0; row < GPUC__WINDOW; row++)
+            rows[row] = ((rows[row] ^ GPUC__WORD_MAX) & (lengths > row)) ^ GPUC__WORD_MAX;
+        GPUC__WORD_UNROLLED
+        for (size_t i = 0; i < sizeof gpuc__network; i++) {
+            const GPUC__WORDS a = rows[gpuc__network[i] / 16], b = rows[gpuc__network[i] % 16];
+            rows[gpuc__network[i] / 16] = GPUC__W(extreme)(a, b, false);
+            rows[gpuc__network[i] % 16] = GPUC__W(extreme)(a, b, true);
+        }
+        GPUC__WORD_UNROLLED
+        for (int row = 0; row < GPUC__WINDOW; row += SQUARE)
+            GPUC__W(transpose)(rows + row);
+        /* In order, so that each window covers the padding of the one before. */
+        GPUC__WORD_UNROLLED
+        for (int lane = 0; lane < GPUC__WORD_LANES; lane++) {
+            char *place = out + (size_t)window[lane] * GPUC__WORD_BYTES;
+            GPUC__WORD_UNROLLED
+            for (int piece = 0; piece < GPUC__WINDOW / SQUARE; piece++) {
+                const GPUC__WORDS v = rows[piece * SQUARE + lane % SQUARE];
+                GPUC__W(store_piece)(place + 16 * piece, v, lane >= SQUARE);
+            }
+        }
+    }
+}
+
+GPUC__WORD_ENTRY size_t GPUC__W(deal)(gpuc__desk *desk, const char *words, size_t count,
+                                      gpuc__bounds bounds, int shift)
+{
+    const GPUC__WORD_BITS *in = (const GPUC__WORD_BITS *)(const void *)words;
+    const GPUC__WORD_BITS lowest = (GPUC__WORD_BITS)bounds.lowest;
+    const size_t buckets = (size_t)(gpuc__spread(bounds) >> shift) + 1;
+    GPUC__WORD_BITS *out = (GPUC__WORD_BITS *)(void *)desk->spare;
+    uint16_t *counts = desk->counts, *windows = desk->windows;
+    memset(counts, 0, buckets * sizeof *counts);
+    GPUC__FOURFOLD
+    for (size_t i = 0; i < count; i++)
+        counts[(in[i] - lowest) >> shift]++;
+
+    size_t last = 1, total = 0, limit = GPUC__WINDOW;
+    windows[0] = 0;
+    for (size_t bucket = 0; bucket < buckets; bucket++) {
+        const size_t start = total;
+        total += counts[bucket];
+        counts[bucket] = windows[last] = (uint16_t)start;
+        last += total > limit;
+        limit = gpuc__pick(total > limit, start + GPUC__WINDOW, limit);
+    }
+    windows[last] = (uint16_t)total;
+
+    GPUC__FOURFOLD
+    for (size_t i = 0; i < count; i++) {
+        const GPUC__WORD_BITS word = in[i];
+        out[counts[(word - lowest) >> shift]++] = word;
+    }
+    return last;
+}
+
+GPUC__WORD_ENTRY bool GPUC__W(rank)(char *ranks, const char *keys, size_t count,
+                                    gpuc__ranking ranking)
+{
+    const GPUC__WORDS flip = GPUC__W(splat_top)(ranking.flip),
+                      infinity = GPUC__W(splat_top)(ranking.infinity);
+    const size_t whole = count / GPUC__WORD_LANES * GPUC__WORD_LANES;
+    GPUC__WORDS lost = {0};
+    size_t at = 0;
+    for (; !ranking.infinity && at < whole; at += GPUC__WORD_LANES)
+        GPUC__W(store)(ranks, at, GPUC__W(load)(keys, at) ^ flip);
+    for (; at < count; at += GPUC__WORD_LANES) {
+        GPUC__WORDS key = {0};
+        if (at < whole) {
+            key = GPUC__W(load)(keys, at);
+        } else {
+            GPUC__WORD rest[GPUC__WORD_LANES] = {0};
+            memcpy(rest, keys + at * GPUC__WORD_BYTES, (count - at) * GPUC__WORD_BYTES);
+            memcpy(&key, rest, sizeof key);
+        }
+        GPUC__WORDS rank = key ^ flip;
+        if (ranking.infinity) {
+            const GPUC__WORDS magnitude = key & GPUC__WORD_MAX, nan = magnitude > infinity;
+            rank = (GPUC__W(negate)(magnitude, rank < 0) & ~nan) | (nan & GPUC__WORD_MAX);
+            lost |= nan | (key == ~GPUC__WORD_MAX);
+        }
+        GPUC__W(store)(ranks, at, rank);
+    }
+    return !GPUC__W(any)(lost);
+}
+
+GPUC__WORD_ENTRY void GPUC__W(unrank)(char *words, size_t count, gpuc__ranking ranking)
+{
+    const GPUC__WORDS flip = GPUC__W(splat_top)(ranking.flip);
+    for (size_t at = 0; !ranking.infinity && at < count; at += GPUC__WORD_LANES)
+        GPUC__W(store)(words, at, GPUC__W(load)(words, at) ^ flip);
+    for (size_t at = 0; ranking.infinity && at < count; at += GPUC__WORD_LANES) {
+        const GPUC__WORDS rank = GPUC__W(load)(words, at);
+        const GPUC__WORDS sign = (rank ^ flip) & ~GPUC__WORD_MAX & (rank != 0);
+        GPUC__W(store)(words, at, GPUC__W(negate)(rank, rank < 0) | sign);
+    }
+}
+
+GPUC__WORD_ENTRY bool GPUC__W(ascend)(const char *words, size_t count)
+{
+    const GPUC__WORD *in = (const GPUC__WORD *)(const void *)words;
+    size_t at = 0;
+    for (; at + GPUC__WORD_LANES < count; at += GPUC__WORD_LANES)
+        if (GPUC__W(any)(GPUC__W(load)(words, at) > GPUC__W(load)(words, at + 1)))
+            return false;
+    for (; at + 1 < count; at++)
+        if (in[at] > in[at + 1])
+            return false;
+    return true;
+}
+
+GPUC__WORD_ENTRY gpuc__bounds GPUC__W(bounds)(const char *words, size_t count)
+{
+    const GPUC__WORD *in = (const GPUC__WORD *)(const void *)words;
+    GPUC__WORDS lowest = GPUC__W(splat)(in[0]), highest = lowest;
+    size_t at = 0;
+    for (; at + 2 * GPUC__WORD_LANES <= count; at += 2 * GPUC__WORD_LANES) {
+        const GPUC__WORDS a = GPUC__W(load)(words, at),
+                          b = GPUC__W(load)(words, at + GPUC__WORD_LANES);
+        lowest = GPUC__W(extreme)(lowest, GPUC__W(extreme)(a, b, false), false);
+        highest = GPUC__W(extreme)(highest, GPUC__W(extreme)(a, b, true), true);
+    }
+    gpuc__bounds bounds = {in[0], in[0]};
+    for (int lane = 0; lane < GPUC__WORD_LANES; lane++)
+        bounds = gpuc__cover(bounds, lowest[lane], highest[lane]);
+    for (; at < count; at++)
+        bounds = gpuc__cover(bounds, in[at], in[at]);
+    return bounds;
+}
+
+GPUC__WORD_ENTRY void GPUC__W(classify)(uint32_t *buckets, const char *words, size_t count,
+                                        const gpuc__scale *scale)
+{
+    typedef uint32_t narrow __attribute__((vector_size(4 * GPUC__WORD_LANES)));
+    const GPUC__WORDS lowest = GPUC__W(splat)(scale->bounds.lowest),
+                      highest = GPUC__W(splat)(scale->bounds.highest);
+    const int shift = scale->shift;
+    const bool logarithmic = scale->logarithmic;
+    for (size_t at = 0; at < count; at += GPUC__WORD_LANES) {
+        const GPUC__WORDS clamped = GPUC__W(extreme)(
+            GPUC__W(extreme)(GPUC__W(load)(words, at), lowest, true), highest, false);
+        const GPUC__W(bits) distance = (GPUC__W(bits))clamped - (GPUC__W(bits))lowest;
+        if (logarithmic) {
+            for (size_t lane = 0; lane < GPUC__WORD_LANES; lane++)
+                buckets[at + lane] = gpuc__logarithm(distance[lane], shift);
+        } else {
+            const narrow cut = __builtin_convertvector(distance >> shift, narrow);
+            memcpy(buckets + at, &cut, sizeof cut);
+        }
+    }
+}
+
+/* Each step waits for the last one's comparison, so four stretches are merged at once. */
+GPUC__WORD_ENTRY void GPUC__W(merge)(uint64_t *places, const char *words, size_t second,
+                                     size_t count)
+{
+    enum { CHAINS = 4 };
+    const GPUC__WORD *in = (const GPUC__WORD *)(const void *)words;
+    const size_t steps = count / CHAINS, firsts = second - 1;
+    size_t taken[CHAINS]; /* from the first sequence */
+    for (size_t chain = 0; chain < CHAINS; chain++) {
+        const size_t done = chain * steps;
+        size_t low = done - gpuc__min(done, count - firsts), high = gpuc__min(done, firsts);
+        while (low < high) {
+            const size_t middle = (low + high) / 2;
+            const bool later = in[second + done - middle - 1] < in[middle];
+            low = gpuc__pick(later, low, middle + 1);
+            high = gpuc__pick(later, middle, high);
+        }
+        taken[chain] = low;
+    }
+#define GPUC__MERGE_STEP(taken, done)                   \
+    do {                                                \
+        const size_t other = second + (done) - (taken); \
+        const bool stays = in[other] >= in[taken];      \
+        places[done] = gpuc__pick(stays, taken, other); \
+        (taken) += stays;                               \
+    } while (0)
+    size_t a = taken[0], b = taken[1], c = taken[2], d = taken[3];
+    for (size_t step = 0; step < steps; step++) {
+        GPUC__MERGE_STEP(a, step);
+        GPUC__MERGE_STEP(b, step + steps);
+        GPUC__MERGE_STEP(c, step + 2 * steps);
+        GPUC__MERGE_STEP(d, step + 3 * steps);
+    }
+    for (size_t done = CHAINS * steps; done < count; done++)
+        GPUC__MERGE_STEP(d, done);
+#undef GPUC__MERGE_STEP
+}
+
+static const gpuc__word_loops GPUC__W(word_loops) = {.size = GPUC__WORD_BYTES,
+                                                     .rank = GPUC__W(rank),
+                                                     .unrank = GPUC__W(unrank),
+                                                     .ascend = GPUC__W(ascend),
+                                                     .bounds = GPUC__W(bounds),
+                                                     .classify = GPUC__W(classify),
+                                                     .deal = GPUC__W(deal),
+                                                     .sort_windows = GPUC__W(sort_windows),
+                                                     .merge = GPUC__W(merge)};
+
+#undef GPUC__W
+#undef GPUC__WORD
+#undef GPUC__WORDS
+#undef GPUC__WORD_BITS
+#undef GPUC__WORD_BYTES
+#undef GPUC__WORD_ENTRY
+#undef GPUC__WORD_LANES
+#undef GPUC__WORD_MAX
+#undef GPUC__WORD_STEP
+#undef GPUC__WORD_TOP
+#undef GPUC__WORD_UNROLLED
+
+#endif

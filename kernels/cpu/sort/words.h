@@ -1,0 +1,152 @@
+/* ---- Sorting words in the cache ----
+ *
+ * A key's rank is a signed word of 4 or 8 bytes that ascends in the order wanted, so that only two
+ * types are ever sorted. A key of 1 or 2 bytes is first moved to the top of a word.
+ *
+ * Words are dealt by their leading bits into buckets of a few each. Neighbouring buckets are joined
+ * into windows of up to 16 words, and a sorting network sorts a window in each lane of a vector.
+ * A bucket that outgrows a window is dealt again. */
+#pragma once
+
+#include "../tiles.h"
+
+enum {
+    GPUC__WINDOW = 16,
+    GPUC__WORDS_SLACK = 128, /* the bytes that a loop may touch past the words of a workspace */
+    GPUC__MOST_SHORT_WORDS = 24 << 10,
+    GPUC__MOST_LONG_WORDS = 16 << 10,
+    GPUC__MOST_WORD_BUCKETS = 8 << 10,
+    GPUC__MOST_BATCHED = 1 << 10,
+    GPUC__MOST_PILES = GPUC__MOST_SHORT_WORDS / (GPUC__WINDOW + 1) + 1,
+    /* Any two neighbours hold more than a window. The rest pads a vector. */
+    GPUC__MOST_WINDOWS = 2 * GPUC__MOST_PILES + 16
+};
+
+/* How keys become ranks. Both are as they would be at the top of 64 bits. */
+typedef struct gpuc__ranking {
+    uint64_t flip;     /* the bits to invert; of a float, the sign or none */
+    uint64_t infinity; /* 0 for integers */
+} gpuc__ranking;
+
+typedef struct gpuc__bounds {
+    int64_t lowest, highest;
+} gpuc__bounds;
+
+/* How ranks map to buckets: they are clamped, and their distance from the lowest is cut short. */
+typedef struct gpuc__scale {
+    gpuc__bounds bounds;
+    int shift;        /* the bits that are dropped; or if logarithmic, kept after the leading one */
+    bool logarithmic; /* for keys that crowd at the low end */
+} gpuc__scale;
+
+/* Words that are yet to be sorted. */
+typedef struct gpuc__pile {
+    uint16_t first, count;
+} gpuc__pile;
+
+/* What sorting makes of a thread's workspace. */
+typedef struct gpuc__desk {
+    char words[8 * GPUC__MOST_LONG_WORDS + GPUC__WORDS_SLACK];
+    char spare[8 * GPUC__MOST_LONG_WORDS + GPUC__WORDS_SLACK];
+    uint16_t counts[GPUC__MOST_WORD_BUCKETS];
+    uint16_t windows[GPUC__MOST_WINDOWS];       /* where each starts, and the last ends */
+    uint16_t segments[GPUC__MOST_BATCHED + 16]; /* likewise */
+    gpuc__pile piles[GPUC__MOST_PILES];
+    size_t pile_count;
+} gpuc__desk;
+
+/* The loops for one size of word. A count is never 0. */
+typedef struct gpuc__word_loops {
+    size_t size;
+    /* `ranks` has slack, and may be `keys`. Returns false if there is a -0 or a NaN, whose bits
+     * `unrank` cannot bring back. */
+    bool (*rank)(char *ranks, const char *keys, size_t count, gpuc__ranking ranking);
+    void (*unrank)(char *words, size_t count, gpuc__ranking ranking);
+    bool (*ascend)(const char *words, size_t count);
+    gpuc__bounds (*bounds)(const char *words, size_t count);
+    void (*classify)(uint32_t *buckets, const char *words, size_t count, const gpuc__scale *scale);
+    /* Deals words into the desk's spare, stably, and returns how many windows that makes. */
+    size_t (*deal)(gpuc__desk *desk, const char *words, size_t count, gpuc__bounds bounds,
+                   int shift);
+    /* Sorts each window that is no longer than GPUC__WINDOW. Spoils the others, and the slack. */
+    void (*sort_windows)(char *out, const char *in, uint16_t *windows, size_t count);
+    /* The first `count` places in `words` of the merge of those from 0 and those from `second`.
+     * Each sequence ends with the highest word, which the second has nowhere else. */
+    void (*merge)(uint64_t *places, const char *words, size_t second, size_t count);
+} gpuc__word_loops;
+
+GPUC__SHARED const gpuc__word_loops *gpuc__word_loops_for(int width, size_t size);
+
+/* Sorts each of the desk's first `segments` segments of its words. The low `settled` bits of words
+ * that are otherwise equal ascend already. */
+GPUC__SHARED void gpuc__sort_words(const gpuc__word_loops *loops, gpuc__desk *desk, size_t segments,
+                                   int settled);
+/* The same for the desk's piles. */
+GPUC__SHARED void gpuc__sort_piles(const gpuc__word_loops *loops, gpuc__desk *desk, int settled);
+/* The same for its first `count` words. */
+GPUC__SHARED void gpuc__sort_first_words(const gpuc__word_loops *loops, gpuc__desk *desk,
+                                         size_t count);
+
+static inline void gpuc__add_pile(gpuc__desk *desk, size_t first, size_t count)
+{
+    const gpuc__pile pile = {(uint16_t)first, (uint16_t)count};
+    desk->piles[desk->pile_count++] = pile;
+}
+
+static inline int64_t gpuc__word_at(const char *words, size_t size, size_t index)
+{
+    return size == 4 ? ((const int32_t *)(const void *)words)[index]
+                     : ((const int64_t *)(const void *)words)[index];
+}
+
+static inline void gpuc__set_word(char *words, size_t size, size_t index, int64_t word)
+{
+    if (size == 4)
+        ((int32_t *)(void *)words)[index] = (int32_t)word;
+    else
+        ((int64_t *)(void *)words)[index] = word;
+}
+
+static inline int64_t gpuc__highest_word(size_t size)
+{
+    return size == 4 ? INT32_MAX : INT64_MAX;
+}
+
+static inline uint64_t gpuc__spread(gpuc__bounds bounds)
+{
+    return (uint64_t)bounds.highest - (uint64_t)bounds.lowest;
+}
+
+static inline int gpuc__bit_length(uint64_t number)
+{
+    return number ? 64 - __builtin_clzll(number) : 0;
+}
+
+/* The least shift that leaves no more than `bits` bits of a number. */
+static inline int gpuc__shift_to_fit(uint64_t number, int bits)
+{
+    const int length = gpuc__bit_length(number);
+    return length > bits ? length - bits : 0;
+}
+
+static inline uint32_t gpuc__logarithm(uint64_t distance, int kept)
+{
+    const int dropped = 63 - __builtin_clzll(distance >> kept | 1);
+    return (uint32_t)(dropped << kept) + (uint32_t)(distance >> dropped);
+}
+
+static inline gpuc__bounds gpuc__cover(gpuc__bounds bounds, int64_t lowest, int64_t highest)
+{
+    bounds.lowest = lowest < bounds.lowest ? lowest : bounds.lowest;
+    bounds.highest = highest > bounds.highest ? highest : bounds.highest;
+    return bounds;
+}
+
+/* For a choice that no processor could predict: with both at hand, the compiler does not branch. */
+static inline size_t gpuc__pick(bool condition, size_t yes, size_t no)
+{
+    __asm__("" : "+r"(yes), "+r"(no));
+    return condition ? yes : no;
+}
+
+#define GPUC__FOURFOLD _Pragma("GCC unroll 4")
