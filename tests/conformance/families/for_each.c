@@ -70,7 +70,7 @@ static void check_eight_views(void)
     const uint64_t n = trial.count, counts[] = {n, n, 3, 2 * n, n, n, n, 1};
     gpuc_view views[GPUC_MAX_VIEWS];
     for (size_t i = 0; i < GPUC_MAX_VIEWS; i++) {
-        views[i] = i ? dense_operand(types[i], counts[i]) : walked(types[i]);
+        views[i] = i ? operand(types[i], counts[i]) : walked(types[i]);
         generate_ordinary(views[i]);
     }
     const gpuc_for_each_options options = {.parameter = random_element(GPUC_TYPE_OF(table))};
@@ -80,15 +80,12 @@ static void check_eight_views(void)
 static void cases(void)
 {
     SWEEP (DEEP, "for_each runs each index once") {
-        trial.strided = false;
         const gpuc_view sums = walked(GPUC_U32);
-        const gpuc_view views[] = {sums, dense_operand(GPUC_U32, trial.count + 1)};
+        const gpuc_view views[] = {sums, operand(GPUC_U32, trial.count + 1)};
         check(gpuc_cmd_for_each(views, LENGTH(views), &add_gaps, NULL));
     }
-    SWEEP (SAMPLED, "for_each over eight views, with the largest parameter") {
-        trial.strided = false;
+    SWEEP (SAMPLED, "for_each over eight views, with the largest parameter")
         check_eight_views();
-    }
 }
 
 FAMILY(for_each, GPUC_CMD_FOR_EACH, reference, cases);

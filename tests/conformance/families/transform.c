@@ -36,6 +36,14 @@ GPUC_MAP(paint, pixel,
     result.alpha = on.alpha;
     return result;
 });
+
+GPUC_STRUCT(sixteen, (), { uint64_t words[16]; });
+GPUC_MAP(reverse_words, sixteen, (in(sixteen, x), uses(sixteen)), {
+    sixteen result;
+    for (int i = 0; i < 16; i++)
+        result.words[i] = x.words[15 - i];
+    return result;
+});
 // clang-format on
 
 /* One call of a function. */
@@ -91,20 +99,31 @@ static void paint_twin(const call *c)
     memcpy(at(c->out, c->i) + sizeof place, channels, sizeof channels);
 }
 
+static void reverse_words_twin(const call *c)
+{
+    uint8_t bytes[128];
+    for (size_t byte = 0; byte < sizeof bytes; byte++)
+        bytes[byte] = at(c->x, c->i)[byte ^ 120];
+    memcpy(at(c->out, c->i), bytes, sizeof bytes);
+}
+
 static const struct subject {
     const gpuc_function *function;
     void (*twin)(const call *c);
-    gpuc_type x, y;
+    gpuc_type out, x, y;
     depth depth;
     const char *shows;
 } subjects[] = {
-    {&axpy, axpy_twin, GPUC_F32, GPUC_F32, DEEP, "no fused multiply-add"},
-    {&root_times, root_times_twin, GPUC_F32, GPUC_F32, SAMPLED, "C's sqrt"},
-    {&root_over, root_over_twin, GPUC_F32, GPUC_F32, SAMPLED, "exact root and division"},
-    {&bent_root, bent_root_twin, GPUC_F64, 0, SAMPLED, "a helper and a constant"},
-    {&placed, placed_twin, GPUC_I8, 0, DEEP, "the index and the total"},
-    {&top_byte, top_byte_twin, GPUC_U64, GPUC_U16, SAMPLED, "three sizes of element"},
-    {&paint, paint_twin, GPUC_BYTES(3), 0, SAMPLED, "structs"},
+    {&axpy, axpy_twin, GPUC_F32, GPUC_F32, GPUC_F32, DEEP, "no fused multiply-add"},
+    {&axpy, axpy_twin, GPUC_F16, GPUC_F16, GPUC_F32, RARE, "f16 for floats"},
+    {&axpy, axpy_twin, GPUC_BF16, GPUC_F16, GPUC_BF16, RARE, "bf16 for floats"},
+    {&root_times, root_times_twin, GPUC_F32, GPUC_F32, GPUC_F32, SAMPLED, "C's sqrt"},
+    {&root_over, root_over_twin, GPUC_F32, GPUC_F32, GPUC_F32, RARE, "exact root and division"},
+    {&bent_root, bent_root_twin, GPUC_F64, GPUC_F64, 0, RARE, "a helper and a constant"},
+    {&placed, placed_twin, GPUC_U64, GPUC_I8, 0, RARE, "the index and the total"},
+    {&top_byte, top_byte_twin, GPUC_U8, GPUC_U64, GPUC_U16, RARE, "three sizes of element"},
+    {&paint, paint_twin, GPUC_BYTES(12), GPUC_BYTES(3), 0, SAMPLED, "structs"},
+    {&reverse_words, reverse_words_twin, GPUC_BYTES(128), GPUC_BYTES(128), 0, RARE, "the largest"},
 };
 
 static void reference(const gpuc_command *command)
@@ -145,12 +164,13 @@ static void cases(void)
     for (const struct subject *each = subjects; each < subjects + LENGTH(subjects); each++) {
         SWEEP (each->depth, "transform by %s: %s", each->function->name, each->shows) {
             gpuc_transform_options options = {.parameter = parameter_for(each->function)};
+            fit_trial_to(each->x);
             const gpuc_view source = input(each->x);
             if (each->y)
                 options.second = each->y == each->x && one_in(8) ? source : input(each->y);
             const gpuc_view reused = each->y && one_in(2) ? options.second : source;
-            check(gpuc_cmd_transform(walked_or(reused, each->function->result), source,
-                                     each->function, &options));
+            check(
+                gpuc_cmd_transform(walked_or(reused, each->out), source, each->function, &options));
         }
     }
 }
