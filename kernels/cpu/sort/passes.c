@@ -146,25 +146,25 @@ enum {
 };
 
 /* A hash table of ranks. A slot is free while its count is 0. */
-typedef struct gpuc__tally {
+typedef struct gpuc__rank_counts {
     struct {
         int64_t rank;
         uint64_t count;
     } slots[GPUC__TALLY_SLOTS];
     uint16_t used[GPUC__MOST_TALLIED + GPUC__SORT_STRIP];
     size_t used_count;
-} gpuc__tally;
+} gpuc__rank_counts;
 
 typedef struct gpuc__census {
     gpuc__pass pass;
-    gpuc__tally *total;
+    gpuc__rank_counts *total;
     bool failed, locked;
 } gpuc__census;
 
 /* A tally lies past the words that a census sorts, in either half of a desk. */
-static gpuc__tally *gpuc__new_tally(char *half)
+static gpuc__rank_counts *gpuc__new_tally(char *half)
 {
-    gpuc__tally *tally = (gpuc__tally *)(void *)(half + (32 << 10));
+    gpuc__rank_counts *tally = (gpuc__rank_counts *)(void *)(half + (32 << 10));
     memset(tally, 0, sizeof *tally);
     tally->slots[0].rank = 1; /* so that no free slot holds a rank whose home it is */
     return tally;
@@ -175,7 +175,7 @@ static inline size_t gpuc__home_slot(int64_t rank)
     return (uint64_t)rank * UINT64_C(0x9e3779b97f4a7c15) >> (64 - GPUC__TALLY_BITS);
 }
 
-static size_t gpuc__find_slot(const gpuc__tally *tally, int64_t rank)
+static size_t gpuc__find_slot(const gpuc__rank_counts *tally, int64_t rank)
 {
     size_t slot = gpuc__home_slot(rank);
     while (tally->slots[slot].count && tally->slots[slot].rank != rank)
@@ -184,7 +184,7 @@ static size_t gpuc__find_slot(const gpuc__tally *tally, int64_t rank)
 }
 
 /* The count of a rank, which the caller must raise if it is 0. */
-static uint64_t *gpuc__tally_of(gpuc__tally *tally, int64_t rank)
+static uint64_t *gpuc__tally_of(gpuc__rank_counts *tally, int64_t rank)
 {
     const size_t slot = gpuc__find_slot(tally, rank);
     if (!tally->slots[slot].count) {
@@ -194,7 +194,7 @@ static uint64_t *gpuc__tally_of(gpuc__tally *tally, int64_t rank)
     return &tally->slots[slot].count;
 }
 
-static inline void gpuc__tally_words(gpuc__tally *tally, const char *words, size_t size,
+static inline void gpuc__tally_words(gpuc__rank_counts *tally, const char *words, size_t size,
                                      size_t count)
 {
     GPUC__FOURFOLD
@@ -211,7 +211,7 @@ static inline void gpuc__tally_words(gpuc__tally *tally, const char *words, size
 static void gpuc__tally_part(gpuc__pass *pass, gpuc__desk *desk, uint64_t part)
 {
     gpuc__census *census = (gpuc__census *)pass;
-    gpuc__tally *tally = gpuc__new_tally(desk->spare), *total = census->total;
+    gpuc__rank_counts *tally = gpuc__new_tally(desk->spare), *total = census->total;
     const uint64_t end = gpuc__part_start(pass, part + 1);
     for (uint64_t at = gpuc__part_start(pass, part); at < end; at += GPUC__SORT_STRIP) {
         const size_t count = gpuc__min(GPUC__SORT_STRIP, end - at);
@@ -236,7 +236,7 @@ static void gpuc__tally_part(gpuc__pass *pass, gpuc__desk *desk, uint64_t part)
 static void gpuc__repeat_part(gpuc__pass *pass, gpuc__desk *desk, uint64_t part)
 {
     const gpuc__sorter *sorter = pass->sorter;
-    const gpuc__tally *total = ((gpuc__census *)pass)->total;
+    const gpuc__rank_counts *total = ((gpuc__census *)pass)->total;
     const size_t size = sorter->order.size, strip = GPUC__STRIP_BYTES / 2 / size;
     const uint64_t last = gpuc__part_start(pass, part + 1);
     uint64_t at = gpuc__part_start(pass, part), end = pass->range.first;
@@ -260,7 +260,7 @@ GPUC__SHARED bool gpuc__sort_by_census(const gpuc__pass *pass)
 {
     const gpuc__word_loops *loops = pass->sorter->order.loops;
     gpuc__desk *desk = pass->desk;
-    gpuc__tally *total = gpuc__new_tally(desk->words);
+    gpuc__rank_counts *total = gpuc__new_tally(desk->words);
     gpuc__census census = {*pass, total, false, false};
     gpuc__run_pass(&census.pass, pass->parts, gpuc__tally_part);
     if (census.failed || total->used_count > GPUC__MOST_TALLIED)
