@@ -9,6 +9,11 @@
 #define GPU_LANE (GPU_THREAD % 32)
 #define GPU_WHOLE_WARP 0xffffffffu
 
+#if GPU_TAGGED
+typedef gpu_value gpu_words;
+#define gpu_split(value) (value)
+#define gpu_join(words) (words)
+#else
 /* A value as the words that a shuffle moves. A union of the two would live in local memory. */
 struct gpu_words {
     uint32_t at[sizeof(gpu_value) / 4];
@@ -31,6 +36,7 @@ GPU_FUNCTION gpu_value gpu_join(gpu_words words)
         bits |= (uint64_t)words.at[i] << 32 * i;
     return gpu_from_bits(bits);
 }
+#endif
 
 GPU_FUNCTION gpu_value gpu_from_lane(gpu_value value, uint32_t lane)
 {

@@ -40,7 +40,37 @@ typedef struct gpu_rows_options {
 
 typedef struct gpu_sequence_options {
     uint64_t step, batch, period;
+    uint64_t size; /* of an element of a table */
 } gpu_sequence_options;
+
+typedef struct gpu_random_options {
+    uint64_t type, seed, substream, first;
+} gpu_random_options;
+
+enum {
+    GPU_COMPUTE_SUM,
+    GPU_COMPUTE_DIFFERENCE,
+    GPU_COMPUTE_PRODUCT,
+    GPU_COMPUTE_QUOTIENT,
+    GPU_COMPUTE_MIN,
+    GPU_COMPUTE_MAX,
+    GPU_COMPUTE_AND,
+    GPU_COMPUTE_OR,
+    GPU_COMPUTE_XOR,
+    GPU_COMPUTE_NEGATE,
+    GPU_COMPUTE_ABSOLUTE,
+    GPU_COMPUTE_SQUARE_ROOT,
+    GPU_COMPUTE_COMPARE
+};
+enum { GPU_BELOW = 1, GPU_SAME = 2, GPU_ABOVE = 4, GPU_UNORDERED = 8 };
+enum { GPU_RIGHT_VALUE, GPU_RIGHT_SECOND, GPU_RIGHT_PREVIOUS };
+
+/* For convert and compute. */
+typedef struct gpu_numbers_options {
+    uint64_t destination_type, source_type, saturate;
+    uint64_t op, right;
+    uint64_t accepted; /* the outcomes for which a comparison gives 1 */
+} gpu_numbers_options;
 
 /* For reduce and scan. */
 typedef struct gpu_combine_options {
@@ -49,6 +79,28 @@ typedef struct gpu_combine_options {
     uint64_t exclusive;
     uint64_t run; /* how many tiles a block reduces: a power of two */
 } gpu_combine_options;
+
+enum { GPU_PIECE_BITS = 5, GPU_PIECE = 1 << GPU_PIECE_BITS }; /* see segments.h */
+
+/* For fold, segments and starts. */
+typedef struct gpu_fold_options {
+    uint64_t destination_type, source_type; /* the source's after any map */
+    uint64_t flip;                          /* the bits that differ in a key (values.h) */
+    uint64_t seeded, exclusive, reducing;
+    uint64_t raw_destination, raw_source; /* they hold gpu_values */
+    uint64_t offset_type, checked;
+    uint64_t level; /* that the launch makes, or 0 for the results */
+} gpu_fold_options;
+
+typedef struct gpu_marks_options {
+    uint64_t size, unique;
+    uint64_t magnitude, infinity; /* a float's bits but the sign, and its highest; else all bits */
+} gpu_marks_options;
+
+typedef struct gpu_pack_options {
+    uint64_t size, indices, partition;
+    uint64_t closing; /* the number of elements follows the indices */
+} gpu_pack_options;
 
 typedef struct gpu_select_options {
     uint64_t flag_size; /* 0: the source is its own flags */
@@ -111,7 +163,12 @@ typedef struct gpu_arguments {
     union {
         gpu_rows_options rows;
         gpu_sequence_options sequence;
+        gpu_random_options random;
+        gpu_numbers_options numbers;
         gpu_combine_options combine;
+        gpu_fold_options fold;
+        gpu_marks_options marks;
+        gpu_pack_options pack;
         gpu_select_options select;
         gpu_sort_options sort;
         gpu_lookup_options lookup;

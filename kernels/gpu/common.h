@@ -7,6 +7,8 @@
  *     gpu_second, gpu_value                GPU_<ROLE>_TYPE, a gpuc_type; gpu_value is combined
  *     GPU_OP_<NAME>, GPU_MODE_<NAME>       its operator and its mode, if it has them
  *     GPU_CALL, gpu_parameter              its user function, if any (plugins/gpu/function.h)
+ *     GPU_MAP, gpu_map_parameter,          its map, if any, and what that returns
+ *     gpu_mapped
  *
  * A back end supplies four files, in kernels/cuda or kernels/opencl.
  *

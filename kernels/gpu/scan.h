@@ -11,17 +11,6 @@ typedef gpu_value gpu_item;
 
 #include "tile.h"
 
-/* Turns the items, as gpu_thread_sweep_up left them, into their inclusive prefixes. */
-GPU_FUNCTION void gpu_thread_sweep_down(gpu_value *items, gpu_bounds thread)
-{
-    GPU_UNROLL
-    for (uint32_t m = 1; m < GPU_ITEMS; m++) {
-        const uint32_t start = m - GPU_LOWEST_BIT(m);
-        items[m - 1] = gpu_combine(start ? items[start - 1] : thread.before, items[m - 1]);
-    }
-    items[GPU_ITEMS - 1] = thread.after;
-}
-
 GPU_KERNEL
 {
     GPU_SHARED gpu_tile tile;

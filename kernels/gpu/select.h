@@ -123,7 +123,7 @@ GPU_KERNEL
     const gpu_parameter parameter = gpu_unpack_parameter(arguments.parameter);
     GPU_UNROLL
     for (uint32_t i = 0; i < GPU_ITEMS; i++)
-        if (i < own && GPU_CALL(items[i], 0, first + before + i, count, parameter))
+        if (i < own && GPU_CALL(GPU_READ_SOURCE(items[i]), 0, first + before + i, count, parameter))
             marks |= 1u << i;
 #else
     GPU_UNROLL

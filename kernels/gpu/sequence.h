@@ -1,42 +1,48 @@
-/* Element i is start + step * ((i / batch) % period). A thread divides once for each chunk, and
- * counts on from there. */
-#include "common.h"
+/* Element i is start + step * k, or a user's function of k. */
+#include "steps.h"
 
 #define GPU_LENGTH GPU_PER_VECTOR(GPU_DESTINATION_SIZE)
 
 GPU_CHUNK(gpu_chunk, gpu_destination, GPU_LENGTH);
 
-GPU_FUNCTION gpu_chunk gpu_sequence_chunk(gpu_sequence_options options, gpu_destination start,
-                                          uint64_t index)
-{
-    const gpu_destination step = gpu_unpack_destination(&options.step);
-    uint64_t k = options.batch == 1 ? index : index / options.batch;
-    uint64_t repeats = index - k * options.batch;
-    if (k >= options.period)
-        k %= options.period;
-
-    gpu_chunk chunk;
-    GPU_UNROLL
-    for (uint32_t i = 0; i < GPU_LENGTH; i++) {
-        chunk.at[i] = gpu_canonical(start + step * (gpu_destination)k);
-        if (++repeats == options.batch) {
-            repeats = 0;
-            k = k + 1 == options.period ? 0 : k + 1;
-        }
-    }
-    return chunk;
-}
+#if GPU_IS_HALF(GPU_DESTINATION_TYPE)
+typedef float gpu_term;
+#define GPU_TERM(words) gpu_from_half(gpu_unpack_destination(words), GPU_DESTINATION_TYPE)
+#else
+#if GPU_DESTINATION_SIZE < 4
+typedef uint32_t gpu_term; /* as ints, their product could overflow */
+#else
+typedef gpu_destination gpu_term;
+#endif
+#define GPU_TERM(words) gpu_unpack_destination(words)
+#endif
 
 GPU_KERNEL
 {
+    const gpu_sequence_options options = arguments.options.sequence;
     const gpu_view destination = GPU_VIEW(GPU_DESTINATION);
-    const gpu_destination start = gpu_unpack_destination(arguments.value);
     const uint64_t count = GPU_ELEMENT_COUNT(), first = (uint64_t)GPU_BLOCK * GPU_TILE;
     const bool whole = first + GPU_TILE <= count && GPU_CHUNKED(gpu_chunk, destination);
+#ifdef GPU_CALL
+    const gpu_parameter parameter = gpu_unpack_parameter(arguments.parameter);
+#else
+    const gpu_term start = GPU_TERM(arguments.value), step = GPU_TERM(&options.step);
+#endif
 
     GPU_NO_UNROLL
     for (uint32_t i = GPU_THREAD * GPU_LENGTH; i < GPU_TILE; i += GPU_THREADS * GPU_LENGTH) {
-        const gpu_chunk chunk = gpu_sequence_chunk(arguments.options.sequence, start, first + i);
+        gpu_steps steps = gpu_steps_at(options, first + i);
+        gpu_chunk chunk;
+        GPU_UNROLL
+        for (uint32_t j = 0; j < GPU_LENGTH; j++) {
+#ifdef GPU_CALL
+            if (first + i + j < count)
+                chunk.at[j] = gpu_canonical(GPU_CALL(0, 0, steps.k, count, parameter));
+#else
+            chunk.at[j] = gpu_canonical(start + step * (gpu_term)steps.k);
+#endif
+            gpu_step(options, &steps);
+        }
         if (whole) {
             GPU_CHUNK_AT(gpu_chunk, gpu_destination, destination, first + i) = chunk;
             continue;

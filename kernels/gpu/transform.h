@@ -30,9 +30,9 @@ GPU_KERNEL
         const uint64_t end = GPU_MIN(first + GPU_TILE, count);
         GPU_NO_UNROLL
         for (uint64_t i = first + GPU_THREAD; i < end; i += GPU_THREADS)
-            GPU_ELEMENT(gpu_destination, destination, i) =
-                gpu_canonical(GPU_CALL(GPU_ELEMENT(gpu_source, source, i),
-                                       GPU_ELEMENT(gpu_second, second, i), i, count, parameter));
+            GPU_ELEMENT(gpu_destination, destination, i) = gpu_canonical(
+                GPU_CALL(GPU_READ_SOURCE(GPU_ELEMENT(gpu_source, source, i)),
+                         GPU_READ_SECOND(GPU_ELEMENT(gpu_second, second, i)), i, count, parameter));
         return;
     }
 
@@ -52,8 +52,9 @@ GPU_KERNEL
         gpu_result_chunk results;
         GPU_UNROLL
         for (uint32_t j = 0; j < GPU_LENGTH; j++)
-            results.at[j] = gpu_canonical(
-                GPU_CALL(sources[round].at[j], seconds[round].at[j], i + j, count, parameter));
+            results.at[j] = gpu_canonical(GPU_CALL(GPU_READ_SOURCE(sources[round].at[j]),
+                                                   GPU_READ_SECOND(seconds[round].at[j]), i + j,
+                                                   count, parameter));
         GPU_CHUNK_AT(gpu_result_chunk, gpu_destination, destination, i) = results;
     }
 }

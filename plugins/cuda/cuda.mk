@@ -6,7 +6,8 @@ CUDA_PLUGIN := build/share/gpucore/gpucore-cuda.so
 CUDA_ARCHS ?= 75 80 90 100 120
 
 # A module holds the kernels whose names start with its own, and is loaded when one is first used.
-CUDA_MODULES := fill copy sequence select_u8 select_u16 select_u32 select_u64 select_f \
+CUDA_MODULES := fill copy sequence repeat random convert compute marks pack starts fold segments \
+	select_u8 select_u16 select_u32 select_u64 select_f \
 	$(foreach type,i32 u32 f32 i64 u64 f64,reduce_$(type) scan_$(type))
 
 ifeq ($(NVCC),)

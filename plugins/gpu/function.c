@@ -4,6 +4,11 @@
 
 enum { MOST_DECLARATIONS = 256 };
 
+/* What a kernel calls a function, its call and its parameter's type. */
+typedef struct spelling {
+    const char *function, *call, *parameter;
+} spelling;
+
 typedef struct writer {
     const gpuc_host *host;
     const gpuc_function *function;
@@ -99,13 +104,13 @@ static void write_argument_type(const writer *out, const gpuc_argument *argument
         WRITE(out, value_text(argument->type, argument->type_name), " ");
 }
 
-static void write_definition(const writer *out)
+static void write_definition(const writer *out, const spelling *names)
 {
     const gpuc_function *function = out->function;
     write_origin(out, function->name);
     WRITE(out, "GPU_FUNCTION ",
-          function->result ? value_text(function->result, function->result_name) : "void",
-          " gpu_user_function(int gpu_none");
+          function->result ? value_text(function->result, function->result_name) : "void", " ",
+          names->function, "(int gpu_none");
     for (const gpuc_argument *argument = function->arguments; argument->role; argument++) {
         if (argument->role == GPUC_USES)
             continue;
@@ -116,12 +121,13 @@ static void write_definition(const writer *out)
     WRITE(out, ") ", function->body, "\n");
 }
 
-static void write_call(const writer *out)
+static void write_call(const writer *out, const spelling *names)
 {
     static const char *const numbers[GPUC_MAX_VIEWS] = {"0", "1", "2", "3", "4", "5", "6", "7"};
-    const char *parameter = "uint8_t";
+    const char *parameter = NULL;
     size_t views = 0;
-    WRITE(out, "#define GPU_CALL(gpu_a, gpu_b, gpu_i, gpu_n, gpu_p) gpu_user_function(0");
+    WRITE(out, "#define ", names->call, "(gpu_a, gpu_b, gpu_i, gpu_n, gpu_p) ", names->function,
+          "(0");
     for (const gpuc_argument *argument = out->function->arguments; argument->role; argument++) {
         if (is_view(out->function, argument)) {
             WRITE(out, ", (");
@@ -136,7 +142,8 @@ static void write_call(const writer *out)
             parameter = gpu_type_text(argument->type, argument->type_name);
         }
     }
-    WRITE(out, ")\ntypedef ", parameter, " gpu_parameter;\n");
+    WRITE(out, ")\ntypedef ", parameter ? parameter : "uint8_t", " ", names->parameter, ";\n");
+    WRITE(out, "#define ", names->call, "_HAS_PARAMETER ", parameter ? "1\n" : "0\n");
 }
 
 /* A descriptor that was filled in by hand may have enough for the CPU, but not for a compiler. */
@@ -157,20 +164,35 @@ static const char *missing_text(const gpuc_function *function)
     return NULL;
 }
 
-gpuc_status gpu_function_write(const gpuc_host *host, const gpuc_function *function,
-                               gpu_writer *write, void *user)
+static gpuc_status write_function(writer *out, const gpuc_function *function, const spelling *names)
 {
+    if (!function)
+        return GPUC_OK;
     const char *missing = missing_text(function);
     if (missing)
-        return host->fail(GPUC_ERROR_UNSUPPORTED, "function %s has no source text for %s",
-                          function->name, missing);
-    writer out = {.host = host, .function = function, .write = write, .user = user};
-    const gpuc_status status = write_dependencies(&out, function->arguments);
+        return out->host->fail(GPUC_ERROR_UNSUPPORTED, "function %s has no source text for %s",
+                               function->name, missing);
+    out->function = function;
+    const gpuc_status status = write_dependencies(out, function->arguments);
     if (status)
         return status;
-    write_definition(&out);
-    write_call(&out);
+    write_definition(out, names);
+    write_call(out, names);
     return GPUC_OK;
+}
+
+gpuc_status gpu_function_write(const gpuc_host *host, const gpuc_function *function,
+                               const gpuc_function *map, gpu_writer *write, void *user)
+{
+    writer out = {.host = host, .write = write, .user = user};
+    gpuc_status status = write_function(
+        &out, function, &(spelling){"gpu_user_function", "GPU_CALL", "gpu_parameter"});
+    if (!status)
+        status =
+            write_function(&out, map, &(spelling){"gpu_user_map", "GPU_MAP", "gpu_map_parameter"});
+    if (!status && map)
+        WRITE(&out, "typedef ", gpu_type_text(map->result, map->result_name), " gpu_mapped;\n");
+    return status;
 }
 
 const gpuc_argument *gpu_function_input(const gpuc_function *function, size_t index)

@@ -6,7 +6,8 @@
 enum {
     ANY_VIEW = GPUC_USES_LIMIT | GPUC_USES_STRIDE,
     USER = GPUC_USES_FUNCTION | GPUC_USES_PARAMETER,
-    COMBINING = GPUC_USES_OP | GPUC_USES_VALUE
+    COMBINING = ANY_VIEW | USER | GPUC_USES_OP | GPUC_USES_VALUE | GPUC_USES_MAP,
+    TABLED = GPUC_USES_TABLE | GPUC_USES_TABLE_LIMIT | GPUC_USES_FAULT
 };
 
 static const struct command {
@@ -19,14 +20,25 @@ static const struct command {
     [GPUC_CMD_FILL] = {gpu_plan_fill, ANY_VIEW | GPUC_USES_VALUE, false},
     [GPUC_CMD_SEQUENCE] = {gpu_plan_sequence,
                            ANY_VIEW | GPUC_USES_VALUE | GPUC_USES_STEP | GPUC_USES_BATCH |
-                               GPUC_USES_PERIOD,
+                               GPUC_USES_PERIOD | USER | TABLED,
                            false},
+    [GPUC_CMD_RANDOM] = {gpu_plan_random, ANY_VIEW | GPUC_USES_RANDOM, false},
+    [GPUC_CMD_CONVERT] = {gpu_plan_convert, ANY_VIEW | GPUC_USES_SATURATE, false},
+    [GPUC_CMD_COMPUTE] = {gpu_plan_compute, ANY_VIEW | GPUC_USES_OP | GPUC_USES_VALUE, false},
+    [GPUC_CMD_ADJACENT_DIFFERENCE] = {gpu_plan_adjacent_difference, ANY_VIEW, false},
     [GPUC_CMD_TRANSFORM] = {gpu_plan_transform, ANY_VIEW | USER, false},
-    [GPUC_CMD_FOR_EACH] = {gpu_plan_for_each, GPUC_USES_LIMIT | USER, false},
-    [GPUC_CMD_REDUCE] = {gpu_plan_reduce, ANY_VIEW | COMBINING, true},
-    [GPUC_CMD_SCAN] = {gpu_plan_scan, ANY_VIEW | COMBINING | GPUC_USES_EXCLUSIVE, false},
+    [GPUC_CMD_FOR_EACH] = {gpu_plan_for_each, ANY_VIEW | USER, false},
+    [GPUC_CMD_REDUCE] = {gpu_plan_reduce, COMBINING, true},
+    [GPUC_CMD_SCAN] = {gpu_plan_scan, COMBINING | GPUC_USES_EXCLUSIVE, false},
+    [GPUC_CMD_REDUCE_SEGMENTS] = {gpu_plan_reduce_segments, COMBINING | TABLED, true},
+    [GPUC_CMD_REDUCE_BY_KEY] = {gpu_plan_reduce_by_key, COMBINING | GPUC_USES_SECOND_DESTINATION,
+                                true},
+    [GPUC_CMD_SCAN_SEGMENTS] = {gpu_plan_any_scan, COMBINING | GPUC_USES_EXCLUSIVE | TABLED, true},
+    [GPUC_CMD_SCAN_BY_KEY] = {gpu_plan_any_scan, COMBINING | GPUC_USES_EXCLUSIVE, false},
+    [GPUC_CMD_PARTITION] = {gpu_plan_pack, ANY_VIEW | USER | GPUC_USES_INDICES, true},
+    [GPUC_CMD_RUN_LENGTHS] = {gpu_plan_pack, ANY_VIEW | USER | GPUC_USES_SECOND_DESTINATION, true},
     [GPUC_CMD_SELECT] = {gpu_plan_select, ANY_VIEW | USER | GPUC_USES_INDICES, true},
-    [GPUC_CMD_UNIQUE] = {gpu_plan_select, ANY_VIEW, true},
+    [GPUC_CMD_UNIQUE] = {gpu_plan_select, ANY_VIEW | USER | GPUC_USES_SECOND_DESTINATION, true},
 };
 
 #define DEFAULT_SHAPE(name, threads, items) {threads, items},
@@ -68,9 +80,8 @@ static bool knows_types(const gpuc_task *task)
     for (int i = 0; i < GPUC_MAX_VIEWS; i++) {
         const gpuc_type type = task->operands[i].type;
 #define IS_NUMBER(name, value, text, c_type) type == name ||
-        if ((type == GPUC_F16 || type == GPUC_BF16) && task->kind >= GPUC_CMD_SORT)
-            continue;
-        if (!(GPUC_NUMBERS(IS_NUMBER) type == 0 || GPUC_TYPE_FAMILY(type) == GPUC_OPAQUE))
+        if (!(GPUC_NUMBERS(IS_NUMBER) type == 0 || gpu_is_half(type) ||
+              GPUC_TYPE_FAMILY(type) == GPUC_OPAQUE))
             return false;
     }
     return true;
@@ -84,7 +95,7 @@ gpuc_status gpu_list_launches(const gpu_target *target, const gpuc_work *work,
     const size_t kind = task->kind;
     if (kind >= sizeof commands / sizeof *commands || !commands[kind].plan)
         return host->fail(GPUC_ERROR_UNSUPPORTED, "the plugin knows no command of kind %zu", kind);
-    if (task->uses & ~commands[kind].uses || task->op > GPUC_MAX || !knows_types(task))
+    if (task->uses & ~commands[kind].uses || task->op > GPUC_SQUARE_ROOT || !knows_types(task))
         return host->fail(GPUC_ERROR_UNSUPPORTED,
                           "the command has an option, operator or type that is newer than the "
                           "plugin");

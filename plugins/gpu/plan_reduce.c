@@ -6,6 +6,13 @@
 /* Several waves of blocks on the largest cards, and few enough totals for one block to finish. */
 enum { MOST_TOTALS = 8192 };
 
+bool gpu_is_plain_combination(const gpuc_task *task)
+{
+    return !task->function && !task->map && task->op <= GPUC_MAX &&
+           GPUC_TYPE_SIZE(task->operands[GPUC_DESTINATION].type) >= 4 &&
+           !gpu_is_half(task->operands[GPUC_SOURCE].type);
+}
+
 gpu_combination gpu_task_combination(const gpuc_task *task)
 {
     return (gpu_combination){.destination = task->operands[GPUC_DESTINATION],
@@ -90,6 +97,10 @@ gpu_combination gpu_add_totals(gpu_planner *planner, const gpu_combination *whol
 
 void gpu_plan_reduce(gpu_planner *planner)
 {
+    if (!gpu_is_plain_combination(planner->task)) {
+        gpu_plan_any_reduce(planner);
+        return;
+    }
     gpu_combination reduce = gpu_task_combination(planner->task);
     gpu_variant variant = reduce_variant(planner, &reduce);
     uint64_t span = gpu_tile_of(&variant);

@@ -22,6 +22,10 @@ void gpu_add_scan(gpu_planner *planner, const gpu_combination *scan)
 
 void gpu_plan_scan(gpu_planner *planner)
 {
+    if (!gpu_is_plain_combination(planner->task)) {
+        gpu_plan_any_scan(planner);
+        return;
+    }
     const gpu_combination scan = gpu_task_combination(planner->task);
     gpu_add_scan(planner, &scan);
 }

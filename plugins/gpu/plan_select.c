@@ -9,10 +9,14 @@ static const gpuc_operand *source_of(const gpuc_task *task)
     return &task->operands[flags_only ? GPUC_SECOND : GPUC_SOURCE];
 }
 
-static bool is_view(const gpuc_operand *a, const gpuc_operand *b)
+/* Whether select.h takes the task. It has one output, and compares only as C does. */
+static bool is_plain(const gpuc_task *task)
 {
-    return a->type && gpu_same_place(a->start, b->start) && a->stride == b->stride &&
-           GPUC_TYPE_SIZE(a->type) == GPUC_TYPE_SIZE(b->type);
+    const gpuc_type type = source_of(task)->type;
+    if (task->kind == GPUC_CMD_UNIQUE &&
+        (task->uses & (GPUC_USES_FUNCTION | GPUC_USES_SECOND_DESTINATION) || gpu_is_half(type)))
+        return false;
+    return GPUC_TYPE_FAMILY(type) != GPUC_OPAQUE;
 }
 
 static gpu_variant select_variant(const gpu_planner *planner)
@@ -45,7 +49,7 @@ static gpu_launch *add_pass(gpu_planner *planner, const gpu_variant *variant, ui
     gpu_bind(launch, GPU_SOURCE, source);
     gpu_bind(launch, GPU_STATE, state);
     launch->arguments.options.select.flag_size =
-        is_view(flags, source) ? 0 : GPUC_TYPE_SIZE(flags->type);
+        gpu_same_view(flags, source) ? 0 : GPUC_TYPE_SIZE(flags->type);
     return launch;
 }
 
@@ -62,8 +66,8 @@ static void add_separate_passes(gpu_planner *planner, const gpu_variant *variant
                           });
 
     gpu_launch *launch = add_pass(planner, variant, tiles, &counts);
-    if (is_view(source_of(task), destination) ||
-        is_view(&task->operands[GPUC_SECOND], destination)) {
+    if (gpu_same_view(source_of(task), destination) ||
+        gpu_same_view(&task->operands[GPUC_SECOND], destination)) {
         /* Nothing keeps a block from writing over what another has yet to read. */
         const gpuc_operand packed = gpu_take_scratch(planner, destination->type, task->count);
         gpu_bind(launch, GPU_DESTINATION, &packed);
@@ -74,6 +78,10 @@ static void add_separate_passes(gpu_planner *planner, const gpu_variant *variant
 
 void gpu_plan_select(gpu_planner *planner)
 {
+    if (!is_plain(planner->task)) {
+        gpu_plan_pack(planner);
+        return;
+    }
     const gpu_variant variant = select_variant(planner);
     const uint64_t tiles = gpu_divide_up(planner->task->count, gpu_tile_of(&variant));
     if (tiles > 1 && !planner->target->look_back) {

@@ -25,6 +25,17 @@ void gpu_set_shape(const gpu_planner *planner, gpu_variant *variant, gpu_shape s
         variant->items *= 2;
 }
 
+void gpu_set_run_shape(const gpu_planner *planner, gpu_variant *variant, gpu_shape shape,
+                       uint64_t bytes)
+{
+    const gpu_target *target = planner->target;
+    variant->items = GPU_RUN;
+    variant->threads = shape.threads;
+    while (variant->threads > 32 && (variant->threads > target->most_threads ||
+                                     variant->threads * bytes > target->tile_bytes))
+        variant->threads /= 2;
+}
+
 gpuc_operand gpu_take_scratch(gpu_planner *planner, gpuc_type type, uint64_t count)
 {
     const gpuc_place start = {planner->scratch.memory,
@@ -43,7 +54,7 @@ static bool same_variant(const gpu_variant *a, const gpu_variant *b)
     return same_word(a->kernel, b->kernel) && a->destination == b->destination &&
            a->source == b->source && a->second == b->second && a->value == b->value &&
            same_word(a->op, b->op) && same_word(a->mode, b->mode) && a->function == b->function &&
-           a->threads == b->threads && a->items == b->items;
+           a->map == b->map && a->threads == b->threads && a->items == b->items;
 }
 
 static uint32_t add_variant(gpu_planner *planner, const gpu_variant *variant)
@@ -111,11 +122,5 @@ gpuc_operand gpu_add_look_back(gpu_planner *planner, gpuc_type type, uint64_t ti
 {
     /* Each level has a 32nd of the totals of the one below, and a total's halves a flag each. */
     const uint64_t halves = (tiles + tiles / 31) * gpu_divide_up(GPUC_TYPE_SIZE(type), 4);
-    const gpuc_operand state =
-        gpu_take_scratch(planner, GPUC_U32, GPU_TICKET_BYTES / 4 + 2 * halves);
-    gpu_launch *launch = gpu_add_launch(planner, NULL, 0, (gpu_extent){.count = state.count});
-    launch->kind = GPU_LAUNCH_MEMSET;
-    launch->arguments.options.rows = (gpu_rows_options){.size = 4, .width = 1};
-    gpu_bind(launch, GPU_DESTINATION, &state);
-    return state;
+    return gpu_add_zeros(planner, GPU_TICKET_BYTES / 4 + 2 * halves);
 }

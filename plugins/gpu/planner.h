@@ -38,6 +38,36 @@ static inline bool gpu_same_place(gpuc_place a, gpuc_place b)
     return a.memory == b.memory && a.offset == b.offset;
 }
 
+static inline bool gpu_same_view(const gpuc_operand *a, const gpuc_operand *b)
+{
+    return a->type && gpu_same_place(a->start, b->start) && a->stride == b->stride &&
+           GPUC_TYPE_SIZE(a->type) == GPUC_TYPE_SIZE(b->type);
+}
+
+static inline bool gpu_is_half(gpuc_type type)
+{
+    return type == GPUC_F16 || type == GPUC_BF16;
+}
+
+static inline bool gpu_is_float(gpuc_type type)
+{
+    return GPUC_TYPE_FAMILY(type) == GPUC_FLOAT || gpu_is_half(type);
+}
+
+/* The float or unsigned integer, of 4 or 8 bytes, in which a kernel computes with a number. */
+static inline gpuc_type gpu_computed_as(gpuc_type type)
+{
+    if (GPUC_TYPE_SIZE(type) == 8)
+        return gpu_is_float(type) ? GPUC_F64 : GPUC_U64;
+    return gpu_is_float(type) ? GPUC_F32 : GPUC_U32;
+}
+
+/* The bits that an element takes of its first 64. */
+static inline uint64_t gpu_all_bits(gpuc_type type)
+{
+    return GPUC_TYPE_SIZE(type) < 8 ? (UINT64_C(1) << 8 * GPUC_TYPE_SIZE(type)) - 1 : UINT64_MAX;
+}
+
 /* The unsigned integer of a type's size, for kernels that need only its bits. */
 static inline gpuc_type gpu_bits_of(gpuc_type type)
 {
@@ -59,6 +89,12 @@ gpu_extent gpu_coarsen(gpu_extent extent, uint64_t span);
 void gpu_set_shape(const gpu_planner *planner, gpu_variant *variant, gpu_shape shape, uint64_t size,
                    uint32_t most_items);
 
+/* The shape of a kernel that gives each thread a run (kernels/gpu/runs.h), and needs so many bytes
+ * of block memory for each. Only the threads come from `shape`. */
+enum { GPU_RUN = 8 };
+void gpu_set_run_shape(const gpu_planner *planner, gpu_variant *variant, gpu_shape shape,
+                       uint64_t bytes);
+
 /* Dense and dirty elements of scratch, aligned to 64 bytes. */
 gpuc_operand gpu_take_scratch(gpu_planner *planner, gpuc_type type, uint64_t count);
 
@@ -74,8 +110,15 @@ gpu_launch *gpu_add_task_launch(gpu_planner *planner, const gpu_variant *variant
 /* Parts that several commands are built from. */
 void gpu_add_copy(gpu_planner *planner, const gpuc_operand *destination, const gpuc_operand *source,
                   gpu_extent extent, uint64_t width);
+void gpu_add_differences(gpu_planner *planner, const gpuc_operand *destination,
+                         const gpuc_operand *source, gpu_extent extent);
+/* So many uint32_t of scratch, cleared. */
+gpuc_operand gpu_add_zeros(gpu_planner *planner, uint64_t count);
 /* The cleared state that kernels/cuda/across.h needs for `tiles` totals of a type. */
 gpuc_operand gpu_add_look_back(gpu_planner *planner, gpuc_type type, uint64_t tiles);
+/* Whether reduce.h and scan.h, which know the common cases and are tuned for them, take the task.
+ */
+bool gpu_is_plain_combination(const gpuc_task *task);
 gpu_combination gpu_task_combination(const gpuc_task *task);
 gpu_variant gpu_combination_variant(const char *kernel, const gpu_combination *combination);
 gpu_launch *gpu_add_combination(gpu_planner *planner, const gpu_variant *variant, uint64_t blocks,
@@ -87,9 +130,18 @@ void gpu_add_scan(gpu_planner *planner, const gpu_combination *scan);
 
 void gpu_plan_fill(gpu_planner *planner);
 void gpu_plan_copy(gpu_planner *planner);
+void gpu_plan_convert(gpu_planner *planner);
+void gpu_plan_compute(gpu_planner *planner);
+void gpu_plan_adjacent_difference(gpu_planner *planner);
 void gpu_plan_sequence(gpu_planner *planner);
+void gpu_plan_random(gpu_planner *planner);
 void gpu_plan_transform(gpu_planner *planner);
 void gpu_plan_for_each(gpu_planner *planner);
 void gpu_plan_reduce(gpu_planner *planner);
 void gpu_plan_scan(gpu_planner *planner);
+void gpu_plan_any_reduce(gpu_planner *planner);
+void gpu_plan_any_scan(gpu_planner *planner);
+void gpu_plan_reduce_segments(gpu_planner *planner);
+void gpu_plan_reduce_by_key(gpu_planner *planner);
+void gpu_plan_pack(gpu_planner *planner);
 void gpu_plan_select(gpu_planner *planner);

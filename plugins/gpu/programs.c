@@ -49,10 +49,12 @@ void gpu_programs_close(gpu_programs *programs)
 /* Passes on a compiler's status, with its log as the message. Frees the log. */
 static gpuc_status report(gpuc_status status, const gpu_variant *variant, gpu_text *log)
 {
+    const gpuc_function *user = gpu_variant_user(variant);
+    const bool both = variant->function && variant->map;
     if (status == GPUC_ERROR_COMPILE)
-        log->host->fail(status, "%s %s does not compile:\n%s",
-                        variant->function ? "function" : "kernel",
-                        variant->function ? variant->function->name : variant->kernel,
+        log->host->fail(status, "%s %s%s%s does not compile:\n%s", user ? "function" : "kernel",
+                        user ? user->name : variant->kernel, both ? " with map " : "",
+                        both ? variant->map->name : "",
                         log->bytes ? log->bytes : "the compiler gave no text");
     gpu_text_free(log);
     return status;
@@ -95,8 +97,8 @@ static gpuc_status build(const gpu_programs *programs, const gpu_variant *varian
         program->kernel = NULL;
         gpu_text_free(&binary);
         host->log(host, GPUC_LOG_INFO, "compiling %s%s%s", program->name,
-                  variant->function ? " for function " : "",
-                  variant->function ? variant->function->name : "");
+                  gpu_variant_user(variant) ? " for function " : "",
+                  gpu_variant_user(variant) ? gpu_variant_user(variant)->name : "");
         status = compile(compiler, programs->user, variant, key.bytes + identity_size, &binary);
         if (!status)
             status = compiler->load(programs->user, &binary, program->name, &program->kernel);
@@ -117,13 +119,14 @@ static void match_piece(void *user, const char *piece)
 }
 
 static gpu_program *find(const gpuc_host *host, gpu_program *program, const char *name,
-                         const gpuc_function *function)
+                         const gpu_variant *variant)
 {
     for (; program; program = program->next) {
         const char *rest = program->function.bytes;
         if (!strcmp(program->name, name) &&
-            (!function ||
-             (!gpu_function_write(host, function, match_piece, &rest) && rest && !*rest)))
+            (!gpu_variant_user(variant) ||
+             (!gpu_function_write(host, variant->function, variant->map, match_piece, &rest) &&
+              rest && !*rest)))
             break;
     }
     return program;
@@ -140,8 +143,9 @@ static gpuc_status create(const gpu_programs *programs, const gpu_variant *varia
     program->function.host = host;
 
     gpuc_status status = GPUC_OK;
-    if (variant->function)
-        status = gpu_function_write(host, variant->function, gpu_text_write, &program->function);
+    if (gpu_variant_user(variant))
+        status = gpu_function_write(host, variant->function, variant->map, gpu_text_write,
+                                    &program->function);
     else if (programs->compiler->prebuilt)
         status = programs->compiler->prebuilt(programs->user, name, &program->kernel);
     program->prebuilt = program->kernel != NULL;
@@ -158,17 +162,17 @@ static gpuc_status create(const gpu_programs *programs, const gpu_variant *varia
 static gpuc_status get_kernel(gpu_programs *programs, const gpu_variant *variant, uint64_t *kernel)
 {
     const gpuc_host *host = programs->target.host;
-    const char *body = variant->function ? variant->function->body : NULL;
+    const char *body = gpu_variant_user(variant) ? gpu_variant_user(variant)->body : NULL;
     char name[GPU_NAME_SIZE];
     gpu_variant_name(variant, name);
     const uint64_t hash = gpu_hash(name, strlen(name)) ^ (body ? gpu_hash(body, strlen(body)) : 0);
     gpu_program *_Atomic *bucket = &programs->buckets[(hash ^ hash >> 32) % GPU_PROGRAM_BUCKETS];
 
     gpuc_status status = GPUC_OK;
-    gpu_program *program = find(host, *bucket, name, variant->function);
+    gpu_program *program = find(host, *bucket, name, variant);
     if (!program) {
         pthread_mutex_lock(&programs->building);
-        program = find(host, *bucket, name, variant->function);
+        program = find(host, *bucket, name, variant);
         if (!program && !(status = create(programs, variant, name, &program))) {
             program->next = *bucket;
             *bucket = program;
@@ -202,7 +206,7 @@ gpuc_status gpu_programs_plan(gpu_programs *programs, const gpuc_task *task, gpu
 {
     const gpu_target *target = &programs->target;
     const gpuc_status status = plan_kernels(programs, task, plan);
-    if (status != GPUC_ERROR_UNSUPPORTED || task->function ||
+    if (status != GPUC_ERROR_UNSUPPORTED || task->function || task->map ||
         !memcmp(&target->shapes, &gpu_default_shapes, sizeof target->shapes))
         return status;
     /* Another shape gives the same result, and is far better than staging. */

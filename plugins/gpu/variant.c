@@ -47,9 +47,11 @@ void gpu_variant_name(const gpu_variant *variant, char name[GPU_NAME_SIZE])
     end = add_type(end, variant->destination);
     end = add_type(end, variant->source);
     end = add_type(end, variant->second);
+    end = add_type(end, variant->destination ? 0 : variant->value);
     end = add_word(end, variant->op);
     end = add_word(end, variant->mode);
     end = add_word(end, variant->function ? "user" : NULL);
+    end = add_word(end, variant->map ? "map" : NULL);
     end = add_number(add_word(end, ""), variant->threads);
     *end++ = 'x';
     add_number(end, variant->items);
@@ -123,10 +125,10 @@ static void define_type(gpu_text *text, const char *role, const char *macro, gpu
 
 static void define_types(gpu_text *text, const gpu_variant *variant)
 {
-    const gpuc_function *function = variant->function;
+    const gpuc_function *function = variant->map ? variant->map : variant->function;
     const gpuc_argument *source = function ? gpu_function_input(function, 0) : NULL;
     const gpuc_argument *second = function ? gpu_function_input(function, 1) : NULL;
-    const char *result = function ? function->result_name : NULL;
+    const char *result = variant->function ? variant->function->result_name : NULL;
     define_type(text, "destination", "DESTINATION", variant->destination, result);
     define_type(text, "source", "SOURCE", variant->source, source ? source->type_name : NULL);
     define_type(text, "second", "SECOND", variant->second, second ? second->type_name : NULL);
@@ -143,10 +145,10 @@ gpuc_status gpu_variant_source(const gpu_variant *variant, gpu_text *source)
     define_word(source, "GPU_OP_", variant->op);
     define_word(source, "GPU_MODE_", variant->mode);
     include(&out, "backend", strlen("backend"));
-    if (variant->function) {
+    if (gpu_variant_user(variant)) {
         include(&out, "prelude", strlen("prelude"));
-        const gpuc_status status =
-            gpu_function_write(source->host, variant->function, gpu_text_write, source);
+        const gpuc_status status = gpu_function_write(source->host, variant->function, variant->map,
+                                                      gpu_text_write, source);
         if (status)
             return status;
     }

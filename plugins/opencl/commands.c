@@ -7,41 +7,76 @@
 #include "driver.h"
 #include "stream.h"
 
-static bool only_moves_bits(const gpuc_task *task)
+/* Whether the kernels compute with an operand's numbers, and do not just move or compare bits. */
+static bool computes_with(const gpuc_task *task, size_t operand)
 {
-    return task->kind == GPUC_CMD_MEMSET || task->kind == GPUC_CMD_COPY ||
-           task->kind == GPUC_CMD_FILL || task->kind == GPUC_CMD_SELECT ||
-           (task->kind >= GPUC_CMD_SORT &&
-            (task->kind != GPUC_CMD_HISTOGRAM || task->uses & GPUC_USES_TABLE));
+    switch (task->kind) {
+    case GPUC_CMD_SEQUENCE:
+    case GPUC_CMD_HISTOGRAM:
+        return !(task->uses & GPUC_USES_TABLE);
+    case GPUC_CMD_RANDOM:
+        return task->operands[operand].type == GPUC_F64;
+    case GPUC_CMD_UNIQUE:
+        return !(task->uses & GPUC_USES_SECOND_DESTINATION);
+    case GPUC_CMD_CONVERT:
+    case GPUC_CMD_COMPUTE:
+    case GPUC_CMD_ADJACENT_DIFFERENCE:
+    case GPUC_CMD_REDUCE:
+    case GPUC_CMD_REDUCE_SEGMENTS:
+    case GPUC_CMD_REDUCE_BY_KEY:
+    case GPUC_CMD_SCAN:
+    case GPUC_CMD_SCAN_SEGMENTS:
+    case GPUC_CMD_SCAN_BY_KEY:
+        return operand <= GPUC_SECOND;
+    default:
+        return false;
+    }
 }
 
-static gpuc_status find_needs(const gpuc_host *host, const gpuc_task *task, uint32_t *needs)
+static uint32_t built_in_needs(const gpuc_task *task)
 {
-    *needs = 0;
-    if (task->function)
-        return opencl_function_needs(host, task->function, needs);
-    for (size_t i = 0; i < GPUC_MAX_VIEWS && !only_moves_bits(task); i++) {
-        const gpuc_type type = task->operands[i].type;
-        *needs |= type == GPUC_F64 ? OPENCL_FP64 : type == GPUC_F32 ? OPENCL_DENORMALS : 0u;
+    const bool divides = task->op == GPUC_QUOTIENT || task->op == GPUC_SQUARE_ROOT;
+    uint32_t needs = 0;
+    for (size_t i = 0; i < GPUC_MAX_VIEWS; i++) {
+        const gpuc_type type = computes_with(task, i) ? task->operands[i].type : 0;
+        if (type == GPUC_F64)
+            needs |= OPENCL_FP64;
+        else if (type == GPUC_F32 || type == GPUC_F16 || type == GPUC_BF16)
+            needs |= OPENCL_DENORMALS | (divides ? OPENCL_EXACT_DIVISION : 0u);
     }
+    return needs;
+}
+
+/* Declines if the device lacks any of `needs`, which are those of `function` unless that is NULL.
+ */
+static gpuc_status check_needs(const opencl_device *device, const gpuc_function *function,
+                               uint32_t needs)
+{
+    for (uint32_t i = 0; i < OPENCL_CAPABILITY_COUNT; i++)
+        if ((needs & ~device->capabilities) >> i & 1)
+            return device->host->fail(GPUC_ERROR_UNSUPPORTED, "%s%s needs %s, which %s",
+                                      function ? "function " : "the command",
+                                      function ? function->name : "", opencl_capabilities[i].text,
+                                      device->masked >> i & 1 ? "opencl.without masks"
+                                                              : "the device lacks");
     return GPUC_OK;
+}
+
+static gpuc_status check_function(const opencl_device *device, const gpuc_function *function)
+{
+    uint32_t needs = 0;
+    const gpuc_status status =
+        function ? opencl_function_needs(device->host, function, &needs) : GPUC_OK;
+    return status ? status : check_needs(device, function, needs);
 }
 
 static gpuc_status check_capabilities(const opencl_device *device, const gpuc_task *task)
 {
-    const gpuc_host *host = device->host;
     if (device->capabilities == (1u << OPENCL_CAPABILITY_COUNT) - 1)
         return GPUC_OK;
-    uint32_t needs;
-    const gpuc_status status = find_needs(host, task, &needs);
-    for (uint32_t i = 0; i < OPENCL_CAPABILITY_COUNT && !status; i++)
-        if ((needs & ~device->capabilities) >> i & 1)
-            return host->fail(
-                GPUC_ERROR_UNSUPPORTED, "%s%s needs %s, which %s",
-                task->function ? "function " : "the command",
-                task->function ? task->function->name : "", opencl_capabilities[i].text,
-                device->masked >> i & 1 ? "opencl.without masks" : "the device lacks");
-    return status;
+    gpuc_status status = check_function(device, task->function);
+    status = status ? status : check_function(device, task->map);
+    return status ? status : check_needs(device, NULL, built_in_needs(task));
 }
 
 static gpuc_status plan(void *state, const gpuc_task *task, gpuc_plan *planned)

@@ -177,7 +177,7 @@ gpuc_status opencl_function_needs(const gpuc_host *host, const gpuc_function *fu
                                   uint32_t *needs)
 {
     usage found = {0};
-    const gpuc_status status = gpu_function_write(host, function, note_piece, &found);
+    const gpuc_status status = gpu_function_write(host, function, NULL, note_piece, &found);
     *needs = (found.doubles ? OPENCL_FP64 : 0u) | (found.floats ? OPENCL_DENORMALS : 0u) |
              (found.floats && found.division ? OPENCL_EXACT_DIVISION : 0u);
     return status;

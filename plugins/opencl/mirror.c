@@ -93,6 +93,10 @@ static bool is_replaced(const gpuc_task *task, size_t index)
     case GPUC_CMD_TRANSFORM:
     case GPUC_CMD_REDUCE:
     case GPUC_CMD_SCAN:
+    case GPUC_CMD_CONVERT:
+    case GPUC_CMD_COMPUTE:
+    case GPUC_CMD_ADJACENT_DIFFERENCE:
+    case GPUC_CMD_RANDOM:
         return true;
     default:
         return false;

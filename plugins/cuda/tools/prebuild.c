@@ -2,7 +2,8 @@
  *
  * Prints the CUDA source of one built-in module: every kernel whose name starts with PREFIX. It
  * finds them by planning sample tasks of every kind and type, so what is prebuilt is what the
- * planners ask for, and no built-in command needs NVRTC in a default shape. */
+ * planners ask for. In a default shape, only the rarer operators of a reduce or a scan need NVRTC.
+ */
 #include "../../gpu/launches.h"
 
 #include <stdarg.h>
@@ -84,6 +85,21 @@ static void print_task(module *out, gpuc_kind kind, gpuc_operator op, uint64_t u
         print_kernel(out, &launches.variants[i]);
 }
 
+/* The kernels that take their types at run time, and so have few variants. */
+static void print_numbers(module *out, gpuc_type type)
+{
+    print_task(out, GPUC_CMD_SEQUENCE, GPUC_SUM, 0, type, 0);
+    print_task(out, GPUC_CMD_SEQUENCE, GPUC_SUM, GPUC_USES_TABLE, type, 0);
+    print_task(out, GPUC_CMD_RANDOM, GPUC_SUM, 0, type, 0);
+    print_task(out, GPUC_CMD_CONVERT, GPUC_SUM, 0, type, type);
+    print_task(out, GPUC_CMD_COMPUTE, GPUC_SUM, 0, type, type);
+    print_task(out, GPUC_CMD_PARTITION, GPUC_SUM, 0, type, type);
+    print_task(out, GPUC_CMD_REDUCE, GPUC_SUM, 0, type, type);
+    print_task(out, GPUC_CMD_REDUCE, GPUC_ARGMIN, 0, GPUC_U64, type);
+    print_task(out, GPUC_CMD_REDUCE_SEGMENTS, GPUC_SUM, 0, type, type);
+    print_task(out, GPUC_CMD_SCAN_SEGMENTS, GPUC_SUM, 0, type, type);
+}
+
 static void print_type(module *out, gpuc_type type)
 {
     print_task(out, GPUC_CMD_FILL, GPUC_SUM, 0, type, 0);
@@ -92,9 +108,9 @@ static void print_type(module *out, gpuc_type type)
     print_task(out, GPUC_CMD_SELECT, GPUC_SUM, GPUC_USES_INDICES, GPUC_U32, type);
     print_task(out, GPUC_CMD_SELECT, GPUC_SUM, GPUC_USES_INDICES, GPUC_U64, type);
     print_task(out, GPUC_CMD_UNIQUE, GPUC_SUM, 0, type, type);
+    print_numbers(out, type);
     if (GPUC_TYPE_SIZE(type) < 4)
         return;
-    print_task(out, GPUC_CMD_SEQUENCE, GPUC_SUM, 0, type, 0);
     for (gpuc_operator op = GPUC_SUM; op <= GPUC_MAX; op++)
         for (size_t i = 0; i < TYPES; i++)
             if (types[i] == type || GPUC_TYPE_SIZE(types[i]) < GPUC_TYPE_SIZE(type)) {
@@ -114,6 +130,8 @@ int main(int count, char **arguments)
     gpu_text_write(&out.names, "");
     for (size_t i = 0; i < TYPES; i++)
         print_type(&out, types[i]);
+    print_numbers(&out, GPUC_F16);
+    print_numbers(&out, GPUC_BF16);
 
     /* One more shape to choose from with no compiler, for the plain sums. */
     out.target.shapes.scan = (gpu_shape){128, 32};

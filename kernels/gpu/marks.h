@@ -1,0 +1,104 @@
+/* Decides which elements a compaction keeps, or which start a run. Writes a bit for each to
+ * GPU_SPARE, a byte from each thread, and each tile's count to GPU_STATE.
+ *
+ * An element is marked if a user's predicate says so (GPU_CALL), if a user's equality fails with
+ * the one before (GPU_MODE_UNIQUE too), or with no function if it is not zero or, by an option, if
+ * it differs from the one before. */
+#include "operator.h"
+#include "runs.h"
+
+#include "block.h"
+
+#ifdef GPU_CALL
+
+GPU_RUN_OF(gpu_source_run, gpu_source, gpu_source)
+
+#ifdef GPU_MODE_UNIQUE
+#define GPU_MARK(previous, item, index) \
+    ((index) == 0 ||                    \
+     !GPU_CALL(GPU_READ_SOURCE(previous), GPU_READ_SOURCE(item), index, count, parameter))
+#else
+#define GPU_MARK(previous, item, index) GPU_CALL(GPU_READ_SOURCE(item), 0, index, count, parameter)
+#endif
+
+GPU_FUNCTION uint32_t gpu_mark(gpu_view source, uint64_t first, uint32_t length, uint64_t count,
+                               gpu_parameter parameter)
+{
+    uint32_t marks = 0;
+#if GPU_SOURCE_SIZE <= 16
+    gpu_source items[GPU_ITEMS];
+    gpu_source_run_load(items, source, first, length);
+    GPU_FOR_RUN (i)
+        if (i < length && GPU_MARK(i ? items[i - 1] : GPU_ELEMENT(gpu_source, source, first - 1),
+                                   items[i], first + i))
+            marks |= 1u << i;
+#else
+    GPU_NO_UNROLL
+    for (uint64_t i = first; i < first + length; i++)
+        if (GPU_MARK(GPU_ELEMENT(gpu_source, source, i - 1), GPU_ELEMENT(gpu_source, source, i), i))
+            marks |= 1u << (i - first);
+#endif
+    return marks;
+}
+
+#else
+
+GPU_FUNCTION uint32_t gpu_mark_structs(gpu_view source, uint32_t size, uint32_t word,
+                                       uint64_t first, uint32_t length)
+{
+    uint32_t marks = first == 0;
+    GPU_NO_UNROLL
+    for (uint32_t i = marks; i < length; i++) {
+        const gpu_view previous = gpu_words_of(source, first + i - 1, size);
+        const gpu_view item = gpu_words_of(source, first + i, size);
+        GPU_NO_UNROLL
+        for (uint32_t j = 0; j * word < size && !(marks >> i); j++)
+            marks |= (uint32_t)(gpu_load_bits(previous, j, word) != gpu_load_bits(item, j, word))
+                     << i;
+    }
+    return marks;
+}
+
+GPU_FUNCTION uint32_t gpu_mark(gpu_view source, uint64_t first, uint32_t length,
+                               gpu_marks_options options)
+{
+    const uint32_t size = (uint32_t)options.size, word = gpu_word_of((uint64_t)source.start, size);
+    if (word < size)
+        return gpu_mark_structs(source, size, word, first, length);
+
+    uint64_t bits[GPU_ITEMS];
+    gpu_load_run(bits, source, size, 8, first, length);
+    uint64_t previous = options.unique && first ? gpu_load_bits(source, first - 1, size) : 0;
+    uint32_t marks = options.unique && first == 0;
+    GPU_FOR_RUN (i) {
+        const bool zeros = ((previous | bits[i]) & options.magnitude) == 0;
+        const bool nan = (bits[i] & options.magnitude) > options.infinity;
+        marks |= (uint32_t)(nan || (previous != bits[i] && !zeros)) << i;
+        previous = options.unique ? bits[i] : 0;
+    }
+    return marks;
+}
+
+#endif
+
+GPU_KERNEL
+{
+    GPU_SHARED gpu_block_storage block;
+
+    const uint64_t count = GPU_ELEMENT_COUNT(), first = gpu_run_start(GPU_BLOCK);
+    const uint32_t length = gpu_run_length(first, count);
+    uint32_t marks = 0, total;
+    if (length) {
+#ifdef GPU_CALL
+        marks = gpu_mark(GPU_VIEW(GPU_SOURCE), first, length, count,
+                         gpu_unpack_parameter(arguments.parameter));
+#else
+        marks = gpu_mark(GPU_VIEW(GPU_SOURCE), first, length, arguments.options.marks);
+#endif
+        marks &= (1u << length) - 1;
+        GPU_ADDRESS(GPU_SPARE)[first / 8] = (uint8_t)marks;
+    }
+    gpu_block_rank(&block, gpu_popcount(marks), &total);
+    if (GPU_THREAD == 0)
+        ((GPU_GLOBAL uint64_t *)GPU_ADDRESS(GPU_STATE))[GPU_BLOCK] = total;
+}

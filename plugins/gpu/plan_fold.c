@@ -1,0 +1,240 @@
+/* Reduce and scan with any operator, type and map, whole or in segments. */
+#include "marks.h"
+
+#include <string.h>
+
+/* What all the launches of one task share. */
+typedef struct fold {
+    gpu_planner *planner;
+    gpu_variant variant;
+    gpu_fold_options options;
+    gpuc_type value;    /* at least as large as the kernel's gpu_value */
+    gpuc_operand marks; /* the kernel's GPU_SPARE */
+} fold;
+
+static bool is_arg(gpuc_operator op)
+{
+    return op == GPUC_ARGMIN || op == GPUC_ARGMAX;
+}
+
+/* The operator that stands for the task's, and the type that it works in (kernels/gpu/values.h). */
+static void choose_operator(fold *self)
+{
+    static const char *const names[] = {
+        [GPUC_SUM] = "sum", [GPUC_MIN] = "min",    [GPUC_MAX] = "min",
+        [GPUC_AND] = "or",  [GPUC_OR] = "or",      [GPUC_PRODUCT] = "product",
+        [GPUC_XOR] = "xor", [GPUC_ARGMIN] = "arg", [GPUC_ARGMAX] = "arg"};
+    const gpuc_task *task = self->planner->task;
+    const gpuc_operator op = task->op;
+    if (task->function) {
+        self->variant.op = "user";
+        self->variant.value = task->function->result;
+        return;
+    }
+    const gpuc_type type = is_arg(op) ? self->options.source_type : self->options.destination_type;
+    const gpuc_type value = gpu_computed_as(type);
+    const bool orders = op == GPUC_MIN || op == GPUC_MAX || is_arg(op);
+    self->variant.op = names[op];
+    self->variant.value = orders ? gpu_bits_of(value) : value;
+    if (orders && GPUC_TYPE_FAMILY(type) == GPUC_SIGNED)
+        self->options.flip = gpu_all_bits(value) / 2 + 1;
+    if (op == GPUC_MAX || op == GPUC_ARGMAX || op == GPUC_AND)
+        self->options.flip ^= gpu_all_bits(value);
+}
+
+/* See kernels/gpu/tagged.h. */
+static uint64_t value_size(const gpuc_task *task, gpuc_type element)
+{
+    uint64_t words = gpu_divide_up(GPUC_TYPE_SIZE(element), 4) + 1 + (is_arg(task->op) ? 2 : 0);
+    for (const gpuc_argument *argument = task->function ? task->function->arguments : NULL;
+         argument && argument->role; argument++)
+        if (argument->role == GPUC_PARAMETER)
+            words += gpu_divide_up(GPUC_TYPE_SIZE(argument->type), 4);
+    return 4 * words;
+}
+
+static fold start_fold(gpu_planner *planner, const char *kernel, const char *mode, gpu_shape shape)
+{
+    const gpuc_task *task = planner->task;
+    const gpuc_type source = task->operands[GPUC_SOURCE].type;
+    fold self = {
+        .planner = planner,
+        .variant = {.kernel = kernel, .mode = mode, .function = task->function, .map = task->map},
+        .options = {.destination_type = task->operands[GPUC_DESTINATION].type,
+                    .source_type = task->map ? task->map->result : source,
+                    .seeded = (task->uses & GPUC_USES_VALUE) != 0}};
+    gpu_variant *variant = &self.variant;
+    if (task->map) {
+        variant->source = source;
+        variant->second = task->operands[GPUC_SECOND].type;
+    }
+    choose_operator(&self);
+    const uint64_t size = value_size(task, variant->value);
+    self.value = GPUC_BYTES(size);
+
+    /* A run, as it is loaded and as it is combined, has to fit in a thread's registers. */
+    const uint64_t loaded = GPUC_TYPE_SIZE(variant->source) + GPUC_TYPE_SIZE(variant->second);
+    gpu_set_run_shape(planner, variant, shape, size);
+    while (variant->items > 1 && variant->items * (size > loaded ? size : loaded) > 160)
+        variant->items /= 2;
+    return self;
+}
+
+static gpu_launch *add_launch(const fold *self, uint64_t blocks, gpu_extent extent,
+                              const gpuc_operand *destination, const gpuc_operand *source)
+{
+    const gpuc_task *task = self->planner->task;
+    gpu_launch *launch = gpu_add_launch(self->planner, &self->variant, blocks, extent);
+    gpu_bind(launch, GPU_DESTINATION, destination);
+    gpu_bind(launch, GPU_SOURCE, source);
+    gpu_bind(launch, GPU_SECOND, &task->operands[GPUC_SECOND]);
+    gpu_bind(launch, GPU_SPARE, &self->marks);
+    gpu_arguments *arguments = &launch->arguments;
+    memcpy(arguments->value, task->value, sizeof task->value);
+    memcpy(arguments->parameter, task->parameter, sizeof task->parameter);
+    arguments->value[0] &= gpu_all_bits(self->options.destination_type);
+    arguments->options.fold = self->options;
+    return launch;
+}
+
+/* Every operand but the task's own holds the kernel's gpu_values. */
+static gpu_launch *add_tiles(const fold *self, gpu_extent extent, const gpuc_operand *destination,
+                             const gpuc_operand *source, bool reducing)
+{
+    const gpuc_task *task = self->planner->task;
+    gpu_launch *launch = add_launch(self, gpu_divide_up(extent.count, gpu_tile_of(&self->variant)),
+                                    extent, destination, source);
+    gpu_fold_options *options = &launch->arguments.options.fold;
+    options->raw_source = source != &task->operands[GPUC_SOURCE];
+    options->raw_destination = destination != &task->operands[GPUC_DESTINATION];
+    options->reducing = reducing;
+    options->exclusive = task->uses & GPUC_USES_EXCLUSIVE && !options->raw_destination;
+    return launch;
+}
+
+/* Writes the total of each tile to scratch, and leaves their extent in `extent`. */
+static gpuc_operand add_totals(const fold *self, gpu_extent *extent, const gpuc_operand *source)
+{
+    const gpu_extent whole = *extent;
+    *extent = gpu_coarsen(whole, gpu_tile_of(&self->variant));
+    const gpuc_operand totals = gpu_take_scratch(self->planner, self->value, extent->count);
+    add_tiles(self, whole, &totals, source, true);
+    return totals;
+}
+
+void gpu_plan_any_reduce(gpu_planner *planner)
+{
+    const gpuc_task *task = planner->task;
+    const fold self = start_fold(planner, "fold", NULL, planner->target->shapes.reduce);
+    gpu_extent extent = gpu_task_extent(task);
+    const gpuc_operand *source = &task->operands[GPUC_SOURCE];
+    gpuc_operand totals;
+    for (; extent.count > gpu_tile_of(&self.variant); source = &totals)
+        totals = add_totals(&self, &extent, source);
+    add_tiles(&self, extent, &task->operands[GPUC_DESTINATION], source, true);
+}
+
+static void add_scan(const fold *self, gpu_extent extent, const gpuc_operand *destination,
+                     const gpuc_operand *source)
+{
+    const uint64_t tiles = gpu_divide_up(extent.count, gpu_tile_of(&self->variant));
+    gpuc_operand state = {0};
+    if (tiles > 1 && self->planner->target->look_back) {
+        state = gpu_add_look_back(self->planner, self->value, tiles);
+    } else if (tiles > 1) {
+        gpu_extent totals = extent;
+        state = add_totals(self, &totals, source);
+        add_scan(self, totals, &state, &state);
+    }
+    gpu_bind(add_tiles(self, extent, destination, source, false), GPU_STATE, &state);
+}
+
+/* Checks the task's offsets, and gives the words of kernels/gpu/starts.h. */
+static gpuc_operand add_starts(gpu_planner *planner, bool reducing)
+{
+    const gpuc_task *task = planner->task;
+    const gpuc_operand *offsets = &task->operands[GPUC_TABLE];
+    const gpuc_operand words = gpu_add_zeros(planner, reducing ? 1 : task->count / 32 + 1);
+    gpu_variant variant = {.kernel = "starts"};
+    gpu_set_run_shape(planner, &variant, planner->target->shapes.scan, 0);
+    gpu_launch *launch = gpu_add_task_launch(planner, &variant,
+                                             gpu_divide_up(offsets->count, gpu_tile_of(&variant)));
+    gpu_bind(launch, GPU_SPARE, &words);
+    launch->arguments.options.fold =
+        (gpu_fold_options){.reducing = reducing, .offset_type = offsets->type};
+    return words;
+}
+
+void gpu_plan_any_scan(gpu_planner *planner)
+{
+    const gpuc_task *task = planner->task;
+    fold self = start_fold(planner, "fold", task->kind == GPUC_CMD_SCAN ? NULL : "segmented",
+                           planner->target->shapes.scan);
+    if (task->kind == GPUC_CMD_SCAN_SEGMENTS)
+        self.marks = add_starts(planner, false);
+    else if (task->kind == GPUC_CMD_SCAN_BY_KEY)
+        self.marks = gpu_add_marks(planner, &task->operands[GPUC_THIRD], NULL, true).bits;
+    if (task->count)
+        add_scan(&self, gpu_task_extent(task), &task->operands[GPUC_DESTINATION],
+                 &task->operands[GPUC_SOURCE]);
+}
+
+/* See kernels/gpu/segments.h. Offsets that are not the task's are counted by its count. */
+static void add_segments(const fold *self, const gpuc_operand *results, const gpuc_operand *offsets,
+                         uint64_t segments)
+{
+    const gpuc_task *task = self->planner->task;
+    uint64_t places = 0, levels = 0;
+    for (uint64_t span = GPU_PIECE; span < task->count; span *= GPU_PIECE, levels++)
+        places += 2 * (task->count / span) + 2;
+    const gpuc_operand state = gpu_take_scratch(self->planner, self->value, places);
+
+    for (uint64_t i = 1; i <= levels + 1; i++) {
+        const uint64_t level = i <= levels ? i : 0;
+        const uint64_t threads =
+            level ? gpu_divide_up(task->count, UINT64_C(1) << GPU_PIECE_BITS * level) : segments;
+        gpu_launch *launch =
+            add_launch(self, gpu_divide_up(threads, self->variant.threads), gpu_task_extent(task),
+                       results, &task->operands[GPUC_SOURCE]);
+        gpu_bind(launch, GPU_TABLE, offsets);
+        if (levels)
+            gpu_bind(launch, GPU_STATE, &state);
+        launch->arguments.options.fold.level = level;
+        launch->arguments.options.fold.offset_type = offsets->type;
+        if (!self->options.checked) {
+            gpu_bind(launch, GPU_TABLE_LIMIT, &task->operands[GPUC_COUNT]);
+            launch->arguments.table_count = segments;
+            launch->arguments.table_limited = true;
+        }
+    }
+}
+
+void gpu_plan_reduce_segments(gpu_planner *planner)
+{
+    const gpuc_operand *operands = planner->task->operands;
+    fold self = start_fold(planner, "segments", NULL, planner->target->shapes.reduce);
+    self.marks = add_starts(planner, true);
+    self.options.checked = true;
+    add_segments(&self, &operands[GPUC_DESTINATION], &operands[GPUC_TABLE],
+                 operands[GPUC_DESTINATION].count);
+}
+
+void gpu_plan_reduce_by_key(gpu_planner *planner)
+{
+    const gpuc_task *task = planner->task;
+    const gpuc_operand *keys = &task->operands[GPUC_THIRD];
+    const fold self = start_fold(planner, "segments", NULL, planner->target->shapes.reduce);
+    const gpu_marks marks = gpu_add_marks(planner, keys, NULL, true);
+    gpu_count_marks(planner, &marks);
+    const gpuc_operand offsets =
+        gpu_add_run_offsets(planner, &marks, task->count >> 32 ? GPUC_U64 : GPUC_U32);
+
+    const gpuc_operand results = gpu_outlet(planner, GPUC_DESTINATION);
+    add_segments(&self, &results, &offsets, task->count);
+    if (task->uses & GPUC_USES_SECOND_DESTINATION) {
+        const gpuc_operand firsts = gpu_outlet(planner, GPUC_SECOND_DESTINATION);
+        gpu_add_pack(planner, &marks, &firsts, keys);
+        gpu_deliver(planner, GPUC_SECOND_DESTINATION, &firsts, gpu_packed_extent(task));
+    }
+    gpu_deliver(planner, GPUC_DESTINATION, &results, gpu_packed_extent(task));
+}

@@ -1,0 +1,30 @@
+/* Partition, run_lengths, and the selects and uniques that select.h does not take. */
+#include "marks.h"
+
+void gpu_plan_pack(gpu_planner *planner)
+{
+    const gpuc_task *task = planner->task;
+    const gpuc_operand *source = &task->operands[GPUC_SOURCE];
+    const bool unique = task->kind == GPUC_CMD_UNIQUE || task->kind == GPUC_CMD_RUN_LENGTHS;
+    const gpu_marks marks =
+        gpu_add_marks(planner, unique || task->function ? source : &task->operands[GPUC_SECOND],
+                      task->function, unique);
+    gpu_count_marks(planner, &marks);
+
+    const gpuc_operand outlet = gpu_outlet(planner, GPUC_DESTINATION);
+    gpu_add_pack(planner, &marks, &outlet, task->uses & GPUC_USES_INDICES ? NULL : source);
+    const gpu_extent extent =
+        task->kind == GPUC_CMD_PARTITION ? gpu_task_extent(task) : gpu_packed_extent(task);
+
+    if (task->kind == GPUC_CMD_RUN_LENGTHS) {
+        const gpuc_operand *lengths = &task->operands[GPUC_SECOND_DESTINATION];
+        gpuc_operand ends = gpu_add_run_offsets(planner, &marks, lengths->type);
+        ends.start.offset += GPUC_TYPE_SIZE(ends.type);
+        gpu_add_differences(planner, lengths, &ends, extent);
+    } else if (task->uses & GPUC_USES_SECOND_DESTINATION) {
+        const gpuc_operand values = gpu_outlet(planner, GPUC_SECOND_DESTINATION);
+        gpu_add_pack(planner, &marks, &values, &task->operands[GPUC_SECOND]);
+        gpu_deliver(planner, GPUC_SECOND_DESTINATION, &values, extent);
+    }
+    gpu_deliver(planner, GPUC_DESTINATION, &outlet, extent);
+}
