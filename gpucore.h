@@ -2770,19 +2770,31 @@ static inline gpuc__formula gpuc__formula_of(const gpuc__lanewise *lanewise, uin
 GPUC__SHARED void gpuc__apply(const gpuc__run *run, const gpuc__formula *formula, char *out,
                               const char *left, const char *right, size_t count);
 
+/* One expression needs few of gcc's passes, and the rest would double the time to compile it. On
+ * x86-64 the portable loops serve only processors from before AVX2, and stay scalar. */
+#ifdef __clang__
+#define GPUC__LIGHTLY(...)
+#else
+#define GPUC__LIGHTLY(...) \
+    __attribute__((optimize(__VA_ARGS__, "fp-contract=off", "no-trapping-math")))
+#endif
+#define GPUC__VECTORISED GPUC__LIGHTLY("O1", "tree-loop-vectorize", "vect-cost-model=dynamic")
+
 /* GPUC__LANEWISE(name, to, from, expression) defines the gpuc__lanewise `name`. The expression has
- * the elements `a` and `b` and the constants `p` and `q`, all of the type `from`, and the bits of
- * the constants `r`, `s` and `t`. GPUC__SCALARWISE is for what gains little from AVX2. */
+ * the elements `a` and `b` and the constants `p` and `q`, all of the type `from`; the uint32_t
+ * `r`; and the uint64_ts `s` and `t`. GPUC__SCALARWISE is for what gains little from AVX2. */
 // clang-format off
 #define GPUC__LANEWISE_LOOP(name, attributes, to, from, ...)                                       \
     attributes static void name(char *out, const char *left, const char *right, size_t blocks,     \
                                 const uint64_t *constants)                                         \
     {                                                                                              \
         GPUC__UNFUSED                                                                              \
-        __attribute__((unused)) const uint64_t r = constants[2], s = constants[3], t = constants[4]; \
+        uint32_t r;                                                                                \
+        __attribute__((unused)) const uint64_t s = constants[3], t = constants[4];                 \
         from p, q;                                                                                 \
         __builtin_memcpy(&p, &constants[0], sizeof p);                                             \
         __builtin_memcpy(&q, &constants[1], sizeof q);                                             \
+        __builtin_memcpy(&r, &constants[2], sizeof r);                                             \
         GPUC__INDEPENDENT                                                                          \
         for (size_t i = 0; i < blocks * GPUC__LANEWISE_BLOCK; i++) {                               \
             __attribute__((unused)) const from a = ((const from *)(const void *)left)[i],          \
@@ -2791,13 +2803,13 @@ GPUC__SHARED void gpuc__apply(const gpuc__run *run, const gpuc__formula *formula
         }                                                                                          \
     }
 #define GPUC__SCALARWISE(name, to, from, ...)                                                      \
-    GPUC__QUIETLY(GPUC__LANEWISE_LOOP(name##_portable, GPUC__OPTIMIZED, to, from, __VA_ARGS__))    \
+    GPUC__QUIETLY(GPUC__LANEWISE_LOOP(name##_portable, GPUC__VECTORISED, to, from, __VA_ARGS__))    \
     static const gpuc__lanewise name = {{name##_portable, name##_portable}, sizeof(to), sizeof(from)}
 #ifdef __x86_64__
 #define GPUC__LANEWISE(name, to, from, ...)                                                        \
     GPUC__QUIETLY(                                                                                 \
-        GPUC__LANEWISE_LOOP(name##_portable, GPUC__OPTIMIZED, to, from, __VA_ARGS__)               \
-        GPUC__LANEWISE_LOOP(name##_wide, GPUC__OPTIMIZED GPUC__TARGET_AVX2, to, from, __VA_ARGS__)) \
+        GPUC__LANEWISE_LOOP(name##_portable, GPUC__LIGHTLY("Og"), to, from, __VA_ARGS__)               \
+        GPUC__LANEWISE_LOOP(name##_wide, GPUC__VECTORISED GPUC__TARGET_AVX2, to, from, __VA_ARGS__)) \
     static const gpuc__lanewise name = {{name##_portable, name##_wide}, sizeof(to), sizeof(from)}
 #else
 #define GPUC__LANEWISE GPUC__SCALARWISE
@@ -2836,10 +2848,10 @@ GPUC__INLINE double gpuc__canonical_f64(double value)
          ? (nan)                               \
          : GPUC__LESSER_BITS(real, (a) ^ (flip), (b) ^ (flip)) ^ (flip))
 
-/* A comparison holds for some of these. A greater-than is a less-than, the other way round. */
-enum { GPUC__IF_LESS = 1, GPUC__IF_EQUAL = 2, GPUC__IF_NEITHER = 4 };
-#define GPUC__HOLDS(a, b, cases) \
-    (((a) < (b) ? (cases) : (a) == (b) ? (cases) >> 1 : (cases) >> 2) & 1)
+/* Every comparison is made of these, as the constants choose. A greater-than is a less-than, the
+ * other way round. */
+#define GPUC__HOLDS(a, b, if_less, if_equal, inverted) \
+    (uint32_t)(((a) < (b) ? (if_less) : 0) | ((a) == (b) ? (if_equal) : 0)) ^ (inverted)
 
 /* A sum is a difference when `p` negates b. A min is a max, or unsigned, when `p` flips the order;
  * and the absolute value is a max in which `q` negates b. */
@@ -2856,10 +2868,10 @@ GPUC__LANEWISE(gpuc__min_32, uint32_t, uint32_t, (int32_t)(a ^ p) < (int32_t)(((
 GPUC__LANEWISE(gpuc__min_64, uint64_t, uint64_t, (int64_t)(a ^ p) < (int64_t)(((b ^ q) - q) ^ p) ? a : (b ^ q) - q);
 GPUC__LANEWISE(gpuc__min_f32, uint32_t, uint32_t, GPUC__FLOAT_MIN(gpuc__f32_from_bits, GPUC_NAN_F32, a, b ^ q, p));
 GPUC__LANEWISE(gpuc__min_f64, uint64_t, uint64_t, GPUC__FLOAT_MIN(gpuc__f64_from_bits, GPUC_NAN_F64, a, b ^ q, p));
-GPUC__LANEWISE(gpuc__compare_32, uint8_t, int32_t, GPUC__HOLDS(a ^ p, b ^ p, q));
-GPUC__LANEWISE(gpuc__compare_64, uint8_t, int64_t, GPUC__HOLDS(a ^ p, b ^ p, q));
-GPUC__LANEWISE(gpuc__compare_f32, uint8_t, uint32_t, GPUC__HOLDS(gpuc__f32_from_bits(a), gpuc__f32_from_bits(b), q));
-GPUC__LANEWISE(gpuc__compare_f64, uint8_t, uint64_t, GPUC__HOLDS(gpuc__f64_from_bits(a), gpuc__f64_from_bits(b), q));
+GPUC__LANEWISE(gpuc__compare_32, uint32_t, int32_t, GPUC__HOLDS(a ^ p, b ^ p, q & 1, q >> 1, r));
+GPUC__LANEWISE(gpuc__compare_64, uint32_t, int64_t, GPUC__HOLDS(a ^ p, b ^ p, q & 1, q >> 1, r));
+GPUC__LANEWISE(gpuc__compare_f32, uint32_t, uint32_t, GPUC__HOLDS(gpuc__f32_from_bits(a), gpuc__f32_from_bits(b), q & 1, q >> 1, r));
+GPUC__LANEWISE(gpuc__compare_f64, uint32_t, uint64_t, GPUC__HOLDS(gpuc__f64_from_bits(a), gpuc__f64_from_bits(b), q & 1, q >> 1, r));
 GPUC__SCALARWISE(gpuc__quotient_i32, uint32_t, int32_t, b == -1 ? -(uint32_t)a : b ? (uint32_t)(a / b) : 0);
 GPUC__SCALARWISE(gpuc__quotient_i64, uint64_t, int64_t, b == -1 ? -(uint64_t)a : b ? (uint64_t)(a / b) : 0);
 GPUC__SCALARWISE(gpuc__quotient_u32, uint32_t, uint32_t, b ? a / b : 0);
@@ -2899,11 +2911,11 @@ GPUC__LANEWISE(gpuc__root_f64, double, double, gpuc__canonical_f64(__builtin_sqr
 
 static gpuc__formula gpuc__comparison(gpuc_operator op, const gpuc__lanewise *loop, uint64_t order)
 {
-    const uint64_t less = op == GPUC_EQUAL ? 0 : GPUC__IF_LESS;
-    const uint64_t equal =
-        op == GPUC_EQUAL || op == GPUC_LESS_EQUAL || op == GPUC_GREATER_EQUAL ? GPUC__IF_EQUAL : 0;
-    return gpuc__formula_of(loop, order,
-                            less | equal | (op == GPUC_UNEQUAL ? GPUC__IF_NEITHER : 0));
+    const bool ordered = op != GPUC_EQUAL && op != GPUC_UNEQUAL;
+    const bool strict = op == GPUC_LESS || op == GPUC_GREATER;
+    const gpuc__formula formula = {
+        loop, {order, (ordered ? 1U : 0) | (strict ? 0 : 2U), op == GPUC_UNEQUAL}};
+    return formula;
 }
 
 /* For a type of 32 or 64 bits. To negate, it multiplies, and the caller supplies the -1. */
@@ -2989,8 +3001,8 @@ static void gpuc__cpu_compute(gpuc__run *run)
         job.constant = run->workspace->input;
     }
     run->job = &job;
-    gpuc__generate_all(run, job.formula.lanewise->out_size == 1 ? (gpuc_type)GPUC_U8 : type, most,
-                       gpuc__generate_computed);
+    const bool compares = task->op >= GPUC_EQUAL && task->op <= GPUC_GREATER_EQUAL;
+    gpuc__generate_all(run, compares ? (gpuc_type)GPUC_U32 : type, most, gpuc__generate_computed);
 }
 
 static bool gpuc__in_place(const gpuc_task *task)
@@ -3059,14 +3071,20 @@ GPUC__DEFINE_KERNEL(gpuc__adjacent_difference_kernel, gpuc__cpu_adjacent_differe
  * rounds to the nearest. One before it that must drop bits rounds to odd, which keeps the last step
  * from seeing a tie that was not there. */
 
+/* Given a ?:, gcc moves float operations under a branch, and then does not vectorise. */
+GPUC__INLINE uint32_t gpuc__blend(bool condition, uint32_t yes, uint32_t no)
+{
+    return no ^ ((yes ^ no) & (condition ? UINT32_MAX : 0));
+}
+
 GPUC__INLINE uint32_t gpuc__f16_widened(uint32_t half)
 {
     const int32_t shifted = (int32_t)(half & 0x7fff) << 13;
     const uint32_t normal = (uint32_t)shifted + (112 << 23);
     const uint32_t tiny = gpuc__f32_to_bits(gpuc__f32_from_bits(normal + (1 << 23)) - 1.0F / 16384);
-    const uint32_t finite = shifted < 1 << 23 ? tiny : normal;
-    const uint32_t bits = (shifted == 31 << 23 ? 0x7f800000 : finite) | half >> 15 << 31;
-    return shifted > 31 << 23 ? GPUC_NAN_F32 : bits;
+    const uint32_t finite = gpuc__blend(shifted < 1 << 23, tiny, normal);
+    const uint32_t bits = (gpuc__blend(shifted == 31 << 23, 0x7f800000, finite)) | half >> 15 << 31;
+    return gpuc__blend(shifted > 31 << 23, GPUC_NAN_F32, bits);
 }
 
 /* Adding 0.5 leaves the last place of a denormal f16 in that of the f32. */
@@ -3075,8 +3093,9 @@ GPUC__INLINE uint32_t gpuc__f16_rounded(uint32_t bits)
     const uint32_t size = bits & 0x7fffffff;
     const uint32_t tiny = gpuc__f32_to_bits(gpuc__f32_from_bits(size) + 0.5F) - 0x3f000000;
     const uint32_t normal = (size - (112 << 23) + 0xfff + (size >> 13 & 1)) >> 13;
-    const uint32_t half = (int32_t)size < 113 << 23 ? tiny : normal < 0x7c00 ? normal : 0x7c00;
-    return (int32_t)size > 0x7f800000 ? GPUC_NAN_F16 : half | bits >> 31 << 15;
+    const uint32_t half =
+        gpuc__blend((int32_t)size < 113 << 23, tiny, normal < 0x7c00 ? normal : 0x7c00);
+    return gpuc__blend((int32_t)size > 0x7f800000, GPUC_NAN_F16, half | bits >> 31 << 15);
 }
 
 GPUC__INLINE uint32_t gpuc__f32_rounded_to_odd(double value)
@@ -3510,29 +3529,10 @@ GPUC__SHARED void gpuc__search(const gpuc__run *run, uint64_t *places, uint64_t 
 
 __extension__ typedef unsigned __int128 gpuc__u128;
 
-/* (distance * bins + 1/2) / span is 1 / (2 * span) or more from a whole number, so f64s, which err
- * by less while bins * span is below 2^50, find its whole part. */
-GPUC__INLINE int32_t gpuc__near_bin(double distance, uint64_t bins, uint64_t inverse)
+/* From the distance above the lower end, which is `span` for what is outside. */
+GPUC__INLINE uint32_t gpuc__scaled_bin(uint32_t distance, uint32_t factor, uint64_t shift)
 {
-    return (int32_t)((distance * (double)(int64_t)bins + 0.5) * gpuc__f64_from_bits(inverse));
-}
-
-GPUC__INLINE uint32_t gpuc__bin_of_32(uint32_t distance, uint32_t last, uint64_t bins,
-                                      uint64_t inverse)
-{
-    const uint32_t inside = distance < last ? distance : last;
-    const int32_t bin =
-        gpuc__near_bin((int32_t)(inside ^ 0x80000000) + 2147483648.0, bins, inverse);
-    return distance == inside ? (uint32_t)bin : (uint32_t)bins;
-}
-
-GPUC__INLINE uint32_t gpuc__bin_of_64(uint64_t distance, uint64_t last, uint64_t bins,
-                                      uint64_t inverse)
-{
-    const uint64_t two_to_52 = UINT64_C(0x433) << 52,
-                   inside = distance > last ? last + 1 : distance;
-    return (uint32_t)gpuc__near_bin(
-        gpuc__f64_from_bits(inside | two_to_52) - gpuc__f64_from_bits(two_to_52), bins, inverse);
+    return (uint32_t)((uint64_t)distance * factor >> shift);
 }
 
 /* `whole` and `fraction` are bins / span, cut to 64 binary places: the guess is right or 1 too low.
@@ -3558,13 +3558,12 @@ GPUC__INLINE uint64_t gpuc__exact_bin(uint64_t distance, uint64_t span, uint64_t
 GPUC__DEFINE_FLOAT_BIN(gpuc__bin_of_f32, float)
 GPUC__DEFINE_FLOAT_BIN(gpuc__bin_of_f64, double)
 
-/* In each, `r` is the count of bins. */
 // clang-format off
-GPUC__LANEWISE(gpuc__bins_of_32, uint32_t, uint32_t, gpuc__bin_of_32(a - p, q, r, s));
-GPUC__LANEWISE(gpuc__bins_of_64, uint32_t, uint64_t, gpuc__bin_of_64(a - p, q, r, s));
+GPUC__LANEWISE(gpuc__bins_of_32, uint32_t, uint32_t, gpuc__scaled_bin(a - p < q ? a - p : q, r, s));
+GPUC__LANEWISE(gpuc__bins_of_64, uint32_t, uint64_t, gpuc__scaled_bin((uint32_t)(a - p < q ? a - p : q), r, s));
 GPUC__SCALARWISE(gpuc__exact_bins, uint32_t, uint64_t, gpuc__exact_bin(a - p, q, r, s, t));
-GPUC__LANEWISE(gpuc__bins_of_f32, uint32_t, float, gpuc__bin_of_f32(a, p, q, (uint32_t)r, gpuc__f32_from_bits((uint32_t)s)));
-GPUC__LANEWISE(gpuc__bins_of_f64, uint32_t, double, gpuc__bin_of_f64(a, p, q, (uint32_t)r, gpuc__f64_from_bits(s)));
+GPUC__LANEWISE(gpuc__bins_of_f32, uint32_t, float, gpuc__bin_of_f32(a, p, q, r, gpuc__f32_from_bits((uint32_t)s)));
+GPUC__LANEWISE(gpuc__bins_of_f64, uint32_t, double, gpuc__bin_of_f64(a, p, q, r, gpuc__f64_from_bits(s)));
 // clang-format on
 
 enum {
@@ -3584,20 +3583,33 @@ typedef struct gpuc__histogram {
     uint32_t *tallies; /* how many are in use */
 } gpuc__histogram;
 
+/* Looks for a factor of 32 bits and a shift that give every distance up to `span` its exact bin.
+ * They do when the factor's excess over bins / span cannot add up to 1 / span. */
+static bool gpuc__find_factor(uint64_t span, uint64_t bins, uint64_t *factor, uint64_t *shift)
+{
+    if (span > UINT32_MAX)
+        return false;
+    *shift = (uint64_t)(31 + __builtin_clzll(bins) - __builtin_clzll(span));
+    const gpuc__u128 scaled = (gpuc__u128)bins << *shift;
+    *factor = (uint64_t)((scaled + span - 1) / span);
+    return *factor <= UINT32_MAX && !((*factor * span - (uint64_t)scaled) * span >> *shift);
+}
+
 static void gpuc__choose_binning(const gpuc_task *task, gpuc__histogram *job)
 {
     const gpuc_type type = gpuc__computed_as(task->operands[GPUC_SOURCE].type);
     const uint64_t lower = task->value[0], span = task->value[1], bins = job->bins;
+    uint64_t factor, shift;
     gpuc__formula formula = {NULL, {lower, span, bins, task->step, 0}};
     if (gpuc__is_float(type)) {
         formula.lanewise = type == GPUC_F32 ? &gpuc__bins_of_f32 : &gpuc__bins_of_f64;
-    } else if (gpuc__extent(span, bins, 0) < UINT64_C(1) << 50 && bins <= INT32_MAX) {
+    } else if (gpuc__find_factor(span, bins, &factor, &shift)) {
         const uint64_t above_least = lower + (type == GPUC_I32 ? UINT64_C(1) << 31 : 0);
         const bool narrow =
             GPUC_TYPE_SIZE(type) == 4 && gpuc__extent(above_least, 1, span - 1) <= UINT32_MAX;
         formula.lanewise = narrow ? &gpuc__bins_of_32 : &gpuc__bins_of_64;
-        formula.constants[1] = span - 1;
-        formula.constants[3] = gpuc__f64_to_bits(1 / (double)span);
+        formula.constants[2] = factor;
+        formula.constants[3] = shift;
     } else {
         formula.lanewise = &gpuc__exact_bins;
         formula.constants[3] = bins / span;

@@ -14,10 +14,10 @@
          ? (nan)                               \
          : GPUC__LESSER_BITS(real, (a) ^ (flip), (b) ^ (flip)) ^ (flip))
 
-/* A comparison holds for some of these. A greater-than is a less-than, the other way round. */
-enum { GPUC__IF_LESS = 1, GPUC__IF_EQUAL = 2, GPUC__IF_NEITHER = 4 };
-#define GPUC__HOLDS(a, b, cases) \
-    (((a) < (b) ? (cases) : (a) == (b) ? (cases) >> 1 : (cases) >> 2) & 1)
+/* Every comparison is made of these, as the constants choose. A greater-than is a less-than, the
+ * other way round. */
+#define GPUC__HOLDS(a, b, if_less, if_equal, inverted) \
+    (uint32_t)(((a) < (b) ? (if_less) : 0) | ((a) == (b) ? (if_equal) : 0)) ^ (inverted)
 
 /* A sum is a difference when `p` negates b. A min is a max, or unsigned, when `p` flips the order;
  * and the absolute value is a max in which `q` negates b. */
@@ -34,10 +34,10 @@ GPUC__LANEWISE(gpuc__min_32, uint32_t, uint32_t, (int32_t)(a ^ p) < (int32_t)(((
 GPUC__LANEWISE(gpuc__min_64, uint64_t, uint64_t, (int64_t)(a ^ p) < (int64_t)(((b ^ q) - q) ^ p) ? a : (b ^ q) - q);
 GPUC__LANEWISE(gpuc__min_f32, uint32_t, uint32_t, GPUC__FLOAT_MIN(gpuc__f32_from_bits, GPUC_NAN_F32, a, b ^ q, p));
 GPUC__LANEWISE(gpuc__min_f64, uint64_t, uint64_t, GPUC__FLOAT_MIN(gpuc__f64_from_bits, GPUC_NAN_F64, a, b ^ q, p));
-GPUC__LANEWISE(gpuc__compare_32, uint8_t, int32_t, GPUC__HOLDS(a ^ p, b ^ p, q));
-GPUC__LANEWISE(gpuc__compare_64, uint8_t, int64_t, GPUC__HOLDS(a ^ p, b ^ p, q));
-GPUC__LANEWISE(gpuc__compare_f32, uint8_t, uint32_t, GPUC__HOLDS(gpuc__f32_from_bits(a), gpuc__f32_from_bits(b), q));
-GPUC__LANEWISE(gpuc__compare_f64, uint8_t, uint64_t, GPUC__HOLDS(gpuc__f64_from_bits(a), gpuc__f64_from_bits(b), q));
+GPUC__LANEWISE(gpuc__compare_32, uint32_t, int32_t, GPUC__HOLDS(a ^ p, b ^ p, q & 1, q >> 1, r));
+GPUC__LANEWISE(gpuc__compare_64, uint32_t, int64_t, GPUC__HOLDS(a ^ p, b ^ p, q & 1, q >> 1, r));
+GPUC__LANEWISE(gpuc__compare_f32, uint32_t, uint32_t, GPUC__HOLDS(gpuc__f32_from_bits(a), gpuc__f32_from_bits(b), q & 1, q >> 1, r));
+GPUC__LANEWISE(gpuc__compare_f64, uint32_t, uint64_t, GPUC__HOLDS(gpuc__f64_from_bits(a), gpuc__f64_from_bits(b), q & 1, q >> 1, r));
 GPUC__SCALARWISE(gpuc__quotient_i32, uint32_t, int32_t, b == -1 ? -(uint32_t)a : b ? (uint32_t)(a / b) : 0);
 GPUC__SCALARWISE(gpuc__quotient_i64, uint64_t, int64_t, b == -1 ? -(uint64_t)a : b ? (uint64_t)(a / b) : 0);
 GPUC__SCALARWISE(gpuc__quotient_u32, uint32_t, uint32_t, b ? a / b : 0);
@@ -77,11 +77,11 @@ GPUC__LANEWISE(gpuc__root_f64, double, double, gpuc__canonical_f64(__builtin_sqr
 
 static gpuc__formula gpuc__comparison(gpuc_operator op, const gpuc__lanewise *loop, uint64_t order)
 {
-    const uint64_t less = op == GPUC_EQUAL ? 0 : GPUC__IF_LESS;
-    const uint64_t equal =
-        op == GPUC_EQUAL || op == GPUC_LESS_EQUAL || op == GPUC_GREATER_EQUAL ? GPUC__IF_EQUAL : 0;
-    return gpuc__formula_of(loop, order,
-                            less | equal | (op == GPUC_UNEQUAL ? GPUC__IF_NEITHER : 0));
+    const bool ordered = op != GPUC_EQUAL && op != GPUC_UNEQUAL;
+    const bool strict = op == GPUC_LESS || op == GPUC_GREATER;
+    const gpuc__formula formula = {
+        loop, {order, (ordered ? 1U : 0) | (strict ? 0 : 2U), op == GPUC_UNEQUAL}};
+    return formula;
 }
 
 /* For a type of 32 or 64 bits. To negate, it multiplies, and the caller supplies the -1. */
@@ -167,8 +167,8 @@ static void gpuc__cpu_compute(gpuc__run *run)
         job.constant = run->workspace->input;
     }
     run->job = &job;
-    gpuc__generate_all(run, job.formula.lanewise->out_size == 1 ? (gpuc_type)GPUC_U8 : type, most,
-                       gpuc__generate_computed);
+    const bool compares = task->op >= GPUC_EQUAL && task->op <= GPUC_GREATER_EQUAL;
+    gpuc__generate_all(run, compares ? (gpuc_type)GPUC_U32 : type, most, gpuc__generate_computed);
 }
 
 static bool gpuc__in_place(const gpuc_task *task)

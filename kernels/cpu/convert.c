@@ -6,14 +6,20 @@
 #include "kernels.h"
 #include "lanewise.h"
 
+/* Given a ?:, gcc moves float operations under a branch, and then does not vectorise. */
+GPUC__INLINE uint32_t gpuc__blend(bool condition, uint32_t yes, uint32_t no)
+{
+    return no ^ ((yes ^ no) & (condition ? UINT32_MAX : 0));
+}
+
 GPUC__INLINE uint32_t gpuc__f16_widened(uint32_t half)
 {
     const int32_t shifted = (int32_t)(half & 0x7fff) << 13;
     const uint32_t normal = (uint32_t)shifted + (112 << 23);
     const uint32_t tiny = gpuc__f32_to_bits(gpuc__f32_from_bits(normal + (1 << 23)) - 1.0F / 16384);
-    const uint32_t finite = shifted < 1 << 23 ? tiny : normal;
-    const uint32_t bits = (shifted == 31 << 23 ? 0x7f800000 : finite) | half >> 15 << 31;
-    return shifted > 31 << 23 ? GPUC_NAN_F32 : bits;
+    const uint32_t finite = gpuc__blend(shifted < 1 << 23, tiny, normal);
+    const uint32_t bits = (gpuc__blend(shifted == 31 << 23, 0x7f800000, finite)) | half >> 15 << 31;
+    return gpuc__blend(shifted > 31 << 23, GPUC_NAN_F32, bits);
 }
 
 /* Adding 0.5 leaves the last place of a denormal f16 in that of the f32. */
@@ -22,8 +28,9 @@ GPUC__INLINE uint32_t gpuc__f16_rounded(uint32_t bits)
     const uint32_t size = bits & 0x7fffffff;
     const uint32_t tiny = gpuc__f32_to_bits(gpuc__f32_from_bits(size) + 0.5F) - 0x3f000000;
     const uint32_t normal = (size - (112 << 23) + 0xfff + (size >> 13 & 1)) >> 13;
-    const uint32_t half = (int32_t)size < 113 << 23 ? tiny : normal < 0x7c00 ? normal : 0x7c00;
-    return (int32_t)size > 0x7f800000 ? GPUC_NAN_F16 : half | bits >> 31 << 15;
+    const uint32_t half =
+        gpuc__blend((int32_t)size < 113 << 23, tiny, normal < 0x7c00 ? normal : 0x7c00);
+    return gpuc__blend((int32_t)size > 0x7f800000, GPUC_NAN_F16, half | bits >> 31 << 15);
 }
 
 GPUC__INLINE uint32_t gpuc__f32_rounded_to_odd(double value)

@@ -7,29 +7,10 @@
 
 __extension__ typedef unsigned __int128 gpuc__u128;
 
-/* (distance * bins + 1/2) / span is 1 / (2 * span) or more from a whole number, so f64s, which err
- * by less while bins * span is below 2^50, find its whole part. */
-GPUC__INLINE int32_t gpuc__near_bin(double distance, uint64_t bins, uint64_t inverse)
+/* From the distance above the lower end, which is `span` for what is outside. */
+GPUC__INLINE uint32_t gpuc__scaled_bin(uint32_t distance, uint32_t factor, uint64_t shift)
 {
-    return (int32_t)((distance * (double)(int64_t)bins + 0.5) * gpuc__f64_from_bits(inverse));
-}
-
-GPUC__INLINE uint32_t gpuc__bin_of_32(uint32_t distance, uint32_t last, uint64_t bins,
-                                      uint64_t inverse)
-{
-    const uint32_t inside = distance < last ? distance : last;
-    const int32_t bin =
-        gpuc__near_bin((int32_t)(inside ^ 0x80000000) + 2147483648.0, bins, inverse);
-    return distance == inside ? (uint32_t)bin : (uint32_t)bins;
-}
-
-GPUC__INLINE uint32_t gpuc__bin_of_64(uint64_t distance, uint64_t last, uint64_t bins,
-                                      uint64_t inverse)
-{
-    const uint64_t two_to_52 = UINT64_C(0x433) << 52,
-                   inside = distance > last ? last + 1 : distance;
-    return (uint32_t)gpuc__near_bin(
-        gpuc__f64_from_bits(inside | two_to_52) - gpuc__f64_from_bits(two_to_52), bins, inverse);
+    return (uint32_t)((uint64_t)distance * factor >> shift);
 }
 
 /* `whole` and `fraction` are bins / span, cut to 64 binary places: the guess is right or 1 too low.
@@ -55,13 +36,12 @@ GPUC__INLINE uint64_t gpuc__exact_bin(uint64_t distance, uint64_t span, uint64_t
 GPUC__DEFINE_FLOAT_BIN(gpuc__bin_of_f32, float)
 GPUC__DEFINE_FLOAT_BIN(gpuc__bin_of_f64, double)
 
-/* In each, `r` is the count of bins. */
 // clang-format off
-GPUC__LANEWISE(gpuc__bins_of_32, uint32_t, uint32_t, gpuc__bin_of_32(a - p, q, r, s));
-GPUC__LANEWISE(gpuc__bins_of_64, uint32_t, uint64_t, gpuc__bin_of_64(a - p, q, r, s));
+GPUC__LANEWISE(gpuc__bins_of_32, uint32_t, uint32_t, gpuc__scaled_bin(a - p < q ? a - p : q, r, s));
+GPUC__LANEWISE(gpuc__bins_of_64, uint32_t, uint64_t, gpuc__scaled_bin((uint32_t)(a - p < q ? a - p : q), r, s));
 GPUC__SCALARWISE(gpuc__exact_bins, uint32_t, uint64_t, gpuc__exact_bin(a - p, q, r, s, t));
-GPUC__LANEWISE(gpuc__bins_of_f32, uint32_t, float, gpuc__bin_of_f32(a, p, q, (uint32_t)r, gpuc__f32_from_bits((uint32_t)s)));
-GPUC__LANEWISE(gpuc__bins_of_f64, uint32_t, double, gpuc__bin_of_f64(a, p, q, (uint32_t)r, gpuc__f64_from_bits(s)));
+GPUC__LANEWISE(gpuc__bins_of_f32, uint32_t, float, gpuc__bin_of_f32(a, p, q, r, gpuc__f32_from_bits((uint32_t)s)));
+GPUC__LANEWISE(gpuc__bins_of_f64, uint32_t, double, gpuc__bin_of_f64(a, p, q, r, gpuc__f64_from_bits(s)));
 // clang-format on
 
 enum {
@@ -81,20 +61,33 @@ typedef struct gpuc__histogram {
     uint32_t *tallies; /* how many are in use */
 } gpuc__histogram;
 
+/* Looks for a factor of 32 bits and a shift that give every distance up to `span` its exact bin.
+ * They do when the factor's excess over bins / span cannot add up to 1 / span. */
+static bool gpuc__find_factor(uint64_t span, uint64_t bins, uint64_t *factor, uint64_t *shift)
+{
+    if (span > UINT32_MAX)
+        return false;
+    *shift = (uint64_t)(31 + __builtin_clzll(bins) - __builtin_clzll(span));
+    const gpuc__u128 scaled = (gpuc__u128)bins << *shift;
+    *factor = (uint64_t)((scaled + span - 1) / span);
+    return *factor <= UINT32_MAX && !((*factor * span - (uint64_t)scaled) * span >> *shift);
+}
+
 static void gpuc__choose_binning(const gpuc_task *task, gpuc__histogram *job)
 {
     const gpuc_type type = gpuc__computed_as(task->operands[GPUC_SOURCE].type);
     const uint64_t lower = task->value[0], span = task->value[1], bins = job->bins;
+    uint64_t factor, shift;
     gpuc__formula formula = {NULL, {lower, span, bins, task->step, 0}};
     if (gpuc__is_float(type)) {
         formula.lanewise = type == GPUC_F32 ? &gpuc__bins_of_f32 : &gpuc__bins_of_f64;
-    } else if (gpuc__extent(span, bins, 0) < UINT64_C(1) << 50 && bins <= INT32_MAX) {
+    } else if (gpuc__find_factor(span, bins, &factor, &shift)) {
         const uint64_t above_least = lower + (type == GPUC_I32 ? UINT64_C(1) << 31 : 0);
         const bool narrow =
             GPUC_TYPE_SIZE(type) == 4 && gpuc__extent(above_least, 1, span - 1) <= UINT32_MAX;
         formula.lanewise = narrow ? &gpuc__bins_of_32 : &gpuc__bins_of_64;
-        formula.constants[1] = span - 1;
-        formula.constants[3] = gpuc__f64_to_bits(1 / (double)span);
+        formula.constants[2] = factor;
+        formula.constants[3] = shift;
     } else {
         formula.lanewise = &gpuc__exact_bins;
         formula.constants[3] = bins / span;

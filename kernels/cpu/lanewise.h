@@ -30,19 +30,31 @@ static inline gpuc__formula gpuc__formula_of(const gpuc__lanewise *lanewise, uin
 GPUC__SHARED void gpuc__apply(const gpuc__run *run, const gpuc__formula *formula, char *out,
                               const char *left, const char *right, size_t count);
 
+/* One expression needs few of gcc's passes, and the rest would double the time to compile it. On
+ * x86-64 the portable loops serve only processors from before AVX2, and stay scalar. */
+#ifdef __clang__
+#define GPUC__LIGHTLY(...)
+#else
+#define GPUC__LIGHTLY(...) \
+    __attribute__((optimize(__VA_ARGS__, "fp-contract=off", "no-trapping-math")))
+#endif
+#define GPUC__VECTORISED GPUC__LIGHTLY("O1", "tree-loop-vectorize", "vect-cost-model=dynamic")
+
 /* GPUC__LANEWISE(name, to, from, expression) defines the gpuc__lanewise `name`. The expression has
- * the elements `a` and `b` and the constants `p` and `q`, all of the type `from`, and the bits of
- * the constants `r`, `s` and `t`. GPUC__SCALARWISE is for what gains little from AVX2. */
+ * the elements `a` and `b` and the constants `p` and `q`, all of the type `from`; the uint32_t
+ * `r`; and the uint64_ts `s` and `t`. GPUC__SCALARWISE is for what gains little from AVX2. */
 // clang-format off
 #define GPUC__LANEWISE_LOOP(name, attributes, to, from, ...)                                       \
     attributes static void name(char *out, const char *left, const char *right, size_t blocks,     \
                                 const uint64_t *constants)                                         \
     {                                                                                              \
         GPUC__UNFUSED                                                                              \
-        __attribute__((unused)) const uint64_t r = constants[2], s = constants[3], t = constants[4]; \
+        uint32_t r;                                                                                \
+        __attribute__((unused)) const uint64_t s = constants[3], t = constants[4];                 \
         from p, q;                                                                                 \
         __builtin_memcpy(&p, &constants[0], sizeof p);                                             \
         __builtin_memcpy(&q, &constants[1], sizeof q);                                             \
+        __builtin_memcpy(&r, &constants[2], sizeof r);                                             \
         GPUC__INDEPENDENT                                                                          \
         for (size_t i = 0; i < blocks * GPUC__LANEWISE_BLOCK; i++) {                               \
             __attribute__((unused)) const from a = ((const from *)(const void *)left)[i],          \
@@ -51,13 +63,13 @@ GPUC__SHARED void gpuc__apply(const gpuc__run *run, const gpuc__formula *formula
         }                                                                                          \
     }
 #define GPUC__SCALARWISE(name, to, from, ...)                                                      \
-    GPUC__QUIETLY(GPUC__LANEWISE_LOOP(name##_portable, GPUC__OPTIMIZED, to, from, __VA_ARGS__))    \
+    GPUC__QUIETLY(GPUC__LANEWISE_LOOP(name##_portable, GPUC__VECTORISED, to, from, __VA_ARGS__))    \
     static const gpuc__lanewise name = {{name##_portable, name##_portable}, sizeof(to), sizeof(from)}
 #ifdef __x86_64__
 #define GPUC__LANEWISE(name, to, from, ...)                                                        \
     GPUC__QUIETLY(                                                                                 \
-        GPUC__LANEWISE_LOOP(name##_portable, GPUC__OPTIMIZED, to, from, __VA_ARGS__)               \
-        GPUC__LANEWISE_LOOP(name##_wide, GPUC__OPTIMIZED GPUC__TARGET_AVX2, to, from, __VA_ARGS__)) \
+        GPUC__LANEWISE_LOOP(name##_portable, GPUC__LIGHTLY("Og"), to, from, __VA_ARGS__)               \
+        GPUC__LANEWISE_LOOP(name##_wide, GPUC__VECTORISED GPUC__TARGET_AVX2, to, from, __VA_ARGS__)) \
     static const gpuc__lanewise name = {{name##_portable, name##_wide}, sizeof(to), sizeof(from)}
 #else
 #define GPUC__LANEWISE GPUC__SCALARWISE
