@@ -4807,8 +4807,7 @@ typedef struct gpuc__word_loops {
     gpuc__bounds (*bounds)(const char *words, size_t count);
     void (*classify)(uint32_t *buckets, const char *words, size_t count, const gpuc__scale *scale);
     /* Deals words into the desk's spare, stably, and returns how many windows that makes. */
-    size_t (*deal)(gpuc__desk *desk, const char *words, size_t count, gpuc__bounds bounds,
-                   int shift);
+    size_t (*deal)(gpuc__desk *desk, const char *words, size_t count, const gpuc__scale *scale);
     /* Sorts each window that is no longer than GPUC__WINDOW. Spoils the others, and the slack. */
     void (*sort_windows)(char *out, const char *in, uint16_t *windows, size_t count);
     /* The first `count` places in `words` of the merge of those from 0 and those from `second`.
@@ -4874,6 +4873,28 @@ static inline uint32_t gpuc__logarithm(uint64_t distance, int kept)
 {
     const int dropped = 63 - __builtin_clzll(distance >> kept | 1);
     return (uint32_t)(dropped << kept) + (uint32_t)(distance >> dropped);
+}
+
+static inline gpuc__scale gpuc__linear_scale(gpuc__bounds bounds, int bits)
+{
+    const gpuc__scale scale = {bounds, gpuc__shift_to_fit(gpuc__spread(bounds), bits), false};
+    return scale;
+}
+
+static inline size_t gpuc__bucket_count(const gpuc__scale *scale)
+{
+    const uint64_t spread = gpuc__spread(scale->bounds);
+    return 1 +
+           (scale->logarithmic ? gpuc__logarithm(spread, scale->shift) : spread >> scale->shift);
+}
+
+/* Of no use if it keeps no bits. */
+static inline gpuc__scale gpuc__logarithmic_scale(gpuc__bounds bounds, int bits)
+{
+    gpuc__scale scale = {bounds, bits, true};
+    while (scale.shift && gpuc__bucket_count(&scale) > (size_t)1 << bits)
+        scale.shift--;
+    return scale;
 }
 
 static inline gpuc__bounds gpuc__cover(gpuc__bounds bounds, int64_t lowest, int64_t highest)
@@ -5845,10 +5866,14 @@ GPUC__SHARED bool gpuc__sort_by_census(const gpuc__pass *pass)
 
 /* ---- Splitting a range into buckets ---- */
 
+#include <assert.h>
+
 enum {
     GPUC__SHARED_SPLIT_BITS = 11,
     GPUC__OWN_SPLIT_BITS = 8, /* a thread keeps the counts of its own splits on its stack */
     GPUC__LEAST_SPLIT_BITS = 5,
+    GPUC__LINES_BYTES = 256 << 10,
+    GPUC__MOST_SAMPLES = 1 << 10,
     /* Samples can mislead, so deeper splits find their true bounds. That limits the depth. */
     GPUC__SAMPLED_DEPTH = 4
 };
@@ -5862,13 +5887,16 @@ typedef struct gpuc__split {
     const gpuc__side *to;
 } gpuc__split;
 
-/* What a split keeps in the spare of a desk. */
+/* What counting and sending make of a thread's workspace. */
 typedef struct gpuc__split_work {
+    char lines[GPUC__LINES_BYTES];
     uint64_t next[1 << GPUC__SHARED_SPLIT_BITS];
-    uint64_t places[GPUC__SORT_STRIP];
-    char cells[8 * GPUC__SORT_STRIP];
-    uint32_t buckets[2 * GPUC__SORT_STRIP + 8];
+    char words[8 * GPUC__SORT_STRIP + GPUC__WORDS_SLACK];
+    char keys[8 * GPUC__SORT_STRIP];
+    uint32_t buckets[GPUC__SORT_STRIP];
 } gpuc__split_work;
+
+static_assert(sizeof(gpuc__split_work) <= sizeof(gpuc__workspace), "a split must fit a workspace");
 
 /* ---- Choosing a scale */
 
@@ -5876,7 +5904,7 @@ typedef struct gpuc__split_work {
 static size_t gpuc__sample_range(const gpuc__pass *pass)
 {
     const gpuc__sorter *sorter = pass->sorter;
-    const size_t samples = gpuc__min(pass->range.count / 256, 2 * GPUC__SORT_STRIP);
+    const size_t samples = gpuc__min(pass->range.count / 256, GPUC__MOST_SAMPLES);
     const uint64_t gap = pass->range.count / samples;
     const gpuc__column keys = {pass->desk->spare, 8};
     uint64_t random = pass->range.count;
@@ -5904,25 +5932,12 @@ static size_t gpuc__distinct_samples(const gpuc__pass *pass, size_t samples)
 /* How many samples share a bucket with the one before. */
 static size_t gpuc__crowding(const gpuc__pass *pass, size_t samples, const gpuc__scale *scale)
 {
-    uint32_t *buckets = ((gpuc__split_work *)(void *)pass->desk->spare)->buckets;
+    uint32_t *buckets = (uint32_t *)(void *)pass->desk->spare;
     size_t crowded = 0;
     pass->sorter->order.loops->classify(buckets, pass->desk->words, samples, scale);
     for (size_t i = 1; i < samples; i++)
         crowded += buckets[i] == buckets[i - 1];
     return crowded;
-}
-
-static gpuc__scale gpuc__linear_scale(gpuc__bounds bounds, int bits)
-{
-    const gpuc__scale scale = {bounds, gpuc__shift_to_fit(gpuc__spread(bounds), bits), false};
-    return scale;
-}
-
-static size_t gpuc__bucket_count(const gpuc__scale *scale)
-{
-    const uint64_t spread = gpuc__spread(scale->bounds);
-    return 1 +
-           (scale->logarithmic ? gpuc__logarithm(spread, scale->shift) : spread >> scale->shift);
 }
 
 static gpuc__scale gpuc__sampled_scale(const gpuc__pass *pass, size_t samples, int bits)
@@ -5934,9 +5949,7 @@ static gpuc__scale gpuc__sampled_scale(const gpuc__pass *pass, size_t samples, i
     bounds.lowest -= bounds.lowest > ~gpuc__highest_word(size);
     bounds.highest += bounds.highest < gpuc__highest_word(size);
     const gpuc__scale linear = gpuc__linear_scale(bounds, bits);
-    gpuc__scale logarithmic = {bounds, bits, true};
-    while (logarithmic.shift && gpuc__bucket_count(&logarithmic) > (size_t)1 << bits)
-        logarithmic.shift--;
+    const gpuc__scale logarithmic = gpuc__logarithmic_scale(bounds, bits);
     const size_t even = samples - gpuc__crowding(pass, samples, &linear);
     const size_t skewed = samples - gpuc__crowding(pass, samples, &logarithmic);
     return logarithmic.shift && 2 * skewed > 3 * even ? logarithmic : linear;
@@ -5944,27 +5957,42 @@ static gpuc__scale gpuc__sampled_scale(const gpuc__pass *pass, size_t samples, i
 
 /* ---- Counting and moving */
 
-static size_t gpuc__classify_strip(const gpuc__split *split, gpuc__desk *desk, uint64_t first,
+static size_t gpuc__classify_strip(const gpuc__split *split, gpuc__split_work *work, uint64_t first,
                                    uint64_t end)
 {
     const gpuc__sorter *sorter = split->pass.sorter;
     const size_t count = gpuc__min(GPUC__SORT_STRIP, end - first);
-    gpuc__rank_side(sorter, desk->words, split->pass.range.side, first, count);
-    sorter->order.loops->classify(((gpuc__split_work *)(void *)desk->spare)->buckets, desk->words,
-                                  count, &split->scale);
+    gpuc__rank_side(sorter, work->words, split->pass.range.side, first, count);
+    sorter->order.loops->classify(work->buckets, work->words, count, &split->scale);
     return count;
+}
+
+/* The next strip's elements, or none. Each line's worth of this strip asks for a line of them, so
+ * that memory is read while this strip is worked on. */
+static const char *gpuc__strip_after(gpuc__column column, size_t size, uint64_t at, uint64_t end,
+                                     const char *idle)
+{
+    const bool whole = column.start && column.step == size && at + 2 * GPUC__SORT_STRIP <= end;
+    return whole ? gpuc__cell(column, at + GPUC__SORT_STRIP) : idle;
 }
 
 static void gpuc__count_part(gpuc__pass *pass, gpuc__desk *desk, uint64_t part)
 {
     const gpuc__split *split = (gpuc__split *)pass;
-    gpuc__split_work *work = (gpuc__split_work *)(void *)desk->spare;
+    gpuc__split_work *work = (gpuc__split_work *)(void *)desk;
     const uint64_t end = gpuc__part_start(pass, part + 1);
     memset(work->next, 0, split->buckets * sizeof *work->next);
     for (uint64_t at = gpuc__part_start(pass, part); at < end; at += GPUC__SORT_STRIP) {
-        const size_t count = gpuc__classify_strip(split, desk, at, end);
-        GPUC__FOURFOLD
-        for (size_t i = 0; i < count; i++)
+        const size_t count = gpuc__classify_strip(split, work, at, end),
+                     size = pass->sorter->order.size;
+        const char *ahead = gpuc__strip_after(pass->range.side->keys, size, at, end, work->keys);
+        size_t i = 0;
+        for (; i + 8 <= count; i += 8) {
+            __builtin_prefetch(ahead + i * size);
+            _Pragma("GCC unroll 8") for (size_t j = 0; j < 8; j++)
+                work->next[work->buckets[i + j]]++;
+        }
+        for (; i < count; i++)
             work->next[work->buckets[i]]++;
     }
     memcpy(split->counts + part * split->buckets, work->next, split->buckets * sizeof *work->next);
@@ -5991,48 +6019,106 @@ static void gpuc__sum_buckets(gpuc__pass *pass, gpuc__desk *desk, uint64_t block
     memcpy(split->starts + first, totals, count * sizeof *totals);
 }
 
-static inline void gpuc__send_sized(gpuc__split_work *work, gpuc__column out, gpuc__column in,
-                                    size_t size, size_t count, bool placed)
+/* Writing to many places at once overwhelms the caches and the page tables, so each bucket gathers
+ * a line of elements first. An element's place in its line follows from its place on the other
+ * side. */
+typedef struct gpuc__sender {
+    const gpuc__split *split;
+    gpuc__split_work *work;
+    const uint64_t *before; /* the part's row of the counts */
+    size_t line;            /* in elements, and a power of two */
+    size_t key_size, value_size;
+    char *value_lines;
+    bool streaming;
+} gpuc__sender;
+
+static inline void gpuc__send_cells(const gpuc__sender *sender, gpuc__column out, uint64_t first,
+                                    const char *in, size_t size, size_t count)
 {
+    char *cell = gpuc__cell(out, first);
+    if (sender->streaming && out.step == size &&
+        !(((uintptr_t)cell | (uintptr_t)in | count * size) % 64))
+        sender->split->pass.sorter->run->loops->stream(cell, in, count * size / 64, NULL);
+    else
+        gpuc__move(cell, out.step, in, size, size, count);
+}
+
+/* Sends what the bucket's line holds from `first`, where that line starts. */
+static void gpuc__send_line(const gpuc__sender *sender, size_t bucket, uint64_t first)
+{
+    const gpuc__split *split = sender->split;
+    first = gpuc__max(first, split->starts[bucket] + sender->before[bucket]);
+    const size_t count = sender->work->next[bucket] - first;
+    const size_t slot = bucket * sender->line + (first & (sender->line - 1));
+    if (split->to->keys.start)
+        gpuc__send_cells(sender, split->to->keys, first,
+                         sender->work->lines + slot * sender->key_size, sender->key_size, count);
+    if (sender->value_size)
+        gpuc__send_cells(sender, split->to->values, first,
+                         sender->value_lines + slot * sender->value_size, sender->value_size,
+                         count);
+}
+
+GPUC__FOLDED void gpuc__send_sized(const gpuc__sender *sender, gpuc__column keys, size_t key_size,
+                                   gpuc__column values, size_t value_size, size_t count)
+{
+    gpuc__split_work *work = sender->work;
+    char *value_lines = sender->value_lines;
+    const size_t line = sender->line, last = line - 1;
     for (size_t i = 0; i < count; i++) {
-        if (!placed)
-            work->places[i] = work->next[work->buckets[i]]++;
-        char *cell = gpuc__cell(out, work->places[i]);
-        __builtin_prefetch(cell + 64, 1);
-        memcpy(cell, gpuc__cell(in, i), size);
+        const size_t bucket = work->buckets[i];
+        const uint64_t place = work->next[bucket]++;
+        const size_t slot = bucket * line + (place & last);
+        gpuc__copy_cell(work->lines + slot * key_size, gpuc__cell(keys, i), key_size);
+        if (value_size)
+            gpuc__copy_cell(value_lines + slot * value_size, gpuc__cell(values, i), value_size);
+        if (__builtin_expect((place & last) == last, 0))
+            gpuc__send_line(sender, bucket, place - last);
     }
 }
 
-static void gpuc__send_strip(gpuc__split_work *work, gpuc__column out, gpuc__column in, size_t size,
-                             size_t count, bool placed)
+static void gpuc__send_strip(const gpuc__sender *sender, uint64_t first, size_t count)
 {
-    if (size == 4)
-        gpuc__send_sized(work, out, in, 4, count, placed);
-    else if (size == 8)
-        gpuc__send_sized(work, out, in, 8, count, placed);
+    const gpuc__pass *pass = &sender->split->pass;
+    const size_t key_size = sender->key_size, value_size = sender->value_size;
+    const gpuc__column keys =
+        gpuc__keys_at(pass->sorter, pass->range.side, first, count, sender->work->keys);
+    gpuc__column values = {NULL, 0};
+    if (value_size)
+        values = gpuc__values_at(pass->sorter, pass->range.side, first, count, sender->work->words);
+    if (key_size == 4 && !value_size)
+        gpuc__send_sized(sender, keys, 4, values, 0, count);
+    else if (key_size == 8 && !value_size)
+        gpuc__send_sized(sender, keys, 8, values, 0, count);
+    else if (key_size == 4 && value_size == 4)
+        gpuc__send_sized(sender, keys, 4, values, 4, count);
     else
-        gpuc__send_sized(work, out, in, size, count, placed);
+        gpuc__send_sized(sender, keys, key_size, values, value_size, count);
 }
 
 static void gpuc__send_part(gpuc__pass *pass, gpuc__desk *desk, uint64_t part)
 {
     const gpuc__split *split = (gpuc__split *)pass;
     const gpuc__sorter *sorter = pass->sorter;
-    const gpuc__side *from = pass->range.side, *to = split->to;
-    gpuc__split_work *work = (gpuc__split_work *)(void *)desk->spare;
+    gpuc__split_work *work = (gpuc__split_work *)(void *)desk;
+    const size_t key_size = sorter->order.size, size = key_size + sorter->value_size;
+    const size_t room = gpuc__min(GPUC__LINES_BYTES / split->buckets, 512) / size;
+    const size_t line = (size_t)1 << (gpuc__bit_length(room) - 1);
+    const gpuc__sender sender = {split,
+                                 work,
+                                 split->counts + part * split->buckets,
+                                 line,
+                                 key_size,
+                                 sorter->value_size,
+                                 work->lines + split->buckets * line * key_size,
+                                 pass->range.count * size >= sorter->run->cpu->stream_bytes};
     const uint64_t end = gpuc__part_start(pass, part + 1);
     for (size_t bucket = 0; bucket < split->buckets; bucket++)
-        work->next[bucket] = split->starts[bucket] + split->counts[part * split->buckets + bucket];
-    for (uint64_t at = gpuc__part_start(pass, part); at < end; at += GPUC__SORT_STRIP) {
-        const size_t count = gpuc__classify_strip(split, desk, at, end);
-        if (to->keys.start)
-            gpuc__send_strip(work, to->keys, gpuc__keys_at(sorter, from, at, count, work->cells),
-                             sorter->order.size, count, false);
-        if (sorter->value_size)
-            gpuc__send_strip(work, to->values,
-                             gpuc__values_at(sorter, from, at, count, work->cells),
-                             sorter->value_size, count, to->keys.start);
-    }
+        work->next[bucket] = split->starts[bucket] + sender.before[bucket];
+    for (uint64_t at = gpuc__part_start(pass, part); at < end; at += GPUC__SORT_STRIP)
+        gpuc__send_strip(&sender, at, gpuc__classify_strip(split, work, at, end));
+    for (size_t bucket = 0; bucket < split->buckets; bucket++)
+        gpuc__send_line(&sender, bucket, work->next[bucket] & ~(uint64_t)(line - 1));
 }
 
 static void gpuc__sort_bucket(gpuc__pass *pass, gpuc__desk *desk, uint64_t bucket)
@@ -6078,9 +6164,10 @@ static void gpuc__sort_large(gpuc__sorter *sorter, gpuc__desk *desk, gpuc__range
     }
     /* Enough for leaves that fit the first-level cache. */
     const uint64_t wanted = gpuc__max(pass.range.count >> 11, 1 << GPUC__LEAST_SPLIT_BITS);
-    const int bits = gpuc__bit_length(gpuc__min(gpuc__min(wanted, (table_size - 1) / 2),
-                                                1 << GPUC__SHARED_SPLIT_BITS)) -
-                     1;
+    const uint64_t lines = GPUC__LINES_BYTES / 8 / (sorter->order.size + sorter->value_size);
+    const uint64_t room =
+        gpuc__min(gpuc__min(lines, (table_size - 1) / 2), 1 << GPUC__SHARED_SPLIT_BITS);
+    const int bits = gpuc__bit_length(gpuc__min(wanted, room)) - 1;
     gpuc__split split = {pass, {{0, 0}, 0, false}, 0, table, NULL, NULL};
     if (sampled) {
         const size_t samples = gpuc__sample_range(&pass);
@@ -6141,9 +6228,11 @@ static const uint8_t gpuc__network[63] = {
 #if GPUC__WORD_BYTES == 4
 #define GPUC__WORD int32_t
 #define GPUC__WORD_BITS uint32_t
+#define GPUC__WORD_REAL float
 #else
 #define GPUC__WORD int64_t
 #define GPUC__WORD_BITS uint64_t
+#define GPUC__WORD_REAL double
 #endif
 #define GPUC__WORD_LANES (GPUC__WORD_VECTOR / GPUC__WORD_BYTES)
 #define GPUC__WORD_TOP (8 * GPUC__WORD_BYTES - 1)
@@ -6318,17 +6407,62 @@ GPUC__WORD_ENTRY void GPUC__W(sort_windows)(char *out, const char *in, uint16_t 
     }
 }
 
-GPUC__WORD_ENTRY size_t GPUC__W(deal)(gpuc__desk *desk, const char *words, size_t count,
-                                      gpuc__bounds bounds, int shift)
+/* gpuc__logarithm in each lane. A float has the same form, and no step here rounds. */
+GPUC__WORD_STEP GPUC__W(bits) GPUC__W(logarithm)(GPUC__W(bits) distance, int kept)
 {
+    enum { FRACTION = GPUC__WORD_BYTES == 4 ? 23 : 52, EXPONENT = GPUC__WORD_TOP - FRACTION };
+    typedef GPUC__WORD_REAL reals __attribute__((vector_size(GPUC__WORD_VECTOR)));
+    const GPUC__WORD bias = (1 << (EXPONENT - 1)) - 1;
+    const GPUC__WORDS unit = GPUC__W(splat)((int64_t)(bias + FRACTION) << FRACTION);
+    const GPUC__WORDS whole = (GPUC__WORDS)distance,
+                      fits = (GPUC__WORDS)(distance >> FRACTION) == 0;
+    const GPUC__WORDS cut = (whole & fits) | ((GPUC__WORDS)(distance >> (EXPONENT + 1)) & ~fits);
+    const GPUC__W(bits) real = (GPUC__W(bits))((reals)(cut | unit) - (reals)unit);
+    const GPUC__WORDS scaled = (GPUC__WORDS)(real >> (FRACTION - kept)) -
+                               ((bias + kept - 1) << kept) + (~fits & ((EXPONENT + 1) << kept));
+    const GPUC__WORDS small = cut < (1 << kept);
+    return (GPUC__W(bits))((whole & small) | (scaled & ~small));
+}
+
+GPUC__WORD_ENTRY void GPUC__W(classify)(uint32_t *buckets, const char *words, size_t count,
+                                        const gpuc__scale *scale)
+{
+    const GPUC__WORDS lowest = GPUC__W(splat)(scale->bounds.lowest),
+                      highest = GPUC__W(splat)(scale->bounds.highest);
+    const int shift = scale->shift;
+    const bool logarithmic = scale->logarithmic;
+    for (size_t at = 0; at < count; at += GPUC__WORD_LANES) {
+        const GPUC__WORDS clamped = GPUC__W(extreme)(
+            GPUC__W(extreme)(GPUC__W(load)(words, at), lowest, true), highest, false);
+        const GPUC__W(bits) distance = (GPUC__W(bits))clamped - (GPUC__W(bits))lowest;
+        const GPUC__W(bits) wide =
+            logarithmic ? GPUC__W(logarithm)(distance, shift) : distance >> shift;
+        typedef uint32_t narrow __attribute__((vector_size(4 * GPUC__WORD_LANES)));
+        const narrow bucket = __builtin_convertvector(wide, narrow);
+        memcpy(buckets + at, &bucket, sizeof bucket);
+    }
+}
+
+GPUC__WORD_ENTRY size_t GPUC__W(deal)(gpuc__desk *desk, const char *words, size_t count,
+                                      const gpuc__scale *scale)
+{
+    enum { STRIP = 1 << 10 };
     const GPUC__WORD_BITS *in = (const GPUC__WORD_BITS *)(const void *)words;
-    const GPUC__WORD_BITS lowest = (GPUC__WORD_BITS)bounds.lowest;
-    const size_t buckets = (size_t)(gpuc__spread(bounds) >> shift) + 1;
+    const GPUC__WORD_BITS lowest = (GPUC__WORD_BITS)scale->bounds.lowest;
+    const size_t buckets = gpuc__bucket_count(scale), classified = scale->logarithmic ? count : 0;
+    const int shift = scale->shift;
     GPUC__WORD_BITS *out = (GPUC__WORD_BITS *)(void *)desk->spare;
     uint16_t *counts = desk->counts, *windows = desk->windows;
+    uint32_t strip[STRIP];
     memset(counts, 0, buckets * sizeof *counts);
+    for (size_t at = 0; at < classified; at += STRIP) {
+        const size_t length = gpuc__min(STRIP, count - at);
+        GPUC__W(classify)(strip, (const char *)(in + at), length, scale);
+        for (size_t i = 0; i < length; i++)
+            counts[strip[i]]++;
+    }
     GPUC__FOURFOLD
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = classified; i < count; i++)
         counts[(in[i] - lowest) >> shift]++;
 
     size_t last = 1, total = 0, limit = GPUC__WINDOW;
@@ -6342,8 +6476,15 @@ GPUC__WORD_ENTRY size_t GPUC__W(deal)(gpuc__desk *desk, const char *words, size_
     }
     windows[last] = (uint16_t)total;
 
+    for (size_t at = 0; at < classified; at += STRIP) {
+        const size_t length = gpuc__min(STRIP, count - at);
+        if (count > STRIP)
+            GPUC__W(classify)(strip, (const char *)(in + at), length, scale);
+        for (size_t i = 0; i < length; i++)
+            out[counts[strip[i]]++] = in[at + i];
+    }
     GPUC__FOURFOLD
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = classified; i < count; i++) {
         const GPUC__WORD_BITS word = in[i];
         out[counts[(word - lowest) >> shift]++] = word;
     }
@@ -6424,28 +6565,6 @@ GPUC__WORD_ENTRY gpuc__bounds GPUC__W(bounds)(const char *words, size_t count)
     return bounds;
 }
 
-GPUC__WORD_ENTRY void GPUC__W(classify)(uint32_t *buckets, const char *words, size_t count,
-                                        const gpuc__scale *scale)
-{
-    typedef uint32_t narrow __attribute__((vector_size(4 * GPUC__WORD_LANES)));
-    const GPUC__WORDS lowest = GPUC__W(splat)(scale->bounds.lowest),
-                      highest = GPUC__W(splat)(scale->bounds.highest);
-    const int shift = scale->shift;
-    const bool logarithmic = scale->logarithmic;
-    for (size_t at = 0; at < count; at += GPUC__WORD_LANES) {
-        const GPUC__WORDS clamped = GPUC__W(extreme)(
-            GPUC__W(extreme)(GPUC__W(load)(words, at), lowest, true), highest, false);
-        const GPUC__W(bits) distance = (GPUC__W(bits))clamped - (GPUC__W(bits))lowest;
-        if (logarithmic) {
-            for (size_t lane = 0; lane < GPUC__WORD_LANES; lane++)
-                buckets[at + lane] = gpuc__logarithm(distance[lane], shift);
-        } else {
-            const narrow cut = __builtin_convertvector(distance >> shift, narrow);
-            memcpy(buckets + at, &cut, sizeof cut);
-        }
-    }
-}
-
 /* Each step waits for the last one's comparison, so four stretches are merged at once. */
 GPUC__WORD_ENTRY void GPUC__W(merge)(uint64_t *places, const char *words, size_t second,
                                      size_t count)
@@ -6502,6 +6621,7 @@ static const gpuc__word_loops GPUC__W(word_loops) = {.size = GPUC__WORD_BYTES,
 #undef GPUC__WORD_ENTRY
 #undef GPUC__WORD_LANES
 #undef GPUC__WORD_MAX
+#undef GPUC__WORD_REAL
 #undef GPUC__WORD_STEP
 #undef GPUC__WORD_TOP
 #undef GPUC__WORD_UNROLLED
@@ -6516,9 +6636,11 @@ static const gpuc__word_loops GPUC__W(word_loops) = {.size = GPUC__WORD_BYTES,
 #if GPUC__WORD_BYTES == 4
 #define GPUC__WORD int32_t
 #define GPUC__WORD_BITS uint32_t
+#define GPUC__WORD_REAL float
 #else
 #define GPUC__WORD int64_t
 #define GPUC__WORD_BITS uint64_t
+#define GPUC__WORD_REAL double
 #endif
 #define GPUC__WORD_LANES (GPUC__WORD_VECTOR / GPUC__WORD_BYTES)
 #define GPUC__WORD_TOP (8 * GPUC__WORD_BYTES - 1)
@@ -6693,17 +6815,62 @@ GPUC__WORD_ENTRY void GPUC__W(sort_windows)(char *out, const char *in, uint16_t 
     }
 }
 
-GPUC__WORD_ENTRY size_t GPUC__W(deal)(gpuc__desk *desk, const char *words, size_t count,
-                                      gpuc__bounds bounds, int shift)
+/* gpuc__logarithm in each lane. A float has the same form, and no step here rounds. */
+GPUC__WORD_STEP GPUC__W(bits) GPUC__W(logarithm)(GPUC__W(bits) distance, int kept)
 {
+    enum { FRACTION = GPUC__WORD_BYTES == 4 ? 23 : 52, EXPONENT = GPUC__WORD_TOP - FRACTION };
+    typedef GPUC__WORD_REAL reals __attribute__((vector_size(GPUC__WORD_VECTOR)));
+    const GPUC__WORD bias = (1 << (EXPONENT - 1)) - 1;
+    const GPUC__WORDS unit = GPUC__W(splat)((int64_t)(bias + FRACTION) << FRACTION);
+    const GPUC__WORDS whole = (GPUC__WORDS)distance,
+                      fits = (GPUC__WORDS)(distance >> FRACTION) == 0;
+    const GPUC__WORDS cut = (whole & fits) | ((GPUC__WORDS)(distance >> (EXPONENT + 1)) & ~fits);
+    const GPUC__W(bits) real = (GPUC__W(bits))((reals)(cut | unit) - (reals)unit);
+    const GPUC__WORDS scaled = (GPUC__WORDS)(real >> (FRACTION - kept)) -
+                               ((bias + kept - 1) << kept) + (~fits & ((EXPONENT + 1) << kept));
+    const GPUC__WORDS small = cut < (1 << kept);
+    return (GPUC__W(bits))((whole & small) | (scaled & ~small));
+}
+
+GPUC__WORD_ENTRY void GPUC__W(classify)(uint32_t *buckets, const char *words, size_t count,
+                                        const gpuc__scale *scale)
+{
+    const GPUC__WORDS lowest = GPUC__W(splat)(scale->bounds.lowest),
+                      highest = GPUC__W(splat)(scale->bounds.highest);
+    const int shift = scale->shift;
+    const bool logarithmic = scale->logarithmic;
+    for (size_t at = 0; at < count; at += GPUC__WORD_LANES) {
+        const GPUC__WORDS clamped = GPUC__W(extreme)(
+            GPUC__W(extreme)(GPUC__W(load)(words, at), lowest, true), highest, false);
+        const GPUC__W(bits) distance = (GPUC__W(bits))clamped - (GPUC__W(bits))lowest;
+        const GPUC__W(bits) wide =
+            logarithmic ? GPUC__W(logarithm)(distance, shift) : distance >> shift;
+        typedef uint32_t narrow __attribute__((vector_size(4 * GPUC__WORD_LANES)));
+        const narrow bucket = __builtin_convertvector(wide, narrow);
+        memcpy(buckets + at, &bucket, sizeof bucket);
+    }
+}
+
+GPUC__WORD_ENTRY size_t GPUC__W(deal)(gpuc__desk *desk, const char *words, size_t count,
+                                      const gpuc__scale *scale)
+{
+    enum { STRIP = 1 << 10 };
     const GPUC__WORD_BITS *in = (const GPUC__WORD_BITS *)(const void *)words;
-    const GPUC__WORD_BITS lowest = (GPUC__WORD_BITS)bounds.lowest;
-    const size_t buckets = (size_t)(gpuc__spread(bounds) >> shift) + 1;
+    const GPUC__WORD_BITS lowest = (GPUC__WORD_BITS)scale->bounds.lowest;
+    const size_t buckets = gpuc__bucket_count(scale), classified = scale->logarithmic ? count : 0;
+    const int shift = scale->shift;
     GPUC__WORD_BITS *out = (GPUC__WORD_BITS *)(void *)desk->spare;
     uint16_t *counts = desk->counts, *windows = desk->windows;
+    uint32_t strip[STRIP];
     memset(counts, 0, buckets * sizeof *counts);
+    for (size_t at = 0; at < classified; at += STRIP) {
+        const size_t length = gpuc__min(STRIP, count - at);
+        GPUC__W(classify)(strip, (const char *)(in + at), length, scale);
+        for (size_t i = 0; i < length; i++)
+            counts[strip[i]]++;
+    }
     GPUC__FOURFOLD
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = classified; i < count; i++)
         counts[(in[i] - lowest) >> shift]++;
 
     size_t last = 1, total = 0, limit = GPUC__WINDOW;
@@ -6717,8 +6884,15 @@ GPUC__WORD_ENTRY size_t GPUC__W(deal)(gpuc__desk *desk, const char *words, size_
     }
     windows[last] = (uint16_t)total;
 
+    for (size_t at = 0; at < classified; at += STRIP) {
+        const size_t length = gpuc__min(STRIP, count - at);
+        if (count > STRIP)
+            GPUC__W(classify)(strip, (const char *)(in + at), length, scale);
+        for (size_t i = 0; i < length; i++)
+            out[counts[strip[i]]++] = in[at + i];
+    }
     GPUC__FOURFOLD
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = classified; i < count; i++) {
         const GPUC__WORD_BITS word = in[i];
         out[counts[(word - lowest) >> shift]++] = word;
     }
@@ -6799,28 +6973,6 @@ GPUC__WORD_ENTRY gpuc__bounds GPUC__W(bounds)(const char *words, size_t count)
     return bounds;
 }
 
-GPUC__WORD_ENTRY void GPUC__W(classify)(uint32_t *buckets, const char *words, size_t count,
-                                        const gpuc__scale *scale)
-{
-    typedef uint32_t narrow __attribute__((vector_size(4 * GPUC__WORD_LANES)));
-    const GPUC__WORDS lowest = GPUC__W(splat)(scale->bounds.lowest),
-                      highest = GPUC__W(splat)(scale->bounds.highest);
-    const int shift = scale->shift;
-    const bool logarithmic = scale->logarithmic;
-    for (size_t at = 0; at < count; at += GPUC__WORD_LANES) {
-        const GPUC__WORDS clamped = GPUC__W(extreme)(
-            GPUC__W(extreme)(GPUC__W(load)(words, at), lowest, true), highest, false);
-        const GPUC__W(bits) distance = (GPUC__W(bits))clamped - (GPUC__W(bits))lowest;
-        if (logarithmic) {
-            for (size_t lane = 0; lane < GPUC__WORD_LANES; lane++)
-                buckets[at + lane] = gpuc__logarithm(distance[lane], shift);
-        } else {
-            const narrow cut = __builtin_convertvector(distance >> shift, narrow);
-            memcpy(buckets + at, &cut, sizeof cut);
-        }
-    }
-}
-
 /* Each step waits for the last one's comparison, so four stretches are merged at once. */
 GPUC__WORD_ENTRY void GPUC__W(merge)(uint64_t *places, const char *words, size_t second,
                                      size_t count)
@@ -6877,6 +7029,7 @@ static const gpuc__word_loops GPUC__W(word_loops) = {.size = GPUC__WORD_BYTES,
 #undef GPUC__WORD_ENTRY
 #undef GPUC__WORD_LANES
 #undef GPUC__WORD_MAX
+#undef GPUC__WORD_REAL
 #undef GPUC__WORD_STEP
 #undef GPUC__WORD_TOP
 #undef GPUC__WORD_UNROLLED
@@ -6897,9 +7050,11 @@ static const gpuc__word_loops GPUC__W(word_loops) = {.size = GPUC__WORD_BYTES,
 #if GPUC__WORD_BYTES == 4
 #define GPUC__WORD int32_t
 #define GPUC__WORD_BITS uint32_t
+#define GPUC__WORD_REAL float
 #else
 #define GPUC__WORD int64_t
 #define GPUC__WORD_BITS uint64_t
+#define GPUC__WORD_REAL double
 #endif
 #define GPUC__WORD_LANES (GPUC__WORD_VECTOR / GPUC__WORD_BYTES)
 #define GPUC__WORD_TOP (8 * GPUC__WORD_BYTES - 1)
@@ -7074,17 +7229,62 @@ GPUC__WORD_ENTRY void GPUC__W(sort_windows)(char *out, const char *in, uint16_t 
     }
 }
 
-GPUC__WORD_ENTRY size_t GPUC__W(deal)(gpuc__desk *desk, const char *words, size_t count,
-                                      gpuc__bounds bounds, int shift)
+/* gpuc__logarithm in each lane. A float has the same form, and no step here rounds. */
+GPUC__WORD_STEP GPUC__W(bits) GPUC__W(logarithm)(GPUC__W(bits) distance, int kept)
 {
+    enum { FRACTION = GPUC__WORD_BYTES == 4 ? 23 : 52, EXPONENT = GPUC__WORD_TOP - FRACTION };
+    typedef GPUC__WORD_REAL reals __attribute__((vector_size(GPUC__WORD_VECTOR)));
+    const GPUC__WORD bias = (1 << (EXPONENT - 1)) - 1;
+    const GPUC__WORDS unit = GPUC__W(splat)((int64_t)(bias + FRACTION) << FRACTION);
+    const GPUC__WORDS whole = (GPUC__WORDS)distance,
+                      fits = (GPUC__WORDS)(distance >> FRACTION) == 0;
+    const GPUC__WORDS cut = (whole & fits) | ((GPUC__WORDS)(distance >> (EXPONENT + 1)) & ~fits);
+    const GPUC__W(bits) real = (GPUC__W(bits))((reals)(cut | unit) - (reals)unit);
+    const GPUC__WORDS scaled = (GPUC__WORDS)(real >> (FRACTION - kept)) -
+                               ((bias + kept - 1) << kept) + (~fits & ((EXPONENT + 1) << kept));
+    const GPUC__WORDS small = cut < (1 << kept);
+    return (GPUC__W(bits))((whole & small) | (scaled & ~small));
+}
+
+GPUC__WORD_ENTRY void GPUC__W(classify)(uint32_t *buckets, const char *words, size_t count,
+                                        const gpuc__scale *scale)
+{
+    const GPUC__WORDS lowest = GPUC__W(splat)(scale->bounds.lowest),
+                      highest = GPUC__W(splat)(scale->bounds.highest);
+    const int shift = scale->shift;
+    const bool logarithmic = scale->logarithmic;
+    for (size_t at = 0; at < count; at += GPUC__WORD_LANES) {
+        const GPUC__WORDS clamped = GPUC__W(extreme)(
+            GPUC__W(extreme)(GPUC__W(load)(words, at), lowest, true), highest, false);
+        const GPUC__W(bits) distance = (GPUC__W(bits))clamped - (GPUC__W(bits))lowest;
+        const GPUC__W(bits) wide =
+            logarithmic ? GPUC__W(logarithm)(distance, shift) : distance >> shift;
+        typedef uint32_t narrow __attribute__((vector_size(4 * GPUC__WORD_LANES)));
+        const narrow bucket = __builtin_convertvector(wide, narrow);
+        memcpy(buckets + at, &bucket, sizeof bucket);
+    }
+}
+
+GPUC__WORD_ENTRY size_t GPUC__W(deal)(gpuc__desk *desk, const char *words, size_t count,
+                                      const gpuc__scale *scale)
+{
+    enum { STRIP = 1 << 10 };
     const GPUC__WORD_BITS *in = (const GPUC__WORD_BITS *)(const void *)words;
-    const GPUC__WORD_BITS lowest = (GPUC__WORD_BITS)bounds.lowest;
-    const size_t buckets = (size_t)(gpuc__spread(bounds) >> shift) + 1;
+    const GPUC__WORD_BITS lowest = (GPUC__WORD_BITS)scale->bounds.lowest;
+    const size_t buckets = gpuc__bucket_count(scale), classified = scale->logarithmic ? count : 0;
+    const int shift = scale->shift;
     GPUC__WORD_BITS *out = (GPUC__WORD_BITS *)(void *)desk->spare;
     uint16_t *counts = desk->counts, *windows = desk->windows;
+    uint32_t strip[STRIP];
     memset(counts, 0, buckets * sizeof *counts);
+    for (size_t at = 0; at < classified; at += STRIP) {
+        const size_t length = gpuc__min(STRIP, count - at);
+        GPUC__W(classify)(strip, (const char *)(in + at), length, scale);
+        for (size_t i = 0; i < length; i++)
+            counts[strip[i]]++;
+    }
     GPUC__FOURFOLD
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = classified; i < count; i++)
         counts[(in[i] - lowest) >> shift]++;
 
     size_t last = 1, total = 0, limit = GPUC__WINDOW;
@@ -7098,8 +7298,15 @@ GPUC__WORD_ENTRY size_t GPUC__W(deal)(gpuc__desk *desk, const char *words, size_
     }
     windows[last] = (uint16_t)total;
 
+    for (size_t at = 0; at < classified; at += STRIP) {
+        const size_t length = gpuc__min(STRIP, count - at);
+        if (count > STRIP)
+            GPUC__W(classify)(strip, (const char *)(in + at), length, scale);
+        for (size_t i = 0; i < length; i++)
+            out[counts[strip[i]]++] = in[at + i];
+    }
     GPUC__FOURFOLD
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = classified; i < count; i++) {
         const GPUC__WORD_BITS word = in[i];
         out[counts[(word - lowest) >> shift]++] = word;
     }
@@ -7180,28 +7387,6 @@ GPUC__WORD_ENTRY gpuc__bounds GPUC__W(bounds)(const char *words, size_t count)
     return bounds;
 }
 
-GPUC__WORD_ENTRY void GPUC__W(classify)(uint32_t *buckets, const char *words, size_t count,
-                                        const gpuc__scale *scale)
-{
-    typedef uint32_t narrow __attribute__((vector_size(4 * GPUC__WORD_LANES)));
-    const GPUC__WORDS lowest = GPUC__W(splat)(scale->bounds.lowest),
-                      highest = GPUC__W(splat)(scale->bounds.highest);
-    const int shift = scale->shift;
-    const bool logarithmic = scale->logarithmic;
-    for (size_t at = 0; at < count; at += GPUC__WORD_LANES) {
-        const GPUC__WORDS clamped = GPUC__W(extreme)(
-            GPUC__W(extreme)(GPUC__W(load)(words, at), lowest, true), highest, false);
-        const GPUC__W(bits) distance = (GPUC__W(bits))clamped - (GPUC__W(bits))lowest;
-        if (logarithmic) {
-            for (size_t lane = 0; lane < GPUC__WORD_LANES; lane++)
-                buckets[at + lane] = gpuc__logarithm(distance[lane], shift);
-        } else {
-            const narrow cut = __builtin_convertvector(distance >> shift, narrow);
-            memcpy(buckets + at, &cut, sizeof cut);
-        }
-    }
-}
-
 /* Each step waits for the last one's comparison, so four stretches are merged at once. */
 GPUC__WORD_ENTRY void GPUC__W(merge)(uint64_t *places, const char *words, size_t second,
                                      size_t count)
@@ -7258,6 +7443,7 @@ static const gpuc__word_loops GPUC__W(word_loops) = {.size = GPUC__WORD_BYTES,
 #undef GPUC__WORD_ENTRY
 #undef GPUC__WORD_LANES
 #undef GPUC__WORD_MAX
+#undef GPUC__WORD_REAL
 #undef GPUC__WORD_STEP
 #undef GPUC__WORD_TOP
 #undef GPUC__WORD_UNROLLED
@@ -7272,9 +7458,11 @@ static const gpuc__word_loops GPUC__W(word_loops) = {.size = GPUC__WORD_BYTES,
 #if GPUC__WORD_BYTES == 4
 #define GPUC__WORD int32_t
 #define GPUC__WORD_BITS uint32_t
+#define GPUC__WORD_REAL float
 #else
 #define GPUC__WORD int64_t
 #define GPUC__WORD_BITS uint64_t
+#define GPUC__WORD_REAL double
 #endif
 #define GPUC__WORD_LANES (GPUC__WORD_VECTOR / GPUC__WORD_BYTES)
 #define GPUC__WORD_TOP (8 * GPUC__WORD_BYTES - 1)
@@ -7449,17 +7637,62 @@ GPUC__WORD_ENTRY void GPUC__W(sort_windows)(char *out, const char *in, uint16_t 
     }
 }
 
-GPUC__WORD_ENTRY size_t GPUC__W(deal)(gpuc__desk *desk, const char *words, size_t count,
-                                      gpuc__bounds bounds, int shift)
+/* gpuc__logarithm in each lane. A float has the same form, and no step here rounds. */
+GPUC__WORD_STEP GPUC__W(bits) GPUC__W(logarithm)(GPUC__W(bits) distance, int kept)
 {
+    enum { FRACTION = GPUC__WORD_BYTES == 4 ? 23 : 52, EXPONENT = GPUC__WORD_TOP - FRACTION };
+    typedef GPUC__WORD_REAL reals __attribute__((vector_size(GPUC__WORD_VECTOR)));
+    const GPUC__WORD bias = (1 << (EXPONENT - 1)) - 1;
+    const GPUC__WORDS unit = GPUC__W(splat)((int64_t)(bias + FRACTION) << FRACTION);
+    const GPUC__WORDS whole = (GPUC__WORDS)distance,
+                      fits = (GPUC__WORDS)(distance >> FRACTION) == 0;
+    const GPUC__WORDS cut = (whole & fits) | ((GPUC__WORDS)(distance >> (EXPONENT + 1)) & ~fits);
+    const GPUC__W(bits) real = (GPUC__W(bits))((reals)(cut | unit) - (reals)unit);
+    const GPUC__WORDS scaled = (GPUC__WORDS)(real >> (FRACTION - kept)) -
+                               ((bias + kept - 1) << kept) + (~fits & ((EXPONENT + 1) << kept));
+    const GPUC__WORDS small = cut < (1 << kept);
+    return (GPUC__W(bits))((whole & small) | (scaled & ~small));
+}
+
+GPUC__WORD_ENTRY void GPUC__W(classify)(uint32_t *buckets, const char *words, size_t count,
+                                        const gpuc__scale *scale)
+{
+    const GPUC__WORDS lowest = GPUC__W(splat)(scale->bounds.lowest),
+                      highest = GPUC__W(splat)(scale->bounds.highest);
+    const int shift = scale->shift;
+    const bool logarithmic = scale->logarithmic;
+    for (size_t at = 0; at < count; at += GPUC__WORD_LANES) {
+        const GPUC__WORDS clamped = GPUC__W(extreme)(
+            GPUC__W(extreme)(GPUC__W(load)(words, at), lowest, true), highest, false);
+        const GPUC__W(bits) distance = (GPUC__W(bits))clamped - (GPUC__W(bits))lowest;
+        const GPUC__W(bits) wide =
+            logarithmic ? GPUC__W(logarithm)(distance, shift) : distance >> shift;
+        typedef uint32_t narrow __attribute__((vector_size(4 * GPUC__WORD_LANES)));
+        const narrow bucket = __builtin_convertvector(wide, narrow);
+        memcpy(buckets + at, &bucket, sizeof bucket);
+    }
+}
+
+GPUC__WORD_ENTRY size_t GPUC__W(deal)(gpuc__desk *desk, const char *words, size_t count,
+                                      const gpuc__scale *scale)
+{
+    enum { STRIP = 1 << 10 };
     const GPUC__WORD_BITS *in = (const GPUC__WORD_BITS *)(const void *)words;
-    const GPUC__WORD_BITS lowest = (GPUC__WORD_BITS)bounds.lowest;
-    const size_t buckets = (size_t)(gpuc__spread(bounds) >> shift) + 1;
+    const GPUC__WORD_BITS lowest = (GPUC__WORD_BITS)scale->bounds.lowest;
+    const size_t buckets = gpuc__bucket_count(scale), classified = scale->logarithmic ? count : 0;
+    const int shift = scale->shift;
     GPUC__WORD_BITS *out = (GPUC__WORD_BITS *)(void *)desk->spare;
     uint16_t *counts = desk->counts, *windows = desk->windows;
+    uint32_t strip[STRIP];
     memset(counts, 0, buckets * sizeof *counts);
+    for (size_t at = 0; at < classified; at += STRIP) {
+        const size_t length = gpuc__min(STRIP, count - at);
+        GPUC__W(classify)(strip, (const char *)(in + at), length, scale);
+        for (size_t i = 0; i < length; i++)
+            counts[strip[i]]++;
+    }
     GPUC__FOURFOLD
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = classified; i < count; i++)
         counts[(in[i] - lowest) >> shift]++;
 
     size_t last = 1, total = 0, limit = GPUC__WINDOW;
@@ -7473,8 +7706,15 @@ GPUC__WORD_ENTRY size_t GPUC__W(deal)(gpuc__desk *desk, const char *words, size_
     }
     windows[last] = (uint16_t)total;
 
+    for (size_t at = 0; at < classified; at += STRIP) {
+        const size_t length = gpuc__min(STRIP, count - at);
+        if (count > STRIP)
+            GPUC__W(classify)(strip, (const char *)(in + at), length, scale);
+        for (size_t i = 0; i < length; i++)
+            out[counts[strip[i]]++] = in[at + i];
+    }
     GPUC__FOURFOLD
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = classified; i < count; i++) {
         const GPUC__WORD_BITS word = in[i];
         out[counts[(word - lowest) >> shift]++] = word;
     }
@@ -7555,28 +7795,6 @@ GPUC__WORD_ENTRY gpuc__bounds GPUC__W(bounds)(const char *words, size_t count)
     return bounds;
 }
 
-GPUC__WORD_ENTRY void GPUC__W(classify)(uint32_t *buckets, const char *words, size_t count,
-                                        const gpuc__scale *scale)
-{
-    typedef uint32_t narrow __attribute__((vector_size(4 * GPUC__WORD_LANES)));
-    const GPUC__WORDS lowest = GPUC__W(splat)(scale->bounds.lowest),
-                      highest = GPUC__W(splat)(scale->bounds.highest);
-    const int shift = scale->shift;
-    const bool logarithmic = scale->logarithmic;
-    for (size_t at = 0; at < count; at += GPUC__WORD_LANES) {
-        const GPUC__WORDS clamped = GPUC__W(extreme)(
-            GPUC__W(extreme)(GPUC__W(load)(words, at), lowest, true), highest, false);
-        const GPUC__W(bits) distance = (GPUC__W(bits))clamped - (GPUC__W(bits))lowest;
-        if (logarithmic) {
-            for (size_t lane = 0; lane < GPUC__WORD_LANES; lane++)
-                buckets[at + lane] = gpuc__logarithm(distance[lane], shift);
-        } else {
-            const narrow cut = __builtin_convertvector(distance >> shift, narrow);
-            memcpy(buckets + at, &cut, sizeof cut);
-        }
-    }
-}
-
 /* Each step waits for the last one's comparison, so four stretches are merged at once. */
 GPUC__WORD_ENTRY void GPUC__W(merge)(uint64_t *places, const char *words, size_t second,
                                      size_t count)
@@ -7633,6 +7851,7 @@ static const gpuc__word_loops GPUC__W(word_loops) = {.size = GPUC__WORD_BYTES,
 #undef GPUC__WORD_ENTRY
 #undef GPUC__WORD_LANES
 #undef GPUC__WORD_MAX
+#undef GPUC__WORD_REAL
 #undef GPUC__WORD_STEP
 #undef GPUC__WORD_TOP
 #undef GPUC__WORD_UNROLLED
@@ -7671,6 +7890,35 @@ static void gpuc__collect_windows(const gpuc__word_loops *loops, gpuc__desk *des
     }
 }
 
+static gpuc__scale gpuc__scale_for_pile(const gpuc__word_loops *loops, const char *words,
+                                        size_t count, int settled)
+{
+    enum { PROBES = 8, LEAST_PROBED = 128 };
+    gpuc__bounds bounds = loops->bounds(words, count);
+    bounds.lowest &= -((int64_t)1 << settled);
+    /* From 3 to 6 words a bucket, if they are even and their range is a power of two. */
+    const int bits = gpuc__bit_length(count / 6);
+    gpuc__scale scale = gpuc__linear_scale(bounds, bits);
+    /* A bucket for each value leaves nothing to sort, which is worth some more of them. */
+    if (scale.shift <= settled + 1 && (2 << bits) <= GPUC__MOST_WORD_BUCKETS)
+        scale.shift = settled;
+    if (scale.shift <= settled || count < LEAST_PROBED) {
+        scale.shift = scale.shift > settled ? scale.shift : settled;
+        return scale;
+    }
+    int low = 0;
+    for (size_t probe = 0; probe < PROBES; probe++) {
+        const int64_t word =
+            gpuc__word_at(words, loops->size, (2 * probe + 1) * count / 2 / PROBES);
+        low += (uint64_t)word - (uint64_t)bounds.lowest < gpuc__spread(bounds) / 32;
+    }
+    if (2 * low < PROBES)
+        return scale;
+    const gpuc__scale skewed =
+        gpuc__logarithmic_scale(bounds, bits + ((2 << bits) <= GPUC__MOST_WORD_BUCKETS));
+    return skewed.shift ? skewed : scale;
+}
+
 GPUC__SHARED void gpuc__sort_piles(const gpuc__word_loops *loops, gpuc__desk *desk, int settled)
 {
     while (desk->pile_count) {
@@ -7678,14 +7926,9 @@ GPUC__SHARED void gpuc__sort_piles(const gpuc__word_loops *loops, gpuc__desk *de
         char *words = desk->words + pile.first * loops->size;
         if (loops->ascend(words, pile.count))
             continue;
-        gpuc__bounds bounds = loops->bounds(words, pile.count);
-        bounds.lowest &= -((int64_t)1 << settled);
-        /* From 3 to 6 words a bucket, if they are even and their range is a power of two. */
-        const int bits = gpuc__bit_length(pile.count / 6);
-        const int shift = gpuc__shift_to_fit(gpuc__spread(bounds), bits);
-        const size_t windows =
-            loops->deal(desk, words, pile.count, bounds, shift > settled ? shift : settled);
-        if (shift > settled)
+        const gpuc__scale scale = gpuc__scale_for_pile(loops, words, pile.count, settled);
+        const size_t windows = loops->deal(desk, words, pile.count, &scale);
+        if (scale.logarithmic || scale.shift > settled)
             gpuc__collect_windows(loops, desk, pile.first, desk->windows, windows);
         else
             memcpy(words, desk->spare, pile.count * loops->size);

@@ -1,10 +1,15 @@
 /* ---- Splitting a range into buckets ---- */
+#include "../vector/common.h"
 #include "sorter.h"
+
+#include <assert.h>
 
 enum {
     GPUC__SHARED_SPLIT_BITS = 11,
     GPUC__OWN_SPLIT_BITS = 8, /* a thread keeps the counts of its own splits on its stack */
     GPUC__LEAST_SPLIT_BITS = 5,
+    GPUC__LINES_BYTES = 256 << 10,
+    GPUC__MOST_SAMPLES = 1 << 10,
     /* Samples can mislead, so deeper splits find their true bounds. That limits the depth. */
     GPUC__SAMPLED_DEPTH = 4
 };
@@ -18,13 +23,16 @@ typedef struct gpuc__split {
     const gpuc__side *to;
 } gpuc__split;
 
-/* What a split keeps in the spare of a desk. */
+/* What counting and sending make of a thread's workspace. */
 typedef struct gpuc__split_work {
+    char lines[GPUC__LINES_BYTES];
     uint64_t next[1 << GPUC__SHARED_SPLIT_BITS];
-    uint64_t places[GPUC__SORT_STRIP];
-    char cells[8 * GPUC__SORT_STRIP];
-    uint32_t buckets[2 * GPUC__SORT_STRIP + 8];
+    char words[8 * GPUC__SORT_STRIP + GPUC__WORDS_SLACK];
+    char keys[8 * GPUC__SORT_STRIP];
+    uint32_t buckets[GPUC__SORT_STRIP];
 } gpuc__split_work;
+
+static_assert(sizeof(gpuc__split_work) <= sizeof(gpuc__workspace), "a split must fit a workspace");
 
 /* ---- Choosing a scale */
 
@@ -32,7 +40,7 @@ typedef struct gpuc__split_work {
 static size_t gpuc__sample_range(const gpuc__pass *pass)
 {
     const gpuc__sorter *sorter = pass->sorter;
-    const size_t samples = gpuc__min(pass->range.count / 256, 2 * GPUC__SORT_STRIP);
+    const size_t samples = gpuc__min(pass->range.count / 256, GPUC__MOST_SAMPLES);
     const uint64_t gap = pass->range.count / samples;
     const gpuc__column keys = {pass->desk->spare, 8};
     uint64_t random = pass->range.count;
@@ -60,25 +68,12 @@ static size_t gpuc__distinct_samples(const gpuc__pass *pass, size_t samples)
 /* How many samples share a bucket with the one before. */
 static size_t gpuc__crowding(const gpuc__pass *pass, size_t samples, const gpuc__scale *scale)
 {
-    uint32_t *buckets = ((gpuc__split_work *)(void *)pass->desk->spare)->buckets;
+    uint32_t *buckets = (uint32_t *)(void *)pass->desk->spare;
     size_t crowded = 0;
     pass->sorter->order.loops->classify(buckets, pass->desk->words, samples, scale);
     for (size_t i = 1; i < samples; i++)
         crowded += buckets[i] == buckets[i - 1];
     return crowded;
-}
-
-static gpuc__scale gpuc__linear_scale(gpuc__bounds bounds, int bits)
-{
-    const gpuc__scale scale = {bounds, gpuc__shift_to_fit(gpuc__spread(bounds), bits), false};
-    return scale;
-}
-
-static size_t gpuc__bucket_count(const gpuc__scale *scale)
-{
-    const uint64_t spread = gpuc__spread(scale->bounds);
-    return 1 +
-           (scale->logarithmic ? gpuc__logarithm(spread, scale->shift) : spread >> scale->shift);
 }
 
 static gpuc__scale gpuc__sampled_scale(const gpuc__pass *pass, size_t samples, int bits)
@@ -90,9 +85,7 @@ static gpuc__scale gpuc__sampled_scale(const gpuc__pass *pass, size_t samples, i
     bounds.lowest -= bounds.lowest > ~gpuc__highest_word(size);
     bounds.highest += bounds.highest < gpuc__highest_word(size);
     const gpuc__scale linear = gpuc__linear_scale(bounds, bits);
-    gpuc__scale logarithmic = {bounds, bits, true};
-    while (logarithmic.shift && gpuc__bucket_count(&logarithmic) > (size_t)1 << bits)
-        logarithmic.shift--;
+    const gpuc__scale logarithmic = gpuc__logarithmic_scale(bounds, bits);
     const size_t even = samples - gpuc__crowding(pass, samples, &linear);
     const size_t skewed = samples - gpuc__crowding(pass, samples, &logarithmic);
     return logarithmic.shift && 2 * skewed > 3 * even ? logarithmic : linear;
@@ -100,27 +93,42 @@ static gpuc__scale gpuc__sampled_scale(const gpuc__pass *pass, size_t samples, i
 
 /* ---- Counting and moving */
 
-static size_t gpuc__classify_strip(const gpuc__split *split, gpuc__desk *desk, uint64_t first,
+static size_t gpuc__classify_strip(const gpuc__split *split, gpuc__split_work *work, uint64_t first,
                                    uint64_t end)
 {
     const gpuc__sorter *sorter = split->pass.sorter;
     const size_t count = gpuc__min(GPUC__SORT_STRIP, end - first);
-    gpuc__rank_side(sorter, desk->words, split->pass.range.side, first, count);
-    sorter->order.loops->classify(((gpuc__split_work *)(void *)desk->spare)->buckets, desk->words,
-                                  count, &split->scale);
+    gpuc__rank_side(sorter, work->words, split->pass.range.side, first, count);
+    sorter->order.loops->classify(work->buckets, work->words, count, &split->scale);
     return count;
+}
+
+/* The next strip's elements, or none. Each line's worth of this strip asks for a line of them, so
+ * that memory is read while this strip is worked on. */
+static const char *gpuc__strip_after(gpuc__column column, size_t size, uint64_t at, uint64_t end,
+                                     const char *idle)
+{
+    const bool whole = column.start && column.step == size && at + 2 * GPUC__SORT_STRIP <= end;
+    return whole ? gpuc__cell(column, at + GPUC__SORT_STRIP) : idle;
 }
 
 static void gpuc__count_part(gpuc__pass *pass, gpuc__desk *desk, uint64_t part)
 {
     const gpuc__split *split = (gpuc__split *)pass;
-    gpuc__split_work *work = (gpuc__split_work *)(void *)desk->spare;
+    gpuc__split_work *work = (gpuc__split_work *)(void *)desk;
     const uint64_t end = gpuc__part_start(pass, part + 1);
     memset(work->next, 0, split->buckets * sizeof *work->next);
     for (uint64_t at = gpuc__part_start(pass, part); at < end; at += GPUC__SORT_STRIP) {
-        const size_t count = gpuc__classify_strip(split, desk, at, end);
-        GPUC__FOURFOLD
-        for (size_t i = 0; i < count; i++)
+        const size_t count = gpuc__classify_strip(split, work, at, end),
+                     size = pass->sorter->order.size;
+        const char *ahead = gpuc__strip_after(pass->range.side->keys, size, at, end, work->keys);
+        size_t i = 0;
+        for (; i + 8 <= count; i += 8) {
+            __builtin_prefetch(ahead + i * size);
+            _Pragma("GCC unroll 8") for (size_t j = 0; j < 8; j++)
+                work->next[work->buckets[i + j]]++;
+        }
+        for (; i < count; i++)
             work->next[work->buckets[i]]++;
     }
     memcpy(split->counts + part * split->buckets, work->next, split->buckets * sizeof *work->next);
@@ -147,48 +155,106 @@ static void gpuc__sum_buckets(gpuc__pass *pass, gpuc__desk *desk, uint64_t block
     memcpy(split->starts + first, totals, count * sizeof *totals);
 }
 
-static inline void gpuc__send_sized(gpuc__split_work *work, gpuc__column out, gpuc__column in,
-                                    size_t size, size_t count, bool placed)
+/* Writing to many places at once overwhelms the caches and the page tables, so each bucket gathers
+ * a line of elements first. An element's place in its line follows from its place on the other
+ * side. */
+typedef struct gpuc__sender {
+    const gpuc__split *split;
+    gpuc__split_work *work;
+    const uint64_t *before; /* the part's row of the counts */
+    size_t line;            /* in elements, and a power of two */
+    size_t key_size, value_size;
+    char *value_lines;
+    bool streaming;
+} gpuc__sender;
+
+static inline void gpuc__send_cells(const gpuc__sender *sender, gpuc__column out, uint64_t first,
+                                    const char *in, size_t size, size_t count)
 {
+    char *cell = gpuc__cell(out, first);
+    if (sender->streaming && out.step == size &&
+        !(((uintptr_t)cell | (uintptr_t)in | count * size) % 64))
+        sender->split->pass.sorter->run->loops->stream(cell, in, count * size / 64, NULL);
+    else
+        gpuc__move(cell, out.step, in, size, size, count);
+}
+
+/* Sends what the bucket's line holds from `first`, where that line starts. */
+static void gpuc__send_line(const gpuc__sender *sender, size_t bucket, uint64_t first)
+{
+    const gpuc__split *split = sender->split;
+    first = gpuc__max(first, split->starts[bucket] + sender->before[bucket]);
+    const size_t count = sender->work->next[bucket] - first;
+    const size_t slot = bucket * sender->line + (first & (sender->line - 1));
+    if (split->to->keys.start)
+        gpuc__send_cells(sender, split->to->keys, first,
+                         sender->work->lines + slot * sender->key_size, sender->key_size, count);
+    if (sender->value_size)
+        gpuc__send_cells(sender, split->to->values, first,
+                         sender->value_lines + slot * sender->value_size, sender->value_size,
+                         count);
+}
+
+GPUC__FOLDED void gpuc__send_sized(const gpuc__sender *sender, gpuc__column keys, size_t key_size,
+                                   gpuc__column values, size_t value_size, size_t count)
+{
+    gpuc__split_work *work = sender->work;
+    char *value_lines = sender->value_lines;
+    const size_t line = sender->line, last = line - 1;
     for (size_t i = 0; i < count; i++) {
-        if (!placed)
-            work->places[i] = work->next[work->buckets[i]]++;
-        char *cell = gpuc__cell(out, work->places[i]);
-        __builtin_prefetch(cell + 64, 1);
-        memcpy(cell, gpuc__cell(in, i), size);
+        const size_t bucket = work->buckets[i];
+        const uint64_t place = work->next[bucket]++;
+        const size_t slot = bucket * line + (place & last);
+        gpuc__copy_cell(work->lines + slot * key_size, gpuc__cell(keys, i), key_size);
+        if (value_size)
+            gpuc__copy_cell(value_lines + slot * value_size, gpuc__cell(values, i), value_size);
+        if (__builtin_expect((place & last) == last, 0))
+            gpuc__send_line(sender, bucket, place - last);
     }
 }
 
-static void gpuc__send_strip(gpuc__split_work *work, gpuc__column out, gpuc__column in, size_t size,
-                             size_t count, bool placed)
+static void gpuc__send_strip(const gpuc__sender *sender, uint64_t first, size_t count)
 {
-    if (size == 4)
-        gpuc__send_sized(work, out, in, 4, count, placed);
-    else if (size == 8)
-        gpuc__send_sized(work, out, in, 8, count, placed);
+    const gpuc__pass *pass = &sender->split->pass;
+    const size_t key_size = sender->key_size, value_size = sender->value_size;
+    const gpuc__column keys =
+        gpuc__keys_at(pass->sorter, pass->range.side, first, count, sender->work->keys);
+    gpuc__column values = {NULL, 0};
+    if (value_size)
+        values = gpuc__values_at(pass->sorter, pass->range.side, first, count, sender->work->words);
+    if (key_size == 4 && !value_size)
+        gpuc__send_sized(sender, keys, 4, values, 0, count);
+    else if (key_size == 8 && !value_size)
+        gpuc__send_sized(sender, keys, 8, values, 0, count);
+    else if (key_size == 4 && value_size == 4)
+        gpuc__send_sized(sender, keys, 4, values, 4, count);
     else
-        gpuc__send_sized(work, out, in, size, count, placed);
+        gpuc__send_sized(sender, keys, key_size, values, value_size, count);
 }
 
 static void gpuc__send_part(gpuc__pass *pass, gpuc__desk *desk, uint64_t part)
 {
     const gpuc__split *split = (gpuc__split *)pass;
     const gpuc__sorter *sorter = pass->sorter;
-    const gpuc__side *from = pass->range.side, *to = split->to;
-    gpuc__split_work *work = (gpuc__split_work *)(void *)desk->spare;
+    gpuc__split_work *work = (gpuc__split_work *)(void *)desk;
+    const size_t key_size = sorter->order.size, size = key_size + sorter->value_size;
+    const size_t room = gpuc__min(GPUC__LINES_BYTES / split->buckets, 512) / size;
+    const size_t line = (size_t)1 << (gpuc__bit_length(room) - 1);
+    const gpuc__sender sender = {split,
+                                 work,
+                                 split->counts + part * split->buckets,
+                                 line,
+                                 key_size,
+                                 sorter->value_size,
+                                 work->lines + split->buckets * line * key_size,
+                                 pass->range.count * size >= sorter->run->cpu->stream_bytes};
     const uint64_t end = gpuc__part_start(pass, part + 1);
     for (size_t bucket = 0; bucket < split->buckets; bucket++)
-        work->next[bucket] = split->starts[bucket] + split->counts[part * split->buckets + bucket];
-    for (uint64_t at = gpuc__part_start(pass, part); at < end; at += GPUC__SORT_STRIP) {
-        const size_t count = gpuc__classify_strip(split, desk, at, end);
-        if (to->keys.start)
-            gpuc__send_strip(work, to->keys, gpuc__keys_at(sorter, from, at, count, work->cells),
-                             sorter->order.size, count, false);
-        if (sorter->value_size)
-            gpuc__send_strip(work, to->values,
-                             gpuc__values_at(sorter, from, at, count, work->cells),
-                             sorter->value_size, count, to->keys.start);
-    }
+        work->next[bucket] = split->starts[bucket] + sender.before[bucket];
+    for (uint64_t at = gpuc__part_start(pass, part); at < end; at += GPUC__SORT_STRIP)
+        gpuc__send_strip(&sender, at, gpuc__classify_strip(split, work, at, end));
+    for (size_t bucket = 0; bucket < split->buckets; bucket++)
+        gpuc__send_line(&sender, bucket, work->next[bucket] & ~(uint64_t)(line - 1));
 }
 
 static void gpuc__sort_bucket(gpuc__pass *pass, gpuc__desk *desk, uint64_t bucket)
@@ -234,9 +300,10 @@ static void gpuc__sort_large(gpuc__sorter *sorter, gpuc__desk *desk, gpuc__range
     }
     /* Enough for leaves that fit the first-level cache. */
     const uint64_t wanted = gpuc__max(pass.range.count >> 11, 1 << GPUC__LEAST_SPLIT_BITS);
-    const int bits = gpuc__bit_length(gpuc__min(gpuc__min(wanted, (table_size - 1) / 2),
-                                                1 << GPUC__SHARED_SPLIT_BITS)) -
-                     1;
+    const uint64_t lines = GPUC__LINES_BYTES / 8 / (sorter->order.size + sorter->value_size);
+    const uint64_t room =
+        gpuc__min(gpuc__min(lines, (table_size - 1) / 2), 1 << GPUC__SHARED_SPLIT_BITS);
+    const int bits = gpuc__bit_length(gpuc__min(wanted, room)) - 1;
     gpuc__split split = {pass, {{0, 0}, 0, false}, 0, table, NULL, NULL};
     if (sampled) {
         const size_t samples = gpuc__sample_range(&pass);

@@ -4,9 +4,11 @@
 #if GPUC__WORD_BYTES == 4
 #define GPUC__WORD int32_t
 #define GPUC__WORD_BITS uint32_t
+#define GPUC__WORD_REAL float
 #else
 #define GPUC__WORD int64_t
 #define GPUC__WORD_BITS uint64_t
+#define GPUC__WORD_REAL double
 #endif
 #define GPUC__WORD_LANES (GPUC__WORD_VECTOR / GPUC__WORD_BYTES)
 #define GPUC__WORD_TOP (8 * GPUC__WORD_BYTES - 1)
@@ -181,17 +183,62 @@ GPUC__WORD_ENTRY void GPUC__W(sort_windows)(char *out, const char *in, uint16_t 
     }
 }
 
-GPUC__WORD_ENTRY size_t GPUC__W(deal)(gpuc__desk *desk, const char *words, size_t count,
-                                      gpuc__bounds bounds, int shift)
+/* gpuc__logarithm in each lane. A float has the same form, and no step here rounds. */
+GPUC__WORD_STEP GPUC__W(bits) GPUC__W(logarithm)(GPUC__W(bits) distance, int kept)
 {
+    enum { FRACTION = GPUC__WORD_BYTES == 4 ? 23 : 52, EXPONENT = GPUC__WORD_TOP - FRACTION };
+    typedef GPUC__WORD_REAL reals __attribute__((vector_size(GPUC__WORD_VECTOR)));
+    const GPUC__WORD bias = (1 << (EXPONENT - 1)) - 1;
+    const GPUC__WORDS unit = GPUC__W(splat)((int64_t)(bias + FRACTION) << FRACTION);
+    const GPUC__WORDS whole = (GPUC__WORDS)distance,
+                      fits = (GPUC__WORDS)(distance >> FRACTION) == 0;
+    const GPUC__WORDS cut = (whole & fits) | ((GPUC__WORDS)(distance >> (EXPONENT + 1)) & ~fits);
+    const GPUC__W(bits) real = (GPUC__W(bits))((reals)(cut | unit) - (reals)unit);
+    const GPUC__WORDS scaled = (GPUC__WORDS)(real >> (FRACTION - kept)) -
+                               ((bias + kept - 1) << kept) + (~fits & ((EXPONENT + 1) << kept));
+    const GPUC__WORDS small = cut < (1 << kept);
+    return (GPUC__W(bits))((whole & small) | (scaled & ~small));
+}
+
+GPUC__WORD_ENTRY void GPUC__W(classify)(uint32_t *buckets, const char *words, size_t count,
+                                        const gpuc__scale *scale)
+{
+    const GPUC__WORDS lowest = GPUC__W(splat)(scale->bounds.lowest),
+                      highest = GPUC__W(splat)(scale->bounds.highest);
+    const int shift = scale->shift;
+    const bool logarithmic = scale->logarithmic;
+    for (size_t at = 0; at < count; at += GPUC__WORD_LANES) {
+        const GPUC__WORDS clamped = GPUC__W(extreme)(
+            GPUC__W(extreme)(GPUC__W(load)(words, at), lowest, true), highest, false);
+        const GPUC__W(bits) distance = (GPUC__W(bits))clamped - (GPUC__W(bits))lowest;
+        const GPUC__W(bits) wide =
+            logarithmic ? GPUC__W(logarithm)(distance, shift) : distance >> shift;
+        typedef uint32_t narrow __attribute__((vector_size(4 * GPUC__WORD_LANES)));
+        const narrow bucket = __builtin_convertvector(wide, narrow);
+        memcpy(buckets + at, &bucket, sizeof bucket);
+    }
+}
+
+GPUC__WORD_ENTRY size_t GPUC__W(deal)(gpuc__desk *desk, const char *words, size_t count,
+                                      const gpuc__scale *scale)
+{
+    enum { STRIP = 1 << 10 };
     const GPUC__WORD_BITS *in = (const GPUC__WORD_BITS *)(const void *)words;
-    const GPUC__WORD_BITS lowest = (GPUC__WORD_BITS)bounds.lowest;
-    const size_t buckets = (size_t)(gpuc__spread(bounds) >> shift) + 1;
+    const GPUC__WORD_BITS lowest = (GPUC__WORD_BITS)scale->bounds.lowest;
+    const size_t buckets = gpuc__bucket_count(scale), classified = scale->logarithmic ? count : 0;
+    const int shift = scale->shift;
     GPUC__WORD_BITS *out = (GPUC__WORD_BITS *)(void *)desk->spare;
     uint16_t *counts = desk->counts, *windows = desk->windows;
+    uint32_t strip[STRIP];
     memset(counts, 0, buckets * sizeof *counts);
+    for (size_t at = 0; at < classified; at += STRIP) {
+        const size_t length = gpuc__min(STRIP, count - at);
+        GPUC__W(classify)(strip, (const char *)(in + at), length, scale);
+        for (size_t i = 0; i < length; i++)
+            counts[strip[i]]++;
+    }
     GPUC__FOURFOLD
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = classified; i < count; i++)
         counts[(in[i] - lowest) >> shift]++;
 
     size_t last = 1, total = 0, limit = GPUC__WINDOW;
@@ -205,8 +252,15 @@ GPUC__WORD_ENTRY size_t GPUC__W(deal)(gpuc__desk *desk, const char *words, size_
     }
     windows[last] = (uint16_t)total;
 
+    for (size_t at = 0; at < classified; at += STRIP) {
+        const size_t length = gpuc__min(STRIP, count - at);
+        if (count > STRIP)
+            GPUC__W(classify)(strip, (const char *)(in + at), length, scale);
+        for (size_t i = 0; i < length; i++)
+            out[counts[strip[i]]++] = in[at + i];
+    }
     GPUC__FOURFOLD
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = classified; i < count; i++) {
         const GPUC__WORD_BITS word = in[i];
         out[counts[(word - lowest) >> shift]++] = word;
     }
@@ -287,28 +341,6 @@ GPUC__WORD_ENTRY gpuc__bounds GPUC__W(bounds)(const char *words, size_t count)
     return bounds;
 }
 
-GPUC__WORD_ENTRY void GPUC__W(classify)(uint32_t *buckets, const char *words, size_t count,
-                                        const gpuc__scale *scale)
-{
-    typedef uint32_t narrow __attribute__((vector_size(4 * GPUC__WORD_LANES)));
-    const GPUC__WORDS lowest = GPUC__W(splat)(scale->bounds.lowest),
-                      highest = GPUC__W(splat)(scale->bounds.highest);
-    const int shift = scale->shift;
-    const bool logarithmic = scale->logarithmic;
-    for (size_t at = 0; at < count; at += GPUC__WORD_LANES) {
-        const GPUC__WORDS clamped = GPUC__W(extreme)(
-            GPUC__W(extreme)(GPUC__W(load)(words, at), lowest, true), highest, false);
-        const GPUC__W(bits) distance = (GPUC__W(bits))clamped - (GPUC__W(bits))lowest;
-        if (logarithmic) {
-            for (size_t lane = 0; lane < GPUC__WORD_LANES; lane++)
-                buckets[at + lane] = gpuc__logarithm(distance[lane], shift);
-        } else {
-            const narrow cut = __builtin_convertvector(distance >> shift, narrow);
-            memcpy(buckets + at, &cut, sizeof cut);
-        }
-    }
-}
-
 /* Each step waits for the last one's comparison, so four stretches are merged at once. */
 GPUC__WORD_ENTRY void GPUC__W(merge)(uint64_t *places, const char *words, size_t second,
                                      size_t count)
@@ -365,6 +397,7 @@ static const gpuc__word_loops GPUC__W(word_loops) = {.size = GPUC__WORD_BYTES,
 #undef GPUC__WORD_ENTRY
 #undef GPUC__WORD_LANES
 #undef GPUC__WORD_MAX
+#undef GPUC__WORD_REAL
 #undef GPUC__WORD_STEP
 #undef GPUC__WORD_TOP
 #undef GPUC__WORD_UNROLLED

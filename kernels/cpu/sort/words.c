@@ -65,6 +65,35 @@ static void gpuc__collect_windows(const gpuc__word_loops *loops, gpuc__desk *des
     }
 }
 
+static gpuc__scale gpuc__scale_for_pile(const gpuc__word_loops *loops, const char *words,
+                                        size_t count, int settled)
+{
+    enum { PROBES = 8, LEAST_PROBED = 128 };
+    gpuc__bounds bounds = loops->bounds(words, count);
+    bounds.lowest &= -((int64_t)1 << settled);
+    /* From 3 to 6 words a bucket, if they are even and their range is a power of two. */
+    const int bits = gpuc__bit_length(count / 6);
+    gpuc__scale scale = gpuc__linear_scale(bounds, bits);
+    /* A bucket for each value leaves nothing to sort, which is worth some more of them. */
+    if (scale.shift <= settled + 1 && (2 << bits) <= GPUC__MOST_WORD_BUCKETS)
+        scale.shift = settled;
+    if (scale.shift <= settled || count < LEAST_PROBED) {
+        scale.shift = scale.shift > settled ? scale.shift : settled;
+        return scale;
+    }
+    int low = 0;
+    for (size_t probe = 0; probe < PROBES; probe++) {
+        const int64_t word =
+            gpuc__word_at(words, loops->size, (2 * probe + 1) * count / 2 / PROBES);
+        low += (uint64_t)word - (uint64_t)bounds.lowest < gpuc__spread(bounds) / 32;
+    }
+    if (2 * low < PROBES)
+        return scale;
+    const gpuc__scale skewed =
+        gpuc__logarithmic_scale(bounds, bits + ((2 << bits) <= GPUC__MOST_WORD_BUCKETS));
+    return skewed.shift ? skewed : scale;
+}
+
 GPUC__SHARED void gpuc__sort_piles(const gpuc__word_loops *loops, gpuc__desk *desk, int settled)
 {
     while (desk->pile_count) {
@@ -72,14 +101,9 @@ GPUC__SHARED void gpuc__sort_piles(const gpuc__word_loops *loops, gpuc__desk *de
         char *words = desk->words + pile.first * loops->size;
         if (loops->ascend(words, pile.count))
             continue;
-        gpuc__bounds bounds = loops->bounds(words, pile.count);
-        bounds.lowest &= -((int64_t)1 << settled);
-        /* From 3 to 6 words a bucket, if they are even and their range is a power of two. */
-        const int bits = gpuc__bit_length(pile.count / 6);
-        const int shift = gpuc__shift_to_fit(gpuc__spread(bounds), bits);
-        const size_t windows =
-            loops->deal(desk, words, pile.count, bounds, shift > settled ? shift : settled);
-        if (shift > settled)
+        const gpuc__scale scale = gpuc__scale_for_pile(loops, words, pile.count, settled);
+        const size_t windows = loops->deal(desk, words, pile.count, &scale);
+        if (scale.logarithmic || scale.shift > settled)
             gpuc__collect_windows(loops, desk, pile.first, desk->windows, windows);
         else
             memcpy(words, desk->spare, pile.count * loops->size);

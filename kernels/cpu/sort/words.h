@@ -66,8 +66,7 @@ typedef struct gpuc__word_loops {
     gpuc__bounds (*bounds)(const char *words, size_t count);
     void (*classify)(uint32_t *buckets, const char *words, size_t count, const gpuc__scale *scale);
     /* Deals words into the desk's spare, stably, and returns how many windows that makes. */
-    size_t (*deal)(gpuc__desk *desk, const char *words, size_t count, gpuc__bounds bounds,
-                   int shift);
+    size_t (*deal)(gpuc__desk *desk, const char *words, size_t count, const gpuc__scale *scale);
     /* Sorts each window that is no longer than GPUC__WINDOW. Spoils the others, and the slack. */
     void (*sort_windows)(char *out, const char *in, uint16_t *windows, size_t count);
     /* The first `count` places in `words` of the merge of those from 0 and those from `second`.
@@ -133,6 +132,28 @@ static inline uint32_t gpuc__logarithm(uint64_t distance, int kept)
 {
     const int dropped = 63 - __builtin_clzll(distance >> kept | 1);
     return (uint32_t)(dropped << kept) + (uint32_t)(distance >> dropped);
+}
+
+static inline gpuc__scale gpuc__linear_scale(gpuc__bounds bounds, int bits)
+{
+    const gpuc__scale scale = {bounds, gpuc__shift_to_fit(gpuc__spread(bounds), bits), false};
+    return scale;
+}
+
+static inline size_t gpuc__bucket_count(const gpuc__scale *scale)
+{
+    const uint64_t spread = gpuc__spread(scale->bounds);
+    return 1 +
+           (scale->logarithmic ? gpuc__logarithm(spread, scale->shift) : spread >> scale->shift);
+}
+
+/* Of no use if it keeps no bits. */
+static inline gpuc__scale gpuc__logarithmic_scale(gpuc__bounds bounds, int bits)
+{
+    gpuc__scale scale = {bounds, bits, true};
+    while (scale.shift && gpuc__bucket_count(&scale) > (size_t)1 << bits)
+        scale.shift--;
+    return scale;
 }
 
 static inline gpuc__bounds gpuc__cover(gpuc__bounds bounds, int64_t lowest, int64_t highest)
