@@ -107,5 +107,6 @@ $(foreach program,$(filter-out devices fork,$(RUNTIME_PROGRAMS)), \
 
 $(call test_run,TESTS,first,,tests/runtime/first.t)
 $(call test_run,TESTS,header,,tests/runtime/header.t)
+$(call test_run,TESTS,examples,$(SIMULATED),tests/runtime/examples.t cpu cuda:0 opencl:0)
 $(call test_run,TESTS,lines,$(SIMULATED),tests/runtime/lines.t)
 $(call test_run,SLOW_TESTS,lines-gibibyte,,tests/runtime/lines.t gibibyte)

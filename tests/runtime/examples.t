@@ -1,0 +1,63 @@
+#!/usr/bin/env perl
+# The examples sequences, words and group_by, on each device that the command line names.
+use strict;
+use warnings;
+use lib 'tests/support';
+use Shell;
+use Test::More;
+
+my $folder = scratch_folder();
+srand 1;
+
+sub write_file {
+    my ($name, $text) = @_;
+    open my $file, '>:raw', "$folder/$name" or die "$name: $!";
+    print {$file} $text;
+    close $file or die "$name: $!";
+    return "$folder/$name";
+}
+
+my $sequences = <<'END';
+plain     10 8 6 4 2 0 -2 -4 -6 -8 -10 -12
+both      0 0 1 1 2 2 0 0 1 1 2 2
+slice     7 8 9 1 2 2 0 0 1 1 2 2
+values    7 8 9 7 7 8 8 9 9 7 7 8
+strided   100 8 9 7 200 8 8 9 300 7 7 8
+point 0 0 1.000
+point 1 0 0.500
+point 2 0 0.333
+point 0 1 0.250
+point 1 1 0.200
+point 2 1 0.167
+END
+
+# Words that begin one another, or differ in one byte anywhere, which may be a NUL.
+my @alike = map { ('a' x $_, 'a' x $_ . "\0", 'a' x $_ . "\xff", 'a' x $_ . 'ba') } 1 .. 30;
+my @spaces = (' ', "\n", "\t \r\n", "\f\x0b");
+my @texts = (
+    'src/api/command.h',
+    write_file('alike', join '', map { $spaces[rand @spaces] . $alike[rand @alike] } 1 .. 300),
+    write_file('blank', " \n "),
+    write_file('empty', ''),
+);
+
+my @rows = map { [int(rand 600) - 300, int(rand 200) - 100] } 1 .. 5000;
+push @rows, [1 << 40, 1 << 50], [1 << 40, 3];
+my $rows = write_file('rows', join '', map { "@$_\n" } @rows);
+my %sum;
+$sum{$_->[0]} += $_->[1] for @rows;
+my $groups = join '', map { "$_ $sum{$_}\n" } sort { $sum{$b} <=> $sum{$a} or $a <=> $b } keys %sum;
+
+for my $id (@ARGV) {
+    my $run = "GPUCORE_DEVICE=$id build/examples";
+    is output("$run/sequences"), $sequences, "$id, sequences";
+    for my $path (@texts, $id eq 'cpu' ? 'gpucore.h' : ()) {
+        my $counted = output("export LC_ALL=C; tr -s '[:space:]' '\\n' < $path | grep -av '^\$' "
+              . '| sort | uniq -c');
+        is output("$run/words < $path"), $counted, "$id, words of " . ($path =~ s{.*/}{}r);
+    }
+    is output("$run/group_by < $rows"), $groups, "$id, group_by";
+    is output("$run/group_by < $folder/empty"), '', "$id, group_by of no rows";
+    like output("echo 1 x | $run/group_by"), qr/two integers.*\(status 256\)/s, "$id, a bad row";
+}
+done_testing;
