@@ -11,6 +11,7 @@ GPUC_MAP(negate, int32_t, (in(int32_t, x)), { return -x; });
 GPUC_MAP(scaled_sum, int32_t, (in(int32_t, x), in(int32_t, y), parameter(int16_t, a)), {
     return a * x + y;
 });
+GPUC_MAP(add, int32_t, (in(int32_t, x), in(int32_t, y)), { return x + y; });
 GPUC_MAP(is_odd, bool, (in(int32_t, x)), { return x & 1; });
 GPUC_MAP(is_less, bool, (in(int32_t, x), in(int32_t, y)), { return x < y; });
 GPUC_FOR_EACH(assign, (index(i), out(int32_t, to), in(int32_t, from)), { to[i] = from[i]; });
@@ -72,7 +73,13 @@ static void fields(void)
     const gpuc_command copy = gpuc_cmd_copy(a, b, NULL), scan = gpuc_cmd_scan(a, b, NULL);
     BAD("kind|0", (gpuc_command){0});
     SPOILT("kind|999", copy, kind = 999);
-    SPOILT("reserved", copy, reserved[11] = 1);
+    SPOILT("reserved", copy, reserved[7] = 1);
+    SPOILT("reserved", copy, reserved_flags[2] = 1);
+    SPOILT("descending", scan, descending = 1);
+    SPOILT("distinct", scan, distinct = 1);
+    SPOILT("saturate", scan, saturate = 1);
+    SPOILT("seed", scan, substream = 1);
+    SPOILT("map", copy, map = &negate);
     SPOILT("op", copy, op = GPUC_MIN);
     SPOILT("exclusive", copy, exclusive = 1);
     SPOILT("indices", scan, indices = 1);
@@ -90,14 +97,27 @@ static void fields(void)
 
     BAD("reserved", gpuc_cmd_memset(a, 0, WITH(memset, .reserved[4] = 1)));
     BAD("reserved", gpuc_cmd_copy(a, b, WITH(copy, .reserved[3] = 1)));
-    BAD("reserved", gpuc_cmd_sequence(a, WITH(sequence, .reserved[19] = 1)));
+    BAD("reserved", gpuc_cmd_sequence(a, WITH(sequence, .reserved[9] = 1)));
     BAD("reserved", gpuc_cmd_transform(a, b, &negate, WITH(transform, .reserved[22] = 1)));
     BAD("reserved",
         gpuc_cmd_for_each((gpuc_view[]){a, b}, 2, &assign, WITH(for_each, .reserved[6] = 1)));
-    BAD("reserved", gpuc_cmd_reduce(one, longs, WITH(reduce, .reserved[45] = 1)));
+    BAD("reserved", gpuc_cmd_reduce(one, longs, WITH(reduce, .reserved[10] = 1)));
     BAD("reserved", gpuc_cmd_scan(a, b, WITH(scan, .reserved[0] = 1)));
     BAD("reserved", gpuc_cmd_select(a, one, b, WITH(select, .reserved[12] = 1)));
-    BAD("reserved", gpuc_cmd_unique(a, one, b, WITH(unique, .reserved[39] = 1)));
+    BAD("reserved", gpuc_cmd_unique(a, one, b, WITH(unique, .reserved[13] = 1)));
+    BAD("reserved", gpuc_cmd_convert(a, floats, WITH(convert, .reserved[6] = 1)));
+    BAD("reserved", gpuc_cmd_compute(a, b, GPUC_NEGATE, WITH(compute, .reserved[6] = 1)));
+    BAD("reserved",
+        gpuc_cmd_adjacent_difference(a, b, WITH(adjacent_difference, .reserved[31] = 1)));
+    BAD("reserved", gpuc_cmd_random(a, 1, WITH(random, .reserved[13] = 1)));
+    BAD("reserved", gpuc_cmd_sort(a, b, WITH(sort, .reserved[22] = 1)));
+    BAD("reserved",
+        gpuc_cmd_merge(a, part(b, 0, 32), part(c, 0, 32), WITH(merge, .reserved[6] = 1)));
+    BAD("reserved", gpuc_cmd_gather(a, b, c, WITH(gather, .reserved[15] = 1)));
+    BAD("reserved", gpuc_cmd_scatter(a, b, c, WITH(scatter, .reserved[14] = 1)));
+    BAD("reserved",
+        gpuc_cmd_histogram(part(a, 0, 63), b, WITH(histogram, .edges = c, .reserved[5] = 1)));
+    BAD("reserved", gpuc_cmd_upper_bound(a, b, c, WITH(bound, .reserved[14] = 1)));
 }
 
 static void views(void)
@@ -214,12 +234,10 @@ static void rows(void)
 static void arithmetic(void)
 {
     const gpuc_view words = gpuc_view_as(b, GPUC_U32), doubles = gpuc_view_as(longs, GPUC_F64);
-    BAD("destination|u8", gpuc_cmd_sequence(bytes, NULL));
     BAD("destination|struct", gpuc_cmd_sequence(triples, NULL));
     BAD("result|64|one", gpuc_cmd_reduce(a, b, NULL));
     BAD("result|0|one", gpuc_cmd_reduce(part(a, 0, 0), b, NULL));
-    BAD("result|u8", gpuc_cmd_reduce(part(gpuc_view_as(a, GPUC_U8), 0, 1), bytes, NULL));
-    BAD("op|3", gpuc_cmd_reduce(one, longs, WITH(reduce, .op = 3)));
+    BAD("op|9", gpuc_cmd_reduce(one, longs, WITH(reduce, .op = GPUC_DIFFERENCE)));
     SPOILT("exclusive", gpuc_cmd_reduce(one, longs, NULL), exclusive = 1);
     BAD("source|u64|i32", gpuc_cmd_scan(a, longs, NULL));
     BAD("source|u32|i32", gpuc_cmd_scan(a, words, NULL));
@@ -239,7 +257,6 @@ static void compaction(void)
     BAD("count", gpuc_cmd_select(a, absent, b, NULL));
     BAD("count|i32|u64", gpuc_cmd_select(a, part(c, 0, 1), b, NULL));
     BAD("count|64|one", gpuc_cmd_unique(a, longs, b, NULL));
-    BAD("source|struct", gpuc_cmd_unique(triples, one, triples, NULL));
     BAD("source|f32", gpuc_cmd_select(floats, one, floats, NULL));
     BAD("flags|f32", gpuc_cmd_select(a, one, b, WITH(select, .flags = floats)));
     BAD("flags|63", gpuc_cmd_select(a, one, b, WITH(select, .flags = part(bytes, 0, 63))));
@@ -251,6 +268,117 @@ static void compaction(void)
     BAD("parameter", gpuc_cmd_select(a, one, b, WITH(select, .parameter = gpuc_int(1))));
     BAD("destination|u8", gpuc_cmd_select(bytes, one, b, WITH(select, .indices = 1)));
     BAD("destination|f32", gpuc_cmd_select(floats, one, b, WITH(select, .indices = 1)));
+    BAD("destination|63|64", gpuc_cmd_partition(part(a, 0, 63), one, b, NULL));
+    BAD("equal|is_odd", gpuc_cmd_unique(a, one, b, WITH(unique, .equal = &is_odd)));
+    BAD("equal|add|bool", gpuc_cmd_unique(a, one, b, WITH(unique, .equal = &add)));
+    BAD("values", gpuc_cmd_unique_by_key(a, c, one, b, absent, NULL));
+    BAD("values_out|i32|f32", gpuc_cmd_unique_by_key(a, c, one, b, floats, NULL));
+    BAD("overlaps", gpuc_cmd_unique_by_key(a, b, one, b, a, NULL));
+    BAD("lengths|f32", gpuc_cmd_run_lengths(a, floats, one, b, NULL));
+    BAD("lengths|63", gpuc_cmd_run_lengths(a, part(c, 0, 63), one, b, NULL));
+    BAD("overlaps", gpuc_cmd_run_lengths(a, a, one, b, NULL));
+}
+
+static void elementwise(void)
+{
+    const gpuc_scalar two = gpuc_int(2);
+    BAD("start|values", gpuc_cmd_sequence(a, WITH(sequence, .start = two, .values = b)));
+    BAD("values|f32", gpuc_cmd_sequence(a, WITH(sequence, .values = floats)));
+    BAD("values|empty", gpuc_cmd_sequence(a, WITH(sequence, .values = part(b, 0, 0))));
+    BAD("overlaps|values", gpuc_cmd_sequence(a, WITH(sequence, .values = a)));
+    BAD("function|negate", gpuc_cmd_sequence(a, WITH(sequence, .function = &negate)));
+    BAD("destination|struct", gpuc_cmd_random(triples, 1, NULL));
+    BAD("source|struct", gpuc_cmd_convert(a, triples, NULL));
+    BAD("destination|struct", gpuc_cmd_convert(triples, a, NULL));
+    BAD("op|7", gpuc_cmd_compute(a, b, GPUC_ARGMIN, WITH(compute, .second = c)));
+    BAD("op|20", gpuc_cmd_compute(a, b, 20, NULL));
+    BAD("one of second and value", gpuc_cmd_compute(a, b, GPUC_SUM, NULL));
+    BAD("one of second and value",
+        gpuc_cmd_compute(a, b, GPUC_SUM, WITH(compute, .second = c, .value = two)));
+    BAD("neither", gpuc_cmd_compute(a, b, GPUC_NEGATE, WITH(compute, .value = two)));
+    BAD("second|f32", gpuc_cmd_compute(a, b, GPUC_SUM, WITH(compute, .second = floats)));
+    BAD("source|bitwise", gpuc_cmd_compute(floats, floats, GPUC_XOR, WITH(compute, .value = two)));
+    BAD("source|square root", gpuc_cmd_compute(a, b, GPUC_SQUARE_ROOT, NULL));
+    BAD("destination|u8", gpuc_cmd_compute(a, b, GPUC_LESS, WITH(compute, .value = two)));
+    BAD("destination|f32", gpuc_cmd_adjacent_difference(floats, a, NULL));
+    BAD("source|struct", gpuc_cmd_adjacent_difference(triples, triples, NULL));
+}
+
+static void operators(void)
+{
+    const gpuc_scalar two = gpuc_int(2);
+    const gpuc_view result = part(a, 0, 1), halves = gpuc_view_as(part(c, 0, 32), GPUC_F16);
+    BAD("destination|bitwise", gpuc_cmd_scan(floats, floats, WITH(scan, .op = GPUC_OR)));
+    BAD("source|f16|bf16", gpuc_cmd_scan(gpuc_view_as(halves, GPUC_BF16), halves, NULL));
+    BAD("initial|arg", gpuc_cmd_scan(a, b, WITH(scan, .op = GPUC_ARGMIN, .initial = two)));
+    BAD("destination|f32", gpuc_cmd_scan(floats, b, WITH(scan, .op = GPUC_ARGMAX)));
+    BAD("source|struct", gpuc_cmd_scan(a, triples, WITH(scan, .op = GPUC_ARGMAX)));
+    BAD("op|function", gpuc_cmd_scan(a, b, WITH(scan, .op = GPUC_MIN, .function = &add)));
+    BAD("function|negate", gpuc_cmd_scan(a, b, WITH(scan, .function = &negate)));
+    BAD("is_less|returns", gpuc_cmd_scan(a, b, WITH(scan, .function = &is_less)));
+    BAD("initial|add", gpuc_cmd_scan(a, b, WITH(scan, .exclusive = 1, .function = &add)));
+    BAD("initial|add", gpuc_cmd_reduce(result, b, WITH(reduce, .function = &add)));
+    BAD("result|u64|i32", gpuc_cmd_reduce(one, b, WITH(reduce, .map = &negate)));
+    BAD("second", gpuc_cmd_reduce(result, b, WITH(reduce, .map = &add)));
+    BAD("views[2]", gpuc_cmd_reduce(result, b, WITH(reduce, .second = c)));
+    BAD("offsets|64|65", gpuc_cmd_reduce_segments(a, b, c, NULL));
+    BAD("offsets|u8", gpuc_cmd_scan_segments(a, b, bytes, NULL));
+    BAD("overlaps|offsets", gpuc_cmd_scan_segments(a, b, a, NULL));
+    BAD("keys|63", gpuc_cmd_scan_by_key(a, part(c, 0, 63), b, NULL));
+    BAD("keys_out|f32|i32", gpuc_cmd_reduce_by_key(floats, a, one, c, b, NULL));
+    BAD("overlaps", gpuc_cmd_reduce_by_key(b, c, one, c, b, NULL));
+}
+
+static void sorting(void)
+{
+    const gpuc_view first = part(b, 0, 30), second = part(b, 30, 34);
+    BAD("source|struct", gpuc_cmd_sort(triples, triples, NULL));
+    BAD("destination|f32", gpuc_cmd_sort(floats, a, NULL));
+    BAD("offsets|f32", gpuc_cmd_sort(a, b, WITH(sort, .offsets = floats)));
+    BAD("values_out", gpuc_cmd_sort_pairs(a, absent, b, c, NULL));
+    BAD("values_out|f32", gpuc_cmd_sort_pairs(a, floats, b, c, NULL));
+    BAD("values|63", gpuc_cmd_sort_pairs(a, c, b, part(c, 0, 63), NULL));
+    BAD("overlaps", gpuc_cmd_sort_pairs(a, b, b, a, NULL));
+    BAD("indices|u8", gpuc_cmd_argsort(bytes, a, NULL));
+    SPOILT("indices", gpuc_cmd_sort_pairs(a, c, b, c, NULL), indices = 1);
+    BAD("destination|64|128", gpuc_cmd_merge(a, b, c, NULL));
+    BAD("second|f32", gpuc_cmd_merge(a, first, part(floats, 0, 34), NULL));
+    BAD("destination|overlaps", gpuc_cmd_merge(b, first, second, NULL));
+    BAD("first_values", gpuc_cmd_merge(a, first, second, WITH(merge, .values_out = c)));
+    BAD("second_values|30|34", gpuc_cmd_merge(a, first, second,
+                                              WITH(merge, .values_out = c, .first_values = first,
+                                                   .second_values = first)));
+}
+
+static void lookups(void)
+{
+    const gpuc_scalar low = gpuc_int(-1), high = gpuc_int(9), top = gpuc_uint(UINT64_MAX);
+    const gpuc_view bins = part(a, 0, 63);
+    BAD("indices|u8", gpuc_cmd_gather(a, b, bytes, NULL));
+    BAD("destination|f32", gpuc_cmd_gather(floats, b, c, NULL));
+    BAD("destination|overlaps|source", gpuc_cmd_gather(a, a, c, NULL));
+    BAD("indices|63", gpuc_cmd_scatter(a, b, part(c, 0, 63), NULL));
+    BAD("destination|overlaps|source", gpuc_cmd_scatter(a, a, c, NULL));
+    BAD("destination|overlaps|indices", gpuc_cmd_scatter(a, b, a, NULL));
+    BAD("lower|unset", gpuc_cmd_histogram(bins, b, NULL));
+    BAD("lower|below", gpuc_cmd_histogram(bins, b, WITH(histogram, .lower = high, .upper = high)));
+    BAD("lower|u64", gpuc_cmd_histogram(bins, bytes, WITH(histogram, .lower = low, .upper = high)));
+    BAD("upper|i64", gpuc_cmd_histogram(bins, b, WITH(histogram, .lower = low, .upper = top)));
+    BAD("upper - lower",
+        gpuc_cmd_histogram(bins, floats, WITH(histogram, .lower = high, .upper = low)));
+    BAD("upper - lower|inf",
+        gpuc_cmd_histogram(bins, floats,
+                           WITH(histogram, .lower = low, .upper = gpuc_real(INFINITY))));
+    BAD("edges|lower", gpuc_cmd_histogram(bins, b, WITH(histogram, .lower = low, .edges = c)));
+    BAD("edges|64|65", gpuc_cmd_histogram(a, b, WITH(histogram, .edges = c)));
+    BAD("edges|f32", gpuc_cmd_histogram(bins, b, WITH(histogram, .edges = floats)));
+    BAD("edges|count",
+        gpuc_cmd_histogram(bins, b, WITH(histogram, .edges = gpuc_view_counted(c, one))));
+    BAD("bins|0", gpuc_cmd_histogram(part(a, 0, 0), b, WITH(histogram, .edges = part(c, 0, 1))));
+    BAD("bins|u8", gpuc_cmd_histogram(bytes, b, WITH(histogram, .lower = low, .upper = high)));
+    BAD("sorted|struct", gpuc_cmd_lower_bound(a, triples, triples, NULL));
+    BAD("queries|f32", gpuc_cmd_lower_bound(a, b, floats, NULL));
+    BAD("indices|overlaps|sorted", gpuc_cmd_upper_bound(a, a, b, NULL));
 }
 
 static void functions(void)
@@ -277,8 +405,6 @@ static void functions(void)
     BAD("views[2]", gpuc_cmd_for_each(nine, 3, &assign, NULL));
     BAD("views", gpuc_cmd_for_each(nine, 9, &assign, NULL));
     BAD("views[1]|f32", gpuc_cmd_for_each((gpuc_view[]){a, floats}, 2, &assign, NULL));
-    BAD("views[1]|dense",
-        gpuc_cmd_for_each((gpuc_view[]){a, gpuc_view_every(b, 2)}, 2, &assign, NULL));
     BAD("views[1]|count",
         gpuc_cmd_for_each((gpuc_view[]){a, gpuc_view_counted(b, one)}, 2, &assign, NULL));
 }
@@ -360,6 +486,10 @@ int main(void)
     rows();
     arithmetic();
     compaction();
+    elementwise();
+    operators();
+    sorting();
+    lookups();
     functions();
     descriptors();
     indices_that_do_not_fit();

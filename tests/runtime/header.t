@@ -7,7 +7,7 @@ use Shell;
 use Test::More;
 
 my $folder = scratch_folder();
-my $join = 'awk -f tools/join.awk src/whole.h | cmp - gpucore.h';
+my $join = 'MAKEFLAGS= make -s print-header | cmp - gpucore.h';
 
 is output($join), '', 'gpucore.h has not been edited';
 # By now make has brought the file in the tree up to date, so only the commit can show a stale one.

@@ -108,6 +108,17 @@ static void scalars(void)
     BECOMES(gpuc_real(0.1), GPUC_F32, 0x3dcccccd);
     BECOMES(gpuc_real(-0.0), GPUC_F32, 0x80000000);
     BECOMES(gpuc_real(-INFINITY), GPUC_F32, 0xff800000);
+    BECOMES(gpuc_int(-2), GPUC_F16, 0xc000);
+    BECOMES(gpuc_int(2049), GPUC_F16, 0x6800);
+    BECOMES(gpuc_uint(65520), GPUC_F16, 0x7c00);
+    BECOMES(gpuc_real(0x1.8p-24), GPUC_F16, 0x0002);
+    BECOMES(gpuc_real(NAN), GPUC_F16, GPUC_NAN_F16);
+    BECOMES(gpuc_real(0.1), GPUC_BF16, 0x3dcd);
+    BECOMES(gpuc_real(-0.0), GPUC_BF16, 0x8000);
+    BECOMES(gpuc_bytes(&(uint16_t){0xff81}, 2), GPUC_BF16, 0xff81);
+    /* These too would end one lower, by way of a float and of a double. */
+    BECOMES(gpuc_real(0x1.0020000001p0), GPUC_F16, 0x3c01);
+    BECOMES(gpuc_int((INT64_C(1) << 60) + (INT64_C(1) << 52) + 1), GPUC_BF16, 0x5d81);
     BECOMES(gpuc_bytes(&(uint32_t){0xff800001}, 4), GPUC_F32, 0xff800001);
     BECOMES(gpuc_bytes("\1\2\3", 3), GPUC_BYTES(3), 0x030201);
 
@@ -124,6 +135,9 @@ static void types(void)
 #define IS_DESCRIBED(name, value, text, c_type) \
     &&strcmp(gpuc_type_name(name), #text) == 0 && GPUC_TYPE_OF(c_type) == name
     tap_ok(true GPUC_NUMBERS(IS_DESCRIBED), "each number has its name and its C type");
+    tap_ok(strcmp(gpuc_type_name(GPUC_F16), "f16") == 0 &&
+               strcmp(gpuc_type_name(GPUC_BF16), "bf16") == 0,
+           "the half floats have names");
     const gpuc_type flag = GPUC_TYPE_OF(bool), pair = GPUC_TYPE_OF(div_t);
     tap_ok(flag == GPUC_U8 && pair == GPUC_BYTES(sizeof(div_t)),
            "a bool is a u8, and a struct is its bytes");
