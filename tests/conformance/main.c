@@ -10,8 +10,8 @@ static const char usage[] =
     "  --size SIZE        tiny (Oclgrind), small (the simulated card), normal or large\n"
     "  --seed NUMBER      of all data, counts and layouts; 1 by default\n"
     "  --rare NUMBER      runs one in so many of the rarer types, operators and functions;\n"
-    "                     by default 0, for none, at tiny and small, and else 1, for all\n"
-    "  --only TEXT        just the sweeps with this text in their names, rare or not\n"
+    "                     by default 1, for all, but 0 at tiny and small without --only\n"
+    "  --only TEXT        just the sweeps with this text in their names\n"
     "  --define ID=LIST   overrides a definition of the device's template\n"
     "  --staging allow    for a device that declines commands, which is otherwise an error\n";
 
@@ -117,7 +117,7 @@ int main(int count, char **arguments)
         return 2;
     }
     if (chosen.rare == UINT64_MAX)
-        chosen.rare = chosen.budget->rare;
+        chosen.rare = chosen.only ? 1 : chosen.budget->rare;
     chosen.families = arguments + next;
     chosen.family_count = (size_t)(count - next);
 

@@ -196,7 +196,7 @@ void sweep_begin(depth how, const char *format, ...)
         random_seed(sweep.seed + (uint8_t)*letter);
         sweep.seed = random_bits();
     }
-    if (how >= RARE && !suite.only && (!suite.rare || sweep.seed / 4 % suite.rare))
+    if (how >= RARE && (!suite.rare || sweep.seed / 4 % suite.rare))
         return;
     if (how == RARE) {
         plan_rare();

@@ -35,7 +35,7 @@ static gpuc_view terms(variant of)
 {
     const gpuc_view source = walked(of.from);
     const elements list = mirror(source);
-    const bool own = of.user && of.user->generate && !of.map;
+    const bool own = of.user && of.user->generate && of.from == of.to;
     for (uint64_t i = 0; own && i < list.count; i++)
         of.user->generate(at(list, i));
     if (!own && is_arg(of.op) && one_in(3))

@@ -58,6 +58,61 @@ static void many_words(gpuc_view words)
     require_sum(words, count * (count + 1) / 2, "scan");
 }
 
+/* Every byte is 3, but for a 1 past 2^32 and a 9 before it. */
+static void bytes_in_order(gpuc_view all)
+{
+    const uint64_t far = four_gibibytes + 77;
+    const gpuc_view few = dense_operand(GPUC_U64, 4), one = gpuc_view_slice(few, 0, 1);
+    const gpuc_view byte = dense_operand(GPUC_U8, 1);
+    run(gpuc_cmd_memset(all, 3, NULL));
+    run(gpuc_cmd_memset(gpuc_view_slice(all, 5, 1), 9, NULL));
+    run(gpuc_cmd_fill(one, gpuc_uint(far)));
+    run(gpuc_cmd_memset(byte, 1, NULL));
+    run(gpuc_cmd_scatter(all, byte, one, &(gpuc_scatter_options){.distinct = 1}));
+    run(gpuc_cmd_reduce(one, all, &(gpuc_reduce_options){.op = GPUC_ARGMIN}));
+    require_element(one, 0, far, "scatter and argmin");
+    run(gpuc_cmd_memset(byte, 0, NULL));
+    run(gpuc_cmd_gather(byte, all, one, NULL));
+    require_element(byte, 0, 1, "gather");
+    run(gpuc_cmd_histogram(few, all,
+                           &(gpuc_histogram_options){.lower = gpuc_int(0), .upper = gpuc_int(4)}));
+    require_element(few, 3, bytes - 2, "histogram");
+    run(gpuc_cmd_sort(all, all, NULL));
+    require_element(all, 0, 1, "sort");
+    run(gpuc_cmd_memset(byte, 3, NULL));
+    run(gpuc_cmd_upper_bound(one, all, byte, NULL));
+    require_element(one, 0, bytes - 1, "sort and upper_bound");
+    run(gpuc_cmd_compute(all, all, GPUC_PRODUCT, &(gpuc_compute_options){.value = gpuc_int(2)}));
+    run(gpuc_cmd_adjacent_difference(all, all, NULL));
+    require_element(all, bytes - 1, 12, "compute and adjacent_difference");
+    require_sum(all, 18, "adjacent_difference");
+}
+
+static void words_in_order(gpuc_view words)
+{
+    const uint64_t count = words.count, last = count - 1;
+    const gpuc_view offsets = dense_operand(GPUC_U64, 2), one = dense_operand(GPUC_U64, 1);
+    const gpuc_view tail = dense_operand(GPUC_U32, 1), doubles = gpuc_view_as(words, GPUC_F64);
+    run(gpuc_cmd_sequence(words, &(gpuc_sequence_options){.period = 4096}));
+    run(gpuc_cmd_partition(words, one, words, NULL));
+    require_element(one, 0, count - (count + 4095) / 4096, "partition");
+    require_element(words, last, 0, "partition");
+    run(gpuc_cmd_sort(words, words, NULL));
+    require_element(words, (count + 4095) / 4096, 1, "sort");
+    require_element(words, last, 4095, "sort");
+    run(gpuc_cmd_sequence(
+        offsets, &(gpuc_sequence_options){.start = gpuc_uint(count - 3), .step = gpuc_int(3)}));
+    run(gpuc_cmd_reduce_segments(tail, words, offsets, NULL));
+    require_element(tail, 0, UINT64_C(3) * 4095, "reduce_segments");
+    run(gpuc_cmd_scan_segments(words, words, offsets, NULL));
+    require_element(words, last, UINT64_C(3) * 4095, "scan_segments");
+    run(gpuc_cmd_fill(words, gpuc_int(-1)));
+    run(gpuc_cmd_convert(doubles, gpuc_view_as(words, GPUC_I64), NULL));
+    require_element(words, last, 0xbff00000, "convert");
+    run(gpuc_cmd_random(words, 0, &(gpuc_random_options){.first = -last}));
+    require_element(words, last, 0x6627e8d5, "random");
+}
+
 static void with_buffer(gpuc_type type, void (*use)(gpuc_view))
 {
     const gpuc_buffer_options options = {.uninitialized = 1};
@@ -76,6 +131,10 @@ static void cases(void)
         with_buffer(GPUC_U8, many_bytes);
     SWEEP (ONCE, "more than 2^30 words")
         with_buffer(GPUC_U32, many_words);
+    SWEEP (ONCE, "more than 2^32 bytes, looked into and sorted")
+        with_buffer(GPUC_U8, bytes_in_order);
+    SWEEP (ONCE, "more than 2^30 words, sorted and cut")
+        with_buffer(GPUC_U32, words_in_order);
 }
 
 FAMILY(gigabytes, 0, NULL, cases);

@@ -18,7 +18,7 @@ static gpuc_command random_command(gpuc_view to, gpuc_view from, gpuc_view kept)
     const gpuc_view part = gpuc_view_slice(to, offset, count);
     const gpuc_view source = gpuc_view_slice(from, offset, count);
     const gpuc_memset_options rows = {.width = 5, .pitch = 8};
-    switch (pick(9)) {
+    switch (pick(11)) {
     case 0:
         return gpuc_cmd_memset(part, (uint32_t)pick(3), count >= rows.width ? &rows : NULL);
     case 1:
@@ -30,7 +30,12 @@ static gpuc_command random_command(gpuc_view to, gpuc_view from, gpuc_view kept)
     case 4:
         return gpuc_cmd_select(part, kept, source, NULL);
     case 5:
-        return gpuc_cmd_unique(part, kept, source, NULL);
+        return gpuc_cmd_unique(gpuc_view_as(part, GPUC_F32), kept, gpuc_view_as(source, GPUC_F32),
+                               NULL);
+    case 6:
+        return gpuc_cmd_sort(gpuc_view_as(part, GPUC_I32), gpuc_view_as(source, GPUC_I32), NULL);
+    case 7:
+        return gpuc_cmd_random(gpuc_view_as(part, GPUC_F32), count, NULL);
     default:
         return gpuc_cmd_scan(part, source, &(gpuc_scan_options){.exclusive = one_in(2)});
     }
