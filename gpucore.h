@@ -5894,6 +5894,7 @@ typedef struct gpuc__split_work {
     char words[8 * GPUC__SORT_STRIP + GPUC__WORDS_SLACK];
     char keys[8 * GPUC__SORT_STRIP];
     uint32_t buckets[GPUC__SORT_STRIP];
+    uint8_t turns[1 << GPUC__SHARED_SPLIT_BITS]; /* the low bits of each bucket's next place */
 } gpuc__split_work;
 
 static_assert(sizeof(gpuc__split_work) <= sizeof(gpuc__workspace), "a split must fit a workspace");
@@ -6025,8 +6026,7 @@ static void gpuc__sum_buckets(gpuc__pass *pass, gpuc__desk *desk, uint64_t block
 typedef struct gpuc__sender {
     const gpuc__split *split;
     gpuc__split_work *work;
-    const uint64_t *before; /* the part's row of the counts */
-    size_t line;            /* in elements, and a power of two */
+    size_t line; /* in elements: a power of two, up to 256 */
     size_t key_size, value_size;
     char *value_lines;
     bool streaming;
@@ -6043,13 +6043,14 @@ static inline void gpuc__send_cells(const gpuc__sender *sender, gpuc__column out
         gpuc__move(cell, out.step, in, size, size, count);
 }
 
-/* Sends what the bucket's line holds from `first`, where that line starts. */
-static void gpuc__send_line(const gpuc__sender *sender, size_t bucket, uint64_t first)
+/* Sends what the bucket's line holds, up to its slot `end`. */
+static void gpuc__send_line(const gpuc__sender *sender, size_t bucket, size_t end)
 {
     const gpuc__split *split = sender->split;
-    first = gpuc__max(first, split->starts[bucket] + sender->before[bucket]);
-    const size_t count = sender->work->next[bucket] - first;
-    const size_t slot = bucket * sender->line + (first & (sender->line - 1));
+    const uint64_t first = sender->work->next[bucket];
+    const size_t start = first & (sender->line - 1), count = end - start,
+                 slot = bucket * sender->line + start;
+    sender->work->next[bucket] += count;
     if (split->to->keys.start)
         gpuc__send_cells(sender, split->to->keys, first,
                          sender->work->lines + slot * sender->key_size, sender->key_size, count);
@@ -6059,21 +6060,30 @@ static void gpuc__send_line(const gpuc__sender *sender, size_t bucket, uint64_t 
                          count);
 }
 
+/* Turns the strip's buckets into slots of the lines. Were this one loop with the next, each count
+ * would wait to learn where the last element went. */
+static void gpuc__assign_slots(gpuc__split_work *work, uint32_t line, size_t count)
+{
+    GPUC__FOURFOLD
+    for (size_t i = 0; i < count; i++) {
+        const uint32_t bucket = work->buckets[i];
+        work->buckets[i] = bucket * line + (work->turns[bucket]++ & (line - 1));
+    }
+}
+
 GPUC__FOLDED void gpuc__send_sized(const gpuc__sender *sender, gpuc__column keys, size_t key_size,
                                    gpuc__column values, size_t value_size, size_t count)
 {
     gpuc__split_work *work = sender->work;
     char *value_lines = sender->value_lines;
-    const size_t line = sender->line, last = line - 1;
-    for (size_t i = 0; i < count; i++) {
-        const size_t bucket = work->buckets[i];
-        const uint64_t place = work->next[bucket]++;
-        const size_t slot = bucket * line + (place & last);
-        gpuc__copy_cell(work->lines + slot * key_size, gpuc__cell(keys, i), key_size);
+    const size_t line = sender->line;
+    for (size_t i = 0; i < count; i++, keys.start += keys.step, values.start += values.step) {
+        const size_t slot = work->buckets[i];
+        gpuc__copy_cell(work->lines + slot * key_size, keys.start, key_size);
         if (value_size)
-            gpuc__copy_cell(value_lines + slot * value_size, gpuc__cell(values, i), value_size);
-        if (__builtin_expect((place & last) == last, 0))
-            gpuc__send_line(sender, bucket, place - last);
+            gpuc__copy_cell(value_lines + slot * value_size, values.start, value_size);
+        if (__builtin_expect(!((slot + 1) & (line - 1)), 0))
+            gpuc__send_line(sender, slot >> __builtin_ctzll(line), line);
     }
 }
 
@@ -6083,9 +6093,10 @@ static void gpuc__send_strip(const gpuc__sender *sender, uint64_t first, size_t 
     const size_t key_size = sender->key_size, value_size = sender->value_size;
     const gpuc__column keys =
         gpuc__keys_at(pass->sorter, pass->range.side, first, count, sender->work->keys);
-    gpuc__column values = {NULL, 0};
+    gpuc__column values = keys;
     if (value_size)
         values = gpuc__values_at(pass->sorter, pass->range.side, first, count, sender->work->words);
+    gpuc__assign_slots(sender->work, (uint32_t)sender->line, count);
     if (key_size == 4 && !value_size)
         gpuc__send_sized(sender, keys, 4, values, 0, count);
     else if (key_size == 8 && !value_size)
@@ -6102,23 +6113,24 @@ static void gpuc__send_part(gpuc__pass *pass, gpuc__desk *desk, uint64_t part)
     const gpuc__sorter *sorter = pass->sorter;
     gpuc__split_work *work = (gpuc__split_work *)(void *)desk;
     const size_t key_size = sorter->order.size, size = key_size + sorter->value_size;
-    const size_t room = gpuc__min(GPUC__LINES_BYTES / split->buckets, 512) / size;
+    const size_t room = gpuc__min(GPUC__LINES_BYTES / split->buckets, 256) / size;
     const size_t line = (size_t)1 << (gpuc__bit_length(room) - 1);
     const gpuc__sender sender = {split,
                                  work,
-                                 split->counts + part * split->buckets,
                                  line,
                                  key_size,
                                  sorter->value_size,
                                  work->lines + split->buckets * line * key_size,
                                  pass->range.count * size >= sorter->run->cpu->stream_bytes};
     const uint64_t end = gpuc__part_start(pass, part + 1);
-    for (size_t bucket = 0; bucket < split->buckets; bucket++)
-        work->next[bucket] = split->starts[bucket] + sender.before[bucket];
+    for (size_t bucket = 0; bucket < split->buckets; bucket++) {
+        work->next[bucket] = split->starts[bucket] + split->counts[part * split->buckets + bucket];
+        work->turns[bucket] = (uint8_t)work->next[bucket];
+    }
     for (uint64_t at = gpuc__part_start(pass, part); at < end; at += GPUC__SORT_STRIP)
         gpuc__send_strip(&sender, at, gpuc__classify_strip(split, work, at, end));
     for (size_t bucket = 0; bucket < split->buckets; bucket++)
-        gpuc__send_line(&sender, bucket, work->next[bucket] & ~(uint64_t)(line - 1));
+        gpuc__send_line(&sender, bucket, work->turns[bucket] & (line - 1));
 }
 
 static void gpuc__sort_bucket(gpuc__pass *pass, gpuc__desk *desk, uint64_t bucket)
@@ -6480,8 +6492,11 @@ GPUC__WORD_ENTRY size_t GPUC__W(deal)(gpuc__desk *desk, const char *words, size_
         const size_t length = gpuc__min(STRIP, count - at);
         if (count > STRIP)
             GPUC__W(classify)(strip, (const char *)(in + at), length, scale);
+        /* In one loop, counts that repeat would wait to learn where the last word went. */
         for (size_t i = 0; i < length; i++)
-            out[counts[strip[i]]++] = in[at + i];
+            strip[i] = counts[strip[i]]++;
+        for (size_t i = 0; i < length; i++)
+            out[strip[i]] = in[at + i];
     }
     GPUC__FOURFOLD
     for (size_t i = classified; i < count; i++) {
@@ -6888,8 +6903,11 @@ GPUC__WORD_ENTRY size_t GPUC__W(deal)(gpuc__desk *desk, const char *words, size_
         const size_t length = gpuc__min(STRIP, count - at);
         if (count > STRIP)
             GPUC__W(classify)(strip, (const char *)(in + at), length, scale);
+        /* In one loop, counts that repeat would wait to learn where the last word went. */
         for (size_t i = 0; i < length; i++)
-            out[counts[strip[i]]++] = in[at + i];
+            strip[i] = counts[strip[i]]++;
+        for (size_t i = 0; i < length; i++)
+            out[strip[i]] = in[at + i];
     }
     GPUC__FOURFOLD
     for (size_t i = classified; i < count; i++) {
@@ -7302,8 +7320,11 @@ GPUC__WORD_ENTRY size_t GPUC__W(deal)(gpuc__desk *desk, const char *words, size_
         const size_t length = gpuc__min(STRIP, count - at);
         if (count > STRIP)
             GPUC__W(classify)(strip, (const char *)(in + at), length, scale);
+        /* In one loop, counts that repeat would wait to learn where the last word went. */
         for (size_t i = 0; i < length; i++)
-            out[counts[strip[i]]++] = in[at + i];
+            strip[i] = counts[strip[i]]++;
+        for (size_t i = 0; i < length; i++)
+            out[strip[i]] = in[at + i];
     }
     GPUC__FOURFOLD
     for (size_t i = classified; i < count; i++) {
@@ -7710,8 +7731,11 @@ GPUC__WORD_ENTRY size_t GPUC__W(deal)(gpuc__desk *desk, const char *words, size_
         const size_t length = gpuc__min(STRIP, count - at);
         if (count > STRIP)
             GPUC__W(classify)(strip, (const char *)(in + at), length, scale);
+        /* In one loop, counts that repeat would wait to learn where the last word went. */
         for (size_t i = 0; i < length; i++)
-            out[counts[strip[i]]++] = in[at + i];
+            strip[i] = counts[strip[i]]++;
+        for (size_t i = 0; i < length; i++)
+            out[strip[i]] = in[at + i];
     }
     GPUC__FOURFOLD
     for (size_t i = classified; i < count; i++) {

@@ -256,8 +256,11 @@ GPUC__WORD_ENTRY size_t GPUC__W(deal)(gpuc__desk *desk, const char *words, size_
         const size_t length = gpuc__min(STRIP, count - at);
         if (count > STRIP)
             GPUC__W(classify)(strip, (const char *)(in + at), length, scale);
+        /* In one loop, counts that repeat would wait to learn where the last word went. */
         for (size_t i = 0; i < length; i++)
-            out[counts[strip[i]]++] = in[at + i];
+            strip[i] = counts[strip[i]]++;
+        for (size_t i = 0; i < length; i++)
+            out[strip[i]] = in[at + i];
     }
     GPUC__FOURFOLD
     for (size_t i = classified; i < count; i++) {
