@@ -2387,6 +2387,9 @@ enum {
     GPUC__STREAMED_BYTES = 1 << 10
 };
 
+/* For a small function with many callers, whose copies would only take time to compile. */
+#define GPUC__ONCE __attribute__((noinline))
+
 /* A thread's own memory. Each part starts on a cache line. */
 typedef struct gpuc__workspace {
     char input[GPUC__TILE_BYTES];
@@ -2427,6 +2430,7 @@ struct gpuc__run {
     gpuc__generator *generator;
     gpuc_type generated;
     size_t strip;
+    size_t distant_inputs; /* how many there are, if they are too large for the cache */
 };
 
 /* The size of the task's largest elements, which sets how many make a tile. */
@@ -2527,6 +2531,16 @@ GPUC__SHARED const char *gpuc__fetch(const gpuc__run *run, const gpuc_operand *o
 /* Where a dense operand's whole tile is, to prefetch it; else NULL. */
 GPUC__SHARED const char *gpuc__ahead(const gpuc__run *run, const gpuc_operand *operand,
                                      uint64_t tile);
+
+/* gcc drops the calls of a function that does nothing but prefetch. */
+static inline void gpuc__prefetch_line(const void *address)
+{
+    __builtin_prefetch(address);
+    __asm__ volatile("");
+}
+
+/* Does nothing unless the operand is dense and has all of those elements. */
+GPUC__SHARED void gpuc__prefetch(const gpuc_operand *operand, uint64_t first, size_t count);
 
 /* Writes dense elements into the destination, and may prefetch as much from `ahead`. */
 GPUC__SHARED void gpuc__emit(const gpuc__run *run, const gpuc_operand *destination, uint64_t first,
@@ -2803,13 +2817,12 @@ GPUC__SHARED void gpuc__apply(const gpuc__run *run, const gpuc__formula *formula
         }                                                                                          \
     }
 #define GPUC__SCALARWISE(name, to, from, ...)                                                      \
-    GPUC__QUIETLY(GPUC__LANEWISE_LOOP(name##_portable, GPUC__VECTORISED, to, from, __VA_ARGS__))    \
+    GPUC__LANEWISE_LOOP(name##_portable, GPUC__VECTORISED, to, from, __VA_ARGS__)                  \
     static const gpuc__lanewise name = {{name##_portable, name##_portable}, sizeof(to), sizeof(from)}
 #ifdef __x86_64__
 #define GPUC__LANEWISE(name, to, from, ...)                                                        \
-    GPUC__QUIETLY(                                                                                 \
-        GPUC__LANEWISE_LOOP(name##_portable, GPUC__LIGHTLY("Og"), to, from, __VA_ARGS__)               \
-        GPUC__LANEWISE_LOOP(name##_wide, GPUC__VECTORISED GPUC__TARGET_AVX2, to, from, __VA_ARGS__)) \
+    GPUC__LANEWISE_LOOP(name##_portable, GPUC__LIGHTLY("Og"), to, from, __VA_ARGS__)               \
+    GPUC__LANEWISE_LOOP(name##_wide, GPUC__VECTORISED GPUC__TARGET_AVX2, to, from, __VA_ARGS__)    \
     static const gpuc__lanewise name = {{name##_portable, name##_wide}, sizeof(to), sizeof(from)}
 #else
 #define GPUC__LANEWISE GPUC__SCALARWISE
@@ -2868,9 +2881,9 @@ GPUC__LANEWISE(gpuc__min_32, uint32_t, uint32_t, (int32_t)(a ^ p) < (int32_t)(((
 GPUC__LANEWISE(gpuc__min_64, uint64_t, uint64_t, (int64_t)(a ^ p) < (int64_t)(((b ^ q) - q) ^ p) ? a : (b ^ q) - q);
 GPUC__LANEWISE(gpuc__min_f32, uint32_t, uint32_t, GPUC__FLOAT_MIN(gpuc__f32_from_bits, GPUC_NAN_F32, a, b ^ q, p));
 GPUC__LANEWISE(gpuc__min_f64, uint64_t, uint64_t, GPUC__FLOAT_MIN(gpuc__f64_from_bits, GPUC_NAN_F64, a, b ^ q, p));
-GPUC__LANEWISE(gpuc__compare_32, uint32_t, int32_t, GPUC__HOLDS(a ^ p, b ^ p, q & 1, q >> 1, r));
+GPUC__LANEWISE(gpuc__compare_32, uint8_t, int32_t, GPUC__HOLDS(a ^ p, b ^ p, q & 1, q >> 1, r));
 GPUC__LANEWISE(gpuc__compare_64, uint32_t, int64_t, GPUC__HOLDS(a ^ p, b ^ p, q & 1, q >> 1, r));
-GPUC__LANEWISE(gpuc__compare_f32, uint32_t, uint32_t, GPUC__HOLDS(gpuc__f32_from_bits(a), gpuc__f32_from_bits(b), q & 1, q >> 1, r));
+GPUC__LANEWISE(gpuc__compare_f32, uint8_t, uint32_t, GPUC__HOLDS(gpuc__f32_from_bits(a), gpuc__f32_from_bits(b), q & 1, q >> 1, r));
 GPUC__LANEWISE(gpuc__compare_f64, uint32_t, uint64_t, GPUC__HOLDS(gpuc__f64_from_bits(a), gpuc__f64_from_bits(b), q & 1, q >> 1, r));
 GPUC__SCALARWISE(gpuc__quotient_i32, uint32_t, int32_t, b == -1 ? -(uint32_t)a : b ? (uint32_t)(a / b) : 0);
 GPUC__SCALARWISE(gpuc__quotient_i64, uint64_t, int64_t, b == -1 ? -(uint64_t)a : b ? (uint64_t)(a / b) : 0);
@@ -3002,7 +3015,8 @@ static void gpuc__cpu_compute(gpuc__run *run)
     }
     run->job = &job;
     const bool compares = task->op >= GPUC_EQUAL && task->op <= GPUC_GREATER_EQUAL;
-    gpuc__generate_all(run, compares ? (gpuc_type)GPUC_U32 : type, most, gpuc__generate_computed);
+    const gpuc_type flag = size == 4 ? GPUC_U8 : GPUC_U32;
+    gpuc__generate_all(run, compares ? flag : type, most, gpuc__generate_computed);
 }
 
 static bool gpuc__in_place(const gpuc_task *task)
@@ -3171,7 +3185,8 @@ typedef struct gpuc__route {
     int length;
 } gpuc__route;
 
-static void gpuc__route_by(gpuc__route *route, const gpuc__lanewise *loop, uint64_t p, uint64_t q)
+GPUC__ONCE static void gpuc__route_by(gpuc__route *route, const gpuc__lanewise *loop, uint64_t p,
+                                      uint64_t q)
 {
     route->steps[route->length++] = gpuc__formula_of(loop, p, q);
 }
@@ -3243,10 +3258,13 @@ static void gpuc__route_floats(gpuc__route *route, gpuc_type to, gpuc_type from)
     }
 }
 
-static void gpuc__find_route(gpuc__route *route, gpuc_type to, gpuc_type from, bool saturate)
+GPUC__ONCE static void gpuc__find_route(gpuc__route *route, gpuc_type to, gpuc_type from,
+                                        bool saturate)
 {
     const bool small = GPUC_TYPE_SIZE(from) < 4;
     route->length = 0;
+    if (to == from || (!saturate && gpuc__same_bits(to, from)))
+        return;
     if (from == GPUC_BF16)
         gpuc__route_by(route, &gpuc__bf16_to_f32, 0, 0);
     else if (small)
@@ -3273,20 +3291,19 @@ static void gpuc__find_route(gpuc__route *route, gpuc_type to, gpuc_type from, b
     }
 }
 
-GPUC__SHARED void gpuc__convert(const gpuc__run *run, char *out, gpuc_type to, const char *in,
-                                size_t in_step, gpuc_type from, size_t count, bool saturate)
+/* A route has no steps when the bits stay as they are. */
+static void gpuc__follow_route(const gpuc__run *run, const gpuc__route *route, char *out,
+                               const char *in, size_t in_step, size_t size, size_t count)
 {
     enum { PIECE = 256 };
     __attribute__((aligned(64))) char between[2][PIECE * 8];
-    const size_t size = GPUC_TYPE_SIZE(from);
-    if (to == from || (!saturate && gpuc__same_bits(to, from))) {
+    if (!route->length) {
         if (out != in)
             gpuc__move(out, size, in, in_step, size, count);
         return;
     }
-    gpuc__route route;
-    gpuc__find_route(&route, to, from, saturate);
-    const size_t most = route.length == 1 && in_step == size ? count : (size_t)PIECE;
+    const int last = route->length - 1;
+    const size_t most = !last && in_step == size ? count : (size_t)PIECE;
     for (size_t at = 0; at < count; at += most) {
         const size_t piece = gpuc__min(most, count - at);
         const char *have = in + at * in_step;
@@ -3294,13 +3311,21 @@ GPUC__SHARED void gpuc__convert(const gpuc__run *run, char *out, gpuc_type to, c
             gpuc__move(between[1], size, have, in_step, size, piece);
             have = between[1];
         }
-        for (int step = 0; step < route.length; step++) {
-            char *next =
-                step + 1 < route.length ? between[step % 2] : out + at * GPUC_TYPE_SIZE(to);
-            gpuc__apply(run, &route.steps[step], next, have, have, piece);
+        for (int step = 0; step <= last; step++) {
+            const gpuc__formula *formula = &route->steps[step];
+            char *next = step < last ? between[step % 2] : out + at * formula->lanewise->out_size;
+            gpuc__apply(run, formula, next, have, have, piece);
             have = next;
         }
     }
+}
+
+GPUC__SHARED void gpuc__convert(const gpuc__run *run, char *out, gpuc_type to, const char *in,
+                                size_t in_step, gpuc_type from, size_t count, bool saturate)
+{
+    gpuc__route route;
+    gpuc__find_route(&route, to, from, saturate);
+    gpuc__follow_route(run, &route, out, in, in_step, GPUC_TYPE_SIZE(from), count);
 }
 
 static void gpuc__generate_converted(const gpuc__run *run, gpuc__workspace *workspace, char *out,
@@ -3308,13 +3333,16 @@ static void gpuc__generate_converted(const gpuc__run *run, gpuc__workspace *work
 {
     const gpuc_operand *source = run->source;
     (void)workspace;
-    gpuc__convert(run, out, run->destination->type, gpuc__element(source, first),
-                  gpuc__byte_step(source), source->type, count,
-                  run->task->uses & GPUC_USES_SATURATE);
+    gpuc__follow_route(run, (const gpuc__route *)run->job, out, gpuc__element(source, first),
+                       gpuc__byte_step(source), GPUC_TYPE_SIZE(source->type), count);
 }
 
 static void gpuc__cpu_convert(gpuc__run *run)
 {
+    gpuc__route route;
+    gpuc__find_route(&route, run->destination->type, run->source->type,
+                     run->task->uses & GPUC_USES_SATURATE);
+    run->job = &route;
     gpuc__generate_all(run, run->destination->type, run->tile, gpuc__generate_converted);
 }
 
@@ -3498,7 +3526,7 @@ GPUC__FOLDED char *gpuc__keep_each(char *out, const void *in, uint64_t bits, siz
 enum {
     /* How many elements ahead a loop prefetches from a table, and the least table that gains. */
     GPUC__LOOKAHEAD = 48,
-    GPUC__DISTANT_BYTES = 1 << 20,
+    GPUC__DISTANT_BYTES = 4 << 20,
     GPUC__SEARCH_BATCH = 256
 };
 
@@ -3507,6 +3535,19 @@ GPUC__FOLDED uint64_t gpuc__index_at(const char *indices, size_t index_size, siz
 {
     return index_size == 4 ? ((const uint32_t *)(const void *)indices)[i]
                            : ((const uint64_t *)(const void *)indices)[i];
+}
+
+/* Reads four indices from the i'th, unless one is outside the `width` from `low`. */
+GPUC__FOLDED bool gpuc__four_within(uint64_t *four, const char *indices, size_t index_size,
+                                    size_t i, uint64_t low, uint64_t width)
+{
+    GPUC__UNROLLED
+    for (size_t k = 0; k < 4; k++) {
+        four[k] = gpuc__index_at(indices, index_size, i + k);
+        if (four[k] - low >= width)
+            return false;
+    }
+    return true;
 }
 
 /* What an index so read must be below, which no negative one is. */
@@ -3520,6 +3561,27 @@ static inline uint64_t gpuc__index_limit(const gpuc__run *run)
 GPUC__FOLDED const void *gpuc__unchecked(const char *table, uint64_t index, size_t step)
 {
     return (const void *)((uintptr_t)table + index * step); // NOLINT(performance-no-int-to-ptr)
+}
+
+/* For how many of `count` indices to prefetch: those with GPUC__LOOKAHEAD more after them, unless
+ * the table is small or they seem to be in order. */
+static inline size_t gpuc__worth_prefetching(const char *indices, size_t index_size, size_t count,
+                                             uint64_t length, size_t step)
+{
+    if (count <= GPUC__LOOKAHEAD || length * step < GPUC__DISTANT_BYTES)
+        return 0;
+    const uint64_t moved = gpuc__index_at(indices, index_size, GPUC__LOOKAHEAD) -
+                           gpuc__index_at(indices, index_size, 0);
+    return gpuc__min(moved, -moved) * step <= 16 * (uint64_t)GPUC__LOOKAHEAD
+               ? 0
+               : count - GPUC__LOOKAHEAD;
+}
+
+GPUC__FOLDED void gpuc__prefetch_indexed(const char *table, size_t step, const char *indices,
+                                         size_t index_size, size_t i)
+{
+    __builtin_prefetch(
+        gpuc__unchecked(table, gpuc__index_at(indices, index_size, i + GPUC__LOOKAHEAD), step));
 }
 
 /* For up to GPUC__SEARCH_BATCH elements of the source, how many of the table come before each, in
@@ -3560,18 +3622,18 @@ GPUC__DEFINE_FLOAT_BIN(gpuc__bin_of_f64, double)
 
 // clang-format off
 GPUC__LANEWISE(gpuc__bins_of_32, uint32_t, uint32_t, gpuc__scaled_bin(a - p < q ? a - p : q, r, s));
-GPUC__LANEWISE(gpuc__bins_of_64, uint32_t, uint64_t, gpuc__scaled_bin((uint32_t)(a - p < q ? a - p : q), r, s));
+GPUC__LANEWISE(gpuc__bins_of_64, uint32_t, uint64_t, (a - p < q ? a - p : q) * r >> s);
 GPUC__SCALARWISE(gpuc__exact_bins, uint32_t, uint64_t, gpuc__exact_bin(a - p, q, r, s, t));
 GPUC__LANEWISE(gpuc__bins_of_f32, uint32_t, float, gpuc__bin_of_f32(a, p, q, r, gpuc__f32_from_bits((uint32_t)s)));
 GPUC__LANEWISE(gpuc__bins_of_f64, uint32_t, double, gpuc__bin_of_f64(a, p, q, r, gpuc__f64_from_bits(s)));
 // clang-format on
 
 enum {
-    GPUC__BIN_STRIP = 1024,
+    GPUC__BIN_STRIP = GPUC__SEARCH_BATCH,
     /* While they fit the first-level cache, a tally has this many counts for each bin, used in
      * turn, so that one count does not wait for the last when few bins are hit. */
-    GPUC__TALLY_WAYS = 4,
-    GPUC__FEW_BINS = 2048,
+    GPUC__TALLY_WAYS = 8,
+    GPUC__FEW_BINS = 1024,
     GPUC__RECENT_BINS = 4096
 };
 
@@ -3633,27 +3695,45 @@ static const uint32_t *gpuc__find_bins(const gpuc__run *run, gpuc__workspace *wo
         return bins;
     }
     uint64_t *places = (uint64_t *)(void *)workspace->strips[1];
-    for (size_t at = 0; at < count; at += GPUC__SEARCH_BATCH)
-        gpuc__search(run, places + at, first + at, gpuc__min(GPUC__SEARCH_BATCH, count - at), true);
+    gpuc__search(run, places, first, count, true);
     for (size_t i = 0; i < count; i++)
         bins[i] = (uint32_t)gpuc__min(places[i] - 1, job->bins);
     return bins;
 }
 
-static void gpuc__tally(uint32_t *tally, size_t ways, const uint32_t *bins, size_t count)
+/* Meanwhile it prefetches as many elements, `step` bytes apart, from `ahead`. */
+GPUC__FOLDED void gpuc__tally(uint32_t *tally, size_t ways, const uint32_t *bins, size_t count,
+                              const void *ahead, size_t step)
 {
-    if (!memcmp(bins, bins + 1, (count - 1) * sizeof *bins)) {
-        tally[bins[0] * ways] += (uint32_t)count;
-        return;
-    }
     size_t i = 0;
-    for (; ways > 1 && i + GPUC__TALLY_WAYS <= count; i += GPUC__TALLY_WAYS) {
+    for (; i + GPUC__TALLY_WAYS <= count; i += GPUC__TALLY_WAYS) {
+        __builtin_prefetch(gpuc__unchecked((const char *)ahead, i, step));
+        size_t loaded[GPUC__TALLY_WAYS]; /* before the stores, which they would wait for */
         GPUC__UNROLLED
         for (size_t way = 0; way < GPUC__TALLY_WAYS; way++)
-            tally[bins[i + way] * (size_t)GPUC__TALLY_WAYS + way]++;
+            loaded[way] = bins[i + way];
+        GPUC__UNROLLED
+        for (size_t way = 0; way < GPUC__TALLY_WAYS; way++)
+            tally[loaded[way] * ways + way % ways]++;
     }
     for (; i < count; i++)
         tally[bins[i] * ways]++;
+}
+
+static void gpuc__tally_strip(const gpuc__run *run, gpuc__workspace *workspace, uint32_t *tally,
+                              uint64_t first, size_t count)
+{
+    const gpuc__histogram *job = (const gpuc__histogram *)run->job;
+    const uint32_t *bins = gpuc__find_bins(run, workspace, first, count);
+    const size_t step = gpuc__byte_step(run->source);
+    const void *ahead =
+        gpuc__unchecked(gpuc__element(run->source, job->first + first), 2 * count, step);
+    if (bins[0] == bins[count - 1] && !memcmp(bins, bins + 1, (count - 1) * sizeof *bins))
+        tally[bins[0] * job->ways] += (uint32_t)count;
+    else if (job->ways == 1)
+        gpuc__tally(tally, 1, bins, count, ahead, step);
+    else
+        gpuc__tally(tally, GPUC__TALLY_WAYS, bins, count, ahead, step);
 }
 
 static void gpuc__tally_tiles(gpuc__team *team, void *workspace)
@@ -3668,13 +3748,9 @@ static void gpuc__tally_tiles(gpuc__team *team, void *workspace)
             memset(tally, 0, job->tally_bytes);
         }
         const size_t count = gpuc__tile_count(run, tile);
-        for (size_t at = 0; at < count; at += GPUC__BIN_STRIP) {
-            const size_t strip = gpuc__min(GPUC__BIN_STRIP, count - at);
-            gpuc__tally(
-                (uint32_t *)(void *)tally, job->ways,
-                gpuc__find_bins(run, (gpuc__workspace *)workspace, tile * run->tile + at, strip),
-                strip);
-        }
+        for (size_t at = 0; at < count; at += GPUC__BIN_STRIP)
+            gpuc__tally_strip(run, (gpuc__workspace *)workspace, (uint32_t *)(void *)tally,
+                              tile * run->tile + at, gpuc__min(GPUC__BIN_STRIP, count - at));
     }
 }
 
@@ -3751,7 +3827,7 @@ static uint64_t gpuc__plan_tallies(const gpuc__cpu *cpu, const gpuc_task *task,
     const uint64_t tiles = gpuc__divide_up(task->count, GPUC__TILE_BYTES / gpuc__widest(task));
     const uint64_t threads = gpuc__min(cpu->pool.size + 1, tiles);
     job->bins = task->operands[GPUC_DESTINATION].count;
-    job->ways = job->bins <= GPUC__FEW_BINS && task->count >= 32 * job->bins ? GPUC__TALLY_WAYS : 1;
+    job->ways = job->bins <= GPUC__FEW_BINS && task->count >= 64 * job->bins ? GPUC__TALLY_WAYS : 1;
     job->tally_bytes = gpuc__round_up((job->bins + 1) * job->ways * sizeof(uint32_t), 128);
     return threads * job->bins / 4 <= task->count && threads * job->tally_bytes <= 1 << 30 ? threads
                                                                                            : 0;
@@ -3768,7 +3844,7 @@ static void gpuc__total_tallies(const gpuc__run *run, uint64_t bins, uint32_t ta
 {
     gpuc__run totalling = *run;
     totalling.count = bins;
-    totalling.tile = tallies > 8 ? GPUC__BIN_STRIP / 4 : 8 * GPUC__BIN_STRIP;
+    totalling.tile = tallies > 8 ? GPUC__BIN_STRIP : 32 * GPUC__BIN_STRIP;
     totalling.streaming = false;
     gpuc__generate_all(&totalling, GPUC_U64, GPUC__BIN_STRIP, gpuc__generate_totals);
 }
@@ -3817,21 +3893,28 @@ GPUC__SHARED void gpuc__apply(const gpuc__run *run, const gpuc__formula *formula
 /* ---- Gather, and lower and upper bound ---- */
 
 /* Stops at an index that is out of range, and says how far it got. It prefetches for the first
- * `prefetched` elements, which have GPUC__LOOKAHEAD indices after them. */
+ * `prefetched` elements, which have GPUC__LOOKAHEAD indices after them. A `hot` loop is unrolled.
+ */
 GPUC__FOLDED size_t gpuc__gather_sized(char *out, const char *table, size_t step, size_t size,
                                        const char *indices, size_t index_size, uint64_t limit,
-                                       size_t count, size_t prefetched)
+                                       size_t count, size_t prefetched, bool hot)
 {
-    for (size_t i = 0; i < count; i++) {
-        const uint64_t index = gpuc__index_at(indices, index_size, i);
-        if (index >= limit)
-            return i;
-        if (i < prefetched)
-            __builtin_prefetch(gpuc__unchecked(
-                table, gpuc__index_at(indices, index_size, i + GPUC__LOOKAHEAD), step));
+    size_t i = 0;
+    for (uint64_t index; i < prefetched && (index = gpuc__index_at(indices, index_size, i)) < limit;
+         i++) {
+        gpuc__prefetch_indexed(table, step, indices, index_size, i);
         gpuc__copy_element(out + i * size, table + index * step, size);
     }
-    return count;
+    for (uint64_t four[4];
+         hot && i + 4 <= count && gpuc__four_within(four, indices, index_size, i, 0, limit);
+         i += 4) {
+        GPUC__UNROLLED
+        for (size_t k = 0; k < 4; k++)
+            gpuc__copy_element(out + (i + k) * size, table + four[k] * step, size);
+    }
+    for (uint64_t index; i < count && (index = gpuc__index_at(indices, index_size, i)) < limit; i++)
+        gpuc__copy_element(out + i * size, table + index * step, size);
+    return i;
 }
 
 static size_t gpuc__gather_some(const gpuc__run *run, char *out, const char *indices, size_t count,
@@ -3842,17 +3925,17 @@ static size_t gpuc__gather_some(const gpuc__run *run, char *out, const char *ind
     const size_t index_size = GPUC_TYPE_SIZE(run->task->operands[GPUC_SECOND].type);
     const uint64_t limit = gpuc__index_limit(run);
     const char *table = limit ? gpuc__element(source, 0) : NULL;
-    const size_t ahead =
-        limit * step < GPUC__DISTANT_BYTES ? 0 : readable - gpuc__min(readable, GPUC__LOOKAHEAD);
+    const size_t ahead = gpuc__worth_prefetching(indices, index_size, readable, limit, step);
     if (size == 4 && step == 4 && index_size == 4)
-        return gpuc__gather_sized(out, table, 4, 4, indices, 4, limit, count, ahead);
+        return gpuc__gather_sized(out, table, 4, 4, indices, 4, limit, count, ahead, true);
     if (size == 4 && step == 4)
-        return gpuc__gather_sized(out, table, 4, 4, indices, 8, limit, count, ahead);
+        return gpuc__gather_sized(out, table, 4, 4, indices, 8, limit, count, ahead, true);
     if (size == 8 && step == 8 && index_size == 4)
-        return gpuc__gather_sized(out, table, 8, 8, indices, 4, limit, count, ahead);
+        return gpuc__gather_sized(out, table, 8, 8, indices, 4, limit, count, ahead, true);
     if (size == 8 && step == 8)
-        return gpuc__gather_sized(out, table, 8, 8, indices, 8, limit, count, ahead);
-    return gpuc__gather_sized(out, table, step, size, indices, index_size, limit, count, ahead);
+        return gpuc__gather_sized(out, table, 8, 8, indices, 8, limit, count, ahead, true);
+    return gpuc__gather_sized(out, table, step, size, indices, index_size, limit, count, ahead,
+                              false);
 }
 
 static void gpuc__generate_gathered(const gpuc__run *run, gpuc__workspace *workspace, char *out,
@@ -4385,19 +4468,18 @@ GPUC__DEFINE_KERNEL(gpuc__scan_segments_kernel, NULL, NULL)
  *
  * If indices may repeat, each element of the destination must be written by one thread, in order.
  * So the destination is cut into zones. First each tile of the source is sorted by zone, into
- * scratch; then each zone takes its part of every tile. That also keeps the writes in the cache. */
+ * scratch; then each zone takes its part of every tile. That also keeps the writes in the cache.
+ * Indices that are in order need none of this. */
 
 enum {
     GPUC__ZONES = 256,
     GPUC__ZONE_TILES = 4096 /* at most so many are in scratch at once */
 };
 
-/* A tile in scratch. A record is the low 32 bits of an index, and then the element. A tile whose
- * indices are all near each other has no records, and is read again where it is. */
+/* A tile in scratch. A record is the low 32 bits of an index, and then the element. */
 typedef struct __attribute__((aligned(64))) gpuc__zoned_tile {
     char records[GPUC__TILE_BYTES];
-    uint16_t starts[GPUC__ZONES + 2]; /* of each zone's records, and of those that are faulty */
-    uint16_t near_first, near_count;  /* the zones of a tile with no records */
+    uint16_t starts[GPUC__ZONES + 1]; /* of each zone's records, and of those that are faulty */
 } gpuc__zoned_tile;
 
 typedef struct gpuc__zoning {
@@ -4406,21 +4488,25 @@ typedef struct gpuc__zoning {
     uint64_t first, count; /* of the source's elements that are in scratch */
 } gpuc__zoning;
 
-/* Writes the elements whose indices are from `low` up to `low + width`, and says if all were. */
+/* Writes the elements whose indices are from `low` up to `low + width`, and says if all were. A
+ * `hot` loop is unrolled. */
 GPUC__FOLDED bool gpuc__scatter_sized(char *table, size_t step, const char *in, size_t size,
                                       const char *indices, size_t index_size, uint64_t low,
-                                      uint64_t width, size_t count)
+                                      uint64_t width, size_t count, size_t prefetched, bool hot)
 {
-    const size_t prefetched =
-        width * step < GPUC__DISTANT_BYTES ? 0 : count - gpuc__min(count, GPUC__LOOKAHEAD);
     bool all = true;
-    for (size_t i = 0; i < count; i++) {
+    size_t i = 0;
+    for (uint64_t four[4]; hot && !prefetched && i + 4 <= count &&
+                           gpuc__four_within(four, indices, index_size, i, low, width);
+         i += 4) {
+        GPUC__UNROLLED
+        for (size_t k = 0; k < 4; k++)
+            gpuc__copy_element(table + four[k] * step, in + (i + k) * size, size);
+    }
+    for (; i < count; i++) {
         const uint64_t index = gpuc__index_at(indices, index_size, i);
         if (i < prefetched)
-            __builtin_prefetch(
-                gpuc__unchecked(table, gpuc__index_at(indices, index_size, i + GPUC__LOOKAHEAD),
-                                step),
-                1);
+            gpuc__prefetch_indexed(table, step, indices, index_size, i);
         if (__builtin_expect(index - low < width, 1))
             gpuc__copy_element(table + index * step, in + i * size, size);
         else
@@ -4439,15 +4525,17 @@ static bool gpuc__scatter_within(const gpuc__run *run, gpuc__workspace *workspac
         gpuc__fetch(run, run->source, first, count, run->source->type, workspace->input);
     const char *indices = gpuc__fetch(run, operand, first, count, operand->type, workspace->work);
     char *table = width ? gpuc__element(run->destination, 0) : NULL;
-    if (size == 4 && index_size == 4)
-        return gpuc__scatter_sized(table, step, in, 4, indices, 4, low, width, count);
-    if (size == 4)
-        return gpuc__scatter_sized(table, step, in, 4, indices, 8, low, width, count);
-    if (size == 8 && index_size == 4)
-        return gpuc__scatter_sized(table, step, in, 8, indices, 4, low, width, count);
-    if (size == 8)
-        return gpuc__scatter_sized(table, step, in, 8, indices, 8, low, width, count);
-    return gpuc__scatter_sized(table, step, in, size, indices, index_size, low, width, count);
+    const size_t ahead = gpuc__worth_prefetching(indices, index_size, count, width, step);
+    if (size == 4 && step == 4 && index_size == 4)
+        return gpuc__scatter_sized(table, 4, in, 4, indices, 4, low, width, count, ahead, true);
+    if (size == 4 && step == 4)
+        return gpuc__scatter_sized(table, 4, in, 4, indices, 8, low, width, count, ahead, true);
+    if (size == 8 && step == 8 && index_size == 4)
+        return gpuc__scatter_sized(table, 8, in, 8, indices, 4, low, width, count, ahead, true);
+    if (size == 8 && step == 8)
+        return gpuc__scatter_sized(table, 8, in, 8, indices, 8, low, width, count, ahead, true);
+    return gpuc__scatter_sized(table, step, in, size, indices, index_size, low, width, count, ahead,
+                               false);
 }
 
 static void gpuc__scatter_tile(const gpuc__run *run, gpuc__workspace *workspace, uint64_t first,
@@ -4480,25 +4568,6 @@ GPUC__FOLDED void gpuc__place_records(char *records, uint32_t *next, const char 
     }
 }
 
-/* Whether all the indices are in range and within three zones, which it then notes. */
-static bool gpuc__note_if_near(gpuc__zoned_tile *zoned, const char *indices, size_t index_size,
-                               uint64_t limit, int shift, size_t count)
-{
-    const uint64_t one = gpuc__index_at(indices, index_size, 0) >> shift;
-    const uint64_t other = gpuc__index_at(indices, index_size, count - 1) >> shift;
-    const uint64_t first = gpuc__min(one, other), zones = gpuc__max(one, other) - first + 1;
-    const uint64_t low = first << shift, width = gpuc__min(zones << shift, limit - low);
-    zoned->near_count = 0;
-    if (zones - 1 > 2 || low >= limit)
-        return false;
-    for (size_t i = 0; i < count; i++)
-        if (gpuc__index_at(indices, index_size, i) - low >= width)
-            return false;
-    zoned->near_first = (uint16_t)first;
-    zoned->near_count = (uint16_t)zones;
-    return true;
-}
-
 static void gpuc__zone_tile(const gpuc__run *run, gpuc__workspace *workspace, uint64_t at,
                             size_t count)
 {
@@ -4511,9 +4580,6 @@ static void gpuc__zone_tile(const gpuc__run *run, gpuc__workspace *workspace, ui
     const char *in = gpuc__element(run->source, first);
     const char *indices = gpuc__fetch(run, operand, first, count, operand->type, workspace->input);
     gpuc__zoned_tile *zoned = (gpuc__zoned_tile *)run->scratch + at / zoning->tile;
-    if (gpuc__note_if_near(zoned, indices, index_size, limit, shift, count))
-        return;
-
     uint32_t next[GPUC__ZONES + 1] = {0};
     if (index_size == 4)
         gpuc__count_zones(next, indices, 4, limit, shift, count);
@@ -4551,12 +4617,10 @@ GPUC__FOLDED void gpuc__apply_records(char *table, size_t step, size_t size, con
 
 static void gpuc__prefetch_records(const gpuc__zoned_tile *zoned, uint64_t zone, size_t size)
 {
-    if (zoned->near_count)
-        return;
     const size_t start = zoned->starts[zone] * (4 + size) / 64 * 64;
     const size_t end = gpuc__min(zoned->starts[zone + 1] * (4 + size), start + 1024);
     for (size_t at = start; at < end; at += 64)
-        __builtin_prefetch(zoned->records + at);
+        gpuc__prefetch_line(zoned->records + at);
 }
 
 static void gpuc__fill_zone(const gpuc__run *run, gpuc__workspace *workspace, uint64_t zone,
@@ -4567,21 +4631,13 @@ static void gpuc__fill_zone(const gpuc__run *run, gpuc__workspace *workspace, ui
     const uint64_t tiles = gpuc__divide_up(zoning->count, zoning->tile),
                    low = zone << zoning->shift;
     char *table = gpuc__element(run->destination, low >> 32 << 32);
+    (void)workspace;
     (void)one;
     for (uint64_t tile = 0; tile < tiles; tile++) {
         const gpuc__zoned_tile *zoned = (const gpuc__zoned_tile *)run->scratch + tile;
         if (tile + 4 < tiles) {
             __builtin_prefetch(&zoned[4].starts[zone]);
-            __builtin_prefetch(&zoned[4].near_count);
             gpuc__prefetch_records(&zoned[2], zone, size);
-        }
-        if (zoned->near_count) {
-            const uint64_t at = tile * zoning->tile;
-            if (zone - zoned->near_first < zoned->near_count)
-                gpuc__scatter_within(run, workspace, zoning->first + at,
-                                     gpuc__min(zoning->tile, zoning->count - at), low,
-                                     UINT64_C(1) << zoning->shift);
-            continue;
         }
         const char *start = zoned->records + zoned->starts[zone] * (4 + size);
         const char *end = zoned->records + zoned->starts[zone + 1] * (4 + size);
@@ -4594,17 +4650,68 @@ static void gpuc__fill_zone(const gpuc__run *run, gpuc__workspace *workspace, ui
     }
 }
 
+static uint64_t gpuc__scatter_index(const gpuc__run *run, uint64_t i)
+{
+    const gpuc_operand *indices = &run->task->operands[GPUC_SECOND];
+    return gpuc__index_at(gpuc__element(indices, i), GPUC_TYPE_SIZE(indices->type), 0);
+}
+
+/* A tile has the destination from its own first index up or down to the next tile's. It may also
+ * meet that one, which the later tile writes. */
+static void gpuc__scatter_ordered_tile(const gpuc__run *run, gpuc__workspace *workspace,
+                                       uint64_t first, size_t count)
+{
+    bool *const failed = *(bool *const *)run->job;
+    const bool last = first + count == run->count;
+    const uint64_t own = gpuc__scatter_index(run, first);
+    const uint64_t next = gpuc__scatter_index(run, first + count - last);
+    const uint64_t least = gpuc__min(own, next), span = gpuc__max(own, next) - least;
+    if (gpuc__load(failed) || gpuc__scatter_within(run, workspace, first, count,
+                                                   least + (next < own && !last), span + last))
+        return;
+    for (size_t i = 0; i < count; i++) {
+        if (gpuc__scatter_index(run, first + i) - least > span) {
+            gpuc__store(failed, true);
+            return;
+        }
+    }
+}
+
+/* Tries the task as if its indices rose or fell throughout, and says whether they did so closely
+ * enough. If not, it has written only elements that the task writes anyway. */
+static bool gpuc__scatter_in_order(gpuc__run *run)
+{
+    bool rises = true, falls = true, failed = false, *const shared = &failed;
+    uint64_t before = gpuc__scatter_index(run, 0);
+    for (uint64_t at = 0; (rises || falls) && at < run->count + run->tile; at += run->tile) {
+        const uint64_t index = gpuc__scatter_index(run, gpuc__min(at, run->count - 1));
+        if (index >= gpuc__index_limit(run))
+            return false;
+        rises &= index >= before;
+        falls &= index <= before;
+        before = index;
+    }
+    if (!rises && !falls)
+        return false;
+    run->job = &shared;
+    gpuc__for_tiles(run, gpuc__scatter_ordered_tile);
+    run->job = NULL;
+    return !failed;
+}
+
 static size_t gpuc__zoned_tile_count(const gpuc_task *task)
 {
     return GPUC__TILE_BYTES / gpuc__max(4 + GPUC_TYPE_SIZE(task->operands[GPUC_SOURCE].type), 8);
 }
 
-/* One thread writes a few tiles sooner than several sort them. A zone has up to 2^32 elements. */
+/* Sorting is three times the work of writing to a destination that fits the cache. A zone has up to
+ * 2^32 elements. */
 static bool gpuc__zoned(const gpuc__cpu *cpu, const gpuc_task *task, uint64_t count)
 {
-    return !(task->uses & GPUC_USES_DISTINCT) && cpu->pool.size &&
-           count > 4 * gpuc__zoned_tile_count(task) &&
-           task->operands[GPUC_DESTINATION].count <= (uint64_t)GPUC__ZONES << 32;
+    const gpuc_operand *table = &task->operands[GPUC_DESTINATION];
+    const bool cached = table->count * gpuc__byte_step(table) < 2 * (uint64_t)GPUC__DISTANT_BYTES;
+    return !(task->uses & GPUC_USES_DISTINCT) && cpu->pool.size >= (cached ? 2U : 1U) &&
+           count > 4 * gpuc__zoned_tile_count(task) && table->count <= (uint64_t)GPUC__ZONES << 32;
 }
 
 static uint64_t gpuc__scatter_scratch(const gpuc__cpu *cpu, const gpuc_task *task)
@@ -4638,10 +4745,12 @@ static void gpuc__scatter_by_zones(gpuc__run *run)
 
 static void gpuc__cpu_scatter(gpuc__run *run)
 {
-    if (run->table_count && gpuc__zoned(run->cpu, run->task, run->count))
-        gpuc__scatter_by_zones(run);
-    else if (run->task->uses & GPUC_USES_DISTINCT)
+    if (run->task->uses & GPUC_USES_DISTINCT)
         gpuc__for_tiles(run, gpuc__scatter_tile);
+    else if (run->count > run->tile && gpuc__scatter_in_order(run))
+        return;
+    else if (run->table_count && gpuc__zoned(run->cpu, run->task, run->count))
+        gpuc__scatter_by_zones(run);
     else
         for (uint64_t tile = 0; tile * run->tile < run->count; tile++)
             gpuc__scatter_tile(run, run->workspace, tile * run->tile, gpuc__tile_count(run, tile));
@@ -7981,7 +8090,7 @@ GPUC__SHARED void gpuc__sort_first_words(const gpuc__word_loops *loops, gpuc__de
     gpuc__sort_words(loops, desk, 1, 0);
 }
 
-GPUC__SHARED size_t gpuc__widest(const gpuc_task *task)
+GPUC__ONCE GPUC__SHARED size_t gpuc__widest(const gpuc_task *task)
 {
     gpuc_type widest = task->operands[0].type;
     for (int slot = 1; slot < GPUC_MAX_VIEWS; slot++)
@@ -7990,7 +8099,8 @@ GPUC__SHARED size_t gpuc__widest(const gpuc_task *task)
     return GPUC_TYPE_SIZE(widest);
 }
 
-GPUC__SHARED void gpuc__share_tiles(gpuc__run *run, void (*work)(gpuc__team *, void *workspace))
+GPUC__ONCE GPUC__SHARED void gpuc__share_tiles(gpuc__run *run,
+                                               void (*work)(gpuc__team *, void *workspace))
 {
     run->team.work = work;
     run->team.ticket = 0;
@@ -8008,7 +8118,7 @@ static void gpuc__take_each_tile(gpuc__team *team, void *workspace)
         gpuc__stream_fence();
 }
 
-GPUC__SHARED void gpuc__for_tiles(gpuc__run *run, gpuc__tile_work *each)
+GPUC__ONCE GPUC__SHARED void gpuc__for_tiles(gpuc__run *run, gpuc__tile_work *each)
 {
     run->each = each;
     gpuc__share_tiles(run, gpuc__take_each_tile);
@@ -8021,8 +8131,8 @@ static inline void gpuc__move_sized(char *out, size_t out_step, const char *in, 
         memcpy(out + i * out_step, in + i * in_step, size);
 }
 
-GPUC__SHARED void gpuc__move(char *out, size_t out_step, const char *in, size_t in_step,
-                             size_t size, size_t count)
+GPUC__ONCE GPUC__SHARED void gpuc__move(char *out, size_t out_step, const char *in, size_t in_step,
+                                        size_t size, size_t count)
 {
     if (out_step == size && in_step == size)
         memcpy(out, in, count * size);
@@ -8041,8 +8151,9 @@ GPUC__SHARED void gpuc__move(char *out, size_t out_step, const char *in, size_t 
             gpuc__copy_element(out + i * out_step, in + i * in_step, size);
 }
 
-GPUC__SHARED const char *gpuc__fetch(const gpuc__run *run, const gpuc_operand *operand,
-                                     uint64_t first, size_t count, gpuc_type type, char *buffer)
+GPUC__ONCE GPUC__SHARED const char *gpuc__fetch(const gpuc__run *run, const gpuc_operand *operand,
+                                                uint64_t first, size_t count, gpuc_type type,
+                                                char *buffer)
 {
     const char *in = gpuc__element(operand, first);
     if (operand->stride == 1 && gpuc__same_bits(type, operand->type))
@@ -8138,15 +8249,31 @@ GPUC__SHARED void gpuc__sink_close(gpuc__sink *sink)
                (size_t)(sink->next - sink->buffer) - sink->skipped);
 }
 
+GPUC__SHARED void gpuc__prefetch(const gpuc_operand *operand, uint64_t first, size_t count)
+{
+    if (operand->stride != 1 || first + count > operand->count)
+        return;
+    const char *in = gpuc__element(operand, first);
+    for (size_t at = 0; at < count * GPUC_TYPE_SIZE(operand->type); at += 64)
+        gpuc__prefetch_line(in + at);
+}
+
+/* While a strip is on its way out, nothing else would be reading the inputs of the next. */
 GPUC__SHARED void gpuc__generate(const gpuc__run *run, gpuc__workspace *workspace,
                                  const gpuc_operand *destination, gpuc_type type, uint64_t first,
                                  size_t count, gpuc__generator *generator)
 {
     gpuc__sink sink = gpuc__sink_open_as(run, destination, first, type, workspace->strips[0]);
-    const size_t most = run->strip ? gpuc__min(sink.room, run->strip) : sink.room;
+    size_t most = run->strip ? gpuc__min(sink.room, run->strip) : sink.room;
+    const size_t inputs = run->distant_inputs;
+    const bool prefetches = inputs && (sink.buffer || sink.place != sink.next);
+    if (prefetches)
+        most = gpuc__min(most, run->tile / (GPUC__TILE_BYTES / GPUC__STREAMED_BYTES) / inputs);
     for (size_t at = 0, strip; at < count; at += strip) {
         strip = gpuc__min(most, count - at);
         generator(run, workspace, sink.place, first + at, strip);
+        for (int slot = GPUC_SOURCE; prefetches && slot <= GPUC_SECOND; slot++)
+            gpuc__prefetch(&run->task->operands[slot], first + at + 2 * most, most);
         gpuc__sink_put(&sink, strip);
     }
     gpuc__sink_close(&sink);
@@ -8158,16 +8285,22 @@ static void gpuc__generate_tile(const gpuc__run *run, gpuc__workspace *workspace
     gpuc__generate(run, workspace, run->destination, run->generated, first, count, run->generator);
 }
 
-GPUC__SHARED void gpuc__generate_all(gpuc__run *run, gpuc_type type, size_t strip,
-                                     gpuc__generator *generator)
+GPUC__ONCE GPUC__SHARED void gpuc__generate_all(gpuc__run *run, gpuc_type type, size_t strip,
+                                                gpuc__generator *generator)
 {
     run->generator = generator;
     run->generated = type;
     run->strip = strip;
+    if (run->count * gpuc__widest(run->task) >= run->cpu->stream_bytes)
+        run->distant_inputs =
+            (size_t)(run->source->type != 0) + (run->task->operands[GPUC_SECOND].type != 0);
+    /* Streaming a result that is much smaller than the inputs saves less than it costs. */
+    run->streaming &=
+        4 * GPUC_TYPE_SIZE(run->destination->type) > GPUC_TYPE_SIZE(run->source->type);
     gpuc__for_tiles(run, gpuc__generate_tile);
 }
 
-GPUC__SHARED void gpuc__fault(const gpuc__run *run)
+GPUC__ONCE GPUC__SHARED void gpuc__fault(const gpuc__run *run)
 {
     const uint32_t kind = run->task->kind;
     uint32_t seen = __atomic_load_n(run->error_word, __ATOMIC_RELAXED);
@@ -8730,6 +8863,12 @@ GPUC__STEP void GPUC__V(repeat_sized)(char *out, const char *values, size_t size
     const size_t end = count * size;
     for (size_t at = 0, run = lead; at < end; values += size, run = batch) {
         uint64_t bits = 0;
+        if (run == batch && batch * size <= GPUC__VECTOR_BYTES) {
+            for (; at + GPUC__VECTOR_BYTES < end; at += batch * size, values += size) {
+                memcpy(&bits, values, size);
+                GPUC__V(store)(out + at, GPUC__V(splat)(bits, size));
+            }
+        }
         memcpy(&bits, values, size);
         const GPUC__VECTOR v = GPUC__V(splat)(bits, size);
         /* A store that overshoots its run is overwritten by the next run. */
@@ -9270,6 +9409,12 @@ GPUC__STEP void GPUC__V(repeat_sized)(char *out, const char *values, size_t size
     const size_t end = count * size;
     for (size_t at = 0, run = lead; at < end; values += size, run = batch) {
         uint64_t bits = 0;
+        if (run == batch && batch * size <= GPUC__VECTOR_BYTES) {
+            for (; at + GPUC__VECTOR_BYTES < end; at += batch * size, values += size) {
+                memcpy(&bits, values, size);
+                GPUC__V(store)(out + at, GPUC__V(splat)(bits, size));
+            }
+        }
         memcpy(&bits, values, size);
         const GPUC__VECTOR v = GPUC__V(splat)(bits, size);
         /* A store that overshoots its run is overwritten by the next run. */
@@ -9791,6 +9936,12 @@ GPUC__STEP void GPUC__V(repeat_sized)(char *out, const char *values, size_t size
     const size_t end = count * size;
     for (size_t at = 0, run = lead; at < end; values += size, run = batch) {
         uint64_t bits = 0;
+        if (run == batch && batch * size <= GPUC__VECTOR_BYTES) {
+            for (; at + GPUC__VECTOR_BYTES < end; at += batch * size, values += size) {
+                memcpy(&bits, values, size);
+                GPUC__V(store)(out + at, GPUC__V(splat)(bits, size));
+            }
+        }
         memcpy(&bits, values, size);
         const GPUC__VECTOR v = GPUC__V(splat)(bits, size);
         /* A store that overshoots its run is overwritten by the next run. */

@@ -34,9 +34,9 @@ GPUC__LANEWISE(gpuc__min_32, uint32_t, uint32_t, (int32_t)(a ^ p) < (int32_t)(((
 GPUC__LANEWISE(gpuc__min_64, uint64_t, uint64_t, (int64_t)(a ^ p) < (int64_t)(((b ^ q) - q) ^ p) ? a : (b ^ q) - q);
 GPUC__LANEWISE(gpuc__min_f32, uint32_t, uint32_t, GPUC__FLOAT_MIN(gpuc__f32_from_bits, GPUC_NAN_F32, a, b ^ q, p));
 GPUC__LANEWISE(gpuc__min_f64, uint64_t, uint64_t, GPUC__FLOAT_MIN(gpuc__f64_from_bits, GPUC_NAN_F64, a, b ^ q, p));
-GPUC__LANEWISE(gpuc__compare_32, uint32_t, int32_t, GPUC__HOLDS(a ^ p, b ^ p, q & 1, q >> 1, r));
+GPUC__LANEWISE(gpuc__compare_32, uint8_t, int32_t, GPUC__HOLDS(a ^ p, b ^ p, q & 1, q >> 1, r));
 GPUC__LANEWISE(gpuc__compare_64, uint32_t, int64_t, GPUC__HOLDS(a ^ p, b ^ p, q & 1, q >> 1, r));
-GPUC__LANEWISE(gpuc__compare_f32, uint32_t, uint32_t, GPUC__HOLDS(gpuc__f32_from_bits(a), gpuc__f32_from_bits(b), q & 1, q >> 1, r));
+GPUC__LANEWISE(gpuc__compare_f32, uint8_t, uint32_t, GPUC__HOLDS(gpuc__f32_from_bits(a), gpuc__f32_from_bits(b), q & 1, q >> 1, r));
 GPUC__LANEWISE(gpuc__compare_f64, uint32_t, uint64_t, GPUC__HOLDS(gpuc__f64_from_bits(a), gpuc__f64_from_bits(b), q & 1, q >> 1, r));
 GPUC__SCALARWISE(gpuc__quotient_i32, uint32_t, int32_t, b == -1 ? -(uint32_t)a : b ? (uint32_t)(a / b) : 0);
 GPUC__SCALARWISE(gpuc__quotient_i64, uint64_t, int64_t, b == -1 ? -(uint64_t)a : b ? (uint64_t)(a / b) : 0);
@@ -168,7 +168,8 @@ static void gpuc__cpu_compute(gpuc__run *run)
     }
     run->job = &job;
     const bool compares = task->op >= GPUC_EQUAL && task->op <= GPUC_GREATER_EQUAL;
-    gpuc__generate_all(run, compares ? (gpuc_type)GPUC_U32 : type, most, gpuc__generate_computed);
+    const gpuc_type flag = size == 4 ? GPUC_U8 : GPUC_U32;
+    gpuc__generate_all(run, compares ? flag : type, most, gpuc__generate_computed);
 }
 
 static bool gpuc__in_place(const gpuc_task *task)

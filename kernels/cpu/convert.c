@@ -106,7 +106,8 @@ typedef struct gpuc__route {
     int length;
 } gpuc__route;
 
-static void gpuc__route_by(gpuc__route *route, const gpuc__lanewise *loop, uint64_t p, uint64_t q)
+GPUC__ONCE static void gpuc__route_by(gpuc__route *route, const gpuc__lanewise *loop, uint64_t p,
+                                      uint64_t q)
 {
     route->steps[route->length++] = gpuc__formula_of(loop, p, q);
 }
@@ -178,10 +179,13 @@ static void gpuc__route_floats(gpuc__route *route, gpuc_type to, gpuc_type from)
     }
 }
 
-static void gpuc__find_route(gpuc__route *route, gpuc_type to, gpuc_type from, bool saturate)
+GPUC__ONCE static void gpuc__find_route(gpuc__route *route, gpuc_type to, gpuc_type from,
+                                        bool saturate)
 {
     const bool small = GPUC_TYPE_SIZE(from) < 4;
     route->length = 0;
+    if (to == from || (!saturate && gpuc__same_bits(to, from)))
+        return;
     if (from == GPUC_BF16)
         gpuc__route_by(route, &gpuc__bf16_to_f32, 0, 0);
     else if (small)
@@ -208,20 +212,19 @@ static void gpuc__find_route(gpuc__route *route, gpuc_type to, gpuc_type from, b
     }
 }
 
-GPUC__SHARED void gpuc__convert(const gpuc__run *run, char *out, gpuc_type to, const char *in,
-                                size_t in_step, gpuc_type from, size_t count, bool saturate)
+/* A route has no steps when the bits stay as they are. */
+static void gpuc__follow_route(const gpuc__run *run, const gpuc__route *route, char *out,
+                               const char *in, size_t in_step, size_t size, size_t count)
 {
     enum { PIECE = 256 };
     __attribute__((aligned(64))) char between[2][PIECE * 8];
-    const size_t size = GPUC_TYPE_SIZE(from);
-    if (to == from || (!saturate && gpuc__same_bits(to, from))) {
+    if (!route->length) {
         if (out != in)
             gpuc__move(out, size, in, in_step, size, count);
         return;
     }
-    gpuc__route route;
-    gpuc__find_route(&route, to, from, saturate);
-    const size_t most = route.length == 1 && in_step == size ? count : (size_t)PIECE;
+    const int last = route->length - 1;
+    const size_t most = !last && in_step == size ? count : (size_t)PIECE;
     for (size_t at = 0; at < count; at += most) {
         const size_t piece = gpuc__min(most, count - at);
         const char *have = in + at * in_step;
@@ -229,13 +232,21 @@ GPUC__SHARED void gpuc__convert(const gpuc__run *run, char *out, gpuc_type to, c
             gpuc__move(between[1], size, have, in_step, size, piece);
             have = between[1];
         }
-        for (int step = 0; step < route.length; step++) {
-            char *next =
-                step + 1 < route.length ? between[step % 2] : out + at * GPUC_TYPE_SIZE(to);
-            gpuc__apply(run, &route.steps[step], next, have, have, piece);
+        for (int step = 0; step <= last; step++) {
+            const gpuc__formula *formula = &route->steps[step];
+            char *next = step < last ? between[step % 2] : out + at * formula->lanewise->out_size;
+            gpuc__apply(run, formula, next, have, have, piece);
             have = next;
         }
     }
+}
+
+GPUC__SHARED void gpuc__convert(const gpuc__run *run, char *out, gpuc_type to, const char *in,
+                                size_t in_step, gpuc_type from, size_t count, bool saturate)
+{
+    gpuc__route route;
+    gpuc__find_route(&route, to, from, saturate);
+    gpuc__follow_route(run, &route, out, in, in_step, GPUC_TYPE_SIZE(from), count);
 }
 
 static void gpuc__generate_converted(const gpuc__run *run, gpuc__workspace *workspace, char *out,
@@ -243,13 +254,16 @@ static void gpuc__generate_converted(const gpuc__run *run, gpuc__workspace *work
 {
     const gpuc_operand *source = run->source;
     (void)workspace;
-    gpuc__convert(run, out, run->destination->type, gpuc__element(source, first),
-                  gpuc__byte_step(source), source->type, count,
-                  run->task->uses & GPUC_USES_SATURATE);
+    gpuc__follow_route(run, (const gpuc__route *)run->job, out, gpuc__element(source, first),
+                       gpuc__byte_step(source), GPUC_TYPE_SIZE(source->type), count);
 }
 
 static void gpuc__cpu_convert(gpuc__run *run)
 {
+    gpuc__route route;
+    gpuc__find_route(&route, run->destination->type, run->source->type,
+                     run->task->uses & GPUC_USES_SATURATE);
+    run->job = &route;
     gpuc__generate_all(run, run->destination->type, run->tile, gpuc__generate_converted);
 }
 

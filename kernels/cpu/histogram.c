@@ -38,18 +38,18 @@ GPUC__DEFINE_FLOAT_BIN(gpuc__bin_of_f64, double)
 
 // clang-format off
 GPUC__LANEWISE(gpuc__bins_of_32, uint32_t, uint32_t, gpuc__scaled_bin(a - p < q ? a - p : q, r, s));
-GPUC__LANEWISE(gpuc__bins_of_64, uint32_t, uint64_t, gpuc__scaled_bin((uint32_t)(a - p < q ? a - p : q), r, s));
+GPUC__LANEWISE(gpuc__bins_of_64, uint32_t, uint64_t, (a - p < q ? a - p : q) * r >> s);
 GPUC__SCALARWISE(gpuc__exact_bins, uint32_t, uint64_t, gpuc__exact_bin(a - p, q, r, s, t));
 GPUC__LANEWISE(gpuc__bins_of_f32, uint32_t, float, gpuc__bin_of_f32(a, p, q, r, gpuc__f32_from_bits((uint32_t)s)));
 GPUC__LANEWISE(gpuc__bins_of_f64, uint32_t, double, gpuc__bin_of_f64(a, p, q, r, gpuc__f64_from_bits(s)));
 // clang-format on
 
 enum {
-    GPUC__BIN_STRIP = 1024,
+    GPUC__BIN_STRIP = GPUC__SEARCH_BATCH,
     /* While they fit the first-level cache, a tally has this many counts for each bin, used in
      * turn, so that one count does not wait for the last when few bins are hit. */
-    GPUC__TALLY_WAYS = 4,
-    GPUC__FEW_BINS = 2048,
+    GPUC__TALLY_WAYS = 8,
+    GPUC__FEW_BINS = 1024,
     GPUC__RECENT_BINS = 4096
 };
 
@@ -111,27 +111,45 @@ static const uint32_t *gpuc__find_bins(const gpuc__run *run, gpuc__workspace *wo
         return bins;
     }
     uint64_t *places = (uint64_t *)(void *)workspace->strips[1];
-    for (size_t at = 0; at < count; at += GPUC__SEARCH_BATCH)
-        gpuc__search(run, places + at, first + at, gpuc__min(GPUC__SEARCH_BATCH, count - at), true);
+    gpuc__search(run, places, first, count, true);
     for (size_t i = 0; i < count; i++)
         bins[i] = (uint32_t)gpuc__min(places[i] - 1, job->bins);
     return bins;
 }
 
-static void gpuc__tally(uint32_t *tally, size_t ways, const uint32_t *bins, size_t count)
+/* Meanwhile it prefetches as many elements, `step` bytes apart, from `ahead`. */
+GPUC__FOLDED void gpuc__tally(uint32_t *tally, size_t ways, const uint32_t *bins, size_t count,
+                              const void *ahead, size_t step)
 {
-    if (!memcmp(bins, bins + 1, (count - 1) * sizeof *bins)) {
-        tally[bins[0] * ways] += (uint32_t)count;
-        return;
-    }
     size_t i = 0;
-    for (; ways > 1 && i + GPUC__TALLY_WAYS <= count; i += GPUC__TALLY_WAYS) {
+    for (; i + GPUC__TALLY_WAYS <= count; i += GPUC__TALLY_WAYS) {
+        __builtin_prefetch(gpuc__unchecked((const char *)ahead, i, step));
+        size_t loaded[GPUC__TALLY_WAYS]; /* before the stores, which they would wait for */
         GPUC__UNROLLED
         for (size_t way = 0; way < GPUC__TALLY_WAYS; way++)
-            tally[bins[i + way] * (size_t)GPUC__TALLY_WAYS + way]++;
+            loaded[way] = bins[i + way];
+        GPUC__UNROLLED
+        for (size_t way = 0; way < GPUC__TALLY_WAYS; way++)
+            tally[loaded[way] * ways + way % ways]++;
     }
     for (; i < count; i++)
         tally[bins[i] * ways]++;
+}
+
+static void gpuc__tally_strip(const gpuc__run *run, gpuc__workspace *workspace, uint32_t *tally,
+                              uint64_t first, size_t count)
+{
+    const gpuc__histogram *job = (const gpuc__histogram *)run->job;
+    const uint32_t *bins = gpuc__find_bins(run, workspace, first, count);
+    const size_t step = gpuc__byte_step(run->source);
+    const void *ahead =
+        gpuc__unchecked(gpuc__element(run->source, job->first + first), 2 * count, step);
+    if (bins[0] == bins[count - 1] && !memcmp(bins, bins + 1, (count - 1) * sizeof *bins))
+        tally[bins[0] * job->ways] += (uint32_t)count;
+    else if (job->ways == 1)
+        gpuc__tally(tally, 1, bins, count, ahead, step);
+    else
+        gpuc__tally(tally, GPUC__TALLY_WAYS, bins, count, ahead, step);
 }
 
 static void gpuc__tally_tiles(gpuc__team *team, void *workspace)
@@ -146,13 +164,9 @@ static void gpuc__tally_tiles(gpuc__team *team, void *workspace)
             memset(tally, 0, job->tally_bytes);
         }
         const size_t count = gpuc__tile_count(run, tile);
-        for (size_t at = 0; at < count; at += GPUC__BIN_STRIP) {
-            const size_t strip = gpuc__min(GPUC__BIN_STRIP, count - at);
-            gpuc__tally(
-                (uint32_t *)(void *)tally, job->ways,
-                gpuc__find_bins(run, (gpuc__workspace *)workspace, tile * run->tile + at, strip),
-                strip);
-        }
+        for (size_t at = 0; at < count; at += GPUC__BIN_STRIP)
+            gpuc__tally_strip(run, (gpuc__workspace *)workspace, (uint32_t *)(void *)tally,
+                              tile * run->tile + at, gpuc__min(GPUC__BIN_STRIP, count - at));
     }
 }
 
@@ -229,7 +243,7 @@ static uint64_t gpuc__plan_tallies(const gpuc__cpu *cpu, const gpuc_task *task,
     const uint64_t tiles = gpuc__divide_up(task->count, GPUC__TILE_BYTES / gpuc__widest(task));
     const uint64_t threads = gpuc__min(cpu->pool.size + 1, tiles);
     job->bins = task->operands[GPUC_DESTINATION].count;
-    job->ways = job->bins <= GPUC__FEW_BINS && task->count >= 32 * job->bins ? GPUC__TALLY_WAYS : 1;
+    job->ways = job->bins <= GPUC__FEW_BINS && task->count >= 64 * job->bins ? GPUC__TALLY_WAYS : 1;
     job->tally_bytes = gpuc__round_up((job->bins + 1) * job->ways * sizeof(uint32_t), 128);
     return threads * job->bins / 4 <= task->count && threads * job->tally_bytes <= 1 << 30 ? threads
                                                                                            : 0;
@@ -246,7 +260,7 @@ static void gpuc__total_tallies(const gpuc__run *run, uint64_t bins, uint32_t ta
 {
     gpuc__run totalling = *run;
     totalling.count = bins;
-    totalling.tile = tallies > 8 ? GPUC__BIN_STRIP / 4 : 8 * GPUC__BIN_STRIP;
+    totalling.tile = tallies > 8 ? GPUC__BIN_STRIP : 32 * GPUC__BIN_STRIP;
     totalling.streaming = false;
     gpuc__generate_all(&totalling, GPUC_U64, GPUC__BIN_STRIP, gpuc__generate_totals);
 }

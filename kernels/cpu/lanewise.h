@@ -63,13 +63,12 @@ GPUC__SHARED void gpuc__apply(const gpuc__run *run, const gpuc__formula *formula
         }                                                                                          \
     }
 #define GPUC__SCALARWISE(name, to, from, ...)                                                      \
-    GPUC__QUIETLY(GPUC__LANEWISE_LOOP(name##_portable, GPUC__VECTORISED, to, from, __VA_ARGS__))    \
+    GPUC__LANEWISE_LOOP(name##_portable, GPUC__VECTORISED, to, from, __VA_ARGS__)                  \
     static const gpuc__lanewise name = {{name##_portable, name##_portable}, sizeof(to), sizeof(from)}
 #ifdef __x86_64__
 #define GPUC__LANEWISE(name, to, from, ...)                                                        \
-    GPUC__QUIETLY(                                                                                 \
-        GPUC__LANEWISE_LOOP(name##_portable, GPUC__LIGHTLY("Og"), to, from, __VA_ARGS__)               \
-        GPUC__LANEWISE_LOOP(name##_wide, GPUC__VECTORISED GPUC__TARGET_AVX2, to, from, __VA_ARGS__)) \
+    GPUC__LANEWISE_LOOP(name##_portable, GPUC__LIGHTLY("Og"), to, from, __VA_ARGS__)               \
+    GPUC__LANEWISE_LOOP(name##_wide, GPUC__VECTORISED GPUC__TARGET_AVX2, to, from, __VA_ARGS__)    \
     static const gpuc__lanewise name = {{name##_portable, name##_wide}, sizeof(to), sizeof(from)}
 #else
 #define GPUC__LANEWISE GPUC__SCALARWISE

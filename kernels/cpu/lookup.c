@@ -2,21 +2,28 @@
 #include "lookup.h"
 
 /* Stops at an index that is out of range, and says how far it got. It prefetches for the first
- * `prefetched` elements, which have GPUC__LOOKAHEAD indices after them. */
+ * `prefetched` elements, which have GPUC__LOOKAHEAD indices after them. A `hot` loop is unrolled.
+ */
 GPUC__FOLDED size_t gpuc__gather_sized(char *out, const char *table, size_t step, size_t size,
                                        const char *indices, size_t index_size, uint64_t limit,
-                                       size_t count, size_t prefetched)
+                                       size_t count, size_t prefetched, bool hot)
 {
-    for (size_t i = 0; i < count; i++) {
-        const uint64_t index = gpuc__index_at(indices, index_size, i);
-        if (index >= limit)
-            return i;
-        if (i < prefetched)
-            __builtin_prefetch(gpuc__unchecked(
-                table, gpuc__index_at(indices, index_size, i + GPUC__LOOKAHEAD), step));
+    size_t i = 0;
+    for (uint64_t index; i < prefetched && (index = gpuc__index_at(indices, index_size, i)) < limit;
+         i++) {
+        gpuc__prefetch_indexed(table, step, indices, index_size, i);
         gpuc__copy_element(out + i * size, table + index * step, size);
     }
-    return count;
+    for (uint64_t four[4];
+         hot && i + 4 <= count && gpuc__four_within(four, indices, index_size, i, 0, limit);
+         i += 4) {
+        GPUC__UNROLLED
+        for (size_t k = 0; k < 4; k++)
+            gpuc__copy_element(out + (i + k) * size, table + four[k] * step, size);
+    }
+    for (uint64_t index; i < count && (index = gpuc__index_at(indices, index_size, i)) < limit; i++)
+        gpuc__copy_element(out + i * size, table + index * step, size);
+    return i;
 }
 
 static size_t gpuc__gather_some(const gpuc__run *run, char *out, const char *indices, size_t count,
@@ -27,17 +34,17 @@ static size_t gpuc__gather_some(const gpuc__run *run, char *out, const char *ind
     const size_t index_size = GPUC_TYPE_SIZE(run->task->operands[GPUC_SECOND].type);
     const uint64_t limit = gpuc__index_limit(run);
     const char *table = limit ? gpuc__element(source, 0) : NULL;
-    const size_t ahead =
-        limit * step < GPUC__DISTANT_BYTES ? 0 : readable - gpuc__min(readable, GPUC__LOOKAHEAD);
+    const size_t ahead = gpuc__worth_prefetching(indices, index_size, readable, limit, step);
     if (size == 4 && step == 4 && index_size == 4)
-        return gpuc__gather_sized(out, table, 4, 4, indices, 4, limit, count, ahead);
+        return gpuc__gather_sized(out, table, 4, 4, indices, 4, limit, count, ahead, true);
     if (size == 4 && step == 4)
-        return gpuc__gather_sized(out, table, 4, 4, indices, 8, limit, count, ahead);
+        return gpuc__gather_sized(out, table, 4, 4, indices, 8, limit, count, ahead, true);
     if (size == 8 && step == 8 && index_size == 4)
-        return gpuc__gather_sized(out, table, 8, 8, indices, 4, limit, count, ahead);
+        return gpuc__gather_sized(out, table, 8, 8, indices, 4, limit, count, ahead, true);
     if (size == 8 && step == 8)
-        return gpuc__gather_sized(out, table, 8, 8, indices, 8, limit, count, ahead);
-    return gpuc__gather_sized(out, table, step, size, indices, index_size, limit, count, ahead);
+        return gpuc__gather_sized(out, table, 8, 8, indices, 8, limit, count, ahead, true);
+    return gpuc__gather_sized(out, table, step, size, indices, index_size, limit, count, ahead,
+                              false);
 }
 
 static void gpuc__generate_gathered(const gpuc__run *run, gpuc__workspace *workspace, char *out,

@@ -7,7 +7,7 @@
 enum {
     /* How many elements ahead a loop prefetches from a table, and the least table that gains. */
     GPUC__LOOKAHEAD = 48,
-    GPUC__DISTANT_BYTES = 1 << 20,
+    GPUC__DISTANT_BYTES = 4 << 20,
     GPUC__SEARCH_BATCH = 256
 };
 
@@ -16,6 +16,19 @@ GPUC__FOLDED uint64_t gpuc__index_at(const char *indices, size_t index_size, siz
 {
     return index_size == 4 ? ((const uint32_t *)(const void *)indices)[i]
                            : ((const uint64_t *)(const void *)indices)[i];
+}
+
+/* Reads four indices from the i'th, unless one is outside the `width` from `low`. */
+GPUC__FOLDED bool gpuc__four_within(uint64_t *four, const char *indices, size_t index_size,
+                                    size_t i, uint64_t low, uint64_t width)
+{
+    GPUC__UNROLLED
+    for (size_t k = 0; k < 4; k++) {
+        four[k] = gpuc__index_at(indices, index_size, i + k);
+        if (four[k] - low >= width)
+            return false;
+    }
+    return true;
 }
 
 /* What an index so read must be below, which no negative one is. */
@@ -29,6 +42,27 @@ static inline uint64_t gpuc__index_limit(const gpuc__run *run)
 GPUC__FOLDED const void *gpuc__unchecked(const char *table, uint64_t index, size_t step)
 {
     return (const void *)((uintptr_t)table + index * step); // NOLINT(performance-no-int-to-ptr)
+}
+
+/* For how many of `count` indices to prefetch: those with GPUC__LOOKAHEAD more after them, unless
+ * the table is small or they seem to be in order. */
+static inline size_t gpuc__worth_prefetching(const char *indices, size_t index_size, size_t count,
+                                             uint64_t length, size_t step)
+{
+    if (count <= GPUC__LOOKAHEAD || length * step < GPUC__DISTANT_BYTES)
+        return 0;
+    const uint64_t moved = gpuc__index_at(indices, index_size, GPUC__LOOKAHEAD) -
+                           gpuc__index_at(indices, index_size, 0);
+    return gpuc__min(moved, -moved) * step <= 16 * (uint64_t)GPUC__LOOKAHEAD
+               ? 0
+               : count - GPUC__LOOKAHEAD;
+}
+
+GPUC__FOLDED void gpuc__prefetch_indexed(const char *table, size_t step, const char *indices,
+                                         size_t index_size, size_t i)
+{
+    __builtin_prefetch(
+        gpuc__unchecked(table, gpuc__index_at(indices, index_size, i + GPUC__LOOKAHEAD), step));
 }
 
 /* For up to GPUC__SEARCH_BATCH elements of the source, how many of the table come before each, in

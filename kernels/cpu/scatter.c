@@ -2,7 +2,8 @@
  *
  * If indices may repeat, each element of the destination must be written by one thread, in order.
  * So the destination is cut into zones. First each tile of the source is sorted by zone, into
- * scratch; then each zone takes its part of every tile. That also keeps the writes in the cache. */
+ * scratch; then each zone takes its part of every tile. That also keeps the writes in the cache.
+ * Indices that are in order need none of this. */
 #include "lookup.h"
 
 enum {
@@ -10,12 +11,10 @@ enum {
     GPUC__ZONE_TILES = 4096 /* at most so many are in scratch at once */
 };
 
-/* A tile in scratch. A record is the low 32 bits of an index, and then the element. A tile whose
- * indices are all near each other has no records, and is read again where it is. */
+/* A tile in scratch. A record is the low 32 bits of an index, and then the element. */
 typedef struct __attribute__((aligned(64))) gpuc__zoned_tile {
     char records[GPUC__TILE_BYTES];
-    uint16_t starts[GPUC__ZONES + 2]; /* of each zone's records, and of those that are faulty */
-    uint16_t near_first, near_count;  /* the zones of a tile with no records */
+    uint16_t starts[GPUC__ZONES + 1]; /* of each zone's records, and of those that are faulty */
 } gpuc__zoned_tile;
 
 typedef struct gpuc__zoning {
@@ -24,21 +23,25 @@ typedef struct gpuc__zoning {
     uint64_t first, count; /* of the source's elements that are in scratch */
 } gpuc__zoning;
 
-/* Writes the elements whose indices are from `low` up to `low + width`, and says if all were. */
+/* Writes the elements whose indices are from `low` up to `low + width`, and says if all were. A
+ * `hot` loop is unrolled. */
 GPUC__FOLDED bool gpuc__scatter_sized(char *table, size_t step, const char *in, size_t size,
                                       const char *indices, size_t index_size, uint64_t low,
-                                      uint64_t width, size_t count)
+                                      uint64_t width, size_t count, size_t prefetched, bool hot)
 {
-    const size_t prefetched =
-        width * step < GPUC__DISTANT_BYTES ? 0 : count - gpuc__min(count, GPUC__LOOKAHEAD);
     bool all = true;
-    for (size_t i = 0; i < count; i++) {
+    size_t i = 0;
+    for (uint64_t four[4]; hot && !prefetched && i + 4 <= count &&
+                           gpuc__four_within(four, indices, index_size, i, low, width);
+         i += 4) {
+        GPUC__UNROLLED
+        for (size_t k = 0; k < 4; k++)
+            gpuc__copy_element(table + four[k] * step, in + (i + k) * size, size);
+    }
+    for (; i < count; i++) {
         const uint64_t index = gpuc__index_at(indices, index_size, i);
         if (i < prefetched)
-            __builtin_prefetch(
-                gpuc__unchecked(table, gpuc__index_at(indices, index_size, i + GPUC__LOOKAHEAD),
-                                step),
-                1);
+            gpuc__prefetch_indexed(table, step, indices, index_size, i);
         if (__builtin_expect(index - low < width, 1))
             gpuc__copy_element(table + index * step, in + i * size, size);
         else
@@ -57,15 +60,17 @@ static bool gpuc__scatter_within(const gpuc__run *run, gpuc__workspace *workspac
         gpuc__fetch(run, run->source, first, count, run->source->type, workspace->input);
     const char *indices = gpuc__fetch(run, operand, first, count, operand->type, workspace->work);
     char *table = width ? gpuc__element(run->destination, 0) : NULL;
-    if (size == 4 && index_size == 4)
-        return gpuc__scatter_sized(table, step, in, 4, indices, 4, low, width, count);
-    if (size == 4)
-        return gpuc__scatter_sized(table, step, in, 4, indices, 8, low, width, count);
-    if (size == 8 && index_size == 4)
-        return gpuc__scatter_sized(table, step, in, 8, indices, 4, low, width, count);
-    if (size == 8)
-        return gpuc__scatter_sized(table, step, in, 8, indices, 8, low, width, count);
-    return gpuc__scatter_sized(table, step, in, size, indices, index_size, low, width, count);
+    const size_t ahead = gpuc__worth_prefetching(indices, index_size, count, width, step);
+    if (size == 4 && step == 4 && index_size == 4)
+        return gpuc__scatter_sized(table, 4, in, 4, indices, 4, low, width, count, ahead, true);
+    if (size == 4 && step == 4)
+        return gpuc__scatter_sized(table, 4, in, 4, indices, 8, low, width, count, ahead, true);
+    if (size == 8 && step == 8 && index_size == 4)
+        return gpuc__scatter_sized(table, 8, in, 8, indices, 4, low, width, count, ahead, true);
+    if (size == 8 && step == 8)
+        return gpuc__scatter_sized(table, 8, in, 8, indices, 8, low, width, count, ahead, true);
+    return gpuc__scatter_sized(table, step, in, size, indices, index_size, low, width, count, ahead,
+                               false);
 }
 
 static void gpuc__scatter_tile(const gpuc__run *run, gpuc__workspace *workspace, uint64_t first,
@@ -98,25 +103,6 @@ GPUC__FOLDED void gpuc__place_records(char *records, uint32_t *next, const char 
     }
 }
 
-/* Whether all the indices are in range and within three zones, which it then notes. */
-static bool gpuc__note_if_near(gpuc__zoned_tile *zoned, const char *indices, size_t index_size,
-                               uint64_t limit, int shift, size_t count)
-{
-    const uint64_t one = gpuc__index_at(indices, index_size, 0) >> shift;
-    const uint64_t other = gpuc__index_at(indices, index_size, count - 1) >> shift;
-    const uint64_t first = gpuc__min(one, other), zones = gpuc__max(one, other) - first + 1;
-    const uint64_t low = first << shift, width = gpuc__min(zones << shift, limit - low);
-    zoned->near_count = 0;
-    if (zones - 1 > 2 || low >= limit)
-        return false;
-    for (size_t i = 0; i < count; i++)
-        if (gpuc__index_at(indices, index_size, i) - low >= width)
-            return false;
-    zoned->near_first = (uint16_t)first;
-    zoned->near_count = (uint16_t)zones;
-    return true;
-}
-
 static void gpuc__zone_tile(const gpuc__run *run, gpuc__workspace *workspace, uint64_t at,
                             size_t count)
 {
@@ -129,9 +115,6 @@ static void gpuc__zone_tile(const gpuc__run *run, gpuc__workspace *workspace, ui
     const char *in = gpuc__element(run->source, first);
     const char *indices = gpuc__fetch(run, operand, first, count, operand->type, workspace->input);
     gpuc__zoned_tile *zoned = (gpuc__zoned_tile *)run->scratch + at / zoning->tile;
-    if (gpuc__note_if_near(zoned, indices, index_size, limit, shift, count))
-        return;
-
     uint32_t next[GPUC__ZONES + 1] = {0};
     if (index_size == 4)
         gpuc__count_zones(next, indices, 4, limit, shift, count);
@@ -169,12 +152,10 @@ GPUC__FOLDED void gpuc__apply_records(char *table, size_t step, size_t size, con
 
 static void gpuc__prefetch_records(const gpuc__zoned_tile *zoned, uint64_t zone, size_t size)
 {
-    if (zoned->near_count)
-        return;
     const size_t start = zoned->starts[zone] * (4 + size) / 64 * 64;
     const size_t end = gpuc__min(zoned->starts[zone + 1] * (4 + size), start + 1024);
     for (size_t at = start; at < end; at += 64)
-        __builtin_prefetch(zoned->records + at);
+        gpuc__prefetch_line(zoned->records + at);
 }
 
 static void gpuc__fill_zone(const gpuc__run *run, gpuc__workspace *workspace, uint64_t zone,
@@ -185,21 +166,13 @@ static void gpuc__fill_zone(const gpuc__run *run, gpuc__workspace *workspace, ui
     const uint64_t tiles = gpuc__divide_up(zoning->count, zoning->tile),
                    low = zone << zoning->shift;
     char *table = gpuc__element(run->destination, low >> 32 << 32);
+    (void)workspace;
     (void)one;
     for (uint64_t tile = 0; tile < tiles; tile++) {
         const gpuc__zoned_tile *zoned = (const gpuc__zoned_tile *)run->scratch + tile;
         if (tile + 4 < tiles) {
             __builtin_prefetch(&zoned[4].starts[zone]);
-            __builtin_prefetch(&zoned[4].near_count);
             gpuc__prefetch_records(&zoned[2], zone, size);
-        }
-        if (zoned->near_count) {
-            const uint64_t at = tile * zoning->tile;
-            if (zone - zoned->near_first < zoned->near_count)
-                gpuc__scatter_within(run, workspace, zoning->first + at,
-                                     gpuc__min(zoning->tile, zoning->count - at), low,
-                                     UINT64_C(1) << zoning->shift);
-            continue;
         }
         const char *start = zoned->records + zoned->starts[zone] * (4 + size);
         const char *end = zoned->records + zoned->starts[zone + 1] * (4 + size);
@@ -212,17 +185,68 @@ static void gpuc__fill_zone(const gpuc__run *run, gpuc__workspace *workspace, ui
     }
 }
 
+static uint64_t gpuc__scatter_index(const gpuc__run *run, uint64_t i)
+{
+    const gpuc_operand *indices = &run->task->operands[GPUC_SECOND];
+    return gpuc__index_at(gpuc__element(indices, i), GPUC_TYPE_SIZE(indices->type), 0);
+}
+
+/* A tile has the destination from its own first index up or down to the next tile's. It may also
+ * meet that one, which the later tile writes. */
+static void gpuc__scatter_ordered_tile(const gpuc__run *run, gpuc__workspace *workspace,
+                                       uint64_t first, size_t count)
+{
+    bool *const failed = *(bool *const *)run->job;
+    const bool last = first + count == run->count;
+    const uint64_t own = gpuc__scatter_index(run, first);
+    const uint64_t next = gpuc__scatter_index(run, first + count - last);
+    const uint64_t least = gpuc__min(own, next), span = gpuc__max(own, next) - least;
+    if (gpuc__load(failed) || gpuc__scatter_within(run, workspace, first, count,
+                                                   least + (next < own && !last), span + last))
+        return;
+    for (size_t i = 0; i < count; i++) {
+        if (gpuc__scatter_index(run, first + i) - least > span) {
+            gpuc__store(failed, true);
+            return;
+        }
+    }
+}
+
+/* Tries the task as if its indices rose or fell throughout, and says whether they did so closely
+ * enough. If not, it has written only elements that the task writes anyway. */
+static bool gpuc__scatter_in_order(gpuc__run *run)
+{
+    bool rises = true, falls = true, failed = false, *const shared = &failed;
+    uint64_t before = gpuc__scatter_index(run, 0);
+    for (uint64_t at = 0; (rises || falls) && at < run->count + run->tile; at += run->tile) {
+        const uint64_t index = gpuc__scatter_index(run, gpuc__min(at, run->count - 1));
+        if (index >= gpuc__index_limit(run))
+            return false;
+        rises &= index >= before;
+        falls &= index <= before;
+        before = index;
+    }
+    if (!rises && !falls)
+        return false;
+    run->job = &shared;
+    gpuc__for_tiles(run, gpuc__scatter_ordered_tile);
+    run->job = NULL;
+    return !failed;
+}
+
 static size_t gpuc__zoned_tile_count(const gpuc_task *task)
 {
     return GPUC__TILE_BYTES / gpuc__max(4 + GPUC_TYPE_SIZE(task->operands[GPUC_SOURCE].type), 8);
 }
 
-/* One thread writes a few tiles sooner than several sort them. A zone has up to 2^32 elements. */
+/* Sorting is three times the work of writing to a destination that fits the cache. A zone has up to
+ * 2^32 elements. */
 static bool gpuc__zoned(const gpuc__cpu *cpu, const gpuc_task *task, uint64_t count)
 {
-    return !(task->uses & GPUC_USES_DISTINCT) && cpu->pool.size &&
-           count > 4 * gpuc__zoned_tile_count(task) &&
-           task->operands[GPUC_DESTINATION].count <= (uint64_t)GPUC__ZONES << 32;
+    const gpuc_operand *table = &task->operands[GPUC_DESTINATION];
+    const bool cached = table->count * gpuc__byte_step(table) < 2 * (uint64_t)GPUC__DISTANT_BYTES;
+    return !(task->uses & GPUC_USES_DISTINCT) && cpu->pool.size >= (cached ? 2U : 1U) &&
+           count > 4 * gpuc__zoned_tile_count(task) && table->count <= (uint64_t)GPUC__ZONES << 32;
 }
 
 static uint64_t gpuc__scatter_scratch(const gpuc__cpu *cpu, const gpuc_task *task)
@@ -256,10 +280,12 @@ static void gpuc__scatter_by_zones(gpuc__run *run)
 
 static void gpuc__cpu_scatter(gpuc__run *run)
 {
-    if (run->table_count && gpuc__zoned(run->cpu, run->task, run->count))
-        gpuc__scatter_by_zones(run);
-    else if (run->task->uses & GPUC_USES_DISTINCT)
+    if (run->task->uses & GPUC_USES_DISTINCT)
         gpuc__for_tiles(run, gpuc__scatter_tile);
+    else if (run->count > run->tile && gpuc__scatter_in_order(run))
+        return;
+    else if (run->table_count && gpuc__zoned(run->cpu, run->task, run->count))
+        gpuc__scatter_by_zones(run);
     else
         for (uint64_t tile = 0; tile * run->tile < run->count; tile++)
             gpuc__scatter_tile(run, run->workspace, tile * run->tile, gpuc__tile_count(run, tile));

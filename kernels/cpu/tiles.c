@@ -1,6 +1,6 @@
 #include "tiles.h"
 
-GPUC__SHARED size_t gpuc__widest(const gpuc_task *task)
+GPUC__ONCE GPUC__SHARED size_t gpuc__widest(const gpuc_task *task)
 {
     gpuc_type widest = task->operands[0].type;
     for (int slot = 1; slot < GPUC_MAX_VIEWS; slot++)
@@ -9,7 +9,8 @@ GPUC__SHARED size_t gpuc__widest(const gpuc_task *task)
     return GPUC_TYPE_SIZE(widest);
 }
 
-GPUC__SHARED void gpuc__share_tiles(gpuc__run *run, void (*work)(gpuc__team *, void *workspace))
+GPUC__ONCE GPUC__SHARED void gpuc__share_tiles(gpuc__run *run,
+                                               void (*work)(gpuc__team *, void *workspace))
 {
     run->team.work = work;
     run->team.ticket = 0;
@@ -27,7 +28,7 @@ static void gpuc__take_each_tile(gpuc__team *team, void *workspace)
         gpuc__stream_fence();
 }
 
-GPUC__SHARED void gpuc__for_tiles(gpuc__run *run, gpuc__tile_work *each)
+GPUC__ONCE GPUC__SHARED void gpuc__for_tiles(gpuc__run *run, gpuc__tile_work *each)
 {
     run->each = each;
     gpuc__share_tiles(run, gpuc__take_each_tile);
@@ -40,8 +41,8 @@ static inline void gpuc__move_sized(char *out, size_t out_step, const char *in, 
         memcpy(out + i * out_step, in + i * in_step, size);
 }
 
-GPUC__SHARED void gpuc__move(char *out, size_t out_step, const char *in, size_t in_step,
-                             size_t size, size_t count)
+GPUC__ONCE GPUC__SHARED void gpuc__move(char *out, size_t out_step, const char *in, size_t in_step,
+                                        size_t size, size_t count)
 {
     if (out_step == size && in_step == size)
         memcpy(out, in, count * size);
@@ -60,8 +61,9 @@ GPUC__SHARED void gpuc__move(char *out, size_t out_step, const char *in, size_t 
             gpuc__copy_element(out + i * out_step, in + i * in_step, size);
 }
 
-GPUC__SHARED const char *gpuc__fetch(const gpuc__run *run, const gpuc_operand *operand,
-                                     uint64_t first, size_t count, gpuc_type type, char *buffer)
+GPUC__ONCE GPUC__SHARED const char *gpuc__fetch(const gpuc__run *run, const gpuc_operand *operand,
+                                                uint64_t first, size_t count, gpuc_type type,
+                                                char *buffer)
 {
     const char *in = gpuc__element(operand, first);
     if (operand->stride == 1 && gpuc__same_bits(type, operand->type))
@@ -157,15 +159,31 @@ GPUC__SHARED void gpuc__sink_close(gpuc__sink *sink)
                (size_t)(sink->next - sink->buffer) - sink->skipped);
 }
 
+GPUC__SHARED void gpuc__prefetch(const gpuc_operand *operand, uint64_t first, size_t count)
+{
+    if (operand->stride != 1 || first + count > operand->count)
+        return;
+    const char *in = gpuc__element(operand, first);
+    for (size_t at = 0; at < count * GPUC_TYPE_SIZE(operand->type); at += 64)
+        gpuc__prefetch_line(in + at);
+}
+
+/* While a strip is on its way out, nothing else would be reading the inputs of the next. */
 GPUC__SHARED void gpuc__generate(const gpuc__run *run, gpuc__workspace *workspace,
                                  const gpuc_operand *destination, gpuc_type type, uint64_t first,
                                  size_t count, gpuc__generator *generator)
 {
     gpuc__sink sink = gpuc__sink_open_as(run, destination, first, type, workspace->strips[0]);
-    const size_t most = run->strip ? gpuc__min(sink.room, run->strip) : sink.room;
+    size_t most = run->strip ? gpuc__min(sink.room, run->strip) : sink.room;
+    const size_t inputs = run->distant_inputs;
+    const bool prefetches = inputs && (sink.buffer || sink.place != sink.next);
+    if (prefetches)
+        most = gpuc__min(most, run->tile / (GPUC__TILE_BYTES / GPUC__STREAMED_BYTES) / inputs);
     for (size_t at = 0, strip; at < count; at += strip) {
         strip = gpuc__min(most, count - at);
         generator(run, workspace, sink.place, first + at, strip);
+        for (int slot = GPUC_SOURCE; prefetches && slot <= GPUC_SECOND; slot++)
+            gpuc__prefetch(&run->task->operands[slot], first + at + 2 * most, most);
         gpuc__sink_put(&sink, strip);
     }
     gpuc__sink_close(&sink);
@@ -177,16 +195,22 @@ static void gpuc__generate_tile(const gpuc__run *run, gpuc__workspace *workspace
     gpuc__generate(run, workspace, run->destination, run->generated, first, count, run->generator);
 }
 
-GPUC__SHARED void gpuc__generate_all(gpuc__run *run, gpuc_type type, size_t strip,
-                                     gpuc__generator *generator)
+GPUC__ONCE GPUC__SHARED void gpuc__generate_all(gpuc__run *run, gpuc_type type, size_t strip,
+                                                gpuc__generator *generator)
 {
     run->generator = generator;
     run->generated = type;
     run->strip = strip;
+    if (run->count * gpuc__widest(run->task) >= run->cpu->stream_bytes)
+        run->distant_inputs =
+            (size_t)(run->source->type != 0) + (run->task->operands[GPUC_SECOND].type != 0);
+    /* Streaming a result that is much smaller than the inputs saves less than it costs. */
+    run->streaming &=
+        4 * GPUC_TYPE_SIZE(run->destination->type) > GPUC_TYPE_SIZE(run->source->type);
     gpuc__for_tiles(run, gpuc__generate_tile);
 }
 
-GPUC__SHARED void gpuc__fault(const gpuc__run *run)
+GPUC__ONCE GPUC__SHARED void gpuc__fault(const gpuc__run *run)
 {
     const uint32_t kind = run->task->kind;
     uint32_t seen = __atomic_load_n(run->error_word, __ATOMIC_RELAXED);

@@ -15,6 +15,9 @@ enum {
     GPUC__STREAMED_BYTES = 1 << 10
 };
 
+/* For a small function with many callers, whose copies would only take time to compile. */
+#define GPUC__ONCE __attribute__((noinline))
+
 /* A thread's own memory. Each part starts on a cache line. */
 typedef struct gpuc__workspace {
     char input[GPUC__TILE_BYTES];
@@ -55,6 +58,7 @@ struct gpuc__run {
     gpuc__generator *generator;
     gpuc_type generated;
     size_t strip;
+    size_t distant_inputs; /* how many there are, if they are too large for the cache */
 };
 
 /* The size of the task's largest elements, which sets how many make a tile. */
@@ -155,6 +159,16 @@ GPUC__SHARED const char *gpuc__fetch(const gpuc__run *run, const gpuc_operand *o
 /* Where a dense operand's whole tile is, to prefetch it; else NULL. */
 GPUC__SHARED const char *gpuc__ahead(const gpuc__run *run, const gpuc_operand *operand,
                                      uint64_t tile);
+
+/* gcc drops the calls of a function that does nothing but prefetch. */
+static inline void gpuc__prefetch_line(const void *address)
+{
+    __builtin_prefetch(address);
+    __asm__ volatile("");
+}
+
+/* Does nothing unless the operand is dense and has all of those elements. */
+GPUC__SHARED void gpuc__prefetch(const gpuc_operand *operand, uint64_t first, size_t count);
 
 /* Writes dense elements into the destination, and may prefetch as much from `ahead`. */
 GPUC__SHARED void gpuc__emit(const gpuc__run *run, const gpuc_operand *destination, uint64_t first,

@@ -18,6 +18,12 @@ GPUC__STEP void GPUC__V(repeat_sized)(char *out, const char *values, size_t size
     const size_t end = count * size;
     for (size_t at = 0, run = lead; at < end; values += size, run = batch) {
         uint64_t bits = 0;
+        if (run == batch && batch * size <= GPUC__VECTOR_BYTES) {
+            for (; at + GPUC__VECTOR_BYTES < end; at += batch * size, values += size) {
+                memcpy(&bits, values, size);
+                GPUC__V(store)(out + at, GPUC__V(splat)(bits, size));
+            }
+        }
         memcpy(&bits, values, size);
         const GPUC__VECTOR v = GPUC__V(splat)(bits, size);
         /* A store that overshoots its run is overwritten by the next run. */
