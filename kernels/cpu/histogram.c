@@ -118,8 +118,8 @@ static const uint32_t *gpuc__find_bins(const gpuc__run *run, gpuc__workspace *wo
 }
 
 /* Meanwhile it prefetches as many elements, `step` bytes apart, from `ahead`. */
-GPUC__FOLDED void gpuc__tally(uint32_t *tally, size_t ways, const uint32_t *bins, size_t count,
-                              const void *ahead, size_t step)
+GPUC__FOLDED void gpuc__count_bins(uint32_t *tally, size_t ways, const uint32_t *bins, size_t count,
+                                   const void *ahead, size_t step)
 {
     size_t i = 0;
     for (; i + GPUC__TALLY_WAYS <= count; i += GPUC__TALLY_WAYS) {
@@ -147,9 +147,9 @@ static void gpuc__tally_strip(const gpuc__run *run, gpuc__workspace *workspace, 
     if (bins[0] == bins[count - 1] && !memcmp(bins, bins + 1, (count - 1) * sizeof *bins))
         tally[bins[0] * job->ways] += (uint32_t)count;
     else if (job->ways == 1)
-        gpuc__tally(tally, 1, bins, count, ahead, step);
+        gpuc__count_bins(tally, 1, bins, count, ahead, step);
     else
-        gpuc__tally(tally, GPUC__TALLY_WAYS, bins, count, ahead, step);
+        gpuc__count_bins(tally, GPUC__TALLY_WAYS, bins, count, ahead, step);
 }
 
 static void gpuc__tally_tiles(gpuc__team *team, void *workspace)
