@@ -2905,7 +2905,7 @@ GPUC__LANEWISE(gpuc__bitwise, uint32_t, uint32_t, (a & b & p) | ((a ^ b) & q));
             vector v;                                                                              \
             memcpy(&v, left + at, sizeof v);                                                       \
             v = root(v);                                                                           \
-            const __typeof__(v != v) nans = v != v, nan = (__typeof__(nans))((vector){0} + (type)__builtin_nan("")); \
+            __typeof__(v != v) nans = v != v, nan = (__typeof__(nans))((vector){0} + (type)__builtin_nan("")); \
             v = (vector)(((__typeof__(nans))v & ~nans) | (nan & nans));                            \
             memcpy(out + at, &v, sizeof v);                                                        \
         }                                                                                          \
@@ -3156,8 +3156,8 @@ GPUC__LANEWISE(gpuc__narrow_to_8, uint8_t, uint32_t, a);
 GPUC__LANEWISE(gpuc__narrow_to_16, uint16_t, uint32_t, a);
 GPUC__LANEWISE(gpuc__narrow_to_32, uint32_t, uint64_t, a);
 /* From `p` to `q`. An unsigned number that looks negative is too high, and has p = -1. */
-GPUC__LANEWISE(gpuc__clamp_32, int32_t, int32_t, a > q ? q : a < p + (p & 1) ? (p & 1 ? q : p) : a);
-GPUC__LANEWISE(gpuc__clamp_64, int64_t, int64_t, a > q ? q : a < p + (p & 1) ? (p & 1 ? q : p) : a);
+GPUC__LANEWISE(gpuc__clamp_32, int32_t, int32_t, a > q ? q : a < p + (p & 1) ? ((p & 1) ? q : p) : a);
+GPUC__LANEWISE(gpuc__clamp_64, int64_t, int64_t, a > q ? q : a < p + (p & 1) ? ((p & 1) ? q : p) : a);
 /* Rounds to odd what is too long for an f64. */
 GPUC__LANEWISE(gpuc__shorten_64, uint64_t, uint64_t,
                (a + p) >> 53 ? (a | ((a & 0x7ff) + 0x7ff)) & ~UINT64_C(0x7ff) : a);
@@ -3586,8 +3586,8 @@ GPUC__FOLDED void gpuc__prefetch_indexed(const char *table, size_t step, const c
 
 /* For up to GPUC__SEARCH_BATCH elements of the source, how many of the table come before each, in
  * the task's direction; with `upper`, or tie with it. */
-GPUC__SHARED void gpuc__search(const gpuc__run *run, uint64_t *places, uint64_t first, size_t count,
-                               bool upper);
+GPUC__SHARED void gpuc__search_table(const gpuc__run *run, uint64_t *places, uint64_t first,
+                                     size_t count, bool upper);
 
 __extension__ typedef unsigned __int128 gpuc__u128;
 
@@ -3695,7 +3695,7 @@ static const uint32_t *gpuc__find_bins(const gpuc__run *run, gpuc__workspace *wo
         return bins;
     }
     uint64_t *places = (uint64_t *)(void *)workspace->strips[1];
-    gpuc__search(run, places, first, count, true);
+    gpuc__search_table(run, places, first, count, true);
     for (size_t i = 0; i < count; i++)
         bins[i] = (uint32_t)gpuc__min(places[i] - 1, job->bins);
     return bins;
@@ -3965,20 +3965,19 @@ static void gpuc__cpu_gather(gpuc__run *run)
 /* How a number, with its sign extended, becomes a key that is in order as a uint64_t. A float's
  * keys start from the infinity that comes first, so that the NaNs of both signs are past the other.
  */
-typedef struct gpuc__ranking {
+typedef struct gpuc__key_recipe {
     uint64_t magnitude, flip, offset;
-} gpuc__ranking;
+} gpuc__key_recipe;
 
-GPUC__FOLDED uint64_t gpuc__rank_of(const char *number, size_t size, bool real,
-                                    gpuc__ranking ranking)
+GPUC__FOLDED uint64_t gpuc__search_key(const char *number, size_t size, bool real,
+                                       gpuc__key_recipe recipe)
 {
     const int64_t bits = size == 8   ? *(const int64_t *)(const void *)number
                          : size == 4 ? *(const int32_t *)(const void *)number
                          : size == 2 ? *(const int16_t *)(const void *)number
                                      : *(const int8_t *)number;
-    const uint64_t flipped = (uint64_t)bits ^ ranking.flip;
-    return real ? (flipped ^ ((uint64_t)(bits >> 63) & ranking.magnitude)) + ranking.offset
-                : flipped;
+    const uint64_t flipped = (uint64_t)bits ^ recipe.flip;
+    return real ? (flipped ^ ((uint64_t)(bits >> 63) & recipe.magnitude)) + recipe.offset : flipped;
 }
 
 /* Counts the table's keys below each of `bounds`. All the searches go down a level together, so
@@ -3986,14 +3985,14 @@ GPUC__FOLDED uint64_t gpuc__rank_of(const char *number, size_t size, bool real,
  * power of two would share one set of the cache. */
 GPUC__FOLDED void gpuc__search_sized(uint64_t *places, const uint64_t *bounds, size_t count,
                                      const char *table, uint64_t length, size_t step, size_t size,
-                                     bool real, gpuc__ranking ranking)
+                                     bool real, gpuc__key_recipe recipe)
 {
     for (uint64_t candidates = length + 1; candidates > 1;) {
         const uint64_t half = candidates / 2 - candidates / 128;
         const char *probe = table + (half - 1) * step;
         for (size_t i = 0; i < count; i++)
-            places[i] += half & -(uint64_t)(gpuc__rank_of(probe + places[i] * step, size, real,
-                                                          ranking) < bounds[i]);
+            places[i] += half & -(uint64_t)(gpuc__search_key(probe + places[i] * step, size, real,
+                                                             recipe) < bounds[i]);
         candidates -= half;
     }
 }
@@ -4006,38 +4005,38 @@ static uint64_t gpuc__float_bound(uint64_t key, uint64_t zero, bool upper)
     return key == zero - upper ? key + (upper ? 2 : UINT64_MAX) : key + upper;
 }
 
-GPUC__SHARED void gpuc__search(const gpuc__run *run, uint64_t *places, uint64_t first, size_t count,
-                               bool upper)
+GPUC__SHARED void gpuc__search_table(const gpuc__run *run, uint64_t *places, uint64_t first,
+                                     size_t count, bool upper)
 {
     const gpuc_operand *sorted = &run->task->operands[GPUC_TABLE];
     const gpuc_type type = sorted->type;
     const size_t size = GPUC_TYPE_SIZE(type), step = gpuc__byte_step(sorted);
     const bool real = gpuc__is_float(type);
     const uint64_t length = run->table_count, sign = GPUC_TYPE_FAMILY(type) == GPUC_SIGNED;
-    const gpuc__ranking ranking = {real ? gpuc__sign_bit(type) - 1 : 0,
-                                   sign << 63 ^
-                                       (run->task->uses & GPUC_USES_DESCENDING ? UINT64_MAX : 0),
-                                   real ? gpuc__infinity_bits(type) + 1 : 0};
+    const gpuc__key_recipe recipe = {real ? gpuc__sign_bit(type) - 1 : 0,
+                                     sign << 63 ^
+                                         (run->task->uses & GPUC_USES_DESCENDING ? UINT64_MAX : 0),
+                                     real ? gpuc__infinity_bits(type) + 1 : 0};
     uint64_t bounds[GPUC__SEARCH_BATCH];
     const char *query = gpuc__element(run->source, first);
     const size_t query_step = gpuc__byte_step(run->source);
     for (size_t i = 0; i < count; i++, query += query_step) {
-        const uint64_t key = gpuc__rank_of(query, size, true, ranking);
-        bounds[i] = real ? gpuc__float_bound(key, ranking.offset, upper) : key + upper;
+        const uint64_t key = gpuc__search_key(query, size, true, recipe);
+        bounds[i] = real ? gpuc__float_bound(key, recipe.offset, upper) : key + upper;
         places[i] = 0;
     }
 
     const char *table = length ? gpuc__element(sorted, 0) : NULL;
     if (size == 4 && step == 4 && !real)
-        gpuc__search_sized(places, bounds, count, table, length, 4, 4, false, ranking);
+        gpuc__search_sized(places, bounds, count, table, length, 4, 4, false, recipe);
     else if (size == 8 && step == 8 && !real)
-        gpuc__search_sized(places, bounds, count, table, length, 8, 8, false, ranking);
+        gpuc__search_sized(places, bounds, count, table, length, 8, 8, false, recipe);
     else if (size == 4)
-        gpuc__search_sized(places, bounds, count, table, length, step, 4, true, ranking);
+        gpuc__search_sized(places, bounds, count, table, length, step, 4, true, recipe);
     else if (size == 8)
-        gpuc__search_sized(places, bounds, count, table, length, step, 8, true, ranking);
+        gpuc__search_sized(places, bounds, count, table, length, step, 8, true, recipe);
     else
-        gpuc__search_sized(places, bounds, count, table, length, step, size, true, ranking);
+        gpuc__search_sized(places, bounds, count, table, length, step, size, true, recipe);
     for (size_t i = 0; upper && i < count; i++)
         places[i] = bounds[i] ? places[i] : length;
 }
@@ -4046,7 +4045,7 @@ static void gpuc__generate_bounds(const gpuc__run *run, gpuc__workspace *workspa
                                   uint64_t first, size_t count)
 {
     uint64_t *places = (uint64_t *)(void *)workspace->strips[1];
-    gpuc__search(run, places, first, count, run->task->kind == GPUC_CMD_UPPER_BOUND);
+    gpuc__search_table(run, places, first, count, run->task->kind == GPUC_CMD_UPPER_BOUND);
     gpuc__convert(run, out, run->generated, (const char *)places, 8, GPUC_U64, count, false);
 }
 
@@ -8194,7 +8193,7 @@ GPUC__SHARED gpuc__sink gpuc__sink_open_as(const gpuc__run *run, const gpuc_oper
     const size_t size = GPUC_TYPE_SIZE(stored), step = gpuc__byte_step(destination);
     char *out = gpuc__element(destination, first);
     gpuc__sink sink = {out, run->tile, run, type, stored, out, out, NULL, size, step, 0};
-    if (run->streaming || step > size) {
+    if (run->streaming || step != size) {
         sink.skipped = run->streaming && step == size ? (uintptr_t)out % 64 : 0;
         sink.out -= sink.skipped;
         sink.buffer = strip;

@@ -58,7 +58,7 @@ GPUC__LANEWISE(gpuc__bitwise, uint32_t, uint32_t, (a & b & p) | ((a ^ b) & q));
             vector v;                                                                              \
             memcpy(&v, left + at, sizeof v);                                                       \
             v = root(v);                                                                           \
-            const __typeof__(v != v) nans = v != v, nan = (__typeof__(nans))((vector){0} + (type)__builtin_nan("")); \
+            __typeof__(v != v) nans = v != v, nan = (__typeof__(nans))((vector){0} + (type)__builtin_nan("")); \
             v = (vector)(((__typeof__(nans))v & ~nans) | (nan & nans));                            \
             memcpy(out + at, &v, sizeof v);                                                        \
         }                                                                                          \

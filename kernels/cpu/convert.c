@@ -77,8 +77,8 @@ GPUC__LANEWISE(gpuc__narrow_to_8, uint8_t, uint32_t, a);
 GPUC__LANEWISE(gpuc__narrow_to_16, uint16_t, uint32_t, a);
 GPUC__LANEWISE(gpuc__narrow_to_32, uint32_t, uint64_t, a);
 /* From `p` to `q`. An unsigned number that looks negative is too high, and has p = -1. */
-GPUC__LANEWISE(gpuc__clamp_32, int32_t, int32_t, a > q ? q : a < p + (p & 1) ? (p & 1 ? q : p) : a);
-GPUC__LANEWISE(gpuc__clamp_64, int64_t, int64_t, a > q ? q : a < p + (p & 1) ? (p & 1 ? q : p) : a);
+GPUC__LANEWISE(gpuc__clamp_32, int32_t, int32_t, a > q ? q : a < p + (p & 1) ? ((p & 1) ? q : p) : a);
+GPUC__LANEWISE(gpuc__clamp_64, int64_t, int64_t, a > q ? q : a < p + (p & 1) ? ((p & 1) ? q : p) : a);
 /* Rounds to odd what is too long for an f64. */
 GPUC__LANEWISE(gpuc__shorten_64, uint64_t, uint64_t,
                (a + p) >> 53 ? (a | ((a & 0x7ff) + 0x7ff)) & ~UINT64_C(0x7ff) : a);

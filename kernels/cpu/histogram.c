@@ -111,7 +111,7 @@ static const uint32_t *gpuc__find_bins(const gpuc__run *run, gpuc__workspace *wo
         return bins;
     }
     uint64_t *places = (uint64_t *)(void *)workspace->strips[1];
-    gpuc__search(run, places, first, count, true);
+    gpuc__search_table(run, places, first, count, true);
     for (size_t i = 0; i < count; i++)
         bins[i] = (uint32_t)gpuc__min(places[i] - 1, job->bins);
     return bins;

@@ -67,5 +67,5 @@ GPUC__FOLDED void gpuc__prefetch_indexed(const char *table, size_t step, const c
 
 /* For up to GPUC__SEARCH_BATCH elements of the source, how many of the table come before each, in
  * the task's direction; with `upper`, or tie with it. */
-GPUC__SHARED void gpuc__search(const gpuc__run *run, uint64_t *places, uint64_t first, size_t count,
-                               bool upper);
+GPUC__SHARED void gpuc__search_table(const gpuc__run *run, uint64_t *places, uint64_t first,
+                                     size_t count, bool upper);

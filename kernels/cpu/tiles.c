@@ -104,7 +104,7 @@ GPUC__SHARED gpuc__sink gpuc__sink_open_as(const gpuc__run *run, const gpuc_oper
     const size_t size = GPUC_TYPE_SIZE(stored), step = gpuc__byte_step(destination);
     char *out = gpuc__element(destination, first);
     gpuc__sink sink = {out, run->tile, run, type, stored, out, out, NULL, size, step, 0};
-    if (run->streaming || step > size) {
+    if (run->streaming || step != size) {
         sink.skipped = run->streaming && step == size ? (uintptr_t)out % 64 : 0;
         sink.out -= sink.skipped;
         sink.buffer = strip;
