@@ -10,6 +10,7 @@ static const char usage[] =
     "  --size SIZE        tiny (Oclgrind), small (the simulated card), normal or large\n"
     "  --seed NUMBER      of all data, counts and layouts; 1 by default\n"
     "  --rare NUMBER      runs one in so many of the rarer types, operators and functions;\n"
+    "                     so many seeds in a row run each of them once;\n"
     "                     by default 1, for all, but 0 at tiny and small without --only\n"
     "  --only TEXT        just the sweeps with this text in their names\n"
     "  --define ID=LIST   overrides a definition of the device's template\n"

@@ -180,6 +180,15 @@ static void plan_many_tiles(void)
     second->holding = one_in(2) ? HELD_INSIDE : NOT_HELD;
 }
 
+static uint64_t hash_of(const char *name, uint64_t hash)
+{
+    for (; *name; name++) {
+        random_seed(hash + (uint8_t)*name);
+        hash = random_bits();
+    }
+    return hash;
+}
+
 void sweep_begin(depth how, const char *format, ...)
 {
     va_list arguments;
@@ -191,13 +200,11 @@ void sweep_begin(depth how, const char *format, ...)
     if (suite.only && !strstr(sweep.name, suite.only))
         return;
 
-    sweep.seed = suite.seed;
-    for (const char *letter = sweep.name; *letter; letter++) {
-        random_seed(sweep.seed + (uint8_t)*letter);
-        sweep.seed = random_bits();
-    }
-    if (how >= RARE && (!suite.rare || sweep.seed / 4 % suite.rare))
+    sweep.seed = hash_of(sweep.name, suite.seed);
+    if (how >= RARE &&
+        (!suite.rare || hash_of(sweep.name, 0) % suite.rare != suite.seed % suite.rare))
         return;
+    random_seed(sweep.seed);
     if (how == RARE) {
         plan_rare();
         return;
