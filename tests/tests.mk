@@ -69,28 +69,33 @@ STREAMED := --define cpu.stream_bytes=0
 # $(call conformance,LIST,NAME,VARIABLES,ARGUMENTS[,BUILD/])
 conformance = $(call test_run,$1,conformance-$2,$3,build/tests/$5conformance $4)
 
-# The longest come first, since prove starts them in order.
+# The longest come first, since prove starts them in order. Each width of the CPU takes every rare
+# sweep, and so do the four slow simulated cards between them. PoCL needs a second or more to
+# compile each kernel, so it takes a share; `--rare 1` runs them all.
 $(call conformance,TESTS,opencl,GPUCORE_DEVICE=opencl,--size small)
 $(call conformance,TESTS,sim,$(call on_sim,h100,1,0),--size small)
 $(foreach width,$(CPU_WIDTHS), \
-	$(call conformance,TESTS,$(width),$(call on_cpu,$(width),2),--seed 2) \
-	$(call conformance,SLOW_TESTS,$(width)-streamed,$(call on_cpu,$(width),3),--seed 3 $(STREAMED)) \
-	$(call conformance,SLOW_TESTS,$(width)-address,$(call on_cpu,$(width),2),--seed 4,address/) \
-	$(call conformance,SLOW_TESTS,$(width)-native,$(call on_cpu,$(width),2),--seed 5,native/) \
-	$(call conformance,SLOW_TESTS,$(width)-clang,$(call on_cpu,$(width),2),--seed 6,clang/))
-$(call conformance,TESTS,7-threads-queued,$(call on_cpu,$(WIDEST),7),--seed 7 $(QUEUED))
-$(call conformance,TESTS,1-thread-streamed,$(call on_cpu,$(WIDEST),1),--seed 8 $(STREAMED))
-$(call conformance,TESTS,staged,$(TOY) GPUCORE_DEVICE=toy,--size small --staging allow)
+	$(call conformance,TESTS,$(width),$(call on_cpu,$(width),2),--seed 2))
+$(call conformance,TESTS,7-threads-queued,$(call on_cpu,$(WIDEST),7),--seed 7 --rare 8 $(QUEUED))
+$(call conformance,TESTS,1-thread-streamed,$(call on_cpu,$(WIDEST),1),--size small --seed 8 --rare 1 $(STREAMED))
+$(call conformance,TESTS,staged,$(TOY) GPUCORE_DEVICE=toy,--size small --rare 1 --staging allow)
 
-$(call conformance,SLOW_TESTS,large,$(call on_cpu,$(WIDEST),2),--size large)
-$(call conformance,SLOW_TESTS,thread,$(call on_cpu,$(WIDEST),4),--seed 9 $(QUEUED),thread/)
+$(call conformance,SLOW_TESTS,opencl-rare,GPUCORE_DEVICE=opencl,--size small --seed 11 --rare 16)
+$(call conformance,SLOW_TESTS,large,$(call on_cpu,$(WIDEST),2),--size large --rare 8)
+$(call conformance,SLOW_TESTS,sim-1-resident,$(call on_sim,t4,2,1),--size small --seed 12 --rare 4)
+$(call conformance,SLOW_TESTS,sim-8-resident,$(call on_sim,a100,3,8),--size small --seed 13 --rare 4)
+$(call conformance,SLOW_TESTS,sim-64-resident,$(call on_sim,h100,4,64),--size small --seed 14 --rare 4)
+$(call conformance,SLOW_TESTS,sim-future,$(call on_sim,future,5,0),--size small --seed 15 --rare 4)
+$(call conformance,SLOW_TESTS,opencl-normal,GPUCORE_DEVICE=opencl,--seed 11 --rare 0)
+$(call conformance,SLOW_TESTS,thread,$(call on_cpu,$(WIDEST),4),--size small --seed 9 --rare 2 $(QUEUED),thread/)
+$(foreach width,$(CPU_WIDTHS), \
+	$(call conformance,SLOW_TESTS,$(width)-streamed,$(call on_cpu,$(width),3),--seed 3 --rare 4 $(STREAMED)) \
+	$(call conformance,SLOW_TESTS,$(width)-address,$(call on_cpu,$(width),2),--size small --seed 4 --rare 1,address/) \
+	$(call conformance,SLOW_TESTS,$(width)-native,$(call on_cpu,$(width),2),--size small --seed 5 --rare 1,native/) \
+	$(call conformance,SLOW_TESTS,$(width)-clang,$(call on_cpu,$(width),2),--size small --seed 6 --rare 1,clang/))
+$(call conformance,SLOW_TESTS,address,$(call on_cpu,$(WIDEST),3),--seed 18 --rare 4,address/)
 $(call conformance,SLOW_TESTS,staged-address,$(TOY) GPUCORE_DEVICE=toy, \
-	--size small --seed 10 --staging allow,address/)
-$(call conformance,SLOW_TESTS,opencl-normal,GPUCORE_DEVICE=opencl,--seed 11)
-$(call conformance,SLOW_TESTS,sim-1-resident,$(call on_sim,t4,2,1),--size small --seed 12)
-$(call conformance,SLOW_TESTS,sim-8-resident,$(call on_sim,a100,3,8),--size small --seed 13)
-$(call conformance,SLOW_TESTS,sim-64-resident,$(call on_sim,h100,4,64),--size small --seed 14)
-$(call conformance,SLOW_TESTS,sim-future,$(call on_sim,future,5,0),--size small --seed 15)
+	--size small --seed 10 --rare 2 --staging allow,address/)
 
 # A program that takes no devices on its command line ignores them. PoCL is not built for sanitizers.
 RUNTIME_VARIABLES := $(TOY) $(SIMULATED) GPUCORE_SIM_CARDS=h100,t4
@@ -107,6 +112,7 @@ $(foreach program,$(filter-out devices fork,$(RUNTIME_PROGRAMS)), \
 
 $(call test_run,TESTS,first,,tests/runtime/first.t)
 $(call test_run,TESTS,header,,tests/runtime/header.t)
-$(call test_run,TESTS,examples,$(SIMULATED),tests/runtime/examples.t cpu cuda:0 opencl:0)
+$(call test_run,TESTS,examples,$(SIMULATED),tests/runtime/examples.t cpu cuda:0)
+$(call test_run,SLOW_TESTS,examples-opencl,,tests/runtime/examples.t opencl:0)
 $(call test_run,TESTS,lines,$(SIMULATED),tests/runtime/lines.t)
 $(call test_run,SLOW_TESTS,lines-gibibyte,,tests/runtime/lines.t gibibyte)
