@@ -2897,7 +2897,7 @@ GPUC__LANEWISE(gpuc__bitwise, uint32_t, uint32_t, (a & b & p) | ((a ^ b) & q));
 /* Compilers leave a square root scalar, for the sake of errno. */
 #ifdef __x86_64__
 #define GPUC__ROOT_LOOP(name, target, type, vector, root)                                          \
-    target static void name(char *out, const char *left, const char *right, size_t blocks,         \
+    GPUC__LIGHTLY("O1") target static void name(char *out, const char *left, const char *right, size_t blocks,         \
                             const uint64_t *constants)                                             \
     {                                                                                              \
         (void)right, (void)constants;                                                              \
@@ -3155,9 +3155,9 @@ GPUC__LANEWISE(gpuc__widen_32, uint64_t, uint32_t, (uint64_t)(a ^ p) - p);
 GPUC__LANEWISE(gpuc__narrow_to_8, uint8_t, uint32_t, a);
 GPUC__LANEWISE(gpuc__narrow_to_16, uint16_t, uint32_t, a);
 GPUC__LANEWISE(gpuc__narrow_to_32, uint32_t, uint64_t, a);
-/* From `p` to `q`. An unsigned number that looks negative is too high, and has p = -1. */
-GPUC__LANEWISE(gpuc__clamp_32, int32_t, int32_t, a > q ? q : a < p + (p & 1) ? ((p & 1) ? q : p) : a);
-GPUC__LANEWISE(gpuc__clamp_64, int64_t, int64_t, a > q ? q : a < p + (p & 1) ? ((p & 1) ? q : p) : a);
+/* From `p` to `q`. What is below becomes `r` or `s`: an unsigned number there is really too high. */
+GPUC__LANEWISE(gpuc__clamp_32, int32_t, int32_t, a > q ? q : a < p ? (int32_t)r : a);
+GPUC__LANEWISE(gpuc__clamp_64, int64_t, int64_t, a > q ? q : a < p ? (int64_t)s : a);
 /* Rounds to odd what is too long for an f64. */
 GPUC__LANEWISE(gpuc__shorten_64, uint64_t, uint64_t,
                (a + p) >> 53 ? (a | ((a & 0x7ff) + 0x7ff)) & ~UINT64_C(0x7ff) : a);
@@ -3202,9 +3202,12 @@ static void gpuc__route_integers(gpuc__route *route, gpuc_type to, gpuc_type fro
     const uint64_t size = GPUC_TYPE_SIZE(to), have = GPUC_TYPE_SIZE(from);
     const uint64_t from_sign = gpuc__sign_if_signed(from), to_sign = gpuc__sign_if_signed(to);
     const uint64_t most = gpuc__min(gpuc__all_bits(to) - to_sign, gpuc__all_bits(from) / 2);
-    if (saturate && to != from && (size <= have || (from_sign && !to_sign)))
-        gpuc__route_by(route, have == 4 ? &gpuc__clamp_32 : &gpuc__clamp_64,
-                       from_sign ? -to_sign : UINT64_MAX, most);
+    if (saturate && to != from && (size <= have || (from_sign && !to_sign))) {
+        const uint64_t least = from_sign ? -to_sign : 0, below = from_sign ? least : most;
+        const gpuc__formula clamp = {have == 4 ? &gpuc__clamp_32 : &gpuc__clamp_64,
+                                     {least, most, below, below}};
+        route->steps[route->length++] = clamp;
+    }
     if (size > have)
         gpuc__route_by(route, &gpuc__widen_32, from_sign, 0);
     if (size < 8 && have == 8)

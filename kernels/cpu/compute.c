@@ -50,7 +50,7 @@ GPUC__LANEWISE(gpuc__bitwise, uint32_t, uint32_t, (a & b & p) | ((a ^ b) & q));
 /* Compilers leave a square root scalar, for the sake of errno. */
 #ifdef __x86_64__
 #define GPUC__ROOT_LOOP(name, target, type, vector, root)                                          \
-    target static void name(char *out, const char *left, const char *right, size_t blocks,         \
+    GPUC__LIGHTLY("O1") target static void name(char *out, const char *left, const char *right, size_t blocks,         \
                             const uint64_t *constants)                                             \
     {                                                                                              \
         (void)right, (void)constants;                                                              \
