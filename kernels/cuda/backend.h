@@ -47,6 +47,7 @@ GPU_FUNCTION uint32_t gpu_popcount(uint32_t bits)
 #define GPU_ATOMIC_MAX atomicMax
 #define GPU_ATOMIC_AND atomicAnd
 #define GPU_ATOMIC_OR atomicOr
+#define GPU_ATOMIC_EXCHANGE atomicExch
 #define gpu_square_root(number) \
     (sizeof(number) == 4 ? __fsqrt_rn((float)(number)) : __dsqrt_rn(number))
 

@@ -109,7 +109,7 @@ typedef struct gpu_select_options {
 
 /* Turns a number's bits into an unsigned integer that sorts as the number does (order.h). */
 typedef struct gpu_order {
-    uint64_t sign, infinity; /* of a float; 0 for an integer */
+    uint64_t infinity; /* of a float; 0 for an integer */
     uint64_t flip;
 } gpu_order;
 
@@ -121,23 +121,23 @@ enum {
 typedef struct gpu_sort_options {
     gpu_order order;
     uint64_t pass;
-    uint64_t word_size, words; /* of a value; no words if there are no values */
-    uint64_t numbering;        /* the values are the keys' indices, and are not read */
-    uint64_t keeps_keys;       /* the keys are written */
-    uint64_t offsets, offset_type, offsets_held; /* the table's count; type 0 if there is none */
-    uint64_t longest;                            /* segment that one block sorts by itself */
-    uint64_t span;                               /* elements for each block */
-    uint64_t slots, count_size;                  /* in each digit's row of counts; bytes of each */
+    uint64_t word_size, words;  /* of a value; no words if there are no values */
+    uint64_t numbering;         /* the values are the keys' indices, and are not read */
+    uint64_t keeps_keys;        /* the keys are written */
+    uint64_t offset_type;       /* 0 if there are no offsets */
+    uint64_t longest;           /* segment that one block sorts by itself */
+    uint64_t span;              /* elements for each block */
+    uint64_t slots, count_size; /* in each digit's row of counts; bytes of each */
 } gpu_sort_options;
 
 /* For merge, gather, scatter and the bounds. */
 typedef struct gpu_lookup_options {
     gpu_order order;
-    uint64_t table_count, table_held;
-    uint64_t words; /* in an element that is moved */
-    uint64_t phase; /* one of those below */
-    uint64_t first; /* the element at which a scatter's launch starts */
-    uint64_t index_size;
+    uint64_t words;      /* in an element that is moved */
+    uint64_t phase;      /* one of those below */
+    uint64_t first;      /* the element at which a scatter's launch starts */
+    uint64_t index_end;  /* the bits of an index that is not negative are below this */
+    uint64_t index_size; /* of a bound */
 } gpu_lookup_options;
 
 enum { GPU_MERGE_SPLIT, GPU_MERGE_WRITE };
@@ -147,6 +147,7 @@ enum { GPU_BOUND_LOWER, GPU_BOUND_UPPER };
 typedef struct gpu_histogram_options {
     gpu_order order;
     uint64_t source_type, bins, bin_size;
+    uint64_t carries;      /* a bin may pass 32 bits */
     uint64_t lower, upper; /* as in the task's value */
     uint64_t scale;        /* for integers, the whole part of bins / (upper - lower) */
     uint64_t fraction;     /* and 64 bits of the rest */

@@ -64,6 +64,7 @@ GPU_FUNCTION uint gpu_popcount(uint bits)
 #define GPU_ATOMIC_MAX atomic_max
 #define GPU_ATOMIC_AND atomic_and
 #define GPU_ATOMIC_OR atomic_or
+#define GPU_ATOMIC_EXCHANGE atomic_xchg
 #define gpu_square_root sqrt
 
 GPU_FUNCTION float gpu_from_f16(ushort bits)

@@ -10,6 +10,11 @@ enum {
     TABLED = GPUC_USES_TABLE | GPUC_USES_TABLE_LIMIT | GPUC_USES_FAULT
 };
 
+enum {
+    LOOKING = ANY_VIEW | GPUC_USES_TABLE | GPUC_USES_TABLE_LIMIT,
+    ORDERING = LOOKING | GPUC_USES_DESCENDING
+};
+
 static const struct command {
     void (*plan)(gpu_planner *planner);
     uint64_t uses;     /* the options that it knows */
@@ -39,6 +44,17 @@ static const struct command {
     [GPUC_CMD_RUN_LENGTHS] = {gpu_plan_pack, ANY_VIEW | USER | GPUC_USES_SECOND_DESTINATION, true},
     [GPUC_CMD_SELECT] = {gpu_plan_select, ANY_VIEW | USER | GPUC_USES_INDICES, true},
     [GPUC_CMD_UNIQUE] = {gpu_plan_select, ANY_VIEW | USER | GPUC_USES_SECOND_DESTINATION, true},
+    [GPUC_CMD_SORT] = {gpu_plan_sort,
+                       ORDERING | GPUC_USES_INDICES | GPUC_USES_SECOND_DESTINATION |
+                           GPUC_USES_FAULT,
+                       true},
+    [GPUC_CMD_MERGE] = {gpu_plan_merge, ORDERING | GPUC_USES_SECOND_DESTINATION, true},
+    [GPUC_CMD_GATHER] = {gpu_plan_gather, LOOKING | GPUC_USES_FAULT, false},
+    [GPUC_CMD_SCATTER] = {gpu_plan_scatter, LOOKING | GPUC_USES_FAULT | GPUC_USES_DISTINCT, false},
+    [GPUC_CMD_HISTOGRAM] = {gpu_plan_histogram,
+                            ANY_VIEW | GPUC_USES_TABLE | GPUC_USES_VALUE | GPUC_USES_STEP, true},
+    [GPUC_CMD_LOWER_BOUND] = {gpu_plan_bound, ORDERING, false},
+    [GPUC_CMD_UPPER_BOUND] = {gpu_plan_bound, ORDERING, false},
 };
 
 #define DEFAULT_SHAPE(name, threads, items) {threads, items},

@@ -28,18 +28,25 @@ void gpu_plan_fill(gpu_planner *planner)
     launch->arguments.options.rows = (gpu_rows_options){size, width_of(task)};
 }
 
-gpuc_operand gpu_add_zeros(gpu_planner *planner, uint64_t count)
+void gpu_add_clear(gpu_planner *planner, const gpuc_operand *operand)
 {
-    const gpuc_operand zeros = gpu_take_scratch(planner, GPUC_U32, count);
-    const bool native = planner->target->transfers;
+    const uint64_t width = GPUC_TYPE_SIZE(operand->type) / 4, count = operand->count * width;
+    const bool native = planner->target->transfers && operand->stride == 1;
     gpu_variant variant = {.kernel = "fill"};
     const uint64_t blocks =
         shape_for_bytes(planner, &variant, planner->target->shapes.fill, count * 4);
     gpu_launch *launch =
         gpu_add_launch(planner, native ? NULL : &variant, blocks, (gpu_extent){.count = count});
     launch->kind = native ? GPU_LAUNCH_MEMSET : GPU_LAUNCH_KERNEL;
-    launch->arguments.options.rows = (gpu_rows_options){.size = 4, .width = 1};
-    gpu_bind(launch, GPU_DESTINATION, &zeros);
+    launch->arguments.options.rows = (gpu_rows_options){.size = 4, .width = width};
+    gpu_bind(launch, GPU_DESTINATION,
+             &(gpuc_operand){.start = operand->start, .stride = operand->stride * width});
+}
+
+gpuc_operand gpu_add_zeros(gpu_planner *planner, uint64_t count)
+{
+    const gpuc_operand zeros = gpu_take_scratch(planner, GPUC_U32, count);
+    gpu_add_clear(planner, &zeros);
     return zeros;
 }
 

@@ -112,6 +112,8 @@ void gpu_add_copy(gpu_planner *planner, const gpuc_operand *destination, const g
                   gpu_extent extent, uint64_t width);
 void gpu_add_differences(gpu_planner *planner, const gpuc_operand *destination,
                          const gpuc_operand *source, gpu_extent extent);
+/* Sets elements of 4 or 8 bytes to zero. */
+void gpu_add_clear(gpu_planner *planner, const gpuc_operand *operand);
 /* So many uint32_t of scratch, cleared. */
 gpuc_operand gpu_add_zeros(gpu_planner *planner, uint64_t count);
 /* The cleared state that kernels/cuda/across.h needs for `tiles` totals of a type. */
@@ -145,3 +147,9 @@ void gpu_plan_reduce_segments(gpu_planner *planner);
 void gpu_plan_reduce_by_key(gpu_planner *planner);
 void gpu_plan_pack(gpu_planner *planner);
 void gpu_plan_select(gpu_planner *planner);
+void gpu_plan_sort(gpu_planner *planner);
+void gpu_plan_merge(gpu_planner *planner);
+void gpu_plan_gather(gpu_planner *planner);
+void gpu_plan_scatter(gpu_planner *planner);
+void gpu_plan_histogram(gpu_planner *planner);
+void gpu_plan_bound(gpu_planner *planner);

@@ -67,6 +67,14 @@ static void print_kernel(module *out, const gpu_variant *variant)
     gpu_text_free(&source);
 }
 
+static void print_planned(module *out, const gpuc_task *task)
+{
+    gpu_launches launches;
+    gpu_list_launches(&out->target, &(gpuc_work){.task = task}, &launches);
+    for (uint32_t i = 0; i < launches.variant_count; i++)
+        print_kernel(out, &launches.variants[i]);
+}
+
 static void print_task(module *out, gpuc_kind kind, gpuc_operator op, uint64_t uses,
                        gpuc_type destination, gpuc_type source)
 {
@@ -79,10 +87,7 @@ static void print_task(module *out, gpuc_kind kind, gpuc_operator op, uint64_t u
         .operands = {[GPUC_DESTINATION] = {.start.offset = 1, .stride = 2, .type = destination},
                      [GPUC_SOURCE] = {.stride = 2, .type = source},
                      [GPUC_SECOND] = {.stride = 2, .type = source}}};
-    gpu_launches launches;
-    gpu_list_launches(&out->target, &(gpuc_work){.task = &task}, &launches);
-    for (uint32_t i = 0; i < launches.variant_count; i++)
-        print_kernel(out, &launches.variants[i]);
+    print_planned(out, &task);
 }
 
 /* The kernels that take their types at run time, and so have few variants. */
@@ -119,6 +124,25 @@ static void print_type(module *out, gpuc_type type)
             }
 }
 
+/* Keys of `key` with values or indices of `other`, in the commands that take both. */
+static void print_keyed(module *out, gpuc_type key, gpuc_type other)
+{
+    const gpuc_operand keys = {.count = 1 << 20, .stride = 1, .type = key};
+    const gpuc_operand others = {.count = 1 << 20, .stride = 1, .type = other};
+    gpuc_task task = {.count = keys.count,
+                      .value = {0, 1},
+                      .operands = {keys, keys, others, [GPUC_SECOND_DESTINATION] = others}};
+    for (task.kind = GPUC_CMD_SORT; task.kind <= GPUC_CMD_UPPER_BOUND; task.kind++)
+        print_planned(out, &task);
+    task.kind = GPUC_CMD_HISTOGRAM;
+    task.uses = GPUC_USES_TABLE;
+    print_planned(out, &task);
+    task.kind = GPUC_CMD_SORT;
+    task.operands[GPUC_TABLE] = others;
+    print_planned(out, &task);
+    print_task(out, GPUC_CMD_SORT, GPUC_SUM, 0, key, key);
+}
+
 int main(int count, char **arguments)
 {
     static const gpuc_host host = {.fail = fail, .allocate = allocate, .free = release};
@@ -132,6 +156,9 @@ int main(int count, char **arguments)
         print_type(&out, types[i]);
     print_numbers(&out, GPUC_F16);
     print_numbers(&out, GPUC_BF16);
+    for (size_t i = 0; i < TYPES; i++)
+        for (gpuc_type size = 4; size <= 8 && GPUC_TYPE_SIZE(types[i]) >= 4; size *= 2)
+            print_keyed(&out, types[i], size << 8 | GPUC_UNSIGNED);
 
     /* One more shape to choose from with no compiler, for the plain sums. */
     out.target.shapes.scan = (gpu_shape){128, 32};

@@ -75,7 +75,11 @@ static bool store_sources(warp *w, const instruction *in, const place *at)
 
 static bool update(warp *w, const instruction *in, const place *at)
 {
-    if (!at->shadow->defined && is_undefined(at->shadow, at->address, at->bytes))
+    /* An exchange only loads what was there, which may then be dropped. */
+    bool undefined = !at->shadow->defined && is_undefined(at->shadow, at->address, at->bytes);
+    if (undefined && in->combiner == COMBINE_EXCHANGE)
+        mark_undefined(w, in, in->results[0], at->lane);
+    else if (undefined)
         fault(w, in, at->lane, FAULT_OTHER, "atomic on uninitialised memory at %s",
               describe_address(at->memory, at->address).text);
     uint64_t old = load_element(at->data, in->type);

@@ -1,0 +1,39 @@
+/* What the planners of sort, merge and the lookups share. */
+#pragma once
+
+#include "planner.h"
+
+static inline uint64_t gpu_least(uint64_t a, uint64_t b)
+{
+    return a < b ? a : b;
+}
+
+static inline uint64_t gpu_most(uint64_t a, uint64_t b)
+{
+    return a > b ? a : b;
+}
+
+/* The order of the task's source, in the task's direction. */
+static inline gpu_order gpu_order_of(const gpuc_task *task)
+{
+    const gpuc_type type = task->operands[GPUC_SOURCE].type;
+    const uint64_t sign = UINT64_C(1) << (8 * GPUC_TYPE_SIZE(type) - 1);
+    const uint64_t infinity = type == GPUC_F16    ? 0x7c00
+                              : type == GPUC_BF16 ? 0x7f80
+                              : type == GPUC_F32  ? 0x7f800000
+                              : type == GPUC_F64  ? UINT64_C(0x7ff0000000000000)
+                                                  : 0;
+    const uint64_t flip = GPUC_TYPE_FAMILY(type) == GPUC_UNSIGNED ? 0 : sign;
+    return (gpu_order){infinity, task->uses & GPUC_USES_DESCENDING ? ~flip : flip};
+}
+
+/* The widest word, of up to 8 bytes, in which the elements of all the task's operands of a type can
+ * be moved. A struct in wrapped memory may lie anywhere; on CUDA, its handle is its address. */
+static inline gpuc_type gpu_word_of(const gpuc_task *task, gpuc_type type)
+{
+    uint64_t numbers = GPUC_TYPE_SIZE(type) | 8;
+    for (int i = 0; i < GPUC_MAX_VIEWS; i++)
+        if (task->operands[i].type == type)
+            numbers |= (uintptr_t)task->operands[i].start.memory;
+    return gpu_bits_of(GPUC_BYTES(numbers & (0 - numbers)));
+}

@@ -1,0 +1,117 @@
+/* Merge, gather, scatter and the bounds. */
+#include "keys.h"
+
+/* How many positions a scatter tells apart in one round. Later rounds write over earlier ones. */
+#define ROUND_POSITIONS (UINT64_C(1) << 32)
+
+/* Clearing in order is about this much quicker, for each element, than clearing by index. */
+enum { DENSE_CLEARING = 16 };
+
+static void add_phase(gpu_planner *planner, const gpu_variant *variant, uint64_t blocks,
+                      gpu_lookup_options options, uint64_t phase, const gpuc_operand *state)
+{
+    gpu_launch *launch = gpu_add_task_launch(planner, variant, blocks);
+    options.phase = phase;
+    launch->arguments.options.lookup = options;
+    if (state)
+        gpu_bind(launch, GPU_STATE, state);
+}
+
+/* Narrows a variant until `bytes` for each of its items fit the block's memory. */
+static void fit(const gpu_planner *planner, gpu_variant *variant, uint64_t bytes)
+{
+    while (variant->threads > 32 && gpu_tile_of(variant) * bytes > planner->target->tile_bytes)
+        variant->threads /= 2;
+}
+
+void gpu_plan_merge(gpu_planner *planner)
+{
+    const gpuc_task *task = planner->task;
+    const gpuc_type key = gpu_bits_of(task->operands[GPUC_SOURCE].type);
+    const gpuc_type value = task->operands[GPUC_SECOND].type;
+    gpu_variant variant = {
+        .kernel = "merge", .source = key, .second = value ? gpu_word_of(task, value) : key};
+    const uint64_t size = gpu_most(GPUC_TYPE_SIZE(key), 4);
+    gpu_set_shape(planner, &variant, planner->target->shapes.merge, size, 32);
+    fit(planner, &variant, size + 1);
+    const gpu_lookup_options options = {.order = gpu_order_of(task),
+                                        .words =
+                                            GPUC_TYPE_SIZE(value) / GPUC_TYPE_SIZE(variant.second)};
+
+    const uint64_t tiles =
+        gpu_divide_up(task->operands[GPUC_DESTINATION].count, gpu_tile_of(&variant));
+    gpuc_operand splits = {0};
+    if (tiles > 1) {
+        splits = gpu_take_scratch(planner, GPUC_U64, tiles - 1);
+        add_phase(planner, &variant, gpu_divide_up(splits.count, variant.threads), options,
+                  GPU_MERGE_SPLIT, &splits);
+    }
+    if (tiles)
+        add_phase(planner, &variant, tiles, options, GPU_MERGE_WRITE, &splits);
+}
+
+static gpu_variant indexed_variant(const gpu_planner *planner, const char *kernel, gpu_shape shape,
+                                   gpu_lookup_options *options)
+{
+    const gpuc_task *task = planner->task;
+    const gpuc_type type = task->operands[GPUC_DESTINATION].type;
+    const gpuc_type index = task->operands[GPUC_SECOND].type;
+    gpu_variant variant = {
+        .kernel = kernel, .source = gpu_word_of(task, type), .second = gpu_bits_of(index)};
+    *options = (gpu_lookup_options){.words = GPUC_TYPE_SIZE(type) / GPUC_TYPE_SIZE(variant.source),
+                                    .index_end = index == GPUC_I32 ? UINT64_C(1) << 31 : INT64_MAX};
+    /* What counts is the accesses by index that are in flight, whatever their size. */
+    gpu_set_shape(planner, &variant, shape, 4, 32);
+    if (options->words > 1) {
+        variant.mode = "words";
+        fit(planner, &variant, sizeof(uint64_t));
+    }
+    return variant;
+}
+
+void gpu_plan_gather(gpu_planner *planner)
+{
+    gpu_lookup_options options;
+    const gpu_variant variant =
+        indexed_variant(planner, "gather", planner->target->shapes.gather, &options);
+    add_phase(planner, &variant, gpu_divide_up(planner->task->count, gpu_tile_of(&variant)),
+              options, 0, NULL);
+}
+
+void gpu_plan_scatter(gpu_planner *planner)
+{
+    const gpuc_task *task = planner->task;
+    gpu_lookup_options options;
+    const gpu_variant variant =
+        indexed_variant(planner, "scatter", planner->target->shapes.scatter, &options);
+    const uint64_t tile = gpu_tile_of(&variant), targets = task->operands[GPUC_DESTINATION].count;
+    if (task->uses & GPUC_USES_DISTINCT || !targets) {
+        add_phase(planner, &variant, gpu_divide_up(task->count, tile), options, GPU_SCATTER_ALL,
+                  NULL);
+        return;
+    }
+    const gpuc_operand winners = gpu_take_scratch(planner, GPUC_U32, targets);
+    for (; options.first < task->count && !planner->too_large; options.first += ROUND_POSITIONS) {
+        const uint64_t count = gpu_least(task->count - options.first, ROUND_POSITIONS);
+        const uint64_t blocks = gpu_divide_up(count, tile);
+        if (targets / DENSE_CLEARING <= count)
+            gpu_add_clear(planner, &winners);
+        else
+            add_phase(planner, &variant, blocks, options, GPU_SCATTER_CLEAR, &winners);
+        add_phase(planner, &variant, blocks, options, GPU_SCATTER_CLAIM, &winners);
+        add_phase(planner, &variant, blocks, options, GPU_SCATTER_WINNERS, &winners);
+    }
+}
+
+void gpu_plan_bound(gpu_planner *planner)
+{
+    const gpuc_task *task = planner->task;
+    gpu_variant variant = {.kernel = "bound",
+                           .source = gpu_bits_of(task->operands[GPUC_SOURCE].type)};
+    gpu_set_shape(planner, &variant, planner->target->shapes.bound, 4, 32);
+    const gpu_lookup_options options = {.order = gpu_order_of(task),
+                                        .index_size =
+                                            GPUC_TYPE_SIZE(task->operands[GPUC_DESTINATION].type)};
+    add_phase(planner, &variant, gpu_divide_up(task->count, gpu_tile_of(&variant)), options,
+              task->kind == GPUC_CMD_UPPER_BOUND ? GPU_BOUND_UPPER : GPU_BOUND_LOWER, NULL);
+}
