@@ -1,72 +1,5 @@
-/* Every rule for commands. A command that breaks one is refused in the same words wherever it is
- * used, and changes nothing. */
-#include "../support/fixture.h"
-
-#include <math.h>
-
-enum { COUNT = 64, POOL_BYTES = 8192 };
-
-// clang-format off
-GPUC_MAP(negate, int32_t, (in(int32_t, x)), { return -x; });
-GPUC_MAP(scaled_sum, int32_t, (in(int32_t, x), in(int32_t, y), parameter(int16_t, a)), {
-    return a * x + y;
-});
-GPUC_MAP(add, int32_t, (in(int32_t, x), in(int32_t, y)), { return x + y; });
-GPUC_MAP(is_odd, bool, (in(int32_t, x)), { return x & 1; });
-GPUC_MAP(is_less, bool, (in(int32_t, x), in(int32_t, y)), { return x < y; });
-GPUC_FOR_EACH(assign, (index(i), out(int32_t, to), in(int32_t, from)), { to[i] = from[i]; });
-// clang-format on
-
-static gpuc_device *device;
-static gpuc_stream *stream;
-static gpuc_graph *graph;
-static gpuc_exec *exec;
-static gpuc_node node;
-
-/* All but `foreign` are parts of the pool that do not overlap. */
-static gpuc_view pool, a, b, c, floats, bytes, longs, one, another, triples, foreign;
-static const gpuc_view absent;
-
-static gpuc_view carve(gpuc_type type, uint64_t count)
-{
-    static uint64_t used;
-    used += 768;
-    return gpuc_view_as(gpuc_view_slice(pool, used - 768, count * GPUC_TYPE_SIZE(type)), type);
-}
-
-static gpuc_view part(gpuc_view view, uint64_t offset, uint64_t count)
-{
-    return gpuc_view_slice(view, offset, count);
-}
-
-static void bad(const char *name, const char *words, gpuc_command command)
-{
-    const gpuc_status wanted = GPUC_ERROR_ARGUMENT;
-    gpuc_node added = 0;
-    tap_ok(failed_with(gpuc_submit(stream, command), wanted, words) &&
-               failed_with(gpuc_command_check(device, command, NULL), wanted, words) &&
-               failed_with(gpuc_graph_add(graph, command, NULL, 0, &added), wanted, words) &&
-               failed_with(gpuc_exec_set(exec, node, command), wanted, words) && !added,
-           "refused: %s", name);
-}
-
-static void good(const char *name, gpuc_command command)
-{
-    if (!tap_ok(!gpuc_command_check(device, command, NULL), "accepted: %s", name))
-        tap_note("%s", gpuc_last_error());
-}
-
-/* The words that the message must have, then the command. */
-#define BAD(words, ...) bad(#__VA_ARGS__, words, __VA_ARGS__)
-#define GOOD(...) good(#__VA_ARGS__, __VA_ARGS__)
-#define WITH(kind, ...) (&(gpuc_##kind##_options){__VA_ARGS__})
-/* A good command with one field changed. */
-#define SPOILT(words, good_command, change)        \
-    do {                                           \
-        gpuc_command spoilt = good_command;        \
-        spoilt.change;                             \
-        bad(#good_command #change, words, spoilt); \
-    } while (0)
+/* The rules that all commands share: for fields, views, scalars and functions. */
+#include "../support/rules.h"
 
 static void fields(void)
 {
@@ -209,178 +142,6 @@ static void scalars(void)
     BAD("initial|0.5", gpuc_cmd_scan(a, b, WITH(scan, .initial = gpuc_real(0.5))));
 }
 
-static void rows(void)
-{
-    BAD("destination|u64|1, 2 or 4", gpuc_cmd_memset(longs, 0, NULL));
-    BAD("destination|1, 2 or 4", gpuc_cmd_memset(triples, 0, NULL));
-    BAD("value|256", gpuc_cmd_memset(bytes, 256, NULL));
-    BAD("width", gpuc_cmd_memset(a, 0, WITH(memset, .height = 2)));
-    BAD("width", gpuc_cmd_memset(a, 0, WITH(memset, .pitch = 2)));
-    BAD("pitch 3|width 4", gpuc_cmd_memset(a, 0, WITH(memset, .width = 4, .pitch = 3)));
-    BAD("destination|width 65", gpuc_cmd_memset(a, 0, WITH(memset, .width = COUNT + 1)));
-    BAD("destination|height 7",
-        gpuc_cmd_memset(a, 0, WITH(memset, .width = 5, .height = 7, .pitch = 10)));
-    GOOD(gpuc_cmd_memset(a, 0, WITH(memset, .width = 4, .height = 7, .pitch = 10)));
-    BAD("destination|height",
-        gpuc_cmd_memset(a, 0, WITH(memset, .width = 1, .height = 3, .pitch = UINT64_C(1) << 63)));
-    BAD("destination|dense", gpuc_cmd_memset(gpuc_view_every(a, 2), 0, WITH(memset, .width = 4)));
-    BAD("destination|count",
-        gpuc_cmd_memset(gpuc_view_counted(a, one), 0, WITH(memset, .width = 4)));
-    BAD("destination|f32|i32", gpuc_cmd_copy(floats, a, NULL));
-    BAD("source|pitch 3", gpuc_cmd_copy(a, b, WITH(copy, .width = 4, .source_pitch = 3)));
-    BAD("rows|16|8", gpuc_cmd_copy(a, b, WITH(copy, .width = 4, .source_pitch = 8)));
-}
-
-static void arithmetic(void)
-{
-    const gpuc_view words = gpuc_view_as(b, GPUC_U32), doubles = gpuc_view_as(longs, GPUC_F64);
-    BAD("destination|struct", gpuc_cmd_sequence(triples, NULL));
-    BAD("result|64|one", gpuc_cmd_reduce(a, b, NULL));
-    BAD("result|0|one", gpuc_cmd_reduce(part(a, 0, 0), b, NULL));
-    BAD("op|9", gpuc_cmd_reduce(one, longs, WITH(reduce, .op = GPUC_DIFFERENCE)));
-    SPOILT("exclusive", gpuc_cmd_reduce(one, longs, NULL), exclusive = 1);
-    BAD("source|u64|i32", gpuc_cmd_scan(a, longs, NULL));
-    BAD("source|u32|i32", gpuc_cmd_scan(a, words, NULL));
-    BAD("source|i32|u64", gpuc_cmd_scan(longs, a, NULL));
-    BAD("source|f32|i32", gpuc_cmd_scan(a, floats, NULL));
-    BAD("source|i32|f32", gpuc_cmd_scan(floats, a, NULL));
-    BAD("source|f64|f32", gpuc_cmd_scan(floats, doubles, NULL));
-    BAD("source|struct", gpuc_cmd_scan(a, triples, NULL));
-}
-
-static void compaction(void)
-{
-    BAD("destination|63|64", gpuc_cmd_select(part(a, 0, 63), one, b, NULL));
-    BAD("destination|63|64", gpuc_cmd_unique(part(a, 0, 63), one, b, NULL));
-    BAD("destination|f32", gpuc_cmd_select(floats, one, b, NULL));
-    BAD("destination|f32", gpuc_cmd_unique(floats, one, b, NULL));
-    BAD("count", gpuc_cmd_select(a, absent, b, NULL));
-    BAD("count|i32|u64", gpuc_cmd_select(a, part(c, 0, 1), b, NULL));
-    BAD("count|64|one", gpuc_cmd_unique(a, longs, b, NULL));
-    BAD("source|f32", gpuc_cmd_select(floats, one, floats, NULL));
-    BAD("flags|f32", gpuc_cmd_select(a, one, b, WITH(select, .flags = floats)));
-    BAD("flags|63", gpuc_cmd_select(a, one, b, WITH(select, .flags = part(bytes, 0, 63))));
-    BAD("flags|predicate",
-        gpuc_cmd_select(a, one, b, WITH(select, .flags = bytes, .predicate = &is_odd)));
-    BAD("predicate|negate", gpuc_cmd_select(a, one, b, WITH(select, .predicate = &negate)));
-    BAD("predicate|is_less", gpuc_cmd_select(a, one, b, WITH(select, .predicate = &is_less)));
-    BAD("source|f32|i32", gpuc_cmd_select(floats, one, floats, WITH(select, .predicate = &is_odd)));
-    BAD("parameter", gpuc_cmd_select(a, one, b, WITH(select, .parameter = gpuc_int(1))));
-    BAD("destination|u8", gpuc_cmd_select(bytes, one, b, WITH(select, .indices = 1)));
-    BAD("destination|f32", gpuc_cmd_select(floats, one, b, WITH(select, .indices = 1)));
-    BAD("destination|63|64", gpuc_cmd_partition(part(a, 0, 63), one, b, NULL));
-    BAD("equal|is_odd", gpuc_cmd_unique(a, one, b, WITH(unique, .equal = &is_odd)));
-    BAD("equal|add|bool", gpuc_cmd_unique(a, one, b, WITH(unique, .equal = &add)));
-    BAD("values", gpuc_cmd_unique_by_key(a, c, one, b, absent, NULL));
-    BAD("values_out|i32|f32", gpuc_cmd_unique_by_key(a, c, one, b, floats, NULL));
-    BAD("overlaps", gpuc_cmd_unique_by_key(a, b, one, b, a, NULL));
-    BAD("lengths|f32", gpuc_cmd_run_lengths(a, floats, one, b, NULL));
-    BAD("lengths|63", gpuc_cmd_run_lengths(a, part(c, 0, 63), one, b, NULL));
-    BAD("overlaps", gpuc_cmd_run_lengths(a, a, one, b, NULL));
-}
-
-static void elementwise(void)
-{
-    const gpuc_scalar two = gpuc_int(2);
-    BAD("start|values", gpuc_cmd_sequence(a, WITH(sequence, .start = two, .values = b)));
-    BAD("values|f32", gpuc_cmd_sequence(a, WITH(sequence, .values = floats)));
-    BAD("values|empty", gpuc_cmd_sequence(a, WITH(sequence, .values = part(b, 0, 0))));
-    BAD("overlaps|values", gpuc_cmd_sequence(a, WITH(sequence, .values = a)));
-    BAD("function|negate", gpuc_cmd_sequence(a, WITH(sequence, .function = &negate)));
-    BAD("destination|struct", gpuc_cmd_random(triples, 1, NULL));
-    BAD("source|struct", gpuc_cmd_convert(a, triples, NULL));
-    BAD("destination|struct", gpuc_cmd_convert(triples, a, NULL));
-    BAD("op|7", gpuc_cmd_compute(a, b, GPUC_ARGMIN, WITH(compute, .second = c)));
-    BAD("op|20", gpuc_cmd_compute(a, b, 20, NULL));
-    BAD("one of second and value", gpuc_cmd_compute(a, b, GPUC_SUM, NULL));
-    BAD("one of second and value",
-        gpuc_cmd_compute(a, b, GPUC_SUM, WITH(compute, .second = c, .value = two)));
-    BAD("neither", gpuc_cmd_compute(a, b, GPUC_NEGATE, WITH(compute, .value = two)));
-    BAD("second|f32", gpuc_cmd_compute(a, b, GPUC_SUM, WITH(compute, .second = floats)));
-    BAD("source|bitwise", gpuc_cmd_compute(floats, floats, GPUC_XOR, WITH(compute, .value = two)));
-    BAD("source|square root", gpuc_cmd_compute(a, b, GPUC_SQUARE_ROOT, NULL));
-    BAD("destination|u8", gpuc_cmd_compute(a, b, GPUC_LESS, WITH(compute, .value = two)));
-    BAD("destination|f32", gpuc_cmd_adjacent_difference(floats, a, NULL));
-    BAD("source|struct", gpuc_cmd_adjacent_difference(triples, triples, NULL));
-}
-
-static void operators(void)
-{
-    const gpuc_scalar two = gpuc_int(2);
-    const gpuc_view result = part(a, 0, 1), halves = gpuc_view_as(part(c, 0, 32), GPUC_F16);
-    BAD("destination|bitwise", gpuc_cmd_scan(floats, floats, WITH(scan, .op = GPUC_OR)));
-    BAD("source|f16|bf16", gpuc_cmd_scan(gpuc_view_as(halves, GPUC_BF16), halves, NULL));
-    BAD("initial|arg", gpuc_cmd_scan(a, b, WITH(scan, .op = GPUC_ARGMIN, .initial = two)));
-    BAD("destination|f32", gpuc_cmd_scan(floats, b, WITH(scan, .op = GPUC_ARGMAX)));
-    BAD("source|struct", gpuc_cmd_scan(a, triples, WITH(scan, .op = GPUC_ARGMAX)));
-    BAD("op|function", gpuc_cmd_scan(a, b, WITH(scan, .op = GPUC_MIN, .function = &add)));
-    BAD("function|negate", gpuc_cmd_scan(a, b, WITH(scan, .function = &negate)));
-    BAD("is_less|returns", gpuc_cmd_scan(a, b, WITH(scan, .function = &is_less)));
-    BAD("initial|add", gpuc_cmd_scan(a, b, WITH(scan, .exclusive = 1, .function = &add)));
-    BAD("initial|add", gpuc_cmd_reduce(result, b, WITH(reduce, .function = &add)));
-    BAD("result|u64|i32", gpuc_cmd_reduce(one, b, WITH(reduce, .map = &negate)));
-    BAD("second", gpuc_cmd_reduce(result, b, WITH(reduce, .map = &add)));
-    BAD("views[2]", gpuc_cmd_reduce(result, b, WITH(reduce, .second = c)));
-    BAD("offsets|64|65", gpuc_cmd_reduce_segments(a, b, c, NULL));
-    BAD("offsets|u8", gpuc_cmd_scan_segments(a, b, bytes, NULL));
-    BAD("overlaps|offsets", gpuc_cmd_scan_segments(a, b, a, NULL));
-    BAD("keys|63", gpuc_cmd_scan_by_key(a, part(c, 0, 63), b, NULL));
-    BAD("keys_out|f32|i32", gpuc_cmd_reduce_by_key(floats, a, one, c, b, NULL));
-    BAD("overlaps", gpuc_cmd_reduce_by_key(b, c, one, c, b, NULL));
-}
-
-static void sorting(void)
-{
-    const gpuc_view first = part(b, 0, 30), second = part(b, 30, 34);
-    BAD("source|struct", gpuc_cmd_sort(triples, triples, NULL));
-    BAD("destination|f32", gpuc_cmd_sort(floats, a, NULL));
-    BAD("offsets|f32", gpuc_cmd_sort(a, b, WITH(sort, .offsets = floats)));
-    BAD("values_out", gpuc_cmd_sort_pairs(a, absent, b, c, NULL));
-    BAD("values_out|f32", gpuc_cmd_sort_pairs(a, floats, b, c, NULL));
-    BAD("values|63", gpuc_cmd_sort_pairs(a, c, b, part(c, 0, 63), NULL));
-    BAD("overlaps", gpuc_cmd_sort_pairs(a, b, b, a, NULL));
-    BAD("indices|u8", gpuc_cmd_argsort(bytes, a, NULL));
-    SPOILT("indices", gpuc_cmd_sort_pairs(a, c, b, c, NULL), indices = 1);
-    BAD("destination|64|128", gpuc_cmd_merge(a, b, c, NULL));
-    BAD("second|f32", gpuc_cmd_merge(a, first, part(floats, 0, 34), NULL));
-    BAD("destination|overlaps", gpuc_cmd_merge(b, first, second, NULL));
-    BAD("first_values", gpuc_cmd_merge(a, first, second, WITH(merge, .values_out = c)));
-    BAD("second_values|30|34", gpuc_cmd_merge(a, first, second,
-                                              WITH(merge, .values_out = c, .first_values = first,
-                                                   .second_values = first)));
-}
-
-static void lookups(void)
-{
-    const gpuc_scalar low = gpuc_int(-1), high = gpuc_int(9), top = gpuc_uint(UINT64_MAX);
-    const gpuc_view bins = part(a, 0, 63);
-    BAD("indices|u8", gpuc_cmd_gather(a, b, bytes, NULL));
-    BAD("destination|f32", gpuc_cmd_gather(floats, b, c, NULL));
-    BAD("destination|overlaps|source", gpuc_cmd_gather(a, a, c, NULL));
-    BAD("indices|63", gpuc_cmd_scatter(a, b, part(c, 0, 63), NULL));
-    BAD("destination|overlaps|source", gpuc_cmd_scatter(a, a, c, NULL));
-    BAD("destination|overlaps|indices", gpuc_cmd_scatter(a, b, a, NULL));
-    BAD("lower|unset", gpuc_cmd_histogram(bins, b, NULL));
-    BAD("lower|below", gpuc_cmd_histogram(bins, b, WITH(histogram, .lower = high, .upper = high)));
-    BAD("lower|u64", gpuc_cmd_histogram(bins, bytes, WITH(histogram, .lower = low, .upper = high)));
-    BAD("upper|i64", gpuc_cmd_histogram(bins, b, WITH(histogram, .lower = low, .upper = top)));
-    BAD("upper - lower",
-        gpuc_cmd_histogram(bins, floats, WITH(histogram, .lower = high, .upper = low)));
-    BAD("upper - lower|inf",
-        gpuc_cmd_histogram(bins, floats,
-                           WITH(histogram, .lower = low, .upper = gpuc_real(INFINITY))));
-    BAD("edges|lower", gpuc_cmd_histogram(bins, b, WITH(histogram, .lower = low, .edges = c)));
-    BAD("edges|64|65", gpuc_cmd_histogram(a, b, WITH(histogram, .edges = c)));
-    BAD("edges|f32", gpuc_cmd_histogram(bins, b, WITH(histogram, .edges = floats)));
-    BAD("edges|count",
-        gpuc_cmd_histogram(bins, b, WITH(histogram, .edges = gpuc_view_counted(c, one))));
-    BAD("bins|0", gpuc_cmd_histogram(part(a, 0, 0), b, WITH(histogram, .edges = part(c, 0, 1))));
-    BAD("bins|u8", gpuc_cmd_histogram(bytes, b, WITH(histogram, .lower = low, .upper = high)));
-    BAD("sorted|struct", gpuc_cmd_lower_bound(a, triples, triples, NULL));
-    BAD("queries|f32", gpuc_cmd_lower_bound(a, b, floats, NULL));
-    BAD("indices|overlaps|sorted", gpuc_cmd_upper_bound(a, a, b, NULL));
-}
-
 static void functions(void)
 {
     const gpuc_view nine[] = {a, b, b, b, b, b, b, b, b};
@@ -452,62 +213,19 @@ static void indices_that_do_not_fit(void)
     gpuc_buffer_release(buffer);
 }
 
-int main(void)
+static void rules(void)
 {
-    static uint8_t before[POOL_BYTES], after[POOL_BYTES];
-    gpuc_device *other = open_device("cpu", NULL);
-    device = open_device("cpu", NULL);
-    stream = gpuc_device_stream(device);
-    pool = new_view(device, GPUC_U8, POOL_BYTES);
-    foreign = new_view(other, GPUC_I32, COUNT);
-    a = carve(GPUC_I32, COUNT);
-    b = carve(GPUC_I32, COUNT);
-    c = carve(GPUC_I32, COUNT);
-    floats = carve(GPUC_F32, COUNT);
-    bytes = carve(GPUC_U8, COUNT);
-    longs = carve(GPUC_U64, COUNT);
-    one = carve(GPUC_U64, 1);
-    another = carve(GPUC_U64, 1);
-    triples = carve(GPUC_BYTES(3), COUNT);
-    for (size_t i = 0; i < POOL_BYTES; i++)
-        before[i] = (uint8_t)(i % 251 + 1);
-    NEED(gpuc_write(stream, pool, before, POOL_BYTES));
-
-    const gpuc_view launches = new_view(device, GPUC_U64, 1);
-    const gpuc_command count_launch = cmd_add(launches, 1);
-    graph = new_chain(device, &count_launch, 1, &node);
-    exec = new_exec(graph);
-
     fields();
     views();
     held_counts();
     overlaps();
     scalars();
-    rows();
-    arithmetic();
-    compaction();
-    elementwise();
-    operators();
-    sorting();
-    lookups();
     functions();
     descriptors();
     indices_that_do_not_fit();
+}
 
-    gpuc_exec *afresh = new_exec(graph);
-    NEED(gpuc_exec_launch(exec, stream));
-    NEED(gpuc_exec_launch(afresh, stream));
-    NEED(gpuc_read(stream, after, POOL_BYTES, pool));
-    tap_ok(element(stream, launches, 0) == 2, "the graph and the exec are as they were");
-    tap_ok(memcmp(before, after, POOL_BYTES) == 0, "no refused or merely checked command wrote");
-
-    gpuc_exec_release(afresh);
-    gpuc_exec_release(exec);
-    gpuc_graph_release(graph);
-    gpuc_buffer_release(launches.buffer);
-    gpuc_buffer_release(pool.buffer);
-    gpuc_buffer_release(foreign.buffer);
-    gpuc_device_release(other);
-    gpuc_device_release(device);
-    return tap_done();
+int main(void)
+{
+    return check_rules(rules);
 }

@@ -21,8 +21,8 @@ static void by_each_wait(gpuc_stream *other)
     uint32_t values[COUNT];
     bool done = false;
     gpuc_status status;
-    tap_ok(!gpuc_submit(stream, faulty) && !gpuc_submit(stream, faulty) &&
-               !gpuc_submit(stream, sound),
+    NEED(gpuc_submit(stream, faulty));
+    tap_ok(!gpuc_submit(stream, faulty) && !gpuc_submit(stream, sound),
            "a submit reports no fault");
     tap_ok(!gpuc_stream_wait(other), "and nor does another stream");
     reported_once(gpuc_stream_wait(stream),

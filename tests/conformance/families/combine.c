@@ -7,10 +7,10 @@
 typedef struct variant {
     gpuc_type to, from;
     gpuc_operator op;
+    bool faulty;
     const user_operator *user;
     const user_map *map;
     gpuc_type cutter; /* the type of the offsets or the keys */
-    bool faulty;
 } variant;
 
 #define KIND_NAME(name, number, text) [name] = text,
