@@ -110,6 +110,9 @@ $(foreach program,$(filter-out devices fork,$(RUNTIME_PROGRAMS)), \
 	$(call test_run,SLOW_TESTS,$(program)-thread,$$(RUNTIME_VARIABLES), \
 		build/tests/thread/runtime/$(program) cpu))
 
+$(call test_run,SLOW_TESTS,scratch-every-repeat,$$(RUNTIME_VARIABLES) EVERY_REPEAT=1, \
+	build/tests/runtime/scratch cuda opencl)
+
 $(call test_run,TESTS,first,,tests/runtime/first.t)
 $(call test_run,TESTS,header,,tests/runtime/header.t)
 $(call test_run,TESTS,examples,$(SIMULATED),tests/runtime/examples.t cpu cuda:0)

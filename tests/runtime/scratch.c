@@ -115,7 +115,7 @@ static void given(const char *name)
 
 static void tests(const char *name)
 {
-    /* Simulating a sort's launches takes long however few its keys. */
+    /* Simulating a sort's launches takes long however few its keys, so a slow run asks for all. */
     const bool cpu = strcmp(name, "cpu") == 0;
     built_once(name, SHORT, cpu || getenv("EVERY_REPEAT") ? REPEATS : REPEATS / 30);
     built_once(name, cpu ? 10 * COUNT : COUNT / 10, 2);
