@@ -25,6 +25,12 @@
     <define id="reduce.launch">256,16</define>
     <define id="scan.launch">256,16</define>
     <define id="select.launch">256,16</define>
+    <define id="sort.launch">512,16</define>
+    <define id="merge.launch">256,16</define>
+    <define id="gather.launch">256,8</define>
+    <define id="scatter.launch">256,8</define>
+    <define id="histogram.launch">256,16</define>
+    <define id="bound.launch">256,4</define>
   </template>
 
   <template name="hopper" extends="cuda">

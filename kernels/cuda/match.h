@@ -12,20 +12,27 @@ GPU_FUNCTION void gpu_match_start(gpu_match_storage *)
     __syncwarp();
 }
 
+/* The lanes that agree with this one in a bit. */
+GPU_FUNCTION uint32_t gpu_agreeing(uint32_t bit)
+{
+    uint32_t lanes;
+    asm volatile("{ .reg .pred set; setp.ne.u32 set, %1, 0;"
+                 "vote.sync.ballot.b32 %0, set, 0xffffffff; @!set not.b32 %0, %0; }"
+                 : "=r"(lanes)
+                 : "r"(bit));
+    return lanes;
+}
+
 /* A ballot for each bit takes the same time for any digits, while match.any takes a step for each
- * distinct one. */
+ * distinct one. ptxas does not join two ands into one instruction by itself. */
 GPU_FUNCTION uint32_t gpu_match(gpu_match_storage *, uint32_t digit)
 {
     uint32_t peers = ~0u;
     GPU_UNROLL
-    for (uint32_t bit = 1; bit < GPU_DIGITS; bit *= 2) {
-        uint32_t alike;
-        asm volatile("{ .reg .pred set; setp.ne.u32 set, %1, 0;"
-                     "vote.sync.ballot.b32 %0, set, 0xffffffff; @!set not.b32 %0, %0; }"
-                     : "=r"(alike)
-                     : "r"(digit & bit));
-        peers &= alike;
-    }
+    for (uint32_t bit = 1; bit < GPU_DIGITS; bit *= 4)
+        asm("lop3.b32 %0, %0, %1, %2, 0x80;"
+            : "+r"(peers)
+            : "r"(gpu_agreeing(digit & bit)), "r"(gpu_agreeing(digit & 2 * bit)));
     __syncwarp();
     return peers;
 }

@@ -1,34 +1,24 @@
-/* Short runs of neighbouring elements, for kernels in which no thread needs another's. */
+/* Reading a view in chunks, for kernels in which the order of the elements does not matter, and
+ * moving elements as words. */
 #pragma once
 
 #include "common.h"
 
-/* Declares the chunk `name` of `length` elements, with name_load and name_store. They move the run
- * that starts at `index`, a multiple of `length`, as far as it lies below `count`: in one access if
- * it is whole and the view allows. What is not loaded is zero. */
-#define GPU_RUN(name, type, length)                                                         \
-    GPU_CHUNK(name, type, length);                                                          \
-    GPU_FUNCTION name name##_load(gpu_view view, uint64_t index, uint64_t count)            \
-    {                                                                                       \
-        if (GPU_CHUNKED(name, view) && index + (length) <= count)                           \
-            return GPU_CHUNK_AT(name, type, view, index);                                   \
-        name run;                                                                           \
-        GPU_UNROLL                                                                          \
-        for (uint32_t i = 0; i < (length); i++)                                             \
-            run.at[i] = index + i < count ? GPU_ELEMENT(type, view, index + i) : 0;         \
-        return run;                                                                         \
-    }                                                                                       \
-    GPU_FUNCTION void name##_store(gpu_view view, uint64_t index, uint64_t count, name run) \
-    {                                                                                       \
-        if (GPU_CHUNKED(name, view) && index + (length) <= count) {                         \
-            GPU_CHUNK_AT(name, type, view, index) = run;                                    \
-            return;                                                                         \
-        }                                                                                   \
-        GPU_UNROLL                                                                          \
-        for (uint32_t i = 0; i < (length); i++)                                             \
-            if (index + i < count)                                                          \
-                GPU_ELEMENT(type, view, index + i) = run.at[i];                             \
-    }                                                                                       \
+/* Declares the chunk `name` of `length` elements. name_load reads the one that starts at `index`, a
+ * multiple of `length`, as far as it lies below `count`: in one access if it is whole and the view
+ * allows. What is not loaded is zero. */
+#define GPU_RUN(name, type, length)                                                 \
+    GPU_CHUNK(name, type, length);                                                  \
+    GPU_FUNCTION name name##_load(gpu_view view, uint64_t index, uint64_t count)    \
+    {                                                                               \
+        if (GPU_CHUNKED(name, view) && index + (length) <= count)                   \
+            return GPU_CHUNK_AT(name, type, view, index);                           \
+        name run;                                                                   \
+        GPU_UNROLL                                                                  \
+        for (uint32_t i = 0; i < (length); i++)                                     \
+            run.at[i] = index + i < count ? GPU_ELEMENT(type, view, index + i) : 0; \
+        return run;                                                                 \
+    }                                                                               \
     typedef name name##_needs_a_semicolon
 
 /* Where the calling thread's run of a round starts, in the tile that starts at `first`. */

@@ -1,26 +1,25 @@
 /* What gather and scatter share. Indices are gpu_seconds, and elements are words of gpu_source.
  *
- * Elements of one word are walked in runs. Those of several have their indices put in block memory,
- * so that neighbouring threads can move neighbouring words. */
+ * Neighbouring threads take neighbouring indices, so that indices which lie close together share
+ * their accesses to the table. For elements of several words the indices are put in block memory,
+ * and neighbouring threads move neighbouring words. */
 #pragma once
 
 #include "chunks.h"
 
-#define GPU_LENGTH GPU_MIN(GPU_ITEMS, GPU_PER_VECTOR(GPU_MAX(GPU_SOURCE_SIZE, GPU_SECOND_SIZE)))
-#define GPU_ROUNDS (GPU_ITEMS / GPU_LENGTH)
-
-GPU_RUN(gpu_index_run, gpu_second, GPU_LENGTH);
-GPU_RUN(gpu_word_run, gpu_source, GPU_LENGTH);
-
-/* A block's tile. Its items from `count` on, and those with a faulty index, are not `live`. */
+/* A block's tile. Items past the count, and those with a faulty index, are not `live`. */
 typedef struct gpu_indexed {
-    uint64_t first, count;
+    uint64_t first;
     gpu_second indices[GPU_ITEMS];
     bool live[GPU_ITEMS];
 } gpu_indexed;
 
 /* The place in the tile of the calling thread's item. */
-#define GPU_PLACE(item) GPU_RUN_START((item) % GPU_LENGTH, (item) / GPU_LENGTH, GPU_LENGTH)
+#define GPU_PLACE(item) ((item)*GPU_THREADS + GPU_THREAD)
+
+/* That item of a view that is walked. */
+#define GPU_WALKED(type, view, tile, item) \
+    (&GPU_ELEMENT(type, view, (tile)->first + GPU_THREAD))[(item)*GPU_THREADS * (view).stride]
 
 /* No index is this: one that could be is never below a table's count. */
 #define GPU_NO_INDEX (~(uint64_t)0)
@@ -30,30 +29,28 @@ GPU_FUNCTION bool gpu_load_indices(gpu_indexed *tile, gpu_lookup_options options
                                    uint64_t count, uint64_t table_count)
 {
     tile->first = options.first + (uint64_t)GPU_BLOCK * GPU_TILE;
-    tile->count = count;
+    const uint32_t length =
+        tile->first < count ? (uint32_t)GPU_MIN(count - tile->first, (uint64_t)GPU_TILE) : 0;
     GPU_UNROLL
-    for (uint32_t round = 0; round < GPU_ROUNDS; round++) {
-        const gpu_index_run run =
-            gpu_index_run_load(indices, GPU_RUN_START(tile->first, round, GPU_LENGTH), count);
-        GPU_UNROLL
-        for (uint32_t i = 0; i < GPU_LENGTH; i++)
-            tile->indices[round * GPU_LENGTH + i] = run.at[i];
-    }
+    for (uint32_t i = 0; i < GPU_ITEMS; i++)
+        tile->indices[i] = GPU_PLACE(i) < length ? GPU_WALKED(gpu_second, indices, tile, i) : 0;
     const uint64_t end = GPU_MIN(table_count, options.index_end);
     bool faulty = false;
     GPU_UNROLL
     for (uint32_t i = 0; i < GPU_ITEMS; i++) {
-        const bool present = tile->first + GPU_PLACE(i) < count;
+        const bool present = GPU_PLACE(i) < length;
         tile->live[i] = present && tile->indices[i] < end;
         faulty |= present && !tile->live[i];
     }
     return faulty;
 }
 
+#ifdef GPU_MODE_WORDS
+
 /* Moves the live elements between their places in `walked` and their indices in `table`. The whole
- * block calls it. All indices have been read before anything is written. */
-GPU_FUNCTION void gpu_move_words(GPU_LOCAL uint64_t *shared, const gpu_indexed *tile,
-                                 gpu_view walked, gpu_view table, uint32_t words, bool gathering)
+ * block calls it. `walked` may be the indices. */
+GPU_FUNCTION void gpu_move_elements(GPU_LOCAL uint64_t *shared, const gpu_indexed *tile,
+                                    gpu_view walked, gpu_view table, uint32_t words, bool gathering)
 {
     GPU_UNROLL
     for (uint32_t i = 0; i < GPU_ITEMS; i++)
@@ -71,3 +68,32 @@ GPU_FUNCTION void gpu_move_words(GPU_LOCAL uint64_t *shared, const gpu_indexed *
         *(gathering ? near : far) = *(gathering ? far : near);
     }
 }
+
+/* At a kernel's top level. */
+#define GPU_MOVE_ELEMENTS(tile, walked, table, gathering)                                    \
+    GPU_SHARED uint64_t shared[GPU_TILE];                                                    \
+    gpu_move_elements(shared, tile, walked, table, (uint32_t)arguments.options.lookup.words, \
+                      gathering)
+
+#else
+
+/* The same for elements of one word, all of which are loaded before the first is stored. */
+GPU_FUNCTION void gpu_move_elements(const gpu_indexed *tile, gpu_view walked, gpu_view table,
+                                    bool gathering)
+{
+#define GPU_END(near, i)                                \
+    *((near) ? &GPU_WALKED(gpu_source, walked, tile, i) \
+             : &GPU_ELEMENT(gpu_source, table, tile->indices[i]))
+    gpu_source elements[GPU_ITEMS];
+    GPU_UNROLL
+    for (uint32_t i = 0; i < GPU_ITEMS; i++)
+        elements[i] = tile->live[i] ? GPU_END(!gathering, i) : 0;
+    GPU_UNROLL
+    for (uint32_t i = 0; i < GPU_ITEMS; i++)
+        if (tile->live[i])
+            GPU_END(gathering, i) = elements[i];
+}
+
+#define GPU_MOVE_ELEMENTS gpu_move_elements
+
+#endif

@@ -5,20 +5,6 @@
  * and in the last only that position writes. Positions count from the launch's first. */
 #include "indexed.h"
 
-GPU_FUNCTION void gpu_scatter(const gpu_indexed *tile, gpu_view destination, gpu_view source)
-{
-    gpu_word_run runs[GPU_ROUNDS];
-    GPU_UNROLL
-    for (uint32_t round = 0; round < GPU_ROUNDS; round++)
-        runs[round] =
-            gpu_word_run_load(source, GPU_RUN_START(tile->first, round, GPU_LENGTH), tile->count);
-    GPU_UNROLL
-    for (uint32_t i = 0; i < GPU_ITEMS; i++)
-        if (tile->live[i])
-            GPU_ELEMENT(gpu_source, destination, tile->indices[i]) =
-                runs[i / GPU_LENGTH].at[i % GPU_LENGTH];
-}
-
 GPU_KERNEL
 {
     const gpu_lookup_options options = arguments.options.lookup;
@@ -48,11 +34,5 @@ GPU_KERNEL
         for (uint32_t i = 0; i < GPU_ITEMS; i++)
             tile.live[i] &= won[i] == first + GPU_PLACE(i);
     }
-#ifdef GPU_MODE_WORDS
-    GPU_SHARED uint64_t shared[GPU_TILE];
-    gpu_move_words(shared, &tile, GPU_VIEW(GPU_SOURCE), GPU_VIEW(GPU_DESTINATION),
-                   (uint32_t)options.words, false);
-#else
-    gpu_scatter(&tile, GPU_VIEW(GPU_DESTINATION), GPU_VIEW(GPU_SOURCE));
-#endif
+    GPU_MOVE_ELEMENTS(&tile, GPU_VIEW(GPU_SOURCE), GPU_VIEW(GPU_DESTINATION), false);
 }

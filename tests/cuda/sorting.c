@@ -116,11 +116,10 @@ static void hold_lookups(void)
     run(device, gpuc_cmd_sequence(indices, NULL));
     hold("merge", gpuc_cmd_merge(view(3, GPUC_U32, 2 * COUNT), sorted, sorted, NULL), 2, 8, 25, 8,
          1);
-    /* A thread has four neighbouring indices, so these ask for each sector four times. */
-    hold("gather", gpuc_cmd_gather(out, keys, indices, NULL), 1, 8, 151, 4, 0);
+    hold("gather", gpuc_cmd_gather(out, keys, indices, NULL), 1, 8, 0, 4, 0);
     hold("distinct scatter",
          gpuc_cmd_scatter(out, keys, indices, &(gpuc_scatter_options){.distinct = 1}), 1, 8, 0, 4,
-         300);
+         0);
 
     const uint64_t bins = 100;
     hold("histogram",
