@@ -3530,6 +3530,7 @@ enum {
     /* How many elements ahead a loop prefetches from a table, and the least table that gains. */
     GPUC__LOOKAHEAD = 48,
     GPUC__DISTANT_BYTES = 4 << 20,
+    GPUC__INDEXED_COST = 4, /* beside a copy, so its tiles are that much shorter */
     GPUC__SEARCH_BATCH = 256
 };
 
@@ -3566,18 +3567,10 @@ GPUC__FOLDED const void *gpuc__unchecked(const char *table, uint64_t index, size
     return (const void *)((uintptr_t)table + index * step); // NOLINT(performance-no-int-to-ptr)
 }
 
-/* For how many of `count` indices to prefetch: those with GPUC__LOOKAHEAD more after them, unless
- * the table is small or they seem to be in order. */
-static inline size_t gpuc__worth_prefetching(const char *indices, size_t index_size, size_t count,
-                                             uint64_t length, size_t step)
+/* For how many of `count` indices to prefetch: those with GPUC__LOOKAHEAD more after them. */
+static inline size_t gpuc__worth_prefetching(size_t count, uint64_t length, size_t step)
 {
-    if (count <= GPUC__LOOKAHEAD || length * step < GPUC__DISTANT_BYTES)
-        return 0;
-    const uint64_t moved = gpuc__index_at(indices, index_size, GPUC__LOOKAHEAD) -
-                           gpuc__index_at(indices, index_size, 0);
-    return gpuc__min(moved, -moved) * step <= 16 * (uint64_t)GPUC__LOOKAHEAD
-               ? 0
-               : count - GPUC__LOOKAHEAD;
+    return length * step < GPUC__DISTANT_BYTES ? 0 : count - gpuc__min(count, GPUC__LOOKAHEAD);
 }
 
 GPUC__FOLDED void gpuc__prefetch_indexed(const char *table, size_t step, const char *indices,
@@ -3895,19 +3888,14 @@ GPUC__SHARED void gpuc__apply(const gpuc__run *run, const gpuc__formula *formula
 
 /* ---- Gather, and lower and upper bound ---- */
 
-/* Stops at an index that is out of range, and says how far it got. It prefetches for the first
- * `prefetched` elements, which have GPUC__LOOKAHEAD indices after them. A `hot` loop is unrolled.
- */
+/* Stops at an index that is out of range, and says how far it got. A `hot` loop is unrolled, and so
+ * short that the processor looks ahead by itself; the other prefetches. */
 GPUC__FOLDED size_t gpuc__gather_sized(char *out, const char *table, size_t step, size_t size,
                                        const char *indices, size_t index_size, uint64_t limit,
-                                       size_t count, size_t prefetched, bool hot)
+                                       size_t count, bool hot)
 {
+    const size_t prefetched = hot ? 0 : gpuc__worth_prefetching(count, limit, step);
     size_t i = 0;
-    for (uint64_t index; i < prefetched && (index = gpuc__index_at(indices, index_size, i)) < limit;
-         i++) {
-        gpuc__prefetch_indexed(table, step, indices, index_size, i);
-        gpuc__copy_element(out + i * size, table + index * step, size);
-    }
     for (uint64_t four[4];
          hot && i + 4 <= count && gpuc__four_within(four, indices, index_size, i, 0, limit);
          i += 4) {
@@ -3915,30 +3903,31 @@ GPUC__FOLDED size_t gpuc__gather_sized(char *out, const char *table, size_t step
         for (size_t k = 0; k < 4; k++)
             gpuc__copy_element(out + (i + k) * size, table + four[k] * step, size);
     }
-    for (uint64_t index; i < count && (index = gpuc__index_at(indices, index_size, i)) < limit; i++)
+    for (uint64_t index; i < count && (index = gpuc__index_at(indices, index_size, i)) < limit;
+         i++) {
+        if (i < prefetched)
+            gpuc__prefetch_indexed(table, step, indices, index_size, i);
         gpuc__copy_element(out + i * size, table + index * step, size);
+    }
     return i;
 }
 
-static size_t gpuc__gather_some(const gpuc__run *run, char *out, const char *indices, size_t count,
-                                size_t readable)
+static size_t gpuc__gather_some(const gpuc__run *run, char *out, const char *indices, size_t count)
 {
     const gpuc_operand *source = &run->task->operands[GPUC_TABLE];
     const size_t size = GPUC_TYPE_SIZE(source->type), step = gpuc__byte_step(source);
     const size_t index_size = GPUC_TYPE_SIZE(run->task->operands[GPUC_SECOND].type);
     const uint64_t limit = gpuc__index_limit(run);
     const char *table = limit ? gpuc__element(source, 0) : NULL;
-    const size_t ahead = gpuc__worth_prefetching(indices, index_size, readable, limit, step);
     if (size == 4 && step == 4 && index_size == 4)
-        return gpuc__gather_sized(out, table, 4, 4, indices, 4, limit, count, ahead, true);
+        return gpuc__gather_sized(out, table, 4, 4, indices, 4, limit, count, true);
     if (size == 4 && step == 4)
-        return gpuc__gather_sized(out, table, 4, 4, indices, 8, limit, count, ahead, true);
+        return gpuc__gather_sized(out, table, 4, 4, indices, 8, limit, count, true);
     if (size == 8 && step == 8 && index_size == 4)
-        return gpuc__gather_sized(out, table, 8, 8, indices, 4, limit, count, ahead, true);
+        return gpuc__gather_sized(out, table, 8, 8, indices, 4, limit, count, true);
     if (size == 8 && step == 8)
-        return gpuc__gather_sized(out, table, 8, 8, indices, 8, limit, count, ahead, true);
-    return gpuc__gather_sized(out, table, step, size, indices, index_size, limit, count, ahead,
-                              false);
+        return gpuc__gather_sized(out, table, 8, 8, indices, 8, limit, count, true);
+    return gpuc__gather_sized(out, table, step, size, indices, index_size, limit, count, false);
 }
 
 static void gpuc__generate_gathered(const gpuc__run *run, gpuc__workspace *workspace, char *out,
@@ -3946,13 +3935,9 @@ static void gpuc__generate_gathered(const gpuc__run *run, gpuc__workspace *works
 {
     const gpuc_operand *operand = &run->task->operands[GPUC_SECOND];
     const size_t size = GPUC_TYPE_SIZE(run->generated), index_size = GPUC_TYPE_SIZE(operand->type);
-    const size_t readable = gpuc__min(count + GPUC__LOOKAHEAD,
-                                      gpuc__min(run->tile - first % run->tile, run->count - first));
-    const char *indices =
-        gpuc__fetch(run, operand, first, readable, operand->type, workspace->input);
+    const char *indices = gpuc__fetch(run, operand, first, count, operand->type, workspace->input);
     for (size_t at = 0; at < count; at++) {
-        at += gpuc__gather_some(run, out + at * size, indices + at * index_size, count - at,
-                                readable - at);
+        at += gpuc__gather_some(run, out + at * size, indices + at * index_size, count - at);
         if (at < count) {
             memmove(out + at * size, gpuc__element(run->destination, first + at), size);
             gpuc__fault(run);
@@ -3960,8 +3945,11 @@ static void gpuc__generate_gathered(const gpuc__run *run, gpuc__workspace *works
     }
 }
 
+/* Streaming would break off the run of cache misses at every strip. */
 static void gpuc__cpu_gather(gpuc__run *run)
 {
+    run->streaming = false;
+    run->tile /= GPUC__INDEXED_COST;
     gpuc__generate_all(run, run->destination->type, run->tile, gpuc__generate_gathered);
 }
 
@@ -4055,7 +4043,7 @@ static void gpuc__generate_bounds(const gpuc__run *run, gpuc__workspace *workspa
 /* A search costs far more than a copy, so fewer of them make a tile. */
 static void gpuc__cpu_bound(gpuc__run *run)
 {
-    run->tile = 4 * (size_t)GPUC__SEARCH_BATCH;
+    run->tile = (size_t)GPUC__SEARCH_BATCH * (run->count >> 16 ? 4 : 1);
     gpuc__generate_all(run, run->destination->type, GPUC__SEARCH_BATCH, gpuc__generate_bounds);
 }
 
@@ -4491,15 +4479,16 @@ typedef struct gpuc__zoning {
 } gpuc__zoning;
 
 /* Writes the elements whose indices are from `low` up to `low + width`, and says if all were. A
- * `hot` loop is unrolled. */
+ * `hot` loop is unrolled; the other prefetches. */
 GPUC__FOLDED bool gpuc__scatter_sized(char *table, size_t step, const char *in, size_t size,
                                       const char *indices, size_t index_size, uint64_t low,
-                                      uint64_t width, size_t count, size_t prefetched, bool hot)
+                                      uint64_t width, size_t count, bool hot)
 {
+    const size_t prefetched = hot ? 0 : gpuc__worth_prefetching(count, width, step);
     bool all = true;
     size_t i = 0;
-    for (uint64_t four[4]; hot && !prefetched && i + 4 <= count &&
-                           gpuc__four_within(four, indices, index_size, i, low, width);
+    for (uint64_t four[4];
+         hot && i + 4 <= count && gpuc__four_within(four, indices, index_size, i, low, width);
          i += 4) {
         GPUC__UNROLLED
         for (size_t k = 0; k < 4; k++)
@@ -4527,16 +4516,15 @@ static bool gpuc__scatter_within(const gpuc__run *run, gpuc__workspace *workspac
         gpuc__fetch(run, run->source, first, count, run->source->type, workspace->input);
     const char *indices = gpuc__fetch(run, operand, first, count, operand->type, workspace->work);
     char *table = width ? gpuc__element(run->destination, 0) : NULL;
-    const size_t ahead = gpuc__worth_prefetching(indices, index_size, count, width, step);
     if (size == 4 && step == 4 && index_size == 4)
-        return gpuc__scatter_sized(table, 4, in, 4, indices, 4, low, width, count, ahead, true);
+        return gpuc__scatter_sized(table, 4, in, 4, indices, 4, low, width, count, true);
     if (size == 4 && step == 4)
-        return gpuc__scatter_sized(table, 4, in, 4, indices, 8, low, width, count, ahead, true);
+        return gpuc__scatter_sized(table, 4, in, 4, indices, 8, low, width, count, true);
     if (size == 8 && step == 8 && index_size == 4)
-        return gpuc__scatter_sized(table, 8, in, 8, indices, 4, low, width, count, ahead, true);
+        return gpuc__scatter_sized(table, 8, in, 8, indices, 4, low, width, count, true);
     if (size == 8 && step == 8)
-        return gpuc__scatter_sized(table, 8, in, 8, indices, 8, low, width, count, ahead, true);
-    return gpuc__scatter_sized(table, step, in, size, indices, index_size, low, width, count, ahead,
+        return gpuc__scatter_sized(table, 8, in, 8, indices, 8, low, width, count, true);
+    return gpuc__scatter_sized(table, step, in, size, indices, index_size, low, width, count,
                                false);
 }
 
@@ -4747,6 +4735,7 @@ static void gpuc__scatter_by_zones(gpuc__run *run)
 
 static void gpuc__cpu_scatter(gpuc__run *run)
 {
+    run->tile /= GPUC__INDEXED_COST;
     if (run->task->uses & GPUC_USES_DISTINCT)
         gpuc__for_tiles(run, gpuc__scatter_tile);
     else if (run->count > run->tile && gpuc__scatter_in_order(run))

@@ -1,19 +1,14 @@
 /* ---- Gather, and lower and upper bound ---- */
 #include "lookup.h"
 
-/* Stops at an index that is out of range, and says how far it got. It prefetches for the first
- * `prefetched` elements, which have GPUC__LOOKAHEAD indices after them. A `hot` loop is unrolled.
- */
+/* Stops at an index that is out of range, and says how far it got. A `hot` loop is unrolled, and so
+ * short that the processor looks ahead by itself; the other prefetches. */
 GPUC__FOLDED size_t gpuc__gather_sized(char *out, const char *table, size_t step, size_t size,
                                        const char *indices, size_t index_size, uint64_t limit,
-                                       size_t count, size_t prefetched, bool hot)
+                                       size_t count, bool hot)
 {
+    const size_t prefetched = hot ? 0 : gpuc__worth_prefetching(count, limit, step);
     size_t i = 0;
-    for (uint64_t index; i < prefetched && (index = gpuc__index_at(indices, index_size, i)) < limit;
-         i++) {
-        gpuc__prefetch_indexed(table, step, indices, index_size, i);
-        gpuc__copy_element(out + i * size, table + index * step, size);
-    }
     for (uint64_t four[4];
          hot && i + 4 <= count && gpuc__four_within(four, indices, index_size, i, 0, limit);
          i += 4) {
@@ -21,30 +16,31 @@ GPUC__FOLDED size_t gpuc__gather_sized(char *out, const char *table, size_t step
         for (size_t k = 0; k < 4; k++)
             gpuc__copy_element(out + (i + k) * size, table + four[k] * step, size);
     }
-    for (uint64_t index; i < count && (index = gpuc__index_at(indices, index_size, i)) < limit; i++)
+    for (uint64_t index; i < count && (index = gpuc__index_at(indices, index_size, i)) < limit;
+         i++) {
+        if (i < prefetched)
+            gpuc__prefetch_indexed(table, step, indices, index_size, i);
         gpuc__copy_element(out + i * size, table + index * step, size);
+    }
     return i;
 }
 
-static size_t gpuc__gather_some(const gpuc__run *run, char *out, const char *indices, size_t count,
-                                size_t readable)
+static size_t gpuc__gather_some(const gpuc__run *run, char *out, const char *indices, size_t count)
 {
     const gpuc_operand *source = &run->task->operands[GPUC_TABLE];
     const size_t size = GPUC_TYPE_SIZE(source->type), step = gpuc__byte_step(source);
     const size_t index_size = GPUC_TYPE_SIZE(run->task->operands[GPUC_SECOND].type);
     const uint64_t limit = gpuc__index_limit(run);
     const char *table = limit ? gpuc__element(source, 0) : NULL;
-    const size_t ahead = gpuc__worth_prefetching(indices, index_size, readable, limit, step);
     if (size == 4 && step == 4 && index_size == 4)
-        return gpuc__gather_sized(out, table, 4, 4, indices, 4, limit, count, ahead, true);
+        return gpuc__gather_sized(out, table, 4, 4, indices, 4, limit, count, true);
     if (size == 4 && step == 4)
-        return gpuc__gather_sized(out, table, 4, 4, indices, 8, limit, count, ahead, true);
+        return gpuc__gather_sized(out, table, 4, 4, indices, 8, limit, count, true);
     if (size == 8 && step == 8 && index_size == 4)
-        return gpuc__gather_sized(out, table, 8, 8, indices, 4, limit, count, ahead, true);
+        return gpuc__gather_sized(out, table, 8, 8, indices, 4, limit, count, true);
     if (size == 8 && step == 8)
-        return gpuc__gather_sized(out, table, 8, 8, indices, 8, limit, count, ahead, true);
-    return gpuc__gather_sized(out, table, step, size, indices, index_size, limit, count, ahead,
-                              false);
+        return gpuc__gather_sized(out, table, 8, 8, indices, 8, limit, count, true);
+    return gpuc__gather_sized(out, table, step, size, indices, index_size, limit, count, false);
 }
 
 static void gpuc__generate_gathered(const gpuc__run *run, gpuc__workspace *workspace, char *out,
@@ -52,13 +48,9 @@ static void gpuc__generate_gathered(const gpuc__run *run, gpuc__workspace *works
 {
     const gpuc_operand *operand = &run->task->operands[GPUC_SECOND];
     const size_t size = GPUC_TYPE_SIZE(run->generated), index_size = GPUC_TYPE_SIZE(operand->type);
-    const size_t readable = gpuc__min(count + GPUC__LOOKAHEAD,
-                                      gpuc__min(run->tile - first % run->tile, run->count - first));
-    const char *indices =
-        gpuc__fetch(run, operand, first, readable, operand->type, workspace->input);
+    const char *indices = gpuc__fetch(run, operand, first, count, operand->type, workspace->input);
     for (size_t at = 0; at < count; at++) {
-        at += gpuc__gather_some(run, out + at * size, indices + at * index_size, count - at,
-                                readable - at);
+        at += gpuc__gather_some(run, out + at * size, indices + at * index_size, count - at);
         if (at < count) {
             memmove(out + at * size, gpuc__element(run->destination, first + at), size);
             gpuc__fault(run);
@@ -66,8 +58,11 @@ static void gpuc__generate_gathered(const gpuc__run *run, gpuc__workspace *works
     }
 }
 
+/* Streaming would break off the run of cache misses at every strip. */
 static void gpuc__cpu_gather(gpuc__run *run)
 {
+    run->streaming = false;
+    run->tile /= GPUC__INDEXED_COST;
     gpuc__generate_all(run, run->destination->type, run->tile, gpuc__generate_gathered);
 }
 
@@ -161,7 +156,7 @@ static void gpuc__generate_bounds(const gpuc__run *run, gpuc__workspace *workspa
 /* A search costs far more than a copy, so fewer of them make a tile. */
 static void gpuc__cpu_bound(gpuc__run *run)
 {
-    run->tile = 4 * (size_t)GPUC__SEARCH_BATCH;
+    run->tile = (size_t)GPUC__SEARCH_BATCH * (run->count >> 16 ? 4 : 1);
     gpuc__generate_all(run, run->destination->type, GPUC__SEARCH_BATCH, gpuc__generate_bounds);
 }
 

@@ -8,6 +8,7 @@ enum {
     /* How many elements ahead a loop prefetches from a table, and the least table that gains. */
     GPUC__LOOKAHEAD = 48,
     GPUC__DISTANT_BYTES = 4 << 20,
+    GPUC__INDEXED_COST = 4, /* beside a copy, so its tiles are that much shorter */
     GPUC__SEARCH_BATCH = 256
 };
 
@@ -44,18 +45,10 @@ GPUC__FOLDED const void *gpuc__unchecked(const char *table, uint64_t index, size
     return (const void *)((uintptr_t)table + index * step); // NOLINT(performance-no-int-to-ptr)
 }
 
-/* For how many of `count` indices to prefetch: those with GPUC__LOOKAHEAD more after them, unless
- * the table is small or they seem to be in order. */
-static inline size_t gpuc__worth_prefetching(const char *indices, size_t index_size, size_t count,
-                                             uint64_t length, size_t step)
+/* For how many of `count` indices to prefetch: those with GPUC__LOOKAHEAD more after them. */
+static inline size_t gpuc__worth_prefetching(size_t count, uint64_t length, size_t step)
 {
-    if (count <= GPUC__LOOKAHEAD || length * step < GPUC__DISTANT_BYTES)
-        return 0;
-    const uint64_t moved = gpuc__index_at(indices, index_size, GPUC__LOOKAHEAD) -
-                           gpuc__index_at(indices, index_size, 0);
-    return gpuc__min(moved, -moved) * step <= 16 * (uint64_t)GPUC__LOOKAHEAD
-               ? 0
-               : count - GPUC__LOOKAHEAD;
+    return length * step < GPUC__DISTANT_BYTES ? 0 : count - gpuc__min(count, GPUC__LOOKAHEAD);
 }
 
 GPUC__FOLDED void gpuc__prefetch_indexed(const char *table, size_t step, const char *indices,

@@ -24,15 +24,16 @@ typedef struct gpuc__zoning {
 } gpuc__zoning;
 
 /* Writes the elements whose indices are from `low` up to `low + width`, and says if all were. A
- * `hot` loop is unrolled. */
+ * `hot` loop is unrolled; the other prefetches. */
 GPUC__FOLDED bool gpuc__scatter_sized(char *table, size_t step, const char *in, size_t size,
                                       const char *indices, size_t index_size, uint64_t low,
-                                      uint64_t width, size_t count, size_t prefetched, bool hot)
+                                      uint64_t width, size_t count, bool hot)
 {
+    const size_t prefetched = hot ? 0 : gpuc__worth_prefetching(count, width, step);
     bool all = true;
     size_t i = 0;
-    for (uint64_t four[4]; hot && !prefetched && i + 4 <= count &&
-                           gpuc__four_within(four, indices, index_size, i, low, width);
+    for (uint64_t four[4];
+         hot && i + 4 <= count && gpuc__four_within(four, indices, index_size, i, low, width);
          i += 4) {
         GPUC__UNROLLED
         for (size_t k = 0; k < 4; k++)
@@ -60,16 +61,15 @@ static bool gpuc__scatter_within(const gpuc__run *run, gpuc__workspace *workspac
         gpuc__fetch(run, run->source, first, count, run->source->type, workspace->input);
     const char *indices = gpuc__fetch(run, operand, first, count, operand->type, workspace->work);
     char *table = width ? gpuc__element(run->destination, 0) : NULL;
-    const size_t ahead = gpuc__worth_prefetching(indices, index_size, count, width, step);
     if (size == 4 && step == 4 && index_size == 4)
-        return gpuc__scatter_sized(table, 4, in, 4, indices, 4, low, width, count, ahead, true);
+        return gpuc__scatter_sized(table, 4, in, 4, indices, 4, low, width, count, true);
     if (size == 4 && step == 4)
-        return gpuc__scatter_sized(table, 4, in, 4, indices, 8, low, width, count, ahead, true);
+        return gpuc__scatter_sized(table, 4, in, 4, indices, 8, low, width, count, true);
     if (size == 8 && step == 8 && index_size == 4)
-        return gpuc__scatter_sized(table, 8, in, 8, indices, 4, low, width, count, ahead, true);
+        return gpuc__scatter_sized(table, 8, in, 8, indices, 4, low, width, count, true);
     if (size == 8 && step == 8)
-        return gpuc__scatter_sized(table, 8, in, 8, indices, 8, low, width, count, ahead, true);
-    return gpuc__scatter_sized(table, step, in, size, indices, index_size, low, width, count, ahead,
+        return gpuc__scatter_sized(table, 8, in, 8, indices, 8, low, width, count, true);
+    return gpuc__scatter_sized(table, step, in, size, indices, index_size, low, width, count,
                                false);
 }
 
@@ -280,6 +280,7 @@ static void gpuc__scatter_by_zones(gpuc__run *run)
 
 static void gpuc__cpu_scatter(gpuc__run *run)
 {
+    run->tile /= GPUC__INDEXED_COST;
     if (run->task->uses & GPUC_USES_DISTINCT)
         gpuc__for_tiles(run, gpuc__scatter_tile);
     else if (run->count > run->tile && gpuc__scatter_in_order(run))
