@@ -3610,8 +3610,8 @@ GPUC__INLINE uint64_t gpuc__exact_bin(uint64_t distance, uint64_t span, uint64_t
         const type scaled = (value - lower) * scale;                                          \
         const bool fits = (scaled >= 0) & (scaled < (type)2147483648.0);                      \
         const int32_t whole = (int32_t)(fits ? scaled : 0), last = (int32_t)(bins - 1);       \
-        const int32_t bin = fits & (whole < last) ? whole : last;                             \
-        return (value >= lower) & (value < upper) ? (uint32_t)bin : bins;                     \
+        const int32_t bin = (fits & (whole < last)) ? whole : last;                           \
+        return ((value >= lower) & (value < upper)) ? (uint32_t)bin : bins;                   \
     }
 GPUC__DEFINE_FLOAT_BIN(gpuc__bin_of_f32, float)
 GPUC__DEFINE_FLOAT_BIN(gpuc__bin_of_f64, double)
@@ -8857,7 +8857,11 @@ GPUC__STEP void GPUC__V(repeat_sized)(char *out, const char *values, size_t size
         if (run == batch && batch * size <= GPUC__VECTOR_BYTES) {
             for (; at + GPUC__VECTOR_BYTES < end; at += batch * size, values += size) {
                 memcpy(&bits, values, size);
-                GPUC__V(store)(out + at, GPUC__V(splat)(bits, size));
+                const GPUC__VECTOR v = GPUC__V(splat)(bits, size);
+                if (batch * size <= 16) /* a whole vector would often straddle two lines */
+                    memcpy(out + at, &v, 16);
+                else
+                    GPUC__V(store)(out + at, v);
             }
         }
         memcpy(&bits, values, size);
@@ -9403,7 +9407,11 @@ GPUC__STEP void GPUC__V(repeat_sized)(char *out, const char *values, size_t size
         if (run == batch && batch * size <= GPUC__VECTOR_BYTES) {
             for (; at + GPUC__VECTOR_BYTES < end; at += batch * size, values += size) {
                 memcpy(&bits, values, size);
-                GPUC__V(store)(out + at, GPUC__V(splat)(bits, size));
+                const GPUC__VECTOR v = GPUC__V(splat)(bits, size);
+                if (batch * size <= 16) /* a whole vector would often straddle two lines */
+                    memcpy(out + at, &v, 16);
+                else
+                    GPUC__V(store)(out + at, v);
             }
         }
         memcpy(&bits, values, size);
@@ -9930,7 +9938,11 @@ GPUC__STEP void GPUC__V(repeat_sized)(char *out, const char *values, size_t size
         if (run == batch && batch * size <= GPUC__VECTOR_BYTES) {
             for (; at + GPUC__VECTOR_BYTES < end; at += batch * size, values += size) {
                 memcpy(&bits, values, size);
-                GPUC__V(store)(out + at, GPUC__V(splat)(bits, size));
+                const GPUC__VECTOR v = GPUC__V(splat)(bits, size);
+                if (batch * size <= 16) /* a whole vector would often straddle two lines */
+                    memcpy(out + at, &v, 16);
+                else
+                    GPUC__V(store)(out + at, v);
             }
         }
         memcpy(&bits, values, size);

@@ -30,8 +30,8 @@ GPUC__INLINE uint64_t gpuc__exact_bin(uint64_t distance, uint64_t span, uint64_t
         const type scaled = (value - lower) * scale;                                          \
         const bool fits = (scaled >= 0) & (scaled < (type)2147483648.0);                      \
         const int32_t whole = (int32_t)(fits ? scaled : 0), last = (int32_t)(bins - 1);       \
-        const int32_t bin = fits & (whole < last) ? whole : last;                             \
-        return (value >= lower) & (value < upper) ? (uint32_t)bin : bins;                     \
+        const int32_t bin = (fits & (whole < last)) ? whole : last;                           \
+        return ((value >= lower) & (value < upper)) ? (uint32_t)bin : bins;                   \
     }
 GPUC__DEFINE_FLOAT_BIN(gpuc__bin_of_f32, float)
 GPUC__DEFINE_FLOAT_BIN(gpuc__bin_of_f64, double)

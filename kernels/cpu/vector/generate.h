@@ -21,7 +21,11 @@ GPUC__STEP void GPUC__V(repeat_sized)(char *out, const char *values, size_t size
         if (run == batch && batch * size <= GPUC__VECTOR_BYTES) {
             for (; at + GPUC__VECTOR_BYTES < end; at += batch * size, values += size) {
                 memcpy(&bits, values, size);
-                GPUC__V(store)(out + at, GPUC__V(splat)(bits, size));
+                const GPUC__VECTOR v = GPUC__V(splat)(bits, size);
+                if (batch * size <= 16) /* a whole vector would often straddle two lines */
+                    memcpy(out + at, &v, 16);
+                else
+                    GPUC__V(store)(out + at, v);
             }
         }
         memcpy(&bits, values, size);
