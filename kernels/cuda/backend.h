@@ -40,6 +40,14 @@ GPU_FUNCTION uint32_t gpu_popcount(uint32_t bits)
     return __popc(bits);
 }
 
+#define GPU_HAS_SWAP 1
+
+GPU_FUNCTION gpu_vector gpu_swap(gpu_vector own)
+{
+    return {__shfl_xor_sync(~0u, own.x, 1), __shfl_xor_sync(~0u, own.y, 1),
+            __shfl_xor_sync(~0u, own.z, 1), __shfl_xor_sync(~0u, own.w, 1)};
+}
+
 #define GPU_HAS_DOUBLE 1
 #define gpu_leading_zeros(bits) ((uint32_t)__clzll((long long)(bits)))
 #define gpu_multiply_high __umul64hi

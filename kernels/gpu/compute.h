@@ -76,7 +76,7 @@ GPU_KERNEL
     const uint32_t to = (uint32_t)options.destination_type;
     const gpu_view source = GPU_VIEW(GPU_SOURCE), second = GPU_VIEW(GPU_SECOND);
     const uint64_t first = gpu_run_start(GPU_BLOCK);
-    const uint32_t length = gpu_run_length(first, GPU_ELEMENT_COUNT());
+    const uint32_t length = gpu_own_length(GPU_BLOCK, GPU_ELEMENT_COUNT());
 
     uint64_t left[GPU_ITEMS], right[GPU_ITEMS];
     gpu_load_run(left, source, size, GPU_VALUE_SIZE, first, length);

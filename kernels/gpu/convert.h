@@ -63,7 +63,7 @@ GPU_KERNEL
     const gpu_numbers_options options = arguments.options.numbers;
     const uint32_t from = (uint32_t)options.source_type, to = (uint32_t)options.destination_type;
     const uint64_t first = gpu_run_start(GPU_BLOCK);
-    const uint32_t length = gpu_run_length(first, GPU_ELEMENT_COUNT());
+    const uint32_t length = gpu_own_length(GPU_BLOCK, GPU_ELEMENT_COUNT());
 
     uint64_t bits[GPU_ITEMS];
     gpu_load_run(bits, GPU_VIEW(GPU_SOURCE), GPU_SIZE_OF(from), GPU_VALUE_SIZE, first, length);

@@ -30,7 +30,7 @@ GPU_KERNEL
     if ((uint64_t)tile * GPU_TILE >= input.count && tile > 0)
         return;
     uint64_t first = gpu_run_start(tile);
-    uint32_t length = gpu_run_length(first, input.count);
+    uint32_t length = gpu_own_length(tile, input.count);
 
     gpu_value values[GPU_ITEMS];
     gpu_load_values(values, &input, first, length);

@@ -34,7 +34,7 @@ GPU_FUNCTION uint32_t gpu_mark(gpu_view source, uint64_t first, uint32_t length,
             marks |= 1u << i;
 #else
     GPU_NO_UNROLL
-    for (uint64_t i = first; i < first + length; i++)
+    for (uint64_t i = first; i < first + GPU_MIN(length, GPU_ITEMS); i++)
         if (GPU_MARK(GPU_ELEMENT(gpu_source, source, i - 1), GPU_ELEMENT(gpu_source, source, i), i))
             marks |= 1u << (i - first);
 #endif
@@ -48,7 +48,7 @@ GPU_FUNCTION uint32_t gpu_mark_structs(gpu_view source, uint32_t size, uint32_t 
 {
     uint32_t marks = first == 0;
     GPU_NO_UNROLL
-    for (uint32_t i = marks; i < length; i++) {
+    for (uint32_t i = marks; i < GPU_MIN(length, GPU_ITEMS); i++) {
         const gpu_view previous = gpu_words_of(source, first + i - 1, size);
         const gpu_view item = gpu_words_of(source, first + i, size);
         GPU_NO_UNROLL
@@ -86,7 +86,7 @@ GPU_KERNEL
     GPU_SHARED gpu_block_storage block;
 
     const uint64_t count = GPU_ELEMENT_COUNT(), first = gpu_run_start(GPU_BLOCK);
-    const uint32_t length = gpu_run_length(first, count);
+    const uint32_t length = gpu_own_length(GPU_BLOCK, count);
     uint32_t marks = 0, total;
     if (length) {
 #ifdef GPU_CALL

@@ -1,7 +1,7 @@
 /* Moves the elements that marks.h marked, or their indices, to the start of the destination, and
  * for a partition the others after them. GPU_STATE has the number of marks up to each tile's end.
- * A tile is put in order in block memory, so that it leaves in whole runs; a struct stands there as
- * its index. */
+ * A tile is put in order in block memory, so that it leaves in whole vectors; a struct stands there
+ * as its index. */
 #include "operator.h"
 #include "runs.h"
 
@@ -10,21 +10,44 @@
 /* A gap after each run puts neighbouring threads on different banks. */
 #define GPU_PLACE(index) ((index) + (index) / GPU_ITEMS)
 
+/* One of the four words of the vector that starts with element `index`. */
+GPU_FUNCTION uint32_t gpu_packed_word(GPU_LOCAL const uint64_t *packed, uint32_t index,
+                                      uint32_t word, uint32_t size)
+{
+    if (size == 8)
+        return (uint32_t)(packed[GPU_PLACE(index + word / 2)] >> word % 2 * 32);
+    if (size == 4)
+        return (uint32_t)packed[GPU_PLACE(index + word)];
+    const uint32_t length = size == 1 ? 4 : 2;
+    uint32_t bits = 0;
+    GPU_NO_UNROLL
+    for (uint32_t i = 0; i < length; i++)
+        bits |= (uint32_t)packed[GPU_PLACE(index + word * length + i)] << 8 * size * i;
+    return bits;
+}
+
 /* Writes `length` of `packed`, from `from` on, to a view that starts where they go. */
 GPU_FUNCTION void gpu_emit_numbers(GPU_LOCAL const uint64_t *packed, uint32_t from, uint32_t length,
                                    gpu_view destination, uint32_t size)
 {
-    const uint32_t unaligned = (uint32_t)(0 - (uint64_t)destination.start) % 16 / size;
+    const uint32_t shift = 4 - gpu_popcount(size - 1);
+    const uint32_t unaligned = (uint32_t)(0 - (uint64_t)destination.start) % 16 >> (4 - shift);
     const uint32_t head = destination.stride == 1 ? GPU_MIN(length, unaligned) : length;
+    const uint32_t vectors = (length - head) >> shift, moved = vectors << shift;
     GPU_NO_UNROLL
-    for (uint32_t i = GPU_THREAD; i < head; i += GPU_THREADS)
-        gpu_store_bits(destination, i, size, packed[GPU_PLACE(from + i)]);
-
-    const uint32_t first = head + GPU_THREAD * GPU_ITEMS, own = gpu_run_length(first, length);
-    uint64_t bits[GPU_ITEMS];
-    GPU_FOR_RUN (i)
-        bits[i] = i < own ? packed[GPU_PLACE(from + first + i)] : 0;
-    gpu_store_run(bits, destination, size, 8, first, own);
+    for (uint32_t i = GPU_THREAD; i < vectors; i += GPU_THREADS) {
+        const uint32_t index = from + head + (i << shift);
+        const gpu_vector vector = {
+            gpu_packed_word(packed, index, 0, size), gpu_packed_word(packed, index, 1, size),
+            gpu_packed_word(packed, index, 2, size), gpu_packed_word(packed, index, 3, size)};
+        ((GPU_GLOBAL gpu_vector *)(destination.start + head * size))[i] = vector;
+    }
+    /* The rest lie before and after the vectors. */
+    GPU_NO_UNROLL
+    for (uint32_t i = GPU_THREAD; i < length - moved; i += GPU_THREADS) {
+        const uint32_t j = i < head ? i : i + moved;
+        gpu_store_bits(destination, j, size, packed[GPU_PLACE(from + j)]);
+    }
 }
 
 GPU_FUNCTION void gpu_emit_structs(GPU_LOCAL const uint64_t *packed, uint32_t from, uint32_t length,
@@ -60,7 +83,7 @@ GPU_KERNEL
         return;
 
     const uint64_t first = gpu_run_start(GPU_BLOCK);
-    const uint32_t length = gpu_run_length(first, count);
+    const uint32_t length = gpu_own_length(GPU_BLOCK, count);
     const uint32_t marks = length ? GPU_ADDRESS(GPU_SPARE)[first / 8] : 0;
     const uint32_t word =
         options.indices ? size
@@ -68,7 +91,7 @@ GPU_KERNEL
     uint64_t bits[GPU_ITEMS];
     GPU_FOR_RUN (i)
         bits[i] = first + i;
-    if (!options.indices && word == size && (marks || options.partition))
+    if (!options.indices && word == size)
         gpu_load_run(bits, source, size, 8, first, length);
 
     uint32_t total, rank = gpu_block_rank(&block, gpu_popcount(marks), &total);

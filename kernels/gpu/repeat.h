@@ -27,7 +27,7 @@ GPU_KERNEL
         return;
     }
     const uint64_t first = gpu_run_start(GPU_BLOCK);
-    const uint32_t length = gpu_run_length(first, count);
+    const uint32_t length = gpu_own_length(GPU_BLOCK, count);
     gpu_steps steps = gpu_steps_at(options, first);
     uint64_t bits[GPU_ITEMS];
     GPU_FOR_RUN (i) {

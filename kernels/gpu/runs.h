@@ -20,41 +20,115 @@ GPU_FUNCTION uint32_t gpu_run_length(uint64_t first, uint64_t count)
     return first < count ? (uint32_t)GPU_MIN(count - first, (uint64_t)GPU_ITEMS) : 0;
 }
 
+/* As a length: the run is whole, and so is that of every thread of the block, which all move theirs
+ * at the same point of the kernel. */
+#define GPU_WHOLE (GPU_ITEMS + 1)
+
+/* The length of the calling thread's run in a tile. */
+GPU_FUNCTION uint32_t gpu_own_length(uint32_t tile, uint64_t count)
+{
+    return ((uint64_t)tile + 1) * GPU_TILE <= count ? GPU_WHOLE
+                                                    : gpu_run_length(gpu_run_start(tile), count);
+}
+
 GPU_FUNCTION gpu_view gpu_view_from(gpu_view view, uint64_t first, uint32_t size)
 {
     return gpu_make_view(view.start + first * view.stride * size, view.stride);
 }
 
+/* Threads whose runs are 32 bytes or more would each touch half a sector at a time. So where the
+ * back end allows, two neighbours move each sector of their runs together, and swap halves. */
+#define GPU_PAIRED(run, length) (GPU_HAS_SWAP && sizeof(run) % 32 == 0 && (length) == GPU_WHOLE)
+
+/* Word by word, since a choice between structs would put them in memory. */
+GPU_FUNCTION gpu_vector gpu_choose(bool first, gpu_vector a, gpu_vector b)
+{
+    const gpu_vector chosen = {first ? a.x : b.x, first ? a.y : b.y, first ? a.z : b.z,
+                               first ? a.w : b.w};
+    return chosen;
+}
+
+GPU_FUNCTION GPU_GLOBAL gpu_vector *gpu_pair_start(gpu_view run, uint32_t vectors)
+{
+    return (GPU_GLOBAL gpu_vector *)run.start - (GPU_THREAD % 2 ? vectors - 1 : 0);
+}
+
+/* The even thread's second vector changes places with the odd one's first. */
+GPU_FUNCTION void gpu_pair_swap(gpu_vector *two)
+{
+#if GPU_HAS_SWAP
+    const gpu_vector first = two[0], second = two[1];
+    const bool odd = GPU_THREAD % 2;
+    const gpu_vector taken = gpu_swap(gpu_choose(odd, first, second));
+    two[0] = gpu_choose(odd, taken, first);
+    two[1] = gpu_choose(odd, second, taken);
+#endif
+}
+
+GPU_FUNCTION void gpu_pair_load(gpu_vector *vectors, gpu_view run, uint32_t count)
+{
+    GPU_UNROLL
+    for (uint32_t i = 0; i < count; i++)
+        vectors[i] = gpu_pair_start(run, count)[i / 2 * 2 + i % 2 * count];
+    GPU_UNROLL
+    for (uint32_t i = 0; i < count; i += 2)
+        gpu_pair_swap(vectors + i);
+}
+
+GPU_FUNCTION void gpu_pair_store(gpu_vector *vectors, gpu_view run, uint32_t count)
+{
+    GPU_UNROLL
+    for (uint32_t i = 0; i < count; i += 2) {
+        gpu_pair_swap(vectors + i);
+        gpu_pair_start(run, count)[i] = vectors[i];
+        gpu_pair_start(run, count)[i + count] = vectors[i + 1];
+    }
+}
+
 /* Defines NAME_load and NAME_store, between `length` elements of a view and an array of `item`. */
 #define GPU_RUN_OF(name, type, item)                                                           \
     GPU_CHUNK(name, type, GPU_ITEMS);                                                          \
+    typedef union name##_vectors {                                                             \
+        name run;                                                                              \
+        gpu_vector vectors[(sizeof(name) + 15) / 16];                                          \
+    } name##_vectors;                                                                          \
     GPU_FUNCTION void name##_load(item *items, gpu_view view, uint64_t first, uint32_t length) \
     {                                                                                          \
         view = gpu_view_from(view, first, sizeof(type));                                       \
-        if (length == GPU_ITEMS && GPU_CHUNKED(name, view)) {                                  \
+        if (length < GPU_ITEMS || !GPU_CHUNKED(name, view)) {                                  \
+            GPU_FOR_RUN (i)                                                                    \
+                if (i < length)                                                                \
+                    items[i] = GPU_ELEMENT(type, view, i);                                     \
+        } else if (GPU_PAIRED(name, length)) {                                                 \
+            name##_vectors both;                                                               \
+            gpu_pair_load(both.vectors, view, sizeof(name) / 16);                              \
+            GPU_FOR_RUN (i)                                                                    \
+                items[i] = both.run.at[i];                                                     \
+        } else {                                                                               \
             const name run = *(GPU_GLOBAL name *)view.start;                                   \
             GPU_FOR_RUN (i)                                                                    \
                 items[i] = run.at[i];                                                          \
-            return;                                                                            \
         }                                                                                      \
-        GPU_FOR_RUN (i)                                                                        \
-            if (i < length)                                                                    \
-                items[i] = GPU_ELEMENT(type, view, i);                                         \
     }                                                                                          \
     GPU_FUNCTION void name##_store(const item *items, gpu_view view, uint64_t first,           \
                                    uint32_t length)                                            \
     {                                                                                          \
         view = gpu_view_from(view, first, sizeof(type));                                       \
-        name run;                                                                              \
-        GPU_FOR_RUN (i)                                                                        \
-            run.at[i] = items[i];                                                              \
-        if (length == GPU_ITEMS && GPU_CHUNKED(name, view)) {                                  \
+        if (length < GPU_ITEMS || !GPU_CHUNKED(name, view)) {                                  \
+            GPU_FOR_RUN (i)                                                                    \
+                if (i < length)                                                                \
+                    GPU_ELEMENT(type, view, i) = items[i];                                     \
+        } else if (GPU_PAIRED(name, length)) {                                                 \
+            name##_vectors both;                                                               \
+            GPU_FOR_RUN (i)                                                                    \
+                both.run.at[i] = items[i];                                                     \
+            gpu_pair_store(both.vectors, view, sizeof(name) / 16);                             \
+        } else {                                                                               \
+            name run;                                                                          \
+            GPU_FOR_RUN (i)                                                                    \
+                run.at[i] = items[i];                                                          \
             *(GPU_GLOBAL name *)view.start = run;                                              \
-            return;                                                                            \
         }                                                                                      \
-        GPU_FOR_RUN (i)                                                                        \
-            if (i < length)                                                                    \
-                GPU_ELEMENT(type, view, i) = run.at[i];                                        \
     }
 
 GPU_RUN_OF(gpu_run_8, uint8_t, uint64_t)

@@ -32,6 +32,7 @@
 /* Global memory too, as in CUDA: in place, a thread overwrites what others of its block read. */
 #define GPU_BARRIER() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 #define GPU_LOOK_BACK 0
+#define GPU_HAS_SWAP 0
 
 /* A struct cannot carry a buffer, so each operand's is an argument of its own, NULL if absent. */
 #define GPU_MEMORY(number) __global uchar *gpu_memory_##number

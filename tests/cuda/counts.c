@@ -5,6 +5,7 @@
 enum { COUNT = 1 << 17 };
 
 GPUC_MAP(axpy, float, (in(float, x), in(float, y), parameter(float, a)), { return a * x + y; });
+GPUC_MAP(times, float, (in(float, x), in(float, y)), { return x * y; });
 GPUC_MAP(is_odd, bool, (in(uint32_t, x)), { return x & 1; });
 
 static gpuc_device *device;
@@ -84,6 +85,21 @@ static void hold_widening(gpuc_type wide, gpuc_type narrow)
          read + GPUC_TYPE_SIZE(wide) * COUNT, 0);
 }
 
+/* The kernels that take their types at run time. */
+static void hold_runs(gpuc_type type)
+{
+    const gpuc_view to = view(0, type), from = view(1, type),
+                    one = gpuc_view_slice(view(0, GPUC_U64), 0, 1);
+    const uint64_t bytes = GPUC_TYPE_SIZE(type) * COUNT;
+    prepare(type);
+    hold(gpuc_cmd_random(to, 1, NULL), 1, bytes, 0);
+    hold(gpuc_cmd_convert(view(0, GPUC_I32), from, NULL), 1, bytes + 4 * COUNT, 0);
+    hold(gpuc_cmd_compute(to, from, GPUC_PRODUCT, &(gpuc_compute_options){.second = from}), 1,
+         3 * bytes, 0);
+    hold(gpuc_cmd_reduce(one, from, &(gpuc_reduce_options){.op = GPUC_ARGMAX}), 2, bytes, 0);
+    hold(gpuc_cmd_scan(to, from, &(gpuc_scan_options){.op = GPUC_PRODUCT}), 1, 2 * bytes, 0);
+}
+
 int main(void)
 {
     static const gpuc_type types[] = {GPUC_U8,  GPUC_U16, GPUC_I32, GPUC_U32,
@@ -95,6 +111,9 @@ int main(void)
 
     for (size_t i = 0; i < LENGTH(types); i++)
         hold_type(types[i]);
+    hold_runs(GPUC_F16);
+    hold_runs(GPUC_F32);
+    hold_runs(GPUC_U64);
     hold_widening(GPUC_U32, GPUC_U8);
     hold_widening(GPUC_U64, GPUC_U8);
     hold_widening(GPUC_U64, GPUC_U32);
@@ -107,6 +126,9 @@ int main(void)
     hold(gpuc_cmd_select(view(0, GPUC_U32), count, view(1, GPUC_U32),
                          &(gpuc_select_options){.predicate = &is_odd}),
          1, 4 * COUNT, 4);
+    const gpuc_reduce_options dot = {.map = &times, .second = view(2, GPUC_F32)};
+    hold(gpuc_cmd_reduce(gpuc_view_slice(view(0, GPUC_F32), 0, 1), view(1, GPUC_F32), &dot), 2,
+         8 * COUNT, 0);
     hold(gpuc_cmd_fill(view(0, GPUC_BYTES(3)), gpuc_bytes("abc", 3)), 1, 3 * COUNT, 0);
     /* With its count on the host, a dense copy is the driver's. */
     run(device, gpuc_cmd_fill(count, gpuc_int(COUNT)));

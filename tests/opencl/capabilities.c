@@ -35,7 +35,34 @@ static const job jobs[] = {
     {"sqrtf", GPUC_F32, GPUC_F32, &root, GPUC_CMD_TRANSFORM, DENORMALS | DIVISION},
     {"an integer quotient", GPUC_U32, GPUC_U32, &thirds, GPUC_CMD_TRANSFORM, 0},
     {"a double literal", GPUC_U32, GPUC_U32, &tenth, GPUC_CMD_TRANSFORM, FP64},
-    {"sqrt in a helper", GPUC_U32, GPUC_U32, &hidden_double, GPUC_CMD_TRANSFORM, FP64}};
+    {"sqrt in a helper", GPUC_U32, GPUC_U32, &hidden_double, GPUC_CMD_TRANSFORM, FP64},
+    {"a double in a scan's map", GPUC_U32, GPUC_U32, &tenth, GPUC_CMD_SCAN, FP64},
+    {"convert of u32 into f64", GPUC_F64, GPUC_U32, NULL, GPUC_CMD_CONVERT, FP64},
+    {"convert of bf16 into u32", GPUC_U32, GPUC_BF16, NULL, GPUC_CMD_CONVERT, DENORMALS},
+    {"compute of a quotient of f16", GPUC_F16, GPUC_F16, NULL, GPUC_CMD_COMPUTE,
+     DENORMALS | DIVISION},
+    {"compute of a quotient of u32", GPUC_U32, GPUC_U32, NULL, GPUC_CMD_COMPUTE, 0},
+    {"random f32", GPUC_F32, GPUC_F32, NULL, GPUC_CMD_RANDOM, 0},
+    {"random f64", GPUC_F64, GPUC_F64, NULL, GPUC_CMD_RANDOM, FP64}};
+
+static gpuc_command command_of(const job *work, gpuc_view destination, gpuc_view source)
+{
+    switch (work->kind) {
+    case GPUC_CMD_TRANSFORM:
+        return gpuc_cmd_transform(destination, source, work->function, NULL);
+    case GPUC_CMD_SCAN:
+        return gpuc_cmd_scan(destination, source, &(gpuc_scan_options){.map = work->function});
+    case GPUC_CMD_CONVERT:
+        return gpuc_cmd_convert(destination, source, NULL);
+    case GPUC_CMD_COMPUTE:
+        return gpuc_cmd_compute(destination, source, GPUC_QUOTIENT,
+                                &(gpuc_compute_options){.value = gpuc_int(3)});
+    case GPUC_CMD_RANDOM:
+        return gpuc_cmd_random(destination, 1, NULL);
+    default:
+        return gpuc_cmd_copy(destination, source, NULL);
+    }
+}
 
 /* Runs the job on small positive floats, denormals among them. */
 static gpuc_command_info run_job(gpuc_device *device, const job *work, uint64_t result[COUNT])
@@ -45,10 +72,7 @@ static gpuc_command_info run_job(gpuc_device *device, const job *work, uint64_t 
         words[i] = (i + 1) * (i + 1) * (i + 1) * 131;
     const gpuc_view source = upload(device, work->source, COUNT, words);
     const gpuc_view destination = upload(device, work->result, COUNT, NULL);
-    const gpuc_command command =
-        work->function ? gpuc_cmd_transform(destination, source, work->function, NULL)
-        : work->kind == GPUC_CMD_SCAN ? gpuc_cmd_scan(destination, source, NULL)
-                                      : gpuc_cmd_copy(destination, source, NULL);
+    const gpuc_command command = command_of(work, destination, source);
     gpuc_command_info info;
     NEED(gpuc_command_check(device, command, &info));
     NEED(gpuc_submit(gpuc_device_stream(device), command));
