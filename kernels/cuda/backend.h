@@ -11,6 +11,7 @@ typedef long int64_t;
 typedef unsigned long uint64_t;
 
 #define GPU_FUNCTION static __device__ __forceinline__
+#define GPU_LARGE_FUNCTION GPU_FUNCTION
 /* Unless it is told that one resident block will do, ptxas may spill to fit in another. */
 #define GPU_KERNEL                                               \
     extern "C" __global__ void __launch_bounds__(GPU_THREADS, 1) \

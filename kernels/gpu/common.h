@@ -15,6 +15,7 @@
  * backend.h comes before all else:
  *     int8_t ... uint64_t, bool
  *     GPU_FUNCTION                   starts the definition of a device function
+ *     GPU_LARGE_FUNCTION             likewise, of one that the back end need not inline
  *     GPU_KERNEL                     the head of the kernel GPU_NAME, of GPU_THREADS threads, which
  *                                    has the gpu_arguments `arguments`
  *     GPU_ADDRESS(operand)           in a kernel, an operand's first byte; `operand` is a constant

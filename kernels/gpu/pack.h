@@ -79,7 +79,7 @@ GPU_KERNEL
         if (options.closing)
             gpu_store_bits(destination, marked, size, count);
     }
-    if (start >= count)
+    if (GPU_LOOK_BACK && start >= count) /* see fold.h */
         return;
 
     const uint64_t first = gpu_run_start(GPU_BLOCK);
@@ -105,7 +105,8 @@ GPU_KERNEL
     GPU_BARRIER();
 
     const uint64_t before = ends[GPU_BLOCK] - total;
-    const uint32_t others = (uint32_t)GPU_MIN(count - start, (uint64_t)GPU_TILE) - total;
+    const uint32_t others =
+        (uint32_t)GPU_MIN(count - GPU_MIN(start, count), (uint64_t)GPU_TILE) - total;
     GPU_NO_UNROLL
     for (uint32_t side = 0; side <= options.partition; side++) {
         const gpu_view to =

@@ -80,7 +80,12 @@ GPU_FUNCTION gpu_tagged gpu_tagged_identity(void)
     return value;
 }
 
-GPU_FUNCTION gpu_tagged gpu_tagged_combine(gpu_tagged left, gpu_tagged right)
+#if GPU_IS_STRUCT(GPU_VALUE_TYPE)
+GPU_LARGE_FUNCTION
+#else
+GPU_FUNCTION
+#endif
+gpu_tagged gpu_tagged_combine(gpu_tagged left, gpu_tagged right)
 {
     const gpu_element a = gpu_own_get(&left), b = gpu_own_get(&right);
 #ifdef GPU_OP_USER

@@ -20,6 +20,8 @@
 #define uint64_t ulong
 
 #define GPU_FUNCTION static inline __attribute__((always_inline))
+/* Dozens of inlined copies of an operator on structs crash LLVM 15's vectoriser. */
+#define GPU_LARGE_FUNCTION static __attribute__((noinline))
 #define GPU_GLOBAL __global
 #define GPU_LOCAL __local
 #define GPU_SHARED __local
