@@ -2223,11 +2223,12 @@ GPUC__SHARED void gpuc__spin(uint32_t *turns)
 #endif
 }
 
-/* ---- Select and unique ----
+/* ---- What reduces and scans are made of ----
  *
- * A tile packs what it keeps into the thread's workspace, posts how many that is, and copies them
- * out behind those of the earlier tiles. Those have then all been read, so it is safe in place. */
-/* ---- The CPU's kernels ---- */
+ * Any operator that can combine two arrays element by element can be reduced and scanned, a level
+ * of pairs at a time. Built-in ones have quicker loops for most of that work. */
+
+/* ---- What compaction shares with the kernels that combine ---- */
 
 /* ---- What the CPU's kernels are made of ----
  *
@@ -2325,28 +2326,59 @@ static inline uint16_t gpuc__round_to_half(double value, gpuc_type type)
     return (uint16_t)(gpuc__min(half, gpuc__infinity_bits(type)) | bits >> 63 << 15);
 }
 
-/* How two numbers combine. A max or an unsigned min is a signed min of flipped bits. */
+/* How two numbers combine. A max or an unsigned min is a signed min of flipped bits, and an or is
+ * an and of them. */
 typedef enum gpuc__method {
     GPUC__ADD,
     GPUC__ADD_FLOAT,
     GPUC__LEAST,
     GPUC__LEAST_FLOAT,
+    GPUC__MULTIPLY,
+    GPUC__MULTIPLY_FLOAT,
+    GPUC__BOTH,
+    GPUC__EITHER,
     GPUC__METHODS
 } gpuc__method;
 
-/* The loops of one method on one element size. A block is as many vectors as a vector has lanes.
- * Floats combine in the fixed order, and NaNs come out canonical. */
+typedef struct gpuc__rule {
+    uint64_t flip, identity;
+} gpuc__rule;
+
+/* The loops of one method on one element size. They work on whole vectors, so `bytes` is rounded
+ * up, and their NaNs are canonical. All but the first are NULL where order matters. */
 typedef struct gpuc__sweeps {
-    /* The total of each vector of the blocks. */
-    void (*totals)(char *out, const char *in, size_t blocks, uint64_t flip);
-    /* The scan of the blocks, inclusive and exclusive, given the prefix before each vector and
-     * after the last. `out` may be `in`. As much is prefetched from `ahead` as is read. */
-    void (*scan[2])(char *out, const char *in, const char *prefixes, size_t blocks, uint64_t flip,
-                    const char *ahead);
-    /* One vector that has the same total as the blocks, if order does not matter. */
-    void (*fold)(char *out, const char *in, size_t blocks, uint64_t flip);
-    uint64_t (*combine)(uint64_t left, uint64_t right, uint64_t flip);
+    /* Combines element by element. Where a bit of `alone`, if any, is set, it takes the right. */
+    void (*apply)(char *out, const char *left, const char *right, size_t bytes,
+                  const uint64_t *alone, gpuc__rule rule);
+    uint64_t (*fold)(const char *in, size_t bytes, gpuc__rule rule);
+    /* A scan that goes on from `carry`, and returns the next. `out` may be `in`. As much is
+     * prefetched from `ahead` as is read. */
+    uint64_t (*running)(char *out, const char *in, size_t bytes, uint64_t carry, bool exclusive,
+                        const char *ahead, gpuc__rule rule);
 } gpuc__sweeps;
+
+enum { GPUC__SHORT_SEGMENT = 256 };
+
+/* The other loops that combine, for one element size. A block is as many vectors as a vector has
+ * lanes. Floats are added in the fixed order. */
+typedef struct gpuc__sized_loops {
+    /* Parts the even elements from the odd ones, and joins them again. `bytes` is of each half, and
+     * is rounded up to whole vectors. */
+    void (*unzip)(char *even, char *odd, const char *in, size_t bytes);
+    void (*zip)(char *out, const char *even, const char *odd, size_t bytes);
+    /* An inclusive sum of integers, like `running`, that starts again at each bit of `heads`. */
+    void (*restarting)(char *out, const char *in, size_t bytes, uint64_t carry,
+                       const uint64_t *heads);
+    /* The float sum of each vector of the blocks. */
+    void (*totals)(char *out, const char *in, size_t blocks);
+    /* The float scan of the blocks, inclusive and exclusive, given the prefix before each vector
+     * and after the last. `out` and `ahead` are as in `running`. */
+    void (*scan[2])(char *out, const char *in, const char *prefixes, size_t blocks,
+                    const char *ahead);
+    /* The float sums of short segments, of which `in` is the first. It reads up to 16 elements past
+     * the last. */
+    void (*segments)(char *out, const char *in, const uint64_t *offsets, size_t count);
+} gpuc__sized_loops;
 
 typedef struct gpuc__loops {
     size_t vector_bytes;
@@ -2359,20 +2391,27 @@ typedef struct gpuc__loops {
                    size_t count);
     /* The task's start + step * k, for `count` keys k from `first`. */
     void (*ramp)(char *out, const gpuc_task *task, uint64_t first, size_t count);
-    void (*widen)(char *out, size_t size, const char *in, gpuc_type type, size_t count);
 
     gpuc__sweeps sweeps[GPUC__METHODS][2]; /* by method, then for 4 and 8 bytes */
+    gpuc__sized_loops sized[2];
     uint64_t (*sum_bytes)(const char *in, size_t count);
 
     /* A bit for each of `words` * 64 elements: set when it is != its counterpart in `others`, which
      * moves on by `others_step` bytes a word. */
     void (*differ)(uint64_t *bits, const char *in, const char *others, size_t others_step,
                    gpuc_type type, size_t words);
+    size_t (*count_bits)(const uint64_t *bits, size_t words);
     /* Packs the elements whose bits are set; with no `in`, their indices, counted from `first`.
      * Returns the end, and may write a vector beyond it. */
     char *(*keep)(char *out, const char *in, uint64_t first, const uint64_t *bits, size_t size,
                   size_t count);
 } gpuc__loops;
+
+/* An address to prefetch, which may lie past the end of anything. */
+static inline const char *gpuc__bytes_on(const char *place, size_t bytes)
+{
+    return (const char *)((uintptr_t)place + bytes);
+}
 
 /* The loops of GPUC_PORTABLE, GPUC_AVX2 or GPUC_AVX512; NULL if this processor cannot run them. */
 GPUC__SHARED const gpuc__loops *gpuc__loops_for(int width);
@@ -2610,6 +2649,80 @@ GPUC__SHARED void gpuc__fault(const gpuc__run *run);
 /* Calls the task's function on `count` elements from `first`; the span has its data already. */
 GPUC__SHARED void gpuc__call(const gpuc__run *run, gpuc_span *span, uint64_t first, size_t count);
 
+enum { GPUC__TILE_STRIPS = GPUC__TILE_BYTES / GPUC__STRIP_BYTES };
+
+/* These two are for elements of 4 or 8 bytes. */
+static inline uint64_t gpuc__get(const char *element, size_t size)
+{
+    uint32_t narrow;
+    uint64_t wide;
+    if (size == 4)
+        return memcpy(&narrow, element, 4), narrow;
+    return memcpy(&wide, element, 8), wide;
+}
+
+static inline void gpuc__set(char *element, size_t size, uint64_t bits)
+{
+    if (size == 4)
+        memcpy(element, &bits, 4);
+    else
+        memcpy(element, &bits, 8);
+}
+
+/* Whether the vector loops take elements of this size. */
+static inline bool gpuc__fills_lanes(size_t size)
+{
+    return size <= 8 && !(size & (size - 1));
+}
+
+/* The greatest power of two of such elements that fits a tile. */
+static inline size_t gpuc__binary_tile(size_t size)
+{
+    return (size_t)GPUC__TILE_BYTES >> (63 - __builtin_clzll(2 * size - 1));
+}
+
+/* The type of a map's first or second input. */
+GPUC__SHARED gpuc_type gpuc__taken_type(const gpuc_function *map, int input);
+/* Calls a map on `count` elements, the first of which has the index `first`. */
+GPUC__SHARED void gpuc__call_map(const gpuc__run *run, const gpuc_function *map, char *out,
+                                 const char *a, const char *b, uint64_t first, size_t count);
+
+/* Sets a bit for each key that starts a run, by `equal` unless that is NULL, and clears the rest of
+ * the last word. With `opens` the first does, and the key before it is not read. It uses the
+ * workspace's first two strips. */
+GPUC__SHARED void gpuc__mark_runs(const gpuc__run *run, gpuc__workspace *workspace, uint64_t *bits,
+                                  const gpuc_operand *keys, const gpuc_function *equal,
+                                  uint64_t first, size_t count, bool opens);
+
+/* The same for up to a strip of the elements that the task selects. */
+GPUC__SHARED void gpuc__mark_selected(const gpuc__run *run, gpuc__workspace *workspace,
+                                      uint64_t *bits, uint64_t first, size_t count);
+GPUC__SHARED void gpuc__invert_marks(uint64_t *bits, size_t count);
+
+/* The first half of a reduce by key: writes its keys and its count, and to `starts` where each run
+ * starts. Returns the count. It needs gpuc__run_notice_bytes of the scratch. */
+GPUC__SHARED uint64_t gpuc__find_runs(const gpuc__run *run, const gpuc_operand *starts);
+GPUC__SHARED uint64_t gpuc__run_notice_bytes(const gpuc_task *task);
+
+/* A dense operand in the scratch. */
+static inline gpuc_operand gpuc__in_scratch(const gpuc__run *run, uint64_t offset, gpuc_type type)
+{
+    const gpuc_operand operand = {{run->scratch, offset}, run->count, 1, type, 1, {0}};
+    return operand;
+}
+
+static inline bool gpuc__same_start(const gpuc_operand *a, const gpuc_operand *b)
+{
+    return a->start.memory && b->start.memory && gpuc__element(a, 0) == gpuc__element(b, 0);
+}
+
+/* Copies `count` elements of one size, on all threads, to the destination from its element `first`.
+ */
+GPUC__SHARED void gpuc__copy_back(const gpuc__run *run, uint64_t first, const gpuc_operand *from,
+                                  uint64_t count);
+
+/* ---- The CPU's kernels ---- */
+
 typedef struct gpuc__kernel {
     void (*run)(gpuc__run *run);
     uint64_t (*scratch_bytes)(const gpuc__cpu *cpu, const gpuc_task *task); /* or NULL */
@@ -2655,103 +2768,1946 @@ GPUC__KERNELS(GPUC__DECLARE_KERNEL)
         return kernel;                                    \
     }
 
-/* Sets a bit for each of `count` elements that differs from the one before it, or else from 0. */
-static void gpuc__mark_different(const gpuc__run *run, uint64_t *bits, const char *in,
-                                 gpuc_type type, size_t count, bool from_previous)
+enum {
+    GPUC__SEGMENT_BATCH = 512,
+    GPUC__SLACK = 2048 /* for loops that round up to whole vectors, and for padding */
+};
+
+/* How these kernels divide a workspace's `work`. Float sums keep their levels at its start, and
+ * those of a whole tile may fill it. */
+typedef struct gpuc__combiner_desk {
+    char levels[3][GPUC__STRIP_BYTES + GPUC__SLACK];
+    char spread[4 * GPUC__STRIP_BYTES + GPUC__SLACK];
+    char results[2 * GPUC__STRIP_BYTES + GPUC__SLACK];
+    char initials[GPUC__STRIP_BYTES + GPUC__SLACK];
+    char totals[GPUC__TILE_STRIPS * GPUC_MAX_ELEMENT + GPUC__SLACK];
+    uint64_t heads[GPUC__TILE_BYTES / 64 + 8];
+    uint64_t flags[3][GPUC__STRIP_BYTES / 64 + 16];
+    uint64_t offsets[GPUC__SEGMENT_BATCH + 8];
+} gpuc__combiner_desk;
+
+/* What some elements combine into. It `restarts` if one of them starts a segment. */
+typedef struct __attribute__((aligned(64))) gpuc__total {
+    char bytes[GPUC_MAX_ELEMENT];
+    bool restarts;
+    bool posted; /* when it is a tile's notice */
+} gpuc__total;
+
+/* The total of an arg operator: the least wins, by rank and then by index. */
+typedef struct gpuc__extremum {
+    int64_t rank;
+    uint64_t index;
+} gpuc__extremum;
+
+/* A task's operator, in the hands of one thread. */
+typedef struct gpuc__combiner {
+    const gpuc__run *run;
+    gpuc__workspace *workspace;
+    gpuc__combiner_desk *desk;
+    const gpuc_function *function;  /* or else there are `sweeps` */
+    const gpuc__sweeps *sweeps;     /* for an arg operator, those of its min or max */
+    const gpuc__sized_loops *sized; /* NULL unless the size is 4 or 8 */
+    gpuc__method method;            /* GPUC__METHODS for a function */
+    gpuc__rule rule;
+    gpuc_type type, result_type; /* as computed; they differ only for an arg operator */
+    size_t size, total_size;
+    size_t strip; /* in elements: a power of two, and at least 64 */
+    bool positions, ordered, has_initial;
+    bool direct;       /* the source is dense, unmapped and of `type` */
+    gpuc__total empty; /* the result of no elements, which is the initial value if there is one */
+} gpuc__combiner;
+
+/* ---- combiner.c ---- */
+
+/* How many elements make a tile of the task, and what a total takes. */
+GPUC__SHARED size_t gpuc__combined_tile(const gpuc_task *task);
+GPUC__SHARED size_t gpuc__total_size(const gpuc_task *task);
+GPUC__SHARED void gpuc__combiner_start(gpuc__combiner *combiner, const gpuc__run *run,
+                                       gpuc__workspace *workspace);
+
+/* Up to a tile of the elements to combine, mapped, converted and dense: where they are if the
+ * combiner is direct, else in the workspace's `input`. */
+GPUC__SHARED const char *gpuc__operands(const gpuc__combiner *combiner, uint64_t first,
+                                        size_t count);
+/* Writes up to a strip of results. It may prefetch as much from `ahead`, unless that is NULL. */
+GPUC__SHARED void gpuc__put_results(const gpuc__combiner *combiner, const gpuc_operand *destination,
+                                    uint64_t first, const char *results, size_t count,
+                                    const char *ahead);
+
+/* Combines element by element, and may read and write a vector too many. Where a bit of `alone`,
+ * if any, is set, the result is the right operand, or else the left; `out` may then be neither. */
+GPUC__SHARED void gpuc__combine(const gpuc__combiner *combiner, char *out, const char *left,
+                                const char *right, size_t count, const uint64_t *alone,
+                                bool keeps_right);
+/* `out` may be either operand. */
+GPUC__SHARED void gpuc__join(const gpuc__combiner *combiner, gpuc__total *out,
+                             const gpuc__total *left, const gpuc__total *right);
+/* For each bit that is set, copies the element of `in`, which are `step` bytes apart. */
+GPUC__SHARED void gpuc__overwrite(char *out, const char *in, size_t step, size_t size,
+                                  const uint64_t *bits, size_t count);
+/* Fills the desk's `initials` with up to a strip of the initial value. */
+GPUC__SHARED void gpuc__repeat_initial(const gpuc__combiner *combiner, size_t count);
+
+/* The sweeps' `fold` and `running`, for any count. */
+GPUC__SHARED uint64_t gpuc__fold(const gpuc__combiner *combiner, const char *in, size_t count);
+GPUC__SHARED uint64_t gpuc__running(const gpuc__combiner *combiner, char *out, const char *in,
+                                    size_t count, uint64_t carry, bool exclusive,
+                                    const char *ahead);
+
+/* ---- pairwise.c: any operator but the arg ones, on up to a strip ---- */
+
+GPUC__SHARED void gpuc__pairwise_total(const gpuc__combiner *combiner, char *out, const char *in,
+                                       size_t count);
+/* Gives the `total`, if `count` is a power of two. With a `prefix`, leaves in the desk's `results`
+ * the prefix before each element and after the last. `heads` may be NULL. */
+GPUC__SHARED void gpuc__pairwise_scan(const gpuc__combiner *combiner, const char *in, size_t count,
+                                      const uint64_t *heads, const char *prefix,
+                                      gpuc__total *total);
+/* Reduces segments into the desk's `results`: up to a quarter strip of them, which start at `in`
+ * and span up to two strips. It reads 7 elements more, and up to 64 bytes beyond those. */
+GPUC__SHARED void gpuc__pairwise_segments(const gpuc__combiner *combiner, const char *in,
+                                          const uint64_t *offsets, size_t count);
+
+/* ---- float_sums.c: on up to a tile ---- */
+
+/* Level 0 is the whole blocks of the input, followed by `tail`. The others are padded to whole
+ * blocks, and have room for one element before their first. */
+typedef struct gpuc__levels {
+    const char *input;
+    char *tail, *totals[16];
+    size_t blocks[16]; /* that feed each of `totals` */
+    int count;
+} gpuc__levels;
+
+/* Returns the total. */
+GPUC__SHARED uint64_t gpuc__sweep_up(const gpuc__combiner *combiner, const char *in, size_t count,
+                                     gpuc__levels *levels);
+/* Turns each level of totals into prefixes. `after`, unless NULL, is the prefix that ends all
+ * `count` elements, which is made of larger blocks than they are. */
+GPUC__SHARED void gpuc__sweep_down(const gpuc__combiner *combiner, const gpuc__levels *levels,
+                                   size_t count, const char *prefix, const char *after);
+/* Then writes the scan of `count` elements from `at`, which is a multiple of 1 KiB of them. */
+GPUC__SHARED void gpuc__sweep_out(const gpuc__combiner *combiner, const gpuc__levels *levels,
+                                  char *out, size_t at, size_t count, const char *ahead);
+
+/* ---- positions.c: the arg operators, on elements of which `in` has the index `first` ---- */
+
+GPUC__SHARED gpuc__extremum gpuc__better(gpuc__extremum left, gpuc__extremum right);
+GPUC__SHARED gpuc__extremum gpuc__best_position(const gpuc__combiner *combiner, gpuc__extremum best,
+                                                const char *in, uint64_t first, size_t count);
+/* Like gpuc__pairwise_scan, with indices for results; moves `prefix` on past the strip. */
+GPUC__SHARED void gpuc__scan_positions(const gpuc__combiner *combiner, const char *in,
+                                       uint64_t first, size_t count, const uint64_t *heads,
+                                       gpuc__total *prefix);
+
+/* ---- reduce.c ---- */
+
+/* The total of 1 to a tile of elements from `first`, which are at `in` unless that is NULL. */
+GPUC__SHARED void gpuc__total_of(const gpuc__combiner *combiner, char *out, const char *in,
+                                 uint64_t first, size_t count);
+/* Joins the totals of consecutive blocks of one power of two, and spoils them. */
+GPUC__SHARED void gpuc__join_totals(const gpuc__combiner *combiner, char *out, char *totals,
+                                    uint64_t count);
+/* Puts the initial value, if any, to the left of a total, and writes it as one result. */
+GPUC__SHARED void gpuc__put_total(const gpuc__combiner *combiner, const gpuc_operand *destination,
+                                  uint64_t index, gpuc__total *total);
+
+/* ---- offsets.c ---- */
+
+/* Of the first `count` offsets, the first for which offset + `weight` * index reaches `target`.
+ * Even when they are out of order, a higher target never gives a lower index. */
+GPUC__SHARED uint64_t gpuc__search_offsets(const gpuc__run *run, const gpuc_operand *offsets,
+                                           uint64_t count, uint64_t weight, uint64_t target);
+/* Up to a batch of offsets and one more; a negative one is out of any range. */
+GPUC__SHARED const uint64_t *gpuc__fetch_offsets(const gpuc__combiner *combiner,
+                                                 const gpuc_operand *offsets, uint64_t first,
+                                                 size_t count);
+/* Sets the desk's `heads` where the task's offsets fall in a tile, and reports their faults. */
+GPUC__SHARED void gpuc__mark_offsets(const gpuc__combiner *combiner, uint64_t first, size_t count);
+
+typedef char gpuc__desk_fits[sizeof(gpuc__combiner_desk) <= GPUC__TILE_BYTES ? 1 : -1];
+
+static bool gpuc__finds_positions(const gpuc_task *task)
 {
-    static const uint64_t zeros[64] = {0};
-    const size_t size = GPUC_TYPE_SIZE(type), words = count / 64, rest = count % 64;
-    const size_t back = from_previous ? size : 0;
-    run->loops->differ(bits, in, back ? in - back : (const char *)zeros, 64 * back, type, words);
-    if (rest) {
-        uint64_t padded[65] = {0};
-        char *tail = (char *)(padded + 1);
-        memcpy(tail - back, in + words * 64 * size - back, back + rest * size);
-        run->loops->differ(bits + words, tail, back ? tail - back : (const char *)zeros, 0, type,
-                           1);
-        bits[words] &= (UINT64_C(1) << rest) - 1;
-    }
+    return task->op == GPUC_ARGMIN || task->op == GPUC_ARGMAX;
 }
 
-static char *gpuc__pack_strip(const gpuc__run *run, gpuc__workspace *workspace, char *out,
-                              uint64_t first, size_t count)
+static gpuc_type gpuc__combined_type(const gpuc_task *task)
+{
+    if (task->function)
+        return task->function->result;
+    return gpuc__computed_as(!gpuc__finds_positions(task) ? task->operands[GPUC_DESTINATION].type
+                             : task->map                  ? task->map->result
+                                                          : task->operands[GPUC_SOURCE].type);
+}
+
+GPUC__SHARED size_t gpuc__combined_tile(const gpuc_task *task)
+{
+    return gpuc__binary_tile(GPUC_TYPE_SIZE(gpuc__combined_type(task)));
+}
+
+GPUC__SHARED size_t gpuc__total_size(const gpuc_task *task)
+{
+    return gpuc__finds_positions(task) ? sizeof(gpuc__extremum)
+                                       : GPUC_TYPE_SIZE(gpuc__combined_type(task));
+}
+
+static void gpuc__choose_method(gpuc__combiner *combiner, gpuc_operator op)
+{
+    const gpuc_type type = combiner->type;
+    const bool real = gpuc__is_float(type), extreme = op == GPUC_MIN || op == GPUC_MAX;
+    combiner->method = (gpuc__method)(op == GPUC_SUM       ? GPUC__ADD + real
+                                      : extreme            ? GPUC__LEAST + real
+                                      : op == GPUC_PRODUCT ? GPUC__MULTIPLY + real
+                                      : op == GPUC_XOR     ? GPUC__EITHER
+                                                           : GPUC__BOTH);
+    combiner->sweeps = &combiner->run->loops->sweeps[combiner->method][combiner->size == 8];
+    combiner->ordered = !combiner->sweeps->fold;
+    combiner->rule.flip =
+        (op == GPUC_MAX || op == GPUC_OR ? UINT64_MAX : 0) ^
+        (extreme && GPUC_TYPE_FAMILY(type) == GPUC_UNSIGNED ? gpuc__sign_bit(type) : 0);
+    combiner->rule.identity =
+        real && op == GPUC_SUM ? gpuc__sign_bit(type) : gpuc__empty_result(op, type);
+}
+
+GPUC__SHARED void gpuc__combiner_start(gpuc__combiner *combiner, const gpuc__run *run,
+                                       gpuc__workspace *workspace)
 {
     const gpuc_task *task = run->task;
-    const gpuc_operand *source = run->source, *flags = &task->operands[GPUC_SECOND];
-    const bool unique = task->kind == GPUC_CMD_UNIQUE, indices = task->uses & GPUC_USES_INDICES;
-    uint64_t *bits = (uint64_t *)(void *)workspace->strips[2];
-    const char *values = NULL;
-    if (!indices || task->function)
-        values = gpuc__fetch(run, source, first - unique, count + unique, source->type,
-                             workspace->strips[0]) +
-                 unique * GPUC_TYPE_SIZE(source->type);
-    if (unique) {
-        gpuc__mark_different(run, bits, values, source->type, count, true);
-    } else if (task->function) {
-        gpuc_span span = {.data = {workspace->strips[1], (void *)(uintptr_t)values}};
-        gpuc__call(run, &span, first, count);
-        gpuc__mark_different(run, bits, workspace->strips[1], GPUC_U8, count, false);
+    const gpuc_type type = gpuc__combined_type(task), stored = run->destination->type;
+    combiner->run = run;
+    combiner->workspace = workspace;
+    combiner->desk = (gpuc__combiner_desk *)(void *)workspace->work;
+    combiner->function = task->function;
+    combiner->type = combiner->result_type = type;
+    combiner->size = combiner->total_size = GPUC_TYPE_SIZE(type);
+    combiner->sized =
+        combiner->size == 4 || combiner->size == 8 ? &run->loops->sized[combiner->size == 8] : NULL;
+    combiner->strip = run->tile / GPUC__TILE_STRIPS;
+    combiner->positions = gpuc__finds_positions(task);
+    combiner->has_initial = task->uses & GPUC_USES_VALUE;
+    combiner->direct =
+        !task->map && run->source->stride == 1 && gpuc__same_bits(run->source->type, type);
+    combiner->empty.restarts = false;
+    memcpy(combiner->empty.bytes, task->value, sizeof task->value);
+
+    if (task->function) {
+        combiner->sweeps = NULL;
+        combiner->method = GPUC__METHODS;
+        combiner->ordered = true;
     } else {
-        gpuc__mark_different(
-            run, bits, gpuc__fetch(run, flags, first, count, flags->type, workspace->strips[1]),
-            flags->type, count, false);
+        gpuc__choose_method(combiner, task->op == GPUC_ARGMIN   ? GPUC_MIN
+                                      : task->op == GPUC_ARGMAX ? GPUC_MAX
+                                                                : task->op);
     }
-    return run->loops->keep(out, indices ? NULL : values, first, bits,
-                            GPUC_TYPE_SIZE(run->destination->type), count);
+    if (combiner->positions) {
+        const gpuc__extremum none = {INT64_MAX, UINT64_MAX};
+        combiner->result_type = GPUC_U64;
+        combiner->total_size = sizeof none;
+        memcpy(combiner->empty.bytes, &none, sizeof none);
+    } else if (stored != type) {
+        gpuc__convert(run, combiner->empty.bytes, type, (const char *)task->value,
+                      GPUC_TYPE_SIZE(stored), stored, 1, false);
+    } else if (combiner->has_initial) {
+        gpuc__number initial = {task->value[0]};
+        gpuc__canonicalize(&initial, type);
+        memcpy(combiner->empty.bytes, &initial, sizeof initial);
+    }
 }
 
-/* Returns how many elements of the tile are now in the workspace. */
-static size_t gpuc__pack_tile(const gpuc__run *run, gpuc__workspace *workspace, uint64_t tile)
+static void gpuc__map_operands(const gpuc__combiner *combiner, uint64_t first, size_t count)
 {
-    const size_t size = GPUC_TYPE_SIZE(run->destination->type);
-    const size_t strip = run->tile / (GPUC__TILE_BYTES / GPUC__STRIP_BYTES);
-    const uint64_t end = tile * run->tile + gpuc__tile_count(run, tile);
-    uint64_t at = tile * run->tile;
-    char *out = workspace->work;
-    if (!at && run->task->kind == GPUC_CMD_UNIQUE) {
-        memcpy(out, gpuc__element(run->source, at++), size);
-        out += size;
+    const gpuc__run *run = combiner->run;
+    const gpuc_function *map = run->task->map;
+    gpuc__workspace *workspace = combiner->workspace;
+    const gpuc_operand *second = &run->task->operands[GPUC_SECOND];
+    const gpuc_type types[2] = {gpuc__taken_type(map, 0), gpuc__taken_type(map, 1)};
+    const size_t widest = GPUC_TYPE_SIZE(gpuc__max(gpuc__max(types[0], types[1]), map->result));
+    const size_t most = gpuc__binary_tile(widest) / GPUC__TILE_STRIPS;
+    for (size_t at = 0; at < count; at += most) {
+        const size_t piece = gpuc__min(most, count - at);
+        char *out = workspace->input + at * combiner->size;
+        char *mapped = map->result == combiner->type ? out : combiner->desk->spread;
+        gpuc__call_map(
+            run, map, mapped,
+            gpuc__fetch(run, run->source, first + at, piece, types[0], workspace->strips[1]),
+            types[1] ? gpuc__fetch(run, second, first + at, piece, types[1], workspace->strips[2])
+                     : NULL,
+            first + at, piece);
+        if (mapped != out)
+            gpuc__convert(run, out, combiner->type, mapped, GPUC_TYPE_SIZE(map->result),
+                          map->result, piece, false);
     }
-    for (; at < end; at += strip)
-        out = gpuc__pack_strip(run, workspace, out, at, gpuc__min(strip, end - at));
-    return (size_t)(out - workspace->work) / size;
 }
 
-static void gpuc__compact_tiles(gpuc__team *team, void *memory)
+GPUC__SHARED const char *gpuc__operands(const gpuc__combiner *combiner, uint64_t first,
+                                        size_t count)
+{
+    const gpuc__run *run = combiner->run;
+    if (combiner->direct)
+        return gpuc__element(run->source, first);
+    if (!run->task->map)
+        return gpuc__fetch(run, run->source, first, count, combiner->type,
+                           combiner->workspace->input);
+    gpuc__map_operands(combiner, first, count);
+    return combiner->workspace->input;
+}
+
+GPUC__SHARED void gpuc__put_results(const gpuc__combiner *combiner, const gpuc_operand *destination,
+                                    uint64_t first, const char *results, size_t count,
+                                    const char *ahead)
+{
+    const gpuc_type type = combiner->result_type;
+    if (!gpuc__same_bits(type, destination->type)) {
+        gpuc__convert(combiner->run, combiner->workspace->strips[0], destination->type, results,
+                      GPUC_TYPE_SIZE(type), type, count, false);
+        results = combiner->workspace->strips[0];
+    }
+    gpuc__emit(combiner->run, destination, first, results, count,
+               GPUC_TYPE_SIZE(destination->type) == combiner->size ? ahead : NULL);
+}
+
+GPUC__SHARED void gpuc__overwrite(char *out, const char *in, size_t step, size_t size,
+                                  const uint64_t *bits, size_t count)
+{
+    for (size_t base = 0; base < count; base += 64) {
+        uint64_t word = bits[base / 64] & UINT64_MAX >> (64 - gpuc__min(count - base, 64));
+        for (; word; word &= word - 1) {
+            const size_t at = base + (size_t)__builtin_ctzll(word);
+            if (size == 4)
+                memcpy(out + at * 4, in + at * step, 4);
+            else
+                gpuc__copy_element(out + at * size, in + at * step, size);
+        }
+    }
+}
+
+GPUC__SHARED void gpuc__combine(const gpuc__combiner *combiner, char *out, const char *left,
+                                const char *right, size_t count, const uint64_t *alone,
+                                bool keeps_right)
+{
+    const size_t size = combiner->size;
+    const char *kept = keeps_right ? right : left;
+    if (combiner->sweeps) {
+        /* These commute, to the bit. */
+        combiner->sweeps->apply(out, keeps_right ? left : right, kept, count * size, alone,
+                                combiner->rule);
+        return;
+    }
+    gpuc__call_map(combiner->run, combiner->function, out, left, right, 0, count);
+    if (alone)
+        gpuc__overwrite(out, kept, size, size, alone, count);
+}
+
+GPUC__SHARED void gpuc__join(const gpuc__combiner *combiner, gpuc__total *out,
+                             const gpuc__total *left, const gpuc__total *right)
+{
+    const bool restarts = left->restarts || right->restarts;
+    if (right->restarts) {
+        memmove(out->bytes, right->bytes, combiner->total_size);
+    } else if (combiner->positions) {
+        gpuc__extremum a, b;
+        memcpy(&a, left->bytes, sizeof a);
+        memcpy(&b, right->bytes, sizeof b);
+        a = gpuc__better(a, b);
+        memcpy(out->bytes, &a, sizeof a);
+    } else {
+        gpuc__combine(combiner, out->bytes, left->bytes, right->bytes, 1, NULL, true);
+    }
+    out->restarts = restarts;
+}
+
+GPUC__SHARED void gpuc__repeat_initial(const gpuc__combiner *combiner, size_t count)
+{
+    char *initials = combiner->desk->initials;
+    const size_t bytes = count * combiner->size;
+    memcpy(initials, combiner->empty.bytes, combiner->size);
+    for (size_t filled = combiner->size; filled < bytes; filled *= 2)
+        memcpy(initials + filled, initials, gpuc__min(filled, bytes - filled));
+}
+
+/* Fills the 64 bytes of `line` with `bytes` of elements, and then the identity. */
+static void gpuc__pad_line(const gpuc__combiner *combiner, uint64_t *line, const char *in,
+                           size_t bytes)
+{
+    const uint64_t identity = combiner->rule.identity;
+    for (int word = 0; word < 8; word++)
+        line[word] = combiner->size == 4 ? identity << 32 | identity : identity;
+    memcpy(line, in, bytes);
+}
+
+GPUC__SHARED uint64_t gpuc__fold(const gpuc__combiner *combiner, const char *in, size_t count)
+{
+    const size_t bytes = count * combiner->size, rest = bytes % 64;
+    const uint64_t total = combiner->sweeps->fold(in, bytes - rest, combiner->rule);
+    if (!rest)
+        return total;
+    uint64_t line[8];
+    gpuc__pad_line(combiner, line, in + bytes - rest, rest);
+    gpuc__set((char *)line + rest, combiner->size, total);
+    return combiner->sweeps->fold((const char *)line, sizeof line, combiner->rule);
+}
+
+GPUC__SHARED uint64_t gpuc__running(const gpuc__combiner *combiner, char *out, const char *in,
+                                    size_t count, uint64_t carry, bool exclusive, const char *ahead)
+{
+    const size_t rest = count * combiner->size % 64, whole = count * combiner->size - rest;
+    carry = combiner->sweeps->running(out, in, whole, carry, exclusive, ahead, combiner->rule);
+    if (!rest)
+        return carry;
+    uint64_t line[8];
+    gpuc__pad_line(combiner, line, in + whole, rest);
+    carry = combiner->sweeps->running((char *)line, (const char *)line, sizeof line, carry,
+                                      exclusive, (const char *)line, combiner->rule);
+    memcpy(out + whole, line, rest);
+    return carry;
+}
+
+/* ---- Float sums ----
+ *
+ * Elements are swept up into levels of totals, each a vector's lanes times shorter than the last,
+ * which ends in their total. A scan sweeps down again while they are still in cache. */
+
+static int gpuc__lane_shift(const gpuc__combiner *combiner)
+{
+    return __builtin_ctzll(combiner->run->loops->vector_bytes) - (combiner->size == 4 ? 2 : 3);
+}
+
+/* Pads `count` elements to whole blocks with the identity, and says how many blocks. */
+static size_t gpuc__pad(const gpuc__combiner *combiner, char *elements, size_t count)
+{
+    const int block_shift = 2 * gpuc__lane_shift(combiner);
+    const size_t missing = -count & (((size_t)1 << block_shift) - 1);
+    if (missing)
+        combiner->run->loops->repeat(elements + count * combiner->size,
+                                     (const char *)&combiner->rule.identity, combiner->size,
+                                     missing, missing, missing);
+    return (count + missing) >> block_shift;
+}
+
+GPUC__SHARED uint64_t gpuc__sweep_up(const gpuc__combiner *combiner, const char *in, size_t count,
+                                     gpuc__levels *levels)
+{
+    const int shift = gpuc__lane_shift(combiner);
+    const size_t size = combiner->size, whole = count >> 2 * shift;
+    const size_t rest = count - (whole << 2 * shift);
+    char *totals = combiner->workspace->work + 64;
+    levels->input = in;
+    levels->tail = combiner->workspace->strips[1];
+    levels->blocks[0] = whole;
+    levels->totals[0] = totals;
+    combiner->sized->totals(totals, in, whole);
+    if (rest) {
+        memcpy(levels->tail, in + (count - rest) * size, rest * size);
+        combiner->sized->totals(totals + (whole << shift) * size, levels->tail,
+                                gpuc__pad(combiner, levels->tail, rest));
+    }
+    for (levels->count = 1;; levels->count++) {
+        count = ((count - 1) >> shift) + 1;
+        if (count == 1)
+            return gpuc__get(totals, size);
+        const size_t blocks = gpuc__pad(combiner, totals, count);
+        char *above = totals + gpuc__round_up((blocks << 2 * shift) * size, 64) + 64;
+        combiner->sized->totals(above, totals, blocks);
+        levels->blocks[levels->count] = blocks;
+        levels->totals[levels->count] = totals = above;
+    }
+}
+
+GPUC__SHARED void gpuc__sweep_down(const gpuc__combiner *combiner, const gpuc__levels *levels,
+                                   size_t count, const char *prefix, const char *after)
+{
+    const size_t size = combiner->size;
+    const uint64_t before = gpuc__get(prefix, size);
+    char *top = levels->totals[levels->count - 1];
+    gpuc__number sum = {before};
+    const gpuc__number total = {gpuc__get(top, size)};
+    if (size == 4)
+        sum.f32 += total.f32;
+    else
+        sum.f64 += total.f64;
+    gpuc__set(top, size, sum.u64);
+    for (int level = levels->count - 1; level > 0; level--) {
+        char *prefixes = levels->totals[level] - size, *below = levels->totals[level - 1];
+        gpuc__set(prefixes, size, before);
+        combiner->sized->scan[0](below, below, prefixes, levels->blocks[level], below);
+    }
+    gpuc__set(levels->totals[0] - size, size, before);
+    if (after)
+        gpuc__set(levels->totals[0] + ((count >> gpuc__lane_shift(combiner)) - 1) * size, size,
+                  gpuc__get(after, size));
+}
+
+GPUC__SHARED void gpuc__sweep_out(const gpuc__combiner *combiner, const gpuc__levels *levels,
+                                  char *out, size_t at, size_t count, const char *ahead)
+{
+    const bool exclusive = combiner->run->task->uses & GPUC_USES_EXCLUSIVE;
+    const int shift = gpuc__lane_shift(combiner);
+    const size_t size = combiner->size, blocks = count >> 2 * shift, whole = blocks << 2 * shift;
+    const char *prefixes = levels->totals[0] - size + (at >> shift) * size;
+    combiner->sized->scan[exclusive](out, levels->input + at * size, prefixes, blocks, ahead);
+    if (whole == count)
+        return;
+    combiner->sized->scan[exclusive](levels->tail, levels->tail,
+                                     prefixes + (blocks << shift) * size, 1, levels->tail);
+    memcpy(out + whole * size, levels->tail, (count - whole) * size);
+}
+
+/* ---- Tables of offsets, which may hold anything ---- */
+
+GPUC__SHARED uint64_t gpuc__search_offsets(const gpuc__run *run, const gpuc_operand *offsets,
+                                           uint64_t count, uint64_t weight, uint64_t target)
+{
+    uint64_t low = 0;
+    while (target && low < count) {
+        const uint64_t middle = low + (count - low) / 2;
+        const uint64_t offset =
+            gpuc__get(gpuc__element(offsets, middle), GPUC_TYPE_SIZE(offsets->type));
+        if (gpuc__min(offset, run->count) + weight * middle < target)
+            low = middle + 1;
+        else
+            count = middle;
+    }
+    return low;
+}
+
+GPUC__SHARED const uint64_t *gpuc__fetch_offsets(const gpuc__combiner *combiner,
+                                                 const gpuc_operand *offsets, uint64_t first,
+                                                 size_t count)
+{
+    return (const uint64_t *)(const void *)gpuc__fetch(combiner->run, offsets, first, count,
+                                                       GPUC_I64, (char *)combiner->desk->offsets);
+}
+
+GPUC__SHARED void gpuc__mark_offsets(const gpuc__combiner *combiner, uint64_t first, size_t count)
+{
+    const gpuc__run *run = combiner->run;
+    const gpuc_operand *table = &run->task->operands[GPUC_TABLE];
+    const bool last = first + count == run->count;
+    const uint64_t end = last
+                             ? run->table_count
+                             : gpuc__search_offsets(run, table, run->table_count, 0, first + count);
+    uint64_t *heads = combiner->desk->heads;
+    /* Every offset is some tile's, and they are in order if each tile's are, and are within it. */
+    uint64_t previous = 0, word = 0;
+    for (uint64_t at = gpuc__search_offsets(run, table, run->table_count, 0, first); at < end;
+         at += GPUC__SEGMENT_BATCH) {
+        const size_t batch = gpuc__min(GPUC__SEGMENT_BATCH, end - at);
+        const uint64_t *offsets = gpuc__fetch_offsets(combiner, table, at, batch);
+        for (size_t i = 0; i < batch; i++) {
+            const uint64_t place = offsets[i] - first;
+            if (place < previous || place >= count + last) {
+                gpuc__fault(run);
+                return;
+            }
+            word = (word & -(uint64_t)((place ^ previous) < 64)) | UINT64_C(1) << place % 64;
+            heads[place / 64] = word;
+            previous = place;
+        }
+    }
+    heads[count / 64] &= (UINT64_C(1) << count % 64) - 1;
+}
+
+/* ---- Any operator, a level of pairs at a time ----
+ *
+ * Each level parts its even elements from its odd ones and combines the two arrays, so a user's
+ * operator runs in its own vectorised loop, in the fixed order. Bits beside the elements say where
+ * one operand stands alone, which is how segments do without an identity. */
+
+/* `roomy`: the input is the desk's, so reading past it does no harm. */
+static void gpuc__unzip(const gpuc__combiner *combiner, char *even, char *odd, const char *in,
+                        size_t count, bool roomy)
+{
+    const size_t size = combiner->size;
+    size_t done = 0;
+    if (combiner->sized) {
+        done = roomy ? count : count / 32 * 32;
+        combiner->sized->unzip(even, odd, in, (done + 1) / 2 * size);
+    }
+    for (; done + 1 < count; done += 2) {
+        gpuc__copy_element(even + done / 2 * size, in + done * size, size);
+        gpuc__copy_element(odd + done / 2 * size, in + (done + 1) * size, size);
+    }
+    if (done < count)
+        gpuc__copy_element(even + done / 2 * size, in + done * size, size);
+}
+
+static void gpuc__zip(const gpuc__combiner *combiner, char *out, const char *even, const char *odd,
+                      size_t pairs)
+{
+    const size_t size = combiner->size;
+    if (combiner->sized) {
+        combiner->sized->zip(out, even, odd, pairs * size);
+        return;
+    }
+    for (size_t at = 0; at < pairs * size; at += size) {
+        gpuc__copy_element(out + 2 * at, even + at, size);
+        gpuc__copy_element(out + 2 * at + size, odd + at, size);
+    }
+}
+
+static uint64_t gpuc__swap_bits(uint64_t word, uint64_t mask, int distance)
+{
+    const uint64_t moved = (word ^ word >> distance) & mask;
+    return word ^ moved ^ moved << distance;
+}
+
+/* The even bits in the low half, and the odd ones in the high. */
+static inline uint64_t gpuc__unshuffle(uint64_t word)
+{
+    word = gpuc__swap_bits(word, UINT64_C(0x2222222222222222), 1);
+    word = gpuc__swap_bits(word, UINT64_C(0x0c0c0c0c0c0c0c0c), 2);
+    word = gpuc__swap_bits(word, UINT64_C(0x00f000f000f000f0), 4);
+    word = gpuc__swap_bits(word, UINT64_C(0x0000ff000000ff00), 8);
+    return gpuc__swap_bits(word, UINT64_C(0x00000000ffff0000), 16);
+}
+
+/* `even` may be `bits`. Returns how many words each half has. */
+static size_t gpuc__unzip_bits(uint64_t *even, uint64_t *odd, const uint64_t *bits, size_t count)
+{
+    size_t word = 0;
+    for (; word * 128 < count; word++) {
+        const uint64_t low = gpuc__unshuffle(bits[2 * word]);
+        const uint64_t high = word * 128 + 64 < count ? gpuc__unshuffle(bits[2 * word + 1]) : 0;
+        even[word] = (low & UINT32_MAX) | high << 32;
+        odd[word] = low >> 32 | high >> 32 << 32;
+    }
+    return word;
+}
+
+GPUC__SHARED void gpuc__pairwise_total(const gpuc__combiner *combiner, char *out, const char *in,
+                                       size_t count)
+{
+    gpuc__combiner_desk *desk = combiner->desk;
+    const size_t size = combiner->size;
+    /* A built-in operator makes even a lone NaN canonical. */
+    if (count == 1 && combiner->sweeps) {
+        const uint64_t alone = 1;
+        memcpy(desk->levels[0], in, size);
+        gpuc__combine(combiner, desk->levels[1], desk->levels[0], desk->levels[0], 1, &alone, true);
+        in = desk->levels[1];
+    }
+    for (bool roomy = false; count > 1; count = (count + 1) / 2, roomy = true) {
+        const size_t pairs = count / 2;
+        gpuc__unzip(combiner, desk->levels[0], desk->levels[1], in, count, roomy);
+        gpuc__combine(combiner, desk->levels[2], desk->levels[0], desk->levels[1], pairs, NULL,
+                      true);
+        if (count % 2)
+            memcpy(desk->levels[2] + pairs * size, desk->levels[0] + pairs * size, size);
+        in = desk->levels[2];
+    }
+    memcpy(out, in, size);
+}
+
+GPUC__SHARED void gpuc__pairwise_scan(const gpuc__combiner *combiner, const char *in, size_t count,
+                                      const uint64_t *heads, const char *prefix, gpuc__total *total)
+{
+    gpuc__combiner_desk *desk = combiner->desk;
+    const size_t size = combiner->size;
+    char *lefts[16] = {desk->levels[0]}, *rights = desk->levels[1], *parents = desk->levels[2];
+    uint64_t *left_heads[16] = {desk->flags[0]}, *right_heads = desk->flags[1];
+    const bool segmented = heads;
+    int level = 0;
+    for (size_t blocks = count; blocks; blocks /= 2, level++) {
+        gpuc__unzip(combiner, lefts[level], rights, in, blocks, level);
+        lefts[level + 1] = lefts[level] + gpuc__round_up((blocks + 1) / 2 * size, 64);
+        if (segmented) {
+            const size_t words = gpuc__unzip_bits(left_heads[level], right_heads, heads, blocks);
+            for (size_t word = 0; word < words; word++)
+                desk->flags[2][word] = left_heads[level][word] | right_heads[word];
+            left_heads[level + 1] = left_heads[level] + words;
+            heads = desk->flags[2];
+        }
+        gpuc__combine(combiner, parents, lefts[level], rights, blocks / 2,
+                      segmented ? right_heads : NULL, true);
+        in = parents;
+    }
+    memcpy(total->bytes, lefts[level - 1], size);
+    total->restarts = segmented && left_heads[level - 1][0] & 1;
+    if (!prefix)
+        return;
+
+    /* A left child starts where its parent does, and a right child after the left one. */
+    char *prefixes[2] = {desk->results, parents};
+    memcpy(prefixes[level % 2], prefix, size);
+    while (level--) {
+        const size_t blocks = count >> level;
+        const char *above = prefixes[(level + 1) % 2];
+        gpuc__combine(combiner, rights, above, lefts[level], (blocks + 1) / 2,
+                      segmented ? left_heads[level] : NULL, true);
+        gpuc__zip(combiner, prefixes[level % 2], above, rights, blocks / 2 + 1);
+    }
+}
+
+/* Reduces each chunk of eight in the desk's `spread`, less the elements whose bits are `missing`.
+ */
+static void gpuc__reduce_chunks(const gpuc__combiner *combiner, char *out, size_t chunks,
+                                const uint64_t *missing)
+{
+    gpuc__combiner_desk *desk = combiner->desk;
+    const size_t size = combiner->size;
+    for (size_t at = 0; at < chunks * 8; at += combiner->strip) {
+        const char *in = desk->spread + at * size;
+        const uint64_t *bits = missing + at / 64;
+        size_t count = gpuc__min(combiner->strip, chunks * 8 - at);
+        for (int level = 0; level < 3; level++, count /= 2) {
+            char *parents = level < 2 ? desk->levels[2] : out + at / 8 * size;
+            gpuc__unzip(combiner, desk->levels[0], desk->levels[1], in, count, true);
+            gpuc__unzip_bits(desk->flags[0], desk->flags[1], bits, count);
+            gpuc__combine(combiner, parents, desk->levels[0], desk->levels[1], count / 2,
+                          desk->flags[1], false);
+            in = parents;
+            bits = desk->flags[0];
+        }
+    }
+}
+
+/* Each round cuts the segments into chunks of eight and reduces all of those together. A segment
+ * that had several goes on to the next round, with their totals for its elements. */
+GPUC__SHARED void gpuc__pairwise_segments(const gpuc__combiner *combiner, const char *in,
+                                          const uint64_t *offsets, size_t count)
+{
+    gpuc__combiner_desk *desk = combiner->desk;
+    const size_t size = combiner->size;
+    char *totals = desk->results + GPUC__STRIP_BYTES;
+    uint8_t *missing = (uint8_t *)desk->heads;
+    struct {
+        uint16_t start, length, result;
+    } open[GPUC__SEGMENT_BATCH];
+    for (size_t i = 0; i < count; i++) {
+        open[i].start = (uint16_t)(offsets[i] - offsets[0]);
+        open[i].length = (uint16_t)(offsets[i + 1] - offsets[i]);
+        open[i].result = (uint16_t)i;
+    }
+    while (count) {
+        size_t chunks = 0, still_open = 0;
+        memset(missing, 0, combiner->strip / 2 + 8);
+        for (size_t i = 0; i < count; i++) {
+            const size_t length = open[i].length, own = (length + 7) / 8 + !length;
+            const char *from = in + open[i].start * size;
+            char *to = desk->spread + chunks * 8 * size;
+            for (size_t at = 0; at < own * 8 * size; at += 64)
+                memcpy(to + at, from + at, 64);
+            missing[chunks + own - 1] = (uint8_t)(0xff << (length + 8 - own * 8));
+            open[i].start = (uint16_t)chunks;
+            open[i].length = (uint16_t)own;
+            chunks += own;
+        }
+        gpuc__reduce_chunks(combiner, totals, chunks, desk->heads);
+        for (size_t i = 0; i < count; i++) {
+            const bool several = open[i].length > 1;
+            gpuc__copy_element(desk->results + open[i].result * size, totals + open[i].start * size,
+                               size);
+            open[still_open] = open[i];
+            still_open += several;
+        }
+        /* Even what is thrown away must be fit for a user's operator. */
+        for (size_t extra = 0; extra < 8; extra++)
+            gpuc__copy_element(totals + (chunks + extra) * size, totals, size);
+        in = totals;
+        count = still_open;
+    }
+}
+
+/* ---- Argmin and argmax ----
+ *
+ * The vector loops find the extreme of a block. Only a block that beats the best so far is looked
+ * into for where that is. */
+
+enum { GPUC__SEARCHED = 64 }; /* so few elements are looked at one by one */
+
+/* Turns elements, moved to the top of 64 bits, into integers of which the least wins. */
+typedef struct gpuc__scoring {
+    uint64_t flip, magnitude, infinity; /* an integer has no magnitude */
+    size_t size;
+} gpuc__scoring;
+
+static gpuc__scoring gpuc__scoring_of(const gpuc__combiner *combiner)
+{
+    const bool real = combiner->method == GPUC__LEAST_FLOAT;
+    const int shift = combiner->size == 4 ? 32 : 0;
+    const gpuc__scoring scoring = {combiner->rule.flip << shift, real ? (uint64_t)INT64_MAX : 0,
+                                   real ? gpuc__infinity_bits(combiner->type) << shift : 0,
+                                   combiner->size};
+    return scoring;
+}
+
+static inline int64_t gpuc__rank_element(gpuc__scoring scoring, const char *element)
+{
+    const uint64_t bits = scoring.size == 4 ? gpuc__get(element, 4) << 32 : gpuc__get(element, 8);
+    const uint64_t rank = bits ^ (-(bits >> 63) & scoring.magnitude) ^ scoring.flip;
+    return (bits & scoring.magnitude) > scoring.infinity ? INT64_MIN : (int64_t)rank;
+}
+
+static int64_t gpuc__least_rank(const gpuc__combiner *combiner, gpuc__scoring scoring,
+                                const char *in, size_t count)
+{
+    const uint64_t extreme = gpuc__fold(combiner, in, count);
+    return gpuc__rank_element(scoring, (const char *)&extreme);
+}
+
+static bool gpuc__beats(int64_t rank, gpuc__extremum best)
+{
+    return rank < best.rank || best.index == UINT64_MAX;
+}
+
+GPUC__SHARED gpuc__extremum gpuc__better(gpuc__extremum left, gpuc__extremum right)
+{
+    return gpuc__beats(right.rank, left) ? right : left;
+}
+
+GPUC__SHARED gpuc__extremum gpuc__best_position(const gpuc__combiner *combiner, gpuc__extremum best,
+                                                const char *in, uint64_t first, size_t count)
+{
+    const gpuc__scoring scoring = gpuc__scoring_of(combiner);
+    size_t at = 0;
+    if (count > GPUC__SEARCHED) {
+        const int64_t least = gpuc__least_rank(combiner, scoring, in, count);
+        if (!gpuc__beats(least, best))
+            return best;
+        for (size_t half = combiner->strip / 2; half >= GPUC__SEARCHED; half /= 2)
+            if (at + half < count &&
+                gpuc__least_rank(combiner, scoring, in + at * scoring.size, half) != least)
+                at += half;
+        count = gpuc__min(count, at + GPUC__SEARCHED);
+    }
+    if (best.index == UINT64_MAX && count)
+        best.index = first + at;
+    for (; at < count; at++) {
+        const int64_t rank = gpuc__rank_element(scoring, in + at * scoring.size);
+        best.index = rank < best.rank ? first + at : best.index;
+        best.rank = rank < best.rank ? rank : best.rank;
+    }
+    return best;
+}
+
+GPUC__SHARED void gpuc__scan_positions(const gpuc__combiner *combiner, const char *in,
+                                       uint64_t first, size_t count, const uint64_t *heads,
+                                       gpuc__total *prefix)
+{
+    const gpuc__scoring scoring = gpuc__scoring_of(combiner);
+    uint64_t *indices = (uint64_t *)(void *)combiner->desk->results;
+    gpuc__extremum best;
+    memcpy(&best, prefix->bytes, sizeof best);
+    if (!heads && !gpuc__beats(gpuc__least_rank(combiner, scoring, in, count), best)) {
+        combiner->run->loops->repeat((char *)indices, (const char *)&best.index, 8, count + 1,
+                                     count + 1, count + 1);
+        return;
+    }
+    indices[0] = best.index;
+    uint64_t word = best.index == UINT64_MAX;
+    for (size_t at = 0; at < count; at++, word >>= 1) {
+        if (heads && at % 64 == 0)
+            word |= heads[at / 64];
+        const int64_t rank = gpuc__rank_element(scoring, in + at * scoring.size);
+        const uint64_t wins = -((word & 1) | (rank < best.rank));
+        best.rank ^= (best.rank ^ rank) & (int64_t)wins;
+        best.index ^= (best.index ^ (first + at)) & wins;
+        indices[at + 1] = best.index;
+    }
+    memcpy(prefix->bytes, &best, sizeof best);
+}
+
+/* ---- Reduce ----
+ *
+ * The totals of aligned blocks, side by side, are reduced as elements are: strips' into a tile's,
+ * and tiles' into the result. */
+
+static void gpuc__dense_total(const gpuc__combiner *combiner, char *out, const char *in,
+                              size_t count)
+{
+    gpuc__levels levels;
+    if (!combiner->ordered)
+        gpuc__set(out, combiner->size, gpuc__fold(combiner, in, count));
+    else if (combiner->method == GPUC__ADD_FLOAT)
+        gpuc__set(out, combiner->size, gpuc__sweep_up(combiner, in, count, &levels));
+    else
+        gpuc__pairwise_total(combiner, out, in, count);
+}
+
+GPUC__SHARED void gpuc__join_totals(const gpuc__combiner *combiner, char *out, char *totals,
+                                    uint64_t count)
+{
+    const size_t size = combiner->total_size, strip = combiner->strip;
+    if (combiner->positions) {
+        gpuc__extremum best, next;
+        memcpy(&best, totals, sizeof best);
+        for (uint64_t i = 1; i < count; i++) {
+            memcpy(&next, totals + i * sizeof next, sizeof next);
+            best = gpuc__better(best, next);
+        }
+        memcpy(out, &best, sizeof best);
+        return;
+    }
+    for (; count > strip; count = gpuc__divide_up(count, strip)) {
+        for (uint64_t block = 0; block * strip < count; block++) {
+            gpuc__dense_total(combiner, out, totals + block * strip * size,
+                              gpuc__min(strip, count - block * strip));
+            memcpy(totals + block * size, out, size);
+        }
+    }
+    gpuc__dense_total(combiner, out, totals, count);
+}
+
+static void gpuc__position_of(const gpuc__combiner *combiner, char *out, const char *in,
+                              uint64_t first, size_t count)
+{
+    gpuc__extremum best = {INT64_MAX, UINT64_MAX};
+    for (size_t at = 0; at < count; at += combiner->strip) {
+        const size_t strip = gpuc__min(combiner->strip, count - at);
+        best = gpuc__best_position(combiner, best,
+                                   in ? in + at * combiner->size
+                                      : gpuc__operands(combiner, first + at, strip),
+                                   first + at, strip);
+    }
+    memcpy(out, &best, sizeof best);
+}
+
+GPUC__SHARED void gpuc__total_of(const gpuc__combiner *combiner, char *out, const char *in,
+                                 uint64_t first, size_t count)
+{
+    const gpuc__run *run = combiner->run;
+    if (combiner->positions) {
+        gpuc__position_of(combiner, out, in, first, count);
+        return;
+    }
+    if (!in && combiner->method == GPUC__ADD && run->source->type == GPUC_U8 && !run->task->map) {
+        in = gpuc__fetch(run, run->source, first, count, GPUC_U8, combiner->workspace->input);
+        gpuc__set(out, combiner->size, run->loops->sum_bytes(in, count));
+        return;
+    }
+    /* What has to be fetched goes a strip at a time, to stay in the first-level cache. */
+    const size_t most = !in && !combiner->direct              ? combiner->strip
+                        : !combiner->ordered                  ? run->tile
+                        : combiner->method == GPUC__ADD_FLOAT ? 4 * combiner->strip
+                                                              : combiner->strip;
+    char *totals = count > most ? combiner->desk->totals : out;
+    size_t pieces = 0;
+    for (size_t at = 0; at < count; at += most, pieces++) {
+        const size_t piece = gpuc__min(most, count - at);
+        gpuc__dense_total(
+            combiner, totals + pieces * combiner->size,
+            in ? in + at * combiner->size : gpuc__operands(combiner, first + at, piece), piece);
+    }
+    if (pieces > 1)
+        gpuc__dense_total(combiner, out, totals, pieces);
+}
+
+GPUC__SHARED void gpuc__put_total(const gpuc__combiner *combiner, const gpuc_operand *destination,
+                                  uint64_t index, gpuc__total *total)
+{
+    total->restarts = false;
+    if (combiner->has_initial)
+        gpuc__join(combiner, total, &combiner->empty, total);
+    gpuc__put_results(combiner, destination, index,
+                      total->bytes + (combiner->positions ? sizeof(int64_t) : 0), 1, NULL);
+}
+
+static void gpuc__reduce_tiles(gpuc__team *team, void *workspace)
 {
     const gpuc__run *run = (const gpuc__run *)team;
-    gpuc__workspace *workspace = (gpuc__workspace *)memory;
-    uint64_t counted = 0, offset = 0;
-    for (uint64_t tile = gpuc__take_tile(team), next; tile < team->tiles; tile = next) {
-        const size_t kept = gpuc__pack_tile(run, workspace, tile);
-        gpuc__post(run, tile, kept);
-        next = gpuc__take_tile(team);
-        for (; counted < tile; counted++)
-            offset += gpuc__await_notice(run, counted);
+    gpuc__combiner combiner;
+    gpuc__combiner_start(&combiner, run, (gpuc__workspace *)workspace);
+    for (uint64_t tile; (tile = gpuc__take_tile(team)) < team->tiles;)
+        gpuc__total_of(&combiner, (char *)run->scratch + tile * combiner.total_size, NULL,
+                       tile * run->tile, gpuc__tile_count(run, tile));
+}
 
-        /* A tile that stays as it is must not be written: unique's next tile reads its end. */
-        const bool stays =
-            run->task->kind == GPUC_CMD_UNIQUE && kept == run->tile &&
-            gpuc__element(run->destination, offset) == gpuc__element(run->source, tile * run->tile);
-        if (!stays)
-            gpuc__emit(run, run->destination, offset, workspace->work, kept,
-                       gpuc__ahead(run, run->source, next));
-        if (tile + 1 == team->tiles)
-            *(uint64_t *)(void *)gpuc__element(&run->task->operands[GPUC_COUNT], 0) = offset + kept;
+static void gpuc__cpu_reduce(gpuc__run *run)
+{
+    gpuc__combiner combiner;
+    gpuc__total total;
+    run->streaming = false;
+    run->tile = gpuc__combined_tile(run->task);
+    gpuc__combiner_start(&combiner, run, run->workspace);
+    if (run->count > run->tile) {
+        gpuc__share_tiles(run, gpuc__reduce_tiles);
+        gpuc__join_totals(&combiner, total.bytes, (char *)run->scratch, run->team.tiles);
+    } else if (run->count) {
+        gpuc__total_of(&combiner, total.bytes, NULL, 0, run->count);
+    } else {
+        total = combiner.empty;
+        combiner.has_initial = false;
+    }
+    gpuc__put_total(&combiner, run->destination, 0, &total);
+}
+
+static uint64_t gpuc__reduce_bytes(const gpuc__cpu *cpu, const gpuc_task *task)
+{
+    (void)cpu;
+    const size_t tile = gpuc__combined_tile(task);
+    return task->count > tile ? gpuc__divide_up(task->count, tile) * gpuc__total_size(task) : 0;
+}
+
+GPUC__DEFINE_KERNEL(gpuc__reduce_kernel, gpuc__cpu_reduce, gpuc__reduce_bytes)
+
+/* ---- Scan, whole or by segments ----
+ *
+ * A tile posts its total, learns its prefix from the earlier tiles' totals, and is scanned while it
+ * is still in cache, so memory is read once. No thread waits for a chain of others, since each adds
+ * up every earlier total for itself. */
+
+/* The strips so far, as the aligned blocks that the bits of their number stand for. */
+typedef struct gpuc__ledger {
+    gpuc__total totals[48], prefixes[49]; /* of each block, and before it */
+    uint64_t strips;
+    int depth;
+} gpuc__ledger;
+
+/* One thread's scan, and the tile that it has. */
+typedef struct gpuc__scanner {
+    gpuc__combiner combiner;
+    gpuc__ledger ledger;
+    gpuc__levels levels;
+    bool exclusive, segmented;
+    const char *in, *ahead;
+    uint64_t first;
+    size_t count;
+} gpuc__scanner;
+
+/* Adds the total of so many strips, a power of two. With no order to keep, blocks are not kept. */
+static void gpuc__ledger_add(gpuc__ledger *ledger, const gpuc__combiner *combiner,
+                             const gpuc__total *total, uint64_t strips)
+{
+    uint64_t carry = ledger->strips >> __builtin_ctzll(strips);
+    ledger->strips += strips;
+    if (!combiner->ordered) {
+        gpuc__join(combiner, ledger->prefixes, ledger->prefixes, total);
+        return;
+    }
+    int top = ledger->depth;
+    memcpy(ledger->totals[top].bytes, total->bytes, sizeof total->bytes);
+    ledger->totals[top].restarts = total->restarts;
+    for (; carry & 1 && top; carry >>= 1, top--)
+        gpuc__join(combiner, &ledger->totals[top - 1], &ledger->totals[top - 1],
+                   &ledger->totals[top]);
+    gpuc__join(combiner, &ledger->prefixes[top + 1], &ledger->prefixes[top], &ledger->totals[top]);
+    ledger->depth = top + 1;
+}
+
+static gpuc__total *gpuc__prefix(gpuc__scanner *scanner)
+{
+    return &scanner->ledger.prefixes[scanner->ledger.depth];
+}
+
+/* Whether the destination replaces the keys, so that a tile cannot look at the key before it. */
+static bool gpuc__spoils_keys(const gpuc__run *run)
+{
+    return gpuc__same_start(run->destination, &run->task->operands[GPUC_THIRD]);
+}
+
+static void gpuc__mark_heads(gpuc__scanner *scanner, uint64_t tile)
+{
+    const gpuc__combiner *combiner = &scanner->combiner;
+    const gpuc__run *run = combiner->run;
+    uint64_t *heads = combiner->desk->heads;
+    if (run->task->kind == GPUC_CMD_SCAN_BY_KEY) {
+        const bool noted = tile && gpuc__spoils_keys(run);
+        gpuc__mark_runs(run, combiner->workspace, heads, &run->task->operands[GPUC_THIRD], NULL,
+                        scanner->first, scanner->count, !tile || noted);
+        if (noted)
+            heads[0] ^= !((const gpuc__total *)run->scratch)[tile].restarts;
+        return;
+    }
+    memset(heads, 0, (scanner->count / 64 + 1) * sizeof *heads);
+    if (run->task->kind == GPUC_CMD_SCAN_SEGMENTS)
+        gpuc__mark_offsets(combiner, scanner->first, scanner->count);
+    heads[0] |= !tile;
+}
+
+/* The heads of `count` elements of the tile from `at`, or NULL if they have none. */
+static const uint64_t *gpuc__heads_in(const gpuc__scanner *scanner, size_t at, size_t count)
+{
+    const uint64_t *heads = scanner->combiner.desk->heads + at / 64;
+    for (size_t word = 0; scanner->segmented && word * 64 < count; word++)
+        if (heads[word])
+            return heads;
+    return NULL;
+}
+
+/* A strip of the tile, with the initial value put to the left of each head. */
+static const char *gpuc__seeded(const gpuc__scanner *scanner, size_t at, size_t count,
+                                const uint64_t *heads)
+{
+    const gpuc__combiner *combiner = &scanner->combiner;
+    gpuc__combiner_desk *desk = combiner->desk;
+    const char *in = scanner->in + at * combiner->size;
+    if (!heads || !combiner->has_initial)
+        return in;
+    for (size_t word = 0; word * 64 < count; word++)
+        desk->flags[0][word] = ~heads[word];
+    if (count < combiner->strip)
+        in = (const char *)memcpy(desk->levels[0], in, count * combiner->size);
+    gpuc__combine(combiner, desk->spread, desk->initials, in, count, desk->flags[0], true);
+    return desk->spread;
+}
+
+/* The total of a whole tile with heads, to which nothing before the last of them matters. */
+static void gpuc__total_from_head(const gpuc__scanner *scanner, gpuc__total *total)
+{
+    const gpuc__combiner *combiner = &scanner->combiner;
+    const uint64_t *heads = combiner->desk->heads;
+    const size_t strip = combiner->strip, size = combiner->size;
+    size_t word = scanner->count / 64 - 1;
+    while (!heads[word])
+        word--;
+    const size_t head = word * 64 + 63 - (size_t)__builtin_clzll(heads[word]);
+    if (!combiner->ordered) {
+        gpuc__total_of(combiner, total->bytes, scanner->in + head * size, scanner->first + head,
+                       scanner->count - head);
+        if (combiner->has_initial)
+            gpuc__join(combiner, total, &combiner->empty, total);
+    } else {
+        size_t at = head / strip * strip;
+        gpuc__pairwise_scan(combiner, gpuc__seeded(scanner, at, strip, heads + at / 64), strip,
+                            heads + at / 64, NULL, total);
+        /* Each later block is as long as the lowest bit of its start. */
+        for (at += strip; at < scanner->count; at += at & -at) {
+            gpuc__total block;
+            block.restarts = false;
+            gpuc__total_of(combiner, block.bytes, scanner->in + at * size, 0, at & -at);
+            gpuc__join(combiner, total, total, &block);
+        }
+    }
+    total->restarts = true;
+}
+
+/* Scans elements with no head among them, by the vector loops, into the destination: a strip or the
+ * whole tile. A float sum has been swept up, and has this `total`. */
+static void gpuc__scan_quickly(gpuc__scanner *scanner, size_t from, size_t count,
+                               const gpuc__total *total)
+{
+    const gpuc__combiner *combiner = &scanner->combiner;
+    const gpuc__run *run = combiner->run;
+    const size_t size = combiner->size;
+    const uint64_t first = scanner->first + from;
+    const char *in = scanner->in + from * size;
+    const char *ahead = scanner->ahead ? scanner->ahead + from * size : in;
+    uint64_t carry = gpuc__get(gpuc__prefix(scanner)->bytes, size);
+    if (combiner->ordered) {
+        const bool whole = count == run->tile || (scanner->segmented && count == combiner->strip);
+        if (whole)
+            gpuc__ledger_add(&scanner->ledger, combiner, total, count / combiner->strip);
+        gpuc__sweep_down(combiner, &scanner->levels, count, (const char *)&carry,
+                         whole ? gpuc__prefix(scanner)->bytes : NULL);
+    }
+    gpuc__sink sink = gpuc__sink_open_as(run, run->destination, first, combiner->type,
+                                         combiner->workspace->strips[0]);
+    for (size_t at = 0, piece; at < count; at += piece) {
+        piece = gpuc__min(sink.room, count - at);
+        if (combiner->ordered)
+            gpuc__sweep_out(combiner, &scanner->levels, sink.place, at, piece, ahead + at * size);
+        else
+            carry = gpuc__running(combiner, sink.place, in + at * size, piece, carry,
+                                  scanner->exclusive, ahead + at * size);
+        /* The identity is not always the result of no elements: a float sum's is -0. */
+        if (scanner->exclusive && !first && !at)
+            memcpy(sink.place, combiner->empty.bytes, size);
+        gpuc__sink_put(&sink, piece);
+    }
+    gpuc__sink_close(&sink);
+    if (!combiner->ordered) {
+        gpuc__set(gpuc__prefix(scanner)->bytes, size, carry);
+        scanner->ledger.strips += count >> __builtin_ctzll(combiner->strip);
+    }
+}
+
+/* Leaves on the desk the prefix before each element of a strip, and after the last. */
+static void gpuc__find_prefixes(gpuc__scanner *scanner, size_t at, size_t count,
+                                const uint64_t *heads)
+{
+    const gpuc__combiner *combiner = &scanner->combiner;
+    const size_t size = combiner->size;
+    const char *in = gpuc__seeded(scanner, at, count, heads);
+    char *results = combiner->desk->results, *prefix = gpuc__prefix(scanner)->bytes;
+    if (combiner->positions) {
+        gpuc__scan_positions(combiner, in, scanner->first + at, count, heads,
+                             gpuc__prefix(scanner));
+        scanner->ledger.strips++;
+    } else if (combiner->method == GPUC__ADD) {
+        if (count < combiner->strip)
+            in = (const char *)memcpy(combiner->desk->levels[0], in, count * size);
+        memcpy(results, prefix, size);
+        combiner->sized->restarting(results + size, in, count * size, gpuc__get(prefix, size),
+                                    heads);
+        memcpy(prefix, results + count * size, size);
+        scanner->ledger.strips++;
+    } else {
+        gpuc__total total;
+        gpuc__pairwise_scan(combiner, in, count, heads, prefix, &total);
+        if (count < combiner->strip)
+            return;
+        gpuc__ledger_add(&scanner->ledger, combiner, &total, 1);
+        memcpy(results + count * size, gpuc__prefix(scanner)->bytes, size);
+    }
+}
+
+static bool gpuc__is_quick(const gpuc__combiner *combiner)
+{
+    return !combiner->positions && (!combiner->ordered || combiner->method == GPUC__ADD_FLOAT);
+}
+
+static void gpuc__scan_strip(gpuc__scanner *scanner, size_t at, size_t count)
+{
+    const gpuc__combiner *combiner = &scanner->combiner;
+    const uint64_t *heads = gpuc__heads_in(scanner, at, count);
+    if (!heads && gpuc__is_quick(combiner)) {
+        gpuc__total total;
+        total.restarts = false;
+        if (combiner->ordered)
+            gpuc__set(total.bytes, combiner->size,
+                      gpuc__sweep_up(combiner, scanner->in + at * combiner->size, count,
+                                     &scanner->levels));
+        gpuc__scan_quickly(scanner, at, count, &total);
+        return;
+    }
+    gpuc__find_prefixes(scanner, at, count, heads);
+    const size_t size = GPUC_TYPE_SIZE(combiner->result_type);
+    char *results = combiner->desk->results;
+    const char *empty = combiner->empty.bytes + (combiner->positions ? sizeof(int64_t) : 0);
+    if (scanner->exclusive && heads)
+        gpuc__overwrite(results, empty, 0, size, heads, count);
+    else if (scanner->exclusive && !scanner->first && !at)
+        memcpy(results, empty, size);
+    gpuc__put_results(combiner, combiner->run->destination, scanner->first + at,
+                      results + (scanner->exclusive ? 0 : size), count,
+                      scanner->ahead ? scanner->ahead + at * combiner->size : NULL);
+}
+
+static void gpuc__scanner_start(gpuc__scanner *scanner, const gpuc__run *run,
+                                gpuc__workspace *workspace)
+{
+    gpuc__combiner *combiner = &scanner->combiner;
+    gpuc__combiner_start(combiner, run, workspace);
+    scanner->exclusive = run->task->uses & GPUC_USES_EXCLUSIVE;
+    /* With no identity and no initial value, the first element stands alone as a head does. */
+    scanner->segmented =
+        run->task->kind != GPUC_CMD_SCAN || (combiner->function && !combiner->has_initial);
+    scanner->ledger.strips = 0;
+    scanner->ledger.depth = 0;
+    scanner->ledger.prefixes[0] = combiner->empty;
+    if (combiner->sweeps && !combiner->positions && !combiner->has_initial)
+        memcpy(scanner->ledger.prefixes[0].bytes, &combiner->rule.identity, 8);
+    if (scanner->segmented && combiner->has_initial)
+        gpuc__repeat_initial(combiner, gpuc__min(run->count, combiner->strip));
+}
+
+static void gpuc__scan_tiles(gpuc__team *team, void *workspace)
+{
+    const gpuc__run *run = (const gpuc__run *)team;
+    gpuc__total *notices = (gpuc__total *)run->scratch;
+    gpuc__scanner scanner;
+    gpuc__scanner_start(&scanner, run, (gpuc__workspace *)workspace);
+    const gpuc__combiner *combiner = &scanner.combiner;
+    const bool at_once = !scanner.segmented && gpuc__is_quick(combiner);
+    for (uint64_t tile = gpuc__take_tile(team), next; tile < team->tiles; tile = next) {
+        scanner.first = tile * run->tile;
+        scanner.count = gpuc__tile_count(run, tile);
+        if (scanner.segmented)
+            gpuc__mark_heads(&scanner, tile);
+        scanner.in = gpuc__operands(combiner, scanner.first, scanner.count);
+        /* It is never used, but must be fit for a user's operator. */
+        if (!tile && combiner->function && !combiner->has_initial)
+            memcpy(gpuc__prefix(&scanner)->bytes, scanner.in, combiner->size);
+
+        const bool awaited = run->cpu->pool.size && tile + 1 < team->tiles;
+        gpuc__total total;
+        total.restarts = false;
+        if (at_once && combiner->ordered)
+            gpuc__set(total.bytes, combiner->size,
+                      gpuc__sweep_up(combiner, scanner.in, scanner.count, &scanner.levels));
+        else if (awaited && gpuc__heads_in(&scanner, 0, scanner.count))
+            gpuc__total_from_head(&scanner, &total);
+        else if (awaited)
+            gpuc__total_of(combiner, total.bytes, scanner.in, scanner.first, scanner.count);
+        if (awaited) {
+            memcpy(notices[tile].bytes, total.bytes, combiner->total_size);
+            notices[tile].restarts = total.restarts;
+            gpuc__store(&notices[tile].posted, true);
+        }
+        /* Taken early, so that it loads while this one is stored. */
+        next = tile + 1 < team->tiles ? gpuc__take_tile(team) : team->tiles;
+        scanner.ahead = combiner->direct && (next + 1) * run->tile <= run->count
+                            ? gpuc__element(run->source, next * run->tile)
+                            : NULL;
+
+        while (scanner.ledger.strips < tile * GPUC__TILE_STRIPS) {
+            const gpuc__total *notice = &notices[scanner.ledger.strips / GPUC__TILE_STRIPS];
+            for (uint32_t turns = 0; !gpuc__load(&notice->posted);)
+                gpuc__spin(&turns);
+            gpuc__ledger_add(&scanner.ledger, combiner, notice, GPUC__TILE_STRIPS);
+        }
+        if (at_once)
+            gpuc__scan_quickly(&scanner, 0, scanner.count, &total);
+        for (size_t at = 0; !at_once && at < scanner.count; at += combiner->strip)
+            gpuc__scan_strip(&scanner, at, gpuc__min(combiner->strip, scanner.count - at));
     }
     if (run->streaming)
         gpuc__stream_fence();
 }
 
-static void gpuc__cpu_compact(gpuc__run *run)
+/* Until a tile posts its total, its notice says whether its first key starts a run. */
+static void gpuc__note_first_key(const gpuc__run *run, gpuc__workspace *workspace, uint64_t first,
+                                 size_t count)
 {
-    memset(gpuc__element(&run->task->operands[GPUC_COUNT], 0), 0, sizeof(uint64_t));
-    gpuc__share_noticed_tiles(run, gpuc__compact_tiles);
+    uint64_t head;
+    (void)count;
+    gpuc__mark_runs(run, workspace, &head, &run->task->operands[GPUC_THIRD], NULL, first, 1,
+                    !first);
+    ((gpuc__total *)run->scratch)[first / run->tile].restarts = head;
 }
 
-GPUC__DEFINE_KERNEL(gpuc__select_kernel, gpuc__cpu_compact, gpuc__notice_bytes)
-GPUC__DEFINE_KERNEL(gpuc__partition_kernel, NULL, NULL)
-GPUC__DEFINE_KERNEL(gpuc__run_lengths_kernel, NULL, NULL)
+static void gpuc__cpu_scan(gpuc__run *run)
+{
+    run->tile = gpuc__combined_tile(run->task);
+    if (!run->count && run->task->kind == GPUC_CMD_SCAN_SEGMENTS) {
+        gpuc__combiner combiner;
+        gpuc__combiner_start(&combiner, run, run->workspace);
+        gpuc__mark_offsets(&combiner, 0, 0);
+    }
+    if (run->count > run->tile) {
+        for (uint64_t tile = 0; tile * run->tile < run->count; tile++)
+            ((gpuc__total *)run->scratch)[tile].posted = false;
+        if (gpuc__spoils_keys(run)) {
+            run->streaming = false;
+            gpuc__for_tiles(run, gpuc__note_first_key);
+            run->team.ticket = 0;
+        }
+    }
+    gpuc__share_tiles(run, gpuc__scan_tiles);
+}
+
+static uint64_t gpuc__scan_bytes(const gpuc__cpu *cpu, const gpuc_task *task)
+{
+    (void)cpu;
+    const size_t tile = gpuc__combined_tile(task);
+    return task->count > tile ? gpuc__divide_up(task->count, tile) * sizeof(gpuc__total) : 0;
+}
+
+GPUC__DEFINE_KERNEL(gpuc__scan_kernel, gpuc__cpu_scan, gpuc__scan_bytes)
+GPUC__DEFINE_KERNEL(gpuc__scan_segments_kernel, gpuc__cpu_scan, gpuc__scan_bytes)
+
+/* ---- Reduce by segments, and by key ----
+ *
+ * Segment s lies at offsets[s] + s on a line, where elements and segments weigh the same, and a
+ * share of the work is a tile's length of that line. Short segments are reduced in batches. One
+ * longer than a tile is cut into pieces from its own start, each of which falls in another share;
+ * a second pass joins their totals. */
+
+typedef struct gpuc__segments {
+    gpuc__run run;
+    const gpuc_operand *offsets, *results;
+    uint64_t count;
+    uint64_t *long_ones; /* for each share, the long segment that starts in it, or UINT64_MAX */
+    char *pieces;        /* two totals a share */
+    bool any_long, faulty;
+} gpuc__segments;
+
+/* A long segment spans shares, so starting at twice its first leaves room for all its pieces. */
+static char *gpuc__pieces_of(const gpuc__segments *job, const gpuc__combiner *combiner,
+                             uint64_t segment, uint64_t start)
+{
+    return job->pieces + (start + segment) / job->run.tile * 2 * combiner->total_size;
+}
+
+/* Reduces the piece of a long segment that starts in the share, if one does. */
+static void gpuc__reduce_piece(const gpuc__segments *job, const gpuc__combiner *combiner,
+                               uint64_t share, uint64_t segment, const uint64_t *bounds)
+{
+    const size_t tile = job->run.tile;
+    const uint64_t start = bounds[0], end = bounds[1];
+    if (start > end || end > job->run.count || end - start <= tile ||
+        (start + segment) / tile > share)
+        return;
+    const uint64_t piece = share - (start + segment) / tile, first = start + piece * tile;
+    if (first < end)
+        gpuc__total_of(
+            combiner, gpuc__pieces_of(job, combiner, segment, start) + piece * combiner->total_size,
+            NULL, first, gpuc__min(tile, end - first));
+}
+
+/* The elements of a batch, followed by as many as its loops may read. */
+static const char *gpuc__padded_operands(const gpuc__combiner *combiner, uint64_t first,
+                                         size_t count)
+{
+    const size_t size = combiner->size;
+    const char *in = gpuc__operands(combiner, first, count);
+    char *buffer = combiner->workspace->input;
+    if (in != buffer && first + count + 80 <= combiner->run->count)
+        return in;
+    if (in != buffer)
+        memcpy(buffer, in, count * size);
+    for (size_t extra = 0; extra < 8; extra++)
+        gpuc__copy_element(buffer + (count + extra) * size, buffer, size);
+    return buffer;
+}
+
+/* Integers wrap, so a segment's sum is the difference of two running ones. */
+static void gpuc__subtract_sums(const gpuc__combiner *combiner, const char *in,
+                                const uint64_t *offsets, size_t count)
+{
+    const size_t size = combiner->size, span = offsets[count] - offsets[0];
+    char *sums = combiner->desk->spread, *out = combiner->desk->results;
+    const char *ahead = combiner->direct ? gpuc__bytes_on(in, GPUC__STRIP_BYTES) : in;
+    combiner->sweeps->running(sums, in, (span + 1) * size, 0, true, ahead, combiner->rule);
+    /* The low half of a difference depends on the low halves alone, and the next overwrites the
+     * high. */
+    const uint64_t start = offsets[0];
+    uint64_t before = 0;
+    for (size_t i = 0; i < count; i++) {
+        const uint64_t after = gpuc__get(sums + (offsets[i + 1] - start) * size, 8);
+        gpuc__set(out + i * size, 8, after - before);
+        before = after;
+    }
+}
+
+static void gpuc__find_positions(const gpuc__combiner *combiner, const char *in,
+                                 const uint64_t *offsets, size_t count)
+{
+    const gpuc__extremum none = {INT64_MAX, UINT64_MAX};
+    for (size_t i = 0; i < count; i++) {
+        const gpuc__extremum best =
+            gpuc__best_position(combiner, none, in + (offsets[i] - offsets[0]) * combiner->size,
+                                offsets[i], offsets[i + 1] - offsets[i]);
+        gpuc__set(combiner->desk->results + i * 8, 8, best.index);
+    }
+}
+
+static void gpuc__fill_empties(const gpuc__combiner *combiner, const uint64_t *offsets,
+                               size_t count)
+{
+    for (size_t base = 0; base < count; base += 64) {
+        const size_t few = gpuc__min(count - base, 64);
+        uint64_t empty = 0;
+        for (size_t i = base + few; i > base; i--)
+            empty = empty << 1 | (offsets[i] == offsets[i - 1]);
+        gpuc__overwrite(combiner->desk->results + base * combiner->size, combiner->empty.bytes, 0,
+                        combiner->size, &empty, few);
+    }
+}
+
+/* Leaves the results of short segments on the desk. */
+static void gpuc__reduce_batch(const gpuc__combiner *combiner, const uint64_t *offsets,
+                               size_t count, bool any_empty)
+{
+    gpuc__combiner_desk *desk = combiner->desk;
+    const size_t span = offsets[count] - offsets[0];
+    const char *in = span ? gpuc__padded_operands(combiner, offsets[0], span) : desk->spread;
+    if (combiner->positions) {
+        gpuc__find_positions(combiner, in, offsets, count);
+        return;
+    }
+    if (span) {
+        if (combiner->method == GPUC__ADD)
+            gpuc__subtract_sums(combiner, in, offsets, count);
+        else if (combiner->method == GPUC__ADD_FLOAT)
+            combiner->sized->segments(desk->results, in, offsets, count);
+        else
+            gpuc__pairwise_segments(combiner, in, offsets, count);
+        if (combiner->has_initial)
+            gpuc__combine(combiner, desk->results, desk->initials, desk->results, count, NULL,
+                          true);
+    }
+    if (any_empty && (combiner->method != GPUC__ADD || !span))
+        gpuc__fill_empties(combiner, offsets, count);
+}
+
+/* Reduces one segment, or a batch of short ones, from the `count` that start at `segment`. Returns
+ * how many, or 0 for a fault. */
+static size_t gpuc__reduce_some(gpuc__segments *job, const gpuc__combiner *combiner, uint64_t share,
+                                uint64_t segment, const uint64_t *offsets, size_t count)
+{
+    const gpuc__run *run = &job->run;
+    const uint64_t start = offsets[0], length = offsets[1] - start;
+    if (start > offsets[1] || offsets[1] > run->count)
+        return 0;
+    const size_t longest = gpuc__min(GPUC__SHORT_SEGMENT, combiner->strip);
+    if (length > run->tile) {
+        job->long_ones[share] = segment;
+        if (!gpuc__load(&job->any_long))
+            gpuc__store(&job->any_long, true);
+        gpuc__reduce_piece(job, combiner, share, segment, offsets);
+        return 1;
+    }
+    if (length > longest) {
+        gpuc__total total;
+        gpuc__total_of(combiner, total.bytes, NULL, start, length);
+        gpuc__put_total(combiner, job->results, segment, &total);
+        return 1;
+    }
+    const uint64_t end = gpuc__min(start + 2 * combiner->strip, run->count);
+    uint64_t borrows = 0;
+    size_t taken = 0;
+    count = gpuc__min(count, combiner->strip / 4);
+    for (; taken < count; taken++) {
+        const uint64_t elements = offsets[taken + 1] - offsets[taken];
+        if (elements > longest || offsets[taken + 1] > end)
+            break;
+        borrows |= elements - 1;
+    }
+    gpuc__reduce_batch(combiner, offsets, taken, borrows >> 63);
+    gpuc__put_results(combiner, job->results, segment, combiner->desk->results, taken, NULL);
+    return taken;
+}
+
+static bool gpuc__reduce_share(gpuc__segments *job, const gpuc__combiner *combiner, uint64_t share)
+{
+    const gpuc__run *run = &job->run;
+    const uint64_t end =
+        share + 1 == run->team.tiles
+            ? job->count
+            : gpuc__search_offsets(run, job->offsets, job->count, 1, (share + 1) * run->tile);
+    uint64_t segment = gpuc__search_offsets(run, job->offsets, job->count, 1, share * run->tile);
+    job->long_ones[share] = UINT64_MAX;
+    if (segment)
+        gpuc__reduce_piece(job, combiner, share, segment - 1,
+                           gpuc__fetch_offsets(combiner, job->offsets, segment - 1, 2));
+    while (segment < end) {
+        const size_t batch = gpuc__min(GPUC__SEGMENT_BATCH, end - segment);
+        const uint64_t *offsets = gpuc__fetch_offsets(combiner, job->offsets, segment, batch + 1);
+        for (size_t at = 0, taken; at < batch; at += taken) {
+            taken = gpuc__reduce_some(job, combiner, share, segment + at, offsets + at, batch - at);
+            if (!taken)
+                return false;
+        }
+        segment += batch;
+    }
+    return true;
+}
+
+static void gpuc__reduce_shares(gpuc__team *team, void *workspace)
+{
+    gpuc__segments *job = (gpuc__segments *)team;
+    gpuc__combiner combiner;
+    gpuc__combiner_start(&combiner, &job->run, (gpuc__workspace *)workspace);
+    if (combiner.has_initial)
+        gpuc__repeat_initial(&combiner, gpuc__min(job->count, combiner.strip / 4));
+    for (uint64_t share; (share = gpuc__take_tile(team)) < team->tiles;)
+        if (!gpuc__reduce_share(job, &combiner, share))
+            gpuc__store(&job->faulty, true);
+}
+
+enum { GPUC__SHARES_A_TURN = 64 };
+
+static void gpuc__join_pieces(gpuc__team *team, void *workspace)
+{
+    const gpuc__segments *job = (const gpuc__segments *)team;
+    const uint64_t shares = gpuc__divide_up(job->run.count + job->count, job->run.tile);
+    gpuc__combiner combiner;
+    gpuc__combiner_start(&combiner, &job->run, (gpuc__workspace *)workspace);
+    for (uint64_t turn; (turn = gpuc__take_tile(team)) < team->tiles;) {
+        const uint64_t end = gpuc__min((turn + 1) * GPUC__SHARES_A_TURN, shares);
+        for (uint64_t share = turn * GPUC__SHARES_A_TURN; share < end; share++) {
+            const uint64_t segment = job->long_ones[share];
+            if (segment == UINT64_MAX)
+                continue;
+            const uint64_t *bounds = gpuc__fetch_offsets(&combiner, job->offsets, segment, 2);
+            gpuc__total total;
+            gpuc__join_totals(&combiner, total.bytes,
+                              gpuc__pieces_of(job, &combiner, segment, bounds[0]),
+                              gpuc__divide_up(bounds[1] - bounds[0], job->run.tile));
+            gpuc__put_total(&combiner, job->results, segment, &total);
+        }
+    }
+}
+
+static void gpuc__share_out(gpuc__segments *job, uint64_t turns, void (*work)(gpuc__team *, void *))
+{
+    gpuc__team *team = &job->run.team;
+    team->work = work;
+    team->ticket = 0;
+    team->tiles = turns;
+    team->seats = (uint32_t)gpuc__min(turns - 1, UINT32_MAX);
+    gpuc__pool_run(&job->run.cpu->pool, team, job->run.workspace);
+}
+
+static uint64_t gpuc__share_bytes(const gpuc_task *task, uint64_t segments)
+{
+    const uint64_t shares = gpuc__divide_up(task->count + segments, gpuc__combined_tile(task));
+    return shares > 1 ? gpuc__round_up(shares * 8, 128) + shares * 2 * gpuc__total_size(task) : 0;
+}
+
+/* Returns false for a fault. */
+static bool gpuc__reduce_each(const gpuc__run *run, const gpuc_operand *results,
+                              const gpuc_operand *offsets, uint64_t count)
+{
+    uint64_t only;
+    gpuc__segments job = {*run, offsets, results, count, &only, NULL, false, false};
+    job.run.tile = gpuc__combined_tile(run->task);
+    job.run.streaming = false;
+    const uint64_t shares = gpuc__divide_up(run->count + count, job.run.tile);
+    if (shares > 1) {
+        job.long_ones = (uint64_t *)run->scratch;
+        job.pieces = (char *)run->scratch + gpuc__round_up(shares * 8, 128);
+    }
+    gpuc__share_out(&job, shares, gpuc__reduce_shares);
+    if (job.any_long && !job.faulty)
+        gpuc__share_out(&job, gpuc__divide_up(shares, GPUC__SHARES_A_TURN), gpuc__join_pieces);
+    return !job.faulty;
+}
+
+static void gpuc__cpu_reduce_segments(gpuc__run *run)
+{
+    const gpuc_operand *offsets = &run->task->operands[GPUC_TABLE];
+    uint64_t only = 0;
+    if (run->table_count == 1)
+        memcpy(&only, gpuc__fetch(run, offsets, 0, 1, GPUC_I64, (char *)&only), sizeof only);
+    if (run->table_count > 1
+            ? !gpuc__reduce_each(run, run->destination, offsets, run->table_count - 1)
+            : only > run->count)
+        gpuc__fault(run);
+}
+
+static uint64_t gpuc__segment_bytes(const gpuc__cpu *cpu, const gpuc_task *task)
+{
+    (void)cpu;
+    return gpuc__share_bytes(task, task->operands[GPUC_DESTINATION].count);
+}
+
+/* The scratch of a reduce by key: what either half needs, the offsets of the runs, and the results
+ * if they replace an input, since one share's would overwrite another's elements. */
+typedef struct gpuc__keyed_scratch {
+    gpuc_type offset_type;
+    uint64_t offsets, results, end;
+} gpuc__keyed_scratch;
+
+static gpuc__keyed_scratch gpuc__keyed_scratch_of(const gpuc_task *task)
+{
+    const gpuc_operand *results = &task->operands[GPUC_DESTINATION];
+    gpuc__keyed_scratch scratch;
+    scratch.offset_type = task->count > UINT32_MAX ? GPUC_U64 : GPUC_U32;
+    scratch.offsets = gpuc__round_up(
+        gpuc__max(gpuc__run_notice_bytes(task), gpuc__share_bytes(task, task->count)), 64);
+    scratch.results = scratch.end =
+        scratch.offsets +
+        gpuc__round_up((task->count + 1) * GPUC_TYPE_SIZE(scratch.offset_type), 64);
+    if (gpuc__same_start(results, &task->operands[GPUC_SOURCE]) ||
+        gpuc__same_start(results, &task->operands[GPUC_SECOND]))
+        scratch.end += task->count * GPUC_TYPE_SIZE(results->type);
+    return scratch;
+}
+
+static void gpuc__cpu_reduce_by_key(gpuc__run *run)
+{
+    const gpuc__keyed_scratch scratch = gpuc__keyed_scratch_of(run->task);
+    const gpuc_operand offsets = gpuc__in_scratch(run, scratch.offsets, scratch.offset_type);
+    const gpuc_operand held = gpuc__in_scratch(run, scratch.results, run->destination->type);
+    const bool in_place = scratch.end > scratch.results;
+    const uint64_t runs = gpuc__find_runs(run, &offsets);
+    if (!runs)
+        return;
+    gpuc__set(gpuc__element(&offsets, runs), GPUC_TYPE_SIZE(offsets.type), run->count);
+    gpuc__reduce_each(run, in_place ? &held : run->destination, &offsets, runs);
+    if (in_place)
+        gpuc__copy_back(run, 0, &held, runs);
+}
+
+static uint64_t gpuc__keyed_bytes(const gpuc__cpu *cpu, const gpuc_task *task)
+{
+    (void)cpu;
+    return gpuc__keyed_scratch_of(task).end;
+}
+
+GPUC__DEFINE_KERNEL(gpuc__reduce_segments_kernel, gpuc__cpu_reduce_segments, gpuc__segment_bytes)
+GPUC__DEFINE_KERNEL(gpuc__reduce_by_key_kernel, gpuc__cpu_reduce_by_key, gpuc__keyed_bytes)
+
+/* ---- Select, partition, unique and run lengths ----
+ *
+ * A tile packs what it keeps into the thread's workspace, posts how many that is, and copies them
+ * out behind those of the earlier tiles. Those have then all been read, so it is safe in place. */
+
+/* What an output takes of each marked element. */
+typedef enum gpuc__taking {
+    GPUC__KEPT,     /* its counterpart in `source`, or its index if there is no source */
+    GPUC__REJECTED, /* the same, of each element that is not marked */
+    GPUC__LENGTHS   /* how far it is to the next */
+} gpuc__taking;
+
+typedef struct gpuc__output {
+    const gpuc_operand *destination, *source;
+    gpuc__taking taking;
+} gpuc__output;
+
+typedef struct gpuc__compaction {
+    gpuc__run run;
+    const gpuc_operand *keys; /* whose runs are marked; NULL to mark what is selected */
+    gpuc__output outputs[2];  /* either may have no destination */
+    uint64_t marked;          /* in all, once it has run */
+} gpuc__compaction;
+
+static char *gpuc__keep_structs(char *out, const char *in, const uint64_t *bits, size_t size,
+                                size_t count)
+{
+    for (size_t base = 0; base < count; base += 64)
+        for (uint64_t word = bits[base / 64]; word; word &= word - 1, out += size)
+            gpuc__copy_element(out, in + (base + (size_t)__builtin_ctzll(word)) * size, size);
+    return out;
+}
+
+static char *gpuc__pack_strip(const gpuc__run *run, gpuc__workspace *workspace,
+                              const gpuc__output *output, char *out, uint64_t *bits, uint64_t first,
+                              size_t count)
+{
+    const gpuc_operand *source = output->source;
+    const size_t size = GPUC_TYPE_SIZE(output->destination->type);
+    const char *in =
+        source ? gpuc__fetch(run, source, first, count, source->type, workspace->strips[0]) : NULL;
+    if (output->taking == GPUC__REJECTED)
+        gpuc__invert_marks(bits, count);
+    return gpuc__fills_lanes(size) ? run->loops->keep(out, in, first, bits, size, count)
+                                   : gpuc__keep_structs(out, in, bits, size, count);
+}
+
+static char *gpuc__packed(gpuc__workspace *workspace, int output)
+{
+    return output ? workspace->input : workspace->work;
+}
+
+/* Packs a tile for each output, and returns how many elements were marked. */
+static size_t gpuc__pack_tile(const gpuc__compaction *job, gpuc__workspace *workspace,
+                              uint64_t tile)
+{
+    const gpuc__run *run = &job->run;
+    const size_t strip = run->tile / GPUC__TILE_STRIPS;
+    const uint64_t end = tile * run->tile + gpuc__tile_count(run, tile);
+    uint64_t *bits = (uint64_t *)(void *)workspace->strips[2];
+    char *ends[2] = {gpuc__packed(workspace, 0), gpuc__packed(workspace, 1)};
+    size_t marked = 0;
+    for (uint64_t at = tile * run->tile; at < end; at += strip) {
+        const size_t count = gpuc__min(strip, end - at);
+        if (job->keys)
+            gpuc__mark_runs(run, workspace, bits, job->keys,
+                            job->keys == run->source ? run->task->function : NULL, at, count, !at);
+        else
+            gpuc__mark_selected(run, workspace, bits, at, count);
+        marked += run->loops->count_bits(bits, (count + 63) / 64);
+        for (int i = 0; i < 2; i++)
+            if (job->outputs[i].destination)
+                ends[i] =
+                    gpuc__pack_strip(run, workspace, &job->outputs[i], ends[i], bits, at, count);
+    }
+    return marked;
+}
+
+/* Writes packed elements, past the cache if that suits this destination. */
+static void gpuc__write_packed(const gpuc__run *run, const gpuc__output *output, uint64_t first,
+                               const char *packed, size_t count, const char *ahead)
+{
+    const gpuc_operand *destination = output->destination;
+    const size_t size = GPUC_TYPE_SIZE(destination->type);
+    if (destination->stride == 1 &&
+        !(output->source && gpuc__same_start(destination, output->source)))
+        gpuc__emit(run, destination, first, packed, count, ahead);
+    else
+        gpuc__move(gpuc__element(destination, first), gpuc__byte_step(destination), packed, size,
+                   size, count);
+}
+
+/* A run's length is written by the tile in which the next run starts. `previous` is the start of
+ * the last run before the tile, and the result is that of the last one so far. */
+static uint64_t gpuc__write_lengths(const gpuc__run *run, const gpuc__output *output,
+                                    uint64_t before, char *starts, size_t count, uint64_t previous)
+{
+    typedef uint64_t pair __attribute__((vector_size(16)));
+    const size_t size = GPUC_TYPE_SIZE(output->destination->type);
+    const uint64_t length = gpuc__get(starts, size) - previous;
+    const uint64_t last = gpuc__get(starts + (count - 1) * size, size);
+    if (before)
+        gpuc__set(gpuc__element(output->destination, before - 1), size, length);
+    /* Starts rise, so narrow ones borrow nothing from their neighbours in a lane. */
+    for (size_t at = 0; at < (count - 1) * size; at += sizeof(pair)) {
+        pair these, next;
+        memcpy(&these, starts + at, sizeof these);
+        memcpy(&next, starts + at + size, sizeof next);
+        next -= these;
+        memcpy(starts + at, &next, sizeof next);
+    }
+    gpuc__write_packed(run, output, before, starts, count - 1, NULL);
+    return last;
+}
+
+/* A notice has the number of marks in its low half. For lengths, its high half has the place of the
+ * last in the tile. */
+static uint64_t gpuc__notice_of(const gpuc__compaction *job, gpuc__workspace *workspace,
+                                uint64_t tile, size_t marked)
+{
+    if (job->outputs[1].taking != GPUC__LENGTHS || !marked)
+        return marked;
+    const size_t size = GPUC_TYPE_SIZE(job->outputs[1].destination->type);
+    const uint64_t last = gpuc__get(gpuc__packed(workspace, 1) + (marked - 1) * size, size);
+    return (last - tile * job->run.tile) << 32 | marked;
+}
+
+static void gpuc__compact_tiles(gpuc__team *team, void *memory)
+{
+    gpuc__compaction *job = (gpuc__compaction *)team;
+    const gpuc__run *run = &job->run;
+    gpuc__workspace *workspace = (gpuc__workspace *)memory;
+    uint64_t counted = 0, before = 0, last = 0;
+    for (uint64_t tile = gpuc__take_tile(team), next; tile < team->tiles; tile = next) {
+        const uint64_t first = tile * run->tile;
+        const size_t marked = gpuc__pack_tile(job, workspace, tile);
+        gpuc__post(run, tile, gpuc__notice_of(job, workspace, tile, marked));
+        next = tile + 1 < team->tiles ? gpuc__take_tile(team) : team->tiles;
+        for (; counted < tile; counted++) {
+            const uint64_t notice = gpuc__await_notice(run, counted);
+            before += (uint32_t)notice;
+            last = notice ? counted * run->tile + (notice >> 32) : last;
+        }
+
+        for (int i = 0; i < 2; i++) {
+            const gpuc__output *output = &job->outputs[i];
+            char *packed = gpuc__packed(workspace, i);
+            /* A tile that stays as it is must not be written: the next one reads its last key. */
+            if (!output->destination || (output->source && before == first && marked == run->tile &&
+                                         gpuc__same_start(output->destination, output->source)))
+                continue;
+            if (output->taking == GPUC__KEPT)
+                gpuc__write_packed(run, output, before, packed, marked,
+                                   i ? NULL : gpuc__ahead(run, run->source, next));
+            else if (output->taking == GPUC__REJECTED)
+                gpuc__write_packed(run, output, first - before, packed,
+                                   gpuc__tile_count(run, tile) - marked, NULL);
+            else if (marked)
+                last = gpuc__write_lengths(run, output, before, packed, marked, last);
+        }
+        if (tile + 1 < team->tiles)
+            continue;
+        job->marked = before + marked;
+        const gpuc_operand *lengths = job->outputs[1].destination;
+        if (job->outputs[1].taking == GPUC__LENGTHS)
+            gpuc__set(gpuc__element(lengths, job->marked - 1), GPUC_TYPE_SIZE(lengths->type),
+                      run->count - last);
+    }
+    if (run->streaming)
+        gpuc__stream_fence();
+}
+
+/* A strip of any operand must fit a buffer, a half float's as f32, and so must one of indices. */
+static size_t gpuc__compacted_tile(const gpuc_task *task)
+{
+    gpuc_type widest = task->kind != GPUC_CMD_REDUCE_BY_KEY ? 0
+                       : task->count > UINT32_MAX           ? GPUC_U64
+                                                            : GPUC_U32;
+    for (int slot = 0; slot < GPUC_MAX_VIEWS; slot++) {
+        const gpuc_type type = task->operands[slot].type;
+        if (slot != GPUC_COUNT)
+            widest = gpuc__max(widest, gpuc__is_half(type) ? (gpuc_type)GPUC_F32 : type);
+    }
+    return gpuc__binary_tile(GPUC_TYPE_SIZE(widest));
+}
+
+GPUC__SHARED uint64_t gpuc__run_notice_bytes(const gpuc_task *task)
+{
+    const size_t tile = gpuc__compacted_tile(task);
+    return task->count > tile ? gpuc__divide_up(task->count, tile) * sizeof(gpuc__notice) : 0;
+}
+
+/* Writes the task's count too, and returns it. */
+static uint64_t gpuc__compact(const gpuc__run *run, const gpuc_operand *keys, gpuc__output first,
+                              gpuc__output second)
+{
+    gpuc__compaction job = {*run, keys, {first, second}, 0};
+    job.run.tile = gpuc__compacted_tile(run->task);
+    gpuc__share_noticed_tiles(&job.run, gpuc__compact_tiles);
+    memcpy(gpuc__element(&run->task->operands[GPUC_COUNT], 0), &job.marked, sizeof job.marked);
+    return job.marked;
+}
+
+static gpuc__output gpuc__output_to(const gpuc_operand *destination, const gpuc_operand *source,
+                                    gpuc__taking taking)
+{
+    const gpuc__output output = {destination && destination->type ? destination : NULL, source,
+                                 taking};
+    return output;
+}
+
+static gpuc__output gpuc__selected_output(const gpuc__run *run, const gpuc_operand *destination,
+                                          gpuc__taking taking)
+{
+    return gpuc__output_to(destination, run->task->uses & GPUC_USES_INDICES ? NULL : run->source,
+                           taking);
+}
+
+/* Select, unique and run lengths. */
+static void gpuc__cpu_compact(gpuc__run *run)
+{
+    const gpuc_operand *operands = run->task->operands;
+    const bool lengths = run->task->kind == GPUC_CMD_RUN_LENGTHS;
+    gpuc__compact(run, run->task->kind == GPUC_CMD_SELECT ? NULL : run->source,
+                  gpuc__selected_output(run, run->destination, GPUC__KEPT),
+                  gpuc__output_to(&operands[GPUC_SECOND_DESTINATION],
+                                  lengths ? NULL : &operands[GPUC_SECOND],
+                                  lengths ? GPUC__LENGTHS : GPUC__KEPT));
+}
+
+GPUC__SHARED uint64_t gpuc__find_runs(const gpuc__run *run, const gpuc_operand *starts)
+{
+    const gpuc_operand *operands = run->task->operands, *keys = &operands[GPUC_THIRD];
+    return gpuc__compact(run, keys,
+                         gpuc__output_to(&operands[GPUC_SECOND_DESTINATION], keys, GPUC__KEPT),
+                         gpuc__output_to(starts, NULL, GPUC__KEPT));
+}
+
+static void gpuc__copy_tile_back(const gpuc__run *run, gpuc__workspace *workspace, uint64_t first,
+                                 size_t count)
+{
+    (void)workspace;
+    gpuc__emit(run, run->destination, first, gpuc__element(run->source, first), count, NULL);
+}
+
+static gpuc_operand gpuc__from_element(const gpuc_operand *operand, uint64_t first)
+{
+    gpuc_operand rest = *operand;
+    rest.start.offset += first * gpuc__byte_step(operand);
+    return rest;
+}
+
+GPUC__SHARED void gpuc__copy_back(const gpuc__run *run, uint64_t first, const gpuc_operand *from,
+                                  uint64_t count)
+{
+    const gpuc_operand destination = gpuc__from_element(run->destination, first);
+    gpuc__run copy = *run;
+    copy.destination = &destination;
+    copy.source = from;
+    copy.count = count;
+    gpuc__for_tiles(&copy, gpuc__copy_tile_back);
+}
+
+static bool gpuc__partitions_in_place(const gpuc_task *task)
+{
+    const gpuc_operand *operands = task->operands;
+    return gpuc__same_start(&operands[GPUC_DESTINATION], &operands[GPUC_SOURCE]) ||
+           gpuc__same_start(&operands[GPUC_DESTINATION], &operands[GPUC_SECOND]);
+}
+
+/* The rejected go behind the selected, so either those are counted first or, in place, where that
+ * would overwrite what has not been read, the rejected wait in the scratch. */
+static void gpuc__cpu_partition(gpuc__run *run)
+{
+    const gpuc__output none = gpuc__output_to(NULL, NULL, GPUC__KEPT);
+    const bool in_place = gpuc__partitions_in_place(run->task);
+    const gpuc_operand rest =
+        in_place ? gpuc__in_scratch(run, gpuc__run_notice_bytes(run->task), run->destination->type)
+                 : gpuc__from_element(run->destination, gpuc__compact(run, NULL, none, none));
+    const uint64_t selected =
+        gpuc__compact(run, NULL, gpuc__selected_output(run, run->destination, GPUC__KEPT),
+                      gpuc__selected_output(run, &rest, GPUC__REJECTED));
+    if (in_place)
+        gpuc__copy_back(run, selected, &rest, run->count - selected);
+}
+
+static uint64_t gpuc__compaction_bytes(const gpuc__cpu *cpu, const gpuc_task *task)
+{
+    (void)cpu;
+    const bool holds = task->kind == GPUC_CMD_PARTITION && gpuc__partitions_in_place(task);
+    return gpuc__run_notice_bytes(task) +
+           (holds ? task->count * GPUC_TYPE_SIZE(task->operands[GPUC_DESTINATION].type) : 0);
+}
+
+GPUC__DEFINE_KERNEL(gpuc__select_kernel, gpuc__cpu_compact, gpuc__compaction_bytes)
+GPUC__DEFINE_KERNEL(gpuc__partition_kernel, gpuc__cpu_partition, gpuc__compaction_bytes)
+GPUC__DEFINE_KERNEL(gpuc__run_lengths_kernel, gpuc__cpu_compact, gpuc__compaction_bytes)
 
 /* ---- Built-in operators on elements, and adjacent differences ---- */
 
@@ -3465,17 +5421,22 @@ GPUC__DEFINE_KERNEL(gpuc__copy_kernel, gpuc__cpu_copy, NULL)
  * enables its instructions; and GPUC__VECTOR_BYTES. Element sizes and methods are plain arguments
  * that are constant once a loop is inlined into its entry in the table. */
 
-/* Without optimisation nothing is folded, so forced inlining would only multiply the code. */
-#ifdef __OPTIMIZE__
+/* Without optimisation nothing is folded, and a sanitizer checks every copy, so forced inlining and
+ * unrolling would only multiply the code. */
+#if defined(__OPTIMIZE__) && !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
 #define GPUC__FOLDED static inline __attribute__((always_inline))
+#define GPUC__UNROLL_PRAGMA(text) _Pragma(#text)
 #else
 #define GPUC__FOLDED static inline
+#define GPUC__UNROLL_PRAGMA(text)
 #endif
 
 #ifdef __clang__
-#define GPUC__UNROLLED _Pragma("clang loop unroll(full)")
+#define GPUC__UNROLLED GPUC__UNROLL_PRAGMA(clang loop unroll(full))
+#define GPUC__UNROLLED_BY(times) GPUC__UNROLL_PRAGMA(clang loop unroll_count(times))
 #else
-#define GPUC__UNROLLED _Pragma("GCC unroll 16")
+#define GPUC__UNROLLED GPUC__UNROLL_PRAGMA(GCC unroll 16)
+#define GPUC__UNROLLED_BY(times) GPUC__UNROLL_PRAGMA(GCC unroll times)
 #endif
 
 #define GPUC__STEP GPUC__TARGET GPUC__FOLDED
@@ -3485,14 +5446,20 @@ GPUC__DEFINE_KERNEL(gpuc__copy_kernel, gpuc__cpu_copy, NULL)
 #define GPUC__VECTOR GPUC__V(vector)
 #define GPUC__LANES(type) type __attribute__((vector_size(GPUC__VECTOR_BYTES)))
 
+#ifdef __clang__
+#define GPUC__SHUFFLE(a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
+#else
+#define GPUC__SHUFFLE(a, b, ...) __builtin_shuffle(a, b, __extension__(GPUC__VECTOR){__VA_ARGS__})
+#endif
+
 /* Packs the `count` elements at `in` whose bits are set, with no branch. */
 GPUC__FOLDED char *gpuc__keep_each(char *out, const void *in, uint64_t bits, size_t size,
                                    size_t count)
 {
-    GPUC__UNROLLED
-    for (size_t i = 0; i < count; i++) {
+    GPUC__UNROLLED_BY(4)
+    for (size_t i = 0; i < count; i++, bits >>= 1) {
         memcpy(out, (const char *)in + i * size, size);
-        out += (bits >> i & 1) * size;
+        out += (bits & 1) * size;
     }
     return out;
 }
@@ -3506,24 +5473,42 @@ GPUC__FOLDED char *gpuc__keep_each(char *out, const void *in, uint64_t bits, siz
         ((type *)(void *)out)[i] = element;               \
     }
 
-/* The entries of a gpuc__sweeps: each only calls the loop of combine.h with its constants. */
+/* The entries of the table: each only calls its loop with its constants. */
 // clang-format off
-#define GPUC__DEFINE_SCAN(name, exclusive, method, size)                                           \
+#define GPUC__DEFINE_ORDERED(name, method, size)                                                   \
+    GPUC__ENTRY void GPUC__V(name##_apply)(char *out, const char *left, const char *right,         \
+                                           size_t bytes, const uint64_t *alone, gpuc__rule rule)   \
+    { GPUC__V(apply_each)(out, left, right, bytes, alone, rule, method, size); }
+#define GPUC__ORDERED(name) {GPUC__V(name##_apply), NULL, NULL}
+
+#define GPUC__DEFINE_UNORDERED(name, method, size)                                                 \
+    GPUC__DEFINE_ORDERED(name, method, size)                                                       \
+    GPUC__ENTRY uint64_t GPUC__V(name##_fold)(const char *in, size_t bytes, gpuc__rule rule)       \
+    { return GPUC__V(fold)(in, bytes, rule, method, size); }                                       \
+    GPUC__ENTRY uint64_t GPUC__V(name##_running)(char *out, const char *in, size_t bytes,          \
+        uint64_t carry, bool exclusive, const char *ahead, gpuc__rule rule)                        \
+    { return GPUC__V(running)(out, in, bytes, carry, exclusive, ahead, rule, method, size); }
+#define GPUC__UNORDERED(name) {GPUC__V(name##_apply), GPUC__V(name##_fold), GPUC__V(name##_running)}
+
+#define GPUC__DEFINE_SCAN(name, exclusive, size)                                                   \
     GPUC__ENTRY void GPUC__V(name)(char *out, const char *in, const char *prefixes, size_t blocks, \
-                                   uint64_t flip, const char *ahead)                               \
-    { GPUC__V(scan)(out, in, prefixes, blocks, ahead, exclusive, method, size, flip); }
-#define GPUC__DEFINE_SWEEPS(name, method, size)                                                    \
-    GPUC__DEFINE_SCAN(name##_inclusive, false, method, size)                                       \
-    GPUC__DEFINE_SCAN(name##_exclusive, true, method, size)                                        \
-    GPUC__ENTRY void GPUC__V(name##_totals)(char *out, const char *in, size_t blocks, uint64_t flip) \
-    { GPUC__V(totals)(out, in, blocks, method, size, flip); }                                      \
-    GPUC__ENTRY void GPUC__V(name##_fold)(char *out, const char *in, size_t blocks, uint64_t flip) \
-    { GPUC__V(fold)(out, in, blocks, method, size, flip); }                                        \
-    GPUC__ENTRY uint64_t GPUC__V(name##_combine)(uint64_t left, uint64_t right, uint64_t flip)     \
-    { return GPUC__V(combine)(left, right, method, size, flip); }
-#define GPUC__SWEEPS(name)                                                                         \
-    {GPUC__V(name##_totals), {GPUC__V(name##_inclusive), GPUC__V(name##_exclusive)},               \
-     GPUC__V(name##_fold), GPUC__V(name##_combine)}
+                                   const char *ahead)                                              \
+    { GPUC__V(scan)(out, in, prefixes, blocks, ahead, exclusive, size); }
+#define GPUC__DEFINE_SIZED(size)                                                                   \
+    GPUC__DEFINE_SCAN(inclusive##size, false, size)                                                \
+    GPUC__DEFINE_SCAN(exclusive##size, true, size)                                                 \
+    GPUC__ENTRY void GPUC__V(totals##size)(char *out, const char *in, size_t blocks)               \
+    { GPUC__V(totals)(out, in, blocks, size); }                                                    \
+    GPUC__ENTRY void GPUC__V(unzip##size)(char *even, char *odd, const char *in, size_t bytes)     \
+    { GPUC__V(unzip)(even, odd, in, bytes, size); }                                                \
+    GPUC__ENTRY void GPUC__V(zip##size)(char *out, const char *even, const char *odd, size_t bytes) \
+    { GPUC__V(zip)(out, even, odd, bytes, size); }                                                 \
+    GPUC__ENTRY void GPUC__V(restarting##size)(char *out, const char *in, size_t bytes,            \
+                                               uint64_t carry, const uint64_t *heads)              \
+    { GPUC__V(restarting)(out, in, bytes, carry, heads, size); }
+#define GPUC__SIZED_LOOPS(size)                                                                    \
+    {GPUC__V(unzip##size), GPUC__V(zip##size), GPUC__V(restarting##size), GPUC__V(totals##size),   \
+     {GPUC__V(inclusive##size), GPUC__V(exclusive##size)}, gpuc__sum_segments##size}
 // clang-format on
 
 enum {
@@ -4050,6 +6035,131 @@ static void gpuc__cpu_bound(gpuc__run *run)
 GPUC__DEFINE_KERNEL(gpuc__gather_kernel, gpuc__cpu_gather, NULL)
 GPUC__DEFINE_KERNEL(gpuc__bound_kernel, gpuc__cpu_bound, NULL)
 
+/* ---- From elements to a bit each ---- */
+
+GPUC__SHARED gpuc_type gpuc__taken_type(const gpuc_function *map, int input)
+{
+    for (const gpuc_argument *argument = map->arguments; argument->role; argument++)
+        if (argument->role == GPUC_IN && !input--)
+            return argument->type;
+    return 0;
+}
+
+GPUC__SHARED void gpuc__call_map(const gpuc__run *run, const gpuc_function *map, char *out,
+                                 const char *a, const char *b, uint64_t first, size_t count)
+{
+    static const gpuc_span blank = {0, 0, 0, NULL, {NULL}, {0}};
+    gpuc_span span;
+    memcpy(&span.data[3], &blank.data[3], sizeof span.data - 3 * sizeof *span.data);
+    memcpy(span.reserved, blank.reserved, sizeof span.reserved);
+    span.first = first;
+    span.count = count;
+    span.total = run->count;
+    span.parameter = run->task->parameter;
+    span.data[0] = out;
+    span.data[1] = (void *)(uintptr_t)a;
+    span.data[2] = (void *)(uintptr_t)b;
+    map->loops[map->loops[run->cpu->width] ? run->cpu->width : GPUC_PORTABLE](&span);
+}
+
+/* Sets a bit for each of `count` elements that differs from the one before it, or else from 0. */
+static void gpuc__mark_different(const gpuc__run *run, uint64_t *bits, const char *in,
+                                 gpuc_type type, size_t count, bool from_previous)
+{
+    static const uint64_t zeros[64] = {0};
+    const size_t size = GPUC_TYPE_SIZE(type), words = count / 64, rest = count % 64;
+    const size_t back = from_previous ? size : 0;
+    run->loops->differ(bits, in, back ? in - back : (const char *)zeros, 64 * back, type, words);
+    if (rest && words) {
+        const char *last = in + (count - 64) * size;
+        run->loops->differ(bits + words, last, back ? last - back : (const char *)zeros, 0, type,
+                           1);
+        bits[words] >>= 64 - rest;
+    } else if (rest) {
+        uint64_t padded[65] = {0};
+        char *tail = (char *)(padded + 1);
+        memcpy(tail - back, in - back, back + rest * size);
+        run->loops->differ(bits, tail, back ? tail - back : (const char *)zeros, 0, type, 1);
+        bits[0] &= (UINT64_C(1) << rest) - 1;
+    }
+}
+
+GPUC__SHARED void gpuc__invert_marks(uint64_t *bits, size_t count)
+{
+    for (size_t base = 0; base < count; base += 64)
+        bits[base / 64] ^= UINT64_MAX >> (64 - gpuc__min(count - base, 64));
+}
+
+static bool gpuc__bytes_differ(const char *a, const char *b, size_t size)
+{
+    uint64_t difference = 0;
+    if (size < 8) {
+        for (size_t at = 0; at < size; at++)
+            difference |= (uint8_t)(a[at] ^ b[at]);
+        return difference;
+    }
+    for (size_t at = 0; at < size; at += 8) {
+        uint64_t x, y;
+        memcpy(&x, a + gpuc__min(at, size - 8), 8);
+        memcpy(&y, b + gpuc__min(at, size - 8), 8);
+        difference |= x ^ y;
+    }
+    return difference;
+}
+
+/* Marks up to a strip of keys from `first`, which is not 0, against those before them. */
+static void gpuc__mark_changes(const gpuc__run *run, gpuc__workspace *workspace, uint64_t *bits,
+                               const gpuc_operand *keys, gpuc_type type, const gpuc_function *equal,
+                               uint64_t first, size_t count)
+{
+    const size_t size = GPUC_TYPE_SIZE(type);
+    const char *before = gpuc__fetch(run, keys, first - 1, count + 1, type, workspace->strips[0]);
+    char *answers = workspace->strips[1];
+    if (!equal && gpuc__fills_lanes(size)) {
+        gpuc__mark_different(run, bits, before + size, type, count, true);
+        return;
+    }
+    if (equal)
+        gpuc__call_map(run, equal, answers, before, before + size, first, count);
+    for (size_t i = 0; !equal && i < count; i++)
+        answers[i] = !gpuc__bytes_differ(before + i * size, before + (i + 1) * size, size);
+    gpuc__mark_different(run, bits, answers, GPUC_U8, count, false);
+    gpuc__invert_marks(bits, count);
+}
+
+GPUC__SHARED void gpuc__mark_runs(const gpuc__run *run, gpuc__workspace *workspace, uint64_t *bits,
+                                  const gpuc_operand *keys, const gpuc_function *equal,
+                                  uint64_t first, size_t count, bool opens)
+{
+    const gpuc_type type = equal                       ? gpuc__taken_type(equal, 0)
+                           : gpuc__is_half(keys->type) ? (gpuc_type)GPUC_F32
+                                                       : keys->type;
+    const size_t strip = gpuc__binary_tile(GPUC_TYPE_SIZE(type)) / GPUC__TILE_STRIPS;
+    const size_t changes = count - opens;
+    bits[(count - 1) / 64] = 0;
+    for (size_t at = 0; at < changes; at += strip)
+        gpuc__mark_changes(run, workspace, bits + at / 64, keys, type, equal, first + opens + at,
+                           gpuc__min(strip, changes - at));
+    for (uint64_t word = 0, carry = 1; opens && word * 64 < count; word++) {
+        const uint64_t marks = bits[word];
+        bits[word] = marks << 1 | carry;
+        carry = marks >> 63;
+    }
+}
+
+GPUC__SHARED void gpuc__mark_selected(const gpuc__run *run, gpuc__workspace *workspace,
+                                      uint64_t *bits, uint64_t first, size_t count)
+{
+    const gpuc_function *predicate = run->task->function;
+    const gpuc_operand *tested = &run->task->operands[predicate ? GPUC_SOURCE : GPUC_SECOND];
+    const gpuc_type type = predicate ? gpuc__taken_type(predicate, 0) : tested->type;
+    const char *in = gpuc__fetch(run, tested, first, count, type, workspace->strips[0]);
+    if (predicate)
+        gpuc__call_map(run, predicate, workspace->strips[1], in, NULL, first, count);
+    gpuc__mark_different(run, bits, predicate ? workspace->strips[1] : in,
+                         predicate ? (gpuc_type)GPUC_U8 : type, count, false);
+}
+
 /* ---- Random numbers, from Philox4x32-10 ---- */
 
 #ifdef __x86_64__
@@ -4172,287 +6282,6 @@ static void gpuc__cpu_random(gpuc__run *run)
 }
 
 GPUC__DEFINE_KERNEL(gpuc__random_kernel, gpuc__cpu_random, NULL)
-
-/* ---- Reduce and scan ----
- *
- * A tile is swept up into levels of totals, each a vector's lanes times shorter than the last,
- * which ends in the tile's total. A scan posts that, learns its prefix from the earlier tiles'
- * totals, and sweeps down again while the tile is still in cache, so memory is read once. */
-
-typedef struct gpuc__combiner {
-    const gpuc__sweeps *sweeps;
-    uint64_t flip, identity;
-    size_t size, lanes, block; /* a block's elements */
-    bool ordered;
-} gpuc__combiner;
-
-static gpuc__combiner gpuc__combiner_for(const gpuc__run *run)
-{
-    const gpuc_type type = run->destination->type;
-    const gpuc_operator op = run->task->op;
-    const size_t size = GPUC_TYPE_SIZE(type),
-                 lanes = run->loops->vector_bytes >> (size == 4 ? 2 : 3);
-    const bool real = GPUC_TYPE_FAMILY(type) == GPUC_FLOAT, ordered = real && op == GPUC_SUM;
-    const uint64_t sign = UINT64_C(1) << (8 * size - 1);
-    const gpuc__combiner combiner = {
-        .sweeps = &run->loops->sweeps[(op == GPUC_SUM ? GPUC__ADD : GPUC__LEAST) + real][size == 8],
-        .flip = (op == GPUC_MAX ? UINT64_MAX : 0) ^
-                (GPUC_TYPE_FAMILY(type) == GPUC_UNSIGNED ? sign : 0),
-        .identity = ordered ? sign : gpuc__empty_result(op, type),
-        .size = size,
-        .lanes = lanes,
-        .block = lanes * lanes,
-        .ordered = ordered};
-    return combiner;
-}
-
-static uint64_t gpuc__combine(const gpuc__combiner *combiner, uint64_t left, uint64_t right)
-{
-    return combiner->sweeps->combine(left, right, combiner->flip);
-}
-
-static uint64_t gpuc__get(const char *element, size_t size)
-{
-    uint32_t narrow;
-    uint64_t wide;
-    if (size == 4)
-        return memcpy(&narrow, element, 4), narrow;
-    return memcpy(&wide, element, 8), wide;
-}
-
-static void gpuc__set(char *element, size_t size, uint64_t bits)
-{
-    if (size == 4)
-        memcpy(element, &bits, 4);
-    else
-        memcpy(element, &bits, 8);
-}
-
-/* Level 0 is the tile's whole blocks, followed by `tail`. The others are padded to whole blocks,
- * and have room for one element before their first. */
-typedef struct gpuc__levels {
-    const char *input;
-    char *tail, *totals[16];
-    size_t blocks[16]; /* that feed each of `totals` */
-    int count;
-} gpuc__levels;
-
-/* Pads `count` elements to whole blocks with the identity, and says how many blocks. */
-static size_t gpuc__pad(const gpuc__run *run, const gpuc__combiner *combiner, char *elements,
-                        size_t count)
-{
-    const size_t missing = -count & (combiner->block - 1);
-    run->loops->repeat(elements + count * combiner->size, (const char *)&combiner->identity,
-                       combiner->size, missing, missing, missing);
-    return (count + missing) >> __builtin_ctzll(combiner->block);
-}
-
-static uint64_t gpuc__sweep_up(const gpuc__run *run, const gpuc__combiner *combiner,
-                               gpuc__workspace *workspace, const char *in, size_t count,
-                               gpuc__levels *levels)
-{
-    const size_t size = combiner->size, vector_bytes = run->loops->vector_bytes;
-    const size_t rest = count & (combiner->block - 1),
-                 whole = count >> __builtin_ctzll(combiner->block);
-    char *totals = workspace->work + 64;
-    levels->input = in;
-    levels->tail = workspace->strips[1];
-    levels->blocks[0] = whole;
-    levels->totals[0] = totals;
-    combiner->sweeps->totals(totals, in, whole, combiner->flip);
-    if (rest) {
-        memcpy(levels->tail, in + (count - rest) * size, rest * size);
-        combiner->sweeps->totals(totals + whole * vector_bytes, levels->tail,
-                                 gpuc__pad(run, combiner, levels->tail, rest), combiner->flip);
-    }
-    for (levels->count = 1;; levels->count++) {
-        count = (count + combiner->lanes - 1) >> __builtin_ctzll(combiner->lanes);
-        if (count == 1)
-            return gpuc__get(totals, size);
-        const size_t blocks = gpuc__pad(run, combiner, totals, count);
-        char *above = totals + gpuc__round_up(blocks * combiner->block * size, 64) + 64;
-        combiner->sweeps->totals(above, totals, blocks, combiner->flip);
-        levels->blocks[levels->count] = blocks;
-        levels->totals[levels->count] = totals = above;
-    }
-}
-
-/* Turns each level of totals into prefixes, down to those of the tile's vectors. */
-static void gpuc__sweep_down(const gpuc__combiner *combiner, const gpuc__levels *levels,
-                             uint64_t prefix)
-{
-    const size_t size = combiner->size;
-    char *top = levels->totals[levels->count - 1];
-    gpuc__set(top, size, gpuc__combine(combiner, prefix, gpuc__get(top, size)));
-    for (int level = levels->count - 1; level > 0; level--) {
-        char *prefixes = levels->totals[level] - size, *below = levels->totals[level - 1];
-        gpuc__set(prefixes, size, prefix);
-        combiner->sweeps->scan[0](below, below, prefixes, levels->blocks[level], combiner->flip,
-                                  below);
-    }
-    gpuc__set(levels->totals[0] - size, size, prefix);
-}
-
-/* The tiles so far, as the aligned blocks that the bits of their number stand for. */
-typedef struct gpuc__tally {
-    uint64_t tiles;
-    int depth;
-    uint64_t totals[64], prefixes[65]; /* of each block, and before it */
-} gpuc__tally;
-
-static void gpuc__tally_start(gpuc__tally *tally, uint64_t prefix)
-{
-    tally->tiles = 0;
-    tally->depth = 0;
-    tally->prefixes[0] = prefix;
-}
-
-/* Returns the prefix after the tile. */
-static uint64_t gpuc__tally_add(gpuc__tally *tally, const gpuc__combiner *combiner, uint64_t total)
-{
-    for (uint64_t carry = tally->tiles++; carry & 1 && tally->depth; carry >>= 1)
-        total = gpuc__combine(combiner, tally->totals[--tally->depth], total);
-    const uint64_t after = gpuc__combine(combiner, tally->prefixes[tally->depth], total);
-    tally->totals[tally->depth++] = total;
-    return tally->prefixes[tally->depth] = after;
-}
-
-static uint64_t gpuc__initial(const gpuc__run *run, const gpuc__combiner *combiner)
-{
-    return run->task->uses & GPUC_USES_VALUE ? run->task->value[0] : combiner->identity;
-}
-
-static void gpuc__write_scan(const gpuc__run *run, const gpuc__combiner *combiner,
-                             gpuc__workspace *workspace, const gpuc__levels *levels, uint64_t tile,
-                             const char *ahead)
-{
-    const bool exclusive = run->task->uses & GPUC_USES_EXCLUSIVE;
-    const size_t size = combiner->size, count = gpuc__tile_count(run, tile);
-    const size_t whole = levels->blocks[0] * combiner->block;
-    const int block_shift = __builtin_ctzll(combiner->block),
-              lane_shift = __builtin_ctzll(combiner->lanes);
-    ahead = ahead ? ahead : levels->input;
-    gpuc__sink sink =
-        gpuc__sink_open(run, run->destination, tile * run->tile, workspace->strips[0]);
-    for (size_t at = 0, strip; at < count; at += strip) {
-        const char *prefixes = levels->totals[0] - size + (at >> lane_shift) * size;
-        strip = at < whole ? gpuc__min(sink.room, whole - at) : count - at;
-        if (at < whole) {
-            combiner->sweeps->scan[exclusive](sink.place, levels->input + at * size, prefixes,
-                                              strip >> block_shift, combiner->flip,
-                                              ahead + at * size);
-        } else {
-            combiner->sweeps->scan[exclusive](levels->tail, levels->tail, prefixes, 1,
-                                              combiner->flip, levels->tail);
-            memcpy(sink.place, levels->tail, strip * size);
-        }
-        /* The identity of a float sum is -0, but an empty one is +0. */
-        if (exclusive && !tile && !at && !(run->task->uses & GPUC_USES_VALUE))
-            gpuc__set(sink.place, size, run->task->value[0]);
-        gpuc__sink_put(&sink, strip);
-    }
-    gpuc__sink_close(&sink);
-}
-
-static void gpuc__scan_tiles(gpuc__team *team, void *memory)
-{
-    const gpuc__run *run = (const gpuc__run *)team;
-    gpuc__workspace *workspace = (gpuc__workspace *)memory;
-    const gpuc__combiner combiner = gpuc__combiner_for(run);
-    gpuc__levels levels;
-    gpuc__tally tally;
-    gpuc__tally_start(&tally, gpuc__initial(run, &combiner));
-    for (uint64_t tile = gpuc__take_tile(team), next; tile < team->tiles; tile = next) {
-        const size_t count = gpuc__tile_count(run, tile);
-        const char *in = gpuc__fetch(run, run->source, tile * run->tile, count,
-                                     run->destination->type, workspace->input);
-        const uint64_t total = gpuc__sweep_up(run, &combiner, workspace, in, count, &levels);
-        gpuc__post(run, tile, total);
-        /* Taken early, so that it loads while this one is stored. */
-        next = gpuc__take_tile(team);
-
-        while (tally.tiles < tile)
-            gpuc__tally_add(&tally, &combiner, gpuc__await_notice(run, tally.tiles));
-        gpuc__sweep_down(&combiner, &levels, tally.prefixes[tally.depth]);
-        /* The prefix that ends a whole tile is made of blocks larger than the tile. */
-        if (count == run->tile)
-            gpuc__set(levels.totals[0] + (count / combiner.lanes - 1) * combiner.size,
-                      combiner.size, gpuc__tally_add(&tally, &combiner, total));
-        gpuc__write_scan(run, &combiner, workspace, &levels, tile,
-                         gpuc__ahead(run, run->source, next));
-    }
-    if (run->streaming)
-        gpuc__stream_fence();
-}
-
-static void gpuc__cpu_scan(gpuc__run *run)
-{
-    gpuc__share_noticed_tiles(run, gpuc__scan_tiles);
-}
-
-static uint64_t gpuc__tile_total(const gpuc__run *run, const gpuc__combiner *combiner,
-                                 gpuc__workspace *workspace, uint64_t first, size_t count)
-{
-    const bool bytes = run->source->type == GPUC_U8 && run->task->op == GPUC_SUM;
-    const char *in =
-        gpuc__fetch(run, run->source, first, count,
-                    bytes ? (gpuc_type)GPUC_U8 : run->destination->type, workspace->input);
-    if (bytes)
-        return run->loops->sum_bytes(in, count);
-    const size_t rest = count & (combiner->block - 1);
-    if (!combiner->ordered && count > rest) {
-        char *folded = workspace->strips[0];
-        combiner->sweeps->fold(folded, in, count >> __builtin_ctzll(combiner->block),
-                               combiner->flip);
-        memcpy(folded + run->loops->vector_bytes, in + (count - rest) * combiner->size,
-               rest * combiner->size);
-        in = folded;
-        count = combiner->lanes + rest;
-    }
-    gpuc__levels levels;
-    return gpuc__sweep_up(run, combiner, workspace, in, count, &levels);
-}
-
-static void gpuc__reduce_tile(const gpuc__run *run, gpuc__workspace *workspace, uint64_t first,
-                              size_t count)
-{
-    const gpuc__combiner combiner = gpuc__combiner_for(run);
-    gpuc__post(run, first / run->tile, gpuc__tile_total(run, &combiner, workspace, first, count));
-}
-
-/* The shortest blocks, which are the last, join first. */
-static uint64_t gpuc__total_of_tiles(gpuc__run *run, const gpuc__combiner *combiner)
-{
-    gpuc__for_tiles(run, gpuc__reduce_tile);
-    gpuc__tally tally;
-    gpuc__tally_start(&tally, combiner->identity);
-    while (tally.tiles < run->team.tiles)
-        gpuc__tally_add(&tally, combiner, gpuc__await_notice(run, tally.tiles));
-    uint64_t total = combiner->identity;
-    while (tally.depth)
-        total = gpuc__combine(combiner, tally.totals[--tally.depth], total);
-    return total;
-}
-
-static void gpuc__cpu_reduce(gpuc__run *run)
-{
-    const gpuc__combiner combiner = gpuc__combiner_for(run);
-    uint64_t result = gpuc__combine(&combiner, run->task->value[0], combiner.identity);
-    run->streaming = false;
-    if (run->count)
-        result =
-            gpuc__combine(&combiner, gpuc__initial(run, &combiner),
-                          run->count > run->tile
-                              ? gpuc__total_of_tiles(run, &combiner)
-                              : gpuc__tile_total(run, &combiner, run->workspace, 0, run->count));
-    gpuc__set(gpuc__element(run->destination, 0), combiner.size, result);
-}
-
-GPUC__DEFINE_KERNEL(gpuc__reduce_kernel, gpuc__cpu_reduce, gpuc__notice_bytes)
-GPUC__DEFINE_KERNEL(gpuc__scan_kernel, gpuc__cpu_scan, gpuc__notice_bytes)
-GPUC__DEFINE_KERNEL(gpuc__reduce_segments_kernel, NULL, NULL)
-GPUC__DEFINE_KERNEL(gpuc__reduce_by_key_kernel, NULL, NULL)
-GPUC__DEFINE_KERNEL(gpuc__scan_segments_kernel, NULL, NULL)
 
 /* ---- Scatter ----
  *
@@ -8518,12 +10347,6 @@ GPUC__STEP GPUC__VECTOR GPUC__V(choose)(GPUC__VECTOR mask, GPUC__VECTOR yes, GPU
 
 #endif
 
-#ifdef __clang__
-#define GPUC__SHUFFLE(a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
-#else
-#define GPUC__SHUFFLE(a, b, ...) __builtin_shuffle(a, b, __extension__(GPUC__VECTOR){__VA_ARGS__})
-#endif
-
 /* The even, or the odd, units of `a` and then of `b`. Units of 4 and 8 bytes are taken within each
  * 16 bytes of a vector, as processors do that fastest; those of 16 bytes across it. */
 GPUC__STEP GPUC__VECTOR GPUC__V(split)(GPUC__VECTOR a, GPUC__VECTOR b, size_t unit, bool odd)
@@ -8540,6 +10363,13 @@ GPUC__STEP GPUC__VECTOR GPUC__V(merge)(GPUC__VECTOR even, GPUC__VECTOR odd, size
     if (unit == 4)
         return second ? GPUC__SHUFFLE(even, odd, 2, 6, 3, 7) : GPUC__SHUFFLE(even, odd, 0, 4, 1, 5);
     return GPUC__V(split)(even, odd, unit, second);
+}
+
+/* The last `bytes` of `earlier`, and then `v`: a power of two, from 4 to half a vector. */
+GPUC__STEP GPUC__VECTOR GPUC__V(slide)(GPUC__VECTOR earlier, GPUC__VECTOR v, size_t bytes)
+{
+    const GPUC__VECTOR half = GPUC__SHUFFLE(earlier, v, 2, 3, 4, 5);
+    return bytes == 8 ? half : GPUC__SHUFFLE(half, v, 1, 2, 5, 6);
 }
 
 /* The signed minimum. */
@@ -8592,13 +10422,7 @@ GPUC__STEP void GPUC__V(store_past)(char *out, GPUC__VECTOR v)
 /* ---- Every loop, for the width whose operations have just been defined ---- */
 #ifdef GPUC__V
 
-/* ---- Loops that combine: totals and scans ----
- *
- * Splitting two vectors into even and odd elements and combining those gives one vector of pairs.
- * Done level by level, a block becomes one vector with the total of each of its vectors. A scan
- * walks back down: a left child starts where its parent does, and a right child after the left
- * one's total. That is the fixed order for floats, and costs the same few shuffles a vector at any
- * width, so every method uses it. */
+/* ---- Loops that combine in any order, or element by element ---- */
 #ifdef GPUC__V
 
 /* Orders floats as signed integers, and back. */
@@ -8608,135 +10432,174 @@ GPUC__STEP GPUC__VECTOR GPUC__V(rank)(GPUC__VECTOR v, size_t size)
     return v ^ (negative & GPUC__V(splat)(size == 4 ? INT32_MAX : INT64_MAX, size));
 }
 
-/* Into the form in which the method combines, where a NaN is the least of all. */
-GPUC__STEP GPUC__VECTOR GPUC__V(encode)(GPUC__VECTOR v, gpuc__method method, size_t size,
-                                        uint64_t flip)
+/* `v`, with `bits` in place of each NaN of `tested`. */
+GPUC__STEP GPUC__VECTOR GPUC__V(unless_nan)(GPUC__VECTOR tested, GPUC__VECTOR v, uint64_t bits,
+                                            size_t size)
 {
-    if (method == GPUC__LEAST_FLOAT)
-        return GPUC__V(choose)(GPUC__V(equal)(v, v, size, true),
-                               GPUC__V(rank)(v, size) ^ GPUC__V(splat)(flip, size),
-                               GPUC__V(splat)(UINT64_C(1) << (8 * size - 1), size));
-    return method == GPUC__LEAST ? v ^ GPUC__V(splat)(flip, size) : v;
+    return GPUC__V(choose)(GPUC__V(equal)(tested, tested, size, true), v,
+                           GPUC__V(splat)(bits, size));
 }
 
-GPUC__STEP GPUC__VECTOR GPUC__V(decode)(GPUC__VECTOR v, gpuc__method method, size_t size,
-                                        uint64_t flip)
+GPUC__STEP GPUC__VECTOR GPUC__V(canonical)(GPUC__VECTOR v, size_t size)
 {
-    if (method == GPUC__LEAST || method == GPUC__LEAST_FLOAT)
-        v ^= GPUC__V(splat)(flip, size);
+    return GPUC__V(unless_nan)(v, v, size == 4 ? GPUC_NAN_F32 : GPUC_NAN_F64, size);
+}
+
+/* Into the form in which the method combines, where a NaN is the least of all. */
+GPUC__STEP GPUC__VECTOR GPUC__V(encode)(GPUC__VECTOR v, GPUC__VECTOR flip, gpuc__method method,
+                                        size_t size)
+{
     if (method == GPUC__LEAST_FLOAT)
-        v = GPUC__V(rank)(v, size);
-    if (method == GPUC__LEAST_FLOAT || method == GPUC__ADD_FLOAT)
-        v = GPUC__V(choose)(GPUC__V(equal)(v, v, size, true), v,
-                            GPUC__V(splat)(size == 4 ? GPUC_NAN_F32 : GPUC_NAN_F64, size));
-    return v;
+        return GPUC__V(unless_nan)(v, GPUC__V(rank)(v, size) ^ flip, UINT64_C(1) << (8 * size - 1),
+                                   size);
+    return method == GPUC__LEAST || method == GPUC__BOTH ? v ^ flip : v;
+}
+
+GPUC__STEP GPUC__VECTOR GPUC__V(decode)(GPUC__VECTOR v, GPUC__VECTOR flip, gpuc__method method,
+                                        size_t size)
+{
+    if (method == GPUC__LEAST || method == GPUC__BOTH)
+        return v ^ flip;
+    if (method == GPUC__LEAST_FLOAT)
+        v = GPUC__V(rank)(v ^ flip, size);
+    else if (method != GPUC__ADD_FLOAT && method != GPUC__MULTIPLY_FLOAT)
+        return v;
+    return GPUC__V(canonical)(v, size);
+}
+
+GPUC__STEP GPUC__VECTOR GPUC__V(add_floats)(GPUC__VECTOR a, GPUC__VECTOR b, size_t size)
+{
+    return size == 4 ? (GPUC__VECTOR)((GPUC__V(f32))a + (GPUC__V(f32))b)
+                     : (GPUC__VECTOR)((GPUC__V(f64))a + (GPUC__V(f64))b);
 }
 
 GPUC__STEP GPUC__VECTOR GPUC__V(apply)(GPUC__VECTOR a, GPUC__VECTOR b, gpuc__method method,
                                        size_t size)
 {
-    if (method == GPUC__ADD_FLOAT)
-        return size == 4 ? (GPUC__VECTOR)((GPUC__V(f32))a + (GPUC__V(f32))b)
-                         : (GPUC__VECTOR)((GPUC__V(f64))a + (GPUC__V(f64))b);
-    return method == GPUC__ADD ? GPUC__V(add)(a, b, size) : GPUC__V(least)(a, b, size);
+    switch (method) {
+    case GPUC__ADD:
+        return GPUC__V(add)(a, b, size);
+    case GPUC__ADD_FLOAT:
+        return GPUC__V(add_floats)(a, b, size);
+    case GPUC__MULTIPLY:
+        return size == 4 ? a * b : (GPUC__VECTOR)((GPUC__V(u64))a * (GPUC__V(u64))b);
+    case GPUC__MULTIPLY_FLOAT:
+        return size == 4 ? (GPUC__VECTOR)((GPUC__V(f32))a * (GPUC__V(f32))b)
+                         : (GPUC__VECTOR)((GPUC__V(f64))a * (GPUC__V(f64))b);
+    case GPUC__BOTH:
+        return a & b;
+    case GPUC__EITHER:
+        return a ^ b;
+    default:
+        return GPUC__V(least)(a, b, size);
+    }
 }
 
-/* A block's tree is numbered as a heap: the children of node n are 2n and 2n + 1, and the leaves
- * are its vectors. This is the unit in which a node splits its children. */
-GPUC__STEP size_t GPUC__V(unit)(size_t node, size_t size)
+GPUC__STEP uint64_t GPUC__V(last)(GPUC__VECTOR v, size_t size)
 {
-    return node < GPUC__VECTOR_BYTES / 16 ? 16 : size;
+    return size == 4 ? v[GPUC__VECTOR_BYTES / 4 - 1]
+                     : ((GPUC__V(u64))v)[GPUC__VECTOR_BYTES / 8 - 1];
 }
 
-/* Returns the block's totals, and leaves each node's left operand in `lefts`. */
-GPUC__STEP GPUC__VECTOR GPUC__V(sweep_up)(GPUC__VECTOR *lefts, const char *in, gpuc__method method,
-                                          size_t size, uint64_t flip)
+/* Ones in each lane n for which `bits` has none of `pattern << n`. */
+GPUC__STEP GPUC__VECTOR GPUC__V(clear)(uint32_t bits, uint32_t pattern, size_t size)
+{
+    static const uint32_t weights[2][16] = {
+        {1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 8192, 16384, 32768},
+        {1, 1, 2, 2, 4, 4, 8, 8, 16, 16, 32, 32, 64, 64, 128, 128}};
+    return (GPUC__VECTOR)((GPUC__V(load)((const char *)weights[size == 8]) * pattern & bits) == 0);
+}
+
+GPUC__STEP void GPUC__V(apply_each)(char *out, const char *left, const char *right, size_t bytes,
+                                    const uint64_t *alone, gpuc__rule rule, gpuc__method method,
+                                    size_t size)
+{
+    const GPUC__VECTOR flip = GPUC__V(splat)(rule.flip, size);
+    const GPUC__VECTOR identity = GPUC__V(splat)(rule.identity, size);
+    for (size_t at = 0; at < bytes; at += sizeof flip) {
+        GPUC__VECTOR a = GPUC__V(load)(left + at);
+        if (alone) {
+            const uint32_t bits = (uint32_t)(alone[at / size / 64] >> at / size % 64);
+            a = GPUC__V(choose)(GPUC__V(clear)(bits, 1, size), a, identity);
+        }
+        const GPUC__VECTOR b = GPUC__V(encode)(GPUC__V(load)(right + at), flip, method, size);
+        a = GPUC__V(apply)(GPUC__V(encode)(a, flip, method, size), b, method, size);
+        GPUC__V(store)(out + at, GPUC__V(decode)(a, flip, method, size));
+    }
+}
+
+GPUC__STEP uint64_t GPUC__V(fold)(const char *in, size_t bytes, gpuc__rule rule,
+                                  gpuc__method method, size_t size)
+{
+    const GPUC__VECTOR flip = GPUC__V(splat)(rule.flip, size);
+    GPUC__VECTOR a = GPUC__V(encode)(GPUC__V(splat)(rule.identity, size), flip, method, size);
+    GPUC__VECTOR b = a;
+    /* Two chains take turns, so that neither waits for its last result. */
+    GPUC__UNROLLED_BY(2)
+    for (size_t at = 0; at < bytes; at += sizeof a) {
+        const GPUC__VECTOR next = GPUC__V(apply)(
+            a, GPUC__V(encode)(GPUC__V(load)(in + at), flip, method, size), method, size);
+        a = b;
+        b = next;
+    }
+    GPUC__UNROLLED
+    for (size_t span = size; span < sizeof a; span *= 2) {
+        a = GPUC__V(apply)(a, b, method, size);
+        b = GPUC__V(slide)(a, a, span);
+    }
+    return GPUC__V(last)(GPUC__V(decode)(GPUC__V(apply)(a, b, method, size), flip, method, size),
+                         size);
+}
+
+/* Each step doubles a window that ends at each element. Once that is a vector long, it is what the
+ * element adds to the same lane of the last results, so one vector waits for another just once. */
+GPUC__STEP uint64_t GPUC__V(running)(char *out, const char *in, size_t bytes, uint64_t carry,
+                                     bool exclusive, const char *ahead, gpuc__rule rule,
+                                     gpuc__method method, size_t size)
+{
+    const GPUC__VECTOR flip = GPUC__V(splat)(rule.flip, size);
+    const GPUC__VECTOR none =
+        GPUC__V(encode)(GPUC__V(splat)(rule.identity, size), flip, method, size);
+    GPUC__VECTOR earlier[4] = {none, none, none, none};
+    GPUC__VECTOR totals = GPUC__V(encode)(GPUC__V(splat)(carry, size), flip, method, size);
+    for (size_t at = 0; at < bytes; at += sizeof totals) {
+        GPUC__VECTOR v = GPUC__V(encode)(GPUC__V(load)(in + at), flip, method, size);
+        __builtin_prefetch(ahead + at, 0, 2);
+        GPUC__UNROLLED
+        for (size_t step = 0; size << step < sizeof v; step++) {
+            const GPUC__VECTOR before = GPUC__V(slide)(earlier[step], v, size << step);
+            earlier[step] = v;
+            v = GPUC__V(apply)(before, v, method, size);
+        }
+        const GPUC__VECTOR last = totals;
+        v = totals = GPUC__V(apply)(last, v, method, size);
+        if (exclusive)
+            v = GPUC__V(slide)(last, v, size);
+        GPUC__V(store)(out + at, GPUC__V(decode)(v, flip, method, size));
+    }
+    return GPUC__V(last)(GPUC__V(decode)(totals, flip, method, size), size);
+}
+
+/* The same, except that a window with a head in it grows no further. */
+GPUC__STEP void GPUC__V(restarting)(char *out, const char *in, size_t bytes, uint64_t carry,
+                                    const uint64_t *heads, size_t size)
 {
     const size_t lanes = GPUC__VECTOR_BYTES / size;
-    GPUC__VECTOR tree[GPUC__VECTOR_BYTES / 2];
-    GPUC__UNROLLED
-    for (size_t leaf = 0; leaf < lanes; leaf++)
-        tree[lanes + leaf] =
-            GPUC__V(encode)(GPUC__V(load)(in + leaf * GPUC__VECTOR_BYTES), method, size, flip);
-    GPUC__UNROLLED
-    for (size_t node = lanes - 1; node > 0; node--) {
-        const size_t unit = GPUC__V(unit)(node, size);
-        const GPUC__VECTOR right = GPUC__V(split)(tree[2 * node], tree[2 * node + 1], unit, true);
-        lefts[node] = GPUC__V(split)(tree[2 * node], tree[2 * node + 1], unit, false);
-        tree[node] = GPUC__V(apply)(lefts[node], right, method, size);
-    }
-    return tree[1];
-}
-
-GPUC__STEP void GPUC__V(totals)(char *out, const char *in, size_t blocks, gpuc__method method,
-                                size_t size, uint64_t flip)
-{
-    const size_t block_bytes = GPUC__VECTOR_BYTES / size * GPUC__VECTOR_BYTES;
-    for (; blocks; blocks--, in += block_bytes, out += GPUC__VECTOR_BYTES) {
-        GPUC__VECTOR lefts[GPUC__VECTOR_BYTES / 4];
-        GPUC__V(store)
-        (out,
-         GPUC__V(decode)(GPUC__V(sweep_up)(lefts, in, method, size, flip), method, size, flip));
-    }
-}
-
-GPUC__STEP void GPUC__V(scan)(char *out, const char *in, const char *prefixes, size_t blocks,
-                              const char *ahead, bool exclusive, gpuc__method method, size_t size,
-                              uint64_t flip)
-{
-    const size_t lanes = GPUC__VECTOR_BYTES / size, block_bytes = lanes * GPUC__VECTOR_BYTES;
-    for (size_t at = 0; at < blocks * block_bytes;
-         at += block_bytes, prefixes += GPUC__VECTOR_BYTES) {
-        GPUC__VECTOR lefts[GPUC__VECTOR_BYTES / 4];
-        GPUC__VECTOR before[GPUC__VECTOR_BYTES / 2], after[GPUC__VECTOR_BYTES / 2];
-        GPUC__V(sweep_up)(lefts, in + at, method, size, flip);
-        before[1] = GPUC__V(encode)(GPUC__V(load)(prefixes), method, size, flip);
-        after[1] = GPUC__V(encode)(GPUC__V(load)(prefixes + size), method, size, flip);
+    GPUC__VECTOR earlier[4] = {{0}}, totals = GPUC__V(splat)(carry, size);
+    uint32_t bits = 0; /* of the last vector, and of this one */
+    for (size_t at = 0; at * size < bytes; at += lanes) {
+        GPUC__VECTOR v = GPUC__V(load)(in + at * size);
+        bits = bits >> lanes | (uint32_t)(heads[at / 64] >> at % 64 & ((1U << lanes) - 1)) << lanes;
         GPUC__UNROLLED
-        for (size_t node = 1; node < lanes; node++) {
-            const size_t unit = GPUC__V(unit)(node, size);
-            const GPUC__VECTOR middle = GPUC__V(apply)(before[node], lefts[node], method, size);
-            before[2 * node] = GPUC__V(merge)(before[node], middle, unit, false);
-            before[2 * node + 1] = GPUC__V(merge)(before[node], middle, unit, true);
-            after[2 * node] = GPUC__V(merge)(middle, after[node], unit, false);
-            after[2 * node + 1] = GPUC__V(merge)(middle, after[node], unit, true);
+        for (size_t step = 0; size << step < sizeof v; step++) {
+            const GPUC__VECTOR before = GPUC__V(slide)(earlier[step], v, size << step);
+            const uint32_t window = (2U << lanes) - (2U << lanes >> (1 << step));
+            earlier[step] = v;
+            v = GPUC__V(add)(before & GPUC__V(clear)(bits, window, size), v, size);
         }
-        GPUC__UNROLLED
-        for (size_t leaf = 0; leaf < lanes; leaf++) {
-            const size_t place = at + leaf * GPUC__VECTOR_BYTES;
-            if (leaf * GPUC__VECTOR_BYTES % 64 == 0)
-                __builtin_prefetch(ahead + place, 0, 2);
-            GPUC__V(store)
-            (out + place,
-             GPUC__V(decode)((exclusive ? before : after)[lanes + leaf], method, size, flip));
-        }
+        totals = GPUC__V(add)(totals & GPUC__V(clear)(bits, (2U << lanes) - 2, size), v, size);
+        GPUC__V(store)(out + at * size, totals);
     }
-}
-
-GPUC__STEP void GPUC__V(fold)(char *out, const char *in, size_t blocks, gpuc__method method,
-                              size_t size, uint64_t flip)
-{
-    const size_t bytes = blocks * (GPUC__VECTOR_BYTES / size * GPUC__VECTOR_BYTES);
-    const char *second = in + GPUC__VECTOR_BYTES;
-    GPUC__VECTOR a = GPUC__V(encode)(GPUC__V(load)(in), method, size, flip);
-    GPUC__VECTOR b = GPUC__V(encode)(GPUC__V(load)(second), method, size, flip);
-    for (size_t at = 2 * sizeof a; at < bytes; at += 2 * sizeof a) {
-        a = GPUC__V(apply)(a, GPUC__V(encode)(GPUC__V(load)(in + at), method, size, flip), method,
-                           size);
-        b = GPUC__V(apply)(b, GPUC__V(encode)(GPUC__V(load)(second + at), method, size, flip),
-                           method, size);
-    }
-    GPUC__V(store)(out, GPUC__V(decode)(GPUC__V(apply)(a, b, method, size), method, size, flip));
-}
-
-GPUC__STEP uint64_t GPUC__V(combine)(uint64_t left, uint64_t right, gpuc__method method,
-                                     size_t size, uint64_t flip)
-{
-    const GPUC__VECTOR a = GPUC__V(encode)(GPUC__V(splat)(left, size), method, size, flip);
-    const GPUC__VECTOR b = GPUC__V(encode)(GPUC__V(splat)(right, size), method, size, flip);
-    const GPUC__VECTOR both =
-        GPUC__V(decode)(GPUC__V(apply)(a, b, method, size), method, size, flip);
-    return size == 4 ? both[0] : ((GPUC__V(u64))both)[0];
 }
 
 GPUC__ENTRY uint64_t GPUC__V(sum_bytes)(const char *in, size_t count)
@@ -8764,11 +10627,11 @@ GPUC__STEP void GPUC__V(differ_sized)(uint64_t *bits, const char *in, const char
     const size_t lanes = GPUC__VECTOR_BYTES / size;
     for (size_t word = 0; word < words; word++, in += 64 * size, others += others_step) {
         uint64_t found = 0;
-        GPUC__UNROLLED
-        for (size_t at = 0; at < 64; at += lanes)
-            found |= GPUC__V(unequal)(GPUC__V(load)(in + at * size),
-                                      GPUC__V(load)(others + at * size), size, real)
-                     << at;
+        GPUC__UNROLLED_BY(4)
+        for (size_t at = 0; at < 64 * size; at += GPUC__VECTOR_BYTES)
+            found = found >> lanes % 64 |
+                    GPUC__V(unequal)(GPUC__V(load)(in + at), GPUC__V(load)(others + at), size, real)
+                        << (64 - lanes);
         bits[word] = found;
     }
 }
@@ -8790,6 +10653,14 @@ GPUC__ENTRY void GPUC__V(differ)(uint64_t *bits, const char *in, const char *oth
         GPUC__V(differ_sized)(bits, in, others, others_step, words, 8, false);
 }
 
+GPUC__ENTRY size_t GPUC__V(count_bits)(const uint64_t *bits, size_t words)
+{
+    size_t count = 0;
+    for (size_t word = 0; word < words; word++)
+        count += (size_t)__builtin_popcountll(bits[word]);
+    return count;
+}
+
 GPUC__STEP char *GPUC__V(keep_sized)(char *out, const char *in, uint64_t first,
                                      const uint64_t *bits, size_t count, size_t size, bool indices)
 {
@@ -8809,12 +10680,12 @@ GPUC__STEP char *GPUC__V(keep_sized)(char *out, const char *in, uint64_t first,
             }
             continue;
         }
-        GPUC__UNROLLED
-        for (size_t at = 0; at < 64; at += lanes) {
-            const GPUC__VECTOR v =
-                indices ? GPUC__V(add)(ascending, GPUC__V(splat)(first + base + at, size), size)
+        GPUC__VECTOR v = GPUC__V(add)(ascending, GPUC__V(splat)(first + base - lanes, size), size);
+        GPUC__UNROLLED_BY(4)
+        for (size_t at = 0; at < 64; at += lanes, word >>= lanes % 64) {
+            v = indices ? GPUC__V(add)(v, GPUC__V(splat)(lanes, size), size)
                         : GPUC__V(load)(in + (base + at) * size);
-            out = GPUC__V(pack)(out, v, word >> at & UINT64_MAX >> (64 - lanes), size);
+            out = GPUC__V(pack)(out, v, word & UINT64_MAX >> (64 - lanes), size);
         }
     }
     return out;
@@ -8834,7 +10705,7 @@ GPUC__ENTRY char *GPUC__V(keep)(char *out, const char *in, uint64_t first, const
 
 #endif
 
-/* ---- Loops that write: streaming, repeating, ramps and widening ---- */
+/* ---- Loops that write: streaming, repeating and ramps ---- */
 #ifdef GPUC__V
 
 GPUC__ENTRY void GPUC__V(stream)(char *out, const char *in, size_t lines, const char *ahead)
@@ -8918,53 +10789,207 @@ GPUC__OPTIMIZED GPUC__ENTRY void GPUC__V(ramp)(char *out, const gpuc_task *task,
     }
 }
 
-GPUC__OPTIMIZED GPUC__ENTRY void GPUC__V(widen)(char *out, size_t size, const char *in, gpuc_type type,
-                                size_t count)
+#endif
+
+/* ---- Loops that keep the fixed order ----
+ *
+ * Splitting two vectors into even and odd elements and adding those gives one vector of pairs.
+ * Done level by level, a block becomes one vector with the total of each of its vectors. A scan
+ * walks back down: a left child starts where its parent does, and a right child after the left
+ * one's total. That costs the same few shuffles a vector at any width. */
+#ifdef GPUC__V
+
+GPUC__STEP void GPUC__V(unzip)(char *even, char *odd, const char *in, size_t bytes, size_t size)
 {
-    const int32_t end = (int32_t)count;
-#define GPUC__WIDEN_CASE(name, from, to)                                    \
-    case name << 4 | sizeof(to):                                            \
-        GPUC__STORE_EACH(to, end, (to)((const from *)(const void *)in)[i]); \
-        break;
-    switch (type << 4 | size) {
-        GPUC__WIDEN_CASE(GPUC_I8, int8_t, int32_t)
-        GPUC__WIDEN_CASE(GPUC_I8, int8_t, int64_t)
-        GPUC__WIDEN_CASE(GPUC_U8, uint8_t, int32_t)
-        GPUC__WIDEN_CASE(GPUC_U8, uint8_t, int64_t)
-        GPUC__WIDEN_CASE(GPUC_I16, int16_t, int32_t)
-        GPUC__WIDEN_CASE(GPUC_I16, int16_t, int64_t)
-        GPUC__WIDEN_CASE(GPUC_U16, uint16_t, int32_t)
-        GPUC__WIDEN_CASE(GPUC_U16, uint16_t, int64_t)
-        GPUC__WIDEN_CASE(GPUC_I32, int32_t, int64_t)
-        GPUC__WIDEN_CASE(GPUC_U32, uint32_t, int64_t)
-        GPUC__WIDEN_CASE(GPUC_F32, float, double)
+    for (size_t at = 0; at < bytes; at += GPUC__VECTOR_BYTES, in += 2 * GPUC__VECTOR_BYTES) {
+        GPUC__VECTOR a = GPUC__V(load)(in), b = GPUC__V(load)(in + sizeof a);
+#if GPUC__VECTOR_BYTES > 16
+        const GPUC__VECTOR first = a;
+        a = GPUC__V(split)(first, b, 16, false);
+        b = GPUC__V(split)(first, b, 16, true);
+#endif
+        GPUC__V(store)(even + at, GPUC__V(split)(a, b, size, false));
+        GPUC__V(store)(odd + at, GPUC__V(split)(a, b, size, true));
     }
-#undef GPUC__WIDEN_CASE
+}
+
+GPUC__STEP void GPUC__V(zip)(char *out, const char *even, const char *odd, size_t bytes,
+                             size_t size)
+{
+    for (size_t at = 0; at < bytes; at += GPUC__VECTOR_BYTES, out += 2 * GPUC__VECTOR_BYTES) {
+        const GPUC__VECTOR x = GPUC__V(load)(even + at), y = GPUC__V(load)(odd + at);
+        GPUC__VECTOR a = GPUC__V(merge)(x, y, size, false), b = GPUC__V(merge)(x, y, size, true);
+#if GPUC__VECTOR_BYTES > 16
+        const GPUC__VECTOR first = a;
+        a = GPUC__V(merge)(first, b, 16, false);
+        b = GPUC__V(merge)(first, b, 16, true);
+#endif
+        GPUC__V(store)(out, a);
+        GPUC__V(store)(out + sizeof a, b);
+    }
+}
+
+/* A block's tree is numbered as a heap: the children of node n are 2n and 2n + 1, and the leaves
+ * are its vectors. This is the unit in which a node splits its children. */
+GPUC__STEP size_t GPUC__V(unit)(size_t node, size_t size)
+{
+    return node < GPUC__VECTOR_BYTES / 16 ? 16 : size;
+}
+
+/* Returns the block's totals, and leaves each node's left operand in `lefts`. */
+GPUC__STEP GPUC__VECTOR GPUC__V(sweep_up)(GPUC__VECTOR *lefts, const char *in, size_t size)
+{
+    const size_t lanes = GPUC__VECTOR_BYTES / size;
+    GPUC__VECTOR tree[GPUC__VECTOR_BYTES / 2];
+    GPUC__UNROLLED
+    for (size_t leaf = 0; leaf < lanes; leaf++)
+        tree[lanes + leaf] = GPUC__V(load)(in + leaf * GPUC__VECTOR_BYTES);
+    GPUC__UNROLLED
+    for (size_t node = lanes - 1; node > 0; node--) {
+        const size_t unit = GPUC__V(unit)(node, size);
+        const GPUC__VECTOR right = GPUC__V(split)(tree[2 * node], tree[2 * node + 1], unit, true);
+        lefts[node] = GPUC__V(split)(tree[2 * node], tree[2 * node + 1], unit, false);
+        tree[node] = GPUC__V(add_floats)(lefts[node], right, size);
+    }
+    return tree[1];
+}
+
+GPUC__STEP void GPUC__V(totals)(char *out, const char *in, size_t blocks, size_t size)
+{
+    const size_t block_bytes = GPUC__VECTOR_BYTES / size * GPUC__VECTOR_BYTES;
+    for (; blocks; blocks--, in += block_bytes, out += GPUC__VECTOR_BYTES) {
+        GPUC__VECTOR lefts[GPUC__VECTOR_BYTES / 4];
+        GPUC__V(store)(out, GPUC__V(canonical)(GPUC__V(sweep_up)(lefts, in, size), size));
+    }
+}
+
+GPUC__STEP void GPUC__V(scan)(char *out, const char *in, const char *prefixes, size_t blocks,
+                              const char *ahead, bool exclusive, size_t size)
+{
+    const size_t lanes = GPUC__VECTOR_BYTES / size, block_bytes = lanes * GPUC__VECTOR_BYTES;
+    for (size_t at = 0; at < blocks * block_bytes;
+         at += block_bytes, prefixes += GPUC__VECTOR_BYTES) {
+        GPUC__VECTOR lefts[GPUC__VECTOR_BYTES / 4];
+        GPUC__VECTOR before[GPUC__VECTOR_BYTES / 2], after[GPUC__VECTOR_BYTES / 2];
+        GPUC__V(sweep_up)(lefts, in + at, size);
+        before[1] = GPUC__V(load)(prefixes);
+        after[1] = GPUC__V(load)(prefixes + size);
+        GPUC__UNROLLED
+        for (size_t node = 1; node < lanes; node++) {
+            const size_t unit = GPUC__V(unit)(node, size);
+            const GPUC__VECTOR middle = GPUC__V(add_floats)(before[node], lefts[node], size);
+            before[2 * node] = GPUC__V(merge)(before[node], middle, unit, false);
+            before[2 * node + 1] = GPUC__V(merge)(before[node], middle, unit, true);
+            if (exclusive)
+                continue;
+            after[2 * node] = GPUC__V(merge)(middle, after[node], unit, false);
+            after[2 * node + 1] = GPUC__V(merge)(middle, after[node], unit, true);
+        }
+        GPUC__UNROLLED
+        for (size_t leaf = 0; leaf < lanes; leaf++) {
+            const size_t place = at + leaf * GPUC__VECTOR_BYTES;
+            const GPUC__VECTOR v = exclusive ? before[lanes + leaf] : after[lanes + leaf];
+            if (leaf * GPUC__VECTOR_BYTES % 64 == 0)
+                __builtin_prefetch(ahead + place, 0, 2);
+            GPUC__V(store)(out + place, GPUC__V(canonical)(v, size));
+        }
+    }
+}
+
+/* Short segments would not fill wider vectors, so every width takes these from the narrowest. */
+#if GPUC__VECTOR_BYTES == 16
+
+/* In each lane, the sum of up to 16 floats, with no branch on how many. */
+GPUC__STEP GPUC__VECTOR GPUC__V(sum_few)(const char *in, size_t count, size_t size)
+{
+    static const int64_t ones_then_zeros[32] = {-1, -1, -1, -1, -1, -1, -1, -1,
+                                                -1, -1, -1, -1, -1, -1, -1, -1};
+    const char *masks = (const char *)(ones_then_zeros + 16) - count * size;
+    const GPUC__VECTOR identity = GPUC__V(splat)(UINT64_C(1) << (8 * size - 1), size);
+    GPUC__VECTOR tree[16];
+    GPUC__UNROLLED
+    for (size_t leaf = 0; leaf < size; leaf++)
+        tree[size + leaf] = GPUC__V(choose)(GPUC__V(load)(masks + 16 * leaf),
+                                            GPUC__V(load)(in + 16 * leaf), identity);
+    GPUC__UNROLLED
+    for (size_t node = size - 1; node > 0; node--)
+        tree[node] = GPUC__V(add_floats)(
+            GPUC__V(split)(tree[2 * node], tree[2 * node + 1], size, false),
+            GPUC__V(split)(tree[2 * node], tree[2 * node + 1], size, true), size);
+    GPUC__VECTOR v = tree[1];
+    if (size == 4)
+        v = GPUC__V(add_floats)(v, GPUC__SHUFFLE(v, v, 1, 0, 3, 2), size);
+    return GPUC__V(add_floats)(v, GPUC__SHUFFLE(v, v, 2, 3, 0, 1), size);
+}
+
+GPUC__STEP void GPUC__V(sum_segments)(char *out, const char *in, const uint64_t *offsets,
+                                      size_t count, size_t size)
+{
+    char sums[GPUC__SHORT_SEGMENT / 16 * 8] = {0};
+    for (size_t i = 0; i < count; i++) {
+        const size_t length = offsets[i + 1] - offsets[i];
+        size_t parts = 0;
+        for (; length > 16 && parts * 16 < length; parts++) {
+            const GPUC__VECTOR part =
+                GPUC__V(sum_few)(in + parts * 16 * size, gpuc__min(length - parts * 16, 16), size);
+            memcpy(sums + parts * size, &part, size);
+        }
+        const GPUC__VECTOR sum = GPUC__V(canonical)(
+            GPUC__V(sum_few)(parts ? sums : in, parts ? parts : length, size), size);
+        memcpy(out + i * size, &sum, size);
+        in += length * size;
+    }
+}
+
+static void gpuc__sum_segments4(char *out, const char *in, const uint64_t *offsets, size_t count)
+{
+    GPUC__V(sum_segments)(out, in, offsets, count, 4);
+}
+
+static void gpuc__sum_segments8(char *out, const char *in, const uint64_t *offsets, size_t count)
+{
+    GPUC__V(sum_segments)(out, in, offsets, count, 8);
 }
 
 #endif
+#endif
 
-GPUC__DEFINE_SWEEPS(add32, GPUC__ADD, 4)
-GPUC__DEFINE_SWEEPS(add64, GPUC__ADD, 8)
-GPUC__DEFINE_SWEEPS(add_float32, GPUC__ADD_FLOAT, 4)
-GPUC__DEFINE_SWEEPS(add_float64, GPUC__ADD_FLOAT, 8)
-GPUC__DEFINE_SWEEPS(least32, GPUC__LEAST, 4)
-GPUC__DEFINE_SWEEPS(least64, GPUC__LEAST, 8)
-GPUC__DEFINE_SWEEPS(least_float32, GPUC__LEAST_FLOAT, 4)
-GPUC__DEFINE_SWEEPS(least_float64, GPUC__LEAST_FLOAT, 8)
+GPUC__DEFINE_UNORDERED(add32, GPUC__ADD, 4)
+GPUC__DEFINE_UNORDERED(add64, GPUC__ADD, 8)
+GPUC__DEFINE_ORDERED(add_float32, GPUC__ADD_FLOAT, 4)
+GPUC__DEFINE_ORDERED(add_float64, GPUC__ADD_FLOAT, 8)
+GPUC__DEFINE_UNORDERED(least32, GPUC__LEAST, 4)
+GPUC__DEFINE_UNORDERED(least64, GPUC__LEAST, 8)
+GPUC__DEFINE_UNORDERED(least_float32, GPUC__LEAST_FLOAT, 4)
+GPUC__DEFINE_UNORDERED(least_float64, GPUC__LEAST_FLOAT, 8)
+GPUC__DEFINE_UNORDERED(multiply32, GPUC__MULTIPLY, 4)
+GPUC__DEFINE_UNORDERED(multiply64, GPUC__MULTIPLY, 8)
+GPUC__DEFINE_ORDERED(multiply_float32, GPUC__MULTIPLY_FLOAT, 4)
+GPUC__DEFINE_ORDERED(multiply_float64, GPUC__MULTIPLY_FLOAT, 8)
+GPUC__DEFINE_UNORDERED(both32, GPUC__BOTH, 4)
+GPUC__DEFINE_UNORDERED(both64, GPUC__BOTH, 8)
+GPUC__DEFINE_UNORDERED(either32, GPUC__EITHER, 4)
+GPUC__DEFINE_UNORDERED(either64, GPUC__EITHER, 8)
+GPUC__DEFINE_SIZED(4)
+GPUC__DEFINE_SIZED(8)
 
 static const gpuc__loops GPUC__V(loops) = {
     .vector_bytes = GPUC__VECTOR_BYTES,
     .stream = GPUC__V(stream),
     .repeat = GPUC__V(repeat),
     .ramp = GPUC__V(ramp),
-    .widen = GPUC__V(widen),
-    .sweeps = {{GPUC__SWEEPS(add32), GPUC__SWEEPS(add64)},
-               {GPUC__SWEEPS(add_float32), GPUC__SWEEPS(add_float64)},
-               {GPUC__SWEEPS(least32), GPUC__SWEEPS(least64)},
-               {GPUC__SWEEPS(least_float32), GPUC__SWEEPS(least_float64)}},
+    .sweeps = {{GPUC__UNORDERED(add32), GPUC__UNORDERED(add64)},
+               {GPUC__ORDERED(add_float32), GPUC__ORDERED(add_float64)},
+               {GPUC__UNORDERED(least32), GPUC__UNORDERED(least64)},
+               {GPUC__UNORDERED(least_float32), GPUC__UNORDERED(least_float64)},
+               {GPUC__UNORDERED(multiply32), GPUC__UNORDERED(multiply64)},
+               {GPUC__ORDERED(multiply_float32), GPUC__ORDERED(multiply_float64)},
+               {GPUC__UNORDERED(both32), GPUC__UNORDERED(both64)},
+               {GPUC__UNORDERED(either32), GPUC__UNORDERED(either64)}},
+    .sized = {GPUC__SIZED_LOOPS(4), GPUC__SIZED_LOOPS(8)},
     .sum_bytes = GPUC__V(sum_bytes),
     .differ = GPUC__V(differ),
+    .count_bits = GPUC__V(count_bits),
     .keep = GPUC__V(keep)};
 
 #undef GPUC__V
@@ -9082,6 +11107,14 @@ GPUC__STEP GPUC__VECTOR GPUC__V(merge)(GPUC__VECTOR even, GPUC__VECTOR odd, size
     return GPUC__V(split)(even, odd, unit, second);
 }
 
+GPUC__STEP GPUC__VECTOR GPUC__V(slide)(GPUC__VECTOR earlier, GPUC__VECTOR v, size_t bytes)
+{
+    const __m256i half = _mm256_permute2x128_si256((__m256i)earlier, (__m256i)v, 0x21);
+    return (GPUC__VECTOR)(bytes == 16  ? half
+                          : bytes == 8 ? _mm256_alignr_epi8((__m256i)v, half, 8)
+                                       : _mm256_alignr_epi8((__m256i)v, half, 12));
+}
+
 GPUC__STEP GPUC__VECTOR GPUC__V(least)(GPUC__VECTOR a, GPUC__VECTOR b, size_t size)
 {
     if (size == 4)
@@ -9142,13 +11175,7 @@ GPUC__STEP void GPUC__V(store_past)(char *out, GPUC__VECTOR v)
 /* ---- Every loop, for the width whose operations have just been defined ---- */
 #ifdef GPUC__V
 
-/* ---- Loops that combine: totals and scans ----
- *
- * Splitting two vectors into even and odd elements and combining those gives one vector of pairs.
- * Done level by level, a block becomes one vector with the total of each of its vectors. A scan
- * walks back down: a left child starts where its parent does, and a right child after the left
- * one's total. That is the fixed order for floats, and costs the same few shuffles a vector at any
- * width, so every method uses it. */
+/* ---- Loops that combine in any order, or element by element ---- */
 #ifdef GPUC__V
 
 /* Orders floats as signed integers, and back. */
@@ -9158,135 +11185,174 @@ GPUC__STEP GPUC__VECTOR GPUC__V(rank)(GPUC__VECTOR v, size_t size)
     return v ^ (negative & GPUC__V(splat)(size == 4 ? INT32_MAX : INT64_MAX, size));
 }
 
-/* Into the form in which the method combines, where a NaN is the least of all. */
-GPUC__STEP GPUC__VECTOR GPUC__V(encode)(GPUC__VECTOR v, gpuc__method method, size_t size,
-                                        uint64_t flip)
+/* `v`, with `bits` in place of each NaN of `tested`. */
+GPUC__STEP GPUC__VECTOR GPUC__V(unless_nan)(GPUC__VECTOR tested, GPUC__VECTOR v, uint64_t bits,
+                                            size_t size)
 {
-    if (method == GPUC__LEAST_FLOAT)
-        return GPUC__V(choose)(GPUC__V(equal)(v, v, size, true),
-                               GPUC__V(rank)(v, size) ^ GPUC__V(splat)(flip, size),
-                               GPUC__V(splat)(UINT64_C(1) << (8 * size - 1), size));
-    return method == GPUC__LEAST ? v ^ GPUC__V(splat)(flip, size) : v;
+    return GPUC__V(choose)(GPUC__V(equal)(tested, tested, size, true), v,
+                           GPUC__V(splat)(bits, size));
 }
 
-GPUC__STEP GPUC__VECTOR GPUC__V(decode)(GPUC__VECTOR v, gpuc__method method, size_t size,
-                                        uint64_t flip)
+GPUC__STEP GPUC__VECTOR GPUC__V(canonical)(GPUC__VECTOR v, size_t size)
 {
-    if (method == GPUC__LEAST || method == GPUC__LEAST_FLOAT)
-        v ^= GPUC__V(splat)(flip, size);
+    return GPUC__V(unless_nan)(v, v, size == 4 ? GPUC_NAN_F32 : GPUC_NAN_F64, size);
+}
+
+/* Into the form in which the method combines, where a NaN is the least of all. */
+GPUC__STEP GPUC__VECTOR GPUC__V(encode)(GPUC__VECTOR v, GPUC__VECTOR flip, gpuc__method method,
+                                        size_t size)
+{
     if (method == GPUC__LEAST_FLOAT)
-        v = GPUC__V(rank)(v, size);
-    if (method == GPUC__LEAST_FLOAT || method == GPUC__ADD_FLOAT)
-        v = GPUC__V(choose)(GPUC__V(equal)(v, v, size, true), v,
-                            GPUC__V(splat)(size == 4 ? GPUC_NAN_F32 : GPUC_NAN_F64, size));
-    return v;
+        return GPUC__V(unless_nan)(v, GPUC__V(rank)(v, size) ^ flip, UINT64_C(1) << (8 * size - 1),
+                                   size);
+    return method == GPUC__LEAST || method == GPUC__BOTH ? v ^ flip : v;
+}
+
+GPUC__STEP GPUC__VECTOR GPUC__V(decode)(GPUC__VECTOR v, GPUC__VECTOR flip, gpuc__method method,
+                                        size_t size)
+{
+    if (method == GPUC__LEAST || method == GPUC__BOTH)
+        return v ^ flip;
+    if (method == GPUC__LEAST_FLOAT)
+        v = GPUC__V(rank)(v ^ flip, size);
+    else if (method != GPUC__ADD_FLOAT && method != GPUC__MULTIPLY_FLOAT)
+        return v;
+    return GPUC__V(canonical)(v, size);
+}
+
+GPUC__STEP GPUC__VECTOR GPUC__V(add_floats)(GPUC__VECTOR a, GPUC__VECTOR b, size_t size)
+{
+    return size == 4 ? (GPUC__VECTOR)((GPUC__V(f32))a + (GPUC__V(f32))b)
+                     : (GPUC__VECTOR)((GPUC__V(f64))a + (GPUC__V(f64))b);
 }
 
 GPUC__STEP GPUC__VECTOR GPUC__V(apply)(GPUC__VECTOR a, GPUC__VECTOR b, gpuc__method method,
                                        size_t size)
 {
-    if (method == GPUC__ADD_FLOAT)
-        return size == 4 ? (GPUC__VECTOR)((GPUC__V(f32))a + (GPUC__V(f32))b)
-                         : (GPUC__VECTOR)((GPUC__V(f64))a + (GPUC__V(f64))b);
-    return method == GPUC__ADD ? GPUC__V(add)(a, b, size) : GPUC__V(least)(a, b, size);
+    switch (method) {
+    case GPUC__ADD:
+        return GPUC__V(add)(a, b, size);
+    case GPUC__ADD_FLOAT:
+        return GPUC__V(add_floats)(a, b, size);
+    case GPUC__MULTIPLY:
+        return size == 4 ? a * b : (GPUC__VECTOR)((GPUC__V(u64))a * (GPUC__V(u64))b);
+    case GPUC__MULTIPLY_FLOAT:
+        return size == 4 ? (GPUC__VECTOR)((GPUC__V(f32))a * (GPUC__V(f32))b)
+                         : (GPUC__VECTOR)((GPUC__V(f64))a * (GPUC__V(f64))b);
+    case GPUC__BOTH:
+        return a & b;
+    case GPUC__EITHER:
+        return a ^ b;
+    default:
+        return GPUC__V(least)(a, b, size);
+    }
 }
 
-/* A block's tree is numbered as a heap: the children of node n are 2n and 2n + 1, and the leaves
- * are its vectors. This is the unit in which a node splits its children. */
-GPUC__STEP size_t GPUC__V(unit)(size_t node, size_t size)
+GPUC__STEP uint64_t GPUC__V(last)(GPUC__VECTOR v, size_t size)
 {
-    return node < GPUC__VECTOR_BYTES / 16 ? 16 : size;
+    return size == 4 ? v[GPUC__VECTOR_BYTES / 4 - 1]
+                     : ((GPUC__V(u64))v)[GPUC__VECTOR_BYTES / 8 - 1];
 }
 
-/* Returns the block's totals, and leaves each node's left operand in `lefts`. */
-GPUC__STEP GPUC__VECTOR GPUC__V(sweep_up)(GPUC__VECTOR *lefts, const char *in, gpuc__method method,
-                                          size_t size, uint64_t flip)
+/* Ones in each lane n for which `bits` has none of `pattern << n`. */
+GPUC__STEP GPUC__VECTOR GPUC__V(clear)(uint32_t bits, uint32_t pattern, size_t size)
+{
+    static const uint32_t weights[2][16] = {
+        {1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 8192, 16384, 32768},
+        {1, 1, 2, 2, 4, 4, 8, 8, 16, 16, 32, 32, 64, 64, 128, 128}};
+    return (GPUC__VECTOR)((GPUC__V(load)((const char *)weights[size == 8]) * pattern & bits) == 0);
+}
+
+GPUC__STEP void GPUC__V(apply_each)(char *out, const char *left, const char *right, size_t bytes,
+                                    const uint64_t *alone, gpuc__rule rule, gpuc__method method,
+                                    size_t size)
+{
+    const GPUC__VECTOR flip = GPUC__V(splat)(rule.flip, size);
+    const GPUC__VECTOR identity = GPUC__V(splat)(rule.identity, size);
+    for (size_t at = 0; at < bytes; at += sizeof flip) {
+        GPUC__VECTOR a = GPUC__V(load)(left + at);
+        if (alone) {
+            const uint32_t bits = (uint32_t)(alone[at / size / 64] >> at / size % 64);
+            a = GPUC__V(choose)(GPUC__V(clear)(bits, 1, size), a, identity);
+        }
+        const GPUC__VECTOR b = GPUC__V(encode)(GPUC__V(load)(right + at), flip, method, size);
+        a = GPUC__V(apply)(GPUC__V(encode)(a, flip, method, size), b, method, size);
+        GPUC__V(store)(out + at, GPUC__V(decode)(a, flip, method, size));
+    }
+}
+
+GPUC__STEP uint64_t GPUC__V(fold)(const char *in, size_t bytes, gpuc__rule rule,
+                                  gpuc__method method, size_t size)
+{
+    const GPUC__VECTOR flip = GPUC__V(splat)(rule.flip, size);
+    GPUC__VECTOR a = GPUC__V(encode)(GPUC__V(splat)(rule.identity, size), flip, method, size);
+    GPUC__VECTOR b = a;
+    /* Two chains take turns, so that neither waits for its last result. */
+    GPUC__UNROLLED_BY(2)
+    for (size_t at = 0; at < bytes; at += sizeof a) {
+        const GPUC__VECTOR next = GPUC__V(apply)(
+            a, GPUC__V(encode)(GPUC__V(load)(in + at), flip, method, size), method, size);
+        a = b;
+        b = next;
+    }
+    GPUC__UNROLLED
+    for (size_t span = size; span < sizeof a; span *= 2) {
+        a = GPUC__V(apply)(a, b, method, size);
+        b = GPUC__V(slide)(a, a, span);
+    }
+    return GPUC__V(last)(GPUC__V(decode)(GPUC__V(apply)(a, b, method, size), flip, method, size),
+                         size);
+}
+
+/* Each step doubles a window that ends at each element. Once that is a vector long, it is what the
+ * element adds to the same lane of the last results, so one vector waits for another just once. */
+GPUC__STEP uint64_t GPUC__V(running)(char *out, const char *in, size_t bytes, uint64_t carry,
+                                     bool exclusive, const char *ahead, gpuc__rule rule,
+                                     gpuc__method method, size_t size)
+{
+    const GPUC__VECTOR flip = GPUC__V(splat)(rule.flip, size);
+    const GPUC__VECTOR none =
+        GPUC__V(encode)(GPUC__V(splat)(rule.identity, size), flip, method, size);
+    GPUC__VECTOR earlier[4] = {none, none, none, none};
+    GPUC__VECTOR totals = GPUC__V(encode)(GPUC__V(splat)(carry, size), flip, method, size);
+    for (size_t at = 0; at < bytes; at += sizeof totals) {
+        GPUC__VECTOR v = GPUC__V(encode)(GPUC__V(load)(in + at), flip, method, size);
+        __builtin_prefetch(ahead + at, 0, 2);
+        GPUC__UNROLLED
+        for (size_t step = 0; size << step < sizeof v; step++) {
+            const GPUC__VECTOR before = GPUC__V(slide)(earlier[step], v, size << step);
+            earlier[step] = v;
+            v = GPUC__V(apply)(before, v, method, size);
+        }
+        const GPUC__VECTOR last = totals;
+        v = totals = GPUC__V(apply)(last, v, method, size);
+        if (exclusive)
+            v = GPUC__V(slide)(last, v, size);
+        GPUC__V(store)(out + at, GPUC__V(decode)(v, flip, method, size));
+    }
+    return GPUC__V(last)(GPUC__V(decode)(totals, flip, method, size), size);
+}
+
+/* The same, except that a window with a head in it grows no further. */
+GPUC__STEP void GPUC__V(restarting)(char *out, const char *in, size_t bytes, uint64_t carry,
+                                    const uint64_t *heads, size_t size)
 {
     const size_t lanes = GPUC__VECTOR_BYTES / size;
-    GPUC__VECTOR tree[GPUC__VECTOR_BYTES / 2];
-    GPUC__UNROLLED
-    for (size_t leaf = 0; leaf < lanes; leaf++)
-        tree[lanes + leaf] =
-            GPUC__V(encode)(GPUC__V(load)(in + leaf * GPUC__VECTOR_BYTES), method, size, flip);
-    GPUC__UNROLLED
-    for (size_t node = lanes - 1; node > 0; node--) {
-        const size_t unit = GPUC__V(unit)(node, size);
-        const GPUC__VECTOR right = GPUC__V(split)(tree[2 * node], tree[2 * node + 1], unit, true);
-        lefts[node] = GPUC__V(split)(tree[2 * node], tree[2 * node + 1], unit, false);
-        tree[node] = GPUC__V(apply)(lefts[node], right, method, size);
-    }
-    return tree[1];
-}
-
-GPUC__STEP void GPUC__V(totals)(char *out, const char *in, size_t blocks, gpuc__method method,
-                                size_t size, uint64_t flip)
-{
-    const size_t block_bytes = GPUC__VECTOR_BYTES / size * GPUC__VECTOR_BYTES;
-    for (; blocks; blocks--, in += block_bytes, out += GPUC__VECTOR_BYTES) {
-        GPUC__VECTOR lefts[GPUC__VECTOR_BYTES / 4];
-        GPUC__V(store)
-        (out,
-         GPUC__V(decode)(GPUC__V(sweep_up)(lefts, in, method, size, flip), method, size, flip));
-    }
-}
-
-GPUC__STEP void GPUC__V(scan)(char *out, const char *in, const char *prefixes, size_t blocks,
-                              const char *ahead, bool exclusive, gpuc__method method, size_t size,
-                              uint64_t flip)
-{
-    const size_t lanes = GPUC__VECTOR_BYTES / size, block_bytes = lanes * GPUC__VECTOR_BYTES;
-    for (size_t at = 0; at < blocks * block_bytes;
-         at += block_bytes, prefixes += GPUC__VECTOR_BYTES) {
-        GPUC__VECTOR lefts[GPUC__VECTOR_BYTES / 4];
-        GPUC__VECTOR before[GPUC__VECTOR_BYTES / 2], after[GPUC__VECTOR_BYTES / 2];
-        GPUC__V(sweep_up)(lefts, in + at, method, size, flip);
-        before[1] = GPUC__V(encode)(GPUC__V(load)(prefixes), method, size, flip);
-        after[1] = GPUC__V(encode)(GPUC__V(load)(prefixes + size), method, size, flip);
+    GPUC__VECTOR earlier[4] = {{0}}, totals = GPUC__V(splat)(carry, size);
+    uint32_t bits = 0; /* of the last vector, and of this one */
+    for (size_t at = 0; at * size < bytes; at += lanes) {
+        GPUC__VECTOR v = GPUC__V(load)(in + at * size);
+        bits = bits >> lanes | (uint32_t)(heads[at / 64] >> at % 64 & ((1U << lanes) - 1)) << lanes;
         GPUC__UNROLLED
-        for (size_t node = 1; node < lanes; node++) {
-            const size_t unit = GPUC__V(unit)(node, size);
-            const GPUC__VECTOR middle = GPUC__V(apply)(before[node], lefts[node], method, size);
-            before[2 * node] = GPUC__V(merge)(before[node], middle, unit, false);
-            before[2 * node + 1] = GPUC__V(merge)(before[node], middle, unit, true);
-            after[2 * node] = GPUC__V(merge)(middle, after[node], unit, false);
-            after[2 * node + 1] = GPUC__V(merge)(middle, after[node], unit, true);
+        for (size_t step = 0; size << step < sizeof v; step++) {
+            const GPUC__VECTOR before = GPUC__V(slide)(earlier[step], v, size << step);
+            const uint32_t window = (2U << lanes) - (2U << lanes >> (1 << step));
+            earlier[step] = v;
+            v = GPUC__V(add)(before & GPUC__V(clear)(bits, window, size), v, size);
         }
-        GPUC__UNROLLED
-        for (size_t leaf = 0; leaf < lanes; leaf++) {
-            const size_t place = at + leaf * GPUC__VECTOR_BYTES;
-            if (leaf * GPUC__VECTOR_BYTES % 64 == 0)
-                __builtin_prefetch(ahead + place, 0, 2);
-            GPUC__V(store)
-            (out + place,
-             GPUC__V(decode)((exclusive ? before : after)[lanes + leaf], method, size, flip));
-        }
+        totals = GPUC__V(add)(totals & GPUC__V(clear)(bits, (2U << lanes) - 2, size), v, size);
+        GPUC__V(store)(out + at * size, totals);
     }
-}
-
-GPUC__STEP void GPUC__V(fold)(char *out, const char *in, size_t blocks, gpuc__method method,
-                              size_t size, uint64_t flip)
-{
-    const size_t bytes = blocks * (GPUC__VECTOR_BYTES / size * GPUC__VECTOR_BYTES);
-    const char *second = in + GPUC__VECTOR_BYTES;
-    GPUC__VECTOR a = GPUC__V(encode)(GPUC__V(load)(in), method, size, flip);
-    GPUC__VECTOR b = GPUC__V(encode)(GPUC__V(load)(second), method, size, flip);
-    for (size_t at = 2 * sizeof a; at < bytes; at += 2 * sizeof a) {
-        a = GPUC__V(apply)(a, GPUC__V(encode)(GPUC__V(load)(in + at), method, size, flip), method,
-                           size);
-        b = GPUC__V(apply)(b, GPUC__V(encode)(GPUC__V(load)(second + at), method, size, flip),
-                           method, size);
-    }
-    GPUC__V(store)(out, GPUC__V(decode)(GPUC__V(apply)(a, b, method, size), method, size, flip));
-}
-
-GPUC__STEP uint64_t GPUC__V(combine)(uint64_t left, uint64_t right, gpuc__method method,
-                                     size_t size, uint64_t flip)
-{
-    const GPUC__VECTOR a = GPUC__V(encode)(GPUC__V(splat)(left, size), method, size, flip);
-    const GPUC__VECTOR b = GPUC__V(encode)(GPUC__V(splat)(right, size), method, size, flip);
-    const GPUC__VECTOR both =
-        GPUC__V(decode)(GPUC__V(apply)(a, b, method, size), method, size, flip);
-    return size == 4 ? both[0] : ((GPUC__V(u64))both)[0];
 }
 
 GPUC__ENTRY uint64_t GPUC__V(sum_bytes)(const char *in, size_t count)
@@ -9314,11 +11380,11 @@ GPUC__STEP void GPUC__V(differ_sized)(uint64_t *bits, const char *in, const char
     const size_t lanes = GPUC__VECTOR_BYTES / size;
     for (size_t word = 0; word < words; word++, in += 64 * size, others += others_step) {
         uint64_t found = 0;
-        GPUC__UNROLLED
-        for (size_t at = 0; at < 64; at += lanes)
-            found |= GPUC__V(unequal)(GPUC__V(load)(in + at * size),
-                                      GPUC__V(load)(others + at * size), size, real)
-                     << at;
+        GPUC__UNROLLED_BY(4)
+        for (size_t at = 0; at < 64 * size; at += GPUC__VECTOR_BYTES)
+            found = found >> lanes % 64 |
+                    GPUC__V(unequal)(GPUC__V(load)(in + at), GPUC__V(load)(others + at), size, real)
+                        << (64 - lanes);
         bits[word] = found;
     }
 }
@@ -9340,6 +11406,14 @@ GPUC__ENTRY void GPUC__V(differ)(uint64_t *bits, const char *in, const char *oth
         GPUC__V(differ_sized)(bits, in, others, others_step, words, 8, false);
 }
 
+GPUC__ENTRY size_t GPUC__V(count_bits)(const uint64_t *bits, size_t words)
+{
+    size_t count = 0;
+    for (size_t word = 0; word < words; word++)
+        count += (size_t)__builtin_popcountll(bits[word]);
+    return count;
+}
+
 GPUC__STEP char *GPUC__V(keep_sized)(char *out, const char *in, uint64_t first,
                                      const uint64_t *bits, size_t count, size_t size, bool indices)
 {
@@ -9359,12 +11433,12 @@ GPUC__STEP char *GPUC__V(keep_sized)(char *out, const char *in, uint64_t first,
             }
             continue;
         }
-        GPUC__UNROLLED
-        for (size_t at = 0; at < 64; at += lanes) {
-            const GPUC__VECTOR v =
-                indices ? GPUC__V(add)(ascending, GPUC__V(splat)(first + base + at, size), size)
+        GPUC__VECTOR v = GPUC__V(add)(ascending, GPUC__V(splat)(first + base - lanes, size), size);
+        GPUC__UNROLLED_BY(4)
+        for (size_t at = 0; at < 64; at += lanes, word >>= lanes % 64) {
+            v = indices ? GPUC__V(add)(v, GPUC__V(splat)(lanes, size), size)
                         : GPUC__V(load)(in + (base + at) * size);
-            out = GPUC__V(pack)(out, v, word >> at & UINT64_MAX >> (64 - lanes), size);
+            out = GPUC__V(pack)(out, v, word & UINT64_MAX >> (64 - lanes), size);
         }
     }
     return out;
@@ -9384,7 +11458,7 @@ GPUC__ENTRY char *GPUC__V(keep)(char *out, const char *in, uint64_t first, const
 
 #endif
 
-/* ---- Loops that write: streaming, repeating, ramps and widening ---- */
+/* ---- Loops that write: streaming, repeating and ramps ---- */
 #ifdef GPUC__V
 
 GPUC__ENTRY void GPUC__V(stream)(char *out, const char *in, size_t lines, const char *ahead)
@@ -9468,53 +11542,207 @@ GPUC__OPTIMIZED GPUC__ENTRY void GPUC__V(ramp)(char *out, const gpuc_task *task,
     }
 }
 
-GPUC__OPTIMIZED GPUC__ENTRY void GPUC__V(widen)(char *out, size_t size, const char *in, gpuc_type type,
-                                size_t count)
+#endif
+
+/* ---- Loops that keep the fixed order ----
+ *
+ * Splitting two vectors into even and odd elements and adding those gives one vector of pairs.
+ * Done level by level, a block becomes one vector with the total of each of its vectors. A scan
+ * walks back down: a left child starts where its parent does, and a right child after the left
+ * one's total. That costs the same few shuffles a vector at any width. */
+#ifdef GPUC__V
+
+GPUC__STEP void GPUC__V(unzip)(char *even, char *odd, const char *in, size_t bytes, size_t size)
 {
-    const int32_t end = (int32_t)count;
-#define GPUC__WIDEN_CASE(name, from, to)                                    \
-    case name << 4 | sizeof(to):                                            \
-        GPUC__STORE_EACH(to, end, (to)((const from *)(const void *)in)[i]); \
-        break;
-    switch (type << 4 | size) {
-        GPUC__WIDEN_CASE(GPUC_I8, int8_t, int32_t)
-        GPUC__WIDEN_CASE(GPUC_I8, int8_t, int64_t)
-        GPUC__WIDEN_CASE(GPUC_U8, uint8_t, int32_t)
-        GPUC__WIDEN_CASE(GPUC_U8, uint8_t, int64_t)
-        GPUC__WIDEN_CASE(GPUC_I16, int16_t, int32_t)
-        GPUC__WIDEN_CASE(GPUC_I16, int16_t, int64_t)
-        GPUC__WIDEN_CASE(GPUC_U16, uint16_t, int32_t)
-        GPUC__WIDEN_CASE(GPUC_U16, uint16_t, int64_t)
-        GPUC__WIDEN_CASE(GPUC_I32, int32_t, int64_t)
-        GPUC__WIDEN_CASE(GPUC_U32, uint32_t, int64_t)
-        GPUC__WIDEN_CASE(GPUC_F32, float, double)
+    for (size_t at = 0; at < bytes; at += GPUC__VECTOR_BYTES, in += 2 * GPUC__VECTOR_BYTES) {
+        GPUC__VECTOR a = GPUC__V(load)(in), b = GPUC__V(load)(in + sizeof a);
+#if GPUC__VECTOR_BYTES > 16
+        const GPUC__VECTOR first = a;
+        a = GPUC__V(split)(first, b, 16, false);
+        b = GPUC__V(split)(first, b, 16, true);
+#endif
+        GPUC__V(store)(even + at, GPUC__V(split)(a, b, size, false));
+        GPUC__V(store)(odd + at, GPUC__V(split)(a, b, size, true));
     }
-#undef GPUC__WIDEN_CASE
+}
+
+GPUC__STEP void GPUC__V(zip)(char *out, const char *even, const char *odd, size_t bytes,
+                             size_t size)
+{
+    for (size_t at = 0; at < bytes; at += GPUC__VECTOR_BYTES, out += 2 * GPUC__VECTOR_BYTES) {
+        const GPUC__VECTOR x = GPUC__V(load)(even + at), y = GPUC__V(load)(odd + at);
+        GPUC__VECTOR a = GPUC__V(merge)(x, y, size, false), b = GPUC__V(merge)(x, y, size, true);
+#if GPUC__VECTOR_BYTES > 16
+        const GPUC__VECTOR first = a;
+        a = GPUC__V(merge)(first, b, 16, false);
+        b = GPUC__V(merge)(first, b, 16, true);
+#endif
+        GPUC__V(store)(out, a);
+        GPUC__V(store)(out + sizeof a, b);
+    }
+}
+
+/* A block's tree is numbered as a heap: the children of node n are 2n and 2n + 1, and the leaves
+ * are its vectors. This is the unit in which a node splits its children. */
+GPUC__STEP size_t GPUC__V(unit)(size_t node, size_t size)
+{
+    return node < GPUC__VECTOR_BYTES / 16 ? 16 : size;
+}
+
+/* Returns the block's totals, and leaves each node's left operand in `lefts`. */
+GPUC__STEP GPUC__VECTOR GPUC__V(sweep_up)(GPUC__VECTOR *lefts, const char *in, size_t size)
+{
+    const size_t lanes = GPUC__VECTOR_BYTES / size;
+    GPUC__VECTOR tree[GPUC__VECTOR_BYTES / 2];
+    GPUC__UNROLLED
+    for (size_t leaf = 0; leaf < lanes; leaf++)
+        tree[lanes + leaf] = GPUC__V(load)(in + leaf * GPUC__VECTOR_BYTES);
+    GPUC__UNROLLED
+    for (size_t node = lanes - 1; node > 0; node--) {
+        const size_t unit = GPUC__V(unit)(node, size);
+        const GPUC__VECTOR right = GPUC__V(split)(tree[2 * node], tree[2 * node + 1], unit, true);
+        lefts[node] = GPUC__V(split)(tree[2 * node], tree[2 * node + 1], unit, false);
+        tree[node] = GPUC__V(add_floats)(lefts[node], right, size);
+    }
+    return tree[1];
+}
+
+GPUC__STEP void GPUC__V(totals)(char *out, const char *in, size_t blocks, size_t size)
+{
+    const size_t block_bytes = GPUC__VECTOR_BYTES / size * GPUC__VECTOR_BYTES;
+    for (; blocks; blocks--, in += block_bytes, out += GPUC__VECTOR_BYTES) {
+        GPUC__VECTOR lefts[GPUC__VECTOR_BYTES / 4];
+        GPUC__V(store)(out, GPUC__V(canonical)(GPUC__V(sweep_up)(lefts, in, size), size));
+    }
+}
+
+GPUC__STEP void GPUC__V(scan)(char *out, const char *in, const char *prefixes, size_t blocks,
+                              const char *ahead, bool exclusive, size_t size)
+{
+    const size_t lanes = GPUC__VECTOR_BYTES / size, block_bytes = lanes * GPUC__VECTOR_BYTES;
+    for (size_t at = 0; at < blocks * block_bytes;
+         at += block_bytes, prefixes += GPUC__VECTOR_BYTES) {
+        GPUC__VECTOR lefts[GPUC__VECTOR_BYTES / 4];
+        GPUC__VECTOR before[GPUC__VECTOR_BYTES / 2], after[GPUC__VECTOR_BYTES / 2];
+        GPUC__V(sweep_up)(lefts, in + at, size);
+        before[1] = GPUC__V(load)(prefixes);
+        after[1] = GPUC__V(load)(prefixes + size);
+        GPUC__UNROLLED
+        for (size_t node = 1; node < lanes; node++) {
+            const size_t unit = GPUC__V(unit)(node, size);
+            const GPUC__VECTOR middle = GPUC__V(add_floats)(before[node], lefts[node], size);
+            before[2 * node] = GPUC__V(merge)(before[node], middle, unit, false);
+            before[2 * node + 1] = GPUC__V(merge)(before[node], middle, unit, true);
+            if (exclusive)
+                continue;
+            after[2 * node] = GPUC__V(merge)(middle, after[node], unit, false);
+            after[2 * node + 1] = GPUC__V(merge)(middle, after[node], unit, true);
+        }
+        GPUC__UNROLLED
+        for (size_t leaf = 0; leaf < lanes; leaf++) {
+            const size_t place = at + leaf * GPUC__VECTOR_BYTES;
+            const GPUC__VECTOR v = exclusive ? before[lanes + leaf] : after[lanes + leaf];
+            if (leaf * GPUC__VECTOR_BYTES % 64 == 0)
+                __builtin_prefetch(ahead + place, 0, 2);
+            GPUC__V(store)(out + place, GPUC__V(canonical)(v, size));
+        }
+    }
+}
+
+/* Short segments would not fill wider vectors, so every width takes these from the narrowest. */
+#if GPUC__VECTOR_BYTES == 16
+
+/* In each lane, the sum of up to 16 floats, with no branch on how many. */
+GPUC__STEP GPUC__VECTOR GPUC__V(sum_few)(const char *in, size_t count, size_t size)
+{
+    static const int64_t ones_then_zeros[32] = {-1, -1, -1, -1, -1, -1, -1, -1,
+                                                -1, -1, -1, -1, -1, -1, -1, -1};
+    const char *masks = (const char *)(ones_then_zeros + 16) - count * size;
+    const GPUC__VECTOR identity = GPUC__V(splat)(UINT64_C(1) << (8 * size - 1), size);
+    GPUC__VECTOR tree[16];
+    GPUC__UNROLLED
+    for (size_t leaf = 0; leaf < size; leaf++)
+        tree[size + leaf] = GPUC__V(choose)(GPUC__V(load)(masks + 16 * leaf),
+                                            GPUC__V(load)(in + 16 * leaf), identity);
+    GPUC__UNROLLED
+    for (size_t node = size - 1; node > 0; node--)
+        tree[node] = GPUC__V(add_floats)(
+            GPUC__V(split)(tree[2 * node], tree[2 * node + 1], size, false),
+            GPUC__V(split)(tree[2 * node], tree[2 * node + 1], size, true), size);
+    GPUC__VECTOR v = tree[1];
+    if (size == 4)
+        v = GPUC__V(add_floats)(v, GPUC__SHUFFLE(v, v, 1, 0, 3, 2), size);
+    return GPUC__V(add_floats)(v, GPUC__SHUFFLE(v, v, 2, 3, 0, 1), size);
+}
+
+GPUC__STEP void GPUC__V(sum_segments)(char *out, const char *in, const uint64_t *offsets,
+                                      size_t count, size_t size)
+{
+    char sums[GPUC__SHORT_SEGMENT / 16 * 8] = {0};
+    for (size_t i = 0; i < count; i++) {
+        const size_t length = offsets[i + 1] - offsets[i];
+        size_t parts = 0;
+        for (; length > 16 && parts * 16 < length; parts++) {
+            const GPUC__VECTOR part =
+                GPUC__V(sum_few)(in + parts * 16 * size, gpuc__min(length - parts * 16, 16), size);
+            memcpy(sums + parts * size, &part, size);
+        }
+        const GPUC__VECTOR sum = GPUC__V(canonical)(
+            GPUC__V(sum_few)(parts ? sums : in, parts ? parts : length, size), size);
+        memcpy(out + i * size, &sum, size);
+        in += length * size;
+    }
+}
+
+static void gpuc__sum_segments4(char *out, const char *in, const uint64_t *offsets, size_t count)
+{
+    GPUC__V(sum_segments)(out, in, offsets, count, 4);
+}
+
+static void gpuc__sum_segments8(char *out, const char *in, const uint64_t *offsets, size_t count)
+{
+    GPUC__V(sum_segments)(out, in, offsets, count, 8);
 }
 
 #endif
+#endif
 
-GPUC__DEFINE_SWEEPS(add32, GPUC__ADD, 4)
-GPUC__DEFINE_SWEEPS(add64, GPUC__ADD, 8)
-GPUC__DEFINE_SWEEPS(add_float32, GPUC__ADD_FLOAT, 4)
-GPUC__DEFINE_SWEEPS(add_float64, GPUC__ADD_FLOAT, 8)
-GPUC__DEFINE_SWEEPS(least32, GPUC__LEAST, 4)
-GPUC__DEFINE_SWEEPS(least64, GPUC__LEAST, 8)
-GPUC__DEFINE_SWEEPS(least_float32, GPUC__LEAST_FLOAT, 4)
-GPUC__DEFINE_SWEEPS(least_float64, GPUC__LEAST_FLOAT, 8)
+GPUC__DEFINE_UNORDERED(add32, GPUC__ADD, 4)
+GPUC__DEFINE_UNORDERED(add64, GPUC__ADD, 8)
+GPUC__DEFINE_ORDERED(add_float32, GPUC__ADD_FLOAT, 4)
+GPUC__DEFINE_ORDERED(add_float64, GPUC__ADD_FLOAT, 8)
+GPUC__DEFINE_UNORDERED(least32, GPUC__LEAST, 4)
+GPUC__DEFINE_UNORDERED(least64, GPUC__LEAST, 8)
+GPUC__DEFINE_UNORDERED(least_float32, GPUC__LEAST_FLOAT, 4)
+GPUC__DEFINE_UNORDERED(least_float64, GPUC__LEAST_FLOAT, 8)
+GPUC__DEFINE_UNORDERED(multiply32, GPUC__MULTIPLY, 4)
+GPUC__DEFINE_UNORDERED(multiply64, GPUC__MULTIPLY, 8)
+GPUC__DEFINE_ORDERED(multiply_float32, GPUC__MULTIPLY_FLOAT, 4)
+GPUC__DEFINE_ORDERED(multiply_float64, GPUC__MULTIPLY_FLOAT, 8)
+GPUC__DEFINE_UNORDERED(both32, GPUC__BOTH, 4)
+GPUC__DEFINE_UNORDERED(both64, GPUC__BOTH, 8)
+GPUC__DEFINE_UNORDERED(either32, GPUC__EITHER, 4)
+GPUC__DEFINE_UNORDERED(either64, GPUC__EITHER, 8)
+GPUC__DEFINE_SIZED(4)
+GPUC__DEFINE_SIZED(8)
 
 static const gpuc__loops GPUC__V(loops) = {
     .vector_bytes = GPUC__VECTOR_BYTES,
     .stream = GPUC__V(stream),
     .repeat = GPUC__V(repeat),
     .ramp = GPUC__V(ramp),
-    .widen = GPUC__V(widen),
-    .sweeps = {{GPUC__SWEEPS(add32), GPUC__SWEEPS(add64)},
-               {GPUC__SWEEPS(add_float32), GPUC__SWEEPS(add_float64)},
-               {GPUC__SWEEPS(least32), GPUC__SWEEPS(least64)},
-               {GPUC__SWEEPS(least_float32), GPUC__SWEEPS(least_float64)}},
+    .sweeps = {{GPUC__UNORDERED(add32), GPUC__UNORDERED(add64)},
+               {GPUC__ORDERED(add_float32), GPUC__ORDERED(add_float64)},
+               {GPUC__UNORDERED(least32), GPUC__UNORDERED(least64)},
+               {GPUC__UNORDERED(least_float32), GPUC__UNORDERED(least_float64)},
+               {GPUC__UNORDERED(multiply32), GPUC__UNORDERED(multiply64)},
+               {GPUC__ORDERED(multiply_float32), GPUC__ORDERED(multiply_float64)},
+               {GPUC__UNORDERED(both32), GPUC__UNORDERED(both64)},
+               {GPUC__UNORDERED(either32), GPUC__UNORDERED(either64)}},
+    .sized = {GPUC__SIZED_LOOPS(4), GPUC__SIZED_LOOPS(8)},
     .sum_bytes = GPUC__V(sum_bytes),
     .differ = GPUC__V(differ),
+    .count_bits = GPUC__V(count_bits),
     .keep = GPUC__V(keep)};
 
 #undef GPUC__V
@@ -9617,6 +11845,18 @@ GPUC__STEP GPUC__VECTOR GPUC__V(merge)(GPUC__VECTOR even, GPUC__VECTOR odd, size
     return (GPUC__VECTOR)_mm512_permutex2var_epi64(x, (__m512i)(second ? first + 4 : first), y);
 }
 
+#define GPUC__FOUR_FROM(n) n, n + 1, n + 2, n + 3
+#define GPUC__SIXTEEN_FROM(n) \
+    GPUC__FOUR_FROM(n), GPUC__FOUR_FROM(n + 4), GPUC__FOUR_FROM(n + 8), GPUC__FOUR_FROM(n + 12)
+
+GPUC__STEP GPUC__VECTOR GPUC__V(slide)(GPUC__VECTOR earlier, GPUC__VECTOR v, size_t bytes)
+{
+    return bytes == 4    ? GPUC__SHUFFLE(earlier, v, GPUC__SIXTEEN_FROM(15))
+           : bytes == 8  ? GPUC__SHUFFLE(earlier, v, GPUC__SIXTEEN_FROM(14))
+           : bytes == 16 ? GPUC__SHUFFLE(earlier, v, GPUC__SIXTEEN_FROM(12))
+                         : GPUC__SHUFFLE(earlier, v, GPUC__SIXTEEN_FROM(8));
+}
+
 GPUC__STEP GPUC__VECTOR GPUC__V(least)(GPUC__VECTOR a, GPUC__VECTOR b, size_t size)
 {
     return (GPUC__VECTOR)(size == 4 ? _mm512_min_epi32((__m512i)a, (__m512i)b)
@@ -9673,13 +11913,7 @@ GPUC__STEP void GPUC__V(store_past)(char *out, GPUC__VECTOR v)
 /* ---- Every loop, for the width whose operations have just been defined ---- */
 #ifdef GPUC__V
 
-/* ---- Loops that combine: totals and scans ----
- *
- * Splitting two vectors into even and odd elements and combining those gives one vector of pairs.
- * Done level by level, a block becomes one vector with the total of each of its vectors. A scan
- * walks back down: a left child starts where its parent does, and a right child after the left
- * one's total. That is the fixed order for floats, and costs the same few shuffles a vector at any
- * width, so every method uses it. */
+/* ---- Loops that combine in any order, or element by element ---- */
 #ifdef GPUC__V
 
 /* Orders floats as signed integers, and back. */
@@ -9689,135 +11923,174 @@ GPUC__STEP GPUC__VECTOR GPUC__V(rank)(GPUC__VECTOR v, size_t size)
     return v ^ (negative & GPUC__V(splat)(size == 4 ? INT32_MAX : INT64_MAX, size));
 }
 
-/* Into the form in which the method combines, where a NaN is the least of all. */
-GPUC__STEP GPUC__VECTOR GPUC__V(encode)(GPUC__VECTOR v, gpuc__method method, size_t size,
-                                        uint64_t flip)
+/* `v`, with `bits` in place of each NaN of `tested`. */
+GPUC__STEP GPUC__VECTOR GPUC__V(unless_nan)(GPUC__VECTOR tested, GPUC__VECTOR v, uint64_t bits,
+                                            size_t size)
 {
-    if (method == GPUC__LEAST_FLOAT)
-        return GPUC__V(choose)(GPUC__V(equal)(v, v, size, true),
-                               GPUC__V(rank)(v, size) ^ GPUC__V(splat)(flip, size),
-                               GPUC__V(splat)(UINT64_C(1) << (8 * size - 1), size));
-    return method == GPUC__LEAST ? v ^ GPUC__V(splat)(flip, size) : v;
+    return GPUC__V(choose)(GPUC__V(equal)(tested, tested, size, true), v,
+                           GPUC__V(splat)(bits, size));
 }
 
-GPUC__STEP GPUC__VECTOR GPUC__V(decode)(GPUC__VECTOR v, gpuc__method method, size_t size,
-                                        uint64_t flip)
+GPUC__STEP GPUC__VECTOR GPUC__V(canonical)(GPUC__VECTOR v, size_t size)
 {
-    if (method == GPUC__LEAST || method == GPUC__LEAST_FLOAT)
-        v ^= GPUC__V(splat)(flip, size);
+    return GPUC__V(unless_nan)(v, v, size == 4 ? GPUC_NAN_F32 : GPUC_NAN_F64, size);
+}
+
+/* Into the form in which the method combines, where a NaN is the least of all. */
+GPUC__STEP GPUC__VECTOR GPUC__V(encode)(GPUC__VECTOR v, GPUC__VECTOR flip, gpuc__method method,
+                                        size_t size)
+{
     if (method == GPUC__LEAST_FLOAT)
-        v = GPUC__V(rank)(v, size);
-    if (method == GPUC__LEAST_FLOAT || method == GPUC__ADD_FLOAT)
-        v = GPUC__V(choose)(GPUC__V(equal)(v, v, size, true), v,
-                            GPUC__V(splat)(size == 4 ? GPUC_NAN_F32 : GPUC_NAN_F64, size));
-    return v;
+        return GPUC__V(unless_nan)(v, GPUC__V(rank)(v, size) ^ flip, UINT64_C(1) << (8 * size - 1),
+                                   size);
+    return method == GPUC__LEAST || method == GPUC__BOTH ? v ^ flip : v;
+}
+
+GPUC__STEP GPUC__VECTOR GPUC__V(decode)(GPUC__VECTOR v, GPUC__VECTOR flip, gpuc__method method,
+                                        size_t size)
+{
+    if (method == GPUC__LEAST || method == GPUC__BOTH)
+        return v ^ flip;
+    if (method == GPUC__LEAST_FLOAT)
+        v = GPUC__V(rank)(v ^ flip, size);
+    else if (method != GPUC__ADD_FLOAT && method != GPUC__MULTIPLY_FLOAT)
+        return v;
+    return GPUC__V(canonical)(v, size);
+}
+
+GPUC__STEP GPUC__VECTOR GPUC__V(add_floats)(GPUC__VECTOR a, GPUC__VECTOR b, size_t size)
+{
+    return size == 4 ? (GPUC__VECTOR)((GPUC__V(f32))a + (GPUC__V(f32))b)
+                     : (GPUC__VECTOR)((GPUC__V(f64))a + (GPUC__V(f64))b);
 }
 
 GPUC__STEP GPUC__VECTOR GPUC__V(apply)(GPUC__VECTOR a, GPUC__VECTOR b, gpuc__method method,
                                        size_t size)
 {
-    if (method == GPUC__ADD_FLOAT)
-        return size == 4 ? (GPUC__VECTOR)((GPUC__V(f32))a + (GPUC__V(f32))b)
-                         : (GPUC__VECTOR)((GPUC__V(f64))a + (GPUC__V(f64))b);
-    return method == GPUC__ADD ? GPUC__V(add)(a, b, size) : GPUC__V(least)(a, b, size);
+    switch (method) {
+    case GPUC__ADD:
+        return GPUC__V(add)(a, b, size);
+    case GPUC__ADD_FLOAT:
+        return GPUC__V(add_floats)(a, b, size);
+    case GPUC__MULTIPLY:
+        return size == 4 ? a * b : (GPUC__VECTOR)((GPUC__V(u64))a * (GPUC__V(u64))b);
+    case GPUC__MULTIPLY_FLOAT:
+        return size == 4 ? (GPUC__VECTOR)((GPUC__V(f32))a * (GPUC__V(f32))b)
+                         : (GPUC__VECTOR)((GPUC__V(f64))a * (GPUC__V(f64))b);
+    case GPUC__BOTH:
+        return a & b;
+    case GPUC__EITHER:
+        return a ^ b;
+    default:
+        return GPUC__V(least)(a, b, size);
+    }
 }
 
-/* A block's tree is numbered as a heap: the children of node n are 2n and 2n + 1, and the leaves
- * are its vectors. This is the unit in which a node splits its children. */
-GPUC__STEP size_t GPUC__V(unit)(size_t node, size_t size)
+GPUC__STEP uint64_t GPUC__V(last)(GPUC__VECTOR v, size_t size)
 {
-    return node < GPUC__VECTOR_BYTES / 16 ? 16 : size;
+    return size == 4 ? v[GPUC__VECTOR_BYTES / 4 - 1]
+                     : ((GPUC__V(u64))v)[GPUC__VECTOR_BYTES / 8 - 1];
 }
 
-/* Returns the block's totals, and leaves each node's left operand in `lefts`. */
-GPUC__STEP GPUC__VECTOR GPUC__V(sweep_up)(GPUC__VECTOR *lefts, const char *in, gpuc__method method,
-                                          size_t size, uint64_t flip)
+/* Ones in each lane n for which `bits` has none of `pattern << n`. */
+GPUC__STEP GPUC__VECTOR GPUC__V(clear)(uint32_t bits, uint32_t pattern, size_t size)
+{
+    static const uint32_t weights[2][16] = {
+        {1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 8192, 16384, 32768},
+        {1, 1, 2, 2, 4, 4, 8, 8, 16, 16, 32, 32, 64, 64, 128, 128}};
+    return (GPUC__VECTOR)((GPUC__V(load)((const char *)weights[size == 8]) * pattern & bits) == 0);
+}
+
+GPUC__STEP void GPUC__V(apply_each)(char *out, const char *left, const char *right, size_t bytes,
+                                    const uint64_t *alone, gpuc__rule rule, gpuc__method method,
+                                    size_t size)
+{
+    const GPUC__VECTOR flip = GPUC__V(splat)(rule.flip, size);
+    const GPUC__VECTOR identity = GPUC__V(splat)(rule.identity, size);
+    for (size_t at = 0; at < bytes; at += sizeof flip) {
+        GPUC__VECTOR a = GPUC__V(load)(left + at);
+        if (alone) {
+            const uint32_t bits = (uint32_t)(alone[at / size / 64] >> at / size % 64);
+            a = GPUC__V(choose)(GPUC__V(clear)(bits, 1, size), a, identity);
+        }
+        const GPUC__VECTOR b = GPUC__V(encode)(GPUC__V(load)(right + at), flip, method, size);
+        a = GPUC__V(apply)(GPUC__V(encode)(a, flip, method, size), b, method, size);
+        GPUC__V(store)(out + at, GPUC__V(decode)(a, flip, method, size));
+    }
+}
+
+GPUC__STEP uint64_t GPUC__V(fold)(const char *in, size_t bytes, gpuc__rule rule,
+                                  gpuc__method method, size_t size)
+{
+    const GPUC__VECTOR flip = GPUC__V(splat)(rule.flip, size);
+    GPUC__VECTOR a = GPUC__V(encode)(GPUC__V(splat)(rule.identity, size), flip, method, size);
+    GPUC__VECTOR b = a;
+    /* Two chains take turns, so that neither waits for its last result. */
+    GPUC__UNROLLED_BY(2)
+    for (size_t at = 0; at < bytes; at += sizeof a) {
+        const GPUC__VECTOR next = GPUC__V(apply)(
+            a, GPUC__V(encode)(GPUC__V(load)(in + at), flip, method, size), method, size);
+        a = b;
+        b = next;
+    }
+    GPUC__UNROLLED
+    for (size_t span = size; span < sizeof a; span *= 2) {
+        a = GPUC__V(apply)(a, b, method, size);
+        b = GPUC__V(slide)(a, a, span);
+    }
+    return GPUC__V(last)(GPUC__V(decode)(GPUC__V(apply)(a, b, method, size), flip, method, size),
+                         size);
+}
+
+/* Each step doubles a window that ends at each element. Once that is a vector long, it is what the
+ * element adds to the same lane of the last results, so one vector waits for another just once. */
+GPUC__STEP uint64_t GPUC__V(running)(char *out, const char *in, size_t bytes, uint64_t carry,
+                                     bool exclusive, const char *ahead, gpuc__rule rule,
+                                     gpuc__method method, size_t size)
+{
+    const GPUC__VECTOR flip = GPUC__V(splat)(rule.flip, size);
+    const GPUC__VECTOR none =
+        GPUC__V(encode)(GPUC__V(splat)(rule.identity, size), flip, method, size);
+    GPUC__VECTOR earlier[4] = {none, none, none, none};
+    GPUC__VECTOR totals = GPUC__V(encode)(GPUC__V(splat)(carry, size), flip, method, size);
+    for (size_t at = 0; at < bytes; at += sizeof totals) {
+        GPUC__VECTOR v = GPUC__V(encode)(GPUC__V(load)(in + at), flip, method, size);
+        __builtin_prefetch(ahead + at, 0, 2);
+        GPUC__UNROLLED
+        for (size_t step = 0; size << step < sizeof v; step++) {
+            const GPUC__VECTOR before = GPUC__V(slide)(earlier[step], v, size << step);
+            earlier[step] = v;
+            v = GPUC__V(apply)(before, v, method, size);
+        }
+        const GPUC__VECTOR last = totals;
+        v = totals = GPUC__V(apply)(last, v, method, size);
+        if (exclusive)
+            v = GPUC__V(slide)(last, v, size);
+        GPUC__V(store)(out + at, GPUC__V(decode)(v, flip, method, size));
+    }
+    return GPUC__V(last)(GPUC__V(decode)(totals, flip, method, size), size);
+}
+
+/* The same, except that a window with a head in it grows no further. */
+GPUC__STEP void GPUC__V(restarting)(char *out, const char *in, size_t bytes, uint64_t carry,
+                                    const uint64_t *heads, size_t size)
 {
     const size_t lanes = GPUC__VECTOR_BYTES / size;
-    GPUC__VECTOR tree[GPUC__VECTOR_BYTES / 2];
-    GPUC__UNROLLED
-    for (size_t leaf = 0; leaf < lanes; leaf++)
-        tree[lanes + leaf] =
-            GPUC__V(encode)(GPUC__V(load)(in + leaf * GPUC__VECTOR_BYTES), method, size, flip);
-    GPUC__UNROLLED
-    for (size_t node = lanes - 1; node > 0; node--) {
-        const size_t unit = GPUC__V(unit)(node, size);
-        const GPUC__VECTOR right = GPUC__V(split)(tree[2 * node], tree[2 * node + 1], unit, true);
-        lefts[node] = GPUC__V(split)(tree[2 * node], tree[2 * node + 1], unit, false);
-        tree[node] = GPUC__V(apply)(lefts[node], right, method, size);
-    }
-    return tree[1];
-}
-
-GPUC__STEP void GPUC__V(totals)(char *out, const char *in, size_t blocks, gpuc__method method,
-                                size_t size, uint64_t flip)
-{
-    const size_t block_bytes = GPUC__VECTOR_BYTES / size * GPUC__VECTOR_BYTES;
-    for (; blocks; blocks--, in += block_bytes, out += GPUC__VECTOR_BYTES) {
-        GPUC__VECTOR lefts[GPUC__VECTOR_BYTES / 4];
-        GPUC__V(store)
-        (out,
-         GPUC__V(decode)(GPUC__V(sweep_up)(lefts, in, method, size, flip), method, size, flip));
-    }
-}
-
-GPUC__STEP void GPUC__V(scan)(char *out, const char *in, const char *prefixes, size_t blocks,
-                              const char *ahead, bool exclusive, gpuc__method method, size_t size,
-                              uint64_t flip)
-{
-    const size_t lanes = GPUC__VECTOR_BYTES / size, block_bytes = lanes * GPUC__VECTOR_BYTES;
-    for (size_t at = 0; at < blocks * block_bytes;
-         at += block_bytes, prefixes += GPUC__VECTOR_BYTES) {
-        GPUC__VECTOR lefts[GPUC__VECTOR_BYTES / 4];
-        GPUC__VECTOR before[GPUC__VECTOR_BYTES / 2], after[GPUC__VECTOR_BYTES / 2];
-        GPUC__V(sweep_up)(lefts, in + at, method, size, flip);
-        before[1] = GPUC__V(encode)(GPUC__V(load)(prefixes), method, size, flip);
-        after[1] = GPUC__V(encode)(GPUC__V(load)(prefixes + size), method, size, flip);
+    GPUC__VECTOR earlier[4] = {{0}}, totals = GPUC__V(splat)(carry, size);
+    uint32_t bits = 0; /* of the last vector, and of this one */
+    for (size_t at = 0; at * size < bytes; at += lanes) {
+        GPUC__VECTOR v = GPUC__V(load)(in + at * size);
+        bits = bits >> lanes | (uint32_t)(heads[at / 64] >> at % 64 & ((1U << lanes) - 1)) << lanes;
         GPUC__UNROLLED
-        for (size_t node = 1; node < lanes; node++) {
-            const size_t unit = GPUC__V(unit)(node, size);
-            const GPUC__VECTOR middle = GPUC__V(apply)(before[node], lefts[node], method, size);
-            before[2 * node] = GPUC__V(merge)(before[node], middle, unit, false);
-            before[2 * node + 1] = GPUC__V(merge)(before[node], middle, unit, true);
-            after[2 * node] = GPUC__V(merge)(middle, after[node], unit, false);
-            after[2 * node + 1] = GPUC__V(merge)(middle, after[node], unit, true);
+        for (size_t step = 0; size << step < sizeof v; step++) {
+            const GPUC__VECTOR before = GPUC__V(slide)(earlier[step], v, size << step);
+            const uint32_t window = (2U << lanes) - (2U << lanes >> (1 << step));
+            earlier[step] = v;
+            v = GPUC__V(add)(before & GPUC__V(clear)(bits, window, size), v, size);
         }
-        GPUC__UNROLLED
-        for (size_t leaf = 0; leaf < lanes; leaf++) {
-            const size_t place = at + leaf * GPUC__VECTOR_BYTES;
-            if (leaf * GPUC__VECTOR_BYTES % 64 == 0)
-                __builtin_prefetch(ahead + place, 0, 2);
-            GPUC__V(store)
-            (out + place,
-             GPUC__V(decode)((exclusive ? before : after)[lanes + leaf], method, size, flip));
-        }
+        totals = GPUC__V(add)(totals & GPUC__V(clear)(bits, (2U << lanes) - 2, size), v, size);
+        GPUC__V(store)(out + at * size, totals);
     }
-}
-
-GPUC__STEP void GPUC__V(fold)(char *out, const char *in, size_t blocks, gpuc__method method,
-                              size_t size, uint64_t flip)
-{
-    const size_t bytes = blocks * (GPUC__VECTOR_BYTES / size * GPUC__VECTOR_BYTES);
-    const char *second = in + GPUC__VECTOR_BYTES;
-    GPUC__VECTOR a = GPUC__V(encode)(GPUC__V(load)(in), method, size, flip);
-    GPUC__VECTOR b = GPUC__V(encode)(GPUC__V(load)(second), method, size, flip);
-    for (size_t at = 2 * sizeof a; at < bytes; at += 2 * sizeof a) {
-        a = GPUC__V(apply)(a, GPUC__V(encode)(GPUC__V(load)(in + at), method, size, flip), method,
-                           size);
-        b = GPUC__V(apply)(b, GPUC__V(encode)(GPUC__V(load)(second + at), method, size, flip),
-                           method, size);
-    }
-    GPUC__V(store)(out, GPUC__V(decode)(GPUC__V(apply)(a, b, method, size), method, size, flip));
-}
-
-GPUC__STEP uint64_t GPUC__V(combine)(uint64_t left, uint64_t right, gpuc__method method,
-                                     size_t size, uint64_t flip)
-{
-    const GPUC__VECTOR a = GPUC__V(encode)(GPUC__V(splat)(left, size), method, size, flip);
-    const GPUC__VECTOR b = GPUC__V(encode)(GPUC__V(splat)(right, size), method, size, flip);
-    const GPUC__VECTOR both =
-        GPUC__V(decode)(GPUC__V(apply)(a, b, method, size), method, size, flip);
-    return size == 4 ? both[0] : ((GPUC__V(u64))both)[0];
 }
 
 GPUC__ENTRY uint64_t GPUC__V(sum_bytes)(const char *in, size_t count)
@@ -9845,11 +12118,11 @@ GPUC__STEP void GPUC__V(differ_sized)(uint64_t *bits, const char *in, const char
     const size_t lanes = GPUC__VECTOR_BYTES / size;
     for (size_t word = 0; word < words; word++, in += 64 * size, others += others_step) {
         uint64_t found = 0;
-        GPUC__UNROLLED
-        for (size_t at = 0; at < 64; at += lanes)
-            found |= GPUC__V(unequal)(GPUC__V(load)(in + at * size),
-                                      GPUC__V(load)(others + at * size), size, real)
-                     << at;
+        GPUC__UNROLLED_BY(4)
+        for (size_t at = 0; at < 64 * size; at += GPUC__VECTOR_BYTES)
+            found = found >> lanes % 64 |
+                    GPUC__V(unequal)(GPUC__V(load)(in + at), GPUC__V(load)(others + at), size, real)
+                        << (64 - lanes);
         bits[word] = found;
     }
 }
@@ -9871,6 +12144,14 @@ GPUC__ENTRY void GPUC__V(differ)(uint64_t *bits, const char *in, const char *oth
         GPUC__V(differ_sized)(bits, in, others, others_step, words, 8, false);
 }
 
+GPUC__ENTRY size_t GPUC__V(count_bits)(const uint64_t *bits, size_t words)
+{
+    size_t count = 0;
+    for (size_t word = 0; word < words; word++)
+        count += (size_t)__builtin_popcountll(bits[word]);
+    return count;
+}
+
 GPUC__STEP char *GPUC__V(keep_sized)(char *out, const char *in, uint64_t first,
                                      const uint64_t *bits, size_t count, size_t size, bool indices)
 {
@@ -9890,12 +12171,12 @@ GPUC__STEP char *GPUC__V(keep_sized)(char *out, const char *in, uint64_t first,
             }
             continue;
         }
-        GPUC__UNROLLED
-        for (size_t at = 0; at < 64; at += lanes) {
-            const GPUC__VECTOR v =
-                indices ? GPUC__V(add)(ascending, GPUC__V(splat)(first + base + at, size), size)
+        GPUC__VECTOR v = GPUC__V(add)(ascending, GPUC__V(splat)(first + base - lanes, size), size);
+        GPUC__UNROLLED_BY(4)
+        for (size_t at = 0; at < 64; at += lanes, word >>= lanes % 64) {
+            v = indices ? GPUC__V(add)(v, GPUC__V(splat)(lanes, size), size)
                         : GPUC__V(load)(in + (base + at) * size);
-            out = GPUC__V(pack)(out, v, word >> at & UINT64_MAX >> (64 - lanes), size);
+            out = GPUC__V(pack)(out, v, word & UINT64_MAX >> (64 - lanes), size);
         }
     }
     return out;
@@ -9915,7 +12196,7 @@ GPUC__ENTRY char *GPUC__V(keep)(char *out, const char *in, uint64_t first, const
 
 #endif
 
-/* ---- Loops that write: streaming, repeating, ramps and widening ---- */
+/* ---- Loops that write: streaming, repeating and ramps ---- */
 #ifdef GPUC__V
 
 GPUC__ENTRY void GPUC__V(stream)(char *out, const char *in, size_t lines, const char *ahead)
@@ -9999,53 +12280,207 @@ GPUC__OPTIMIZED GPUC__ENTRY void GPUC__V(ramp)(char *out, const gpuc_task *task,
     }
 }
 
-GPUC__OPTIMIZED GPUC__ENTRY void GPUC__V(widen)(char *out, size_t size, const char *in, gpuc_type type,
-                                size_t count)
+#endif
+
+/* ---- Loops that keep the fixed order ----
+ *
+ * Splitting two vectors into even and odd elements and adding those gives one vector of pairs.
+ * Done level by level, a block becomes one vector with the total of each of its vectors. A scan
+ * walks back down: a left child starts where its parent does, and a right child after the left
+ * one's total. That costs the same few shuffles a vector at any width. */
+#ifdef GPUC__V
+
+GPUC__STEP void GPUC__V(unzip)(char *even, char *odd, const char *in, size_t bytes, size_t size)
 {
-    const int32_t end = (int32_t)count;
-#define GPUC__WIDEN_CASE(name, from, to)                                    \
-    case name << 4 | sizeof(to):                                            \
-        GPUC__STORE_EACH(to, end, (to)((const from *)(const void *)in)[i]); \
-        break;
-    switch (type << 4 | size) {
-        GPUC__WIDEN_CASE(GPUC_I8, int8_t, int32_t)
-        GPUC__WIDEN_CASE(GPUC_I8, int8_t, int64_t)
-        GPUC__WIDEN_CASE(GPUC_U8, uint8_t, int32_t)
-        GPUC__WIDEN_CASE(GPUC_U8, uint8_t, int64_t)
-        GPUC__WIDEN_CASE(GPUC_I16, int16_t, int32_t)
-        GPUC__WIDEN_CASE(GPUC_I16, int16_t, int64_t)
-        GPUC__WIDEN_CASE(GPUC_U16, uint16_t, int32_t)
-        GPUC__WIDEN_CASE(GPUC_U16, uint16_t, int64_t)
-        GPUC__WIDEN_CASE(GPUC_I32, int32_t, int64_t)
-        GPUC__WIDEN_CASE(GPUC_U32, uint32_t, int64_t)
-        GPUC__WIDEN_CASE(GPUC_F32, float, double)
+    for (size_t at = 0; at < bytes; at += GPUC__VECTOR_BYTES, in += 2 * GPUC__VECTOR_BYTES) {
+        GPUC__VECTOR a = GPUC__V(load)(in), b = GPUC__V(load)(in + sizeof a);
+#if GPUC__VECTOR_BYTES > 16
+        const GPUC__VECTOR first = a;
+        a = GPUC__V(split)(first, b, 16, false);
+        b = GPUC__V(split)(first, b, 16, true);
+#endif
+        GPUC__V(store)(even + at, GPUC__V(split)(a, b, size, false));
+        GPUC__V(store)(odd + at, GPUC__V(split)(a, b, size, true));
     }
-#undef GPUC__WIDEN_CASE
+}
+
+GPUC__STEP void GPUC__V(zip)(char *out, const char *even, const char *odd, size_t bytes,
+                             size_t size)
+{
+    for (size_t at = 0; at < bytes; at += GPUC__VECTOR_BYTES, out += 2 * GPUC__VECTOR_BYTES) {
+        const GPUC__VECTOR x = GPUC__V(load)(even + at), y = GPUC__V(load)(odd + at);
+        GPUC__VECTOR a = GPUC__V(merge)(x, y, size, false), b = GPUC__V(merge)(x, y, size, true);
+#if GPUC__VECTOR_BYTES > 16
+        const GPUC__VECTOR first = a;
+        a = GPUC__V(merge)(first, b, 16, false);
+        b = GPUC__V(merge)(first, b, 16, true);
+#endif
+        GPUC__V(store)(out, a);
+        GPUC__V(store)(out + sizeof a, b);
+    }
+}
+
+/* A block's tree is numbered as a heap: the children of node n are 2n and 2n + 1, and the leaves
+ * are its vectors. This is the unit in which a node splits its children. */
+GPUC__STEP size_t GPUC__V(unit)(size_t node, size_t size)
+{
+    return node < GPUC__VECTOR_BYTES / 16 ? 16 : size;
+}
+
+/* Returns the block's totals, and leaves each node's left operand in `lefts`. */
+GPUC__STEP GPUC__VECTOR GPUC__V(sweep_up)(GPUC__VECTOR *lefts, const char *in, size_t size)
+{
+    const size_t lanes = GPUC__VECTOR_BYTES / size;
+    GPUC__VECTOR tree[GPUC__VECTOR_BYTES / 2];
+    GPUC__UNROLLED
+    for (size_t leaf = 0; leaf < lanes; leaf++)
+        tree[lanes + leaf] = GPUC__V(load)(in + leaf * GPUC__VECTOR_BYTES);
+    GPUC__UNROLLED
+    for (size_t node = lanes - 1; node > 0; node--) {
+        const size_t unit = GPUC__V(unit)(node, size);
+        const GPUC__VECTOR right = GPUC__V(split)(tree[2 * node], tree[2 * node + 1], unit, true);
+        lefts[node] = GPUC__V(split)(tree[2 * node], tree[2 * node + 1], unit, false);
+        tree[node] = GPUC__V(add_floats)(lefts[node], right, size);
+    }
+    return tree[1];
+}
+
+GPUC__STEP void GPUC__V(totals)(char *out, const char *in, size_t blocks, size_t size)
+{
+    const size_t block_bytes = GPUC__VECTOR_BYTES / size * GPUC__VECTOR_BYTES;
+    for (; blocks; blocks--, in += block_bytes, out += GPUC__VECTOR_BYTES) {
+        GPUC__VECTOR lefts[GPUC__VECTOR_BYTES / 4];
+        GPUC__V(store)(out, GPUC__V(canonical)(GPUC__V(sweep_up)(lefts, in, size), size));
+    }
+}
+
+GPUC__STEP void GPUC__V(scan)(char *out, const char *in, const char *prefixes, size_t blocks,
+                              const char *ahead, bool exclusive, size_t size)
+{
+    const size_t lanes = GPUC__VECTOR_BYTES / size, block_bytes = lanes * GPUC__VECTOR_BYTES;
+    for (size_t at = 0; at < blocks * block_bytes;
+         at += block_bytes, prefixes += GPUC__VECTOR_BYTES) {
+        GPUC__VECTOR lefts[GPUC__VECTOR_BYTES / 4];
+        GPUC__VECTOR before[GPUC__VECTOR_BYTES / 2], after[GPUC__VECTOR_BYTES / 2];
+        GPUC__V(sweep_up)(lefts, in + at, size);
+        before[1] = GPUC__V(load)(prefixes);
+        after[1] = GPUC__V(load)(prefixes + size);
+        GPUC__UNROLLED
+        for (size_t node = 1; node < lanes; node++) {
+            const size_t unit = GPUC__V(unit)(node, size);
+            const GPUC__VECTOR middle = GPUC__V(add_floats)(before[node], lefts[node], size);
+            before[2 * node] = GPUC__V(merge)(before[node], middle, unit, false);
+            before[2 * node + 1] = GPUC__V(merge)(before[node], middle, unit, true);
+            if (exclusive)
+                continue;
+            after[2 * node] = GPUC__V(merge)(middle, after[node], unit, false);
+            after[2 * node + 1] = GPUC__V(merge)(middle, after[node], unit, true);
+        }
+        GPUC__UNROLLED
+        for (size_t leaf = 0; leaf < lanes; leaf++) {
+            const size_t place = at + leaf * GPUC__VECTOR_BYTES;
+            const GPUC__VECTOR v = exclusive ? before[lanes + leaf] : after[lanes + leaf];
+            if (leaf * GPUC__VECTOR_BYTES % 64 == 0)
+                __builtin_prefetch(ahead + place, 0, 2);
+            GPUC__V(store)(out + place, GPUC__V(canonical)(v, size));
+        }
+    }
+}
+
+/* Short segments would not fill wider vectors, so every width takes these from the narrowest. */
+#if GPUC__VECTOR_BYTES == 16
+
+/* In each lane, the sum of up to 16 floats, with no branch on how many. */
+GPUC__STEP GPUC__VECTOR GPUC__V(sum_few)(const char *in, size_t count, size_t size)
+{
+    static const int64_t ones_then_zeros[32] = {-1, -1, -1, -1, -1, -1, -1, -1,
+                                                -1, -1, -1, -1, -1, -1, -1, -1};
+    const char *masks = (const char *)(ones_then_zeros + 16) - count * size;
+    const GPUC__VECTOR identity = GPUC__V(splat)(UINT64_C(1) << (8 * size - 1), size);
+    GPUC__VECTOR tree[16];
+    GPUC__UNROLLED
+    for (size_t leaf = 0; leaf < size; leaf++)
+        tree[size + leaf] = GPUC__V(choose)(GPUC__V(load)(masks + 16 * leaf),
+                                            GPUC__V(load)(in + 16 * leaf), identity);
+    GPUC__UNROLLED
+    for (size_t node = size - 1; node > 0; node--)
+        tree[node] = GPUC__V(add_floats)(
+            GPUC__V(split)(tree[2 * node], tree[2 * node + 1], size, false),
+            GPUC__V(split)(tree[2 * node], tree[2 * node + 1], size, true), size);
+    GPUC__VECTOR v = tree[1];
+    if (size == 4)
+        v = GPUC__V(add_floats)(v, GPUC__SHUFFLE(v, v, 1, 0, 3, 2), size);
+    return GPUC__V(add_floats)(v, GPUC__SHUFFLE(v, v, 2, 3, 0, 1), size);
+}
+
+GPUC__STEP void GPUC__V(sum_segments)(char *out, const char *in, const uint64_t *offsets,
+                                      size_t count, size_t size)
+{
+    char sums[GPUC__SHORT_SEGMENT / 16 * 8] = {0};
+    for (size_t i = 0; i < count; i++) {
+        const size_t length = offsets[i + 1] - offsets[i];
+        size_t parts = 0;
+        for (; length > 16 && parts * 16 < length; parts++) {
+            const GPUC__VECTOR part =
+                GPUC__V(sum_few)(in + parts * 16 * size, gpuc__min(length - parts * 16, 16), size);
+            memcpy(sums + parts * size, &part, size);
+        }
+        const GPUC__VECTOR sum = GPUC__V(canonical)(
+            GPUC__V(sum_few)(parts ? sums : in, parts ? parts : length, size), size);
+        memcpy(out + i * size, &sum, size);
+        in += length * size;
+    }
+}
+
+static void gpuc__sum_segments4(char *out, const char *in, const uint64_t *offsets, size_t count)
+{
+    GPUC__V(sum_segments)(out, in, offsets, count, 4);
+}
+
+static void gpuc__sum_segments8(char *out, const char *in, const uint64_t *offsets, size_t count)
+{
+    GPUC__V(sum_segments)(out, in, offsets, count, 8);
 }
 
 #endif
+#endif
 
-GPUC__DEFINE_SWEEPS(add32, GPUC__ADD, 4)
-GPUC__DEFINE_SWEEPS(add64, GPUC__ADD, 8)
-GPUC__DEFINE_SWEEPS(add_float32, GPUC__ADD_FLOAT, 4)
-GPUC__DEFINE_SWEEPS(add_float64, GPUC__ADD_FLOAT, 8)
-GPUC__DEFINE_SWEEPS(least32, GPUC__LEAST, 4)
-GPUC__DEFINE_SWEEPS(least64, GPUC__LEAST, 8)
-GPUC__DEFINE_SWEEPS(least_float32, GPUC__LEAST_FLOAT, 4)
-GPUC__DEFINE_SWEEPS(least_float64, GPUC__LEAST_FLOAT, 8)
+GPUC__DEFINE_UNORDERED(add32, GPUC__ADD, 4)
+GPUC__DEFINE_UNORDERED(add64, GPUC__ADD, 8)
+GPUC__DEFINE_ORDERED(add_float32, GPUC__ADD_FLOAT, 4)
+GPUC__DEFINE_ORDERED(add_float64, GPUC__ADD_FLOAT, 8)
+GPUC__DEFINE_UNORDERED(least32, GPUC__LEAST, 4)
+GPUC__DEFINE_UNORDERED(least64, GPUC__LEAST, 8)
+GPUC__DEFINE_UNORDERED(least_float32, GPUC__LEAST_FLOAT, 4)
+GPUC__DEFINE_UNORDERED(least_float64, GPUC__LEAST_FLOAT, 8)
+GPUC__DEFINE_UNORDERED(multiply32, GPUC__MULTIPLY, 4)
+GPUC__DEFINE_UNORDERED(multiply64, GPUC__MULTIPLY, 8)
+GPUC__DEFINE_ORDERED(multiply_float32, GPUC__MULTIPLY_FLOAT, 4)
+GPUC__DEFINE_ORDERED(multiply_float64, GPUC__MULTIPLY_FLOAT, 8)
+GPUC__DEFINE_UNORDERED(both32, GPUC__BOTH, 4)
+GPUC__DEFINE_UNORDERED(both64, GPUC__BOTH, 8)
+GPUC__DEFINE_UNORDERED(either32, GPUC__EITHER, 4)
+GPUC__DEFINE_UNORDERED(either64, GPUC__EITHER, 8)
+GPUC__DEFINE_SIZED(4)
+GPUC__DEFINE_SIZED(8)
 
 static const gpuc__loops GPUC__V(loops) = {
     .vector_bytes = GPUC__VECTOR_BYTES,
     .stream = GPUC__V(stream),
     .repeat = GPUC__V(repeat),
     .ramp = GPUC__V(ramp),
-    .widen = GPUC__V(widen),
-    .sweeps = {{GPUC__SWEEPS(add32), GPUC__SWEEPS(add64)},
-               {GPUC__SWEEPS(add_float32), GPUC__SWEEPS(add_float64)},
-               {GPUC__SWEEPS(least32), GPUC__SWEEPS(least64)},
-               {GPUC__SWEEPS(least_float32), GPUC__SWEEPS(least_float64)}},
+    .sweeps = {{GPUC__UNORDERED(add32), GPUC__UNORDERED(add64)},
+               {GPUC__ORDERED(add_float32), GPUC__ORDERED(add_float64)},
+               {GPUC__UNORDERED(least32), GPUC__UNORDERED(least64)},
+               {GPUC__UNORDERED(least_float32), GPUC__UNORDERED(least_float64)},
+               {GPUC__UNORDERED(multiply32), GPUC__UNORDERED(multiply64)},
+               {GPUC__ORDERED(multiply_float32), GPUC__ORDERED(multiply_float64)},
+               {GPUC__UNORDERED(both32), GPUC__UNORDERED(both64)},
+               {GPUC__UNORDERED(either32), GPUC__UNORDERED(either64)}},
+    .sized = {GPUC__SIZED_LOOPS(4), GPUC__SIZED_LOOPS(8)},
     .sum_bytes = GPUC__V(sum_bytes),
     .differ = GPUC__V(differ),
+    .count_bits = GPUC__V(count_bits),
     .keep = GPUC__V(keep)};
 
 #undef GPUC__V

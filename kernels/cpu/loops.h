@@ -7,28 +7,59 @@
 #include "../../src/api/function_macros.h"
 #include "../../src/base/number.h"
 
-/* How two numbers combine. A max or an unsigned min is a signed min of flipped bits. */
+/* How two numbers combine. A max or an unsigned min is a signed min of flipped bits, and an or is
+ * an and of them. */
 typedef enum gpuc__method {
     GPUC__ADD,
     GPUC__ADD_FLOAT,
     GPUC__LEAST,
     GPUC__LEAST_FLOAT,
+    GPUC__MULTIPLY,
+    GPUC__MULTIPLY_FLOAT,
+    GPUC__BOTH,
+    GPUC__EITHER,
     GPUC__METHODS
 } gpuc__method;
 
-/* The loops of one method on one element size. A block is as many vectors as a vector has lanes.
- * Floats combine in the fixed order, and NaNs come out canonical. */
+typedef struct gpuc__rule {
+    uint64_t flip, identity;
+} gpuc__rule;
+
+/* The loops of one method on one element size. They work on whole vectors, so `bytes` is rounded
+ * up, and their NaNs are canonical. All but the first are NULL where order matters. */
 typedef struct gpuc__sweeps {
-    /* The total of each vector of the blocks. */
-    void (*totals)(char *out, const char *in, size_t blocks, uint64_t flip);
-    /* The scan of the blocks, inclusive and exclusive, given the prefix before each vector and
-     * after the last. `out` may be `in`. As much is prefetched from `ahead` as is read. */
-    void (*scan[2])(char *out, const char *in, const char *prefixes, size_t blocks, uint64_t flip,
-                    const char *ahead);
-    /* One vector that has the same total as the blocks, if order does not matter. */
-    void (*fold)(char *out, const char *in, size_t blocks, uint64_t flip);
-    uint64_t (*combine)(uint64_t left, uint64_t right, uint64_t flip);
+    /* Combines element by element. Where a bit of `alone`, if any, is set, it takes the right. */
+    void (*apply)(char *out, const char *left, const char *right, size_t bytes,
+                  const uint64_t *alone, gpuc__rule rule);
+    uint64_t (*fold)(const char *in, size_t bytes, gpuc__rule rule);
+    /* A scan that goes on from `carry`, and returns the next. `out` may be `in`. As much is
+     * prefetched from `ahead` as is read. */
+    uint64_t (*running)(char *out, const char *in, size_t bytes, uint64_t carry, bool exclusive,
+                        const char *ahead, gpuc__rule rule);
 } gpuc__sweeps;
+
+enum { GPUC__SHORT_SEGMENT = 256 };
+
+/* The other loops that combine, for one element size. A block is as many vectors as a vector has
+ * lanes. Floats are added in the fixed order. */
+typedef struct gpuc__sized_loops {
+    /* Parts the even elements from the odd ones, and joins them again. `bytes` is of each half, and
+     * is rounded up to whole vectors. */
+    void (*unzip)(char *even, char *odd, const char *in, size_t bytes);
+    void (*zip)(char *out, const char *even, const char *odd, size_t bytes);
+    /* An inclusive sum of integers, like `running`, that starts again at each bit of `heads`. */
+    void (*restarting)(char *out, const char *in, size_t bytes, uint64_t carry,
+                       const uint64_t *heads);
+    /* The float sum of each vector of the blocks. */
+    void (*totals)(char *out, const char *in, size_t blocks);
+    /* The float scan of the blocks, inclusive and exclusive, given the prefix before each vector
+     * and after the last. `out` and `ahead` are as in `running`. */
+    void (*scan[2])(char *out, const char *in, const char *prefixes, size_t blocks,
+                    const char *ahead);
+    /* The float sums of short segments, of which `in` is the first. It reads up to 16 elements past
+     * the last. */
+    void (*segments)(char *out, const char *in, const uint64_t *offsets, size_t count);
+} gpuc__sized_loops;
 
 typedef struct gpuc__loops {
     size_t vector_bytes;
@@ -41,20 +72,27 @@ typedef struct gpuc__loops {
                    size_t count);
     /* The task's start + step * k, for `count` keys k from `first`. */
     void (*ramp)(char *out, const gpuc_task *task, uint64_t first, size_t count);
-    void (*widen)(char *out, size_t size, const char *in, gpuc_type type, size_t count);
 
     gpuc__sweeps sweeps[GPUC__METHODS][2]; /* by method, then for 4 and 8 bytes */
+    gpuc__sized_loops sized[2];
     uint64_t (*sum_bytes)(const char *in, size_t count);
 
     /* A bit for each of `words` * 64 elements: set when it is != its counterpart in `others`, which
      * moves on by `others_step` bytes a word. */
     void (*differ)(uint64_t *bits, const char *in, const char *others, size_t others_step,
                    gpuc_type type, size_t words);
+    size_t (*count_bits)(const uint64_t *bits, size_t words);
     /* Packs the elements whose bits are set; with no `in`, their indices, counted from `first`.
      * Returns the end, and may write a vector beyond it. */
     char *(*keep)(char *out, const char *in, uint64_t first, const uint64_t *bits, size_t size,
                   size_t count);
 } gpuc__loops;
+
+/* An address to prefetch, which may lie past the end of anything. */
+static inline const char *gpuc__bytes_on(const char *place, size_t bytes)
+{
+    return (const char *)((uintptr_t)place + bytes);
+}
 
 /* The loops of GPUC_PORTABLE, GPUC_AVX2 or GPUC_AVX512; NULL if this processor cannot run them. */
 GPUC__SHARED const gpuc__loops *gpuc__loops_for(int width);

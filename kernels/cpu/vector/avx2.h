@@ -49,6 +49,14 @@ GPUC__STEP GPUC__VECTOR GPUC__V(merge)(GPUC__VECTOR even, GPUC__VECTOR odd, size
     return GPUC__V(split)(even, odd, unit, second);
 }
 
+GPUC__STEP GPUC__VECTOR GPUC__V(slide)(GPUC__VECTOR earlier, GPUC__VECTOR v, size_t bytes)
+{
+    const __m256i half = _mm256_permute2x128_si256((__m256i)earlier, (__m256i)v, 0x21);
+    return (GPUC__VECTOR)(bytes == 16  ? half
+                          : bytes == 8 ? _mm256_alignr_epi8((__m256i)v, half, 8)
+                                       : _mm256_alignr_epi8((__m256i)v, half, 12));
+}
+
 GPUC__STEP GPUC__VECTOR GPUC__V(least)(GPUC__VECTOR a, GPUC__VECTOR b, size_t size)
 {
     if (size == 4)

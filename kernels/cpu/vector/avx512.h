@@ -35,6 +35,18 @@ GPUC__STEP GPUC__VECTOR GPUC__V(merge)(GPUC__VECTOR even, GPUC__VECTOR odd, size
     return (GPUC__VECTOR)_mm512_permutex2var_epi64(x, (__m512i)(second ? first + 4 : first), y);
 }
 
+#define GPUC__FOUR_FROM(n) n, n + 1, n + 2, n + 3
+#define GPUC__SIXTEEN_FROM(n) \
+    GPUC__FOUR_FROM(n), GPUC__FOUR_FROM(n + 4), GPUC__FOUR_FROM(n + 8), GPUC__FOUR_FROM(n + 12)
+
+GPUC__STEP GPUC__VECTOR GPUC__V(slide)(GPUC__VECTOR earlier, GPUC__VECTOR v, size_t bytes)
+{
+    return bytes == 4    ? GPUC__SHUFFLE(earlier, v, GPUC__SIXTEEN_FROM(15))
+           : bytes == 8  ? GPUC__SHUFFLE(earlier, v, GPUC__SIXTEEN_FROM(14))
+           : bytes == 16 ? GPUC__SHUFFLE(earlier, v, GPUC__SIXTEEN_FROM(12))
+                         : GPUC__SHUFFLE(earlier, v, GPUC__SIXTEEN_FROM(8));
+}
+
 GPUC__STEP GPUC__VECTOR GPUC__V(least)(GPUC__VECTOR a, GPUC__VECTOR b, size_t size)
 {
     return (GPUC__VECTOR)(size == 4 ? _mm512_min_epi32((__m512i)a, (__m512i)b)

@@ -1,10 +1,4 @@
-/* ---- Loops that combine: totals and scans ----
- *
- * Splitting two vectors into even and odd elements and combining those gives one vector of pairs.
- * Done level by level, a block becomes one vector with the total of each of its vectors. A scan
- * walks back down: a left child starts where its parent does, and a right child after the left
- * one's total. That is the fixed order for floats, and costs the same few shuffles a vector at any
- * width, so every method uses it. */
+/* ---- Loops that combine in any order, or element by element ---- */
 #ifdef GPUC__V
 
 /* Orders floats as signed integers, and back. */
@@ -14,135 +8,174 @@ GPUC__STEP GPUC__VECTOR GPUC__V(rank)(GPUC__VECTOR v, size_t size)
     return v ^ (negative & GPUC__V(splat)(size == 4 ? INT32_MAX : INT64_MAX, size));
 }
 
-/* Into the form in which the method combines, where a NaN is the least of all. */
-GPUC__STEP GPUC__VECTOR GPUC__V(encode)(GPUC__VECTOR v, gpuc__method method, size_t size,
-                                        uint64_t flip)
+/* `v`, with `bits` in place of each NaN of `tested`. */
+GPUC__STEP GPUC__VECTOR GPUC__V(unless_nan)(GPUC__VECTOR tested, GPUC__VECTOR v, uint64_t bits,
+                                            size_t size)
 {
-    if (method == GPUC__LEAST_FLOAT)
-        return GPUC__V(choose)(GPUC__V(equal)(v, v, size, true),
-                               GPUC__V(rank)(v, size) ^ GPUC__V(splat)(flip, size),
-                               GPUC__V(splat)(UINT64_C(1) << (8 * size - 1), size));
-    return method == GPUC__LEAST ? v ^ GPUC__V(splat)(flip, size) : v;
+    return GPUC__V(choose)(GPUC__V(equal)(tested, tested, size, true), v,
+                           GPUC__V(splat)(bits, size));
 }
 
-GPUC__STEP GPUC__VECTOR GPUC__V(decode)(GPUC__VECTOR v, gpuc__method method, size_t size,
-                                        uint64_t flip)
+GPUC__STEP GPUC__VECTOR GPUC__V(canonical)(GPUC__VECTOR v, size_t size)
 {
-    if (method == GPUC__LEAST || method == GPUC__LEAST_FLOAT)
-        v ^= GPUC__V(splat)(flip, size);
+    return GPUC__V(unless_nan)(v, v, size == 4 ? GPUC_NAN_F32 : GPUC_NAN_F64, size);
+}
+
+/* Into the form in which the method combines, where a NaN is the least of all. */
+GPUC__STEP GPUC__VECTOR GPUC__V(encode)(GPUC__VECTOR v, GPUC__VECTOR flip, gpuc__method method,
+                                        size_t size)
+{
     if (method == GPUC__LEAST_FLOAT)
-        v = GPUC__V(rank)(v, size);
-    if (method == GPUC__LEAST_FLOAT || method == GPUC__ADD_FLOAT)
-        v = GPUC__V(choose)(GPUC__V(equal)(v, v, size, true), v,
-                            GPUC__V(splat)(size == 4 ? GPUC_NAN_F32 : GPUC_NAN_F64, size));
-    return v;
+        return GPUC__V(unless_nan)(v, GPUC__V(rank)(v, size) ^ flip, UINT64_C(1) << (8 * size - 1),
+                                   size);
+    return method == GPUC__LEAST || method == GPUC__BOTH ? v ^ flip : v;
+}
+
+GPUC__STEP GPUC__VECTOR GPUC__V(decode)(GPUC__VECTOR v, GPUC__VECTOR flip, gpuc__method method,
+                                        size_t size)
+{
+    if (method == GPUC__LEAST || method == GPUC__BOTH)
+        return v ^ flip;
+    if (method == GPUC__LEAST_FLOAT)
+        v = GPUC__V(rank)(v ^ flip, size);
+    else if (method != GPUC__ADD_FLOAT && method != GPUC__MULTIPLY_FLOAT)
+        return v;
+    return GPUC__V(canonical)(v, size);
+}
+
+GPUC__STEP GPUC__VECTOR GPUC__V(add_floats)(GPUC__VECTOR a, GPUC__VECTOR b, size_t size)
+{
+    return size == 4 ? (GPUC__VECTOR)((GPUC__V(f32))a + (GPUC__V(f32))b)
+                     : (GPUC__VECTOR)((GPUC__V(f64))a + (GPUC__V(f64))b);
 }
 
 GPUC__STEP GPUC__VECTOR GPUC__V(apply)(GPUC__VECTOR a, GPUC__VECTOR b, gpuc__method method,
                                        size_t size)
 {
-    if (method == GPUC__ADD_FLOAT)
-        return size == 4 ? (GPUC__VECTOR)((GPUC__V(f32))a + (GPUC__V(f32))b)
-                         : (GPUC__VECTOR)((GPUC__V(f64))a + (GPUC__V(f64))b);
-    return method == GPUC__ADD ? GPUC__V(add)(a, b, size) : GPUC__V(least)(a, b, size);
+    switch (method) {
+    case GPUC__ADD:
+        return GPUC__V(add)(a, b, size);
+    case GPUC__ADD_FLOAT:
+        return GPUC__V(add_floats)(a, b, size);
+    case GPUC__MULTIPLY:
+        return size == 4 ? a * b : (GPUC__VECTOR)((GPUC__V(u64))a * (GPUC__V(u64))b);
+    case GPUC__MULTIPLY_FLOAT:
+        return size == 4 ? (GPUC__VECTOR)((GPUC__V(f32))a * (GPUC__V(f32))b)
+                         : (GPUC__VECTOR)((GPUC__V(f64))a * (GPUC__V(f64))b);
+    case GPUC__BOTH:
+        return a & b;
+    case GPUC__EITHER:
+        return a ^ b;
+    default:
+        return GPUC__V(least)(a, b, size);
+    }
 }
 
-/* A block's tree is numbered as a heap: the children of node n are 2n and 2n + 1, and the leaves
- * are its vectors. This is the unit in which a node splits its children. */
-GPUC__STEP size_t GPUC__V(unit)(size_t node, size_t size)
+GPUC__STEP uint64_t GPUC__V(last)(GPUC__VECTOR v, size_t size)
 {
-    return node < GPUC__VECTOR_BYTES / 16 ? 16 : size;
+    return size == 4 ? v[GPUC__VECTOR_BYTES / 4 - 1]
+                     : ((GPUC__V(u64))v)[GPUC__VECTOR_BYTES / 8 - 1];
 }
 
-/* Returns the block's totals, and leaves each node's left operand in `lefts`. */
-GPUC__STEP GPUC__VECTOR GPUC__V(sweep_up)(GPUC__VECTOR *lefts, const char *in, gpuc__method method,
-                                          size_t size, uint64_t flip)
+/* Ones in each lane n for which `bits` has none of `pattern << n`. */
+GPUC__STEP GPUC__VECTOR GPUC__V(clear)(uint32_t bits, uint32_t pattern, size_t size)
+{
+    static const uint32_t weights[2][16] = {
+        {1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 8192, 16384, 32768},
+        {1, 1, 2, 2, 4, 4, 8, 8, 16, 16, 32, 32, 64, 64, 128, 128}};
+    return (GPUC__VECTOR)((GPUC__V(load)((const char *)weights[size == 8]) * pattern & bits) == 0);
+}
+
+GPUC__STEP void GPUC__V(apply_each)(char *out, const char *left, const char *right, size_t bytes,
+                                    const uint64_t *alone, gpuc__rule rule, gpuc__method method,
+                                    size_t size)
+{
+    const GPUC__VECTOR flip = GPUC__V(splat)(rule.flip, size);
+    const GPUC__VECTOR identity = GPUC__V(splat)(rule.identity, size);
+    for (size_t at = 0; at < bytes; at += sizeof flip) {
+        GPUC__VECTOR a = GPUC__V(load)(left + at);
+        if (alone) {
+            const uint32_t bits = (uint32_t)(alone[at / size / 64] >> at / size % 64);
+            a = GPUC__V(choose)(GPUC__V(clear)(bits, 1, size), a, identity);
+        }
+        const GPUC__VECTOR b = GPUC__V(encode)(GPUC__V(load)(right + at), flip, method, size);
+        a = GPUC__V(apply)(GPUC__V(encode)(a, flip, method, size), b, method, size);
+        GPUC__V(store)(out + at, GPUC__V(decode)(a, flip, method, size));
+    }
+}
+
+GPUC__STEP uint64_t GPUC__V(fold)(const char *in, size_t bytes, gpuc__rule rule,
+                                  gpuc__method method, size_t size)
+{
+    const GPUC__VECTOR flip = GPUC__V(splat)(rule.flip, size);
+    GPUC__VECTOR a = GPUC__V(encode)(GPUC__V(splat)(rule.identity, size), flip, method, size);
+    GPUC__VECTOR b = a;
+    /* Two chains take turns, so that neither waits for its last result. */
+    GPUC__UNROLLED_BY(2)
+    for (size_t at = 0; at < bytes; at += sizeof a) {
+        const GPUC__VECTOR next = GPUC__V(apply)(
+            a, GPUC__V(encode)(GPUC__V(load)(in + at), flip, method, size), method, size);
+        a = b;
+        b = next;
+    }
+    GPUC__UNROLLED
+    for (size_t span = size; span < sizeof a; span *= 2) {
+        a = GPUC__V(apply)(a, b, method, size);
+        b = GPUC__V(slide)(a, a, span);
+    }
+    return GPUC__V(last)(GPUC__V(decode)(GPUC__V(apply)(a, b, method, size), flip, method, size),
+                         size);
+}
+
+/* Each step doubles a window that ends at each element. Once that is a vector long, it is what the
+ * element adds to the same lane of the last results, so one vector waits for another just once. */
+GPUC__STEP uint64_t GPUC__V(running)(char *out, const char *in, size_t bytes, uint64_t carry,
+                                     bool exclusive, const char *ahead, gpuc__rule rule,
+                                     gpuc__method method, size_t size)
+{
+    const GPUC__VECTOR flip = GPUC__V(splat)(rule.flip, size);
+    const GPUC__VECTOR none =
+        GPUC__V(encode)(GPUC__V(splat)(rule.identity, size), flip, method, size);
+    GPUC__VECTOR earlier[4] = {none, none, none, none};
+    GPUC__VECTOR totals = GPUC__V(encode)(GPUC__V(splat)(carry, size), flip, method, size);
+    for (size_t at = 0; at < bytes; at += sizeof totals) {
+        GPUC__VECTOR v = GPUC__V(encode)(GPUC__V(load)(in + at), flip, method, size);
+        __builtin_prefetch(ahead + at, 0, 2);
+        GPUC__UNROLLED
+        for (size_t step = 0; size << step < sizeof v; step++) {
+            const GPUC__VECTOR before = GPUC__V(slide)(earlier[step], v, size << step);
+            earlier[step] = v;
+            v = GPUC__V(apply)(before, v, method, size);
+        }
+        const GPUC__VECTOR last = totals;
+        v = totals = GPUC__V(apply)(last, v, method, size);
+        if (exclusive)
+            v = GPUC__V(slide)(last, v, size);
+        GPUC__V(store)(out + at, GPUC__V(decode)(v, flip, method, size));
+    }
+    return GPUC__V(last)(GPUC__V(decode)(totals, flip, method, size), size);
+}
+
+/* The same, except that a window with a head in it grows no further. */
+GPUC__STEP void GPUC__V(restarting)(char *out, const char *in, size_t bytes, uint64_t carry,
+                                    const uint64_t *heads, size_t size)
 {
     const size_t lanes = GPUC__VECTOR_BYTES / size;
-    GPUC__VECTOR tree[GPUC__VECTOR_BYTES / 2];
-    GPUC__UNROLLED
-    for (size_t leaf = 0; leaf < lanes; leaf++)
-        tree[lanes + leaf] =
-            GPUC__V(encode)(GPUC__V(load)(in + leaf * GPUC__VECTOR_BYTES), method, size, flip);
-    GPUC__UNROLLED
-    for (size_t node = lanes - 1; node > 0; node--) {
-        const size_t unit = GPUC__V(unit)(node, size);
-        const GPUC__VECTOR right = GPUC__V(split)(tree[2 * node], tree[2 * node + 1], unit, true);
-        lefts[node] = GPUC__V(split)(tree[2 * node], tree[2 * node + 1], unit, false);
-        tree[node] = GPUC__V(apply)(lefts[node], right, method, size);
-    }
-    return tree[1];
-}
-
-GPUC__STEP void GPUC__V(totals)(char *out, const char *in, size_t blocks, gpuc__method method,
-                                size_t size, uint64_t flip)
-{
-    const size_t block_bytes = GPUC__VECTOR_BYTES / size * GPUC__VECTOR_BYTES;
-    for (; blocks; blocks--, in += block_bytes, out += GPUC__VECTOR_BYTES) {
-        GPUC__VECTOR lefts[GPUC__VECTOR_BYTES / 4];
-        GPUC__V(store)
-        (out,
-         GPUC__V(decode)(GPUC__V(sweep_up)(lefts, in, method, size, flip), method, size, flip));
-    }
-}
-
-GPUC__STEP void GPUC__V(scan)(char *out, const char *in, const char *prefixes, size_t blocks,
-                              const char *ahead, bool exclusive, gpuc__method method, size_t size,
-                              uint64_t flip)
-{
-    const size_t lanes = GPUC__VECTOR_BYTES / size, block_bytes = lanes * GPUC__VECTOR_BYTES;
-    for (size_t at = 0; at < blocks * block_bytes;
-         at += block_bytes, prefixes += GPUC__VECTOR_BYTES) {
-        GPUC__VECTOR lefts[GPUC__VECTOR_BYTES / 4];
-        GPUC__VECTOR before[GPUC__VECTOR_BYTES / 2], after[GPUC__VECTOR_BYTES / 2];
-        GPUC__V(sweep_up)(lefts, in + at, method, size, flip);
-        before[1] = GPUC__V(encode)(GPUC__V(load)(prefixes), method, size, flip);
-        after[1] = GPUC__V(encode)(GPUC__V(load)(prefixes + size), method, size, flip);
+    GPUC__VECTOR earlier[4] = {{0}}, totals = GPUC__V(splat)(carry, size);
+    uint32_t bits = 0; /* of the last vector, and of this one */
+    for (size_t at = 0; at * size < bytes; at += lanes) {
+        GPUC__VECTOR v = GPUC__V(load)(in + at * size);
+        bits = bits >> lanes | (uint32_t)(heads[at / 64] >> at % 64 & ((1U << lanes) - 1)) << lanes;
         GPUC__UNROLLED
-        for (size_t node = 1; node < lanes; node++) {
-            const size_t unit = GPUC__V(unit)(node, size);
-            const GPUC__VECTOR middle = GPUC__V(apply)(before[node], lefts[node], method, size);
-            before[2 * node] = GPUC__V(merge)(before[node], middle, unit, false);
-            before[2 * node + 1] = GPUC__V(merge)(before[node], middle, unit, true);
-            after[2 * node] = GPUC__V(merge)(middle, after[node], unit, false);
-            after[2 * node + 1] = GPUC__V(merge)(middle, after[node], unit, true);
+        for (size_t step = 0; size << step < sizeof v; step++) {
+            const GPUC__VECTOR before = GPUC__V(slide)(earlier[step], v, size << step);
+            const uint32_t window = (2U << lanes) - (2U << lanes >> (1 << step));
+            earlier[step] = v;
+            v = GPUC__V(add)(before & GPUC__V(clear)(bits, window, size), v, size);
         }
-        GPUC__UNROLLED
-        for (size_t leaf = 0; leaf < lanes; leaf++) {
-            const size_t place = at + leaf * GPUC__VECTOR_BYTES;
-            if (leaf * GPUC__VECTOR_BYTES % 64 == 0)
-                __builtin_prefetch(ahead + place, 0, 2);
-            GPUC__V(store)
-            (out + place,
-             GPUC__V(decode)((exclusive ? before : after)[lanes + leaf], method, size, flip));
-        }
+        totals = GPUC__V(add)(totals & GPUC__V(clear)(bits, (2U << lanes) - 2, size), v, size);
+        GPUC__V(store)(out + at * size, totals);
     }
-}
-
-GPUC__STEP void GPUC__V(fold)(char *out, const char *in, size_t blocks, gpuc__method method,
-                              size_t size, uint64_t flip)
-{
-    const size_t bytes = blocks * (GPUC__VECTOR_BYTES / size * GPUC__VECTOR_BYTES);
-    const char *second = in + GPUC__VECTOR_BYTES;
-    GPUC__VECTOR a = GPUC__V(encode)(GPUC__V(load)(in), method, size, flip);
-    GPUC__VECTOR b = GPUC__V(encode)(GPUC__V(load)(second), method, size, flip);
-    for (size_t at = 2 * sizeof a; at < bytes; at += 2 * sizeof a) {
-        a = GPUC__V(apply)(a, GPUC__V(encode)(GPUC__V(load)(in + at), method, size, flip), method,
-                           size);
-        b = GPUC__V(apply)(b, GPUC__V(encode)(GPUC__V(load)(second + at), method, size, flip),
-                           method, size);
-    }
-    GPUC__V(store)(out, GPUC__V(decode)(GPUC__V(apply)(a, b, method, size), method, size, flip));
-}
-
-GPUC__STEP uint64_t GPUC__V(combine)(uint64_t left, uint64_t right, gpuc__method method,
-                                     size_t size, uint64_t flip)
-{
-    const GPUC__VECTOR a = GPUC__V(encode)(GPUC__V(splat)(left, size), method, size, flip);
-    const GPUC__VECTOR b = GPUC__V(encode)(GPUC__V(splat)(right, size), method, size, flip);
-    const GPUC__VECTOR both =
-        GPUC__V(decode)(GPUC__V(apply)(a, b, method, size), method, size, flip);
-    return size == 4 ? both[0] : ((GPUC__V(u64))both)[0];
 }
 
 GPUC__ENTRY uint64_t GPUC__V(sum_bytes)(const char *in, size_t count)

@@ -7,17 +7,22 @@
 
 #include "../loops.h"
 
-/* Without optimisation nothing is folded, so forced inlining would only multiply the code. */
-#ifdef __OPTIMIZE__
+/* Without optimisation nothing is folded, and a sanitizer checks every copy, so forced inlining and
+ * unrolling would only multiply the code. */
+#if defined(__OPTIMIZE__) && !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
 #define GPUC__FOLDED static inline __attribute__((always_inline))
+#define GPUC__UNROLL_PRAGMA(text) _Pragma(#text)
 #else
 #define GPUC__FOLDED static inline
+#define GPUC__UNROLL_PRAGMA(text)
 #endif
 
 #ifdef __clang__
-#define GPUC__UNROLLED _Pragma("clang loop unroll(full)")
+#define GPUC__UNROLLED GPUC__UNROLL_PRAGMA(clang loop unroll(full))
+#define GPUC__UNROLLED_BY(times) GPUC__UNROLL_PRAGMA(clang loop unroll_count(times))
 #else
-#define GPUC__UNROLLED _Pragma("GCC unroll 16")
+#define GPUC__UNROLLED GPUC__UNROLL_PRAGMA(GCC unroll 16)
+#define GPUC__UNROLLED_BY(times) GPUC__UNROLL_PRAGMA(GCC unroll times)
 #endif
 
 #define GPUC__STEP GPUC__TARGET GPUC__FOLDED
@@ -27,14 +32,20 @@
 #define GPUC__VECTOR GPUC__V(vector)
 #define GPUC__LANES(type) type __attribute__((vector_size(GPUC__VECTOR_BYTES)))
 
+#ifdef __clang__
+#define GPUC__SHUFFLE(a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
+#else
+#define GPUC__SHUFFLE(a, b, ...) __builtin_shuffle(a, b, __extension__(GPUC__VECTOR){__VA_ARGS__})
+#endif
+
 /* Packs the `count` elements at `in` whose bits are set, with no branch. */
 GPUC__FOLDED char *gpuc__keep_each(char *out, const void *in, uint64_t bits, size_t size,
                                    size_t count)
 {
-    GPUC__UNROLLED
-    for (size_t i = 0; i < count; i++) {
+    GPUC__UNROLLED_BY(4)
+    for (size_t i = 0; i < count; i++, bits >>= 1) {
         memcpy(out, (const char *)in + i * size, size);
-        out += (bits >> i & 1) * size;
+        out += (bits & 1) * size;
     }
     return out;
 }
@@ -48,22 +59,40 @@ GPUC__FOLDED char *gpuc__keep_each(char *out, const void *in, uint64_t bits, siz
         ((type *)(void *)out)[i] = element;               \
     }
 
-/* The entries of a gpuc__sweeps: each only calls the loop of combine.h with its constants. */
+/* The entries of the table: each only calls its loop with its constants. */
 // clang-format off
-#define GPUC__DEFINE_SCAN(name, exclusive, method, size)                                           \
+#define GPUC__DEFINE_ORDERED(name, method, size)                                                   \
+    GPUC__ENTRY void GPUC__V(name##_apply)(char *out, const char *left, const char *right,         \
+                                           size_t bytes, const uint64_t *alone, gpuc__rule rule)   \
+    { GPUC__V(apply_each)(out, left, right, bytes, alone, rule, method, size); }
+#define GPUC__ORDERED(name) {GPUC__V(name##_apply), NULL, NULL}
+
+#define GPUC__DEFINE_UNORDERED(name, method, size)                                                 \
+    GPUC__DEFINE_ORDERED(name, method, size)                                                       \
+    GPUC__ENTRY uint64_t GPUC__V(name##_fold)(const char *in, size_t bytes, gpuc__rule rule)       \
+    { return GPUC__V(fold)(in, bytes, rule, method, size); }                                       \
+    GPUC__ENTRY uint64_t GPUC__V(name##_running)(char *out, const char *in, size_t bytes,          \
+        uint64_t carry, bool exclusive, const char *ahead, gpuc__rule rule)                        \
+    { return GPUC__V(running)(out, in, bytes, carry, exclusive, ahead, rule, method, size); }
+#define GPUC__UNORDERED(name) {GPUC__V(name##_apply), GPUC__V(name##_fold), GPUC__V(name##_running)}
+
+#define GPUC__DEFINE_SCAN(name, exclusive, size)                                                   \
     GPUC__ENTRY void GPUC__V(name)(char *out, const char *in, const char *prefixes, size_t blocks, \
-                                   uint64_t flip, const char *ahead)                               \
-    { GPUC__V(scan)(out, in, prefixes, blocks, ahead, exclusive, method, size, flip); }
-#define GPUC__DEFINE_SWEEPS(name, method, size)                                                    \
-    GPUC__DEFINE_SCAN(name##_inclusive, false, method, size)                                       \
-    GPUC__DEFINE_SCAN(name##_exclusive, true, method, size)                                        \
-    GPUC__ENTRY void GPUC__V(name##_totals)(char *out, const char *in, size_t blocks, uint64_t flip) \
-    { GPUC__V(totals)(out, in, blocks, method, size, flip); }                                      \
-    GPUC__ENTRY void GPUC__V(name##_fold)(char *out, const char *in, size_t blocks, uint64_t flip) \
-    { GPUC__V(fold)(out, in, blocks, method, size, flip); }                                        \
-    GPUC__ENTRY uint64_t GPUC__V(name##_combine)(uint64_t left, uint64_t right, uint64_t flip)     \
-    { return GPUC__V(combine)(left, right, method, size, flip); }
-#define GPUC__SWEEPS(name)                                                                         \
-    {GPUC__V(name##_totals), {GPUC__V(name##_inclusive), GPUC__V(name##_exclusive)},               \
-     GPUC__V(name##_fold), GPUC__V(name##_combine)}
+                                   const char *ahead)                                              \
+    { GPUC__V(scan)(out, in, prefixes, blocks, ahead, exclusive, size); }
+#define GPUC__DEFINE_SIZED(size)                                                                   \
+    GPUC__DEFINE_SCAN(inclusive##size, false, size)                                                \
+    GPUC__DEFINE_SCAN(exclusive##size, true, size)                                                 \
+    GPUC__ENTRY void GPUC__V(totals##size)(char *out, const char *in, size_t blocks)               \
+    { GPUC__V(totals)(out, in, blocks, size); }                                                    \
+    GPUC__ENTRY void GPUC__V(unzip##size)(char *even, char *odd, const char *in, size_t bytes)     \
+    { GPUC__V(unzip)(even, odd, in, bytes, size); }                                                \
+    GPUC__ENTRY void GPUC__V(zip##size)(char *out, const char *even, const char *odd, size_t bytes) \
+    { GPUC__V(zip)(out, even, odd, bytes, size); }                                                 \
+    GPUC__ENTRY void GPUC__V(restarting##size)(char *out, const char *in, size_t bytes,            \
+                                               uint64_t carry, const uint64_t *heads)              \
+    { GPUC__V(restarting)(out, in, bytes, carry, heads, size); }
+#define GPUC__SIZED_LOOPS(size)                                                                    \
+    {GPUC__V(unzip##size), GPUC__V(zip##size), GPUC__V(restarting##size), GPUC__V(totals##size),   \
+     {GPUC__V(inclusive##size), GPUC__V(exclusive##size)}, gpuc__sum_segments##size}
 // clang-format on

@@ -7,11 +7,11 @@ GPUC__STEP void GPUC__V(differ_sized)(uint64_t *bits, const char *in, const char
     const size_t lanes = GPUC__VECTOR_BYTES / size;
     for (size_t word = 0; word < words; word++, in += 64 * size, others += others_step) {
         uint64_t found = 0;
-        GPUC__UNROLLED
-        for (size_t at = 0; at < 64; at += lanes)
-            found |= GPUC__V(unequal)(GPUC__V(load)(in + at * size),
-                                      GPUC__V(load)(others + at * size), size, real)
-                     << at;
+        GPUC__UNROLLED_BY(4)
+        for (size_t at = 0; at < 64 * size; at += GPUC__VECTOR_BYTES)
+            found = found >> lanes % 64 |
+                    GPUC__V(unequal)(GPUC__V(load)(in + at), GPUC__V(load)(others + at), size, real)
+                        << (64 - lanes);
         bits[word] = found;
     }
 }
@@ -33,6 +33,14 @@ GPUC__ENTRY void GPUC__V(differ)(uint64_t *bits, const char *in, const char *oth
         GPUC__V(differ_sized)(bits, in, others, others_step, words, 8, false);
 }
 
+GPUC__ENTRY size_t GPUC__V(count_bits)(const uint64_t *bits, size_t words)
+{
+    size_t count = 0;
+    for (size_t word = 0; word < words; word++)
+        count += (size_t)__builtin_popcountll(bits[word]);
+    return count;
+}
+
 GPUC__STEP char *GPUC__V(keep_sized)(char *out, const char *in, uint64_t first,
                                      const uint64_t *bits, size_t count, size_t size, bool indices)
 {
@@ -52,12 +60,12 @@ GPUC__STEP char *GPUC__V(keep_sized)(char *out, const char *in, uint64_t first,
             }
             continue;
         }
-        GPUC__UNROLLED
-        for (size_t at = 0; at < 64; at += lanes) {
-            const GPUC__VECTOR v =
-                indices ? GPUC__V(add)(ascending, GPUC__V(splat)(first + base + at, size), size)
+        GPUC__VECTOR v = GPUC__V(add)(ascending, GPUC__V(splat)(first + base - lanes, size), size);
+        GPUC__UNROLLED_BY(4)
+        for (size_t at = 0; at < 64; at += lanes, word >>= lanes % 64) {
+            v = indices ? GPUC__V(add)(v, GPUC__V(splat)(lanes, size), size)
                         : GPUC__V(load)(in + (base + at) * size);
-            out = GPUC__V(pack)(out, v, word >> at & UINT64_MAX >> (64 - lanes), size);
+            out = GPUC__V(pack)(out, v, word & UINT64_MAX >> (64 - lanes), size);
         }
     }
     return out;

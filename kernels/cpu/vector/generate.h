@@ -1,4 +1,4 @@
-/* ---- Loops that write: streaming, repeating, ramps and widening ---- */
+/* ---- Loops that write: streaming, repeating and ramps ---- */
 #ifdef GPUC__V
 
 GPUC__ENTRY void GPUC__V(stream)(char *out, const char *in, size_t lines, const char *ahead)
@@ -80,30 +80,6 @@ GPUC__OPTIMIZED GPUC__ENTRY void GPUC__V(ramp)(char *out, const gpuc_task *task,
         key -= step.u64;
         GPUC__STORE_EACH(uint64_t, end, key += step.u64);
     }
-}
-
-GPUC__OPTIMIZED GPUC__ENTRY void GPUC__V(widen)(char *out, size_t size, const char *in, gpuc_type type,
-                                size_t count)
-{
-    const int32_t end = (int32_t)count;
-#define GPUC__WIDEN_CASE(name, from, to)                                    \
-    case name << 4 | sizeof(to):                                            \
-        GPUC__STORE_EACH(to, end, (to)((const from *)(const void *)in)[i]); \
-        break;
-    switch (type << 4 | size) {
-        GPUC__WIDEN_CASE(GPUC_I8, int8_t, int32_t)
-        GPUC__WIDEN_CASE(GPUC_I8, int8_t, int64_t)
-        GPUC__WIDEN_CASE(GPUC_U8, uint8_t, int32_t)
-        GPUC__WIDEN_CASE(GPUC_U8, uint8_t, int64_t)
-        GPUC__WIDEN_CASE(GPUC_I16, int16_t, int32_t)
-        GPUC__WIDEN_CASE(GPUC_I16, int16_t, int64_t)
-        GPUC__WIDEN_CASE(GPUC_U16, uint16_t, int32_t)
-        GPUC__WIDEN_CASE(GPUC_U16, uint16_t, int64_t)
-        GPUC__WIDEN_CASE(GPUC_I32, int32_t, int64_t)
-        GPUC__WIDEN_CASE(GPUC_U32, uint32_t, int64_t)
-        GPUC__WIDEN_CASE(GPUC_F32, float, double)
-    }
-#undef GPUC__WIDEN_CASE
 }
 
 #endif

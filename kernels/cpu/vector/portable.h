@@ -9,12 +9,6 @@
 
 #include "lanes.h"
 
-#ifdef __clang__
-#define GPUC__SHUFFLE(a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
-#else
-#define GPUC__SHUFFLE(a, b, ...) __builtin_shuffle(a, b, __extension__(GPUC__VECTOR){__VA_ARGS__})
-#endif
-
 /* The even, or the odd, units of `a` and then of `b`. Units of 4 and 8 bytes are taken within each
  * 16 bytes of a vector, as processors do that fastest; those of 16 bytes across it. */
 GPUC__STEP GPUC__VECTOR GPUC__V(split)(GPUC__VECTOR a, GPUC__VECTOR b, size_t unit, bool odd)
@@ -31,6 +25,13 @@ GPUC__STEP GPUC__VECTOR GPUC__V(merge)(GPUC__VECTOR even, GPUC__VECTOR odd, size
     if (unit == 4)
         return second ? GPUC__SHUFFLE(even, odd, 2, 6, 3, 7) : GPUC__SHUFFLE(even, odd, 0, 4, 1, 5);
     return GPUC__V(split)(even, odd, unit, second);
+}
+
+/* The last `bytes` of `earlier`, and then `v`: a power of two, from 4 to half a vector. */
+GPUC__STEP GPUC__VECTOR GPUC__V(slide)(GPUC__VECTOR earlier, GPUC__VECTOR v, size_t bytes)
+{
+    const GPUC__VECTOR half = GPUC__SHUFFLE(earlier, v, 2, 3, 4, 5);
+    return bytes == 8 ? half : GPUC__SHUFFLE(half, v, 1, 2, 5, 6);
 }
 
 /* The signed minimum. */
