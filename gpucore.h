@@ -6702,11 +6702,19 @@ typedef struct gpuc__bounds {
     int64_t lowest, highest;
 } gpuc__bounds;
 
-/* How ranks map to buckets: they are clamped, and their distance from the lowest is cut short. */
+typedef enum gpuc__scale_kind {
+    GPUC__LINEAR,      /* a rank's distance from the lowest, less its low `shift` bits */
+    GPUC__LOGARITHMIC, /* that distance's length, and the `shift` bits after its leading one */
+    GPUC__BY_VALUE     /* the float that has the rank, over 2^shift and cut to an integer */
+} gpuc__scale_kind;
+
+/* How ranks, once clamped to the bounds, map to buckets. The two bounds never share one. */
 typedef struct gpuc__scale {
+    gpuc__scale_kind kind;
+    int shift;
     gpuc__bounds bounds;
-    int shift;        /* the bits that are dropped; or if logarithmic, kept after the leading one */
-    bool logarithmic; /* for keys that crowd at the low end */
+    uint32_t buckets;
+    uint32_t origin; /* by value, the integer of the lowest bucket */
 } gpuc__scale;
 
 /* Words that are yet to be sorted. */
@@ -6723,6 +6731,8 @@ typedef struct gpuc__desk {
     uint16_t segments[GPUC__MOST_BATCHED + 16]; /* likewise */
     gpuc__pile piles[GPUC__MOST_PILES];
     size_t pile_count;
+    int settled; /* in words that are otherwise equal, so many low bits ascend already */
+    bool floats; /* the words are their ranks */
 } gpuc__desk;
 
 /* The loops for one size of word. A count is never 0. */
@@ -6734,7 +6744,9 @@ typedef struct gpuc__word_loops {
     void (*unrank)(char *words, size_t count, gpuc__ranking ranking);
     bool (*ascend)(const char *words, size_t count);
     gpuc__bounds (*bounds)(const char *words, size_t count);
-    void (*classify)(uint32_t *buckets, const char *words, size_t count, const gpuc__scale *scale);
+    /* Inverts the bits `flip`, as a ranking has them, first. Works in whole vectors. */
+    void (*classify)(uint32_t *buckets, const char *words, size_t count, uint64_t flip,
+                     const gpuc__scale *scale);
     /* Deals words into the desk's spare, stably, and returns how many windows that makes. */
     size_t (*deal)(gpuc__desk *desk, const char *words, size_t count, const gpuc__scale *scale);
     /* Sorts each window that is no longer than GPUC__WINDOW. Spoils the others, and the slack. */
@@ -6746,13 +6758,16 @@ typedef struct gpuc__word_loops {
 
 GPUC__SHARED const gpuc__word_loops *gpuc__word_loops_for(int width, size_t size);
 
-/* Sorts each of the desk's first `segments` segments of its words. The low `settled` bits of words
- * that are otherwise equal ascend already. */
-GPUC__SHARED void gpuc__sort_words(const gpuc__word_loops *loops, gpuc__desk *desk, size_t segments,
-                                   int settled);
+/* A scale of up to 2^bits buckets. It has none if its kind does not suit the bounds. */
+GPUC__SHARED gpuc__scale gpuc__make_scale(const gpuc__word_loops *loops, gpuc__scale_kind kind,
+                                          gpuc__bounds bounds, int bits);
+
+/* Sorts each of the desk's first `segments` segments of its words. */
+GPUC__SHARED void gpuc__sort_words(const gpuc__word_loops *loops, gpuc__desk *desk,
+                                   size_t segments);
 /* The same for the desk's piles. */
-GPUC__SHARED void gpuc__sort_piles(const gpuc__word_loops *loops, gpuc__desk *desk, int settled);
-/* The same for its first `count` words. */
+GPUC__SHARED void gpuc__sort_piles(const gpuc__word_loops *loops, gpuc__desk *desk);
+/* The same for its first `count` words, of which nothing is known. */
 GPUC__SHARED void gpuc__sort_first_words(const gpuc__word_loops *loops, gpuc__desk *desk,
                                          size_t count);
 
@@ -6796,34 +6811,6 @@ static inline int gpuc__shift_to_fit(uint64_t number, int bits)
 {
     const int length = gpuc__bit_length(number);
     return length > bits ? length - bits : 0;
-}
-
-static inline uint32_t gpuc__logarithm(uint64_t distance, int kept)
-{
-    const int dropped = 63 - __builtin_clzll(distance >> kept | 1);
-    return (uint32_t)(dropped << kept) + (uint32_t)(distance >> dropped);
-}
-
-static inline gpuc__scale gpuc__linear_scale(gpuc__bounds bounds, int bits)
-{
-    const gpuc__scale scale = {bounds, gpuc__shift_to_fit(gpuc__spread(bounds), bits), false};
-    return scale;
-}
-
-static inline size_t gpuc__bucket_count(const gpuc__scale *scale)
-{
-    const uint64_t spread = gpuc__spread(scale->bounds);
-    return 1 +
-           (scale->logarithmic ? gpuc__logarithm(spread, scale->shift) : spread >> scale->shift);
-}
-
-/* Of no use if it keeps no bits. */
-static inline gpuc__scale gpuc__logarithmic_scale(gpuc__bounds bounds, int bits)
-{
-    gpuc__scale scale = {bounds, bits, true};
-    while (scale.shift && gpuc__bucket_count(&scale) > (size_t)1 << bits)
-        scale.shift--;
-    return scale;
 }
 
 static inline gpuc__bounds gpuc__cover(gpuc__bounds bounds, int64_t lowest, int64_t highest)
@@ -7332,7 +7319,7 @@ static void gpuc__settle_ties(const gpuc__sorter *sorter, gpuc__desk *desk, gpuc
             gpuc__settle_run(desk, first, end, dropped, lowest);
         }
     }
-    gpuc__sort_piles(sorter->order.loops, desk, GPUC__PLACE_BITS);
+    gpuc__sort_piles(sorter->order.loops, desk);
 }
 
 /* Leaves the elements' places in the words, in sorted order. */
@@ -7354,7 +7341,9 @@ static void gpuc__sort_places(const gpuc__sorter *sorter, gpuc__desk *desk, gpuc
         for (size_t i = 0; i < range.count; i++)
             words[i] = gpuc__tag((uint64_t)gpuc__word_at(desk->spare, 4, i), i);
     }
-    gpuc__sort_words(loops, desk, segments, GPUC__PLACE_BITS);
+    desk->settled = GPUC__PLACE_BITS;
+    desk->floats = false;
+    gpuc__sort_words(loops, desk, segments);
     if (dropped)
         gpuc__settle_ties(sorter, desk, range, segments, dropped, bounds.lowest);
 }
@@ -7384,7 +7373,9 @@ GPUC__SHARED void gpuc__sort_leaf(const gpuc__sorter *sorter, gpuc__desk *desk,
     const gpuc__range range = {first, desk->segments[segments], side, 0};
     const gpuc__side *to = &sorter->destination;
     if (!sorter->value_size && gpuc__rank_side(sorter, desk->words, side, first, range.count)) {
-        gpuc__sort_words(sorter->order.loops, desk, segments, 0);
+        desk->settled = 0;
+        desk->floats = sorter->order.ranking.infinity;
+        gpuc__sort_words(sorter->order.loops, desk, segments);
         gpuc__unrank_keys(&sorter->order, desk->words, range.count);
         gpuc__emit(sorter->run, sorter->run->destination, first, desk->words, range.count, NULL);
         return;
@@ -7810,7 +7801,6 @@ enum {
 typedef struct gpuc__split {
     gpuc__pass pass;
     gpuc__scale scale;
-    size_t buckets;
     uint64_t *starts; /* of each bucket, and the last one's end */
     uint64_t *counts; /* a row for each part; later, what the parts before it put in each bucket */
     const gpuc__side *to;
@@ -7849,40 +7839,46 @@ static size_t gpuc__sample_range(const gpuc__pass *pass)
     return samples;
 }
 
-static size_t gpuc__distinct_samples(const gpuc__pass *pass, size_t samples)
+/* Of words that are sorted. */
+static size_t gpuc__distinct_words(const char *words, size_t size, size_t count)
 {
-    const size_t size = pass->sorter->order.loops->size;
     size_t distinct = 1;
-    for (size_t i = 1; i < samples; i++)
-        distinct += gpuc__word_at(pass->desk->words, size, i) !=
-                    gpuc__word_at(pass->desk->words, size, i - 1);
+    for (size_t i = 1; i < count; i++)
+        distinct += gpuc__word_at(words, size, i) != gpuc__word_at(words, size, i - 1);
     return distinct;
 }
 
-/* How many samples share a bucket with the one before. */
-static size_t gpuc__crowding(const gpuc__pass *pass, size_t samples, const gpuc__scale *scale)
+/* How many buckets the samples fall in. */
+static size_t gpuc__buckets_hit(const gpuc__pass *pass, size_t samples, const gpuc__scale *scale)
 {
     uint32_t *buckets = (uint32_t *)(void *)pass->desk->spare;
-    size_t crowded = 0;
-    pass->sorter->order.loops->classify(buckets, pass->desk->words, samples, scale);
-    for (size_t i = 1; i < samples; i++)
-        crowded += buckets[i] == buckets[i - 1];
-    return crowded;
+    if (!scale->buckets)
+        return 0;
+    pass->sorter->order.loops->classify(buckets, pass->desk->words, samples, 0, scale);
+    return gpuc__distinct_words((char *)buckets, 4, samples);
 }
 
 static gpuc__scale gpuc__sampled_scale(const gpuc__pass *pass, size_t samples, int bits)
 {
-    const size_t size = pass->sorter->order.loops->size;
+    const gpuc__word_loops *loops = pass->sorter->order.loops;
+    const size_t size = loops->size;
     gpuc__bounds bounds = {gpuc__word_at(pass->desk->words, size, 0),
                            gpuc__word_at(pass->desk->words, size, samples - 1)};
     /* One more on each side parts a key that fills the sample from the keys that it missed. */
     bounds.lowest -= bounds.lowest > ~gpuc__highest_word(size);
     bounds.highest += bounds.highest < gpuc__highest_word(size);
-    const gpuc__scale linear = gpuc__linear_scale(bounds, bits);
-    const gpuc__scale logarithmic = gpuc__logarithmic_scale(bounds, bits);
-    const size_t even = samples - gpuc__crowding(pass, samples, &linear);
-    const size_t skewed = samples - gpuc__crowding(pass, samples, &logarithmic);
-    return logarithmic.shift && 2 * skewed > 3 * even ? logarithmic : linear;
+    gpuc__scale best = gpuc__make_scale(loops, GPUC__LINEAR, bounds, bits);
+    size_t most = gpuc__buckets_hit(pass, samples, &best) * 3 / 2; /* it is the fastest */
+    const int last = pass->sorter->order.ranking.infinity ? GPUC__BY_VALUE : GPUC__LOGARITHMIC;
+    for (int kind = GPUC__LOGARITHMIC; kind <= last; kind++) {
+        const gpuc__scale scale = gpuc__make_scale(loops, (gpuc__scale_kind)kind, bounds, bits);
+        const size_t hit = gpuc__buckets_hit(pass, samples, &scale);
+        if (hit > most) {
+            best = scale;
+            most = hit;
+        }
+    }
+    return best;
 }
 
 /* ---- Counting and moving */
@@ -7892,18 +7888,26 @@ static size_t gpuc__classify_strip(const gpuc__split *split, gpuc__split_work *w
 {
     const gpuc__sorter *sorter = split->pass.sorter;
     const size_t count = gpuc__min(GPUC__SORT_STRIP, end - first);
-    gpuc__rank_side(sorter, work->words, split->pass.range.side, first, count);
-    sorter->order.loops->classify(work->buckets, work->words, count, &split->scale);
+    const gpuc__order *order = &sorter->order;
+    const gpuc__column keys = split->pass.range.side->keys;
+    if (count == GPUC__SORT_STRIP && order->size >= 4 && keys.step == order->size &&
+        !order->ranking.infinity) {
+        order->loops->classify(work->buckets, gpuc__cell(keys, first), count, order->ranking.flip,
+                               &split->scale);
+    } else {
+        gpuc__rank_side(sorter, work->words, split->pass.range.side, first, count);
+        order->loops->classify(work->buckets, work->words, count, 0, &split->scale);
+    }
     return count;
 }
 
-/* The next strip's elements, or none. Each line's worth of this strip asks for a line of them, so
- * that memory is read while this strip is worked on. */
-static const char *gpuc__strip_after(gpuc__column column, size_t size, uint64_t at, uint64_t end,
-                                     const char *idle)
+/* Where the next strip's keys are, to prefetch them while this one is counted. */
+static const char *gpuc__keys_ahead(const gpuc__pass *pass, const gpuc__split_work *work,
+                                    uint64_t at, uint64_t end)
 {
-    const bool whole = column.start && column.step == size && at + 2 * GPUC__SORT_STRIP <= end;
-    return whole ? gpuc__cell(column, at + GPUC__SORT_STRIP) : idle;
+    const gpuc__column keys = pass->range.side->keys;
+    const bool whole = keys.step == pass->sorter->order.size && at + 2 * GPUC__SORT_STRIP <= end;
+    return whole ? gpuc__cell(keys, at + GPUC__SORT_STRIP) : work->keys;
 }
 
 static void gpuc__count_part(gpuc__pass *pass, gpuc__desk *desk, uint64_t part)
@@ -7911,21 +7915,23 @@ static void gpuc__count_part(gpuc__pass *pass, gpuc__desk *desk, uint64_t part)
     const gpuc__split *split = (gpuc__split *)pass;
     gpuc__split_work *work = (gpuc__split_work *)(void *)desk;
     const uint64_t end = gpuc__part_start(pass, part + 1);
-    memset(work->next, 0, split->buckets * sizeof *work->next);
+    memset(work->next, 0, split->scale.buckets * sizeof *work->next);
     for (uint64_t at = gpuc__part_start(pass, part); at < end; at += GPUC__SORT_STRIP) {
         const size_t count = gpuc__classify_strip(split, work, at, end),
                      size = pass->sorter->order.size;
-        const char *ahead = gpuc__strip_after(pass->range.side->keys, size, at, end, work->keys);
+        const char *ahead = gpuc__keys_ahead(pass, work, at, end);
         size_t i = 0;
         for (; i + 8 <= count; i += 8) {
             __builtin_prefetch(ahead + i * size);
-            _Pragma("GCC unroll 8") for (size_t j = 0; j < 8; j++)
+            GPUC__UNROLLED
+            for (size_t j = 0; j < 8; j++)
                 work->next[work->buckets[i + j]]++;
         }
         for (; i < count; i++)
             work->next[work->buckets[i]]++;
     }
-    memcpy(split->counts + part * split->buckets, work->next, split->buckets * sizeof *work->next);
+    memcpy(split->counts + part * split->scale.buckets, work->next,
+           split->scale.buckets * sizeof *work->next);
 }
 
 enum { GPUC__SUMMED_BUCKETS = 64 };
@@ -7936,10 +7942,10 @@ static void gpuc__sum_buckets(gpuc__pass *pass, gpuc__desk *desk, uint64_t block
     (void)desk;
     const gpuc__split *split = (gpuc__split *)pass;
     const size_t first = block * GPUC__SUMMED_BUCKETS;
-    const size_t count = gpuc__min(GPUC__SUMMED_BUCKETS, split->buckets - first);
+    const size_t count = gpuc__min(GPUC__SUMMED_BUCKETS, split->scale.buckets - first);
     uint64_t totals[GPUC__SUMMED_BUCKETS] = {0};
     for (uint64_t part = 0; part < pass->parts; part++) {
-        uint64_t *row = split->counts + part * split->buckets + first;
+        uint64_t *row = split->counts + part * split->scale.buckets + first;
         for (size_t i = 0; i < count; i++) {
             const uint64_t before = totals[i];
             totals[i] += row[i];
@@ -7989,15 +7995,26 @@ static void gpuc__send_line(const gpuc__sender *sender, size_t bucket, size_t en
                          count);
 }
 
+static inline void gpuc__assign_slot(gpuc__split_work *work, uint32_t line, size_t i)
+{
+    const uint32_t bucket = work->buckets[i];
+    work->buckets[i] = bucket * line + (work->turns[bucket]++ & (line - 1));
+}
+
 /* Turns the strip's buckets into slots of the lines. Were this one loop with the next, each count
  * would wait to learn where the last element went. */
-static void gpuc__assign_slots(gpuc__split_work *work, uint32_t line, size_t count)
+static void gpuc__assign_slots(gpuc__split_work *work, uint32_t line, size_t count,
+                               const char *ahead, size_t size)
 {
-    GPUC__FOURFOLD
-    for (size_t i = 0; i < count; i++) {
-        const uint32_t bucket = work->buckets[i];
-        work->buckets[i] = bucket * line + (work->turns[bucket]++ & (line - 1));
+    size_t i = 0;
+    for (; i + 8 <= count; i += 8) {
+        __builtin_prefetch(ahead + i * size);
+        GPUC__UNROLLED
+        for (size_t j = 0; j < 8; j++)
+            gpuc__assign_slot(work, line, i + j);
     }
+    for (; i < count; i++)
+        gpuc__assign_slot(work, line, i);
 }
 
 GPUC__FOLDED void gpuc__send_sized(const gpuc__sender *sender, gpuc__column keys, size_t key_size,
@@ -8025,7 +8042,7 @@ static void gpuc__send_strip(const gpuc__sender *sender, uint64_t first, size_t 
     gpuc__column values = keys;
     if (value_size)
         values = gpuc__values_at(pass->sorter, pass->range.side, first, count, sender->work->words);
-    gpuc__assign_slots(sender->work, (uint32_t)sender->line, count);
+
     if (key_size == 4 && !value_size)
         gpuc__send_sized(sender, keys, 4, values, 0, count);
     else if (key_size == 8 && !value_size)
@@ -8042,23 +8059,28 @@ static void gpuc__send_part(gpuc__pass *pass, gpuc__desk *desk, uint64_t part)
     const gpuc__sorter *sorter = pass->sorter;
     gpuc__split_work *work = (gpuc__split_work *)(void *)desk;
     const size_t key_size = sorter->order.size, size = key_size + sorter->value_size;
-    const size_t room = gpuc__min(GPUC__LINES_BYTES / split->buckets, 256) / size;
+    const size_t room = gpuc__min(GPUC__LINES_BYTES / split->scale.buckets, 256) / size;
     const size_t line = (size_t)1 << (gpuc__bit_length(room) - 1);
     const gpuc__sender sender = {split,
                                  work,
                                  line,
                                  key_size,
                                  sorter->value_size,
-                                 work->lines + split->buckets * line * key_size,
+                                 work->lines + split->scale.buckets * line * key_size,
                                  pass->range.count * size >= sorter->run->cpu->stream_bytes};
     const uint64_t end = gpuc__part_start(pass, part + 1);
-    for (size_t bucket = 0; bucket < split->buckets; bucket++) {
-        work->next[bucket] = split->starts[bucket] + split->counts[part * split->buckets + bucket];
+    for (size_t bucket = 0; bucket < split->scale.buckets; bucket++) {
+        work->next[bucket] =
+            split->starts[bucket] + split->counts[part * split->scale.buckets + bucket];
         work->turns[bucket] = (uint8_t)work->next[bucket];
     }
-    for (uint64_t at = gpuc__part_start(pass, part); at < end; at += GPUC__SORT_STRIP)
-        gpuc__send_strip(&sender, at, gpuc__classify_strip(split, work, at, end));
-    for (size_t bucket = 0; bucket < split->buckets; bucket++)
+    for (uint64_t at = gpuc__part_start(pass, part); at < end; at += GPUC__SORT_STRIP) {
+        const size_t count = gpuc__classify_strip(split, work, at, end);
+        gpuc__assign_slots(work, (uint32_t)line, count, gpuc__keys_ahead(pass, work, at, end),
+                           key_size);
+        gpuc__send_strip(&sender, at, count);
+    }
+    for (size_t bucket = 0; bucket < split->scale.buckets; bucket++)
         gpuc__send_line(&sender, bucket, work->turns[bucket] & (line - 1));
 }
 
@@ -8076,18 +8098,19 @@ static void gpuc__split_and_sort(gpuc__split *split)
     gpuc__pass *pass = &split->pass;
     const bool shared = pass->shared;
     gpuc__run_pass(pass, pass->parts, gpuc__count_part);
-    pass->shared = shared && pass->parts * split->buckets > 16 << 10;
-    gpuc__run_pass(pass, gpuc__divide_up(split->buckets, GPUC__SUMMED_BUCKETS), gpuc__sum_buckets);
+    pass->shared = shared && pass->parts * split->scale.buckets > 16 << 10;
+    gpuc__run_pass(pass, gpuc__divide_up(split->scale.buckets, GPUC__SUMMED_BUCKETS),
+                   gpuc__sum_buckets);
     pass->shared = shared;
     uint64_t start = pass->range.first;
-    for (size_t bucket = 0; bucket < split->buckets; bucket++) {
+    for (size_t bucket = 0; bucket < split->scale.buckets; bucket++) {
         const uint64_t count = split->starts[bucket];
         split->starts[bucket] = start;
         start += count;
     }
-    split->starts[split->buckets] = start;
+    split->starts[split->scale.buckets] = start;
     gpuc__run_pass(pass, pass->parts, gpuc__send_part);
-    gpuc__run_pass(pass, split->buckets, gpuc__sort_bucket);
+    gpuc__run_pass(pass, split->scale.buckets, gpuc__sort_bucket);
 }
 
 /* ---- Choosing a way */
@@ -8104,24 +8127,26 @@ static void gpuc__sort_large(gpuc__sorter *sorter, gpuc__desk *desk, gpuc__range
         return;
     }
     /* Enough for leaves that fit the first-level cache. */
-    const uint64_t wanted = gpuc__max(pass.range.count >> 11, 1 << GPUC__LEAST_SPLIT_BITS);
+    const uint64_t wanted = gpuc__max(pass.range.count >> 12, 1 << GPUC__LEAST_SPLIT_BITS);
     const uint64_t lines = GPUC__LINES_BYTES / 8 / (sorter->order.size + sorter->value_size);
     const uint64_t room =
         gpuc__min(gpuc__min(lines, (table_size - 1) / 2), 1 << GPUC__SHARED_SPLIT_BITS);
     const int bits = gpuc__bit_length(gpuc__min(wanted, room)) - 1;
-    gpuc__split split = {pass, {{0, 0}, 0, false}, 0, table, NULL, NULL};
+    gpuc__split split = {pass, {GPUC__LINEAR, 0, {0, 0}, 0, 0}, table, NULL, NULL};
     if (sampled) {
         const size_t samples = gpuc__sample_range(&pass);
-        const bool repeats = 4 * gpuc__distinct_samples(&pass, samples) <= 3 * samples;
+        const bool repeats =
+            4 * gpuc__distinct_words(desk->words, sorter->order.loops->size, samples) <=
+            3 * samples;
         split.scale = gpuc__sampled_scale(&pass, samples, bits);
         if (repeats && !sorter->value_size && gpuc__sort_by_census(&pass))
             return;
     } else {
-        split.scale = gpuc__linear_scale(bounds, bits);
+        split.scale = gpuc__make_scale(sorter->order.loops, GPUC__LINEAR, bounds, bits);
     }
-    split.buckets = gpuc__bucket_count(&split.scale);
-    split.counts = table + split.buckets + 1;
-    split.pass.parts = gpuc__min(pass.parts, (table_size - 1) / split.buckets - 1);
+
+    split.counts = table + split.scale.buckets + 1;
+    split.pass.parts = gpuc__min(pass.parts, (table_size - 1) / split.scale.buckets - 1);
     split.to = pass.range.side == &sorter->scratch ? &sorter->destination : &sorter->scratch;
     gpuc__split_and_sort(&split);
 }
@@ -8170,10 +8195,12 @@ static const uint8_t gpuc__network[63] = {
 #define GPUC__WORD int32_t
 #define GPUC__WORD_BITS uint32_t
 #define GPUC__WORD_REAL float
+#define GPUC__WORD_FRACTION 23
 #else
 #define GPUC__WORD int64_t
 #define GPUC__WORD_BITS uint64_t
 #define GPUC__WORD_REAL double
+#define GPUC__WORD_FRACTION 52
 #endif
 #define GPUC__WORD_LANES (GPUC__WORD_VECTOR / GPUC__WORD_BYTES)
 #define GPUC__WORD_TOP (8 * GPUC__WORD_BYTES - 1)
@@ -8184,6 +8211,8 @@ static const uint8_t gpuc__network[63] = {
 
 typedef GPUC__WORD GPUC__WORDS __attribute__((vector_size(GPUC__WORD_VECTOR)));
 typedef GPUC__WORD_BITS GPUC__W(bits) __attribute__((vector_size(GPUC__WORD_VECTOR)));
+typedef GPUC__WORD_REAL GPUC__W(reals) __attribute__((vector_size(GPUC__WORD_VECTOR)));
+typedef int32_t GPUC__W(buckets) __attribute__((vector_size(4 * GPUC__WORD_LANES)));
 
 GPUC__WORD_STEP GPUC__WORDS GPUC__W(load)(const char *words, size_t index)
 {
@@ -8348,40 +8377,64 @@ GPUC__WORD_ENTRY void GPUC__W(sort_windows)(char *out, const char *in, uint16_t 
     }
 }
 
-/* gpuc__logarithm in each lane. A float has the same form, and no step here rounds. */
+/* A float has the same form. No step here rounds, so every thread agrees whatever its modes. */
 GPUC__WORD_STEP GPUC__W(bits) GPUC__W(logarithm)(GPUC__W(bits) distance, int kept)
 {
-    enum { FRACTION = GPUC__WORD_BYTES == 4 ? 23 : 52, EXPONENT = GPUC__WORD_TOP - FRACTION };
-    typedef GPUC__WORD_REAL reals __attribute__((vector_size(GPUC__WORD_VECTOR)));
+    enum { FRACTION = GPUC__WORD_FRACTION, EXPONENT = GPUC__WORD_TOP - FRACTION };
     const GPUC__WORD bias = (1 << (EXPONENT - 1)) - 1;
     const GPUC__WORDS unit = GPUC__W(splat)((int64_t)(bias + FRACTION) << FRACTION);
     const GPUC__WORDS whole = (GPUC__WORDS)distance,
                       fits = (GPUC__WORDS)(distance >> FRACTION) == 0;
     const GPUC__WORDS cut = (whole & fits) | ((GPUC__WORDS)(distance >> (EXPONENT + 1)) & ~fits);
-    const GPUC__W(bits) real = (GPUC__W(bits))((reals)(cut | unit) - (reals)unit);
+    const GPUC__W(bits) real = (GPUC__W(bits))((GPUC__W(reals))(cut | unit) - (GPUC__W(reals))unit);
     const GPUC__WORDS scaled = (GPUC__WORDS)(real >> (FRACTION - kept)) -
                                ((bias + kept - 1) << kept) + (~fits & ((EXPONENT + 1) << kept));
     const GPUC__WORDS small = cut < (1 << kept);
     return (GPUC__W(bits))((whole & small) | (scaled & ~small));
 }
 
-GPUC__WORD_ENTRY void GPUC__W(classify)(uint32_t *buckets, const char *words, size_t count,
-                                        const gpuc__scale *scale)
+/* Lowers the exponent by `shift`, and cuts towards 0. */
+GPUC__WORD_STEP GPUC__W(buckets) GPUC__W(truncate)(GPUC__WORDS rank, int shift)
 {
-    const GPUC__WORDS lowest = GPUC__W(splat)(scale->bounds.lowest),
-                      highest = GPUC__W(splat)(scale->bounds.highest);
-    const int shift = scale->shift;
-    const bool logarithmic = scale->logarithmic;
+    const GPUC__WORDS lowered = (GPUC__WORDS)((GPUC__W(bits))GPUC__W(negate)(rank, rank < 0) -
+                                              ((GPUC__WORD_BITS)shift << GPUC__WORD_FRACTION));
+    const GPUC__WORDS real = (lowered & (lowered > 0)) | (rank & ~GPUC__WORD_MAX);
+    return __builtin_convertvector((GPUC__W(reals))real, GPUC__W(buckets));
+}
+
+GPUC__WORD_STEP void GPUC__W(classify_by)(uint32_t *buckets, const char *words, size_t count,
+                                          uint64_t flip, gpuc__scale scale, gpuc__scale_kind kind)
+{
+    const GPUC__WORDS lowest = GPUC__W(splat)(scale.bounds.lowest),
+                      highest = GPUC__W(splat)(scale.bounds.highest);
     for (size_t at = 0; at < count; at += GPUC__WORD_LANES) {
-        const GPUC__WORDS clamped = GPUC__W(extreme)(
-            GPUC__W(extreme)(GPUC__W(load)(words, at), lowest, true), highest, false);
+        const GPUC__WORDS rank = GPUC__W(load)(words, at) ^ GPUC__W(splat_top)(flip);
+        const GPUC__WORDS clamped =
+            GPUC__W(extreme)(GPUC__W(extreme)(rank, lowest, true), highest, false);
         const GPUC__W(bits) distance = (GPUC__W(bits))clamped - (GPUC__W(bits))lowest;
-        const GPUC__W(bits) wide =
-            logarithmic ? GPUC__W(logarithm)(distance, shift) : distance >> shift;
-        typedef uint32_t narrow __attribute__((vector_size(4 * GPUC__WORD_LANES)));
-        const narrow bucket = __builtin_convertvector(wide, narrow);
+        GPUC__W(buckets) bucket;
+        if (kind == GPUC__BY_VALUE)
+            bucket = GPUC__W(truncate)(clamped, scale.shift) - (int32_t)scale.origin;
+        else
+            bucket = __builtin_convertvector(kind == GPUC__LINEAR
+                                                 ? distance >> scale.shift
+                                                 : GPUC__W(logarithm)(distance, scale.shift),
+                                             GPUC__W(buckets));
         memcpy(buckets + at, &bucket, sizeof bucket);
     }
+}
+
+GPUC__WORD_ENTRY __attribute__((noinline)) void GPUC__W(classify)(uint32_t *buckets,
+                                                                  const char *words, size_t count,
+                                                                  uint64_t flip,
+                                                                  const gpuc__scale *scale)
+{
+    if (scale->kind == GPUC__LINEAR)
+        GPUC__W(classify_by)(buckets, words, count, flip, *scale, GPUC__LINEAR);
+    else if (scale->kind == GPUC__LOGARITHMIC)
+        GPUC__W(classify_by)(buckets, words, count, flip, *scale, GPUC__LOGARITHMIC);
+    else
+        GPUC__W(classify_by)(buckets, words, count, flip, *scale, GPUC__BY_VALUE);
 }
 
 GPUC__WORD_ENTRY size_t GPUC__W(deal)(gpuc__desk *desk, const char *words, size_t count,
@@ -8390,7 +8443,7 @@ GPUC__WORD_ENTRY size_t GPUC__W(deal)(gpuc__desk *desk, const char *words, size_
     enum { STRIP = 1 << 10 };
     const GPUC__WORD_BITS *in = (const GPUC__WORD_BITS *)(const void *)words;
     const GPUC__WORD_BITS lowest = (GPUC__WORD_BITS)scale->bounds.lowest;
-    const size_t buckets = gpuc__bucket_count(scale), classified = scale->logarithmic ? count : 0;
+    const size_t buckets = scale->buckets, classified = scale->kind == GPUC__LINEAR ? 0 : count;
     const int shift = scale->shift;
     GPUC__WORD_BITS *out = (GPUC__WORD_BITS *)(void *)desk->spare;
     uint16_t *counts = desk->counts, *windows = desk->windows;
@@ -8398,7 +8451,7 @@ GPUC__WORD_ENTRY size_t GPUC__W(deal)(gpuc__desk *desk, const char *words, size_
     memset(counts, 0, buckets * sizeof *counts);
     for (size_t at = 0; at < classified; at += STRIP) {
         const size_t length = gpuc__min(STRIP, count - at);
-        GPUC__W(classify)(strip, (const char *)(in + at), length, scale);
+        GPUC__W(classify)(strip, (const char *)(in + at), length, 0, scale);
         for (size_t i = 0; i < length; i++)
             counts[strip[i]]++;
     }
@@ -8420,7 +8473,7 @@ GPUC__WORD_ENTRY size_t GPUC__W(deal)(gpuc__desk *desk, const char *words, size_
     for (size_t at = 0; at < classified; at += STRIP) {
         const size_t length = gpuc__min(STRIP, count - at);
         if (count > STRIP)
-            GPUC__W(classify)(strip, (const char *)(in + at), length, scale);
+            GPUC__W(classify)(strip, (const char *)(in + at), length, 0, scale);
         /* In one loop, counts that repeat would wait to learn where the last word went. */
         for (size_t i = 0; i < length; i++)
             strip[i] = counts[strip[i]]++;
@@ -8563,6 +8616,7 @@ static const gpuc__word_loops GPUC__W(word_loops) = {.size = GPUC__WORD_BYTES,
 #undef GPUC__WORD_BITS
 #undef GPUC__WORD_BYTES
 #undef GPUC__WORD_ENTRY
+#undef GPUC__WORD_FRACTION
 #undef GPUC__WORD_LANES
 #undef GPUC__WORD_MAX
 #undef GPUC__WORD_REAL
@@ -8581,10 +8635,12 @@ static const gpuc__word_loops GPUC__W(word_loops) = {.size = GPUC__WORD_BYTES,
 #define GPUC__WORD int32_t
 #define GPUC__WORD_BITS uint32_t
 #define GPUC__WORD_REAL float
+#define GPUC__WORD_FRACTION 23
 #else
 #define GPUC__WORD int64_t
 #define GPUC__WORD_BITS uint64_t
 #define GPUC__WORD_REAL double
+#define GPUC__WORD_FRACTION 52
 #endif
 #define GPUC__WORD_LANES (GPUC__WORD_VECTOR / GPUC__WORD_BYTES)
 #define GPUC__WORD_TOP (8 * GPUC__WORD_BYTES - 1)
@@ -8595,6 +8651,8 @@ static const gpuc__word_loops GPUC__W(word_loops) = {.size = GPUC__WORD_BYTES,
 
 typedef GPUC__WORD GPUC__WORDS __attribute__((vector_size(GPUC__WORD_VECTOR)));
 typedef GPUC__WORD_BITS GPUC__W(bits) __attribute__((vector_size(GPUC__WORD_VECTOR)));
+typedef GPUC__WORD_REAL GPUC__W(reals) __attribute__((vector_size(GPUC__WORD_VECTOR)));
+typedef int32_t GPUC__W(buckets) __attribute__((vector_size(4 * GPUC__WORD_LANES)));
 
 GPUC__WORD_STEP GPUC__WORDS GPUC__W(load)(const char *words, size_t index)
 {
@@ -8759,40 +8817,64 @@ GPUC__WORD_ENTRY void GPUC__W(sort_windows)(char *out, const char *in, uint16_t 
     }
 }
 
-/* gpuc__logarithm in each lane. A float has the same form, and no step here rounds. */
+/* A float has the same form. No step here rounds, so every thread agrees whatever its modes. */
 GPUC__WORD_STEP GPUC__W(bits) GPUC__W(logarithm)(GPUC__W(bits) distance, int kept)
 {
-    enum { FRACTION = GPUC__WORD_BYTES == 4 ? 23 : 52, EXPONENT = GPUC__WORD_TOP - FRACTION };
-    typedef GPUC__WORD_REAL reals __attribute__((vector_size(GPUC__WORD_VECTOR)));
+    enum { FRACTION = GPUC__WORD_FRACTION, EXPONENT = GPUC__WORD_TOP - FRACTION };
     const GPUC__WORD bias = (1 << (EXPONENT - 1)) - 1;
     const GPUC__WORDS unit = GPUC__W(splat)((int64_t)(bias + FRACTION) << FRACTION);
     const GPUC__WORDS whole = (GPUC__WORDS)distance,
                       fits = (GPUC__WORDS)(distance >> FRACTION) == 0;
     const GPUC__WORDS cut = (whole & fits) | ((GPUC__WORDS)(distance >> (EXPONENT + 1)) & ~fits);
-    const GPUC__W(bits) real = (GPUC__W(bits))((reals)(cut | unit) - (reals)unit);
+    const GPUC__W(bits) real = (GPUC__W(bits))((GPUC__W(reals))(cut | unit) - (GPUC__W(reals))unit);
     const GPUC__WORDS scaled = (GPUC__WORDS)(real >> (FRACTION - kept)) -
                                ((bias + kept - 1) << kept) + (~fits & ((EXPONENT + 1) << kept));
     const GPUC__WORDS small = cut < (1 << kept);
     return (GPUC__W(bits))((whole & small) | (scaled & ~small));
 }
 
-GPUC__WORD_ENTRY void GPUC__W(classify)(uint32_t *buckets, const char *words, size_t count,
-                                        const gpuc__scale *scale)
+/* Lowers the exponent by `shift`, and cuts towards 0. */
+GPUC__WORD_STEP GPUC__W(buckets) GPUC__W(truncate)(GPUC__WORDS rank, int shift)
 {
-    const GPUC__WORDS lowest = GPUC__W(splat)(scale->bounds.lowest),
-                      highest = GPUC__W(splat)(scale->bounds.highest);
-    const int shift = scale->shift;
-    const bool logarithmic = scale->logarithmic;
+    const GPUC__WORDS lowered = (GPUC__WORDS)((GPUC__W(bits))GPUC__W(negate)(rank, rank < 0) -
+                                              ((GPUC__WORD_BITS)shift << GPUC__WORD_FRACTION));
+    const GPUC__WORDS real = (lowered & (lowered > 0)) | (rank & ~GPUC__WORD_MAX);
+    return __builtin_convertvector((GPUC__W(reals))real, GPUC__W(buckets));
+}
+
+GPUC__WORD_STEP void GPUC__W(classify_by)(uint32_t *buckets, const char *words, size_t count,
+                                          uint64_t flip, gpuc__scale scale, gpuc__scale_kind kind)
+{
+    const GPUC__WORDS lowest = GPUC__W(splat)(scale.bounds.lowest),
+                      highest = GPUC__W(splat)(scale.bounds.highest);
     for (size_t at = 0; at < count; at += GPUC__WORD_LANES) {
-        const GPUC__WORDS clamped = GPUC__W(extreme)(
-            GPUC__W(extreme)(GPUC__W(load)(words, at), lowest, true), highest, false);
+        const GPUC__WORDS rank = GPUC__W(load)(words, at) ^ GPUC__W(splat_top)(flip);
+        const GPUC__WORDS clamped =
+            GPUC__W(extreme)(GPUC__W(extreme)(rank, lowest, true), highest, false);
         const GPUC__W(bits) distance = (GPUC__W(bits))clamped - (GPUC__W(bits))lowest;
-        const GPUC__W(bits) wide =
-            logarithmic ? GPUC__W(logarithm)(distance, shift) : distance >> shift;
-        typedef uint32_t narrow __attribute__((vector_size(4 * GPUC__WORD_LANES)));
-        const narrow bucket = __builtin_convertvector(wide, narrow);
+        GPUC__W(buckets) bucket;
+        if (kind == GPUC__BY_VALUE)
+            bucket = GPUC__W(truncate)(clamped, scale.shift) - (int32_t)scale.origin;
+        else
+            bucket = __builtin_convertvector(kind == GPUC__LINEAR
+                                                 ? distance >> scale.shift
+                                                 : GPUC__W(logarithm)(distance, scale.shift),
+                                             GPUC__W(buckets));
         memcpy(buckets + at, &bucket, sizeof bucket);
     }
+}
+
+GPUC__WORD_ENTRY __attribute__((noinline)) void GPUC__W(classify)(uint32_t *buckets,
+                                                                  const char *words, size_t count,
+                                                                  uint64_t flip,
+                                                                  const gpuc__scale *scale)
+{
+    if (scale->kind == GPUC__LINEAR)
+        GPUC__W(classify_by)(buckets, words, count, flip, *scale, GPUC__LINEAR);
+    else if (scale->kind == GPUC__LOGARITHMIC)
+        GPUC__W(classify_by)(buckets, words, count, flip, *scale, GPUC__LOGARITHMIC);
+    else
+        GPUC__W(classify_by)(buckets, words, count, flip, *scale, GPUC__BY_VALUE);
 }
 
 GPUC__WORD_ENTRY size_t GPUC__W(deal)(gpuc__desk *desk, const char *words, size_t count,
@@ -8801,7 +8883,7 @@ GPUC__WORD_ENTRY size_t GPUC__W(deal)(gpuc__desk *desk, const char *words, size_
     enum { STRIP = 1 << 10 };
     const GPUC__WORD_BITS *in = (const GPUC__WORD_BITS *)(const void *)words;
     const GPUC__WORD_BITS lowest = (GPUC__WORD_BITS)scale->bounds.lowest;
-    const size_t buckets = gpuc__bucket_count(scale), classified = scale->logarithmic ? count : 0;
+    const size_t buckets = scale->buckets, classified = scale->kind == GPUC__LINEAR ? 0 : count;
     const int shift = scale->shift;
     GPUC__WORD_BITS *out = (GPUC__WORD_BITS *)(void *)desk->spare;
     uint16_t *counts = desk->counts, *windows = desk->windows;
@@ -8809,7 +8891,7 @@ GPUC__WORD_ENTRY size_t GPUC__W(deal)(gpuc__desk *desk, const char *words, size_
     memset(counts, 0, buckets * sizeof *counts);
     for (size_t at = 0; at < classified; at += STRIP) {
         const size_t length = gpuc__min(STRIP, count - at);
-        GPUC__W(classify)(strip, (const char *)(in + at), length, scale);
+        GPUC__W(classify)(strip, (const char *)(in + at), length, 0, scale);
         for (size_t i = 0; i < length; i++)
             counts[strip[i]]++;
     }
@@ -8831,7 +8913,7 @@ GPUC__WORD_ENTRY size_t GPUC__W(deal)(gpuc__desk *desk, const char *words, size_
     for (size_t at = 0; at < classified; at += STRIP) {
         const size_t length = gpuc__min(STRIP, count - at);
         if (count > STRIP)
-            GPUC__W(classify)(strip, (const char *)(in + at), length, scale);
+            GPUC__W(classify)(strip, (const char *)(in + at), length, 0, scale);
         /* In one loop, counts that repeat would wait to learn where the last word went. */
         for (size_t i = 0; i < length; i++)
             strip[i] = counts[strip[i]]++;
@@ -8974,6 +9056,7 @@ static const gpuc__word_loops GPUC__W(word_loops) = {.size = GPUC__WORD_BYTES,
 #undef GPUC__WORD_BITS
 #undef GPUC__WORD_BYTES
 #undef GPUC__WORD_ENTRY
+#undef GPUC__WORD_FRACTION
 #undef GPUC__WORD_LANES
 #undef GPUC__WORD_MAX
 #undef GPUC__WORD_REAL
@@ -8998,10 +9081,12 @@ static const gpuc__word_loops GPUC__W(word_loops) = {.size = GPUC__WORD_BYTES,
 #define GPUC__WORD int32_t
 #define GPUC__WORD_BITS uint32_t
 #define GPUC__WORD_REAL float
+#define GPUC__WORD_FRACTION 23
 #else
 #define GPUC__WORD int64_t
 #define GPUC__WORD_BITS uint64_t
 #define GPUC__WORD_REAL double
+#define GPUC__WORD_FRACTION 52
 #endif
 #define GPUC__WORD_LANES (GPUC__WORD_VECTOR / GPUC__WORD_BYTES)
 #define GPUC__WORD_TOP (8 * GPUC__WORD_BYTES - 1)
@@ -9012,6 +9097,8 @@ static const gpuc__word_loops GPUC__W(word_loops) = {.size = GPUC__WORD_BYTES,
 
 typedef GPUC__WORD GPUC__WORDS __attribute__((vector_size(GPUC__WORD_VECTOR)));
 typedef GPUC__WORD_BITS GPUC__W(bits) __attribute__((vector_size(GPUC__WORD_VECTOR)));
+typedef GPUC__WORD_REAL GPUC__W(reals) __attribute__((vector_size(GPUC__WORD_VECTOR)));
+typedef int32_t GPUC__W(buckets) __attribute__((vector_size(4 * GPUC__WORD_LANES)));
 
 GPUC__WORD_STEP GPUC__WORDS GPUC__W(load)(const char *words, size_t index)
 {
@@ -9176,40 +9263,64 @@ GPUC__WORD_ENTRY void GPUC__W(sort_windows)(char *out, const char *in, uint16_t 
     }
 }
 
-/* gpuc__logarithm in each lane. A float has the same form, and no step here rounds. */
+/* A float has the same form. No step here rounds, so every thread agrees whatever its modes. */
 GPUC__WORD_STEP GPUC__W(bits) GPUC__W(logarithm)(GPUC__W(bits) distance, int kept)
 {
-    enum { FRACTION = GPUC__WORD_BYTES == 4 ? 23 : 52, EXPONENT = GPUC__WORD_TOP - FRACTION };
-    typedef GPUC__WORD_REAL reals __attribute__((vector_size(GPUC__WORD_VECTOR)));
+    enum { FRACTION = GPUC__WORD_FRACTION, EXPONENT = GPUC__WORD_TOP - FRACTION };
     const GPUC__WORD bias = (1 << (EXPONENT - 1)) - 1;
     const GPUC__WORDS unit = GPUC__W(splat)((int64_t)(bias + FRACTION) << FRACTION);
     const GPUC__WORDS whole = (GPUC__WORDS)distance,
                       fits = (GPUC__WORDS)(distance >> FRACTION) == 0;
     const GPUC__WORDS cut = (whole & fits) | ((GPUC__WORDS)(distance >> (EXPONENT + 1)) & ~fits);
-    const GPUC__W(bits) real = (GPUC__W(bits))((reals)(cut | unit) - (reals)unit);
+    const GPUC__W(bits) real = (GPUC__W(bits))((GPUC__W(reals))(cut | unit) - (GPUC__W(reals))unit);
     const GPUC__WORDS scaled = (GPUC__WORDS)(real >> (FRACTION - kept)) -
                                ((bias + kept - 1) << kept) + (~fits & ((EXPONENT + 1) << kept));
     const GPUC__WORDS small = cut < (1 << kept);
     return (GPUC__W(bits))((whole & small) | (scaled & ~small));
 }
 
-GPUC__WORD_ENTRY void GPUC__W(classify)(uint32_t *buckets, const char *words, size_t count,
-                                        const gpuc__scale *scale)
+/* Lowers the exponent by `shift`, and cuts towards 0. */
+GPUC__WORD_STEP GPUC__W(buckets) GPUC__W(truncate)(GPUC__WORDS rank, int shift)
 {
-    const GPUC__WORDS lowest = GPUC__W(splat)(scale->bounds.lowest),
-                      highest = GPUC__W(splat)(scale->bounds.highest);
-    const int shift = scale->shift;
-    const bool logarithmic = scale->logarithmic;
+    const GPUC__WORDS lowered = (GPUC__WORDS)((GPUC__W(bits))GPUC__W(negate)(rank, rank < 0) -
+                                              ((GPUC__WORD_BITS)shift << GPUC__WORD_FRACTION));
+    const GPUC__WORDS real = (lowered & (lowered > 0)) | (rank & ~GPUC__WORD_MAX);
+    return __builtin_convertvector((GPUC__W(reals))real, GPUC__W(buckets));
+}
+
+GPUC__WORD_STEP void GPUC__W(classify_by)(uint32_t *buckets, const char *words, size_t count,
+                                          uint64_t flip, gpuc__scale scale, gpuc__scale_kind kind)
+{
+    const GPUC__WORDS lowest = GPUC__W(splat)(scale.bounds.lowest),
+                      highest = GPUC__W(splat)(scale.bounds.highest);
     for (size_t at = 0; at < count; at += GPUC__WORD_LANES) {
-        const GPUC__WORDS clamped = GPUC__W(extreme)(
-            GPUC__W(extreme)(GPUC__W(load)(words, at), lowest, true), highest, false);
+        const GPUC__WORDS rank = GPUC__W(load)(words, at) ^ GPUC__W(splat_top)(flip);
+        const GPUC__WORDS clamped =
+            GPUC__W(extreme)(GPUC__W(extreme)(rank, lowest, true), highest, false);
         const GPUC__W(bits) distance = (GPUC__W(bits))clamped - (GPUC__W(bits))lowest;
-        const GPUC__W(bits) wide =
-            logarithmic ? GPUC__W(logarithm)(distance, shift) : distance >> shift;
-        typedef uint32_t narrow __attribute__((vector_size(4 * GPUC__WORD_LANES)));
-        const narrow bucket = __builtin_convertvector(wide, narrow);
+        GPUC__W(buckets) bucket;
+        if (kind == GPUC__BY_VALUE)
+            bucket = GPUC__W(truncate)(clamped, scale.shift) - (int32_t)scale.origin;
+        else
+            bucket = __builtin_convertvector(kind == GPUC__LINEAR
+                                                 ? distance >> scale.shift
+                                                 : GPUC__W(logarithm)(distance, scale.shift),
+                                             GPUC__W(buckets));
         memcpy(buckets + at, &bucket, sizeof bucket);
     }
+}
+
+GPUC__WORD_ENTRY __attribute__((noinline)) void GPUC__W(classify)(uint32_t *buckets,
+                                                                  const char *words, size_t count,
+                                                                  uint64_t flip,
+                                                                  const gpuc__scale *scale)
+{
+    if (scale->kind == GPUC__LINEAR)
+        GPUC__W(classify_by)(buckets, words, count, flip, *scale, GPUC__LINEAR);
+    else if (scale->kind == GPUC__LOGARITHMIC)
+        GPUC__W(classify_by)(buckets, words, count, flip, *scale, GPUC__LOGARITHMIC);
+    else
+        GPUC__W(classify_by)(buckets, words, count, flip, *scale, GPUC__BY_VALUE);
 }
 
 GPUC__WORD_ENTRY size_t GPUC__W(deal)(gpuc__desk *desk, const char *words, size_t count,
@@ -9218,7 +9329,7 @@ GPUC__WORD_ENTRY size_t GPUC__W(deal)(gpuc__desk *desk, const char *words, size_
     enum { STRIP = 1 << 10 };
     const GPUC__WORD_BITS *in = (const GPUC__WORD_BITS *)(const void *)words;
     const GPUC__WORD_BITS lowest = (GPUC__WORD_BITS)scale->bounds.lowest;
-    const size_t buckets = gpuc__bucket_count(scale), classified = scale->logarithmic ? count : 0;
+    const size_t buckets = scale->buckets, classified = scale->kind == GPUC__LINEAR ? 0 : count;
     const int shift = scale->shift;
     GPUC__WORD_BITS *out = (GPUC__WORD_BITS *)(void *)desk->spare;
     uint16_t *counts = desk->counts, *windows = desk->windows;
@@ -9226,7 +9337,7 @@ GPUC__WORD_ENTRY size_t GPUC__W(deal)(gpuc__desk *desk, const char *words, size_
     memset(counts, 0, buckets * sizeof *counts);
     for (size_t at = 0; at < classified; at += STRIP) {
         const size_t length = gpuc__min(STRIP, count - at);
-        GPUC__W(classify)(strip, (const char *)(in + at), length, scale);
+        GPUC__W(classify)(strip, (const char *)(in + at), length, 0, scale);
         for (size_t i = 0; i < length; i++)
             counts[strip[i]]++;
     }
@@ -9248,7 +9359,7 @@ GPUC__WORD_ENTRY size_t GPUC__W(deal)(gpuc__desk *desk, const char *words, size_
     for (size_t at = 0; at < classified; at += STRIP) {
         const size_t length = gpuc__min(STRIP, count - at);
         if (count > STRIP)
-            GPUC__W(classify)(strip, (const char *)(in + at), length, scale);
+            GPUC__W(classify)(strip, (const char *)(in + at), length, 0, scale);
         /* In one loop, counts that repeat would wait to learn where the last word went. */
         for (size_t i = 0; i < length; i++)
             strip[i] = counts[strip[i]]++;
@@ -9391,6 +9502,7 @@ static const gpuc__word_loops GPUC__W(word_loops) = {.size = GPUC__WORD_BYTES,
 #undef GPUC__WORD_BITS
 #undef GPUC__WORD_BYTES
 #undef GPUC__WORD_ENTRY
+#undef GPUC__WORD_FRACTION
 #undef GPUC__WORD_LANES
 #undef GPUC__WORD_MAX
 #undef GPUC__WORD_REAL
@@ -9409,10 +9521,12 @@ static const gpuc__word_loops GPUC__W(word_loops) = {.size = GPUC__WORD_BYTES,
 #define GPUC__WORD int32_t
 #define GPUC__WORD_BITS uint32_t
 #define GPUC__WORD_REAL float
+#define GPUC__WORD_FRACTION 23
 #else
 #define GPUC__WORD int64_t
 #define GPUC__WORD_BITS uint64_t
 #define GPUC__WORD_REAL double
+#define GPUC__WORD_FRACTION 52
 #endif
 #define GPUC__WORD_LANES (GPUC__WORD_VECTOR / GPUC__WORD_BYTES)
 #define GPUC__WORD_TOP (8 * GPUC__WORD_BYTES - 1)
@@ -9423,6 +9537,8 @@ static const gpuc__word_loops GPUC__W(word_loops) = {.size = GPUC__WORD_BYTES,
 
 typedef GPUC__WORD GPUC__WORDS __attribute__((vector_size(GPUC__WORD_VECTOR)));
 typedef GPUC__WORD_BITS GPUC__W(bits) __attribute__((vector_size(GPUC__WORD_VECTOR)));
+typedef GPUC__WORD_REAL GPUC__W(reals) __attribute__((vector_size(GPUC__WORD_VECTOR)));
+typedef int32_t GPUC__W(buckets) __attribute__((vector_size(4 * GPUC__WORD_LANES)));
 
 GPUC__WORD_STEP GPUC__WORDS GPUC__W(load)(const char *words, size_t index)
 {
@@ -9587,40 +9703,64 @@ GPUC__WORD_ENTRY void GPUC__W(sort_windows)(char *out, const char *in, uint16_t 
     }
 }
 
-/* gpuc__logarithm in each lane. A float has the same form, and no step here rounds. */
+/* A float has the same form. No step here rounds, so every thread agrees whatever its modes. */
 GPUC__WORD_STEP GPUC__W(bits) GPUC__W(logarithm)(GPUC__W(bits) distance, int kept)
 {
-    enum { FRACTION = GPUC__WORD_BYTES == 4 ? 23 : 52, EXPONENT = GPUC__WORD_TOP - FRACTION };
-    typedef GPUC__WORD_REAL reals __attribute__((vector_size(GPUC__WORD_VECTOR)));
+    enum { FRACTION = GPUC__WORD_FRACTION, EXPONENT = GPUC__WORD_TOP - FRACTION };
     const GPUC__WORD bias = (1 << (EXPONENT - 1)) - 1;
     const GPUC__WORDS unit = GPUC__W(splat)((int64_t)(bias + FRACTION) << FRACTION);
     const GPUC__WORDS whole = (GPUC__WORDS)distance,
                       fits = (GPUC__WORDS)(distance >> FRACTION) == 0;
     const GPUC__WORDS cut = (whole & fits) | ((GPUC__WORDS)(distance >> (EXPONENT + 1)) & ~fits);
-    const GPUC__W(bits) real = (GPUC__W(bits))((reals)(cut | unit) - (reals)unit);
+    const GPUC__W(bits) real = (GPUC__W(bits))((GPUC__W(reals))(cut | unit) - (GPUC__W(reals))unit);
     const GPUC__WORDS scaled = (GPUC__WORDS)(real >> (FRACTION - kept)) -
                                ((bias + kept - 1) << kept) + (~fits & ((EXPONENT + 1) << kept));
     const GPUC__WORDS small = cut < (1 << kept);
     return (GPUC__W(bits))((whole & small) | (scaled & ~small));
 }
 
-GPUC__WORD_ENTRY void GPUC__W(classify)(uint32_t *buckets, const char *words, size_t count,
-                                        const gpuc__scale *scale)
+/* Lowers the exponent by `shift`, and cuts towards 0. */
+GPUC__WORD_STEP GPUC__W(buckets) GPUC__W(truncate)(GPUC__WORDS rank, int shift)
 {
-    const GPUC__WORDS lowest = GPUC__W(splat)(scale->bounds.lowest),
-                      highest = GPUC__W(splat)(scale->bounds.highest);
-    const int shift = scale->shift;
-    const bool logarithmic = scale->logarithmic;
+    const GPUC__WORDS lowered = (GPUC__WORDS)((GPUC__W(bits))GPUC__W(negate)(rank, rank < 0) -
+                                              ((GPUC__WORD_BITS)shift << GPUC__WORD_FRACTION));
+    const GPUC__WORDS real = (lowered & (lowered > 0)) | (rank & ~GPUC__WORD_MAX);
+    return __builtin_convertvector((GPUC__W(reals))real, GPUC__W(buckets));
+}
+
+GPUC__WORD_STEP void GPUC__W(classify_by)(uint32_t *buckets, const char *words, size_t count,
+                                          uint64_t flip, gpuc__scale scale, gpuc__scale_kind kind)
+{
+    const GPUC__WORDS lowest = GPUC__W(splat)(scale.bounds.lowest),
+                      highest = GPUC__W(splat)(scale.bounds.highest);
     for (size_t at = 0; at < count; at += GPUC__WORD_LANES) {
-        const GPUC__WORDS clamped = GPUC__W(extreme)(
-            GPUC__W(extreme)(GPUC__W(load)(words, at), lowest, true), highest, false);
+        const GPUC__WORDS rank = GPUC__W(load)(words, at) ^ GPUC__W(splat_top)(flip);
+        const GPUC__WORDS clamped =
+            GPUC__W(extreme)(GPUC__W(extreme)(rank, lowest, true), highest, false);
         const GPUC__W(bits) distance = (GPUC__W(bits))clamped - (GPUC__W(bits))lowest;
-        const GPUC__W(bits) wide =
-            logarithmic ? GPUC__W(logarithm)(distance, shift) : distance >> shift;
-        typedef uint32_t narrow __attribute__((vector_size(4 * GPUC__WORD_LANES)));
-        const narrow bucket = __builtin_convertvector(wide, narrow);
+        GPUC__W(buckets) bucket;
+        if (kind == GPUC__BY_VALUE)
+            bucket = GPUC__W(truncate)(clamped, scale.shift) - (int32_t)scale.origin;
+        else
+            bucket = __builtin_convertvector(kind == GPUC__LINEAR
+                                                 ? distance >> scale.shift
+                                                 : GPUC__W(logarithm)(distance, scale.shift),
+                                             GPUC__W(buckets));
         memcpy(buckets + at, &bucket, sizeof bucket);
     }
+}
+
+GPUC__WORD_ENTRY __attribute__((noinline)) void GPUC__W(classify)(uint32_t *buckets,
+                                                                  const char *words, size_t count,
+                                                                  uint64_t flip,
+                                                                  const gpuc__scale *scale)
+{
+    if (scale->kind == GPUC__LINEAR)
+        GPUC__W(classify_by)(buckets, words, count, flip, *scale, GPUC__LINEAR);
+    else if (scale->kind == GPUC__LOGARITHMIC)
+        GPUC__W(classify_by)(buckets, words, count, flip, *scale, GPUC__LOGARITHMIC);
+    else
+        GPUC__W(classify_by)(buckets, words, count, flip, *scale, GPUC__BY_VALUE);
 }
 
 GPUC__WORD_ENTRY size_t GPUC__W(deal)(gpuc__desk *desk, const char *words, size_t count,
@@ -9629,7 +9769,7 @@ GPUC__WORD_ENTRY size_t GPUC__W(deal)(gpuc__desk *desk, const char *words, size_
     enum { STRIP = 1 << 10 };
     const GPUC__WORD_BITS *in = (const GPUC__WORD_BITS *)(const void *)words;
     const GPUC__WORD_BITS lowest = (GPUC__WORD_BITS)scale->bounds.lowest;
-    const size_t buckets = gpuc__bucket_count(scale), classified = scale->logarithmic ? count : 0;
+    const size_t buckets = scale->buckets, classified = scale->kind == GPUC__LINEAR ? 0 : count;
     const int shift = scale->shift;
     GPUC__WORD_BITS *out = (GPUC__WORD_BITS *)(void *)desk->spare;
     uint16_t *counts = desk->counts, *windows = desk->windows;
@@ -9637,7 +9777,7 @@ GPUC__WORD_ENTRY size_t GPUC__W(deal)(gpuc__desk *desk, const char *words, size_
     memset(counts, 0, buckets * sizeof *counts);
     for (size_t at = 0; at < classified; at += STRIP) {
         const size_t length = gpuc__min(STRIP, count - at);
-        GPUC__W(classify)(strip, (const char *)(in + at), length, scale);
+        GPUC__W(classify)(strip, (const char *)(in + at), length, 0, scale);
         for (size_t i = 0; i < length; i++)
             counts[strip[i]]++;
     }
@@ -9659,7 +9799,7 @@ GPUC__WORD_ENTRY size_t GPUC__W(deal)(gpuc__desk *desk, const char *words, size_
     for (size_t at = 0; at < classified; at += STRIP) {
         const size_t length = gpuc__min(STRIP, count - at);
         if (count > STRIP)
-            GPUC__W(classify)(strip, (const char *)(in + at), length, scale);
+            GPUC__W(classify)(strip, (const char *)(in + at), length, 0, scale);
         /* In one loop, counts that repeat would wait to learn where the last word went. */
         for (size_t i = 0; i < length; i++)
             strip[i] = counts[strip[i]]++;
@@ -9802,6 +9942,7 @@ static const gpuc__word_loops GPUC__W(word_loops) = {.size = GPUC__WORD_BYTES,
 #undef GPUC__WORD_BITS
 #undef GPUC__WORD_BYTES
 #undef GPUC__WORD_ENTRY
+#undef GPUC__WORD_FRACTION
 #undef GPUC__WORD_LANES
 #undef GPUC__WORD_MAX
 #undef GPUC__WORD_REAL
@@ -9843,53 +9984,112 @@ static void gpuc__collect_windows(const gpuc__word_loops *loops, gpuc__desk *des
     }
 }
 
-static gpuc__scale gpuc__scale_for_pile(const gpuc__word_loops *loops, const char *words,
-                                        size_t count, int settled)
+/* The step from the rank of a float to that of its double. */
+static uint64_t gpuc__binade(const gpuc__word_loops *loops)
 {
-    enum { PROBES = 8, LEAST_PROBED = 128 };
-    gpuc__bounds bounds = loops->bounds(words, count);
-    bounds.lowest &= -((int64_t)1 << settled);
-    /* From 3 to 6 words a bucket, if they are even and their range is a power of two. */
-    const int bits = gpuc__bit_length(count / 6);
-    gpuc__scale scale = gpuc__linear_scale(bounds, bits);
-    /* A bucket for each value leaves nothing to sort, which is worth some more of them. */
-    if (scale.shift <= settled + 1 && (2 << bits) <= GPUC__MOST_WORD_BUCKETS)
-        scale.shift = settled;
-    if (scale.shift <= settled || count < LEAST_PROBED) {
-        scale.shift = scale.shift > settled ? scale.shift : settled;
-        return scale;
+    return UINT64_C(1) << gpuc__fraction_bits(loops->size == 4 ? GPUC_F32 : GPUC_F64);
+}
+
+static uint64_t gpuc__magnitude(int64_t rank)
+{
+    return rank < 0 ? -(uint64_t)rank : (uint64_t)rank;
+}
+
+static uint64_t gpuc__greatest_magnitude(gpuc__bounds bounds)
+{
+    return gpuc__max(gpuc__magnitude(bounds.lowest), gpuc__magnitude(bounds.highest));
+}
+
+static uint32_t gpuc__bucket_of(const gpuc__word_loops *loops, const gpuc__scale *scale,
+                                int64_t rank)
+{
+    int64_t words[4] = {0};
+    uint32_t buckets[8];
+    gpuc__set_word((char *)words, loops->size, 0, rank);
+    loops->classify(buckets, (char *)words, 1, 0, scale);
+    return buckets[0];
+}
+
+GPUC__SHARED gpuc__scale gpuc__make_scale(const gpuc__word_loops *loops, gpuc__scale_kind kind,
+                                          gpuc__bounds bounds, int bits)
+{
+    const uint64_t spread = gpuc__spread(bounds);
+    gpuc__scale scale = {kind, gpuc__shift_to_fit(spread, bits), bounds, 0, 0};
+    if (kind == GPUC__LINEAR) {
+        scale.buckets = (uint32_t)(spread >> scale.shift) + 1;
+    } else if (kind == GPUC__LOGARITHMIC) {
+        /* Each length has 2^shift buckets, and the distances below that have one each. */
+        for (scale.shift = bits;
+             scale.shift &&
+             (gpuc__shift_to_fit(spread, scale.shift) + 1) << scale.shift > 1 << bits;)
+            scale.shift--;
+        scale.buckets = scale.shift ? gpuc__bucket_of(loops, &scale, bounds.highest) + 1 : 0;
+    } else if (spread >= 8 * gpuc__binade(loops)) {
+        const int exponent = (int)(gpuc__greatest_magnitude(bounds) / gpuc__binade(loops)) -
+                             (loops->size == 4 ? 127 : 1023);
+        scale.shift = exponent + 1 - bits + (bounds.lowest < 0 && bounds.highest > 0);
+        scale.origin = gpuc__bucket_of(loops, &scale, bounds.lowest);
+        scale.buckets = gpuc__bucket_of(loops, &scale, bounds.highest) + 1;
     }
-    int low = 0;
+    return scale;
+}
+
+/* The kind of scale that a few of the words call for. */
+static gpuc__scale_kind gpuc__probe_pile(const gpuc__word_loops *loops, const char *words,
+                                         size_t count, gpuc__bounds bounds, bool floats)
+{
+    enum { PROBES = 8 };
+    const uint64_t greatest = gpuc__greatest_magnitude(bounds), near = 5 * gpuc__binade(loops);
+    int low = 0, large = 0;
     for (size_t probe = 0; probe < PROBES; probe++) {
         const int64_t word =
             gpuc__word_at(words, loops->size, (2 * probe + 1) * count / 2 / PROBES);
         low += (uint64_t)word - (uint64_t)bounds.lowest < gpuc__spread(bounds) / 32;
+        large += greatest - gpuc__magnitude(word) < near;
     }
-    if (2 * low < PROBES)
-        return scale;
-    const gpuc__scale skewed =
-        gpuc__logarithmic_scale(bounds, bits + ((2 << bits) <= GPUC__MOST_WORD_BUCKETS));
-    return skewed.shift ? skewed : scale;
+    if (floats && 2 * large > PROBES)
+        return GPUC__BY_VALUE;
+    return 2 * low >= PROBES ? GPUC__LOGARITHMIC : GPUC__LINEAR;
 }
 
-GPUC__SHARED void gpuc__sort_piles(const gpuc__word_loops *loops, gpuc__desk *desk, int settled)
+static gpuc__scale gpuc__scale_for_pile(const gpuc__word_loops *loops, const gpuc__desk *desk,
+                                        const char *words, size_t count)
+{
+    gpuc__bounds bounds = loops->bounds(words, count);
+    bounds.lowest &= -((int64_t)1 << desk->settled);
+    /* From 3 to 6 words a bucket, if they are even and their range is a power of two. */
+    const int bits = gpuc__bit_length(count / 6);
+    const int more = bits + (2 << bits <= GPUC__MOST_WORD_BUCKETS);
+    const int needed = gpuc__shift_to_fit(gpuc__spread(bounds), desk->settled);
+    if (needed <= more) /* a bucket for each value leaves nothing to sort */
+        return gpuc__make_scale(loops, GPUC__LINEAR, bounds, needed);
+    const gpuc__scale_kind kind =
+        count < 64 ? GPUC__LINEAR : gpuc__probe_pile(loops, words, count, bounds, desk->floats);
+    if (kind != GPUC__LINEAR) {
+        const gpuc__scale scale = gpuc__make_scale(loops, kind, bounds, more);
+        if (scale.buckets)
+            return scale;
+    }
+    return gpuc__make_scale(loops, GPUC__LINEAR, bounds, bits);
+}
+
+GPUC__SHARED void gpuc__sort_piles(const gpuc__word_loops *loops, gpuc__desk *desk)
 {
     while (desk->pile_count) {
         const gpuc__pile pile = desk->piles[--desk->pile_count];
         char *words = desk->words + pile.first * loops->size;
         if (loops->ascend(words, pile.count))
             continue;
-        const gpuc__scale scale = gpuc__scale_for_pile(loops, words, pile.count, settled);
+        const gpuc__scale scale = gpuc__scale_for_pile(loops, desk, words, pile.count);
         const size_t windows = loops->deal(desk, words, pile.count, &scale);
-        if (scale.logarithmic || scale.shift > settled)
+        if (scale.kind != GPUC__LINEAR || scale.shift > desk->settled)
             gpuc__collect_windows(loops, desk, pile.first, desk->windows, windows);
         else
             memcpy(words, desk->spare, pile.count * loops->size);
     }
 }
 
-GPUC__SHARED void gpuc__sort_words(const gpuc__word_loops *loops, gpuc__desk *desk, size_t segments,
-                                   int settled)
+GPUC__SHARED void gpuc__sort_words(const gpuc__word_loops *loops, gpuc__desk *desk, size_t segments)
 {
     const size_t count = desk->segments[segments];
     desk->pile_count = 0;
@@ -9899,7 +10099,7 @@ GPUC__SHARED void gpuc__sort_words(const gpuc__word_loops *loops, gpuc__desk *de
         memcpy(desk->spare, desk->words, count * loops->size);
         gpuc__collect_windows(loops, desk, 0, desk->segments, segments);
     }
-    gpuc__sort_piles(loops, desk, settled);
+    gpuc__sort_piles(loops, desk);
 }
 
 GPUC__SHARED void gpuc__sort_first_words(const gpuc__word_loops *loops, gpuc__desk *desk,
@@ -9907,7 +10107,9 @@ GPUC__SHARED void gpuc__sort_first_words(const gpuc__word_loops *loops, gpuc__de
 {
     desk->segments[0] = 0;
     desk->segments[1] = (uint16_t)count;
-    gpuc__sort_words(loops, desk, 1, 0);
+    desk->settled = 0;
+    desk->floats = false;
+    gpuc__sort_words(loops, desk, 1);
 }
 
 GPUC__ONCE GPUC__SHARED size_t gpuc__widest(const gpuc_task *task)

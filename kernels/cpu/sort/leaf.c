@@ -50,7 +50,7 @@ static void gpuc__settle_ties(const gpuc__sorter *sorter, gpuc__desk *desk, gpuc
             gpuc__settle_run(desk, first, end, dropped, lowest);
         }
     }
-    gpuc__sort_piles(sorter->order.loops, desk, GPUC__PLACE_BITS);
+    gpuc__sort_piles(sorter->order.loops, desk);
 }
 
 /* Leaves the elements' places in the words, in sorted order. */
@@ -72,7 +72,9 @@ static void gpuc__sort_places(const gpuc__sorter *sorter, gpuc__desk *desk, gpuc
         for (size_t i = 0; i < range.count; i++)
             words[i] = gpuc__tag((uint64_t)gpuc__word_at(desk->spare, 4, i), i);
     }
-    gpuc__sort_words(loops, desk, segments, GPUC__PLACE_BITS);
+    desk->settled = GPUC__PLACE_BITS;
+    desk->floats = false;
+    gpuc__sort_words(loops, desk, segments);
     if (dropped)
         gpuc__settle_ties(sorter, desk, range, segments, dropped, bounds.lowest);
 }
@@ -102,7 +104,9 @@ GPUC__SHARED void gpuc__sort_leaf(const gpuc__sorter *sorter, gpuc__desk *desk,
     const gpuc__range range = {first, desk->segments[segments], side, 0};
     const gpuc__side *to = &sorter->destination;
     if (!sorter->value_size && gpuc__rank_side(sorter, desk->words, side, first, range.count)) {
-        gpuc__sort_words(sorter->order.loops, desk, segments, 0);
+        desk->settled = 0;
+        desk->floats = sorter->order.ranking.infinity;
+        gpuc__sort_words(sorter->order.loops, desk, segments);
         gpuc__unrank_keys(&sorter->order, desk->words, range.count);
         gpuc__emit(sorter->run, sorter->run->destination, first, desk->words, range.count, NULL);
         return;

@@ -17,7 +17,6 @@ enum {
 typedef struct gpuc__split {
     gpuc__pass pass;
     gpuc__scale scale;
-    size_t buckets;
     uint64_t *starts; /* of each bucket, and the last one's end */
     uint64_t *counts; /* a row for each part; later, what the parts before it put in each bucket */
     const gpuc__side *to;
@@ -56,40 +55,46 @@ static size_t gpuc__sample_range(const gpuc__pass *pass)
     return samples;
 }
 
-static size_t gpuc__distinct_samples(const gpuc__pass *pass, size_t samples)
+/* Of words that are sorted. */
+static size_t gpuc__distinct_words(const char *words, size_t size, size_t count)
 {
-    const size_t size = pass->sorter->order.loops->size;
     size_t distinct = 1;
-    for (size_t i = 1; i < samples; i++)
-        distinct += gpuc__word_at(pass->desk->words, size, i) !=
-                    gpuc__word_at(pass->desk->words, size, i - 1);
+    for (size_t i = 1; i < count; i++)
+        distinct += gpuc__word_at(words, size, i) != gpuc__word_at(words, size, i - 1);
     return distinct;
 }
 
-/* How many samples share a bucket with the one before. */
-static size_t gpuc__crowding(const gpuc__pass *pass, size_t samples, const gpuc__scale *scale)
+/* How many buckets the samples fall in. */
+static size_t gpuc__buckets_hit(const gpuc__pass *pass, size_t samples, const gpuc__scale *scale)
 {
     uint32_t *buckets = (uint32_t *)(void *)pass->desk->spare;
-    size_t crowded = 0;
-    pass->sorter->order.loops->classify(buckets, pass->desk->words, samples, scale);
-    for (size_t i = 1; i < samples; i++)
-        crowded += buckets[i] == buckets[i - 1];
-    return crowded;
+    if (!scale->buckets)
+        return 0;
+    pass->sorter->order.loops->classify(buckets, pass->desk->words, samples, 0, scale);
+    return gpuc__distinct_words((char *)buckets, 4, samples);
 }
 
 static gpuc__scale gpuc__sampled_scale(const gpuc__pass *pass, size_t samples, int bits)
 {
-    const size_t size = pass->sorter->order.loops->size;
+    const gpuc__word_loops *loops = pass->sorter->order.loops;
+    const size_t size = loops->size;
     gpuc__bounds bounds = {gpuc__word_at(pass->desk->words, size, 0),
                            gpuc__word_at(pass->desk->words, size, samples - 1)};
     /* One more on each side parts a key that fills the sample from the keys that it missed. */
     bounds.lowest -= bounds.lowest > ~gpuc__highest_word(size);
     bounds.highest += bounds.highest < gpuc__highest_word(size);
-    const gpuc__scale linear = gpuc__linear_scale(bounds, bits);
-    const gpuc__scale logarithmic = gpuc__logarithmic_scale(bounds, bits);
-    const size_t even = samples - gpuc__crowding(pass, samples, &linear);
-    const size_t skewed = samples - gpuc__crowding(pass, samples, &logarithmic);
-    return logarithmic.shift && 2 * skewed > 3 * even ? logarithmic : linear;
+    gpuc__scale best = gpuc__make_scale(loops, GPUC__LINEAR, bounds, bits);
+    size_t most = gpuc__buckets_hit(pass, samples, &best) * 3 / 2; /* it is the fastest */
+    const int last = pass->sorter->order.ranking.infinity ? GPUC__BY_VALUE : GPUC__LOGARITHMIC;
+    for (int kind = GPUC__LOGARITHMIC; kind <= last; kind++) {
+        const gpuc__scale scale = gpuc__make_scale(loops, (gpuc__scale_kind)kind, bounds, bits);
+        const size_t hit = gpuc__buckets_hit(pass, samples, &scale);
+        if (hit > most) {
+            best = scale;
+            most = hit;
+        }
+    }
+    return best;
 }
 
 /* ---- Counting and moving */
@@ -99,18 +104,26 @@ static size_t gpuc__classify_strip(const gpuc__split *split, gpuc__split_work *w
 {
     const gpuc__sorter *sorter = split->pass.sorter;
     const size_t count = gpuc__min(GPUC__SORT_STRIP, end - first);
-    gpuc__rank_side(sorter, work->words, split->pass.range.side, first, count);
-    sorter->order.loops->classify(work->buckets, work->words, count, &split->scale);
+    const gpuc__order *order = &sorter->order;
+    const gpuc__column keys = split->pass.range.side->keys;
+    if (count == GPUC__SORT_STRIP && order->size >= 4 && keys.step == order->size &&
+        !order->ranking.infinity) {
+        order->loops->classify(work->buckets, gpuc__cell(keys, first), count, order->ranking.flip,
+                               &split->scale);
+    } else {
+        gpuc__rank_side(sorter, work->words, split->pass.range.side, first, count);
+        order->loops->classify(work->buckets, work->words, count, 0, &split->scale);
+    }
     return count;
 }
 
-/* The next strip's elements, or none. Each line's worth of this strip asks for a line of them, so
- * that memory is read while this strip is worked on. */
-static const char *gpuc__strip_after(gpuc__column column, size_t size, uint64_t at, uint64_t end,
-                                     const char *idle)
+/* Where the next strip's keys are, to prefetch them while this one is counted. */
+static const char *gpuc__keys_ahead(const gpuc__pass *pass, const gpuc__split_work *work,
+                                    uint64_t at, uint64_t end)
 {
-    const bool whole = column.start && column.step == size && at + 2 * GPUC__SORT_STRIP <= end;
-    return whole ? gpuc__cell(column, at + GPUC__SORT_STRIP) : idle;
+    const gpuc__column keys = pass->range.side->keys;
+    const bool whole = keys.step == pass->sorter->order.size && at + 2 * GPUC__SORT_STRIP <= end;
+    return whole ? gpuc__cell(keys, at + GPUC__SORT_STRIP) : work->keys;
 }
 
 static void gpuc__count_part(gpuc__pass *pass, gpuc__desk *desk, uint64_t part)
@@ -118,21 +131,23 @@ static void gpuc__count_part(gpuc__pass *pass, gpuc__desk *desk, uint64_t part)
     const gpuc__split *split = (gpuc__split *)pass;
     gpuc__split_work *work = (gpuc__split_work *)(void *)desk;
     const uint64_t end = gpuc__part_start(pass, part + 1);
-    memset(work->next, 0, split->buckets * sizeof *work->next);
+    memset(work->next, 0, split->scale.buckets * sizeof *work->next);
     for (uint64_t at = gpuc__part_start(pass, part); at < end; at += GPUC__SORT_STRIP) {
         const size_t count = gpuc__classify_strip(split, work, at, end),
                      size = pass->sorter->order.size;
-        const char *ahead = gpuc__strip_after(pass->range.side->keys, size, at, end, work->keys);
+        const char *ahead = gpuc__keys_ahead(pass, work, at, end);
         size_t i = 0;
         for (; i + 8 <= count; i += 8) {
             __builtin_prefetch(ahead + i * size);
-            _Pragma("GCC unroll 8") for (size_t j = 0; j < 8; j++)
+            GPUC__UNROLLED
+            for (size_t j = 0; j < 8; j++)
                 work->next[work->buckets[i + j]]++;
         }
         for (; i < count; i++)
             work->next[work->buckets[i]]++;
     }
-    memcpy(split->counts + part * split->buckets, work->next, split->buckets * sizeof *work->next);
+    memcpy(split->counts + part * split->scale.buckets, work->next,
+           split->scale.buckets * sizeof *work->next);
 }
 
 enum { GPUC__SUMMED_BUCKETS = 64 };
@@ -143,10 +158,10 @@ static void gpuc__sum_buckets(gpuc__pass *pass, gpuc__desk *desk, uint64_t block
     (void)desk;
     const gpuc__split *split = (gpuc__split *)pass;
     const size_t first = block * GPUC__SUMMED_BUCKETS;
-    const size_t count = gpuc__min(GPUC__SUMMED_BUCKETS, split->buckets - first);
+    const size_t count = gpuc__min(GPUC__SUMMED_BUCKETS, split->scale.buckets - first);
     uint64_t totals[GPUC__SUMMED_BUCKETS] = {0};
     for (uint64_t part = 0; part < pass->parts; part++) {
-        uint64_t *row = split->counts + part * split->buckets + first;
+        uint64_t *row = split->counts + part * split->scale.buckets + first;
         for (size_t i = 0; i < count; i++) {
             const uint64_t before = totals[i];
             totals[i] += row[i];
@@ -196,15 +211,26 @@ static void gpuc__send_line(const gpuc__sender *sender, size_t bucket, size_t en
                          count);
 }
 
+static inline void gpuc__assign_slot(gpuc__split_work *work, uint32_t line, size_t i)
+{
+    const uint32_t bucket = work->buckets[i];
+    work->buckets[i] = bucket * line + (work->turns[bucket]++ & (line - 1));
+}
+
 /* Turns the strip's buckets into slots of the lines. Were this one loop with the next, each count
  * would wait to learn where the last element went. */
-static void gpuc__assign_slots(gpuc__split_work *work, uint32_t line, size_t count)
+static void gpuc__assign_slots(gpuc__split_work *work, uint32_t line, size_t count,
+                               const char *ahead, size_t size)
 {
-    GPUC__FOURFOLD
-    for (size_t i = 0; i < count; i++) {
-        const uint32_t bucket = work->buckets[i];
-        work->buckets[i] = bucket * line + (work->turns[bucket]++ & (line - 1));
+    size_t i = 0;
+    for (; i + 8 <= count; i += 8) {
+        __builtin_prefetch(ahead + i * size);
+        GPUC__UNROLLED
+        for (size_t j = 0; j < 8; j++)
+            gpuc__assign_slot(work, line, i + j);
     }
+    for (; i < count; i++)
+        gpuc__assign_slot(work, line, i);
 }
 
 GPUC__FOLDED void gpuc__send_sized(const gpuc__sender *sender, gpuc__column keys, size_t key_size,
@@ -232,7 +258,7 @@ static void gpuc__send_strip(const gpuc__sender *sender, uint64_t first, size_t 
     gpuc__column values = keys;
     if (value_size)
         values = gpuc__values_at(pass->sorter, pass->range.side, first, count, sender->work->words);
-    gpuc__assign_slots(sender->work, (uint32_t)sender->line, count);
+
     if (key_size == 4 && !value_size)
         gpuc__send_sized(sender, keys, 4, values, 0, count);
     else if (key_size == 8 && !value_size)
@@ -249,23 +275,28 @@ static void gpuc__send_part(gpuc__pass *pass, gpuc__desk *desk, uint64_t part)
     const gpuc__sorter *sorter = pass->sorter;
     gpuc__split_work *work = (gpuc__split_work *)(void *)desk;
     const size_t key_size = sorter->order.size, size = key_size + sorter->value_size;
-    const size_t room = gpuc__min(GPUC__LINES_BYTES / split->buckets, 256) / size;
+    const size_t room = gpuc__min(GPUC__LINES_BYTES / split->scale.buckets, 256) / size;
     const size_t line = (size_t)1 << (gpuc__bit_length(room) - 1);
     const gpuc__sender sender = {split,
                                  work,
                                  line,
                                  key_size,
                                  sorter->value_size,
-                                 work->lines + split->buckets * line * key_size,
+                                 work->lines + split->scale.buckets * line * key_size,
                                  pass->range.count * size >= sorter->run->cpu->stream_bytes};
     const uint64_t end = gpuc__part_start(pass, part + 1);
-    for (size_t bucket = 0; bucket < split->buckets; bucket++) {
-        work->next[bucket] = split->starts[bucket] + split->counts[part * split->buckets + bucket];
+    for (size_t bucket = 0; bucket < split->scale.buckets; bucket++) {
+        work->next[bucket] =
+            split->starts[bucket] + split->counts[part * split->scale.buckets + bucket];
         work->turns[bucket] = (uint8_t)work->next[bucket];
     }
-    for (uint64_t at = gpuc__part_start(pass, part); at < end; at += GPUC__SORT_STRIP)
-        gpuc__send_strip(&sender, at, gpuc__classify_strip(split, work, at, end));
-    for (size_t bucket = 0; bucket < split->buckets; bucket++)
+    for (uint64_t at = gpuc__part_start(pass, part); at < end; at += GPUC__SORT_STRIP) {
+        const size_t count = gpuc__classify_strip(split, work, at, end);
+        gpuc__assign_slots(work, (uint32_t)line, count, gpuc__keys_ahead(pass, work, at, end),
+                           key_size);
+        gpuc__send_strip(&sender, at, count);
+    }
+    for (size_t bucket = 0; bucket < split->scale.buckets; bucket++)
         gpuc__send_line(&sender, bucket, work->turns[bucket] & (line - 1));
 }
 
@@ -283,18 +314,19 @@ static void gpuc__split_and_sort(gpuc__split *split)
     gpuc__pass *pass = &split->pass;
     const bool shared = pass->shared;
     gpuc__run_pass(pass, pass->parts, gpuc__count_part);
-    pass->shared = shared && pass->parts * split->buckets > 16 << 10;
-    gpuc__run_pass(pass, gpuc__divide_up(split->buckets, GPUC__SUMMED_BUCKETS), gpuc__sum_buckets);
+    pass->shared = shared && pass->parts * split->scale.buckets > 16 << 10;
+    gpuc__run_pass(pass, gpuc__divide_up(split->scale.buckets, GPUC__SUMMED_BUCKETS),
+                   gpuc__sum_buckets);
     pass->shared = shared;
     uint64_t start = pass->range.first;
-    for (size_t bucket = 0; bucket < split->buckets; bucket++) {
+    for (size_t bucket = 0; bucket < split->scale.buckets; bucket++) {
         const uint64_t count = split->starts[bucket];
         split->starts[bucket] = start;
         start += count;
     }
-    split->starts[split->buckets] = start;
+    split->starts[split->scale.buckets] = start;
     gpuc__run_pass(pass, pass->parts, gpuc__send_part);
-    gpuc__run_pass(pass, split->buckets, gpuc__sort_bucket);
+    gpuc__run_pass(pass, split->scale.buckets, gpuc__sort_bucket);
 }
 
 /* ---- Choosing a way */
@@ -311,24 +343,26 @@ static void gpuc__sort_large(gpuc__sorter *sorter, gpuc__desk *desk, gpuc__range
         return;
     }
     /* Enough for leaves that fit the first-level cache. */
-    const uint64_t wanted = gpuc__max(pass.range.count >> 11, 1 << GPUC__LEAST_SPLIT_BITS);
+    const uint64_t wanted = gpuc__max(pass.range.count >> 12, 1 << GPUC__LEAST_SPLIT_BITS);
     const uint64_t lines = GPUC__LINES_BYTES / 8 / (sorter->order.size + sorter->value_size);
     const uint64_t room =
         gpuc__min(gpuc__min(lines, (table_size - 1) / 2), 1 << GPUC__SHARED_SPLIT_BITS);
     const int bits = gpuc__bit_length(gpuc__min(wanted, room)) - 1;
-    gpuc__split split = {pass, {{0, 0}, 0, false}, 0, table, NULL, NULL};
+    gpuc__split split = {pass, {GPUC__LINEAR, 0, {0, 0}, 0, 0}, table, NULL, NULL};
     if (sampled) {
         const size_t samples = gpuc__sample_range(&pass);
-        const bool repeats = 4 * gpuc__distinct_samples(&pass, samples) <= 3 * samples;
+        const bool repeats =
+            4 * gpuc__distinct_words(desk->words, sorter->order.loops->size, samples) <=
+            3 * samples;
         split.scale = gpuc__sampled_scale(&pass, samples, bits);
         if (repeats && !sorter->value_size && gpuc__sort_by_census(&pass))
             return;
     } else {
-        split.scale = gpuc__linear_scale(bounds, bits);
+        split.scale = gpuc__make_scale(sorter->order.loops, GPUC__LINEAR, bounds, bits);
     }
-    split.buckets = gpuc__bucket_count(&split.scale);
-    split.counts = table + split.buckets + 1;
-    split.pass.parts = gpuc__min(pass.parts, (table_size - 1) / split.buckets - 1);
+
+    split.counts = table + split.scale.buckets + 1;
+    split.pass.parts = gpuc__min(pass.parts, (table_size - 1) / split.scale.buckets - 1);
     split.to = pass.range.side == &sorter->scratch ? &sorter->destination : &sorter->scratch;
     gpuc__split_and_sort(&split);
 }

@@ -5,10 +5,12 @@
 #define GPUC__WORD int32_t
 #define GPUC__WORD_BITS uint32_t
 #define GPUC__WORD_REAL float
+#define GPUC__WORD_FRACTION 23
 #else
 #define GPUC__WORD int64_t
 #define GPUC__WORD_BITS uint64_t
 #define GPUC__WORD_REAL double
+#define GPUC__WORD_FRACTION 52
 #endif
 #define GPUC__WORD_LANES (GPUC__WORD_VECTOR / GPUC__WORD_BYTES)
 #define GPUC__WORD_TOP (8 * GPUC__WORD_BYTES - 1)
@@ -19,6 +21,8 @@
 
 typedef GPUC__WORD GPUC__WORDS __attribute__((vector_size(GPUC__WORD_VECTOR)));
 typedef GPUC__WORD_BITS GPUC__W(bits) __attribute__((vector_size(GPUC__WORD_VECTOR)));
+typedef GPUC__WORD_REAL GPUC__W(reals) __attribute__((vector_size(GPUC__WORD_VECTOR)));
+typedef int32_t GPUC__W(buckets) __attribute__((vector_size(4 * GPUC__WORD_LANES)));
 
 GPUC__WORD_STEP GPUC__WORDS GPUC__W(load)(const char *words, size_t index)
 {
@@ -183,40 +187,64 @@ GPUC__WORD_ENTRY void GPUC__W(sort_windows)(char *out, const char *in, uint16_t 
     }
 }
 
-/* gpuc__logarithm in each lane. A float has the same form, and no step here rounds. */
+/* A float has the same form. No step here rounds, so every thread agrees whatever its modes. */
 GPUC__WORD_STEP GPUC__W(bits) GPUC__W(logarithm)(GPUC__W(bits) distance, int kept)
 {
-    enum { FRACTION = GPUC__WORD_BYTES == 4 ? 23 : 52, EXPONENT = GPUC__WORD_TOP - FRACTION };
-    typedef GPUC__WORD_REAL reals __attribute__((vector_size(GPUC__WORD_VECTOR)));
+    enum { FRACTION = GPUC__WORD_FRACTION, EXPONENT = GPUC__WORD_TOP - FRACTION };
     const GPUC__WORD bias = (1 << (EXPONENT - 1)) - 1;
     const GPUC__WORDS unit = GPUC__W(splat)((int64_t)(bias + FRACTION) << FRACTION);
     const GPUC__WORDS whole = (GPUC__WORDS)distance,
                       fits = (GPUC__WORDS)(distance >> FRACTION) == 0;
     const GPUC__WORDS cut = (whole & fits) | ((GPUC__WORDS)(distance >> (EXPONENT + 1)) & ~fits);
-    const GPUC__W(bits) real = (GPUC__W(bits))((reals)(cut | unit) - (reals)unit);
+    const GPUC__W(bits) real = (GPUC__W(bits))((GPUC__W(reals))(cut | unit) - (GPUC__W(reals))unit);
     const GPUC__WORDS scaled = (GPUC__WORDS)(real >> (FRACTION - kept)) -
                                ((bias + kept - 1) << kept) + (~fits & ((EXPONENT + 1) << kept));
     const GPUC__WORDS small = cut < (1 << kept);
     return (GPUC__W(bits))((whole & small) | (scaled & ~small));
 }
 
-GPUC__WORD_ENTRY void GPUC__W(classify)(uint32_t *buckets, const char *words, size_t count,
-                                        const gpuc__scale *scale)
+/* Lowers the exponent by `shift`, and cuts towards 0. */
+GPUC__WORD_STEP GPUC__W(buckets) GPUC__W(truncate)(GPUC__WORDS rank, int shift)
 {
-    const GPUC__WORDS lowest = GPUC__W(splat)(scale->bounds.lowest),
-                      highest = GPUC__W(splat)(scale->bounds.highest);
-    const int shift = scale->shift;
-    const bool logarithmic = scale->logarithmic;
+    const GPUC__WORDS lowered = (GPUC__WORDS)((GPUC__W(bits))GPUC__W(negate)(rank, rank < 0) -
+                                              ((GPUC__WORD_BITS)shift << GPUC__WORD_FRACTION));
+    const GPUC__WORDS real = (lowered & (lowered > 0)) | (rank & ~GPUC__WORD_MAX);
+    return __builtin_convertvector((GPUC__W(reals))real, GPUC__W(buckets));
+}
+
+GPUC__WORD_STEP void GPUC__W(classify_by)(uint32_t *buckets, const char *words, size_t count,
+                                          uint64_t flip, gpuc__scale scale, gpuc__scale_kind kind)
+{
+    const GPUC__WORDS lowest = GPUC__W(splat)(scale.bounds.lowest),
+                      highest = GPUC__W(splat)(scale.bounds.highest);
     for (size_t at = 0; at < count; at += GPUC__WORD_LANES) {
-        const GPUC__WORDS clamped = GPUC__W(extreme)(
-            GPUC__W(extreme)(GPUC__W(load)(words, at), lowest, true), highest, false);
+        const GPUC__WORDS rank = GPUC__W(load)(words, at) ^ GPUC__W(splat_top)(flip);
+        const GPUC__WORDS clamped =
+            GPUC__W(extreme)(GPUC__W(extreme)(rank, lowest, true), highest, false);
         const GPUC__W(bits) distance = (GPUC__W(bits))clamped - (GPUC__W(bits))lowest;
-        const GPUC__W(bits) wide =
-            logarithmic ? GPUC__W(logarithm)(distance, shift) : distance >> shift;
-        typedef uint32_t narrow __attribute__((vector_size(4 * GPUC__WORD_LANES)));
-        const narrow bucket = __builtin_convertvector(wide, narrow);
+        GPUC__W(buckets) bucket;
+        if (kind == GPUC__BY_VALUE)
+            bucket = GPUC__W(truncate)(clamped, scale.shift) - (int32_t)scale.origin;
+        else
+            bucket = __builtin_convertvector(kind == GPUC__LINEAR
+                                                 ? distance >> scale.shift
+                                                 : GPUC__W(logarithm)(distance, scale.shift),
+                                             GPUC__W(buckets));
         memcpy(buckets + at, &bucket, sizeof bucket);
     }
+}
+
+GPUC__WORD_ENTRY __attribute__((noinline)) void GPUC__W(classify)(uint32_t *buckets,
+                                                                  const char *words, size_t count,
+                                                                  uint64_t flip,
+                                                                  const gpuc__scale *scale)
+{
+    if (scale->kind == GPUC__LINEAR)
+        GPUC__W(classify_by)(buckets, words, count, flip, *scale, GPUC__LINEAR);
+    else if (scale->kind == GPUC__LOGARITHMIC)
+        GPUC__W(classify_by)(buckets, words, count, flip, *scale, GPUC__LOGARITHMIC);
+    else
+        GPUC__W(classify_by)(buckets, words, count, flip, *scale, GPUC__BY_VALUE);
 }
 
 GPUC__WORD_ENTRY size_t GPUC__W(deal)(gpuc__desk *desk, const char *words, size_t count,
@@ -225,7 +253,7 @@ GPUC__WORD_ENTRY size_t GPUC__W(deal)(gpuc__desk *desk, const char *words, size_
     enum { STRIP = 1 << 10 };
     const GPUC__WORD_BITS *in = (const GPUC__WORD_BITS *)(const void *)words;
     const GPUC__WORD_BITS lowest = (GPUC__WORD_BITS)scale->bounds.lowest;
-    const size_t buckets = gpuc__bucket_count(scale), classified = scale->logarithmic ? count : 0;
+    const size_t buckets = scale->buckets, classified = scale->kind == GPUC__LINEAR ? 0 : count;
     const int shift = scale->shift;
     GPUC__WORD_BITS *out = (GPUC__WORD_BITS *)(void *)desk->spare;
     uint16_t *counts = desk->counts, *windows = desk->windows;
@@ -233,7 +261,7 @@ GPUC__WORD_ENTRY size_t GPUC__W(deal)(gpuc__desk *desk, const char *words, size_
     memset(counts, 0, buckets * sizeof *counts);
     for (size_t at = 0; at < classified; at += STRIP) {
         const size_t length = gpuc__min(STRIP, count - at);
-        GPUC__W(classify)(strip, (const char *)(in + at), length, scale);
+        GPUC__W(classify)(strip, (const char *)(in + at), length, 0, scale);
         for (size_t i = 0; i < length; i++)
             counts[strip[i]]++;
     }
@@ -255,7 +283,7 @@ GPUC__WORD_ENTRY size_t GPUC__W(deal)(gpuc__desk *desk, const char *words, size_
     for (size_t at = 0; at < classified; at += STRIP) {
         const size_t length = gpuc__min(STRIP, count - at);
         if (count > STRIP)
-            GPUC__W(classify)(strip, (const char *)(in + at), length, scale);
+            GPUC__W(classify)(strip, (const char *)(in + at), length, 0, scale);
         /* In one loop, counts that repeat would wait to learn where the last word went. */
         for (size_t i = 0; i < length; i++)
             strip[i] = counts[strip[i]]++;
@@ -398,6 +426,7 @@ static const gpuc__word_loops GPUC__W(word_loops) = {.size = GPUC__WORD_BYTES,
 #undef GPUC__WORD_BITS
 #undef GPUC__WORD_BYTES
 #undef GPUC__WORD_ENTRY
+#undef GPUC__WORD_FRACTION
 #undef GPUC__WORD_LANES
 #undef GPUC__WORD_MAX
 #undef GPUC__WORD_REAL

@@ -32,11 +32,19 @@ typedef struct gpuc__bounds {
     int64_t lowest, highest;
 } gpuc__bounds;
 
-/* How ranks map to buckets: they are clamped, and their distance from the lowest is cut short. */
+typedef enum gpuc__scale_kind {
+    GPUC__LINEAR,      /* a rank's distance from the lowest, less its low `shift` bits */
+    GPUC__LOGARITHMIC, /* that distance's length, and the `shift` bits after its leading one */
+    GPUC__BY_VALUE     /* the float that has the rank, over 2^shift and cut to an integer */
+} gpuc__scale_kind;
+
+/* How ranks, once clamped to the bounds, map to buckets. The two bounds never share one. */
 typedef struct gpuc__scale {
+    gpuc__scale_kind kind;
+    int shift;
     gpuc__bounds bounds;
-    int shift;        /* the bits that are dropped; or if logarithmic, kept after the leading one */
-    bool logarithmic; /* for keys that crowd at the low end */
+    uint32_t buckets;
+    uint32_t origin; /* by value, the integer of the lowest bucket */
 } gpuc__scale;
 
 /* Words that are yet to be sorted. */
@@ -53,6 +61,8 @@ typedef struct gpuc__desk {
     uint16_t segments[GPUC__MOST_BATCHED + 16]; /* likewise */
     gpuc__pile piles[GPUC__MOST_PILES];
     size_t pile_count;
+    int settled; /* in words that are otherwise equal, so many low bits ascend already */
+    bool floats; /* the words are their ranks */
 } gpuc__desk;
 
 /* The loops for one size of word. A count is never 0. */
@@ -64,7 +74,9 @@ typedef struct gpuc__word_loops {
     void (*unrank)(char *words, size_t count, gpuc__ranking ranking);
     bool (*ascend)(const char *words, size_t count);
     gpuc__bounds (*bounds)(const char *words, size_t count);
-    void (*classify)(uint32_t *buckets, const char *words, size_t count, const gpuc__scale *scale);
+    /* Inverts the bits `flip`, as a ranking has them, first. Works in whole vectors. */
+    void (*classify)(uint32_t *buckets, const char *words, size_t count, uint64_t flip,
+                     const gpuc__scale *scale);
     /* Deals words into the desk's spare, stably, and returns how many windows that makes. */
     size_t (*deal)(gpuc__desk *desk, const char *words, size_t count, const gpuc__scale *scale);
     /* Sorts each window that is no longer than GPUC__WINDOW. Spoils the others, and the slack. */
@@ -76,13 +88,16 @@ typedef struct gpuc__word_loops {
 
 GPUC__SHARED const gpuc__word_loops *gpuc__word_loops_for(int width, size_t size);
 
-/* Sorts each of the desk's first `segments` segments of its words. The low `settled` bits of words
- * that are otherwise equal ascend already. */
-GPUC__SHARED void gpuc__sort_words(const gpuc__word_loops *loops, gpuc__desk *desk, size_t segments,
-                                   int settled);
+/* A scale of up to 2^bits buckets. It has none if its kind does not suit the bounds. */
+GPUC__SHARED gpuc__scale gpuc__make_scale(const gpuc__word_loops *loops, gpuc__scale_kind kind,
+                                          gpuc__bounds bounds, int bits);
+
+/* Sorts each of the desk's first `segments` segments of its words. */
+GPUC__SHARED void gpuc__sort_words(const gpuc__word_loops *loops, gpuc__desk *desk,
+                                   size_t segments);
 /* The same for the desk's piles. */
-GPUC__SHARED void gpuc__sort_piles(const gpuc__word_loops *loops, gpuc__desk *desk, int settled);
-/* The same for its first `count` words. */
+GPUC__SHARED void gpuc__sort_piles(const gpuc__word_loops *loops, gpuc__desk *desk);
+/* The same for its first `count` words, of which nothing is known. */
 GPUC__SHARED void gpuc__sort_first_words(const gpuc__word_loops *loops, gpuc__desk *desk,
                                          size_t count);
 
@@ -126,34 +141,6 @@ static inline int gpuc__shift_to_fit(uint64_t number, int bits)
 {
     const int length = gpuc__bit_length(number);
     return length > bits ? length - bits : 0;
-}
-
-static inline uint32_t gpuc__logarithm(uint64_t distance, int kept)
-{
-    const int dropped = 63 - __builtin_clzll(distance >> kept | 1);
-    return (uint32_t)(dropped << kept) + (uint32_t)(distance >> dropped);
-}
-
-static inline gpuc__scale gpuc__linear_scale(gpuc__bounds bounds, int bits)
-{
-    const gpuc__scale scale = {bounds, gpuc__shift_to_fit(gpuc__spread(bounds), bits), false};
-    return scale;
-}
-
-static inline size_t gpuc__bucket_count(const gpuc__scale *scale)
-{
-    const uint64_t spread = gpuc__spread(scale->bounds);
-    return 1 +
-           (scale->logarithmic ? gpuc__logarithm(spread, scale->shift) : spread >> scale->shift);
-}
-
-/* Of no use if it keeps no bits. */
-static inline gpuc__scale gpuc__logarithmic_scale(gpuc__bounds bounds, int bits)
-{
-    gpuc__scale scale = {bounds, bits, true};
-    while (scale.shift && gpuc__bucket_count(&scale) > (size_t)1 << bits)
-        scale.shift--;
-    return scale;
 }
 
 static inline gpuc__bounds gpuc__cover(gpuc__bounds bounds, int64_t lowest, int64_t highest)
