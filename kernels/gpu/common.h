@@ -32,11 +32,8 @@
  *     gpu_popcount(uint32_t), gpu_leading_zeros(uint64_t), gpu_multiply_high(uint64_t, uint64_t)
  *     GPU_ATOMIC_ADD, _MAX, _AND,    on a uint32_t in device or block memory; they order nothing,
  *     _OR and _EXCHANGE              and give what was there
- *     GPU_HAS_SWAP                   1 if there is gpu_swap(gpu_vector), with which all threads of
- * a block exchange a vector, 0 with 1, 2 with 3 and so on GPU_HAS_DOUBLE                 1 if the
- * type exists, else 0 gpu_popcount(uint32_t), gpu_leading_zeros(uint64_t),
- * gpu_multiply_high(uint64_t, uint64_t) GPU_ATOMIC_ADD, _MAX, _AND     on a uint32_t in device or
- * block memory; they order nothing, and _OR                        and give what was there
+ *     GPU_HAS_SWAP                   1 if there is gpu_swap(gpu_vector), by which all threads
+ *                                    exchange a vector: 0 with 1, 2 with 3 and so on
  *     gpu_from_f16, gpu_to_f16       between a float and the bits of an f16, rounding to even
  *     gpu_square_root                of a float or a double, correctly rounded
  * Floats must round to nearest, keep denormals, and never be fused.

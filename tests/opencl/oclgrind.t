@@ -24,7 +24,8 @@ report() {
 
 conform() {
     rm -rf "$work"/*
-    GPUCORE_CACHE_DIR="$work/cache" build/tests/conformance --size tiny "$@" >"$work/output" 2>&1
+    GPUCORE_CACHE_DIR="$work/cache" build/tests/conformance --size tiny --rare 0 \
+        --define sort.launch=32,4 "$@" >"$work/output" 2>&1
 }
 
 clean() {
@@ -40,8 +41,9 @@ clean --define reduce.launch=32,4 --define scan.launch=32,4 --define select.laun
 report $? "and with tiles so small that there are many"
 
 OCLGRIND_BUILD_OPTIONS="$OCLGRIND_BUILD_OPTIONS -Dbarrier(fence)="
-for family in reduce scan unique; do
-    conform --only "$family u32" $family
+for sweep in 'reduce u32' 'scan u32' 'unique f32'; do
+    family=${sweep% *}
+    conform --only "$sweep" "$family"
     grep -q 'data race' "$work/log"
     report $? "$family without its barriers has a race"
 done
