@@ -149,7 +149,7 @@ GPUC__STEP uint64_t GPUC__V(running)(char *out, const char *in, size_t bytes, ui
         }
         const GPUC__VECTOR last = totals;
         v = totals = GPUC__V(apply)(last, v, method, size);
-        if (exclusive)
+        if (__builtin_expect(exclusive, false))
             v = GPUC__V(slide)(last, v, size);
         GPUC__V(store)(out + at, GPUC__V(decode)(v, flip, method, size));
     }
