@@ -78,8 +78,13 @@ GPUC__SHARED void gpuc__pairwise_total(const gpuc__combiner *combiner, char *out
         gpuc__combine(combiner, desk->levels[1], desk->levels[0], desk->levels[0], 1, &alone, true);
         in = desk->levels[1];
     }
+    /* Only the first level reads memory, so the others load the next strip meanwhile. */
+    const char *next = in + count * size;
+    size_t fetched = count == combiner->strip ? 0 : GPUC__STRIP_BYTES;
     for (bool roomy = false; count > 1; count = (count + 1) / 2, roomy = true) {
         const size_t pairs = count / 2;
+        for (int line = 0; line < 16 && fetched < GPUC__STRIP_BYTES; line++, fetched += 64)
+            __builtin_prefetch(gpuc__bytes_on(next, fetched), 0, 2);
         gpuc__unzip(combiner, desk->levels[0], desk->levels[1], in, count, roomy);
         gpuc__combine(combiner, desk->levels[2], desk->levels[0], desk->levels[1], pairs, NULL,
                       true);
