@@ -70,6 +70,7 @@ GPU_FUNCTION void gpu_find_bins(gpu_histogram_options options, gpu_view edges, g
     for (uint32_t i = 0; i < GPU_LENGTH; i++)
         bins[i] = found[i] - 1 < options.bins ? (uint32_t)found[i] - 1 : GPU_NO_BIN;
 #else
+    (void)edges;
     GPU_UNROLL
     for (uint32_t i = 0; i < GPU_LENGTH; i++)
         bins[i] = gpu_bin_of(options, run.at[i]);

@@ -139,5 +139,8 @@ GPU_FUNCTION void gpu_pass_write(GPU_LOCAL gpu_pass_storage *storage, const gpu_
         gpu_pass_write_keys(storage, packed, keys_out, pass->length);
 #ifdef GPU_SECOND_TYPE
     gpu_pass_move_values(storage, pass, options, packed, values_out, values);
+#else
+    (void)values_out;
+    (void)values;
 #endif
 }

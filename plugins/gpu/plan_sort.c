@@ -152,8 +152,9 @@ static void add_counted_passes(sorter *sort, const side *sides)
     const uint64_t span_slots = options->offset_type ? 2 : 1;
 
     options->count_size = GPUC_TYPE_SIZE(count_type);
-    const uint64_t least_span = MOVED_FOR_COUNT * span_slots * GPU_DIGITS * options->count_size /
-                                (passes + options->words * options->word_size);
+    const uint64_t moved = gpu_most(passes + options->words * options->word_size, 1);
+    const uint64_t least_span =
+        MOVED_FOR_COUNT * span_slots * GPU_DIGITS * options->count_size / moved;
     const uint64_t span = gpu_most(least_span, gpu_divide_up(count, MOST_SPANS));
     options->span = gpu_divide_up(span, gpu_tile_of(&spread)) * gpu_tile_of(&spread);
     const uint64_t spans = gpu_divide_up(count, options->span);
