@@ -6756,9 +6756,10 @@ typedef struct gpuc__word_loops {
     size_t (*deal)(gpuc__desk *desk, const char *words, size_t count, const gpuc__scale *scale);
     /* Sorts each window that is no longer than GPUC__WINDOW. Spoils the others, and the slack. */
     void (*sort_windows)(char *out, const char *in, uint16_t *windows, size_t count);
-    /* The first `count` places in `words` of the merge of those from 0 and those from `second`.
-     * Each sequence ends with the highest word, which the second has nowhere else. */
-    void (*merge)(uint64_t *places, const char *words, size_t second, size_t count);
+    /* Merges the words from 0 and those from `second`, `count` in all, into words or into their
+     * 64-bit places. After each sequence comes the highest word, which the second has nowhere else.
+     */
+    void (*merge)(char *out, const char *words, size_t second, size_t count, bool placing);
 } gpuc__word_loops;
 
 GPUC__SHARED const gpuc__word_loops *gpuc__word_loops_for(int width, size_t size);
@@ -7438,22 +7439,28 @@ typedef struct gpuc__share {
     size_t count;
 } gpuc__share;
 
-/* In the places, the second's elements start one past the end of the first's. */
-static void gpuc__merge_places(const gpuc__merger *merger, uint64_t *places, char *words,
-                               gpuc__share a, gpuc__share b)
+/* Leaves in the spare the merged ranks, if they are all that it takes. Otherwise it leaves places,
+ * in which the second's elements start one past the end of the first's, and returns true. */
+static bool gpuc__merge_ranks(const gpuc__merger *merger, gpuc__desk *desk, gpuc__share a,
+                              gpuc__share b)
 {
-    const size_t size = merger->order.loops->size, second = a.count + 1;
+    const gpuc__order *order = &merger->order;
+    const size_t size = order->loops->size, second = a.count + 1;
     const int64_t highest = gpuc__highest_word(size);
+    char *words = desk->words;
+    bool placing = merger->run.task->uses & GPUC_USES_SECOND_DESTINATION;
     if (a.count)
-        gpuc__rank_keys(&merger->order, words, merger->first, a.first, a.count);
+        placing |= !gpuc__rank_keys(order, words, merger->first, a.first, a.count);
     if (b.count)
-        gpuc__rank_keys(&merger->order, words + second * size, merger->second, b.first, b.count);
+        placing |= !gpuc__rank_keys(order, words + second * size, merger->second, b.first, b.count);
     size_t end = second + b.count;
     for (; end > second && gpuc__word_at(words, size, end - 1) == highest; end--)
-        places[end - 2] = end - 1;
+        gpuc__set_word(desk->spare, placing ? 8 : size, end - 2,
+                       placing ? (int64_t)end - 1 : highest);
     gpuc__set_word(words, size, a.count, highest);
     gpuc__set_word(words, size, end, highest);
-    merger->order.loops->merge(places, words, second, end - 1);
+    order->loops->merge(desk->spare, words, second, end - 1, placing);
+    return placing;
 }
 
 static void gpuc__merge_column(const gpuc_operand *destination, const gpuc_operand *first,
@@ -7486,13 +7493,17 @@ static void gpuc__merge_tile(const gpuc__run *run, gpuc__workspace *workspace, u
         const size_t length = gpuc__min(strip, first + count - at);
         const uint64_t next = gpuc__merge_path(merger, at + length, taken, taken + length);
         const gpuc__share a = {taken, next - taken}, b = {at - taken, length - a.count};
-        gpuc__merge_places(merger, places, desk->words, a, b);
+        taken = next;
+        if (!gpuc__merge_ranks(merger, desk, a, b)) {
+            gpuc__unrank_keys(&merger->order, desk->spare, length);
+            gpuc__emit(run, run->destination, at, desk->spare, length, NULL);
+            continue;
+        }
         gpuc__merge_column(run->destination, run->source, &operands[GPUC_TABLE], places,
                            desk->words, a, b);
         if (run->task->uses & GPUC_USES_SECOND_DESTINATION)
             gpuc__merge_column(&operands[GPUC_SECOND_DESTINATION], &operands[GPUC_SECOND],
                                &operands[GPUC_THIRD], places, desk->words, a, b);
-        taken = next;
     }
 }
 
@@ -7505,6 +7516,8 @@ static void gpuc__cpu_merge(gpuc__run *run)
                            run->count,
                            run->table_count};
     merger.run.count += run->table_count;
+    merger.run.streaming = run->destination->stride == 1 &&
+                           merger.run.count * merger.order.size >= run->cpu->stream_bytes;
     merger.run.tile =
         GPUC__TILE_BYTES /
         gpuc__max(merger.order.size, GPUC_TYPE_SIZE(run->task->operands[GPUC_SECOND].type));
@@ -8189,7 +8202,11 @@ static const uint8_t gpuc__network[63] = {
     0x9d, 0xbf, 0xbd, 0x9a, 0xbc, 0xde, 0x08, 0x4c, 0x48, 0x2a, 0x6e, 0x6a, 0x24, 0x68, 0xac, 0x19,
     0x5d, 0x59, 0x3b, 0x7f, 0x7b, 0x35, 0x79, 0xbd, 0x12, 0x34, 0x56, 0x78, 0x9a, 0xbc, 0xde};
 
+#ifdef __x86_64__ /* only old processors run the portable loops, so they are built for size */
+#define GPUC__WORD_TARGET __attribute__((cold))
+#else
 #define GPUC__WORD_TARGET
+#endif
 #define GPUC__WORD_VECTOR 16
 #define GPUC__W(name) gpuc__##name##_short_portable
 #define GPUC__WORD_BYTES 4
@@ -8394,7 +8411,7 @@ GPUC__WORD_STEP GPUC__W(bits) GPUC__W(logarithm)(GPUC__W(bits) distance, int kep
     const GPUC__W(bits) real = (GPUC__W(bits))((GPUC__W(reals))(cut | unit) - (GPUC__W(reals))unit);
     const GPUC__WORDS scaled = (GPUC__WORDS)(real >> (FRACTION - kept)) -
                                ((bias + kept - 1) << kept) + (~fits & ((EXPONENT + 1) << kept));
-    const GPUC__WORDS small = cut < (1 << kept);
+    const GPUC__WORDS small = cut < GPUC__W(splat)(1 << kept);
     return (GPUC__W(bits))((whole & small) | (scaled & ~small));
 }
 
@@ -8567,9 +8584,22 @@ GPUC__WORD_ENTRY gpuc__bounds GPUC__W(bounds)(const char *words, size_t count)
     return bounds;
 }
 
+/* Gives result `done`, and returns how many words the first sequence has then given. */
+GPUC__WORD_STEP size_t GPUC__W(merge_step)(char *out, const GPUC__WORD *in, size_t second,
+                                           size_t taken, size_t done, bool placing)
+{
+    const size_t other = second + done - taken;
+    const GPUC__WORD a = in[taken], b = in[other];
+    if (placing)
+        ((uint64_t *)(void *)out)[done] = gpuc__pick(a <= b, taken, other);
+    else
+        ((GPUC__WORD *)(void *)out)[done] = a < b ? a : b;
+    return taken + (a <= b);
+}
+
 /* Each step waits for the last one's comparison, so four stretches are merged at once. */
-GPUC__WORD_ENTRY void GPUC__W(merge)(uint64_t *places, const char *words, size_t second,
-                                     size_t count)
+GPUC__WORD_ENTRY void GPUC__W(merge)(char *out, const char *words, size_t second, size_t count,
+                                     bool placing)
 {
     enum { CHAINS = 4 };
     const GPUC__WORD *in = (const GPUC__WORD *)(const void *)words;
@@ -8586,23 +8616,15 @@ GPUC__WORD_ENTRY void GPUC__W(merge)(uint64_t *places, const char *words, size_t
         }
         taken[chain] = low;
     }
-#define GPUC__MERGE_STEP(taken, done)                   \
-    do {                                                \
-        const size_t other = second + (done) - (taken); \
-        const bool stays = in[other] >= in[taken];      \
-        places[done] = gpuc__pick(stays, taken, other); \
-        (taken) += stays;                               \
-    } while (0)
     size_t a = taken[0], b = taken[1], c = taken[2], d = taken[3];
     for (size_t step = 0; step < steps; step++) {
-        GPUC__MERGE_STEP(a, step);
-        GPUC__MERGE_STEP(b, step + steps);
-        GPUC__MERGE_STEP(c, step + 2 * steps);
-        GPUC__MERGE_STEP(d, step + 3 * steps);
+        a = GPUC__W(merge_step)(out, in, second, a, step, placing);
+        b = GPUC__W(merge_step)(out, in, second, b, step + steps, placing);
+        c = GPUC__W(merge_step)(out, in, second, c, step + 2 * steps, placing);
+        d = GPUC__W(merge_step)(out, in, second, d, step + 3 * steps, placing);
     }
     for (size_t done = CHAINS * steps; done < count; done++)
-        GPUC__MERGE_STEP(d, done);
-#undef GPUC__MERGE_STEP
+        d = GPUC__W(merge_step)(out, in, second, d, done, placing);
 }
 
 static const gpuc__word_loops GPUC__W(word_loops) = {.size = GPUC__WORD_BYTES,
@@ -8834,7 +8856,7 @@ GPUC__WORD_STEP GPUC__W(bits) GPUC__W(logarithm)(GPUC__W(bits) distance, int kep
     const GPUC__W(bits) real = (GPUC__W(bits))((GPUC__W(reals))(cut | unit) - (GPUC__W(reals))unit);
     const GPUC__WORDS scaled = (GPUC__WORDS)(real >> (FRACTION - kept)) -
                                ((bias + kept - 1) << kept) + (~fits & ((EXPONENT + 1) << kept));
-    const GPUC__WORDS small = cut < (1 << kept);
+    const GPUC__WORDS small = cut < GPUC__W(splat)(1 << kept);
     return (GPUC__W(bits))((whole & small) | (scaled & ~small));
 }
 
@@ -9007,9 +9029,22 @@ GPUC__WORD_ENTRY gpuc__bounds GPUC__W(bounds)(const char *words, size_t count)
     return bounds;
 }
 
+/* Gives result `done`, and returns how many words the first sequence has then given. */
+GPUC__WORD_STEP size_t GPUC__W(merge_step)(char *out, const GPUC__WORD *in, size_t second,
+                                           size_t taken, size_t done, bool placing)
+{
+    const size_t other = second + done - taken;
+    const GPUC__WORD a = in[taken], b = in[other];
+    if (placing)
+        ((uint64_t *)(void *)out)[done] = gpuc__pick(a <= b, taken, other);
+    else
+        ((GPUC__WORD *)(void *)out)[done] = a < b ? a : b;
+    return taken + (a <= b);
+}
+
 /* Each step waits for the last one's comparison, so four stretches are merged at once. */
-GPUC__WORD_ENTRY void GPUC__W(merge)(uint64_t *places, const char *words, size_t second,
-                                     size_t count)
+GPUC__WORD_ENTRY void GPUC__W(merge)(char *out, const char *words, size_t second, size_t count,
+                                     bool placing)
 {
     enum { CHAINS = 4 };
     const GPUC__WORD *in = (const GPUC__WORD *)(const void *)words;
@@ -9026,23 +9061,15 @@ GPUC__WORD_ENTRY void GPUC__W(merge)(uint64_t *places, const char *words, size_t
         }
         taken[chain] = low;
     }
-#define GPUC__MERGE_STEP(taken, done)                   \
-    do {                                                \
-        const size_t other = second + (done) - (taken); \
-        const bool stays = in[other] >= in[taken];      \
-        places[done] = gpuc__pick(stays, taken, other); \
-        (taken) += stays;                               \
-    } while (0)
     size_t a = taken[0], b = taken[1], c = taken[2], d = taken[3];
     for (size_t step = 0; step < steps; step++) {
-        GPUC__MERGE_STEP(a, step);
-        GPUC__MERGE_STEP(b, step + steps);
-        GPUC__MERGE_STEP(c, step + 2 * steps);
-        GPUC__MERGE_STEP(d, step + 3 * steps);
+        a = GPUC__W(merge_step)(out, in, second, a, step, placing);
+        b = GPUC__W(merge_step)(out, in, second, b, step + steps, placing);
+        c = GPUC__W(merge_step)(out, in, second, c, step + 2 * steps, placing);
+        d = GPUC__W(merge_step)(out, in, second, d, step + 3 * steps, placing);
     }
     for (size_t done = CHAINS * steps; done < count; done++)
-        GPUC__MERGE_STEP(d, done);
-#undef GPUC__MERGE_STEP
+        d = GPUC__W(merge_step)(out, in, second, d, done, placing);
 }
 
 static const gpuc__word_loops GPUC__W(word_loops) = {.size = GPUC__WORD_BYTES,
@@ -9280,7 +9307,7 @@ GPUC__WORD_STEP GPUC__W(bits) GPUC__W(logarithm)(GPUC__W(bits) distance, int kep
     const GPUC__W(bits) real = (GPUC__W(bits))((GPUC__W(reals))(cut | unit) - (GPUC__W(reals))unit);
     const GPUC__WORDS scaled = (GPUC__WORDS)(real >> (FRACTION - kept)) -
                                ((bias + kept - 1) << kept) + (~fits & ((EXPONENT + 1) << kept));
-    const GPUC__WORDS small = cut < (1 << kept);
+    const GPUC__WORDS small = cut < GPUC__W(splat)(1 << kept);
     return (GPUC__W(bits))((whole & small) | (scaled & ~small));
 }
 
@@ -9453,9 +9480,22 @@ GPUC__WORD_ENTRY gpuc__bounds GPUC__W(bounds)(const char *words, size_t count)
     return bounds;
 }
 
+/* Gives result `done`, and returns how many words the first sequence has then given. */
+GPUC__WORD_STEP size_t GPUC__W(merge_step)(char *out, const GPUC__WORD *in, size_t second,
+                                           size_t taken, size_t done, bool placing)
+{
+    const size_t other = second + done - taken;
+    const GPUC__WORD a = in[taken], b = in[other];
+    if (placing)
+        ((uint64_t *)(void *)out)[done] = gpuc__pick(a <= b, taken, other);
+    else
+        ((GPUC__WORD *)(void *)out)[done] = a < b ? a : b;
+    return taken + (a <= b);
+}
+
 /* Each step waits for the last one's comparison, so four stretches are merged at once. */
-GPUC__WORD_ENTRY void GPUC__W(merge)(uint64_t *places, const char *words, size_t second,
-                                     size_t count)
+GPUC__WORD_ENTRY void GPUC__W(merge)(char *out, const char *words, size_t second, size_t count,
+                                     bool placing)
 {
     enum { CHAINS = 4 };
     const GPUC__WORD *in = (const GPUC__WORD *)(const void *)words;
@@ -9472,23 +9512,15 @@ GPUC__WORD_ENTRY void GPUC__W(merge)(uint64_t *places, const char *words, size_t
         }
         taken[chain] = low;
     }
-#define GPUC__MERGE_STEP(taken, done)                   \
-    do {                                                \
-        const size_t other = second + (done) - (taken); \
-        const bool stays = in[other] >= in[taken];      \
-        places[done] = gpuc__pick(stays, taken, other); \
-        (taken) += stays;                               \
-    } while (0)
     size_t a = taken[0], b = taken[1], c = taken[2], d = taken[3];
     for (size_t step = 0; step < steps; step++) {
-        GPUC__MERGE_STEP(a, step);
-        GPUC__MERGE_STEP(b, step + steps);
-        GPUC__MERGE_STEP(c, step + 2 * steps);
-        GPUC__MERGE_STEP(d, step + 3 * steps);
+        a = GPUC__W(merge_step)(out, in, second, a, step, placing);
+        b = GPUC__W(merge_step)(out, in, second, b, step + steps, placing);
+        c = GPUC__W(merge_step)(out, in, second, c, step + 2 * steps, placing);
+        d = GPUC__W(merge_step)(out, in, second, d, step + 3 * steps, placing);
     }
     for (size_t done = CHAINS * steps; done < count; done++)
-        GPUC__MERGE_STEP(d, done);
-#undef GPUC__MERGE_STEP
+        d = GPUC__W(merge_step)(out, in, second, d, done, placing);
 }
 
 static const gpuc__word_loops GPUC__W(word_loops) = {.size = GPUC__WORD_BYTES,
@@ -9720,7 +9752,7 @@ GPUC__WORD_STEP GPUC__W(bits) GPUC__W(logarithm)(GPUC__W(bits) distance, int kep
     const GPUC__W(bits) real = (GPUC__W(bits))((GPUC__W(reals))(cut | unit) - (GPUC__W(reals))unit);
     const GPUC__WORDS scaled = (GPUC__WORDS)(real >> (FRACTION - kept)) -
                                ((bias + kept - 1) << kept) + (~fits & ((EXPONENT + 1) << kept));
-    const GPUC__WORDS small = cut < (1 << kept);
+    const GPUC__WORDS small = cut < GPUC__W(splat)(1 << kept);
     return (GPUC__W(bits))((whole & small) | (scaled & ~small));
 }
 
@@ -9893,9 +9925,22 @@ GPUC__WORD_ENTRY gpuc__bounds GPUC__W(bounds)(const char *words, size_t count)
     return bounds;
 }
 
+/* Gives result `done`, and returns how many words the first sequence has then given. */
+GPUC__WORD_STEP size_t GPUC__W(merge_step)(char *out, const GPUC__WORD *in, size_t second,
+                                           size_t taken, size_t done, bool placing)
+{
+    const size_t other = second + done - taken;
+    const GPUC__WORD a = in[taken], b = in[other];
+    if (placing)
+        ((uint64_t *)(void *)out)[done] = gpuc__pick(a <= b, taken, other);
+    else
+        ((GPUC__WORD *)(void *)out)[done] = a < b ? a : b;
+    return taken + (a <= b);
+}
+
 /* Each step waits for the last one's comparison, so four stretches are merged at once. */
-GPUC__WORD_ENTRY void GPUC__W(merge)(uint64_t *places, const char *words, size_t second,
-                                     size_t count)
+GPUC__WORD_ENTRY void GPUC__W(merge)(char *out, const char *words, size_t second, size_t count,
+                                     bool placing)
 {
     enum { CHAINS = 4 };
     const GPUC__WORD *in = (const GPUC__WORD *)(const void *)words;
@@ -9912,23 +9957,15 @@ GPUC__WORD_ENTRY void GPUC__W(merge)(uint64_t *places, const char *words, size_t
         }
         taken[chain] = low;
     }
-#define GPUC__MERGE_STEP(taken, done)                   \
-    do {                                                \
-        const size_t other = second + (done) - (taken); \
-        const bool stays = in[other] >= in[taken];      \
-        places[done] = gpuc__pick(stays, taken, other); \
-        (taken) += stays;                               \
-    } while (0)
     size_t a = taken[0], b = taken[1], c = taken[2], d = taken[3];
     for (size_t step = 0; step < steps; step++) {
-        GPUC__MERGE_STEP(a, step);
-        GPUC__MERGE_STEP(b, step + steps);
-        GPUC__MERGE_STEP(c, step + 2 * steps);
-        GPUC__MERGE_STEP(d, step + 3 * steps);
+        a = GPUC__W(merge_step)(out, in, second, a, step, placing);
+        b = GPUC__W(merge_step)(out, in, second, b, step + steps, placing);
+        c = GPUC__W(merge_step)(out, in, second, c, step + 2 * steps, placing);
+        d = GPUC__W(merge_step)(out, in, second, d, step + 3 * steps, placing);
     }
     for (size_t done = CHAINS * steps; done < count; done++)
-        GPUC__MERGE_STEP(d, done);
-#undef GPUC__MERGE_STEP
+        d = GPUC__W(merge_step)(out, in, second, d, done, placing);
 }
 
 static const gpuc__word_loops GPUC__W(word_loops) = {.size = GPUC__WORD_BYTES,

@@ -44,22 +44,28 @@ typedef struct gpuc__share {
     size_t count;
 } gpuc__share;
 
-/* In the places, the second's elements start one past the end of the first's. */
-static void gpuc__merge_places(const gpuc__merger *merger, uint64_t *places, char *words,
-                               gpuc__share a, gpuc__share b)
+/* Leaves in the spare the merged ranks, if they are all that it takes. Otherwise it leaves places,
+ * in which the second's elements start one past the end of the first's, and returns true. */
+static bool gpuc__merge_ranks(const gpuc__merger *merger, gpuc__desk *desk, gpuc__share a,
+                              gpuc__share b)
 {
-    const size_t size = merger->order.loops->size, second = a.count + 1;
+    const gpuc__order *order = &merger->order;
+    const size_t size = order->loops->size, second = a.count + 1;
     const int64_t highest = gpuc__highest_word(size);
+    char *words = desk->words;
+    bool placing = merger->run.task->uses & GPUC_USES_SECOND_DESTINATION;
     if (a.count)
-        gpuc__rank_keys(&merger->order, words, merger->first, a.first, a.count);
+        placing |= !gpuc__rank_keys(order, words, merger->first, a.first, a.count);
     if (b.count)
-        gpuc__rank_keys(&merger->order, words + second * size, merger->second, b.first, b.count);
+        placing |= !gpuc__rank_keys(order, words + second * size, merger->second, b.first, b.count);
     size_t end = second + b.count;
     for (; end > second && gpuc__word_at(words, size, end - 1) == highest; end--)
-        places[end - 2] = end - 1;
+        gpuc__set_word(desk->spare, placing ? 8 : size, end - 2,
+                       placing ? (int64_t)end - 1 : highest);
     gpuc__set_word(words, size, a.count, highest);
     gpuc__set_word(words, size, end, highest);
-    merger->order.loops->merge(places, words, second, end - 1);
+    order->loops->merge(desk->spare, words, second, end - 1, placing);
+    return placing;
 }
 
 static void gpuc__merge_column(const gpuc_operand *destination, const gpuc_operand *first,
@@ -92,13 +98,17 @@ static void gpuc__merge_tile(const gpuc__run *run, gpuc__workspace *workspace, u
         const size_t length = gpuc__min(strip, first + count - at);
         const uint64_t next = gpuc__merge_path(merger, at + length, taken, taken + length);
         const gpuc__share a = {taken, next - taken}, b = {at - taken, length - a.count};
-        gpuc__merge_places(merger, places, desk->words, a, b);
+        taken = next;
+        if (!gpuc__merge_ranks(merger, desk, a, b)) {
+            gpuc__unrank_keys(&merger->order, desk->spare, length);
+            gpuc__emit(run, run->destination, at, desk->spare, length, NULL);
+            continue;
+        }
         gpuc__merge_column(run->destination, run->source, &operands[GPUC_TABLE], places,
                            desk->words, a, b);
         if (run->task->uses & GPUC_USES_SECOND_DESTINATION)
             gpuc__merge_column(&operands[GPUC_SECOND_DESTINATION], &operands[GPUC_SECOND],
                                &operands[GPUC_THIRD], places, desk->words, a, b);
-        taken = next;
     }
 }
 
@@ -111,6 +121,8 @@ static void gpuc__cpu_merge(gpuc__run *run)
                            run->count,
                            run->table_count};
     merger.run.count += run->table_count;
+    merger.run.streaming = run->destination->stride == 1 &&
+                           merger.run.count * merger.order.size >= run->cpu->stream_bytes;
     merger.run.tile =
         GPUC__TILE_BYTES /
         gpuc__max(merger.order.size, GPUC_TYPE_SIZE(run->task->operands[GPUC_SECOND].type));

@@ -199,7 +199,7 @@ GPUC__WORD_STEP GPUC__W(bits) GPUC__W(logarithm)(GPUC__W(bits) distance, int kep
     const GPUC__W(bits) real = (GPUC__W(bits))((GPUC__W(reals))(cut | unit) - (GPUC__W(reals))unit);
     const GPUC__WORDS scaled = (GPUC__WORDS)(real >> (FRACTION - kept)) -
                                ((bias + kept - 1) << kept) + (~fits & ((EXPONENT + 1) << kept));
-    const GPUC__WORDS small = cut < (1 << kept);
+    const GPUC__WORDS small = cut < GPUC__W(splat)(1 << kept);
     return (GPUC__W(bits))((whole & small) | (scaled & ~small));
 }
 
@@ -372,9 +372,22 @@ GPUC__WORD_ENTRY gpuc__bounds GPUC__W(bounds)(const char *words, size_t count)
     return bounds;
 }
 
+/* Gives result `done`, and returns how many words the first sequence has then given. */
+GPUC__WORD_STEP size_t GPUC__W(merge_step)(char *out, const GPUC__WORD *in, size_t second,
+                                           size_t taken, size_t done, bool placing)
+{
+    const size_t other = second + done - taken;
+    const GPUC__WORD a = in[taken], b = in[other];
+    if (placing)
+        ((uint64_t *)(void *)out)[done] = gpuc__pick(a <= b, taken, other);
+    else
+        ((GPUC__WORD *)(void *)out)[done] = a < b ? a : b;
+    return taken + (a <= b);
+}
+
 /* Each step waits for the last one's comparison, so four stretches are merged at once. */
-GPUC__WORD_ENTRY void GPUC__W(merge)(uint64_t *places, const char *words, size_t second,
-                                     size_t count)
+GPUC__WORD_ENTRY void GPUC__W(merge)(char *out, const char *words, size_t second, size_t count,
+                                     bool placing)
 {
     enum { CHAINS = 4 };
     const GPUC__WORD *in = (const GPUC__WORD *)(const void *)words;
@@ -391,23 +404,15 @@ GPUC__WORD_ENTRY void GPUC__W(merge)(uint64_t *places, const char *words, size_t
         }
         taken[chain] = low;
     }
-#define GPUC__MERGE_STEP(taken, done)                   \
-    do {                                                \
-        const size_t other = second + (done) - (taken); \
-        const bool stays = in[other] >= in[taken];      \
-        places[done] = gpuc__pick(stays, taken, other); \
-        (taken) += stays;                               \
-    } while (0)
     size_t a = taken[0], b = taken[1], c = taken[2], d = taken[3];
     for (size_t step = 0; step < steps; step++) {
-        GPUC__MERGE_STEP(a, step);
-        GPUC__MERGE_STEP(b, step + steps);
-        GPUC__MERGE_STEP(c, step + 2 * steps);
-        GPUC__MERGE_STEP(d, step + 3 * steps);
+        a = GPUC__W(merge_step)(out, in, second, a, step, placing);
+        b = GPUC__W(merge_step)(out, in, second, b, step + steps, placing);
+        c = GPUC__W(merge_step)(out, in, second, c, step + 2 * steps, placing);
+        d = GPUC__W(merge_step)(out, in, second, d, step + 3 * steps, placing);
     }
     for (size_t done = CHAINS * steps; done < count; done++)
-        GPUC__MERGE_STEP(d, done);
-#undef GPUC__MERGE_STEP
+        d = GPUC__W(merge_step)(out, in, second, d, done, placing);
 }
 
 static const gpuc__word_loops GPUC__W(word_loops) = {.size = GPUC__WORD_BYTES,

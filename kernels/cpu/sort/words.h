@@ -81,9 +81,10 @@ typedef struct gpuc__word_loops {
     size_t (*deal)(gpuc__desk *desk, const char *words, size_t count, const gpuc__scale *scale);
     /* Sorts each window that is no longer than GPUC__WINDOW. Spoils the others, and the slack. */
     void (*sort_windows)(char *out, const char *in, uint16_t *windows, size_t count);
-    /* The first `count` places in `words` of the merge of those from 0 and those from `second`.
-     * Each sequence ends with the highest word, which the second has nowhere else. */
-    void (*merge)(uint64_t *places, const char *words, size_t second, size_t count);
+    /* Merges the words from 0 and those from `second`, `count` in all, into words or into their
+     * 64-bit places. After each sequence comes the highest word, which the second has nowhere else.
+     */
+    void (*merge)(char *out, const char *words, size_t second, size_t count, bool placing);
 } gpuc__word_loops;
 
 GPUC__SHARED const gpuc__word_loops *gpuc__word_loops_for(int width, size_t size);
