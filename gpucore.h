@@ -823,6 +823,8 @@ GPUC_API gpuc_command gpuc_cmd_lower_bound(gpuc_view indices, gpuc_view sorted, 
 GPUC_API gpuc_command gpuc_cmd_upper_bound(gpuc_view indices, gpuc_view sorted, gpuc_view queries,
                                            const gpuc_bound_options *options);
 
+/* ---- Sparse matrices ---- */
+
 /* ---- Task graphs ----
  *
  * A graph is commands and the order between them. An exec is a graph that has been planned once and
@@ -918,6 +920,157 @@ GPUC_API gpuc_status gpuc_exec_set(gpuc_exec *exec, gpuc_node node, gpuc_command
 
 /* Queues the whole graph. Launches of one exec run one after another, on whatever streams. */
 GPUC_API gpuc_status gpuc_exec_launch(gpuc_exec *exec, gpuc_stream *stream);
+
+/* ---- Sparse graphs ----
+ *
+ * A sparse graph is also a matrix: the entry in row i and column j is an edge from i to j. Its
+ * topology never changes. Vertex ids count from 0. Ids and offsets are GPUC_U32 or GPUC_I32, so
+ * there are fewer than 2^31 vertices and edges; wider offsets are refused as unsupported.
+ *
+ * These calls come after the stream's earlier work, and block until they are done. */
+
+typedef struct gpuc_sparse gpuc_sparse;
+
+typedef enum gpuc_layout {
+    GPUC_COO = 0,                /* sources and destinations, in any order */
+    GPUC_COO_BY_SOURCE = 1,      /* the same, with the sources ascending */
+    GPUC_COO_BY_DESTINATION = 2, /* the same, with the destinations ascending */
+    GPUC_CSR = 3,                /* destinations, and the offset of each source's first edge */
+    GPUC_CSC = 4                 /* sources, and the offset of each destination's first edge */
+} gpuc_layout;
+
+/* The view that a layout lacks is absent. */
+typedef struct gpuc_topology {
+    gpuc_layout layout;
+    uint32_t reserved_flags;
+    uint64_t rows, columns; /* a graph has as many of each as it has vertices */
+    gpuc_view sources, destinations;
+    gpuc_view offsets; /* from 0 to the number of edges; one more than the rows, or CSC's columns */
+    uint64_t reserved[5];
+} gpuc_topology;
+
+typedef struct gpuc_sparse_options {
+    /* Views of any type with an element for each edge of the topology, which become the graph's
+     * edge data sets. */
+    const gpuc_view *edge_data;
+    uint64_t edge_sets;
+    uint8_t borrow;     /* hold the caller's views, which must not change, and copy nothing */
+    uint8_t symmetrize; /* mirror each edge that is not a self-loop */
+    uint8_t symmetric;  /* a promise that each edge has its mirror, which spares the transpose */
+    uint8_t drop_loops; /* edges from a vertex to itself */
+    uint8_t drop_duplicates; /* keep the first of the edges between the same two ends */
+    uint8_t reserved_flags[3];
+    uint64_t reserved[13];
+} gpuc_sparse_options;
+
+/* Checks a topology, whose views may be any device's, and makes a graph on the stream's device. */
+GPUC_API gpuc_status gpuc_sparse_create(gpuc_stream *stream, const gpuc_topology *topology,
+                                        const gpuc_sparse_options *options, gpuc_sparse **graph);
+GPUC_API void gpuc_sparse_retain(gpuc_sparse *graph);
+GPUC_API void gpuc_sparse_release(gpuc_sparse *graph);
+
+typedef struct gpuc_sparse_info {
+    uint64_t rows, columns, edges;
+    uint64_t vertex_sets, edge_sets;
+    gpuc_layout stored; /* GPUC_CSR or GPUC_CSC: the order of the edges in all edge data */
+    uint32_t symmetric;
+    uint64_t reserved[10];
+} gpuc_sparse_info;
+
+GPUC_API gpuc_sparse_info gpuc_sparse_describe(const gpuc_sparse *graph);
+
+/* A data set, which the graph holds; absent if there is none of that number. */
+GPUC_API gpuc_view gpuc_sparse_vertex_data(const gpuc_sparse *graph, uint64_t set);
+GPUC_API gpuc_view gpuc_sparse_edge_data(const gpuc_sparse *graph, uint64_t set);
+
+/* ---- Algorithms on sparse graphs ----
+ *
+ * Each takes a square graph in any layout, comes after the stream's earlier work, and blocks until
+ * it is done. Results have an element for each vertex. Weights and masks have one for each edge, in
+ * the graph's stored order, as its edge data sets do. Weights have the type of the results, f32 or
+ * f64, and are all 1 when absent. `report` may be NULL. */
+
+typedef struct gpuc_sparse_report {
+    uint64_t rounds; /* the one result that may differ between devices, except in PageRank */
+    double residual; /* PageRank's */
+    uint64_t reserved[6];
+} gpuc_sparse_report;
+
+/* Called between rounds of long work, in the calling thread. It may not call gpucore. */
+typedef struct gpuc_progress {
+    void (*call)(void *user, const gpuc_sparse_report *so_far);
+    void *user;
+} gpuc_progress;
+
+typedef struct gpuc_bfs_options {
+    gpuc_view
+        parents;    /* the smallest id one edge nearer the source; -1 for it and the unreachable */
+    gpuc_view mask; /* integers; 0 bars the edge */
+    gpuc_progress progress;
+    uint64_t reserved[14];
+} gpuc_bfs_options;
+
+/* The fewest edges from `source`, as GPUC_I32 or GPUC_U32; the type's maximum if there is no path.
+ */
+GPUC_API gpuc_status gpuc_sparse_bfs(gpuc_stream *stream, gpuc_view depths, gpuc_sparse *graph,
+                                     uint64_t source, const gpuc_bfs_options *options,
+                                     gpuc_sparse_report *report);
+
+typedef struct gpuc_path_options {
+    gpuc_view weights;
+    gpuc_progress progress;
+    uint64_t reserved[14];
+} gpuc_path_options;
+
+/* The least sum of weights from `source`; infinity if there is no path. A negative cycle that can
+ * be reached is an error. */
+GPUC_API gpuc_status gpuc_sparse_sssp(gpuc_stream *stream, gpuc_view distances, gpuc_sparse *graph,
+                                      uint64_t source, const gpuc_path_options *options,
+                                      gpuc_sparse_report *report);
+
+/* The most that the lightest edge of a path from `source` can weigh: infinity for the source, and
+ * minus infinity if there is no path. */
+GPUC_API gpuc_status gpuc_sparse_widest(gpuc_stream *stream, gpuc_view widths, gpuc_sparse *graph,
+                                        uint64_t source, const gpuc_path_options *options,
+                                        gpuc_sparse_report *report);
+
+typedef struct gpuc_pagerank_options {
+    gpuc_view weights;
+    gpuc_view personalization; /* where jumps and dangling rank go; evenly if absent */
+    gpuc_view guess;           /* the start, which may be `ranks`; uniform if absent */
+    gpuc_scalar damping;       /* 0.85 if unset */
+    double tolerance;
+    uint64_t most_rounds;
+    gpuc_scalar rounds; /* if set, exactly so many, whatever the residual */
+    gpuc_progress progress;
+    uint64_t reserved[9];
+} gpuc_pagerank_options;
+
+GPUC_API gpuc_status gpuc_sparse_pagerank(gpuc_stream *stream, gpuc_view ranks, gpuc_sparse *graph,
+                                          const gpuc_pagerank_options *options,
+                                          gpuc_sparse_report *report);
+
+typedef struct gpuc_components_options {
+    gpuc_progress progress;
+    uint64_t reserved[14];
+} gpuc_components_options;
+
+/* The smallest id in each vertex's weak component, as GPUC_I32 or GPUC_U32. */
+GPUC_API gpuc_status gpuc_sparse_components(gpuc_stream *stream, gpuc_view labels,
+                                            gpuc_sparse *graph,
+                                            const gpuc_components_options *options,
+                                            gpuc_sparse_report *report);
+
+typedef struct gpuc_triangles_options {
+    gpuc_progress progress;
+    uint64_t reserved[14];
+} gpuc_triangles_options;
+
+/* The triangles of the simple undirected graph. */
+GPUC_API gpuc_status gpuc_sparse_triangles(gpuc_stream *stream, uint64_t *count, gpuc_sparse *graph,
+                                           const gpuc_triangles_options *options);
+
+/* ---- Files of sparse graphs ---- */
 
 /* ---- Writing user functions ----
  *

@@ -1,6 +1,6 @@
 # The joined header, and the library compiled from it once for the programs built here.
 
-LAYERS := src/api src/base kernels/cpu src/cpu src/templates src/runtime
+LAYERS := src/api src/base kernels/cpu src/cpu src/templates src/runtime src/sparse
 PARTS := $(foreach layer,$(LAYERS),$(sort $(wildcard $(layer)/*.[ch] $(layer)/*/*.[ch])))
 JOIN := awk -f tools/join.awk src/whole.h $(filter %.c,$(PARTS))
 LIBRARY := build/gpucore.o

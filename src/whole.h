@@ -46,7 +46,15 @@
 
 #include "api/commands/lookup.h"
 
+#include "api/commands/sparse.h"
+
 #include "api/graph.h"
+
+#include "api/sparse/graph.h"
+
+#include "api/sparse/algorithms.h"
+
+#include "api/sparse/files.h"
 
 #include "api/function_macros.h"
 #include "api/plugin.h"

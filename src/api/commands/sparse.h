@@ -1,0 +1,4 @@
+/* ---- Sparse matrices ---- */
+#pragma once
+
+#include "../command.h"

@@ -1,0 +1,4 @@
+/* ---- Files of sparse graphs ---- */
+#pragma once
+
+#include "graph.h"
