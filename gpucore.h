@@ -998,7 +998,6 @@ uint8_t gpuc__stored(bool *);
 
 /* What each compiler needs to vectorise a loop at -O2, in place too, and to fuse nothing. */
 #define GPUC__INLINE static inline __attribute__((always_inline, unused))
-#define GPUC__QUIETLY(...) __VA_ARGS__
 #ifdef __clang__
 #define GPUC__OPTIMIZED
 #define GPUC__UNFUSED _Pragma("clang fp contract(off)")
@@ -2306,6 +2305,14 @@ static inline uint64_t gpuc__empty_result(gpuc_operator op, gpuc_type type)
     return (op == GPUC_MIN ? ones : 0) ^ (GPUC_TYPE_FAMILY(type) == GPUC_SIGNED ? sign : 0);
 }
 
+/* Rounds to odd an integer that is too long for an f64, so that a later rounding sees no tie that
+ * was not there. `sign` is its type's sign bit, or 0 if it is unsigned. */
+__attribute__((always_inline)) static inline uint64_t gpuc__shortened(uint64_t bits, uint64_t sign)
+{
+    return (bits + (sign >> 11)) >> 53 ? (bits | ((bits & 0x7ff) + 0x7ff)) & ~UINT64_C(0x7ff)
+                                       : bits;
+}
+
 /* The bits of the half float that is nearest to `value`. */
 static inline uint16_t gpuc__round_to_half(double value, gpuc_type type)
 {
@@ -2630,14 +2637,13 @@ GPUC__SHARED void gpuc__replicate(char *out, size_t have, size_t bytes);
 GPUC__SHARED void gpuc__copy_operand(const gpuc__run *run, const gpuc_operand *destination,
                                      const gpuc_operand *source, uint64_t count);
 
-/* What a tile tells later ones: the scratch of a scan or a compaction is one of these a tile. No
+/* What a tile tells later ones: the scratch of a compaction is one of these a tile. No
  * thread waits for a chain of others, since each adds up every earlier value for itself. */
 typedef struct __attribute__((aligned(64))) gpuc__notice {
     uint64_t value;
     bool posted;
 } gpuc__notice;
 
-GPUC__SHARED uint64_t gpuc__notice_bytes(const gpuc__cpu *cpu, const gpuc_task *task);
 /* Like gpuc__share_tiles, with no notice posted yet. */
 GPUC__SHARED void gpuc__share_noticed_tiles(gpuc__run *run, void (*work)(gpuc__team *, void *));
 GPUC__SHARED void gpuc__post(const gpuc__run *run, uint64_t tile, uint64_t value);
@@ -5119,9 +5125,7 @@ GPUC__LANEWISE(gpuc__narrow_to_32, uint32_t, uint64_t, a);
 /* From `p` to `q`. What is below becomes `r` or `s`: an unsigned number there is really too high. */
 GPUC__LANEWISE(gpuc__clamp_32, int32_t, int32_t, a > q ? q : a < p ? (int32_t)r : a);
 GPUC__LANEWISE(gpuc__clamp_64, int64_t, int64_t, a > q ? q : a < p ? (int64_t)s : a);
-/* Rounds to odd what is too long for an f64. */
-GPUC__LANEWISE(gpuc__shorten_64, uint64_t, uint64_t,
-               (a + p) >> 53 ? (a | ((a & 0x7ff) + 0x7ff)) & ~UINT64_C(0x7ff) : a);
+GPUC__LANEWISE(gpuc__shorten_64, uint64_t, uint64_t, gpuc__shortened(a, p));
 GPUC__LANEWISE(gpuc__i32_to_f32, float, int32_t, a);
 GPUC__LANEWISE(gpuc__32_to_f64, double, uint32_t, (double)(int32_t)(a ^ p) + (double)p);
 GPUC__LANEWISE(gpuc__64_to_f64, double, uint64_t, gpuc__f64_from_halves(a ^ p, gpuc__f64_from_bits(q)));
@@ -5203,7 +5207,7 @@ static void gpuc__route_to_f64(gpuc__route *route, gpuc_type from, bool last)
         return;
     }
     if (!last)
-        gpuc__route_by(route, &gpuc__shorten_64, sign >> 11, 0);
+        gpuc__route_by(route, &gpuc__shorten_64, sign, 0);
     gpuc__route_by(route, &gpuc__64_to_f64, sign,
                    UINT64_C(0x453) << 52 | sign >> 32 | UINT64_C(1) << 20);
 }
@@ -10373,13 +10377,6 @@ GPUC__ONCE GPUC__SHARED void gpuc__fault(const gpuc__run *run)
     }
 }
 
-GPUC__SHARED uint64_t gpuc__notice_bytes(const gpuc__cpu *cpu, const gpuc_task *task)
-{
-    (void)cpu;
-    const uint64_t tiles = gpuc__divide_up(task->count, GPUC__TILE_BYTES / gpuc__widest(task));
-    return tiles > 1 ? tiles * sizeof(gpuc__notice) : 0;
-}
-
 GPUC__SHARED void gpuc__share_noticed_tiles(gpuc__run *run, void (*work)(gpuc__team *, void *))
 {
     gpuc__notice only = {0, false};
@@ -13038,8 +13035,6 @@ static bool gpuc__streamable(const gpuc_task *task)
 GPUC__SHARED gpuc_status gpuc__cpu_plan(void *device, const gpuc_task *task, gpuc_plan *plan)
 {
     const gpuc__kernel kernel = gpuc__kernel_for(task->kind);
-    if (!kernel.run)
-        return gpuc__fail(GPUC_ERROR_UNSUPPORTED, "no kernel");
     const size_t widest = gpuc__widest(task);
     plan->scratch_bytes =
         kernel.scratch_bytes ? kernel.scratch_bytes((const gpuc__cpu *)device, task) : 0;
@@ -16821,7 +16816,10 @@ static gpuc_status gpuc__check_command(gpuc__check *check)
         return gpuc__refuse("reserved must be zero, in the command and in its options");
     GPUC__TRY(gpuc__check_kind(check));
     if (command->parameter.type && !check->parameter)
-        return gpuc__refuse("parameter is set, but no function takes one");
+        return gpuc__refuse("parameter is set, but %s takes none",
+                            command->function ? command->function->name
+                            : command->map    ? command->map->name
+                                              : "a command with no function");
     for (int slot = 0; slot < GPUC_MAX_VIEWS; slot++)
         if (!check->names[slot] &&
             (command->views[slot].buffer || command->views[slot].count_buffer))
@@ -18633,8 +18631,11 @@ GPUC__SHARED gpuc_status gpuc__claim_function(gpuc__check *check, const gpuc_fun
         return gpuc__refuse("%s %s must be a %s", name, function->name,
                             inputs >= 0 ? "GPUC_MAP" : "GPUC_FOR_EACH");
     if (inputs >= 0 && signature->view_count != inputs)
-        return gpuc__refuse("%s %s takes %d inputs, and is given %d", name, function->name,
-                            signature->view_count, inputs);
+        return gpuc__refuse("%s %s takes %d inputs, and is given %s", name, function->name,
+                            signature->view_count,
+                            inputs == 0   ? "none"
+                            : inputs == 1 ? "one and no second"
+                                          : "two");
     if (!signature->parameter)
         return GPUC_OK;
     if (check->parameter && check->parameter != signature->parameter->type)
@@ -19105,7 +19106,10 @@ GPUC__SHARED gpuc_status gpuc__scalar_as(const gpuc_scalar *scalar, const char *
     } else if (gpuc__is_integer(type)) {
         return gpuc__scalar_as_integer(scalar, name, type, element);
     } else if (gpuc__is_half(type)) {
-        const uint16_t value = gpuc__round_to_half(GPUC__SCALAR_AS(double, scalar), type);
+        gpuc_scalar odd = *scalar;
+        if (odd.type != GPUC_F64)
+            odd.as.u64 = gpuc__shortened(odd.as.u64, (uint64_t)(odd.type == GPUC_I64) << 63);
+        const uint16_t value = gpuc__round_to_half(GPUC__SCALAR_AS(double, &odd), type);
         memcpy(element, &value, sizeof value);
     } else if (type == GPUC_F32) {
         const float value = GPUC__SCALAR_AS(float, scalar);

@@ -5,7 +5,7 @@ set -eu
 cd "$(dirname "$0")/.."
 
 packages='make gcc g++ clang clang-format clang-tidy git perl binutils libxml2 libsimde-dev
-    libtbb-dev libomp-dev ocl-icd-opencl-dev pocl-opencl-icd oclgrind'
+    libtbb-dev libomp-dev libhwy-dev ocl-icd-opencl-dev pocl-opencl-icd oclgrind'
 have_nvcc() {
     command -v nvcc >/dev/null || [ -x /usr/local/cuda/bin/nvcc ] || [ -x build/cuda/bin/nvcc ]
 }
@@ -32,4 +32,9 @@ if ! have_nvcc; then
     mv $wheels/nvidia/cu13 build/cuda
     ln -s lib build/cuda/lib64
     rm -rf $wheels
+fi
+
+# conda-forge's builds of the benchmarks' peers are newer than Debian's, and up to twice as fast.
+if [ ! -e build/peers ] && command -v micromamba >/dev/null; then
+    micromamba create --quiet --yes --prefix "$PWD/build/peers" --channel conda-forge 'libhwy=1.*'
 fi

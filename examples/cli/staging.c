@@ -6,8 +6,8 @@ GPUC_MAP(twice, int32_t, (in(int32_t, x)), { return 2 * x; });
 GPUC_MAP(is_odd, bool, (in(int32_t, x)), { return x & 1; });
 GPUC_FOR_EACH(number, (index(i), out(int32_t, x)), { x[i] = (int32_t)i; });
 
-/* Two arrays, seen as each type, and a count. */
-enum { ARRAY_WORDS = 1024, BUFFER_WORDS = 2 * ARRAY_WORDS + 1 };
+/* Three arrays, seen as each type, and a count. */
+enum { ARRAY_WORDS = 1024, BUFFER_WORDS = 3 * ARRAY_WORDS + 1 };
 
 static gpuc_view array(gpuc_view words, uint64_t which, gpuc_type type)
 {
@@ -43,6 +43,8 @@ gpuc_status judge_samples(gpuc_device *device, verdict verdicts[SAMPLE_COUNT])
     const gpuc_view words = gpuc_buffer_view(buffer),
                     count = gpuc_view_slice(words, BUFFER_WORDS - 1, 1);
     const gpuc_view to = array(words, 0, GPUC_I32), from = array(words, 1, GPUC_I32);
+    const gpuc_view other = array(words, 2, GPUC_I32), absent = {0};
+    const gpuc_histogram_options digits = {.lower = gpuc_int(0), .upper = gpuc_int(10)};
     const gpuc_select_options by_function = {.predicate = &is_odd};
     const struct {
         const char *name;
@@ -62,6 +64,25 @@ gpuc_status judge_samples(gpuc_device *device, verdict verdicts[SAMPLE_COUNT])
         {"select i32", gpuc_cmd_select(to, count, from, NULL)},
         {"select with a user function", gpuc_cmd_select(to, count, from, &by_function)},
         {"unique i32", gpuc_cmd_unique(to, count, from, NULL)},
+        {"convert i32 to f32", gpuc_cmd_convert(array(words, 0, GPUC_F32), from, NULL)},
+        {"compute i32", gpuc_cmd_compute(to, from, GPUC_NEGATE, NULL)},
+        {"adjacent_difference i32", gpuc_cmd_adjacent_difference(to, from, NULL)},
+        {"random i32", gpuc_cmd_random(to, 1, NULL)},
+        {"reduce_segments i32",
+         gpuc_cmd_reduce_segments(gpuc_view_slice(to, 1, to.count - 1), from, other, NULL)},
+        {"reduce_by_key i32", gpuc_cmd_reduce_by_key(absent, to, count, other, from, NULL)},
+        {"scan_segments i32", gpuc_cmd_scan_segments(to, from, other, NULL)},
+        {"scan_by_key i32", gpuc_cmd_scan_by_key(to, other, from, NULL)},
+        {"partition i32", gpuc_cmd_partition(to, count, from, NULL)},
+        {"run_lengths i32", gpuc_cmd_run_lengths(to, other, count, from, NULL)},
+        {"sort i32", gpuc_cmd_sort(to, from, NULL)},
+        {"merge i32",
+         gpuc_cmd_merge(to, gpuc_view_every(from, 2), gpuc_view_every(other, 2), NULL)},
+        {"gather i32", gpuc_cmd_gather(to, from, other, NULL)},
+        {"scatter i32", gpuc_cmd_scatter(to, from, other, NULL)},
+        {"histogram i32", gpuc_cmd_histogram(to, from, &digits)},
+        {"lower_bound i32", gpuc_cmd_lower_bound(to, from, other, NULL)},
+        {"upper_bound i32", gpuc_cmd_upper_bound(to, from, other, NULL)},
     };
     _Static_assert(LENGTH(samples) == SAMPLE_COUNT, "SAMPLE_COUNT must count the samples");
     for (size_t i = 0; i < SAMPLE_COUNT; i++)

@@ -79,9 +79,7 @@ GPUC__LANEWISE(gpuc__narrow_to_32, uint32_t, uint64_t, a);
 /* From `p` to `q`. What is below becomes `r` or `s`: an unsigned number there is really too high. */
 GPUC__LANEWISE(gpuc__clamp_32, int32_t, int32_t, a > q ? q : a < p ? (int32_t)r : a);
 GPUC__LANEWISE(gpuc__clamp_64, int64_t, int64_t, a > q ? q : a < p ? (int64_t)s : a);
-/* Rounds to odd what is too long for an f64. */
-GPUC__LANEWISE(gpuc__shorten_64, uint64_t, uint64_t,
-               (a + p) >> 53 ? (a | ((a & 0x7ff) + 0x7ff)) & ~UINT64_C(0x7ff) : a);
+GPUC__LANEWISE(gpuc__shorten_64, uint64_t, uint64_t, gpuc__shortened(a, p));
 GPUC__LANEWISE(gpuc__i32_to_f32, float, int32_t, a);
 GPUC__LANEWISE(gpuc__32_to_f64, double, uint32_t, (double)(int32_t)(a ^ p) + (double)p);
 GPUC__LANEWISE(gpuc__64_to_f64, double, uint64_t, gpuc__f64_from_halves(a ^ p, gpuc__f64_from_bits(q)));
@@ -163,7 +161,7 @@ static void gpuc__route_to_f64(gpuc__route *route, gpuc_type from, bool last)
         return;
     }
     if (!last)
-        gpuc__route_by(route, &gpuc__shorten_64, sign >> 11, 0);
+        gpuc__route_by(route, &gpuc__shorten_64, sign, 0);
     gpuc__route_by(route, &gpuc__64_to_f64, sign,
                    UINT64_C(0x453) << 52 | sign >> 32 | UINT64_C(1) << 20);
 }

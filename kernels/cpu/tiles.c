@@ -219,13 +219,6 @@ GPUC__ONCE GPUC__SHARED void gpuc__fault(const gpuc__run *run)
     }
 }
 
-GPUC__SHARED uint64_t gpuc__notice_bytes(const gpuc__cpu *cpu, const gpuc_task *task)
-{
-    (void)cpu;
-    const uint64_t tiles = gpuc__divide_up(task->count, GPUC__TILE_BYTES / gpuc__widest(task));
-    return tiles > 1 ? tiles * sizeof(gpuc__notice) : 0;
-}
-
 GPUC__SHARED void gpuc__share_noticed_tiles(gpuc__run *run, void (*work)(gpuc__team *, void *))
 {
     gpuc__notice only = {0, false};

@@ -219,14 +219,13 @@ GPUC__SHARED void gpuc__replicate(char *out, size_t have, size_t bytes);
 GPUC__SHARED void gpuc__copy_operand(const gpuc__run *run, const gpuc_operand *destination,
                                      const gpuc_operand *source, uint64_t count);
 
-/* What a tile tells later ones: the scratch of a scan or a compaction is one of these a tile. No
+/* What a tile tells later ones: the scratch of a compaction is one of these a tile. No
  * thread waits for a chain of others, since each adds up every earlier value for itself. */
 typedef struct __attribute__((aligned(64))) gpuc__notice {
     uint64_t value;
     bool posted;
 } gpuc__notice;
 
-GPUC__SHARED uint64_t gpuc__notice_bytes(const gpuc__cpu *cpu, const gpuc_task *task);
 /* Like gpuc__share_tiles, with no notice posted yet. */
 GPUC__SHARED void gpuc__share_noticed_tiles(gpuc__run *run, void (*work)(gpuc__team *, void *));
 GPUC__SHARED void gpuc__post(const gpuc__run *run, uint64_t tile, uint64_t value);

@@ -80,7 +80,6 @@ uint8_t gpuc__stored(bool *);
 
 /* What each compiler needs to vectorise a loop at -O2, in place too, and to fuse nothing. */
 #define GPUC__INLINE static inline __attribute__((always_inline, unused))
-#define GPUC__QUIETLY(...) __VA_ARGS__
 #ifdef __clang__
 #define GPUC__OPTIMIZED
 #define GPUC__UNFUSED _Pragma("clang fp contract(off)")

@@ -66,6 +66,14 @@ static inline uint64_t gpuc__empty_result(gpuc_operator op, gpuc_type type)
     return (op == GPUC_MIN ? ones : 0) ^ (GPUC_TYPE_FAMILY(type) == GPUC_SIGNED ? sign : 0);
 }
 
+/* Rounds to odd an integer that is too long for an f64, so that a later rounding sees no tie that
+ * was not there. `sign` is its type's sign bit, or 0 if it is unsigned. */
+__attribute__((always_inline)) static inline uint64_t gpuc__shortened(uint64_t bits, uint64_t sign)
+{
+    return (bits + (sign >> 11)) >> 53 ? (bits | ((bits & 0x7ff) + 0x7ff)) & ~UINT64_C(0x7ff)
+                                       : bits;
+}
+
 /* The bits of the half float that is nearest to `value`. */
 static inline uint16_t gpuc__round_to_half(double value, gpuc_type type)
 {

@@ -28,8 +28,6 @@ static bool gpuc__streamable(const gpuc_task *task)
 GPUC__SHARED gpuc_status gpuc__cpu_plan(void *device, const gpuc_task *task, gpuc_plan *plan)
 {
     const gpuc__kernel kernel = gpuc__kernel_for(task->kind);
-    if (!kernel.run)
-        return gpuc__fail(GPUC_ERROR_UNSUPPORTED, "no kernel");
     const size_t widest = gpuc__widest(task);
     plan->scratch_bytes =
         kernel.scratch_bytes ? kernel.scratch_bytes((const gpuc__cpu *)device, task) : 0;

@@ -183,7 +183,10 @@ static gpuc_status gpuc__check_command(gpuc__check *check)
         return gpuc__refuse("reserved must be zero, in the command and in its options");
     GPUC__TRY(gpuc__check_kind(check));
     if (command->parameter.type && !check->parameter)
-        return gpuc__refuse("parameter is set, but no function takes one");
+        return gpuc__refuse("parameter is set, but %s takes none",
+                            command->function ? command->function->name
+                            : command->map    ? command->map->name
+                                              : "a command with no function");
     for (int slot = 0; slot < GPUC_MAX_VIEWS; slot++)
         if (!check->names[slot] &&
             (command->views[slot].buffer || command->views[slot].count_buffer))

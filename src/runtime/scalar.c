@@ -99,7 +99,10 @@ GPUC__SHARED gpuc_status gpuc__scalar_as(const gpuc_scalar *scalar, const char *
     } else if (gpuc__is_integer(type)) {
         return gpuc__scalar_as_integer(scalar, name, type, element);
     } else if (gpuc__is_half(type)) {
-        const uint16_t value = gpuc__round_to_half(GPUC__SCALAR_AS(double, scalar), type);
+        gpuc_scalar odd = *scalar;
+        if (odd.type != GPUC_F64)
+            odd.as.u64 = gpuc__shortened(odd.as.u64, (uint64_t)(odd.type == GPUC_I64) << 63);
+        const uint16_t value = gpuc__round_to_half(GPUC__SCALAR_AS(double, &odd), type);
         memcpy(element, &value, sizeof value);
     } else if (type == GPUC_F32) {
         const float value = GPUC__SCALAR_AS(float, scalar);

@@ -7,13 +7,15 @@ BENCH_ROWS := $(sort $(wildcard tests/bench/rows/*.cpp))
 # ---- The CPU. Thrust's headers come with the CUDA toolkit, which moved them in version 13.
 
 BENCH_INCLUDES := $(if $(CUDA_HOME),$(wildcard $(foreach root,$(CUDA_HOME) $(CUDA_HOME)/targets/*,\
-	$(root)/include/cccl $(root)/include)))
+	$(root)/include/cccl $(root)/include))) $(wildcard build/peers/include)
+BENCH_LIBRARIES := $(if $(wildcard build/peers/lib),-Lbuild/peers/lib -Xlinker -rpath=$(CURDIR)/build/peers/lib) \
+	-lhwy_contrib -lhwy -ltbb -ltbbmalloc -lOpenCL
 BENCH_CXXFLAGS ?= -O3 -march=native
 BENCH_CXX = $(CXX) -std=c++17 -Wall -Wextra -Wconversion -Wshadow $(BENCH_CXXFLAGS) -fopenmp \
 	-DTHRUST_DEVICE_SYSTEM=THRUST_DEVICE_SYSTEM_OMP $(BENCH_INCLUDES:%=-isystem %) -MMD -MP
 BENCH_PEER_OBJECTS := $(BENCH_ROWS:tests/bench/%.cpp=build/bench/host/%.o) \
 	build/bench/host/cpu/platform.o build/bench/host/cpu/limits.o
-BENCH_CPU_LINK = $(CXX) -fopenmp $^ -ltbb -ltbbmalloc -lOpenCL $(LDLIBS) -o $@
+BENCH_CPU_LINK = $(CXX) -fopenmp $^ $(BENCH_LIBRARIES) $(LDLIBS) -o $@
 bench_cpu_objects = $(patsubst tests/bench/%.cpp,build/bench/host/%.o,$(BENCH_HARNESS) $(1))
 
 build/bench/host/%.o: tests/bench/%.cpp
