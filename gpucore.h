@@ -90,7 +90,9 @@
     X(GPUC_ERROR_COMPILE, 7, "a user function does not compile for the device")            \
     X(GPUC_ERROR_DEVICE, 8, "the device or its driver failed")                             \
     X(GPUC_ERROR_SYSTEM, 9, "the operating system refused, or the object predates a fork") \
-    X(GPUC_ERROR_RANGE, 10, "queued work met an index or an offset that is out of range")
+    X(GPUC_ERROR_RANGE, 10, "queued work met an index or an offset that is out of range")  \
+    X(GPUC_ERROR_CYCLE, 11, "a cycle of negative weight leaves no shortest path")          \
+    X(GPUC_ERROR_CONVERGENCE, 12, "the rounds ran out; the results are those of the last")
 
 #define GPUC__ENUMERATOR(name, number, text) name = number,
 typedef enum gpuc_status { GPUC_STATUSES(GPUC__ENUMERATOR) } gpuc_status;
@@ -418,7 +420,13 @@ GPUC_API gpuc_status gpuc_function_check(gpuc_context *context, const char *plug
     X(GPUC_CMD_SCATTER, 24, "scatter")                         \
     X(GPUC_CMD_HISTOGRAM, 25, "histogram")                     \
     X(GPUC_CMD_LOWER_BOUND, 26, "lower_bound")                 \
-    X(GPUC_CMD_UPPER_BOUND, 27, "upper_bound")
+    X(GPUC_CMD_UPPER_BOUND, 27, "upper_bound")                 \
+    X(GPUC_CMD_SPMV, 28, "spmv")                               \
+    X(GPUC_CMD_EXPAND, 29, "expand")                           \
+    X(GPUC_CMD_RELAX, 30, "relax")                             \
+    X(GPUC_CMD_HOOK, 31, "hook")                               \
+    X(GPUC_CMD_INTERSECT, 32, "intersect")                     \
+    X(GPUC_CMD_RANK, 33, "rank")
 
 typedef enum gpuc_kind { GPUC_KINDS(GPUC__ENUMERATOR) } gpuc_kind;
 
@@ -824,6 +832,38 @@ GPUC_API gpuc_command gpuc_cmd_upper_bound(gpuc_view indices, gpuc_view sorted, 
                                            const gpuc_bound_options *options);
 
 /* ---- Sparse matrices ---- */
+
+/* Each has the number of the operator that is its sum, whose result of no elements is its zero. Min
+ * and max are those of a reduce. Or-and takes any element but a zero as true, and gives 0 or 1. */
+typedef enum gpuc_semiring {
+    GPUC_PLUS_TIMES = GPUC_SUM,
+    GPUC_MIN_PLUS = GPUC_MIN,
+    GPUC_MAX_MIN = GPUC_MAX,
+    GPUC_OR_AND = GPUC_OR
+} gpuc_semiring;
+
+typedef struct gpuc_spmv_options {
+    gpuc_view values; /* one for each index; all 1 if absent */
+    gpuc_semiring semiring;
+    uint32_t reserved_flags;
+    gpuc_scalar alpha; /* the semiring's one if unset */
+    gpuc_scalar beta;  /* if unset, or the semiring's zero, y is not read */
+    uint64_t reserved[14];
+} gpuc_spmv_options;
+
+/* y = alpha * (A * x) + beta * y, in the semiring's operators, for a CSR matrix of any shape. Row i
+ * is the products values[e] * x[indices[e]] from offsets[i] up to offsets[i + 1], each rounded, and
+ * reduced as if alone. The numbers are all f32 or all f64. Offsets and indices are GPUC_U32 or
+ * GPUC_I32, and there is one offset more than y has elements. Every count is below 2^31, and is
+ * held on the host. y may overlap nothing.
+ *
+ * An offset that is lower than the last or past the count of `indices`, or a row's index that is
+ * not in x, is a fault, and leaves y unspecified.
+ *
+ * Views: x is GPUC_SOURCE, indices GPUC_SECOND, offsets GPUC_TABLE and values GPUC_THIRD. The
+ * semiring is `op`, alpha `value` and beta `step`. */
+GPUC_API gpuc_command gpuc_cmd_spmv(gpuc_view y, gpuc_view offsets, gpuc_view indices, gpuc_view x,
+                                    const gpuc_spmv_options *options);
 
 /* ---- Task graphs ----
  *
@@ -1299,6 +1339,79 @@ GPUC__INLINE void gpuc__canonicalize(void *value, gpuc_type type)
  * be called from any thread, and at the same time as others, unless it says otherwise. One that
  * fails returns what the host's `fail` returns. */
 
+/* ---- The steps of the sparse algorithms, for plugins ----
+ *
+ * Only the algorithms make these commands, and a caller's own is refused. So their operands are
+ * dense, their counts are on the host, their graphs are valid, and they cannot fault.
+ *
+ * GPUC_TABLE has the offsets and GPUC_SECOND the indices of a square graph's rows, which may be in
+ * any order and hold loops and duplicates. GPUC_THIRD, if there, has an element for each index.
+ * Ids, offsets, depths and labels are GPUC_U32, and all counts of them are below 2^31. The task's
+ * `count` is that of the vertices, and is not 0. There may be no edges.
+ *
+ * Expand, relax and hook are repeated until done. Each does one round or more, as many as it likes,
+ * and nothing when GPUC_STATE_LEFT is 0, so that many can be queued between two reads. `step` is
+ * how many came before it, and a plugin accepts or declines them all alike. GPUC_COUNT is their
+ * state: the words below, and then GPUC_STATE_ROOM words for each vertex. The header starts as
+ * zeros but for a GPUC_STATE_LEFT of 1, and the room starts dirty. All but the named words are the
+ * plugin's own, for its frontiers and their counts, and last from one step to the next.
+ *
+ * GPUC_CMD_EXPAND is a breadth-first search from the vertex value[0].
+ * - GPUC_DESTINATION: the depths, which start as 0 for the source and 2^31 - 1 or more for others.
+ *   Those of the unreachable stay as they are.
+ * - GPUC_SECOND_DESTINATION, optional: the parents, which start as all bits. Each ends as the least
+ *   vertex that is one less deep and has an edge to it.
+ * - GPUC_THIRD, optional: a mask of GPUC_U8, in which 0 bars the edge.
+ * - GPUC_SOURCE and GPUC_REVERSE_INDICES, optional, and never with a mask: the offsets and indices
+ *   of the reversed graph, for bottom-up rounds. With parents, these rows ascend.
+ *
+ * GPUC_CMD_RELAX finds the best paths from the vertex value[0], in f32 or f64.
+ * - GPUC_THIRD, optional: the weights, which are not NaN; all 1 if absent.
+ * - GPUC_DESTINATION: with the `op` GPUC_MIN, distances, which start as 0 for the source and
+ *   infinity for others. An edge offers its source's distance plus its weight, which is taken if it
+ *   is less, as C compares. With GPUC_MAX, widths, which start as infinity and minus infinity. An
+ *   edge offers the lesser of its source's width and its weight, with -0 read as +0, which is taken
+ *   if it is more. It is done when no offer would be taken; any order ends in the same bits.
+ * - GPUC_SECOND_DESTINATION is there only with GPUC_MIN and a negative weight; widths need none. It
+ *   starts as all bits. The rounds are then exactly these, so that all devices find the same
+ * cycles. The frontier is the vertices that the round before lowered, or the source. They make
+ * their offers from the distances that they had when the round began. A vertex that is lowered
+ * gets, here, the least position of an edge that made its best offer. The round adds the size of
+ * its frontier to GPUC_STATE_VISITS, and 1 to GPUC_STATE_ROUNDS. No round starts while the visits
+ * are `count` or more; the algorithm then looks for a cycle, and sets them to 0.
+ *
+ * GPUC_CMD_HOOK finds weak components.
+ * - GPUC_DESTINATION: the labels, which start as the vertices' own ids, and end as the least id in
+ *   each one's component.
+ * - GPUC_SOURCE and GPUC_REVERSE_INDICES, optional: as for expand. They may be ignored; they let it
+ *   skip the rows of the largest component. A symmetric graph has the same operands twice.
+ *
+ * GPUC_CMD_INTERSECT counts triangles. Here each row strictly ascends, and holds only ids below its
+ * own; lower ids have the higher degrees, so rows are short. For each row u from value[0] up to
+ * `step`, and each v in it, it adds the number of ids in both row u and row v to GPUC_DESTINATION,
+ * which is one GPUC_U64.
+ *
+ * GPUC_CMD_RANK ends a round of PageRank, and has no graph. All is f32 or all f64, and each
+ * operation is rounded. With the damping d in value[0], and `even` in `step`, for each vertex:
+ *
+ *     jump = (1 - d) + d * TABLE[0]                        the rank of the dangling vertices
+ *     rank = d * SOURCE[i] + jump * (THIRD ? THIRD[i] : even)
+ *     change = |rank - DESTINATION[i]| / max(rank, (1 - d) * even)
+ *     DESTINATION[i] = rank
+ *     SECOND_DESTINATION[i] = rank / SECOND[i]
+ *
+ * GPUC_COUNT, one GPUC_F32, is raised to the greatest change, rounded to f32. There are no NaNs. */
+
+enum { GPUC_REVERSE_INDICES = 7 };
+
+enum {
+    GPUC_STATE_LEFT = 0,   /* not 0 until it is done, and then 0 */
+    GPUC_STATE_ROUNDS = 1, /* so far */
+    GPUC_STATE_VISITS = 2,
+    GPUC_STATE_HEADER = 256, /* the words before the room */
+    GPUC_STATE_ROOM = 6
+};
+
 enum { GPUC_ABI_VERSION = 1 };
 
 /* The host's services. The one given to a device's or a command table's `open` answers for that
@@ -1440,7 +1553,8 @@ enum {
  * partition without a predicate always has flags, which may be its source. A convert within one
  * type is a copy. A histogram with even bins has, for integers, `lower` and `upper - lower` in
  * value[0] and value[1], as 64 bits; for floats, `lower` and `upper` there and the scale in `step`,
- * each as the type that the source is computed in. */
+ * each as the type that the source is computed in. An SpMV counts its rows; it has alpha in `value`
+ * with GPUC_USES_VALUE, and beta in `step` with GPUC_USES_STEP, which a beta of zero lacks. */
 struct gpuc_task {
     gpuc_kind kind;
     gpuc_operator op;
@@ -13169,7 +13283,8 @@ static gpuc__kernel gpuc__kernel_for(gpuc_kind kind)
     if (kind == which)                 \
         return name();
     GPUC__KERNELS(GPUC__KERNEL_CASE)
-    __builtin_unreachable();
+    const gpuc__kernel none = {NULL, NULL};
+    return none;
 }
 
 /* Writing past the cache saves reading the destination. That takes long dense runs, and gains
@@ -16781,10 +16896,16 @@ GPUC__SHARED gpuc_status gpuc__claim_map(gpuc__check *check, const gpuc_function
     X(GPUC_CMD_SCATTER, gpuc__check_scatter)                         \
     X(GPUC_CMD_HISTOGRAM, gpuc__check_histogram)                     \
     X(GPUC_CMD_LOWER_BOUND, gpuc__check_lower_bound)                 \
-    X(GPUC_CMD_UPPER_BOUND, gpuc__check_upper_bound)
+    X(GPUC_CMD_UPPER_BOUND, gpuc__check_upper_bound)                 \
+    X(GPUC_CMD_SPMV, gpuc__check_spmv)
 
 #define GPUC__DECLARE_CHECK(kind, function) GPUC__SHARED gpuc_status function(gpuc__check *check);
 GPUC__CHECKS(GPUC__DECLARE_CHECK)
+
+/* The steps trust their views, so they need this one of `reserved_flags`, which no caller may set.
+ */
+enum { GPUC__FROM_ALGORITHM = 0 };
+GPUC__SHARED gpuc_status gpuc__check_step(gpuc__check *check);
 
 GPUC__SHARED const char *gpuc__kind_name(gpuc_kind kind)
 {
@@ -16956,6 +17077,12 @@ static gpuc_status gpuc__check_kind(gpuc__check *check)
         return function(check);
     switch (check->command->kind) {
         GPUC__CHECKS(GPUC__CHECK_CASE)
+    case GPUC_CMD_EXPAND:
+    case GPUC_CMD_RELAX:
+    case GPUC_CMD_HOOK:
+    case GPUC_CMD_INTERSECT:
+    case GPUC_CMD_RANK:
+        return gpuc__check_step(check);
     }
     return gpuc__refuse("kind is %d, which is no gpuc_kind", (int)check->command->kind);
 }
@@ -16964,8 +17091,9 @@ static gpuc_status gpuc__check_command(gpuc__check *check)
 {
     const gpuc_command *command = check->command;
     const uint8_t *flags = command->reserved_flags;
-    if (!gpuc__is_zero(command->reserved, sizeof command->reserved) ||
-        flags[0] | flags[1] | flags[2])
+    const bool is_step = command->kind >= GPUC_CMD_EXPAND && command->kind <= GPUC_CMD_RANK;
+    if (!gpuc__is_zero(command->reserved, sizeof command->reserved) || flags[1] | flags[2] ||
+        (flags[GPUC__FROM_ALGORITHM] && !is_step))
         return gpuc__refuse("reserved must be zero, in the command and in its options");
     GPUC__TRY(gpuc__check_kind(check));
     if (command->parameter.type && !check->parameter)
@@ -17751,6 +17879,99 @@ GPUC__SHARED gpuc_status gpuc__check_merge(gpuc__check *check)
     GPUC__TRY(
         gpuc__claim_like(check, GPUC_SECOND_DESTINATION, "values_out", GPUC__WRITTEN, GPUC_SECOND));
     return gpuc__require_count(check, GPUC_SECOND_DESTINATION, both, "that of destination");
+}
+
+/* ---- SpMV, and the steps of the sparse algorithms ---- */
+
+gpuc_command gpuc_cmd_spmv(gpuc_view y, gpuc_view offsets, gpuc_view indices, gpuc_view x,
+                           const gpuc_spmv_options *options)
+{
+    GPUC__DEFAULTS(gpuc_spmv_options, options);
+    return GPUC__COMMAND(
+        options, .kind = GPUC_CMD_SPMV, .op = (gpuc_operator)options->semiring,
+        .reserved_flags = {0, options->reserved_flags != 0}, .value = options->alpha,
+        .step = options->beta,
+        .views = {y, x, indices, GPUC__ABSENT, GPUC__ABSENT, offsets, options->values});
+}
+
+/* With counts below 2^31, a negative index is out of range when it is read as unsigned. */
+static gpuc_status gpuc__claim_sparse(gpuc__check *check, int slot, const char *name, uint32_t use)
+{
+    GPUC__TRY(gpuc__claim(check, slot, name, use));
+    const gpuc_operand *operand = &check->task->operands[slot];
+    if (operand->count > INT32_MAX)
+        return gpuc__fail(GPUC_ERROR_UNSUPPORTED,
+                          "%s has count %" PRIu64 ", and must have fewer than 2^31", name,
+                          operand->count);
+    if (use & GPUC__INDICES && GPUC_TYPE_SIZE(operand->type) > 4)
+        return gpuc__fail(GPUC_ERROR_UNSUPPORTED, "%s has the type %s, and must hold i32 or u32",
+                          name, gpuc_type_name(operand->type));
+    return GPUC_OK;
+}
+
+static gpuc_status gpuc__check_factors(gpuc__check *check, gpuc_type type)
+{
+    gpuc_task *task = check->task;
+    if (task->uses & GPUC_USES_VALUE)
+        GPUC__TRY(gpuc__scalar_as(&check->command->value, "alpha", type, task->value));
+    if (!(task->uses & GPUC_USES_STEP))
+        return GPUC_OK;
+    GPUC__TRY(gpuc__scalar_as(&check->command->step, "beta", type, &task->step));
+    const uint64_t zero = gpuc__empty_result(task->op, type);
+    if (task->step == zero || (!zero && task->step == gpuc__sign_bit(type))) {
+        task->uses &= ~(uint64_t)GPUC_USES_STEP;
+        task->step = 0;
+    }
+    return GPUC_OK;
+}
+
+GPUC__SHARED gpuc_status gpuc__check_spmv(gpuc__check *check)
+{
+    gpuc_task *task = check->task;
+    GPUC__TRY(gpuc__takes(check, GPUC_USES_OP | GPUC_USES_VALUE | GPUC_USES_STEP));
+    if ((uint32_t)task->op > GPUC_MAX && task->op != GPUC_OR)
+        return gpuc__refuse("semiring is %d, which is no gpuc_semiring", (int)task->op);
+    task->uses |= GPUC_USES_FAULT | GPUC_USES_TABLE;
+
+    GPUC__TRY(gpuc__claim_sparse(check, GPUC_DESTINATION, "y", GPUC__WRITTEN));
+    const gpuc_type type = gpuc__type_in(check, GPUC_DESTINATION);
+    task->count = task->operands[GPUC_DESTINATION].count;
+    GPUC__TRY(gpuc__require_type(check, GPUC_DESTINATION, type == GPUC_F32 || type == GPUC_F64,
+                                 "f32 or f64"));
+    GPUC__TRY(gpuc__claim_sparse(check, GPUC_TABLE, "offsets", GPUC__INDICES));
+    GPUC__TRY(gpuc__require_count(check, GPUC_TABLE, task->count + 1, "one more than y"));
+    GPUC__TRY(gpuc__claim_sparse(check, GPUC_SECOND, "indices", GPUC__INDICES));
+    GPUC__TRY(gpuc__claim_sparse(check, GPUC_SOURCE, "x", 0));
+    GPUC__TRY(gpuc__require_exactly(check, GPUC_SOURCE, type));
+    if (gpuc__given(check, GPUC_THIRD)) {
+        GPUC__TRY(gpuc__claim_like(check, GPUC_THIRD, "values", 0, GPUC_DESTINATION));
+        GPUC__TRY(gpuc__require_count(check, GPUC_THIRD, task->operands[GPUC_SECOND].count,
+                                      "one for each index"));
+    }
+    return gpuc__check_factors(check, type);
+}
+
+/* The algorithm has checked the caller's views, and made the others. */
+GPUC__SHARED gpuc_status gpuc__check_step(gpuc__check *check)
+{
+    const gpuc_command *command = check->command;
+    gpuc_task *task = check->task;
+    if (!command->reserved_flags[GPUC__FROM_ALGORITHM])
+        return gpuc__refuse("it is a step that only the sparse algorithms make");
+    for (int slot = 0; slot < GPUC_MAX_VIEWS; slot++) {
+        const bool written =
+            slot == GPUC_DESTINATION || slot == GPUC_COUNT || slot == GPUC_SECOND_DESTINATION;
+        if (gpuc__given(check, slot))
+            GPUC__TRY(gpuc__claim(check, slot, written ? "a result" : "an input",
+                                  written ? GPUC__WRITTEN : 0));
+    }
+    task->uses |= GPUC_USES_TABLE;
+    task->count = task->kind == GPUC_CMD_INTERSECT ? task->operands[GPUC_TABLE].count - 1
+                                                   : task->operands[GPUC_DESTINATION].count;
+    const gpuc_type type =
+        task->kind == GPUC_CMD_RANK ? gpuc__type_in(check, GPUC_DESTINATION) : (gpuc_type)GPUC_U64;
+    GPUC__TRY(gpuc__scalar_as(&command->value, "value", type, task->value));
+    return gpuc__scalar_as(&command->step, "step", type, &task->step);
 }
 
 /* ---- Transforms ---- */
@@ -18705,6 +18926,9 @@ GPUC__SHARED gpuc_status gpuc__report_fault(gpuc_stream *stream)
     const char *cause = kind == GPUC_CMD_SEQUENCE ? "its table of values was empty"
                         : kind == GPUC_CMD_GATHER || kind == GPUC_CMD_SCATTER
                             ? "an index was out of range, and its element was skipped"
+                        : kind == GPUC_CMD_SPMV
+                            ? "an index or an offset was out of range, or an offset was lower than "
+                              "the one before it"
                             : "an offset was out of range, or lower than the one before it";
     return gpuc__fail(GPUC_ERROR_RANGE, "%s, since the last wait: %s",
                       gpuc__kind_name((gpuc_kind)kind), cause);

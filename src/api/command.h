@@ -46,7 +46,13 @@
     X(GPUC_CMD_SCATTER, 24, "scatter")                         \
     X(GPUC_CMD_HISTOGRAM, 25, "histogram")                     \
     X(GPUC_CMD_LOWER_BOUND, 26, "lower_bound")                 \
-    X(GPUC_CMD_UPPER_BOUND, 27, "upper_bound")
+    X(GPUC_CMD_UPPER_BOUND, 27, "upper_bound")                 \
+    X(GPUC_CMD_SPMV, 28, "spmv")                               \
+    X(GPUC_CMD_EXPAND, 29, "expand")                           \
+    X(GPUC_CMD_RELAX, 30, "relax")                             \
+    X(GPUC_CMD_HOOK, 31, "hook")                               \
+    X(GPUC_CMD_INTERSECT, 32, "intersect")                     \
+    X(GPUC_CMD_RANK, 33, "rank")
 
 typedef enum gpuc_kind { GPUC_KINDS(GPUC__ENUMERATOR) } gpuc_kind;
 

@@ -9,7 +9,7 @@
  * fails returns what the host's `fail` returns. */
 #pragma once
 
-#include "command.h"
+#include "commands/steps.h"
 
 enum { GPUC_ABI_VERSION = 1 };
 
@@ -152,7 +152,8 @@ enum {
  * partition without a predicate always has flags, which may be its source. A convert within one
  * type is a copy. A histogram with even bins has, for integers, `lower` and `upper - lower` in
  * value[0] and value[1], as 64 bits; for floats, `lower` and `upper` there and the scale in `step`,
- * each as the type that the source is computed in. */
+ * each as the type that the source is computed in. An SpMV counts its rows; it has alpha in `value`
+ * with GPUC_USES_VALUE, and beta in `step` with GPUC_USES_STEP, which a beta of zero lacks. */
 struct gpuc_task {
     gpuc_kind kind;
     gpuc_operator op;

@@ -31,7 +31,9 @@
     X(GPUC_ERROR_COMPILE, 7, "a user function does not compile for the device")            \
     X(GPUC_ERROR_DEVICE, 8, "the device or its driver failed")                             \
     X(GPUC_ERROR_SYSTEM, 9, "the operating system refused, or the object predates a fork") \
-    X(GPUC_ERROR_RANGE, 10, "queued work met an index or an offset that is out of range")
+    X(GPUC_ERROR_RANGE, 10, "queued work met an index or an offset that is out of range")  \
+    X(GPUC_ERROR_CYCLE, 11, "a cycle of negative weight leaves no shortest path")          \
+    X(GPUC_ERROR_CONVERGENCE, 12, "the rounds ran out; the results are those of the last")
 
 #define GPUC__ENUMERATOR(name, number, text) name = number,
 typedef enum gpuc_status { GPUC_STATUSES(GPUC__ENUMERATOR) } gpuc_status;

@@ -9,7 +9,8 @@ static gpuc__kernel gpuc__kernel_for(gpuc_kind kind)
     if (kind == which)                 \
         return name();
     GPUC__KERNELS(GPUC__KERNEL_CASE)
-    __builtin_unreachable();
+    const gpuc__kernel none = {NULL, NULL};
+    return none;
 }
 
 /* Writing past the cache saves reading the destination. That takes long dense runs, and gains

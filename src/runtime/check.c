@@ -170,6 +170,12 @@ static gpuc_status gpuc__check_kind(gpuc__check *check)
         return function(check);
     switch (check->command->kind) {
         GPUC__CHECKS(GPUC__CHECK_CASE)
+    case GPUC_CMD_EXPAND:
+    case GPUC_CMD_RELAX:
+    case GPUC_CMD_HOOK:
+    case GPUC_CMD_INTERSECT:
+    case GPUC_CMD_RANK:
+        return gpuc__check_step(check);
     }
     return gpuc__refuse("kind is %d, which is no gpuc_kind", (int)check->command->kind);
 }
@@ -178,8 +184,9 @@ static gpuc_status gpuc__check_command(gpuc__check *check)
 {
     const gpuc_command *command = check->command;
     const uint8_t *flags = command->reserved_flags;
-    if (!gpuc__is_zero(command->reserved, sizeof command->reserved) ||
-        flags[0] | flags[1] | flags[2])
+    const bool is_step = command->kind >= GPUC_CMD_EXPAND && command->kind <= GPUC_CMD_RANK;
+    if (!gpuc__is_zero(command->reserved, sizeof command->reserved) || flags[1] | flags[2] ||
+        (flags[GPUC__FROM_ALGORITHM] && !is_step))
         return gpuc__refuse("reserved must be zero, in the command and in its options");
     GPUC__TRY(gpuc__check_kind(check));
     if (command->parameter.type && !check->parameter)

@@ -129,7 +129,13 @@ GPUC__SHARED gpuc_status gpuc__claim_map(gpuc__check *check, const gpuc_function
     X(GPUC_CMD_SCATTER, gpuc__check_scatter)                         \
     X(GPUC_CMD_HISTOGRAM, gpuc__check_histogram)                     \
     X(GPUC_CMD_LOWER_BOUND, gpuc__check_lower_bound)                 \
-    X(GPUC_CMD_UPPER_BOUND, gpuc__check_upper_bound)
+    X(GPUC_CMD_UPPER_BOUND, gpuc__check_upper_bound)                 \
+    X(GPUC_CMD_SPMV, gpuc__check_spmv)
 
 #define GPUC__DECLARE_CHECK(kind, function) GPUC__SHARED gpuc_status function(gpuc__check *check);
 GPUC__CHECKS(GPUC__DECLARE_CHECK)
+
+/* The steps trust their views, so they need this one of `reserved_flags`, which no caller may set.
+ */
+enum { GPUC__FROM_ALGORITHM = 0 };
+GPUC__SHARED gpuc_status gpuc__check_step(gpuc__check *check);

@@ -28,6 +28,9 @@ GPUC__SHARED gpuc_status gpuc__report_fault(gpuc_stream *stream)
     const char *cause = kind == GPUC_CMD_SEQUENCE ? "its table of values was empty"
                         : kind == GPUC_CMD_GATHER || kind == GPUC_CMD_SCATTER
                             ? "an index was out of range, and its element was skipped"
+                        : kind == GPUC_CMD_SPMV
+                            ? "an index or an offset was out of range, or an offset was lower than "
+                              "the one before it"
                             : "an offset was out of range, or lower than the one before it";
     return gpuc__fail(GPUC_ERROR_RANGE, "%s, since the last wait: %s",
                       gpuc__kind_name((gpuc_kind)kind), cause);
