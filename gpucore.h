@@ -994,8 +994,10 @@ typedef struct gpuc_sparse_options {
      * edge data sets. */
     const gpuc_view *edge_data;
     uint64_t edge_sets;
-    uint8_t borrow;     /* hold the caller's views, which must not change, and copy nothing */
-    uint8_t symmetrize; /* mirror each edge that is not a self-loop */
+    /* Hold the caller's views, in place of copies, where they are dense, on the stream's device and
+     * in stored order. Those of the topology must not change while the graph lives. */
+    uint8_t borrow;
+    uint8_t symmetrize; /* follow each edge that is not a self-loop with its mirror */
     uint8_t symmetric;  /* a promise that each edge has its mirror, which spares the transpose */
     uint8_t drop_loops; /* edges from a vertex to itself */
     uint8_t drop_duplicates; /* keep the first of the edges between the same two ends */
@@ -1003,7 +1005,11 @@ typedef struct gpuc_sparse_options {
     uint64_t reserved[13];
 } gpuc_sparse_options;
 
-/* Checks a topology, whose views may be any device's, and makes a graph on the stream's device. */
+/* Checks a topology, and makes a graph on the stream's device. The views may be any device's.
+ *
+ * The graph stores GPUC_CSC and GPUC_COO_BY_DESTINATION as CSC, and the others as CSR. The edges
+ * keep their order, unless the layout is GPUC_COO or an option adds or drops edges: then they are
+ * sorted, as by gpuc_sparse_convert. */
 GPUC_API gpuc_status gpuc_sparse_create(gpuc_stream *stream, const gpuc_topology *topology,
                                         const gpuc_sparse_options *options, gpuc_sparse **graph);
 GPUC_API void gpuc_sparse_retain(gpuc_sparse *graph);
@@ -1022,6 +1028,78 @@ GPUC_API gpuc_sparse_info gpuc_sparse_describe(const gpuc_sparse *graph);
 /* A data set, which the graph holds; absent if there is none of that number. */
 GPUC_API gpuc_view gpuc_sparse_vertex_data(const gpuc_sparse *graph, uint64_t set);
 GPUC_API gpuc_view gpuc_sparse_edge_data(const gpuc_sparse *graph, uint64_t set);
+
+typedef struct gpuc_sparse_data_options {
+    uint64_t borrow; /* as in gpuc_sparse_options */
+    uint64_t reserved[7];
+} gpuc_sparse_data_options;
+
+/* Adds a set of any type, from any device: an element for each row, or for each edge in stored
+ * order. `set` gets its number, and may be NULL. */
+GPUC_API gpuc_status gpuc_sparse_add_vertex_data(gpuc_stream *stream, gpuc_sparse *graph,
+                                                 gpuc_view data,
+                                                 const gpuc_sparse_data_options *options,
+                                                 uint64_t *set);
+GPUC_API gpuc_status gpuc_sparse_add_edge_data(gpuc_stream *stream, gpuc_sparse *graph,
+                                               gpuc_view data,
+                                               const gpuc_sparse_data_options *options,
+                                               uint64_t *set);
+
+/* The graph's own GPUC_CSR or GPUC_CSC, as dense views of GPUC_U32 that last as long as it does and
+ * must not be written. The one that it does not store is built on first use, and kept. */
+GPUC_API gpuc_status gpuc_sparse_topology(gpuc_stream *stream, gpuc_topology *held,
+                                          gpuc_sparse *graph, gpuc_layout layout);
+
+/* Copies edge data from stored order into the order of gpuc_sparse_topology's `layout`. */
+GPUC_API gpuc_status gpuc_sparse_reorder(gpuc_stream *stream, gpuc_view destination,
+                                         gpuc_sparse *graph, gpuc_layout layout,
+                                         gpuc_view edge_data);
+
+typedef struct gpuc_sparse_convert_options {
+    /* As many of each, of any types: an element for each edge, in the destination's order and in
+     * the source's. */
+    const gpuc_view *edge_data_out, *edge_data;
+    uint64_t edge_sets;
+    uint64_t reserved[13];
+} gpuc_sparse_convert_options;
+
+/* Checks `source`, and fills the views of `destination`, which has the same rows and columns and
+ * any layout. GPUC_COO keeps the source's order. The others are sorted by both ends, with
+ * duplicates in the source's order. The views may be any device's, and those that are written may
+ * overlap those that are read. */
+GPUC_API gpuc_status gpuc_sparse_convert(gpuc_stream *stream, const gpuc_topology *destination,
+                                         const gpuc_topology *source,
+                                         const gpuc_sparse_convert_options *options);
+
+/* The same, from a graph's edges in stored order. */
+GPUC_API gpuc_status gpuc_sparse_export(gpuc_stream *stream, const gpuc_topology *destination,
+                                        gpuc_sparse *graph,
+                                        const gpuc_sparse_convert_options *options);
+
+typedef struct gpuc_subgraph_options {
+    uint64_t reserved[16];
+} gpuc_subgraph_options;
+
+/* A subgraph of a square graph has the same stored layout, sorted, and its part of every data set.
+ * The list may be any device's and in any order, but repeats nothing.
+ *
+ * This one has every edge between `vertices`, whose element k becomes vertex k. */
+GPUC_API gpuc_status gpuc_sparse_subgraph_by_vertices(gpuc_stream *stream, gpuc_sparse *graph,
+                                                      gpuc_view vertices,
+                                                      const gpuc_subgraph_options *options,
+                                                      gpuc_sparse **subgraph);
+
+/* This one has `edges`, which are places in stored order, and their ends, in the order of their
+ * ids. */
+GPUC_API gpuc_status gpuc_sparse_subgraph_by_edges(gpuc_stream *stream, gpuc_sparse *graph,
+                                                   gpuc_view edges,
+                                                   const gpuc_subgraph_options *options,
+                                                   gpuc_sparse **subgraph);
+
+/* For each vertex of a subgraph its id, and for each edge its place, in the graph that it came
+ * from. The subgraph holds these views of GPUC_U32. They are absent for any other graph. */
+GPUC_API gpuc_view gpuc_sparse_old_vertices(const gpuc_sparse *subgraph);
+GPUC_API gpuc_view gpuc_sparse_old_edges(const gpuc_sparse *subgraph);
 
 /* ---- Algorithms on sparse graphs ----
  *
@@ -20102,6 +20180,1571 @@ GPUC__SHARED gpuc_rows gpuc__operand_rows(const gpuc_operand *operand, uint64_t 
                             .height = packed ? 1 : count / width,
                             .pitch = (packed ? count : operand->stride) * size};
     return rows;
+}
+
+/* ---- A chain of submits, with its temporaries and one way out ----
+ *
+ * The first failure stays in `status`, and the steps after it do nothing: they give absent views
+ * and zeros. So a caller looks at the status only in a loop's condition, or before it trusts a
+ * result. */
+
+/* For a function that only queues work. Built for size, it compiles in half the time. */
+#define GPUC__QUEUES __attribute__((cold, noinline))
+
+typedef struct gpuc__chain {
+    gpuc_stream *stream;
+    gpuc_status status;
+    gpuc_buffer **temporaries;
+    size_t count, capacity;
+    uint64_t scratch_bytes; /* the stream's at the start */
+} gpuc__chain;
+
+GPUC__SHARED gpuc__chain gpuc__chain_begin(gpuc_stream *stream);
+/* Waits, frees the temporaries and returns the status. A failure's message gets `name` before it.
+ */
+GPUC__SHARED gpuc_status gpuc__chain_end(gpuc__chain *chain, const char *name);
+
+/* Makes a call that returns a status, unless the chain has failed. */
+#define GPUC__LINK(chain, call) ((void)((chain)->status || ((chain)->status = (call))))
+/* Fails the chain with GPUC_ERROR_ARGUMENT and this message, if the condition holds. */
+#define GPUC__REFUSE_IF(chain, condition, ...) \
+    GPUC__LINK(chain, (condition) ? gpuc__refuse(__VA_ARGS__) : GPUC_OK)
+
+GPUC__SHARED void gpuc__chain_submit(gpuc__chain *chain, gpuc_command command);
+/* The bits of one element, of up to 8 bytes. It waits. */
+GPUC__SHARED uint64_t gpuc__chain_read(gpuc__chain *chain, gpuc_view view, uint64_t index);
+/* Frees the scratch that the stream has gained since the chain began, if that is much. */
+GPUC__SHARED void gpuc__chain_trim(gpuc__chain *chain);
+
+/* ---- Temporaries. Each has a buffer to itself, and whoever is handed one may overwrite it. */
+
+/* Dense and uninitialised. */
+GPUC__SHARED gpuc_view gpuc__chain_new(gpuc__chain *chain, gpuc_type type, uint64_t count);
+/* Takes over the caller's reference, even if the chain has failed, and makes it a temporary. */
+GPUC__SHARED void gpuc__chain_adopt(gpuc__chain *chain, gpuc_buffer *buffer);
+GPUC__SHARED bool gpuc__chain_owns(const gpuc__chain *chain, gpuc_view view);
+/* Frees a temporary now, which waits if it is large. Does nothing to any other view. */
+GPUC__SHARED void gpuc__chain_free(gpuc__chain *chain, gpuc_view view);
+/* Gives the caller a reference to any view's buffer. A temporary ceases to be one. */
+GPUC__SHARED gpuc_view gpuc__chain_keep(gpuc__chain *chain, gpuc_view view);
+
+/* ---- Arguments, which a refusal calls `name` */
+
+/* Checks a view of any device, and settles a count that the device holds. */
+GPUC__SHARED gpuc_view gpuc__chain_check(gpuc__chain *chain, gpuc_view view, const char *name);
+/* Whether a view is dense and on the stream's device. */
+GPUC__SHARED bool gpuc__chain_reaches(const gpuc__chain *chain, gpuc_view view);
+/* A checked view as it is if it is so, and else a copy, for which the view is freed. */
+GPUC__SHARED gpuc_view gpuc__chain_bring(gpuc__chain *chain, gpuc_view view);
+
+/* ---- Common steps. Each view that they return is a new temporary. */
+
+GPUC__SHARED gpuc_view gpuc__chain_copy(gpuc__chain *chain, gpuc_view source);
+/* 0, 1, 2 and so on, as GPUC_U32. */
+GPUC__SHARED gpuc_view gpuc__chain_count(gpuc__chain *chain, uint64_t count);
+GPUC__SHARED gpuc_view gpuc__chain_gather(gpuc__chain *chain, gpuc_view source, gpuc_view indices);
+/* GPUC_U8 flags, by a comparison with `second` or, if that is absent, with `value`. */
+GPUC__SHARED gpuc_view gpuc__chain_compare(gpuc__chain *chain, gpuc_view source, gpuc_operator op,
+                                           gpuc_view second, uint64_t value);
+/* With a second view, or with none for an operator of one input. */
+GPUC__SHARED void gpuc__chain_compute(gpuc__chain *chain, gpuc_view destination, gpuc_view source,
+                                      gpuc_operator op, gpuc_view second);
+/* Reduces unsigned integers into 64 bits, or finds an index in any numbers. It waits. */
+GPUC__SHARED uint64_t gpuc__chain_reduce(gpuc__chain *chain, gpuc_view source, gpuc_operator op);
+/* The index of the first flag that is 1, or UINT64_MAX. It frees the flags. */
+GPUC__SHARED uint64_t gpuc__chain_find(gpuc__chain *chain, gpuc_view flags);
+
+static const gpuc_view gpuc__no_view = {0};
+
+enum { GPUC__WORTH_A_WAIT = 1 << 20 }; /* in bytes that it frees */
+
+GPUC__QUEUES GPUC__SHARED gpuc__chain gpuc__chain_begin(gpuc_stream *stream)
+{
+    gpuc__chain chain = {.stream = stream, .status = gpuc__check_process(stream->device->context)};
+    if (!chain.status) {
+        pthread_mutex_lock(&stream->mutex);
+        chain.scratch_bytes = stream->scratch_range.width;
+        pthread_mutex_unlock(&stream->mutex);
+    }
+    return chain;
+}
+
+GPUC__QUEUES GPUC__SHARED gpuc_status gpuc__chain_end(gpuc__chain *chain, const char *name)
+{
+    const gpuc_status waited = gpuc_stream_wait(chain->stream);
+    const gpuc_status status = waited ? waited : chain->status;
+    while (chain->count)
+        gpuc_buffer_release(chain->temporaries[--chain->count]);
+    gpuc__free(chain->stream->device->host, chain->temporaries);
+    return status ? gpuc__fail(status, "%s: %s", name, gpuc_last_error()) : GPUC_OK;
+}
+
+GPUC__QUEUES GPUC__SHARED void gpuc__chain_submit(gpuc__chain *chain, gpuc_command command)
+{
+    GPUC__LINK(chain, gpuc_submit(chain->stream, command));
+}
+
+GPUC__QUEUES GPUC__SHARED uint64_t gpuc__chain_read(gpuc__chain *chain, gpuc_view view,
+                                                    uint64_t index)
+{
+    uint64_t bits = 0;
+    GPUC__LINK(chain,
+               gpuc_read(chain->stream, &bits, sizeof bits, gpuc_view_slice(view, index, 1)));
+    return chain->status ? 0 : bits;
+}
+
+GPUC__QUEUES GPUC__SHARED void gpuc__chain_trim(gpuc__chain *chain)
+{
+    gpuc_stream *stream = chain->stream;
+    if (chain->status)
+        return;
+    pthread_mutex_lock(&stream->mutex);
+    const bool grown = !stream->scratch_supplied &&
+                       stream->scratch_range.width >= chain->scratch_bytes + GPUC__WORTH_A_WAIT;
+    pthread_mutex_unlock(&stream->mutex);
+    if (!grown)
+        return;
+    GPUC__LINK(chain, gpuc_stream_wait(stream));
+    GPUC__LINK(chain, gpuc_stream_set_scratch(stream, gpuc__no_view));
+    GPUC__LINK(chain, gpuc_stream_reserve(stream, chain->scratch_bytes));
+}
+
+/* ---- Temporaries */
+
+GPUC__QUEUES GPUC__SHARED void gpuc__chain_adopt(gpuc__chain *chain, gpuc_buffer *buffer)
+{
+    GPUC__LINK(chain, gpuc__grow(chain->stream->device->host, &chain->temporaries, &chain->capacity,
+                                 chain->count + 1, sizeof *chain->temporaries));
+    if (chain->status)
+        gpuc_buffer_release(buffer);
+    else if (buffer)
+        chain->temporaries[chain->count++] = buffer;
+}
+
+GPUC__QUEUES GPUC__SHARED gpuc_view gpuc__chain_new(gpuc__chain *chain, gpuc_type type,
+                                                    uint64_t count)
+{
+    const gpuc_buffer_options options = {.uninitialized = true};
+    gpuc_buffer *buffer = NULL;
+    GPUC__LINK(chain, gpuc_buffer_create(chain->stream->device, type, count, &options, &buffer));
+    gpuc__chain_adopt(chain, buffer);
+    return gpuc_buffer_view(chain->status ? NULL : buffer);
+}
+
+static gpuc_buffer **gpuc__chain_entry(const gpuc__chain *chain, const gpuc_buffer *buffer)
+{
+    for (size_t i = chain->count; i--;)
+        if (chain->temporaries[i] == buffer)
+            return &chain->temporaries[i];
+    return NULL;
+}
+
+GPUC__QUEUES GPUC__SHARED bool gpuc__chain_owns(const gpuc__chain *chain, gpuc_view view)
+{
+    return gpuc__chain_entry(chain, view.buffer);
+}
+
+GPUC__QUEUES GPUC__SHARED gpuc_view gpuc__chain_keep(gpuc__chain *chain, gpuc_view view)
+{
+    if (chain->status)
+        return gpuc__no_view;
+    gpuc_buffer **entry = gpuc__chain_entry(chain, view.buffer);
+    if (entry)
+        *entry = chain->temporaries[--chain->count];
+    else
+        gpuc_buffer_retain(view.buffer);
+    return view;
+}
+
+GPUC__QUEUES GPUC__SHARED void gpuc__chain_free(gpuc__chain *chain, gpuc_view view)
+{
+    if (!gpuc__chain_owns(chain, view))
+        return;
+    /* Until a wait, the stream holds what its work has used. */
+    if (view.buffer->allocation.bytes >= GPUC__WORTH_A_WAIT)
+        GPUC__LINK(chain, gpuc_stream_wait(chain->stream));
+    gpuc_buffer_release(gpuc__chain_keep(chain, view).buffer);
+}
+
+/* ---- Arguments */
+
+GPUC__QUEUES GPUC__SHARED gpuc_view gpuc__chain_check(gpuc__chain *chain, gpuc_view view,
+                                                      const char *name)
+{
+    gpuc_operand operand;
+    gpuc_place limit;
+    GPUC__LINK(chain, gpuc__view_resolve(&view, name, NULL, &operand, &limit));
+    if (chain->status)
+        return gpuc__no_view;
+    pthread_mutex_lock(&chain->stream->mutex);
+    chain->status = gpuc__read_limit(chain->stream, &view, &view.count);
+    pthread_mutex_unlock(&chain->stream->mutex);
+    view.stride = operand.stride;
+    view.count_buffer = NULL;
+    view.count_offset = 0;
+    return view;
+}
+
+GPUC__QUEUES GPUC__SHARED bool gpuc__chain_reaches(const gpuc__chain *chain, gpuc_view view)
+{
+    return !chain->status && view.buffer && view.buffer->device == chain->stream->device &&
+           view.stride <= 1;
+}
+
+GPUC__QUEUES GPUC__SHARED gpuc_view gpuc__chain_bring(gpuc__chain *chain, gpuc_view view)
+{
+    if (!view.buffer || gpuc__chain_reaches(chain, view))
+        return view;
+    const gpuc_view copy = gpuc__chain_copy(chain, view);
+    gpuc__chain_free(chain, view);
+    return copy;
+}
+
+/* ---- Common steps */
+
+GPUC__QUEUES GPUC__SHARED gpuc_view gpuc__chain_copy(gpuc__chain *chain, gpuc_view source)
+{
+    const gpuc_view copy = gpuc__chain_new(chain, source.type, source.count);
+    gpuc__chain_submit(chain, gpuc_cmd_copy(copy, source, NULL));
+    return copy;
+}
+
+GPUC__QUEUES GPUC__SHARED gpuc_view gpuc__chain_count(gpuc__chain *chain, uint64_t count)
+{
+    const gpuc_view numbers = gpuc__chain_new(chain, GPUC_U32, count);
+    gpuc__chain_submit(chain, gpuc_cmd_sequence(numbers, NULL));
+    return numbers;
+}
+
+GPUC__QUEUES GPUC__SHARED gpuc_view gpuc__chain_gather(gpuc__chain *chain, gpuc_view source,
+                                                       gpuc_view indices)
+{
+    const gpuc_view gathered = gpuc__chain_new(chain, source.type, indices.count);
+    gpuc__chain_submit(chain, gpuc_cmd_gather(gathered, source, indices, NULL));
+    return gathered;
+}
+
+GPUC__QUEUES GPUC__SHARED gpuc_view gpuc__chain_compare(gpuc__chain *chain, gpuc_view source,
+                                                        gpuc_operator op, gpuc_view second,
+                                                        uint64_t value)
+{
+    const gpuc_view flags = gpuc__chain_new(chain, GPUC_U8, source.count);
+    gpuc_compute_options options = {.second = second};
+    if (!second.buffer)
+        options.value = gpuc_uint(value);
+    gpuc__chain_submit(chain, gpuc_cmd_compute(flags, source, op, &options));
+    return flags;
+}
+
+GPUC__QUEUES GPUC__SHARED void gpuc__chain_compute(gpuc__chain *chain, gpuc_view destination,
+                                                   gpuc_view source, gpuc_operator op,
+                                                   gpuc_view second)
+{
+    const gpuc_compute_options options = {.second = second};
+    gpuc__chain_submit(chain, gpuc_cmd_compute(destination, source, op, &options));
+}
+
+GPUC__QUEUES GPUC__SHARED uint64_t gpuc__chain_reduce(gpuc__chain *chain, gpuc_view source,
+                                                      gpuc_operator op)
+{
+    /* An extreme needs no widening, and is faster with none. */
+    const bool extreme = op == GPUC_MIN || op == GPUC_MAX;
+    const gpuc_view result = gpuc__chain_new(chain, extreme ? source.type : GPUC_U64, 1);
+    const gpuc_reduce_options options = {.op = op};
+    gpuc__chain_submit(chain, gpuc_cmd_reduce(result, source, &options));
+    const uint64_t bits = gpuc__chain_read(chain, result, 0);
+    gpuc__chain_free(chain, result);
+    return bits;
+}
+
+GPUC__QUEUES GPUC__SHARED uint64_t gpuc__chain_find(gpuc__chain *chain, gpuc_view flags)
+{
+    const uint64_t first = gpuc__chain_reduce(chain, flags, GPUC_SUM)
+                               ? gpuc__chain_reduce(chain, flags, GPUC_ARGMAX)
+                               : UINT64_MAX;
+    gpuc__chain_free(chain, flags);
+    return chain->status ? UINT64_MAX : first;
+}
+
+/* ---- Converting edges into a caller's views ---- */
+/* ---- What a sparse graph holds, and what algorithms ask of it ---- */
+
+/* ---- Edges on their way from one layout to another ----
+ *
+ * Each step replaces some of the views, and overwrites or frees those that were the chain's
+ * temporaries. It leaves any other view alone. */
+
+enum { GPUC__SOURCES = 0, GPUC__DESTINATIONS = 1, GPUC__UNGROUPED = -1 };
+
+#define GPUC__MOST_IDS UINT64_C(0x7fffffff) /* of vertices, and of edges */
+
+/* Ends and offsets are GPUC_U32. All the views are dense and on the chain's device. */
+typedef struct gpuc__edges {
+    gpuc__chain *chain;
+    uint64_t count;
+    uint64_t extents[2]; /* the rows and the columns */
+    int major;           /* the end that ascends, or GPUC__UNGROUPED */
+    bool sorted;         /* the other end ascends within each group */
+    gpuc_view ends[2];   /* the major one is absent while only the offsets give it */
+    gpuc_view offsets;   /* of each group; absent until they are needed */
+    gpuc_view *data;     /* these move with their edges */
+    uint64_t sets;
+    /* If set, its views are where the results belong, and steps write there if they can. */
+    const struct gpuc__edges *room;
+} gpuc__edges;
+
+/* The end that ascends in a layout. */
+static inline int gpuc__major_end(gpuc_layout layout)
+{
+    if (layout == GPUC_COO)
+        return GPUC__UNGROUPED;
+    return layout == GPUC_CSC || layout == GPUC_COO_BY_DESTINATION;
+}
+
+/* ---- edges.c */
+
+/* For each of `count` elements, the group that `offsets` put it in. */
+GPUC__SHARED void gpuc__expand_offsets(gpuc__chain *chain, gpuc_view groups, gpuc_view offsets);
+/* Makes both ends present. */
+GPUC__SHARED void gpuc__edges_list(gpuc__edges *edges);
+/* Makes the offsets of grouped edges present. */
+GPUC__SHARED void gpuc__edges_index(gpuc__edges *edges);
+/* Keeps the edges whose GPUC_U8 flags are 1, and frees the flags. */
+GPUC__SHARED void gpuc__edges_filter(gpuc__edges *edges, gpuc_view flags);
+/* Keeps the edges whose source compares so with their destination. */
+GPUC__SHARED void gpuc__edges_where(gpuc__edges *edges, gpuc_operator op);
+/* Follows each edge that is not a self-loop with its mirror. */
+GPUC__SHARED void gpuc__edges_mirror(gpuc__edges *edges);
+/* Sorts stably by the end `major` and then by the other, and makes the offsets present. */
+GPUC__SHARED void gpuc__edges_sort(gpuc__edges *edges, int major);
+/* Of sorted edges, keeps the first between any two ends. */
+GPUC__SHARED void gpuc__edges_drop_duplicates(gpuc__edges *edges);
+/* Finds out whether grouped edges are sorted. */
+GPUC__SHARED void gpuc__edges_survey(gpuc__edges *edges);
+
+/* ---- topology.c */
+
+/* Checks a list of ids, all but their values. */
+GPUC__SHARED gpuc_view gpuc__check_ids(gpuc__chain *chain, gpuc_view ids, const char *name);
+/* Brings such a list to the device as GPUC_U32, and refuses an id that is not below `end`, which is
+ * the number of `what`. */
+GPUC__SHARED gpuc_view gpuc__load_ids(gpuc__chain *chain, gpuc_view ids, const char *name,
+                                      uint64_t end, const char *what);
+/* Checks the sizes and views of the topology `name`, and gives them as they are: on any device, of
+ * either type, and unread. */
+GPUC__SHARED gpuc__edges gpuc__check_topology(gpuc__chain *chain, const gpuc_topology *topology,
+                                              const char *name);
+/* Checks all of a topology, and brings it to the device. */
+GPUC__SHARED gpuc__edges gpuc__load_topology(gpuc__chain *chain, const gpuc_topology *topology,
+                                             const char *name);
+/* Checks a view with an element for each of `count`, which are `what`. */
+GPUC__SHARED gpuc_view gpuc__check_data(gpuc__chain *chain, gpuc_view data, const char *name,
+                                        uint64_t count, const char *what);
+/* Checks the array `name` of edge data sets, and makes them the edges', as they are. The caller
+ * frees `edges->data`. */
+GPUC__SHARED void gpuc__check_sets(gpuc__edges *edges, const gpuc_view *sets, uint64_t count,
+                                   const char *name);
+
+/* The edges grouped by one end. The views are dense GPUC_U32, checked, and never written. */
+typedef struct gpuc__adjacency {
+    gpuc_view offsets, neighbors;
+    bool sorted; /* each row ascends; only the stored side's may not */
+} gpuc__adjacency;
+
+typedef struct gpuc__sets {
+    gpuc_view *views; /* dense */
+    size_t count, capacity;
+} gpuc__sets;
+
+struct gpuc_sparse {
+    gpuc__object object;
+    gpuc_device *device;
+    uint64_t rows, columns, edges;
+    gpuc_layout stored;
+    bool symmetric;
+    gpuc_view old_vertices, old_edges;
+
+    pthread_mutex_t mutex;    /* guards the rest, but for the stored side */
+    gpuc__adjacency sides[2]; /* by source and by destination */
+    gpuc_view order;          /* for each edge of the other side, its place in the stored one */
+    gpuc__sets vertex_sets, edge_sets;
+};
+
+/* Begins a chain, which has failed if the graph is on another device than the stream. */
+GPUC__SHARED gpuc__chain gpuc__sparse_begin(gpuc_stream *stream, const gpuc_sparse *graph);
+
+/* Whether gpuc__sparse_side would have nothing to build. */
+GPUC__SHARED bool gpuc__sparse_has_side(gpuc_sparse *graph, gpuc_layout layout);
+/* GPUC_CSR or GPUC_CSC, which is built on first use and kept. A symmetric graph with sorted rows
+ * has one for both. While it builds it needs 12.4 bytes an edge more than the 4 that it keeps, so
+ * ask before making temporaries. */
+GPUC__SHARED gpuc__adjacency gpuc__sparse_side(gpuc__chain *chain, gpuc_sparse *graph,
+                                               gpuc_layout layout);
+/* Edge data, given in stored order, in the order of a side: the same view if that is the stored
+ * side or the view is absent, and else a temporary. The graph then keeps 4 more bytes an edge. */
+GPUC__SHARED gpuc_view gpuc__sparse_align(gpuc__chain *chain, gpuc_sparse *graph,
+                                          gpuc_layout layout, gpuc_view data);
+
+/* The edges in stored order, with no data. */
+GPUC__SHARED gpuc__edges gpuc__sparse_edges(gpuc__chain *chain, const gpuc_sparse *graph);
+/* The simple undirected graph, with each edge once: from its lower id to its higher, sorted by
+ * source, with offsets. Its views may be temporaries. */
+GPUC__SHARED gpuc__edges gpuc__sparse_simple(gpuc__chain *chain, const gpuc_sparse *graph);
+
+/* gpuc_sparse_create, with options that are not NULL. Views that the chain has adopted are sorted
+ * in place, kept or freed as soon as may be, so that with f64 weights the peak is 29 bytes an edge.
+ * Returns NULL if the chain fails. */
+GPUC__SHARED gpuc_sparse *gpuc__sparse_build(gpuc__chain *chain, const gpuc_topology *topology,
+                                             const gpuc_sparse_options *options);
+/* A graph of grouped edges and their data. It copies the views that are no temporaries, unless it
+ * may `borrow` them. */
+GPUC__SHARED gpuc_sparse *gpuc__sparse_of(gpuc__edges *edges, bool borrow);
+/* Appends a view on the graph's device to its sets, in the same way, and returns its number. */
+GPUC__SHARED uint64_t gpuc__sparse_append(gpuc__chain *chain, gpuc_sparse *graph, gpuc__sets *sets,
+                                          gpuc_view data, bool borrow);
+/* Ends the chain that made a graph, which goes to `result` or is released. */
+GPUC__SHARED gpuc_status gpuc__sparse_end(gpuc__chain *chain, const char *name, gpuc_sparse *made,
+                                          gpuc_sparse **result);
+
+enum { GPUC__TOPOLOGY_VIEWS = 3 };
+
+/* The ends, the offsets, and then the data sets. */
+static gpuc_view *gpuc__edges_view(gpuc__edges *edges, uint64_t index)
+{
+    if (index >= GPUC__TOPOLOGY_VIEWS)
+        return &edges->data[index - GPUC__TOPOLOGY_VIEWS];
+    return index < 2 ? &edges->ends[index] : &edges->offsets;
+}
+
+/* Of checked views, which may be absent. */
+GPUC__QUEUES static bool gpuc__views_meet(const gpuc_view *a, const gpuc_view *b)
+{
+    gpuc_command command = {.views = {*a}};
+    gpuc_task task = {0};
+    gpuc_operand other;
+    gpuc_place limit;
+    return a->buffer && b->buffer && !gpuc__view_resolve(a, "", NULL, &task.operands[0], &limit) &&
+           !gpuc__view_resolve(b, "", NULL, &other, &limit) &&
+           gpuc__check_apart(&command, &task, b->buffer,
+                             gpuc__operand_rows(&other, 1, other.count));
+}
+
+GPUC__QUEUES static void gpuc__check_room(gpuc__edges *room, const gpuc__edges *edges)
+{
+    gpuc__chain *chain = room->chain;
+    for (uint64_t set = 0; set < room->sets; set++)
+        GPUC__REFUSE_IF(chain, room->data[set].type != edges->data[set].type,
+                        "options->edge_data_out[%" PRIu64 "] holds %s, and must hold %s, as "
+                        "edge_data[%" PRIu64 "] does",
+                        set, gpuc__label(room->data[set].type).text,
+                        gpuc__label(edges->data[set].type).text, set);
+    for (uint64_t i = 0; i < GPUC__TOPOLOGY_VIEWS + room->sets; i++)
+        for (uint64_t j = 0; j < i; j++)
+            GPUC__REFUSE_IF(chain,
+                            gpuc__views_meet(gpuc__edges_view(room, i), gpuc__edges_view(room, j)),
+                            "views %" PRIu64 " and %" PRIu64 " of those that are written overlap, "
+                            "counting sources, destinations, offsets and edge_data_out from 0",
+                            j, i);
+}
+
+/* Brings the edges' views to the device, and out of the way of the results. */
+GPUC__QUEUES static void gpuc__clear_room(gpuc__edges *room, gpuc__edges *edges)
+{
+    gpuc__chain *chain = edges->chain;
+    const uint64_t views = GPUC__TOPOLOGY_VIEWS + edges->sets;
+    for (uint64_t i = 0; i < views; i++) {
+        gpuc_view *view = gpuc__edges_view(edges, i);
+        *view = gpuc__chain_bring(chain, *view);
+        for (uint64_t j = 0; !chain->status && j < views; j++)
+            if (gpuc__views_meet(view, gpuc__edges_view(room, j)))
+                *view = gpuc__chain_copy(chain, *view);
+    }
+}
+
+GPUC__QUEUES static void gpuc__fill_room(gpuc__edges *room, gpuc__edges *edges)
+{
+    edges->room = room;
+    if (room->major != GPUC__UNGROUPED)
+        gpuc__edges_sort(edges, room->major);
+    if (!room->offsets.buffer)
+        gpuc__edges_list(edges);
+    for (uint64_t i = 0; i < GPUC__TOPOLOGY_VIEWS + edges->sets; i++) {
+        const gpuc_view *to = gpuc__edges_view(room, i), *from = gpuc__edges_view(edges, i);
+        if (to->buffer && (to->buffer != from->buffer || to->offset != from->offset))
+            gpuc__chain_submit(edges->chain,
+                               gpuc_cmd_copy(*to, gpuc_view_as(*from, to->type), NULL));
+    }
+}
+
+/* Ends the chain. */
+GPUC__QUEUES static gpuc_status gpuc__edges_deliver(const char *name,
+                                                    const gpuc_topology *destination,
+                                                    gpuc__edges *edges,
+                                                    const gpuc_sparse_convert_options *options)
+{
+    GPUC__DEFAULTS(gpuc_sparse_convert_options, options);
+    gpuc__chain *chain = edges->chain;
+    GPUC__REFUSE_IF(chain, !gpuc__is_zero(options->reserved, sizeof options->reserved),
+                    "options->reserved must be zero");
+    GPUC__REFUSE_IF(
+        chain, destination->rows != edges->extents[0] || destination->columns != edges->extents[1],
+        "destination has %" PRIu64 " rows and %" PRIu64 " columns, and must have %" PRIu64
+        " and %" PRIu64,
+        destination->rows, destination->columns, edges->extents[0], edges->extents[1]);
+    gpuc__edges room = gpuc__check_topology(chain, destination, "destination");
+    GPUC__REFUSE_IF(chain, room.count != edges->count,
+                    "destination has %" PRIu64 " edges, and must have %" PRIu64, room.count,
+                    edges->count);
+    gpuc__check_sets(edges, options->edge_data, options->edge_sets, "edge_data");
+    gpuc__check_sets(&room, options->edge_data_out, options->edge_sets, "edge_data_out");
+    if (!chain->status) {
+        gpuc__check_room(&room, edges);
+        gpuc__clear_room(&room, edges);
+        gpuc__fill_room(&room, edges);
+    }
+    gpuc__free(chain->stream->device->host, room.data);
+    gpuc__free(chain->stream->device->host, edges->data);
+    return gpuc__chain_end(chain, name);
+}
+
+GPUC__QUEUES gpuc_status gpuc_sparse_convert(gpuc_stream *stream, const gpuc_topology *destination,
+                                             const gpuc_topology *source,
+                                             const gpuc_sparse_convert_options *options)
+{
+    GPUC__REQUIRE(stream);
+    GPUC__REQUIRE(destination);
+    GPUC__REQUIRE(source);
+    gpuc__chain chain = gpuc__chain_begin(stream);
+    gpuc__edges edges = gpuc__load_topology(&chain, source, "source");
+    return gpuc__edges_deliver(__func__, destination, &edges, options);
+}
+
+GPUC__QUEUES gpuc_status gpuc_sparse_export(gpuc_stream *stream, const gpuc_topology *destination,
+                                            gpuc_sparse *graph,
+                                            const gpuc_sparse_convert_options *options)
+{
+    GPUC__REQUIRE(stream);
+    GPUC__REQUIRE(destination);
+    GPUC__REQUIRE(graph);
+    gpuc__chain chain = gpuc__sparse_begin(stream, graph);
+    gpuc__edges edges = gpuc__sparse_edges(&chain, graph);
+    return gpuc__edges_deliver(__func__, destination, &edges, options);
+}
+
+static const gpuc__edges gpuc__no_room = {0};
+
+static const gpuc__edges *gpuc__edges_room(const gpuc__edges *edges)
+{
+    return edges->room ? edges->room : &gpuc__no_room;
+}
+
+/* Where a result goes: where it belongs, or else over `old` if that is a temporary, or else into a
+ * new one. */
+GPUC__QUEUES static gpuc_view gpuc__result_place(gpuc__chain *chain, gpuc_view room, gpuc_view old,
+                                                 gpuc_type type, uint64_t count)
+{
+    if (gpuc__chain_reaches(chain, room))
+        return gpuc_view_as(room, type);
+    return gpuc__chain_owns(chain, old) ? old : gpuc__chain_new(chain, type, count);
+}
+
+GPUC__QUEUES static void gpuc__replace_view(gpuc__chain *chain, gpuc_view *view, gpuc_view next)
+{
+    if (view->buffer != next.buffer)
+        gpuc__chain_free(chain, *view);
+    *view = next;
+}
+
+GPUC__QUEUES static void gpuc__permute_view(gpuc__chain *chain, gpuc_view *view, gpuc_view order,
+                                            gpuc_view room)
+{
+    const gpuc_view moved = gpuc__result_place(chain, room, gpuc__no_view, view->type, order.count);
+    gpuc__chain_submit(chain, gpuc_cmd_gather(moved, *view, order, NULL));
+    gpuc__replace_view(chain, view, moved);
+}
+
+/* The ends, and then the data sets. */
+static gpuc_view *gpuc__edges_column(gpuc__edges *edges, uint64_t column)
+{
+    return column < 2 ? &edges->ends[column] : &edges->data[column - 2];
+}
+
+GPUC__QUEUES GPUC__SHARED void gpuc__expand_offsets(gpuc__chain *chain, gpuc_view groups,
+                                                    gpuc_view offsets)
+{
+    /* An element's group is the number of groups that end at or before it. */
+    const gpuc_histogram_options places = {gpuc_uint(0), gpuc_uint(groups.count), {0}, {0}};
+    if (!groups.count)
+        return;
+    gpuc__chain_submit(
+        chain, gpuc_cmd_histogram(groups, gpuc_view_slice(offsets, 1, offsets.count - 1), &places));
+    gpuc__chain_submit(chain, gpuc_cmd_scan(groups, groups, NULL));
+}
+
+GPUC__QUEUES GPUC__SHARED void gpuc__edges_list(gpuc__edges *edges)
+{
+    if (edges->major == GPUC__UNGROUPED || edges->ends[edges->major].buffer)
+        return;
+    edges->ends[edges->major] =
+        gpuc__result_place(edges->chain, gpuc__edges_room(edges)->ends[edges->major], gpuc__no_view,
+                           GPUC_U32, edges->count);
+    gpuc__expand_offsets(edges->chain, edges->ends[edges->major], edges->offsets);
+}
+
+GPUC__QUEUES GPUC__SHARED void gpuc__edges_index(gpuc__edges *edges)
+{
+    if (edges->offsets.buffer || edges->chain->status)
+        return;
+    const gpuc_view offsets =
+        gpuc__result_place(edges->chain, gpuc__edges_room(edges)->offsets, gpuc__no_view, GPUC_U32,
+                           edges->extents[edges->major] + 1);
+    gpuc__chain_submit(edges->chain, gpuc_cmd_sequence(offsets, NULL));
+    gpuc__chain_submit(edges->chain,
+                       gpuc_cmd_lower_bound(offsets, edges->ends[edges->major], offsets, NULL));
+    edges->offsets = offsets;
+}
+
+/* ---- Adding and dropping edges */
+
+GPUC__QUEUES GPUC__SHARED void gpuc__edges_filter(gpuc__edges *edges, gpuc_view flags)
+{
+    gpuc__chain *chain = edges->chain;
+    const uint64_t count = gpuc__chain_reduce(chain, flags, GPUC_SUM);
+    if (count < edges->count) {
+        /* Selecting each view would leave it in a buffer of the old size. */
+        const gpuc_view kept = gpuc__chain_new(chain, GPUC_U32, edges->count);
+        const gpuc_view counted = gpuc__chain_new(chain, GPUC_U64, 1);
+        const gpuc_select_options options = {.indices = true};
+        gpuc__chain_submit(chain, gpuc_cmd_select(kept, counted, flags, &options));
+        gpuc__edges_list(edges);
+        gpuc__replace_view(chain, &edges->offsets, gpuc__no_view);
+        for (uint64_t column = 0; column < 2 + edges->sets; column++)
+            gpuc__permute_view(chain, gpuc__edges_column(edges, column),
+                               gpuc_view_slice(kept, 0, count), gpuc__no_view);
+        edges->count = count;
+        gpuc__chain_free(chain, kept);
+    }
+    gpuc__chain_free(chain, flags);
+}
+
+GPUC__QUEUES GPUC__SHARED void gpuc__edges_where(gpuc__edges *edges, gpuc_operator op)
+{
+    gpuc__edges_list(edges);
+    gpuc__edges_filter(edges,
+                       gpuc__chain_compare(edges->chain, edges->ends[0], op, edges->ends[1], 0));
+}
+
+GPUC__QUEUES static gpuc_view gpuc__interleave(gpuc__chain *chain, gpuc_view even, gpuc_view odd)
+{
+    const gpuc_view both = gpuc__chain_new(chain, odd.type, 2 * odd.count);
+    const gpuc_view rest = gpuc_view_slice(both, 1, both.count - 1);
+    gpuc__chain_submit(chain, even.buffer ? gpuc_cmd_copy(gpuc_view_every(both, 2), even, NULL)
+                                          : gpuc_cmd_fill(both, gpuc_uint(1)));
+    gpuc__chain_submit(chain, gpuc_cmd_copy(gpuc_view_every(rest, 2), odd, NULL));
+    return both;
+}
+
+GPUC__QUEUES GPUC__SHARED void gpuc__edges_mirror(gpuc__edges *edges)
+{
+    gpuc__chain *chain = edges->chain;
+    gpuc_view *ends = edges->ends;
+    gpuc__edges_list(edges);
+    gpuc_view flags = gpuc__chain_compare(chain, ends[0], GPUC_UNEQUAL, ends[1], 0);
+    const uint64_t mirrors = gpuc__chain_reduce(chain, flags, GPUC_SUM);
+    if (edges->count + mirrors > GPUC__MOST_IDS)
+        GPUC__LINK(chain, gpuc__fail(GPUC_ERROR_UNSUPPORTED,
+                                     "with their mirrors there are %" PRIu64
+                                     " edges, and 32-bit offsets hold fewer than 2^31",
+                                     edges->count + mirrors));
+    if (!mirrors)
+        return;
+    const gpuc_view sources = gpuc__interleave(chain, ends[0], ends[1]);
+    gpuc__replace_view(chain, &ends[1], gpuc__interleave(chain, ends[1], ends[0]));
+    gpuc__replace_view(chain, &ends[0], sources);
+    for (gpuc_view *data = edges->data; data != edges->data + edges->sets; data++)
+        gpuc__replace_view(chain, data, gpuc__interleave(chain, *data, *data));
+    gpuc__replace_view(chain, &flags, gpuc__interleave(chain, gpuc__no_view, flags));
+    gpuc__replace_view(chain, &edges->offsets, gpuc__no_view);
+    edges->count *= 2;
+    edges->major = GPUC__UNGROUPED;
+    edges->sorted = false;
+    gpuc__edges_filter(edges, flags);
+}
+
+/* Flags the edges whose minor end compares so with that of the edge before. The first of each group
+ * gets `first`. */
+GPUC__QUEUES static gpuc_view gpuc__compare_neighbors(gpuc__edges *edges, gpuc_operator op,
+                                                      bool first)
+{
+    gpuc__chain *chain = edges->chain;
+    const uint64_t count = edges->count;
+    const gpuc_view minor = edges->ends[!edges->major];
+    gpuc__edges_index(edges);
+    /* The last offsets point past the last edge. */
+    const gpuc_view flags = gpuc__chain_new(chain, GPUC_U8, count + 1);
+    const gpuc_view firsts = gpuc__chain_new(chain, GPUC_U8, edges->offsets.count);
+    if (count)
+        gpuc__chain_compute(chain, gpuc_view_slice(flags, 1, count - 1),
+                            gpuc_view_slice(minor, 1, count - 1), op,
+                            gpuc_view_slice(minor, 0, count - 1));
+    gpuc__chain_submit(chain, gpuc_cmd_fill(firsts, gpuc_uint(first)));
+    gpuc__chain_submit(chain, gpuc_cmd_scatter(flags, firsts, edges->offsets, NULL));
+    gpuc__chain_free(chain, firsts);
+    return gpuc_view_slice(flags, 0, count);
+}
+
+GPUC__QUEUES GPUC__SHARED void gpuc__edges_drop_duplicates(gpuc__edges *edges)
+{
+    gpuc__edges_filter(edges, gpuc__compare_neighbors(edges, GPUC_UNEQUAL, true));
+}
+
+GPUC__QUEUES GPUC__SHARED void gpuc__edges_survey(gpuc__edges *edges)
+{
+    const gpuc_view descents = gpuc__compare_neighbors(edges, GPUC_LESS, false);
+    edges->sorted = !gpuc__chain_reduce(edges->chain, descents, GPUC_SUM);
+    gpuc__chain_free(edges->chain, descents);
+}
+
+/* ---- Sorting. `order`, if present, follows the edges, so that their data moves only once. */
+
+GPUC__QUEUES static void gpuc__edges_group(gpuc__edges *edges, int major, gpuc_view order)
+{
+    gpuc__chain *chain = edges->chain;
+    const gpuc_view *room = gpuc__edges_room(edges)->ends;
+    gpuc_view *keys = &edges->ends[major], *minor = &edges->ends[!major];
+    const gpuc__edges *later = edges->room;
+    edges->room = NULL; /* a gather cannot read where it writes */
+    gpuc__edges_list(edges);
+    edges->room = later;
+    gpuc__replace_view(chain, &edges->offsets, gpuc__no_view);
+
+    const gpuc_view sorted = gpuc__result_place(chain, room[major], *keys, GPUC_U32, edges->count);
+    const gpuc_view values = order.buffer ? order : *minor;
+    const gpuc_view moved =
+        order.buffer ? order
+                     : gpuc__result_place(chain, room[!major], *minor, GPUC_U32, edges->count);
+    gpuc__chain_submit(chain, gpuc_cmd_sort_pairs(sorted, moved, *keys, values, NULL));
+    gpuc__replace_view(chain, keys, sorted);
+    edges->sorted = edges->major == !major;
+    edges->major = major;
+    gpuc__edges_index(edges);
+    if (!room[major].buffer)
+        gpuc__replace_view(chain, keys, gpuc__no_view);
+    if (order.buffer)
+        gpuc__permute_view(chain, minor, order, room[!major]);
+    else
+        gpuc__replace_view(chain, minor, moved);
+}
+
+GPUC__QUEUES static void gpuc__edges_sort_groups(gpuc__edges *edges, gpuc_view order)
+{
+    gpuc__chain *chain = edges->chain;
+    gpuc_view *minor = &edges->ends[!edges->major];
+    const gpuc_view sorted = gpuc__result_place(chain, gpuc__edges_room(edges)->ends[!edges->major],
+                                                *minor, GPUC_U32, edges->count);
+    const gpuc_sort_options groups = {.offsets = edges->offsets};
+    gpuc__chain_submit(chain, gpuc_cmd_sort_pairs(sorted, order, *minor, order, &groups));
+    gpuc__replace_view(chain, minor, sorted);
+    edges->sorted = true;
+}
+
+GPUC__QUEUES GPUC__SHARED void gpuc__edges_sort(gpuc__edges *edges, int major)
+{
+    gpuc__chain *chain = edges->chain;
+    const bool moves = edges->major != major || !edges->sorted;
+    const gpuc_view order =
+        moves && edges->sets ? gpuc__chain_count(chain, edges->count) : gpuc__no_view;
+    if (edges->major != major)
+        gpuc__edges_group(edges, major, order);
+    gpuc__edges_index(edges);
+    if (!edges->sorted)
+        gpuc__edges_sort_groups(edges, order);
+    /* A graph is built once, but whoever converts into views of their own may do so again. */
+    if (!edges->room)
+        gpuc__chain_trim(chain);
+    for (uint64_t set = 0; order.buffer && set < edges->sets; set++)
+        gpuc__permute_view(chain, &edges->data[set], order,
+                           edges->room ? edges->room->data[set] : gpuc__no_view);
+    gpuc__chain_free(chain, order);
+}
+
+/* ---- Making sparse graphs, and their data sets ---- */
+
+GPUC__QUEUES static void gpuc__release_sets(const gpuc_sparse *graph, const gpuc__sets *sets)
+{
+    for (size_t i = 0; i < sets->count; i++)
+        gpuc__release(sets->views[i].buffer);
+    gpuc__free(graph->device->host, sets->views);
+}
+
+GPUC__QUEUES static void gpuc__sparse_destroy(gpuc__object *object)
+{
+    gpuc_sparse *graph = (gpuc_sparse *)object;
+    gpuc_buffer *const buffers[] = {graph->sides[0].offsets.buffer,
+                                    graph->sides[0].neighbors.buffer,
+                                    graph->sides[1].offsets.buffer,
+                                    graph->sides[1].neighbors.buffer,
+                                    graph->order.buffer,
+                                    graph->old_vertices.buffer,
+                                    graph->old_edges.buffer};
+    for (size_t i = 0; i < GPUC__LENGTH(buffers); i++)
+        gpuc_buffer_release(buffers[i]);
+    gpuc__release_sets(graph, &graph->vertex_sets);
+    gpuc__release_sets(graph, &graph->edge_sets);
+    pthread_mutex_destroy(&graph->mutex);
+    gpuc__free_child(graph->device, graph);
+}
+
+void gpuc_sparse_retain(gpuc_sparse *graph)
+{
+    gpuc__retain(graph);
+}
+
+GPUC__QUEUES void gpuc_sparse_release(gpuc_sparse *graph)
+{
+    if (graph)
+        gpuc__release_in(graph->device, graph);
+}
+
+GPUC__QUEUES GPUC__SHARED gpuc__chain gpuc__sparse_begin(gpuc_stream *stream,
+                                                         const gpuc_sparse *graph)
+{
+    gpuc__chain chain = gpuc__chain_begin(stream);
+    GPUC__REFUSE_IF(&chain, graph->device != stream->device,
+                    "graph is on another device (%s), not on the stream's (%s)",
+                    graph->device->choice->info.id, stream->device->choice->info.id);
+    return chain;
+}
+
+GPUC__QUEUES GPUC__SHARED gpuc_status gpuc__sparse_end(gpuc__chain *chain, const char *name,
+                                                       gpuc_sparse *made, gpuc_sparse **result)
+{
+    gpuc__chain_trim(chain);
+    const gpuc_status status = gpuc__chain_end(chain, name);
+    if (status)
+        gpuc_sparse_release(made);
+    else
+        *result = made;
+    return status;
+}
+
+/* ---- Data sets */
+
+GPUC__QUEUES static gpuc_view gpuc__sparse_hold(gpuc__chain *chain, gpuc_view view, bool borrow)
+{
+    const bool copies = !borrow && !gpuc__chain_owns(chain, view);
+    return gpuc__chain_keep(chain, copies ? gpuc__chain_copy(chain, view) : view);
+}
+
+GPUC__QUEUES GPUC__SHARED uint64_t gpuc__sparse_append(gpuc__chain *chain, gpuc_sparse *graph,
+                                                       gpuc__sets *sets, gpuc_view data,
+                                                       bool borrow)
+{
+    data = gpuc__sparse_hold(chain, data, borrow);
+    if (!data.buffer)
+        return 0;
+    /* Once it is listed, another stream may use it. */
+    GPUC__LINK(chain, gpuc_stream_wait(chain->stream));
+    pthread_mutex_lock(&graph->mutex);
+    const size_t set = sets->count;
+    GPUC__LINK(chain, gpuc__grow(graph->device->host, &sets->views, &sets->capacity, set + 1,
+                                 sizeof *sets->views));
+    if (!chain->status)
+        sets->views[sets->count++] = data;
+    pthread_mutex_unlock(&graph->mutex);
+    if (chain->status)
+        gpuc_buffer_release(data.buffer);
+    return set;
+}
+
+GPUC__QUEUES static gpuc_status gpuc__sparse_add(const char *name, gpuc_stream *stream,
+                                                 gpuc_sparse *graph, bool for_edges, gpuc_view data,
+                                                 const gpuc_sparse_data_options *options,
+                                                 uint64_t *set)
+{
+    GPUC__DEFAULTS(gpuc_sparse_data_options, options);
+    if (!stream || !graph)
+        return gpuc__refuse("%s: %s is NULL", name, stream ? "graph" : "stream");
+    gpuc__chain chain = gpuc__sparse_begin(stream, graph);
+    GPUC__REFUSE_IF(&chain, !gpuc__is_zero(options->reserved, sizeof options->reserved),
+                    "options->reserved must be zero");
+    data = gpuc__check_data(&chain, data, "data", for_edges ? graph->edges : graph->rows,
+                            for_edges ? "edges" : "vertices");
+    const uint64_t added =
+        gpuc__sparse_append(&chain, graph, for_edges ? &graph->edge_sets : &graph->vertex_sets,
+                            gpuc__chain_bring(&chain, data), options->borrow);
+    if (set && !chain.status)
+        *set = added;
+    return gpuc__chain_end(&chain, name);
+}
+
+gpuc_status gpuc_sparse_add_vertex_data(gpuc_stream *stream, gpuc_sparse *graph, gpuc_view data,
+                                        const gpuc_sparse_data_options *options, uint64_t *set)
+{
+    return gpuc__sparse_add(__func__, stream, graph, false, data, options, set);
+}
+
+gpuc_status gpuc_sparse_add_edge_data(gpuc_stream *stream, gpuc_sparse *graph, gpuc_view data,
+                                      const gpuc_sparse_data_options *options, uint64_t *set)
+{
+    return gpuc__sparse_add(__func__, stream, graph, true, data, options, set);
+}
+
+/* Locking changes nothing that a caller can see. */
+static pthread_mutex_t *gpuc__sparse_mutex(const gpuc_sparse *graph)
+{
+    return (pthread_mutex_t *)(uintptr_t)&graph->mutex;
+}
+
+GPUC__QUEUES static gpuc_view gpuc__sparse_set(const gpuc_sparse *graph, const gpuc__sets *sets,
+                                               uint64_t set)
+{
+    pthread_mutex_lock(gpuc__sparse_mutex(graph));
+    const gpuc_view view = set < sets->count ? sets->views[set] : gpuc__no_view;
+    pthread_mutex_unlock(gpuc__sparse_mutex(graph));
+    return view;
+}
+
+gpuc_view gpuc_sparse_vertex_data(const gpuc_sparse *graph, uint64_t set)
+{
+    return graph ? gpuc__sparse_set(graph, &graph->vertex_sets, set) : gpuc__no_view;
+}
+
+gpuc_view gpuc_sparse_edge_data(const gpuc_sparse *graph, uint64_t set)
+{
+    return graph ? gpuc__sparse_set(graph, &graph->edge_sets, set) : gpuc__no_view;
+}
+
+GPUC__QUEUES gpuc_sparse_info gpuc_sparse_describe(const gpuc_sparse *graph)
+{
+    gpuc_sparse_info info = {0};
+    if (!graph)
+        return info;
+    info.rows = graph->rows;
+    info.columns = graph->columns;
+    info.edges = graph->edges;
+    info.stored = graph->stored;
+    info.symmetric = graph->symmetric;
+    pthread_mutex_lock(gpuc__sparse_mutex(graph));
+    info.vertex_sets = graph->vertex_sets.count;
+    info.edge_sets = graph->edge_sets.count;
+    pthread_mutex_unlock(gpuc__sparse_mutex(graph));
+    return info;
+}
+
+/* ---- Making one */
+
+GPUC__QUEUES GPUC__SHARED gpuc_sparse *gpuc__sparse_of(gpuc__edges *edges, bool borrow)
+{
+    gpuc__chain *chain = edges->chain;
+    gpuc_device *device = chain->stream->device;
+    gpuc__edges_index(edges);
+    gpuc_sparse *graph = chain->status ? NULL : GPUC__NEW(device->host, gpuc_sparse, 1);
+    if (!graph) {
+        GPUC__LINK(chain, GPUC_ERROR_MEMORY);
+        return NULL;
+    }
+    gpuc__object_init(&graph->object, gpuc__sparse_destroy);
+    pthread_mutex_init(&graph->mutex, NULL);
+    gpuc__retain(device);
+    graph->device = device;
+    graph->rows = edges->extents[0];
+    graph->columns = edges->extents[1];
+    graph->edges = edges->count;
+    graph->stored = edges->major ? GPUC_CSC : GPUC_CSR;
+
+    gpuc__adjacency *side = &graph->sides[edges->major];
+    gpuc__chain_free(chain, edges->ends[edges->major]);
+    side->offsets = gpuc__sparse_hold(chain, edges->offsets, borrow);
+    side->neighbors = gpuc__sparse_hold(chain, edges->ends[!edges->major], borrow);
+    side->sorted = edges->sorted;
+    for (uint64_t set = 0; set < edges->sets; set++)
+        gpuc__sparse_append(chain, graph, &graph->edge_sets, edges->data[set], borrow);
+    if (!chain->status)
+        return graph;
+    gpuc_sparse_release(graph);
+    return NULL;
+}
+
+GPUC__QUEUES GPUC__SHARED gpuc_sparse *gpuc__sparse_build(gpuc__chain *chain,
+                                                          const gpuc_topology *topology,
+                                                          const gpuc_sparse_options *options)
+{
+    const bool symmetric = options->symmetrize || options->symmetric;
+    const uint8_t *flags = options->reserved_flags;
+    GPUC__REFUSE_IF(chain,
+                    flags[0] || flags[1] || flags[2] ||
+                        !gpuc__is_zero(options->reserved, sizeof options->reserved),
+                    "options->reserved must be zero");
+    GPUC__REFUSE_IF(chain, symmetric && topology->rows != topology->columns,
+                    "topology has %" PRIu64 " rows and %" PRIu64
+                    " columns, and must be square to be symmetric",
+                    topology->rows, topology->columns);
+    gpuc__edges edges = gpuc__load_topology(chain, topology, "topology");
+    gpuc__check_sets(&edges, options->edge_data, options->edge_sets, "edge_data");
+    for (uint64_t set = 0; set < edges.sets; set++)
+        edges.data[set] = gpuc__chain_bring(chain, edges.data[set]);
+
+    const int major = edges.major == GPUC__DESTINATIONS;
+    if (edges.major != GPUC__UNGROUPED && !options->symmetrize)
+        gpuc__edges_survey(&edges);
+    if (options->drop_loops)
+        gpuc__edges_where(&edges, GPUC_UNEQUAL);
+    if (options->symmetrize)
+        gpuc__edges_mirror(&edges);
+    if (edges.major != major || options->symmetrize || options->drop_loops ||
+        options->drop_duplicates)
+        gpuc__edges_sort(&edges, major);
+    if (options->drop_duplicates)
+        gpuc__edges_drop_duplicates(&edges);
+    gpuc_sparse *graph = gpuc__sparse_of(&edges, options->borrow);
+    gpuc__free(chain->stream->device->host, edges.data);
+    if (graph)
+        graph->symmetric = symmetric;
+    return graph;
+}
+
+GPUC__QUEUES gpuc_status gpuc_sparse_create(gpuc_stream *stream, const gpuc_topology *topology,
+                                            const gpuc_sparse_options *options, gpuc_sparse **graph)
+{
+    GPUC__REQUIRE(stream);
+    GPUC__REQUIRE(topology);
+    GPUC__REQUIRE(graph);
+    GPUC__DEFAULTS(gpuc_sparse_options, options);
+    gpuc__chain chain = gpuc__chain_begin(stream);
+    return gpuc__sparse_end(&chain, __func__, gpuc__sparse_build(&chain, topology, options), graph);
+}
+
+/* ---- The forms of a graph that algorithms walk ---- */
+
+GPUC__QUEUES GPUC__SHARED gpuc__edges gpuc__sparse_edges(gpuc__chain *chain,
+                                                         const gpuc_sparse *graph)
+{
+    const int major = gpuc__major_end(graph->stored) == GPUC__DESTINATIONS;
+    gpuc__edges edges = {.chain = chain,
+                         .count = graph->edges,
+                         .extents = {graph->rows, graph->columns},
+                         .major = major,
+                         .sorted = graph->sides[major].sorted,
+                         .offsets = graph->sides[major].offsets};
+    edges.ends[!major] = graph->sides[major].neighbors;
+    return edges;
+}
+
+static gpuc__adjacency *gpuc__sparse_side_at(gpuc_sparse *graph, gpuc_layout layout)
+{
+    gpuc__adjacency *stored = &graph->sides[graph->stored == GPUC_CSC];
+    return graph->symmetric && stored->sorted ? stored : &graph->sides[layout == GPUC_CSC];
+}
+
+GPUC__QUEUES GPUC__SHARED bool gpuc__sparse_has_side(gpuc_sparse *graph, gpuc_layout layout)
+{
+    pthread_mutex_lock(&graph->mutex);
+    const bool built = gpuc__sparse_side_at(graph, layout)->offsets.buffer;
+    pthread_mutex_unlock(&graph->mutex);
+    return built;
+}
+
+GPUC__QUEUES GPUC__SHARED gpuc__adjacency gpuc__sparse_side(gpuc__chain *chain, gpuc_sparse *graph,
+                                                            gpuc_layout layout)
+{
+    gpuc__adjacency *side = gpuc__sparse_side_at(graph, layout);
+    if (chain->status)
+        return (gpuc__adjacency){.sorted = false};
+    pthread_mutex_lock(&graph->mutex);
+    if (!side->offsets.buffer) {
+        gpuc__edges edges = gpuc__sparse_edges(chain, graph);
+        gpuc__edges_sort(&edges, layout == GPUC_CSC);
+        GPUC__LINK(chain, gpuc_stream_wait(chain->stream));
+        side->offsets = gpuc__chain_keep(chain, edges.offsets);
+        side->neighbors = gpuc__chain_keep(chain, edges.ends[!edges.major]);
+        side->sorted = true;
+    }
+    const gpuc__adjacency built = *side;
+    pthread_mutex_unlock(&graph->mutex);
+    return built;
+}
+
+GPUC__QUEUES static gpuc_view gpuc__sparse_order(gpuc__chain *chain, gpuc_sparse *graph)
+{
+    if (chain->status)
+        return gpuc__no_view;
+    pthread_mutex_lock(&graph->mutex);
+    if (!graph->order.buffer) {
+        const gpuc_view order = gpuc__chain_new(chain, GPUC_U32, graph->edges);
+        const gpuc_view neighbors = graph->sides[graph->stored == GPUC_CSC].neighbors;
+        gpuc__chain_submit(chain, gpuc_cmd_argsort(order, neighbors, NULL));
+        GPUC__LINK(chain, gpuc_stream_wait(chain->stream));
+        gpuc__chain_trim(chain);
+        graph->order = gpuc__chain_keep(chain, order);
+    }
+    const gpuc_view order = graph->order;
+    pthread_mutex_unlock(&graph->mutex);
+    return order;
+}
+
+GPUC__QUEUES GPUC__SHARED gpuc_view gpuc__sparse_align(gpuc__chain *chain, gpuc_sparse *graph,
+                                                       gpuc_layout layout, gpuc_view data)
+{
+    if (layout == graph->stored || !data.buffer)
+        return data;
+    return gpuc__chain_gather(chain, data, gpuc__sparse_order(chain, graph));
+}
+
+GPUC__QUEUES GPUC__SHARED gpuc__edges gpuc__sparse_simple(gpuc__chain *chain,
+                                                          const gpuc_sparse *graph)
+{
+    gpuc__edges edges = gpuc__sparse_edges(chain, graph);
+    /* Direction means nothing here, so the stored groups may as well be the sources. */
+    edges.ends[GPUC__DESTINATIONS] = edges.ends[!edges.major];
+    edges.ends[GPUC__SOURCES] = gpuc__no_view;
+    edges.major = GPUC__SOURCES;
+    gpuc__edges_where(&edges, graph->symmetric ? GPUC_LESS : GPUC_UNEQUAL);
+    if (!graph->symmetric) {
+        const gpuc_view sources = edges.ends[0], destinations = edges.ends[1];
+        edges.ends[1] = gpuc__chain_new(chain, GPUC_U32, edges.count);
+        gpuc__chain_compute(chain, edges.ends[1], sources, GPUC_MAX, destinations);
+        gpuc__chain_compute(chain, sources, sources, GPUC_MIN, destinations);
+        gpuc__chain_free(chain, destinations);
+        edges.major = GPUC__UNGROUPED;
+        edges.sorted = false;
+    }
+    gpuc__edges_sort(&edges, GPUC__SOURCES);
+    gpuc__edges_drop_duplicates(&edges);
+    gpuc__edges_index(&edges);
+    return edges;
+}
+
+/* ---- The same, for callers */
+
+GPUC__QUEUES static gpuc__chain
+gpuc__sparse_begin_side(gpuc_stream *stream, const gpuc_sparse *graph, gpuc_layout layout)
+{
+    gpuc__chain chain = gpuc__sparse_begin(stream, graph);
+    GPUC__REFUSE_IF(&chain, layout != GPUC_CSR && layout != GPUC_CSC,
+                    "layout is %d, and must be GPUC_CSR or GPUC_CSC", (int)layout);
+    return chain;
+}
+
+GPUC__QUEUES gpuc_status gpuc_sparse_topology(gpuc_stream *stream, gpuc_topology *held,
+                                              gpuc_sparse *graph, gpuc_layout layout)
+{
+    GPUC__REQUIRE(stream);
+    GPUC__REQUIRE(held);
+    GPUC__REQUIRE(graph);
+    gpuc__chain chain = gpuc__sparse_begin_side(stream, graph, layout);
+    const gpuc__adjacency side = gpuc__sparse_side(&chain, graph, layout);
+    GPUC__TRY(gpuc__chain_end(&chain, __func__));
+    *held = (gpuc_topology){
+        .layout = layout, .rows = graph->rows, .columns = graph->columns, .offsets = side.offsets};
+    *(layout == GPUC_CSR ? &held->destinations : &held->sources) = side.neighbors;
+    return GPUC_OK;
+}
+
+GPUC__QUEUES gpuc_status gpuc_sparse_reorder(gpuc_stream *stream, gpuc_view destination,
+                                             gpuc_sparse *graph, gpuc_layout layout,
+                                             gpuc_view edge_data)
+{
+    GPUC__REQUIRE(stream);
+    GPUC__REQUIRE(graph);
+    gpuc__chain chain = gpuc__sparse_begin_side(stream, graph, layout);
+    destination = gpuc__check_data(&chain, destination, "destination", graph->edges, "edges");
+    edge_data = gpuc__check_data(&chain, edge_data, "edge_data", graph->edges, "edges");
+    GPUC__REFUSE_IF(&chain, destination.type != edge_data.type,
+                    "destination holds %s, and must hold %s, as edge_data does",
+                    gpuc__label(destination.type).text, gpuc__label(edge_data.type).text);
+    edge_data = gpuc__sparse_align(&chain, graph, layout, gpuc__chain_bring(&chain, edge_data));
+    gpuc__chain_submit(&chain, gpuc_cmd_copy(destination, edge_data, NULL));
+    return gpuc__chain_end(&chain, __func__);
+}
+
+/* ---- Subgraphs ----
+ *
+ * Each picks some edges, whose one data set is their places in the old graph, and reads no others.
+ */
+
+/* Checks a list of distinct numbers below `end`, which is the number of what it is named after. */
+GPUC__QUEUES static gpuc_view gpuc__load_list(gpuc__chain *chain, gpuc_view list, const char *name,
+                                              uint64_t end)
+{
+    list = gpuc__load_ids(chain, gpuc__check_ids(chain, list, name), name, end, name);
+    GPUC__REFUSE_IF(chain, list.count > end,
+                    "%s has count %" PRIu64 ", and must repeat none of the %" PRIu64 " %s", name,
+                    list.count, end, name);
+    if (list.count < 2)
+        return list;
+    const gpuc_view sorted = gpuc__chain_new(chain, GPUC_U32, list.count);
+    const gpuc_view places = gpuc__chain_count(chain, list.count);
+    const uint64_t pairs = list.count - 1;
+    gpuc__chain_submit(chain, gpuc_cmd_sort_pairs(sorted, places, list, places, NULL));
+    const gpuc_view repeats = gpuc__chain_compare(chain, gpuc_view_slice(sorted, 1, pairs),
+                                                  GPUC_EQUAL, gpuc_view_slice(sorted, 0, pairs), 0);
+    const uint64_t count = gpuc__chain_reduce(chain, repeats, GPUC_SUM);
+    if (count) {
+        const gpuc_select_options options = {.flags = repeats};
+        gpuc__chain_submit(chain, gpuc_cmd_select(sorted, gpuc__chain_new(chain, GPUC_U64, 1),
+                                                  gpuc_view_slice(places, 1, pairs), &options));
+        const uint64_t at = gpuc__chain_reduce(chain, gpuc_view_slice(sorted, 0, count), GPUC_MIN);
+        const uint64_t id = gpuc__chain_read(chain, list, at);
+        GPUC__REFUSE_IF(chain, true,
+                        "%s[%" PRIu64 "] is %" PRIu64 ", and must not repeat an earlier element",
+                        name, at, id);
+    }
+    gpuc__chain_free(chain, repeats);
+    gpuc__chain_free(chain, places);
+    gpuc__chain_free(chain, sorted);
+    return list;
+}
+
+/* Takes the whole groups of the listed vertices, which become groups 0, 1, 2 and so on. */
+GPUC__QUEUES static void gpuc__pick_groups(gpuc__edges *edges, gpuc_view list)
+{
+    gpuc__chain *chain = edges->chain;
+    const gpuc_view old = edges->offsets,
+                    offsets = gpuc__chain_new(chain, GPUC_U32, list.count + 1);
+    const gpuc_view ends = gpuc_view_slice(offsets, 1, list.count);
+    const gpuc_view shifts =
+        gpuc__chain_gather(chain, gpuc_view_slice(old, 1, old.count - 1), list);
+    gpuc__chain_submit(chain, gpuc_cmd_fill(offsets, gpuc_uint(0)));
+    gpuc__chain_compute(chain, ends, shifts, GPUC_DIFFERENCE, gpuc__chain_gather(chain, old, list));
+    gpuc__chain_submit(chain, gpuc_cmd_scan(ends, ends, NULL));
+    gpuc__chain_compute(chain, shifts, shifts, GPUC_DIFFERENCE, ends);
+    edges->offsets = offsets;
+    edges->count = gpuc__chain_read(chain, offsets, list.count);
+    gpuc__edges_list(edges);
+
+    const gpuc_view numbers = gpuc__chain_count(chain, edges->count);
+    const gpuc_view places = gpuc__chain_gather(chain, shifts, edges->ends[edges->major]);
+    gpuc__chain_compute(chain, places, places, GPUC_SUM, numbers);
+    gpuc__chain_free(chain, numbers);
+    edges->ends[!edges->major] = gpuc__chain_gather(chain, edges->ends[!edges->major], places);
+    edges->data[0] = places;
+}
+
+/* Gives an end, which is a temporary, the ids' places in `vertices`: all bits set if they have
+ * none.
+ */
+GPUC__QUEUES static void gpuc__renumber(gpuc__edges *edges, int end, gpuc_view vertices)
+{
+    gpuc__chain *chain = edges->chain;
+    const gpuc_view table = gpuc__chain_new(chain, GPUC_U32, edges->extents[end]);
+    const gpuc_view numbers = gpuc__chain_count(chain, vertices.count);
+    const gpuc_scatter_options options = {.distinct = true};
+    gpuc__chain_submit(chain, gpuc_cmd_fill(table, gpuc_uint(UINT32_MAX)));
+    gpuc__chain_submit(chain, gpuc_cmd_scatter(table, numbers, vertices, &options));
+    gpuc__chain_submit(chain, gpuc_cmd_gather(edges->ends[end], table, edges->ends[end], NULL));
+    gpuc__chain_free(chain, numbers);
+    gpuc__chain_free(chain, table);
+}
+
+/* These two return the old ids of the vertices, as a temporary. */
+GPUC__QUEUES static gpuc_view gpuc__pick_vertices(gpuc__edges *edges, gpuc_view list)
+{
+    gpuc__chain *chain = edges->chain;
+    const int minor = !edges->major;
+    list = gpuc__load_list(chain, list, "vertices", edges->extents[0]);
+    gpuc__pick_groups(edges, list);
+    gpuc__renumber(edges, minor, list);
+    gpuc__edges_filter(edges, gpuc__chain_compare(chain, edges->ends[minor], GPUC_LESS,
+                                                  gpuc__no_view, list.count));
+    return gpuc__chain_copy(chain, list);
+}
+
+GPUC__QUEUES static gpuc_view gpuc__pick_edges(gpuc__edges *edges, gpuc_view list)
+{
+    gpuc__chain *chain = edges->chain;
+    gpuc_view *ends = edges->ends;
+    const int major = edges->major;
+    const gpuc_view group_ends = gpuc_view_slice(edges->offsets, 1, edges->extents[major]);
+    list = gpuc__load_list(chain, list, "edges", edges->count);
+    const gpuc_view places = gpuc__chain_new(chain, GPUC_U32, list.count);
+    gpuc__chain_submit(chain, gpuc_cmd_sort(places, list, NULL));
+    ends[major] = gpuc__chain_new(chain, GPUC_U32, list.count);
+    gpuc__chain_submit(chain, gpuc_cmd_upper_bound(ends[major], group_ends, places, NULL));
+    ends[!major] = gpuc__chain_gather(chain, ends[!major], places);
+    edges->offsets = gpuc__no_view;
+    edges->count = list.count;
+    edges->data[0] = places;
+
+    const gpuc_view ids = gpuc__chain_new(chain, GPUC_U32, 2 * list.count);
+    const gpuc_view count = gpuc__chain_new(chain, GPUC_U64, 1);
+    for (uint64_t end = 0; end < 2; end++)
+        gpuc__chain_submit(chain, gpuc_cmd_copy(gpuc_view_slice(ids, end * list.count, list.count),
+                                                ends[end], NULL));
+    gpuc__chain_submit(chain, gpuc_cmd_sort(ids, ids, NULL));
+    gpuc__chain_submit(chain, gpuc_cmd_unique(ids, count, ids, NULL));
+    const gpuc_view vertices =
+        gpuc__chain_copy(chain, gpuc_view_slice(ids, 0, gpuc__chain_read(chain, count, 0)));
+    gpuc__chain_free(chain, ids);
+    for (int end = 0; end < 2; end++)
+        gpuc__renumber(edges, end, vertices);
+    return vertices;
+}
+
+GPUC__QUEUES static void gpuc__inherit_sets(gpuc__chain *chain, gpuc_sparse *made,
+                                            const gpuc_sparse *graph)
+{
+    const gpuc_sparse_info info = gpuc_sparse_describe(graph);
+    for (uint64_t set = 0; set < info.vertex_sets; set++)
+        gpuc__sparse_append(
+            chain, made, &made->vertex_sets,
+            gpuc__chain_gather(chain, gpuc_sparse_vertex_data(graph, set), made->old_vertices),
+            true);
+    for (uint64_t set = 0; set < info.edge_sets; set++)
+        gpuc__sparse_append(
+            chain, made, &made->edge_sets,
+            gpuc__chain_gather(chain, gpuc_sparse_edge_data(graph, set), made->old_edges), true);
+}
+
+GPUC__QUEUES static gpuc_status
+gpuc__sparse_subgraph(const char *name, gpuc_stream *stream, gpuc_sparse *graph, bool by_edges,
+                      gpuc_view list, const gpuc_subgraph_options *options, gpuc_sparse **subgraph)
+{
+    GPUC__DEFAULTS(gpuc_subgraph_options, options);
+    if (!stream || !graph || !subgraph)
+        return gpuc__refuse("%s: %s is NULL", name,
+                            !stream ? "stream"
+                            : graph ? "subgraph"
+                                    : "graph");
+    gpuc__chain chain = gpuc__sparse_begin(stream, graph);
+    GPUC__REFUSE_IF(&chain, !gpuc__is_zero(options->reserved, sizeof options->reserved),
+                    "options->reserved must be zero");
+    GPUC__REFUSE_IF(&chain, graph->rows != graph->columns,
+                    "graph has %" PRIu64 " rows and %" PRIu64 " columns, and must be square",
+                    graph->rows, graph->columns);
+    gpuc_view places = gpuc__no_view;
+    gpuc__edges edges = gpuc__sparse_edges(&chain, graph);
+    edges.data = &places;
+    edges.sets = 1;
+    const gpuc_view vertices =
+        by_edges ? gpuc__pick_edges(&edges, list) : gpuc__pick_vertices(&edges, list);
+    edges.extents[0] = edges.extents[1] = vertices.count;
+    gpuc__edges_survey(&edges);
+    gpuc__edges_sort(&edges, edges.major);
+    edges.sets = 0;
+    gpuc_sparse *made = gpuc__sparse_of(&edges, false);
+    if (made) {
+        made->symmetric = graph->symmetric && !by_edges;
+        made->old_vertices = gpuc__chain_keep(&chain, vertices);
+        made->old_edges = gpuc__chain_keep(&chain, places);
+        gpuc__inherit_sets(&chain, made, graph);
+    }
+    return gpuc__sparse_end(&chain, name, made, subgraph);
+}
+
+gpuc_status gpuc_sparse_subgraph_by_vertices(gpuc_stream *stream, gpuc_sparse *graph,
+                                             gpuc_view vertices,
+                                             const gpuc_subgraph_options *options,
+                                             gpuc_sparse **subgraph)
+{
+    return gpuc__sparse_subgraph(__func__, stream, graph, false, vertices, options, subgraph);
+}
+
+gpuc_status gpuc_sparse_subgraph_by_edges(gpuc_stream *stream, gpuc_sparse *graph, gpuc_view edges,
+                                          const gpuc_subgraph_options *options,
+                                          gpuc_sparse **subgraph)
+{
+    return gpuc__sparse_subgraph(__func__, stream, graph, true, edges, options, subgraph);
+}
+
+gpuc_view gpuc_sparse_old_vertices(const gpuc_sparse *subgraph)
+{
+    return subgraph ? subgraph->old_vertices : gpuc__no_view;
+}
+
+gpuc_view gpuc_sparse_old_edges(const gpuc_sparse *subgraph)
+{
+    return subgraph ? subgraph->old_edges : gpuc__no_view;
+}
+
+/* ---- Checking the topologies, lists and data that callers give ---- */
+
+typedef struct gpuc__field_name {
+    char text[64];
+} gpuc__field_name;
+
+enum { GPUC__OFFSETS_FIELD = 2 };
+
+GPUC__QUEUES static gpuc__field_name gpuc__name_field(const char *topology, int field)
+{
+    static const char *const fields[] = {"sources", "destinations", "offsets"};
+    gpuc__field_name name;
+    snprintf(name.text, sizeof name.text, "%s->%s", topology, fields[field]);
+    return name;
+}
+
+/* ---- What needs no element */
+
+GPUC__QUEUES static void gpuc__check_size(gpuc__chain *chain, uint64_t size, const char *name,
+                                          const char *what)
+{
+    if (size > GPUC__MOST_IDS)
+        GPUC__LINK(chain, gpuc__fail(GPUC_ERROR_UNSUPPORTED,
+                                     "%s has %" PRIu64
+                                     " %s, and 32-bit ids and offsets allow fewer than 2^31",
+                                     name, size, what));
+}
+
+GPUC__QUEUES GPUC__SHARED gpuc_view gpuc__check_ids(gpuc__chain *chain, gpuc_view ids,
+                                                    const char *name)
+{
+    ids = gpuc__chain_check(chain, ids, name);
+    if (chain->status || ids.type == GPUC_U32 || ids.type == GPUC_I32)
+        return ids;
+    const bool wide = ids.type == GPUC_U64 || ids.type == GPUC_I64;
+    chain->status =
+        gpuc__fail(wide ? GPUC_ERROR_UNSUPPORTED : GPUC_ERROR_ARGUMENT,
+                   "%s holds %s, and must hold u32 or i32", name, gpuc__label(ids.type).text);
+    return gpuc__no_view;
+}
+
+GPUC__QUEUES GPUC__SHARED gpuc_view gpuc__check_data(gpuc__chain *chain, gpuc_view data,
+                                                     const char *name, uint64_t count,
+                                                     const char *what)
+{
+    data = gpuc__chain_check(chain, data, name);
+    GPUC__REFUSE_IF(chain, data.count != count,
+                    "%s has count %" PRIu64 ", and must have one for each of the %" PRIu64 " %s",
+                    name, data.count, count, what);
+    return data;
+}
+
+GPUC__QUEUES GPUC__SHARED void gpuc__check_sets(gpuc__edges *edges, const gpuc_view *sets,
+                                                uint64_t count, const char *name)
+{
+    gpuc__chain *chain = edges->chain;
+    GPUC__REFUSE_IF(chain, count && !sets, "options->%s is NULL, but edge_sets is %" PRIu64, name,
+                    count);
+    if (chain->status || !count)
+        return;
+    edges->data = GPUC__NEW(chain->stream->device->host, gpuc_view, count);
+    chain->status = edges->data ? GPUC_OK : GPUC_ERROR_MEMORY;
+    for (; !chain->status && edges->sets < count; edges->sets++) {
+        gpuc__field_name field;
+        snprintf(field.text, sizeof field.text, "options->%s[%" PRIu64 "]", name, edges->sets);
+        edges->data[edges->sets] =
+            gpuc__check_data(chain, sets[edges->sets], field.text, edges->count, "edges");
+    }
+}
+
+GPUC__QUEUES GPUC__SHARED gpuc__edges gpuc__check_topology(gpuc__chain *chain,
+                                                           const gpuc_topology *topology,
+                                                           const char *name)
+{
+    const gpuc_layout layout = topology->layout;
+    gpuc__edges edges = {.chain = chain,
+                         .extents = {topology->rows, topology->columns},
+                         .major = gpuc__major_end(layout)};
+    GPUC__REFUSE_IF(chain, (uint32_t)layout > GPUC_CSC, "%s->layout is %d, which is no gpuc_layout",
+                    name, (int)layout);
+    GPUC__REFUSE_IF(chain,
+                    topology->reserved_flags ||
+                        !gpuc__is_zero(topology->reserved, sizeof topology->reserved),
+                    "%s->reserved must be zero", name);
+    gpuc__check_size(chain, topology->rows, name, "rows");
+    gpuc__check_size(chain, topology->columns, name, "columns");
+
+    const int lacking = layout >= GPUC_CSR ? edges.major : GPUC__OFFSETS_FIELD;
+    const gpuc_view *const given[] = {&topology->sources, &topology->destinations,
+                                      &topology->offsets};
+    gpuc_view *const checked[] = {&edges.ends[0], &edges.ends[1], &edges.offsets};
+    for (int field = 0; field <= GPUC__OFFSETS_FIELD; field++) {
+        const gpuc__field_name whole = gpuc__name_field(name, field);
+        if (field != lacking)
+            *checked[field] = gpuc__check_ids(chain, *given[field], whole.text);
+        GPUC__REFUSE_IF(chain, field == lacking && given[field]->buffer,
+                        "%s is set, but this layout has none", whole.text);
+    }
+    edges.count = edges.ends[!lacking].count;
+    gpuc__check_size(chain, edges.count, name, "edges");
+    if (layout < GPUC_CSR)
+        GPUC__REFUSE_IF(chain, edges.ends[1].count != edges.count,
+                        "%s has %" PRIu64 " sources and %" PRIu64
+                        " destinations, and must have as many of each",
+                        name, edges.count, edges.ends[1].count);
+    else
+        GPUC__REFUSE_IF(chain, edges.offsets.count != edges.extents[edges.major] + 1,
+                        "%s->offsets has count %" PRIu64
+                        ", and must have one more than the %" PRIu64 " %s",
+                        name, edges.offsets.count, edges.extents[edges.major],
+                        edges.major ? "columns" : "rows");
+    return edges;
+}
+
+/* ---- The elements */
+
+/* As the caller's type has it. */
+GPUC__QUEUES static int64_t gpuc__read_id(gpuc__chain *chain, gpuc_view ids, uint64_t index)
+{
+    const uint32_t bits = (uint32_t)gpuc__chain_read(chain, ids, index);
+    return ids.type == GPUC_I32 ? (int32_t)bits : (int64_t)bits;
+}
+
+GPUC__QUEUES GPUC__SHARED gpuc_view gpuc__load_ids(gpuc__chain *chain, gpuc_view ids,
+                                                   const char *name, uint64_t end, const char *what)
+{
+    ids = gpuc__chain_bring(chain, ids);
+    const gpuc_view plain = gpuc_view_as(ids, GPUC_U32); /* a negative id is past any end */
+    if (!ids.count || gpuc__chain_reduce(chain, plain, GPUC_MAX) < end)
+        return plain;
+    const uint64_t at = gpuc__chain_find(
+        chain, gpuc__chain_compare(chain, plain, GPUC_GREATER_EQUAL, gpuc__no_view, end));
+    const int64_t id = gpuc__read_id(chain, ids, at);
+    GPUC__REFUSE_IF(chain, true,
+                    "%s[%" PRIu64 "] is %" PRId64 ", and must be from 0 and below the %" PRIu64
+                    " %s",
+                    name, at, id, end, what);
+    return plain;
+}
+
+GPUC__QUEUES static void gpuc__check_ascent(gpuc__chain *chain, gpuc_view ids, const char *name)
+{
+    if (ids.count < 2)
+        return;
+    const uint64_t at = gpuc__chain_find(
+        chain, gpuc__chain_compare(chain, gpuc_view_slice(ids, 1, ids.count - 1), GPUC_LESS,
+                                   gpuc_view_slice(ids, 0, ids.count - 1), 0));
+    if (at == UINT64_MAX)
+        return;
+    const int64_t before = gpuc__read_id(chain, ids, at), id = gpuc__read_id(chain, ids, at + 1);
+    GPUC__REFUSE_IF(chain, true,
+                    "%s[%" PRIu64 "] is %" PRId64
+                    ", and in this layout must not be below the %" PRId64 " before it",
+                    name, at + 1, id, before);
+}
+
+/* Offsets that ascend from 0 to the number of edges are all in range. */
+GPUC__QUEUES static void gpuc__load_offsets(gpuc__edges *edges, const char *name)
+{
+    gpuc__chain *chain = edges->chain;
+    const gpuc_view offsets = gpuc__chain_bring(chain, edges->offsets);
+    const int64_t first = gpuc__read_id(chain, offsets, 0);
+    GPUC__REFUSE_IF(chain, first, "%s[0] is %" PRId64 ", and must be 0", name, first);
+    gpuc__check_ascent(chain, offsets, name);
+    const int64_t last = gpuc__read_id(chain, offsets, offsets.count - 1);
+    GPUC__REFUSE_IF(chain, (uint64_t)last != edges->count,
+                    "%s[%" PRIu64 "] is %" PRId64 ", and must be the number of edges, %" PRIu64,
+                    name, offsets.count - 1, last, edges->count);
+    edges->offsets = gpuc_view_as(offsets, GPUC_U32);
+}
+
+GPUC__QUEUES GPUC__SHARED gpuc__edges gpuc__load_topology(gpuc__chain *chain,
+                                                          const gpuc_topology *topology,
+                                                          const char *name)
+{
+    gpuc__edges edges = gpuc__check_topology(chain, topology, name);
+    if (edges.offsets.buffer)
+        gpuc__load_offsets(&edges, gpuc__name_field(name, GPUC__OFFSETS_FIELD).text);
+    for (int end = 0; end < 2; end++) {
+        const gpuc__field_name field = gpuc__name_field(name, end);
+        if (!edges.ends[end].buffer)
+            continue;
+        edges.ends[end] = gpuc__load_ids(chain, edges.ends[end], field.text, edges.extents[end],
+                                         end ? "columns" : "rows");
+        if (end == edges.major)
+            gpuc__check_ascent(chain, edges.ends[end], field.text);
+    }
+    return edges;
 }
 
 #endif
