@@ -4,12 +4,14 @@
 BENCH_HARNESS := $(addprefix tests/bench/,main.cpp bench.cpp measure.cpp report.cpp)
 BENCH_ROWS := $(sort $(wildcard tests/bench/rows/*.cpp))
 
-# ---- The CPU. Thrust's headers come with the CUDA toolkit, which moved them in version 13.
+# ---- The CPU. Thrust's headers come with the CUDA toolkit, which moved them in version 13. The
+# peers in build/peers come before the system's, and so do the libgomp and libstdc++ that they need.
 
 BENCH_INCLUDES := $(if $(CUDA_HOME),$(wildcard $(foreach root,$(CUDA_HOME) $(CUDA_HOME)/targets/*,\
-	$(root)/include/cccl $(root)/include))) $(wildcard build/peers/include)
+	$(root)/include/cccl $(root)/include))) \
+	$(wildcard $(addprefix build/peers/include,/. /suitesparse /igraph) /usr/include/igraph)
 BENCH_LIBRARIES := $(if $(wildcard build/peers/lib),-Lbuild/peers/lib -Xlinker -rpath=$(CURDIR)/build/peers/lib) \
-	-lhwy_contrib -lhwy -ltbb -ltbbmalloc -lOpenCL
+	-lgraphblas -ligraph -lcxsparse -lhwy_contrib -lhwy -ltbb -ltbbmalloc -lOpenCL
 BENCH_CXXFLAGS ?= -O3 -march=native
 BENCH_CXX = $(CXX) -std=c++17 -Wall -Wextra -Wconversion -Wshadow $(BENCH_CXXFLAGS) -fopenmp \
 	-DTHRUST_DEVICE_SYSTEM=THRUST_DEVICE_SYSTEM_OMP $(BENCH_INCLUDES:%=-isystem %) -MMD -MP
