@@ -1188,7 +1188,94 @@ typedef struct gpuc_triangles_options {
 GPUC_API gpuc_status gpuc_sparse_triangles(gpuc_stream *stream, uint64_t *count, gpuc_sparse *graph,
                                            const gpuc_triangles_options *options);
 
-/* ---- Files of sparse graphs ---- */
+/* ---- Files of sparse graphs ----
+ *
+ * Files are ASCII or UTF-8 text, and the locale plays no part. The path "-" is standard input or
+ * output, which is used through its descriptor and not through stdio. These calls come after the
+ * stream's earlier work, use the CPU's threads whatever the device, and block until they are done.
+ */
+
+typedef enum gpuc_format {
+    GPUC_FORMAT_BY_NAME = 0, /* for writing: .mtx and .mm, .csv, .tsv, or else an edge list */
+    GPUC_MATRIX_MARKET = 1,
+    GPUC_DIMACS = 2,    /* only read */
+    GPUC_EDGE_LIST = 3, /* written with spaces, and read with any separator */
+    GPUC_CSV = 4,       /* an edge list that is written with commas and a header */
+    GPUC_TSV = 5        /* the same with tabs */
+} gpuc_format;
+
+/* Called now and then, in the calling thread, with the bytes read or the lines written so far.
+ * `total` is 0 when it is unknown. It may not call gpucore. */
+typedef struct gpuc_file_progress {
+    void (*call)(void *user, uint64_t done, uint64_t total);
+    void *user;
+} gpuc_file_progress;
+
+typedef struct gpuc_sparse_read_options {
+    /* GPUC_F32, GPUC_F64, GPUC_I32 or GPUC_I64: the file's weights, if it has any, become edge data
+     * set 0. A real is rounded once, to the nearest. With 0 they are left out. */
+    gpuc_type weights;
+    uint8_t square;     /* refuse a matrix that is not */
+    uint8_t symmetrize; /* mirror each edge that is not a self-loop, unless the file says to */
+    uint8_t drop_loops, drop_duplicates;
+    uint32_t reserved_flags;
+    gpuc_file_progress progress;
+    uint64_t reserved[12];
+} gpuc_sparse_read_options;
+
+/* What a file turned out to be. */
+typedef struct gpuc_sparse_file {
+    gpuc_format format; /* GPUC_MATRIX_MARKET, GPUC_DIMACS or GPUC_EDGE_LIST */
+    uint8_t weighted;   /* it has weights, whether or not they were asked for */
+    uint8_t mirrored;   /* it says that it holds one of each edge and its mirror */
+    uint8_t reserved_flags[2];
+    /* An edge list's own id for each vertex, as ascending GPUC_I64. It is the graph's vertex data
+     * set 0. In the other formats it is absent, and vertex v has the id v + 1. */
+    gpuc_view ids;
+    uint64_t reserved[7];
+} gpuc_sparse_file;
+
+/* Reads Matrix Market, DIMACS or an edge list, which it tells apart by their content, into a graph
+ * on the stream's device. A malformed file is GPUC_ERROR_FILE, and the message is "PATH:LINE:
+ * cause". What is doubtful, such as a title that could be an edge, is logged as a warning. `file`
+ * may be NULL. */
+GPUC_API gpuc_status gpuc_sparse_read(gpuc_stream *stream, const char *path,
+                                      const gpuc_sparse_read_options *options, gpuc_sparse **graph,
+                                      gpuc_sparse_file *file);
+
+typedef struct gpuc_sparse_write_options {
+    gpuc_view weights; /* one for each edge, in the stored order, of a type that can be read */
+    gpuc_view ids;     /* for an edge list: one ascending GPUC_I64 for each vertex; else from 1 */
+    gpuc_format format;
+    /* An edge list cannot hold a vertex that has no edges. Such a graph is refused, unless this is
+     * set; it is then logged as a warning. */
+    uint8_t drop_isolated;
+    uint8_t reserved_flags[3];
+    gpuc_file_progress progress;
+    uint64_t reserved[13];
+} gpuc_sparse_write_options;
+
+/* Writes every edge, in the stored order. A regular file is written under another name, and renamed
+ * once it is whole, so a failure leaves what was there. Reals read back to the same bits, but for
+ * the payload of a NaN. */
+GPUC_API gpuc_status gpuc_sparse_write(gpuc_stream *stream, const char *path, gpuc_sparse *graph,
+                                       const gpuc_sparse_write_options *options);
+
+/* What GPUC_FORMAT_BY_NAME stands for with this path. */
+GPUC_API gpuc_format gpuc_format_of_name(const char *path);
+
+typedef struct gpuc_columns_options {
+    uint32_t separator; /* an ASCII character; a tab by default */
+    uint32_t reserved_flags;
+    gpuc_file_progress progress;
+    uint64_t reserved[13];
+} gpuc_columns_options;
+
+/* Writes results, such as ids and ranks, in the same way: a line for each element of 1 to 8 views,
+ * which have one count, and hold integers or floats of 32 or 64 bits. */
+GPUC_API gpuc_status gpuc_write_columns(gpuc_stream *stream, const char *path,
+                                        const gpuc_view *columns, size_t column_count,
+                                        const gpuc_columns_options *options);
 
 /* ---- Writing user functions ----
  *
@@ -1911,6 +1998,10 @@ GPUC__SHARED bool gpuc__parse_integer(const char *text, int64_t *value);
 /* The includer may have asked libc for strict C11 before this header could ask for more, so
  * extensions are declared under names of our own. */
 #define GPUC__LIBC(name) __asm__(#name)
+
+GPUC__EXTERN char *gpuc__realpath(const char *path, char *resolved) GPUC__LIBC(realpath);
+
+enum { GPUC__CLOSE_ON_EXEC = 0x80000 }; /* O_CLOEXEC */
 
 /* NULL when the variable is unset or empty, or the process is set-uid. */
 GPUC__SHARED const char *gpuc__environment(const char *name);
@@ -14847,8 +14938,6 @@ GPUC__SHARED gpuc_status gpuc__xml_parse(gpuc__arena *arena, const char *file, c
 #include <errno.h>
 #include <sys/stat.h>
 
-char *gpuc__realpath(const char *path, char *resolved) GPUC__LIBC(realpath);
-
 typedef struct gpuc__search {
     gpuc__templates *set;
     gpuc__text sources;
@@ -20966,6 +21055,2442 @@ GPUC__QUEUES GPUC__SHARED void gpuc__edges_sort(gpuc__edges *edges, int major)
         gpuc__permute_view(chain, &edges->data[set], order,
                            edges->room ? edges->room->data[set] : gpuc__no_view);
     gpuc__chain_free(chain, order);
+}
+
+/* ---- Numbers as decimal text, in both directions ----
+ *
+ * All is integer arithmetic, so neither the locale nor a compiler's float options can change it. */
+
+/* For what runs once a file, or once a failure. Built for size, it compiles in half the time. */
+#define GPUC__COLD __attribute__((cold, noinline))
+
+/* Scanning looks at this many bytes past the end of a number, and printing writes as many. */
+enum { GPUC__TEXT_SLACK = 32 };
+
+/* The longest that a number prints. */
+enum { GPUC__NUMBER_CHARACTERS = 24 };
+
+enum { GPUC__MOST_DIGITS = 19, GPUC__LEAST_POWER = -343, GPUC__GREATEST_POWER = 342 };
+
+/* The leading 64 bits of each power of ten, rounded down. */
+typedef struct gpuc__powers {
+    uint64_t leading[GPUC__GREATEST_POWER - GPUC__LEAST_POWER + 1];
+} gpuc__powers;
+
+GPUC__SHARED void gpuc__powers_init(gpuc__powers *powers);
+
+/* digits * 10^exponent. */
+typedef struct gpuc__decimal {
+    uint64_t digits;
+    int64_t exponent;
+    bool negative;
+    bool cut;          /* digits that are not all zeros came after the first GPUC__MOST_DIGITS */
+    const char *start; /* of the digits in the text */
+} gpuc__decimal;
+
+static const uint64_t gpuc__tens[GPUC__MOST_DIGITS + 1] = {1,
+                                                           10,
+                                                           100,
+                                                           1000,
+                                                           10000,
+                                                           100000,
+                                                           1000000,
+                                                           10000000,
+                                                           100000000,
+                                                           1000000000,
+                                                           10000000000,
+                                                           100000000000,
+                                                           1000000000000,
+                                                           10000000000000,
+                                                           100000000000000,
+                                                           1000000000000000,
+                                                           10000000000000000,
+                                                           100000000000000000,
+                                                           1000000000000000000,
+                                                           10000000000000000000U};
+
+/* The types that a file's weights can have. */
+static inline bool gpuc__is_weight(gpuc_type type)
+{
+    return type == GPUC_F32 || type == GPUC_F64 || type == GPUC_I32 || type == GPUC_I64;
+}
+
+static inline bool gpuc__is_digit(char character)
+{
+    return (unsigned char)(character - '0') < 10;
+}
+
+/* The number that eight bytes from 0 to 9 spell. */
+static inline uint64_t gpuc__eight_digits(uint64_t word)
+{
+    word = (word * (10 << 8 | 1)) >> 8 & UINT64_C(0x00ff00ff00ff00ff);
+    word = (word * (100 << 16 | 1)) >> 16 & UINT64_C(0x0000ffff0000ffff);
+    return word * (UINT64_C(10000) << 32 | 1) >> 32;
+}
+
+/* Appends a run of digits, which may be empty, to `value`, which wraps. Returns the run's end. */
+static inline __attribute__((always_inline)) const char *gpuc__scan_digits(const char *at,
+                                                                           uint64_t *value)
+{
+    const uint64_t each = UINT64_C(0x0101010101010101);
+    for (;; at += 8) {
+        uint64_t word;
+        memcpy(&word, at, 8);
+        word ^= each * '0';
+        const uint64_t others = ((word + each * (0x80 - 10)) | word) & each * 0x80;
+        if (__builtin_expect(others != 0, 1)) {
+            const unsigned last_bit = (unsigned)__builtin_ctzll(others);
+            *value = *value * gpuc__tens[last_bit / 8] +
+                     gpuc__eight_digits(word << 8 << (63 - last_bit));
+            return at + last_bit / 8;
+        }
+        *value = *value * 100000000 + gpuc__eight_digits(word);
+    }
+}
+
+/* Scans what C or Fortran would take as a finite decimal number. Returns its end, or NULL. */
+GPUC__SHARED const char *gpuc__scan_decimal(const char *at, gpuc__decimal *number);
+
+/* The bits of the nearest GPUC_F32 or GPUC_F64. */
+GPUC__SHARED uint64_t gpuc__decimal_to_float(const gpuc__powers *powers,
+                                             const gpuc__decimal *number, gpuc_type type);
+
+/* False unless it is whole, and fits. */
+GPUC__SHARED bool gpuc__decimal_to_integer(const gpuc__decimal *number, int64_t *value);
+
+/* Prints an integer or a float of 32 or 64 bits, and returns the end. A float has digits enough to
+ * read back unchanged, and no more than 15 (6 for an f32) if those do. */
+GPUC__SHARED char *gpuc__print_number(char *out, const gpuc__powers *powers, uint64_t bits,
+                                      gpuc_type type);
+
+__extension__ typedef unsigned __int128 gpuc__product;
+
+/* Each step keeps over 120 bits, so all of them together lose far less than the 64th. */
+GPUC__SHARED GPUC__COLD void gpuc__powers_init(gpuc__powers *powers)
+{
+    uint64_t *const one = powers->leading - GPUC__LEAST_POWER;
+    for (int step = -1; step <= 1; step += 2) {
+        gpuc__product power = (gpuc__product)1 << 127;
+        for (int i = 0; i >= GPUC__LEAST_POWER && i <= GPUC__GREATEST_POWER; i += step) {
+            one[i] = (uint64_t)(power >> 64);
+            power = step < 0 ? power / 5 : power / 8 * 5;
+            power <<= __builtin_clzll((uint64_t)(power >> 64));
+        }
+    }
+}
+
+/* The exponent of the highest bit of 10^power. */
+static inline int gpuc__log2_of_ten(int64_t power)
+{
+    return (int)(power * 217706 >> 16);
+}
+
+/* For a number of many digits: keeps the first that count, and returns how many it drops. */
+static GPUC__COLD int64_t gpuc__cut_digits(gpuc__decimal *number, const char *end)
+{
+    int64_t dropped = 0;
+    number->digits = 0;
+    for (const char *at = number->start; at < end; at++) {
+        if (*at == '.')
+            continue;
+        if (number->digits < gpuc__tens[GPUC__MOST_DIGITS - 1]) {
+            number->digits = number->digits * 10 + (uint64_t)(*at - '0');
+        } else {
+            number->cut |= *at != '0';
+            dropped++;
+        }
+    }
+    return dropped;
+}
+
+GPUC__SHARED const char *gpuc__scan_decimal(const char *at, gpuc__decimal *number)
+{
+    const bool negative = *at == '-';
+    const char *const start = at + (negative | (*at == '+'));
+    uint64_t digits = 0;
+    int64_t exponent = 0;
+    at = gpuc__scan_digits(start, &digits);
+    int64_t count = at - start;
+    if (*at == '.') {
+        const char *const fraction = at + 1;
+        at = gpuc__scan_digits(fraction, &digits);
+        exponent = fraction - at;
+        count -= exponent;
+    }
+    *number = (gpuc__decimal){digits, exponent, negative, false, start};
+    if (!count)
+        return NULL;
+    if (count > GPUC__MOST_DIGITS)
+        number->exponent += gpuc__cut_digits(number, at);
+    if ((*at | 0x21) != 'e') /* any of "dDeE" */
+        return at;
+    const bool down = at[1] == '-';
+    at += 1 + (down | (at[1] == '+'));
+    if (!gpuc__is_digit(*at))
+        return NULL;
+    for (exponent = 0; gpuc__is_digit(*at); at++)
+        exponent = exponent < INT32_MAX ? exponent * 10 + (*at - '0') : exponent;
+    number->exponent += down ? -exponent : exponent;
+    return at;
+}
+
+/* The bits of the nearest float, from one multiplication whose result is low by less than `error`
+ * of its last places. 0 when that leaves the rounding in doubt, or the float is not normal. */
+static uint64_t gpuc__nearest_float(const gpuc__powers *powers, uint64_t digits, int64_t exponent,
+                                    uint64_t error, gpuc_type type)
+{
+    if (exponent < GPUC__LEAST_POWER || exponent > GPUC__GREATEST_POWER)
+        return 0;
+    const int zeros = __builtin_clzll(digits), fraction = type == GPUC_F64 ? 52 : 23;
+    const uint64_t power = powers->leading[exponent - GPUC__LEAST_POWER];
+    const uint64_t high = (uint64_t)((gpuc__product)(digits << zeros) * power >> 64);
+    const int top = (int)(high >> 63), spare = 62 + top - fraction;
+    const uint64_t half = UINT64_C(1) << (spare - 1), rest = high & (2 * half - 1);
+    const int bias = type == GPUC_F64 ? 1023 : 127;
+    const int biased = gpuc__log2_of_ten(exponent) + 63 - zeros + top + bias;
+    if (half - rest <= error || biased < 1 || biased > 2 * bias)
+        return 0;
+    /* The significand's leading bit, and any carry out of it, go into the exponent. */
+    return ((uint64_t)(biased - 1) << fraction) + (high >> spare) + (rest > half);
+}
+
+/* The C library rounds exactly, and a number with no point in it is the same in every locale. A tie
+ * has under 770 digits, so of the later ones it only matters whether all are zeros. */
+static GPUC__COLD uint64_t gpuc__nearest_float_slowly(const gpuc__decimal *number, gpuc_type type)
+{
+    enum { KEPT = 800 };
+    char text[KEPT + 32];
+    int length = 0, points = 0;
+    for (const char *at = number->start; gpuc__is_digit(*at) || (*at == '.' && !points++); at++) {
+        if (*at == '.' || (*at == '0' && !length))
+            continue;
+        if (length < KEPT)
+            text[length++] = *at;
+        else if (*at != '0')
+            text[KEPT - 1] = '1';
+    }
+    const int64_t exponent = number->exponent -
+                             (int64_t)gpuc__max((uint64_t)length, GPUC__MOST_DIGITS) +
+                             GPUC__MOST_DIGITS;
+    snprintf(text + length, sizeof text - (size_t)length, "e%" PRId64, exponent);
+    gpuc__number result = {0};
+    if (type == GPUC_F64)
+        result.f64 = strtod(text, NULL);
+    else
+        result.f32 = strtof(text, NULL);
+    return result.u64;
+}
+
+/* The power and the product are each rounded down by under one place. Digits that were cut are
+ * under one in 10^18, which is 19 places more. */
+enum { GPUC__PRODUCT_ERROR = 3, GPUC__CUT_ERROR = 22 };
+
+GPUC__SHARED uint64_t gpuc__decimal_to_float(const gpuc__powers *powers,
+                                             const gpuc__decimal *number, gpuc_type type)
+{
+    const uint64_t sign = (uint64_t)number->negative << (type == GPUC_F64 ? 63 : 31);
+    if (!number->digits)
+        return sign;
+    const uint64_t bits =
+        gpuc__nearest_float(powers, number->digits, number->exponent,
+                            number->cut ? GPUC__CUT_ERROR : GPUC__PRODUCT_ERROR, type);
+    return sign | (bits ? bits : gpuc__nearest_float_slowly(number, type));
+}
+
+GPUC__SHARED bool gpuc__decimal_to_integer(const gpuc__decimal *number, int64_t *value)
+{
+    uint64_t size = number->digits;
+    if (size && number->exponent) {
+        const uint64_t places = (uint64_t)llabs(number->exponent);
+        if (places > GPUC__MOST_DIGITS || (number->exponent < 0 && size % gpuc__tens[places]))
+            return false;
+        size = number->exponent < 0 ? size / gpuc__tens[places]
+                                    : gpuc__extent(size, gpuc__tens[places], 0);
+    }
+    *value = (int64_t)(number->negative ? 0 - size : size);
+    return !number->cut && size <= (uint64_t)INT64_MAX + number->negative;
+}
+
+/* The reverse of gpuc__eight_digits. It halves the number three times, in ever more lanes. */
+static inline uint64_t gpuc__spell_eight(uint64_t value)
+{
+    const uint64_t fours = value / 10000 | value % 10000 << 32;
+    const uint64_t hundreds = fours * 10486 >> 20 & UINT64_C(0x0000007f0000007f);
+    const uint64_t twos = hundreds | (fours - hundreds * 100) << 16;
+    const uint64_t tens = twos * 103 >> 10 & UINT64_C(0x000f000f000f000f);
+    return tens | (twos - tens * 10) << 8;
+}
+
+static char *gpuc__print_digits(char *out, uint64_t value)
+{
+    const uint64_t eight = gpuc__tens[8];
+    uint64_t word = gpuc__spell_eight(value % eight);
+    int zeros = 0;
+    if (value >= eight)
+        out = gpuc__print_digits(out, value / eight);
+    else
+        zeros = __builtin_ctzll(word | UINT64_C(1) << 56) / 8;
+    word = word >> 8 * zeros | UINT64_C(0x3030303030303030);
+    memcpy(out, &word, 8);
+    return out + 8 - zeros;
+}
+
+/* Rounds a positive finite float to the fewest digits that it takes to read back, from the most
+ * that every decimal keeps through a float up to the most that any float needs. */
+static gpuc__decimal gpuc__float_to_decimal(const gpuc__powers *powers, uint64_t bits,
+                                            gpuc_type type)
+{
+    const int fraction = gpuc__fraction_bits(type), biased = (int)(bits >> fraction);
+    const uint64_t significand = bits - ((uint64_t)(biased - (biased != 0)) << fraction);
+    const int zeros = __builtin_clzll(significand);
+    const int highest = biased + !biased - (type == GPUC_F64 ? 1023 : 127) - fraction + 63 - zeros;
+    /* With this power, the float becomes an integer of 18 or 19 digits. */
+    const int scale = 17 - (highest * 78913 >> 18);
+    const gpuc__product product =
+        (gpuc__product)(significand << zeros) * powers->leading[scale - GPUC__LEAST_POWER];
+    const uint64_t whole = (uint64_t)(product >> (126 - highest - gpuc__log2_of_ten(scale)));
+    const int length = 18 + (whole >= gpuc__tens[18]), enough = type == GPUC_F64 ? 17 : 9;
+    for (int count = type == GPUC_F64 ? 15 : 6;; count++) {
+        const uint64_t unit = gpuc__tens[length - count];
+        const gpuc__decimal number = {.digits = (whole + unit / 2) / unit,
+                                      .exponent = length - count - scale};
+        if (count == enough || bits == gpuc__nearest_float(powers, number.digits, number.exponent,
+                                                           GPUC__PRODUCT_ERROR, type))
+            return number;
+    }
+}
+
+/* In the style of %g, but that whole numbers below 10^16 have no exponent. */
+static char *gpuc__print_decimal(char *out, gpuc__decimal number)
+{
+    char digits[2 * GPUC__TEXT_SLACK];
+    int length = (int)(gpuc__print_digits(digits, number.digits) - digits);
+    const int magnitude = (int)number.exponent + length - 1;
+    const bool plain = magnitude >= -4 && magnitude < 16;
+    while (digits[length - 1] == '0')
+        length--;
+    memset(digits + length, '0', GPUC__TEXT_SLACK);
+    if (plain && magnitude < 0) {
+        memset(out, '0', 8);
+        out[1] = '.';
+        memcpy(out + 1 - magnitude, digits, 24);
+        return out + 1 - magnitude + length;
+    }
+    const int point = plain ? magnitude + 1 : 1;
+    memcpy(out, digits, 16);
+    out[point] = '.';
+    memcpy(out + point + 1, digits + point, 16);
+    out += length > point ? length + 1 : point;
+    if (plain)
+        return out;
+    *out++ = 'e';
+    *out++ = magnitude < 0 ? '-' : '+';
+    *out = '0';
+    return gpuc__print_digits(out + (abs(magnitude) < 10), (uint64_t)abs(magnitude));
+}
+
+GPUC__SHARED char *gpuc__print_number(char *out, const gpuc__powers *powers, uint64_t bits,
+                                      gpuc_type type)
+{
+    if (GPUC_TYPE_FAMILY(type) != GPUC_UNSIGNED && bits & gpuc__sign_bit(type)) {
+        *out++ = '-';
+        bits =
+            gpuc__is_float(type) ? bits ^ gpuc__sign_bit(type) : (0 - bits) & gpuc__all_bits(type);
+    }
+    if (!gpuc__is_float(type) || !bits)
+        return gpuc__print_digits(out, bits);
+    if (bits < gpuc__infinity_bits(type))
+        return gpuc__print_decimal(out, gpuc__float_to_decimal(powers, bits, type));
+    memcpy(out, bits == gpuc__infinity_bits(type) ? "inf" : "nan", 4);
+    return out + 3;
+}
+
+/* ---- The entries of a piece ----
+ *
+ * A tight loop takes the lines that are as programs write them. It leaves any other to a parser
+ * that takes all that is allowed, and that alone knows what is wrong with a line. */
+/* ---- What a file's head says of its entries, and the parsing of those ---- */
+
+/* ---- Lines of text and their fields ---- */
+
+/* Part of a line. A line end and GPUC__TEXT_SLACK bytes come somewhere after it. */
+typedef struct gpuc__field {
+    const char *start, *end;
+} gpuc__field;
+
+enum { GPUC__KEPT_FIELDS = 64 };
+
+typedef struct gpuc__fields {
+    gpuc__field items[GPUC__KEPT_FIELDS];
+    int count;     /* with those that are not kept */
+    int filled;    /* up to the last that is not empty */
+    bool unclosed; /* a quotation mark */
+} gpuc__fields;
+
+static inline bool gpuc__is_blank(char character)
+{
+    return character == ' ' || character == '\t';
+}
+
+static inline bool gpuc__is_line_end(char character)
+{
+    return character == '\n' || character == '\r';
+}
+
+/* The line at `*at`, which moves on to the next. */
+GPUC__SHARED gpuc__field gpuc__take_line(const char **at);
+
+/* Whether a line is a comment, or has nothing but separators. */
+GPUC__SHARED bool gpuc__is_idle(gpuc__field line);
+
+/* A space as the separator stands for any run of blanks. Fields lose their quotes and the blanks
+ * around them. Between blanks, a comment ends the line. */
+GPUC__SHARED void gpuc__split_line(gpuc__fields *fields, gpuc__field line, char separator);
+
+/* Empty if there is none. */
+GPUC__SHARED gpuc__field gpuc__field_at(const gpuc__fields *fields, int column);
+
+/* Which of `words` the field is, from 1, or else 0. The words are in lower case, each is followed
+ * by a space, and a * stands for any ending. Only the field's letters and digits count. */
+GPUC__SHARED int gpuc__which_word(gpuc__field field, const char *words);
+/* The same for the extension of a file's name. */
+GPUC__SHARED int gpuc__which_extension(const char *path, const char *words);
+
+/* Whether the whole field is a finite number. */
+GPUC__SHARED bool gpuc__field_to_decimal(gpuc__field field, gpuc__decimal *number);
+GPUC__SHARED bool gpuc__has_digit(gpuc__field field);
+/* Whether it would be a number but for commas. */
+GPUC__SHARED bool gpuc__is_grouped(gpuc__field field);
+
+/* A file's text for a message: short, printable, and in quotes. */
+typedef struct gpuc__excerpt {
+    char text[64];
+} gpuc__excerpt;
+
+GPUC__SHARED gpuc__excerpt gpuc__excerpt_of(gpuc__field field);
+
+/* ---- A file or a pipe, read in pieces of whole lines ----
+ *
+ * Nothing is mapped: a piece is parsed while it is in the cache, and a file that shrinks meanwhile
+ * cannot fault. */
+
+/* A piece is also the longest line. With its text go a last line end and the slack. */
+enum { GPUC__PIECE_BYTES = 128 << 10, GPUC__PIECE_ROOM = GPUC__PIECE_BYTES + 2 * GPUC__TEXT_SLACK };
+
+typedef struct gpuc__input {
+    int descriptor;
+    bool owned, ended;
+    uint64_t size;  /* 0 if unknown */
+    uint64_t taken; /* bytes so far */
+    size_t held;    /* bytes that were read, and start the next piece */
+    char rest[GPUC__PIECE_BYTES + 1];
+} gpuc__input;
+
+/* Close it even if this fails. These messages have a cause and no path. */
+GPUC__SHARED gpuc_status gpuc__input_open(gpuc__input *input, const char *path);
+GPUC__SHARED void gpuc__input_close(gpuc__input *input);
+
+/* `length` is 0 at the end. A line end is never split between two pieces. */
+GPUC__SHARED gpuc_status gpuc__input_take(gpuc__input *input, char text[GPUC__PIECE_ROOM],
+                                          size_t *length);
+
+/* Puts the end of the latest piece back. */
+GPUC__SHARED void gpuc__input_return(gpuc__input *input, const char *text, size_t length);
+
+typedef enum gpuc__symmetry { GPUC__GENERAL, GPUC__SYMMETRIC, GPUC__SKEW } gpuc__symmetry;
+
+typedef struct gpuc__syntax {
+    gpuc_format format;
+    gpuc__symmetry symmetry;
+    bool array;    /* Matrix Market's dense form, whose entries are values alone */
+    bool integers; /* the weights are declared so */
+    /* An edge list's third column, which has no name, is text. It is ignored, unless weights are
+     * wanted and it could hold one. */
+    bool labelled;
+    bool ragged; /* there is text between blanks, so lines may have any number of fields */
+    char separator;
+    char marker;       /* the letter that starts an entry in DIMACS, if any */
+    int fields;        /* the most that a line has */
+    int ends[2];       /* the columns of the source and the target */
+    int weight;        /* its column, or -1 */
+    uint64_t sizes[2]; /* rows and columns; these three are UINT64_MAX in an edge list */
+    uint64_t entries;
+    gpuc_type type; /* of the weights that are wanted, or 0 */
+    gpuc__powers powers;
+} gpuc__syntax;
+
+/* Where a file is being read, for messages. */
+typedef struct gpuc__place {
+    const gpuc_host *host;
+    const char *path;
+    uint64_t line;
+} gpuc__place;
+
+#define gpuc__malformed(...) gpuc__fail(GPUC_ERROR_FILE, __VA_ARGS__)
+
+/* Reads up to the first entry. `place` is left at the last line read, or at the one that failed. */
+GPUC__SHARED gpuc_status gpuc__read_head(gpuc__syntax *syntax, gpuc__input *input,
+                                         gpuc__place *place, char text[GPUC__PIECE_ROOM],
+                                         const gpuc_sparse_read_options *options);
+
+/* An entry takes two bytes or more, and a skew one is doubled. */
+enum { GPUC__PIECE_ENTRIES = GPUC__PIECE_BYTES + 2 };
+
+/* A piece of a file, and its entries. Ids count from 0, except in an edge list. An array's zeros
+ * are seen but not kept, and the source of each other value is its number among those seen. */
+typedef struct gpuc__piece {
+    char text[GPUC__PIECE_ROOM];
+    size_t length;
+    uint64_t lines; /* before the one that failed, if any did */
+    uint64_t seen, count;
+    bool rounded; /* a whole number was, to become a weight */
+    uint64_t ends[2][GPUC__PIECE_ENTRIES], weights[GPUC__PIECE_ENTRIES];
+} gpuc__piece;
+
+/* An entry past the first `allowed` is an error. */
+GPUC__SHARED gpuc_status gpuc__parse_piece(const gpuc__syntax *syntax, gpuc__piece *piece,
+                                           uint64_t allowed);
+
+/* `what` names the field in a message. */
+GPUC__SHARED gpuc_status gpuc__parse_id(gpuc__field field, const char *what, int64_t *id);
+
+/* Whether the field is a number, an infinity or a NaN. */
+GPUC__SHARED bool gpuc__is_real(gpuc__field field);
+
+/* Names the usual reasons that a number is not one. */
+static GPUC__COLD gpuc_status gpuc__bad_number(gpuc__field field, const char *what,
+                                               const char *rule)
+{
+    if (field.start == field.end)
+        return gpuc__malformed("the %s is missing", what);
+    const char *hint = "";
+    if (gpuc__is_grouped(field))
+        hint = "; write numbers with a decimal point, not a decimal comma, and with no thousands "
+               "separators";
+    for (const char *at = field.start; at < field.end; at++)
+        if (*at & 0x80)
+            hint = "; it has a character that is not ASCII";
+    return gpuc__malformed("the %s is %s, which is not %s%s", what, gpuc__excerpt_of(field).text,
+                           rule, hint);
+}
+
+/* Programs that hold ids as reals write 12.0, 1.200000e+01 and 1e+05, which all are exact. */
+GPUC__SHARED gpuc_status gpuc__parse_id(gpuc__field field, const char *what, int64_t *id)
+{
+    gpuc__decimal number;
+    if (!gpuc__field_to_decimal(field, &number))
+        return gpuc__bad_number(field, what, "a whole number");
+    if (!gpuc__decimal_to_integer(&number, id))
+        return gpuc__bad_number(field, what, "a whole number from -2^63 to 2^63 - 1");
+    if (number.exponent == -3 && field.end[-4] == '.' && number.digits)
+        return gpuc__bad_number(field, what, "clear: the point may be a thousands separator");
+    if (number.exponent > 0 && number.digits > 9)
+        return gpuc__bad_number(field, what, "exact: a spreadsheet may have rounded it");
+    return GPUC_OK;
+}
+
+/* 1 for an infinity, 2 for a NaN, and else 0. */
+static int gpuc__which_special(gpuc__field field)
+{
+    const char *at = field.start;
+    const int which = gpuc__which_word(field, "inf infinity nan ");
+    if (!which || field.end - at != (*at == '-' || *at == '+') + (which == 2 ? 8 : 3))
+        return 0;
+    return which == 3 ? 2 : 1;
+}
+
+GPUC__SHARED bool gpuc__is_real(gpuc__field field)
+{
+    gpuc__decimal number;
+    return gpuc__field_to_decimal(field, &number) || gpuc__which_special(field);
+}
+
+/* False if the weight does not suit the file's type, or the one that is wanted. */
+static inline bool gpuc__convert_weight(const gpuc__syntax *syntax, gpuc__piece *piece,
+                                        const gpuc__decimal *number, uint64_t *bits)
+{
+    const gpuc_type type = syntax->type;
+    int64_t whole;
+    if (syntax->integers && number->exponent < 0 && !gpuc__decimal_to_integer(number, &whole))
+        return false;
+    if (!type)
+        return true;
+    if (gpuc__is_float(type)) {
+        *bits = gpuc__decimal_to_float(&syntax->powers, number, type);
+        if (type == GPUC_F32)
+            return (*bits & INT32_MAX) != gpuc__infinity_bits(GPUC_F32);
+        if (!number->exponent && number->digits >> 53)
+            piece->rounded |= number->digits >> __builtin_ctzll(number->digits) >> 53 != 0;
+        return true;
+    }
+    const int64_t most = (int64_t)(gpuc__sign_bit(type) - 1);
+    if (!gpuc__decimal_to_integer(number, &whole))
+        return false;
+    *bits = (uint64_t)whole;
+    return whole <= most && whole >= -most - (syntax->symmetry != GPUC__SKEW);
+}
+
+static gpuc_status gpuc__parse_weight(const gpuc__syntax *syntax, gpuc__piece *piece,
+                                      gpuc__field field, bool *zero)
+{
+    const gpuc_type type = syntax->type;
+    uint64_t *const bits = &piece->weights[piece->count];
+    gpuc__decimal number;
+    if (gpuc__field_to_decimal(field, &number)) {
+        *zero = !number.digits;
+        if (gpuc__convert_weight(syntax, piece, &number, bits))
+            return GPUC_OK;
+    } else {
+        const int special = gpuc__which_special(field);
+        if (!special)
+            return gpuc__bad_number(field, "weight", "a number");
+        *bits = special == 1       ? gpuc__infinity_bits(type ? type : GPUC_F64)
+                : type == GPUC_F32 ? GPUC_NAN_F32
+                                   : GPUC_NAN_F64;
+        if (type && *field.start == '-')
+            *bits |= gpuc__sign_bit(type);
+        if (!syntax->integers && !gpuc__is_integer(type))
+            return GPUC_OK;
+    }
+    if (syntax->integers && (!gpuc__field_to_decimal(field, &number) || number.exponent < 0))
+        return gpuc__bad_number(field, "weight", "an integer, as the banner says");
+    return gpuc__malformed("the weight is %s, which does not fit %s", gpuc__excerpt_of(field).text,
+                           gpuc_type_name(type));
+}
+
+/* More fields than are expected may be a weight, or half of a number with a comma in it. */
+static gpuc_status gpuc__check_surplus(const gpuc__syntax *syntax, const gpuc__fields *fields,
+                                       gpuc__field line)
+{
+    const bool listed = syntax->format == GPUC_EDGE_LIST;
+    if (fields->unclosed)
+        return gpuc__malformed("a quotation mark is not closed on its line");
+    const gpuc__field label = {gpuc__field_at(fields, 2).start, line.end};
+    if (syntax->labelled && syntax->type && label.start && gpuc__has_digit(label))
+        return gpuc__malformed("the ids are followed by %s, which may hold a weight, but the third "
+                               "column is not all plain numbers; name the columns in a header",
+                               gpuc__excerpt_of(label).text);
+    const gpuc__field surplus = {gpuc__field_at(fields, syntax->fields).start, line.end};
+    if (fields->filled <= syntax->fields || syntax->ragged ||
+        (listed && surplus.start && !gpuc__has_digit(surplus)))
+        return GPUC_OK;
+    return gpuc__malformed(
+        "the line has %d fields, where %s %d: %s%s", fields->filled,
+        listed ? "the first has" : "this kind of file has", syntax->fields,
+        gpuc__excerpt_of(line).text,
+        syntax->separator == ',' ? "; is there a decimal comma, or one between thousands?" : "");
+}
+
+static gpuc_status gpuc__parse_fields(const gpuc__syntax *syntax, gpuc__piece *piece,
+                                      const gpuc__fields *fields, gpuc__field line)
+{
+    const bool listed = syntax->format == GPUC_EDGE_LIST;
+    piece->ends[0][piece->count] = piece->seen;
+    for (int end = 0; end < 2 && !syntax->array; end++) {
+        static const char *const names[2][2] = {{"source", "target"}, {"row", "column"}};
+        const char *const name = names[syntax->format == GPUC_MATRIX_MARKET][end];
+        int64_t id;
+        GPUC__TRY(gpuc__parse_id(gpuc__field_at(fields, syntax->ends[end]), name, &id));
+        if (!listed && (uint64_t)id - 1 >= syntax->sizes[end])
+            return gpuc__malformed("the %s is %" PRId64 ", and must be from 1 to %" PRIu64, name,
+                                   id, syntax->sizes[end]);
+        piece->ends[end][piece->count] = (uint64_t)id - !listed;
+    }
+    bool zero = false;
+    if (syntax->weight >= 0)
+        GPUC__TRY(gpuc__parse_weight(syntax, piece, gpuc__field_at(fields, syntax->weight), &zero));
+    GPUC__TRY(gpuc__check_surplus(syntax, fields, line));
+    piece->seen++;
+    piece->count += !(syntax->array && zero);
+    return GPUC_OK;
+}
+
+static __attribute__((noinline)) gpuc_status
+gpuc__parse_line(const gpuc__syntax *syntax, gpuc__piece *piece, gpuc__field line, uint64_t allowed)
+{
+    gpuc__fields fields, by_blanks;
+    if (gpuc__is_idle(line))
+        return GPUC_OK;
+    gpuc__split_line(&fields, line, syntax->separator);
+    if (syntax->format == GPUC_DIMACS) {
+        const char marker[] = {syntax->marker, ' ', 0};
+        if (gpuc__which_word(gpuc__field_at(&fields, 0), "c n "))
+            return GPUC_OK;
+        if (syntax->marker && !gpuc__which_word(gpuc__field_at(&fields, 0), marker))
+            return gpuc__malformed("the line is %s, and must start with %c, or c for a comment",
+                                   gpuc__excerpt_of(line).text, syntax->marker);
+    }
+    if (piece->seen >= allowed)
+        return gpuc__malformed("there are more entries than the %" PRIu64 " that the header says",
+                               syntax->entries);
+    if (!gpuc__parse_fields(syntax, piece, &fields, line))
+        return GPUC_OK;
+    /* A line that was typed in may have blanks for the separator, or several tabs. */
+    gpuc__split_line(&by_blanks, line, ' ');
+    if (by_blanks.count == syntax->fields && !gpuc__parse_fields(syntax, piece, &by_blanks, line))
+        return GPUC_OK;
+    return gpuc__parse_fields(syntax, piece, &fields, line);
+}
+
+#define GPUC__LIKELY(condition) __builtin_expect(!!(condition), 1)
+
+/* These steps of the tight loop return where the next starts, or NULL to leave the line. */
+static inline const char *gpuc__quick_gap(const char *at, char separator)
+{
+    if (!GPUC__LIKELY(*at == separator) && (separator != ' ' || *at != '\t'))
+        return NULL;
+    for (at++; !GPUC__LIKELY(*at != ' ');)
+        at++;
+    return at;
+}
+
+static inline __attribute__((always_inline)) const char *gpuc__quick_id(const char *at,
+                                                                        uint64_t *id)
+{
+    *id = 0;
+    const char *end = gpuc__scan_digits(at, id);
+    if (GPUC__LIKELY((size_t)(end - at - 1) < GPUC__MOST_DIGITS - 1))
+        return end;
+    gpuc__decimal number;
+    int64_t whole;
+    end = gpuc__scan_decimal(at, &number);
+    if (!end || number.exponent || !gpuc__decimal_to_integer(&number, &whole))
+        return NULL;
+    *id = (uint64_t)whole;
+    return end;
+}
+
+/* Passes over any further columns of plain numbers, and the line end. */
+static const char *gpuc__quick_tail(const gpuc__syntax *syntax, const char *at)
+{
+    for (int column = 3; syntax->weight == 2 && column < syntax->fields; column++) {
+        const char *const next = gpuc__quick_gap(at, syntax->separator);
+        gpuc__decimal number;
+        if (!next || !(at = gpuc__scan_decimal(next, &number)))
+            return NULL;
+    }
+    while (*at == ' ' || *at == syntax->separator)
+        at++;
+    return gpuc__is_line_end(*at) ? at + 1 + (at[0] == '\r' && at[1] == '\n') : NULL;
+}
+
+/* Takes up to `most` lines, and returns the first that it leaves. The zeros after the text end it.
+ */
+static __attribute__((noinline)) const char *
+gpuc__quick_lines(const gpuc__syntax *syntax, gpuc__piece *piece, const char *line, uint64_t most)
+{
+    const char separator = syntax->separator, marker = syntax->marker;
+    const bool weighted = syntax->weight >= 0;
+    const uint64_t first = syntax->format != GPUC_EDGE_LIST;
+    const uint64_t rows = syntax->sizes[0], columns = syntax->sizes[1];
+    uint64_t count = piece->count;
+    for (const uint64_t end = count + gpuc__min(most, GPUC__PIECE_ENTRIES); count < end; count++) {
+        const char *at = line;
+        uint64_t source, target;
+        if (marker && *at++ != marker)
+            break;
+        if (marker && *at != ' ')
+            break;
+        while (!GPUC__LIKELY(*at != ' '))
+            at++;
+        if (!(at = gpuc__quick_id(at, &source)) || !(at = gpuc__quick_gap(at, separator)) ||
+            !(at = gpuc__quick_id(at, &target)) || source - first >= rows ||
+            target - first >= columns)
+            break;
+        gpuc__decimal number;
+        if (weighted &&
+            (!(at = gpuc__quick_gap(at, separator)) || !(at = gpuc__scan_decimal(at, &number)) ||
+             !gpuc__convert_weight(syntax, piece, &number, &piece->weights[count])))
+            break;
+        if (GPUC__LIKELY(*at == '\n'))
+            at++;
+        else if (!(at = gpuc__quick_tail(syntax, at)))
+            break;
+        piece->ends[0][count] = source - first;
+        piece->ends[1][count] = target - first;
+        line = at;
+    }
+    piece->lines += count - piece->count;
+    piece->seen = piece->count = count;
+    return line;
+}
+
+/* The same for an array. */
+static const char *gpuc__quick_values(const gpuc__syntax *syntax, gpuc__piece *piece,
+                                      const char *line, uint64_t most)
+{
+    for (; most; most--, piece->lines++) {
+        gpuc__decimal number;
+        const char *at = gpuc__scan_decimal(line, &number);
+        if (!at || !(at = gpuc__quick_tail(syntax, at)) ||
+            !gpuc__convert_weight(syntax, piece, &number, &piece->weights[piece->count]))
+            break;
+        piece->ends[0][piece->count] = piece->seen++;
+        piece->count += number.digits != 0;
+        line = at;
+    }
+    return line;
+}
+
+GPUC__SHARED gpuc_status gpuc__parse_piece(const gpuc__syntax *syntax, gpuc__piece *piece,
+                                           uint64_t allowed)
+{
+    const int first = syntax->marker != 0;
+    const bool in_order = syntax->ends[0] == first && syntax->ends[1] == first + 1 &&
+                          (syntax->weight < 0 || syntax->weight == first + 2);
+    piece->lines = piece->seen = piece->count = 0;
+    piece->rounded = false;
+    for (const char *at = piece->text;; piece->lines++) {
+        if (syntax->array)
+            at = gpuc__quick_values(syntax, piece, at, allowed - piece->seen);
+        else if (in_order)
+            at = gpuc__quick_lines(syntax, piece, at, allowed - piece->seen);
+        if (at == piece->text + piece->length)
+            return GPUC_OK;
+        GPUC__TRY(gpuc__parse_line(syntax, piece, gpuc__take_line(&at), allowed));
+    }
+}
+
+GPUC__SHARED gpuc__field gpuc__take_line(const char **at)
+{
+    gpuc__field line = {*at, NULL};
+    /* A byte-order mark is also found inside files that were joined. */
+    if (!memcmp(line.start, "\xef\xbb\xbf", 3))
+        line.start += 3;
+    for (line.end = line.start; !gpuc__is_line_end(*line.end);)
+        line.end++;
+    *at = line.end + 1 + (line.end[0] == '\r' && line.end[1] == '\n');
+    return line;
+}
+
+static bool gpuc__starts_comment(const char *at)
+{
+    return *at == '#' || *at == '%' || (at[0] == '/' && at[1] == '/');
+}
+
+GPUC__SHARED bool gpuc__is_idle(gpuc__field line)
+{
+    const char *at = line.start + strspn(line.start, " \t\"");
+    return gpuc__starts_comment(at) || at + strspn(at, " \t\",;|") == line.end;
+}
+
+static const char *gpuc__skip_padding(const char *at, char separator)
+{
+    while (*at == ' ' || (*at == '\t' && separator != '\t'))
+        at++;
+    return at;
+}
+
+/* Returns the field's end, which is at a separator or the end of the line. */
+static const char *gpuc__take_field(gpuc__fields *fields, const char *at, const char *end,
+                                    char separator)
+{
+    const char other = separator == ' ' ? (char)'\t' : separator;
+    gpuc__field field = {at, at};
+    bool quoted = false;
+    for (; at < end && (quoted || (*at != separator && *at != other)); at++)
+        quoted ^= *at == '"' && *field.start == '"';
+    for (field.end = at; field.end > field.start && gpuc__is_blank(field.end[-1]);)
+        field.end--;
+    if (field.end - field.start > 1 && *field.start == '"' && field.end[-1] == '"') {
+        field.start = gpuc__skip_padding(field.start + 1, ' ');
+        for (field.end--; field.end > field.start && gpuc__is_blank(field.end[-1]);)
+            field.end--;
+    }
+    fields->unclosed = quoted;
+    if (fields->count < GPUC__KEPT_FIELDS)
+        fields->items[fields->count] = field;
+    fields->count++;
+    if (field.start < field.end)
+        fields->filled = fields->count;
+    return at;
+}
+
+GPUC__SHARED void gpuc__split_line(gpuc__fields *fields, gpuc__field line, char separator)
+{
+    fields->count = fields->filled = 0;
+    fields->unclosed = false;
+    for (const char *at = line.start; at <= line.end; at++) {
+        at = gpuc__skip_padding(at, separator);
+        if (separator == ' ' && (at == line.end || gpuc__starts_comment(at)))
+            return;
+        at = gpuc__take_field(fields, at, line.end, separator);
+    }
+}
+
+GPUC__SHARED gpuc__field gpuc__field_at(const gpuc__fields *fields, int column)
+{
+    const gpuc__field none = {NULL, NULL};
+    return column >= 0 && column < fields->count && column < GPUC__KEPT_FIELDS
+               ? fields->items[column]
+               : none;
+}
+
+GPUC__SHARED GPUC__COLD int gpuc__which_word(gpuc__field field, const char *words)
+{
+    char name[32];
+    size_t length = 0;
+    for (const char *at = field.start; at != field.end && length < sizeof name; at++)
+        if (gpuc__is_digit(*at) || (unsigned char)((*at | 0x20) - 'a') < 26)
+            name[length++] = (char)(*at | 0x20);
+    for (int which = 1; *words; which++, words = strchr(words, ' ') + 1) {
+        const size_t stem = strcspn(words, "* ");
+        if ((words[stem] == '*' ? length >= stem : length == stem) && !memcmp(name, words, stem))
+            return which;
+    }
+    return 0;
+}
+
+GPUC__SHARED bool gpuc__field_to_decimal(gpuc__field field, gpuc__decimal *number)
+{
+    return field.start != field.end && gpuc__scan_decimal(field.start, number) == field.end;
+}
+
+GPUC__SHARED bool gpuc__has_digit(gpuc__field field)
+{
+    while (field.start != field.end && !gpuc__is_digit(*field.start))
+        field.start++;
+    return field.start != field.end;
+}
+
+GPUC__SHARED GPUC__COLD bool gpuc__is_grouped(gpuc__field field)
+{
+    const size_t length = (size_t)(field.end - field.start);
+    return gpuc__has_digit(field) && strspn(field.start, "0123456789+-.,eE") >= length &&
+           memchr(field.start, ',', length);
+}
+
+GPUC__SHARED GPUC__COLD int gpuc__which_extension(const char *path, const char *words)
+{
+    const char *const dot = strrchr(path, '.');
+    return dot && !strchr(dot, '/') ? gpuc__which_word((gpuc__field){dot, dot + strlen(dot)}, words)
+                                    : 0;
+}
+
+GPUC__SHARED GPUC__COLD gpuc__excerpt gpuc__excerpt_of(gpuc__field field)
+{
+    gpuc__excerpt excerpt = {"\""};
+    char *out = excerpt.text + 1;
+    for (; field.start != field.end && out < excerpt.text + 48; field.start++) {
+        const unsigned char byte = (unsigned char)*field.start;
+        out += snprintf(out, 5,
+                        byte == '\t'               ? "\\t"
+                        : byte < ' ' || byte > '~' ? "\\x%02x"
+                                                   : "%c",
+                        byte);
+    }
+    strcpy(out, field.start != field.end ? "...\"" : "\"");
+    return excerpt;
+}
+
+/* ---- Telling the formats apart, and the heads of Matrix Market and DIMACS ---- */
+
+/* ---- The lines before an edge list's first edge ---- */
+
+enum { GPUC__MOST_TITLES = 32 };
+
+/* A line that is neither a comment nor an edge. */
+typedef struct gpuc__title {
+    uint64_t line;
+    int words, numbers;
+    gpuc__excerpt excerpt;
+} gpuc__title;
+
+/* A line that names the source's and the target's columns. */
+typedef struct gpuc__header {
+    uint64_t line; /* 0 when there is none */
+    bool in_comment;
+    char separator;
+    int fields, ends[2];
+    int weight; /* the column that is named as one; or -1 */
+    int other;  /* the first whose name says nothing against its being one; or -1 */
+} gpuc__header;
+
+typedef struct gpuc__preamble {
+    gpuc__header header;
+    gpuc__title titles[GPUC__MOST_TITLES];
+    int title_count;
+} gpuc__preamble;
+
+/* Takes the next line, whatever it is. When it is the first edge, this fills in the syntax. */
+GPUC__SHARED gpuc_status gpuc__take_preamble(gpuc__preamble *preamble, gpuc__syntax *syntax,
+                                             gpuc__place *place, gpuc__field line);
+
+/* Refuses a file that has titles and no edges. */
+GPUC__SHARED gpuc_status gpuc__end_preamble(const gpuc__preamble *preamble, gpuc__place *place);
+
+/* Takes the field in `column` as one of `words`. */
+static GPUC__COLD gpuc_status gpuc__take_word(const gpuc__fields *fields, int column,
+                                              const char *what, const char *words, const char *rule,
+                                              int *which)
+{
+    const gpuc__field field = gpuc__field_at(fields, column);
+    if (field.start == field.end)
+        return gpuc__malformed("the banner ends before the %s, which must be %s", what, rule);
+    if (!(*which = gpuc__which_word(field, words)))
+        return gpuc__malformed("the %s is %s, and must be %s", what, gpuc__excerpt_of(field).text,
+                               rule);
+    return GPUC_OK;
+}
+
+static GPUC__COLD gpuc_status gpuc__read_banner(gpuc__syntax *syntax, const gpuc__fields *fields)
+{
+    enum { PATTERN = 1, INTEGER, UNSIGNED };
+    int object, form, field, symmetry;
+    GPUC__TRY(gpuc__take_word(fields, 1, "object", "matrix ", "matrix", &object));
+    GPUC__TRY(
+        gpuc__take_word(fields, 2, "format", "coordinate array ", "coordinate or array", &form));
+    GPUC__TRY(gpuc__take_word(fields, 3, "field", "pattern integer unsignedinteger real double ",
+                              "real, integer or pattern", &field));
+    GPUC__TRY(gpuc__take_word(fields, 4, "symmetry", "general skewsymmetric symmetric hermitian ",
+                              "general, symmetric or skew-symmetric", &symmetry));
+    syntax->format = GPUC_MATRIX_MARKET;
+    syntax->array = form == 2;
+    syntax->integers = field == INTEGER || field == UNSIGNED;
+    syntax->symmetry = symmetry == 1 ? GPUC__GENERAL : symmetry == 2 ? GPUC__SKEW : GPUC__SYMMETRIC;
+    syntax->fields = (syntax->array ? 0 : 2) + (field != PATTERN);
+    syntax->weight = field == PATTERN ? -1 : syntax->fields - 1;
+    return syntax->fields ? GPUC_OK : gpuc__malformed("an array cannot be a pattern");
+}
+
+static GPUC__COLD gpuc_status gpuc__take_count(const gpuc__fields *fields, int column,
+                                               const char *what, uint64_t *count)
+{
+    int64_t value;
+    GPUC__TRY(gpuc__parse_id(gpuc__field_at(fields, column), what, &value));
+    if (value < 0)
+        return gpuc__malformed("the %s is %" PRId64 ", which is negative", what, value);
+    if (value > INT32_MAX)
+        return gpuc__fail(GPUC_ERROR_UNSUPPORTED, "the %s is %" PRId64 ", and the most is 2^31 - 1",
+                          what, value);
+    *count = (uint64_t)value;
+    return GPUC_OK;
+}
+
+static GPUC__COLD gpuc_status gpuc__read_sizes(gpuc__syntax *syntax, const gpuc__fields *fields,
+                                               const gpuc_sparse_read_options *options)
+{
+    GPUC__TRY(gpuc__take_count(fields, 0, "number of rows", &syntax->sizes[0]));
+    GPUC__TRY(gpuc__take_count(fields, 1, "number of columns", &syntax->sizes[1]));
+    const uint64_t rows = syntax->sizes[0], columns = syntax->sizes[1];
+    if (rows != columns && (syntax->symmetry || options->square || options->symmetrize))
+        return gpuc__malformed("the matrix is %" PRIu64 " by %" PRIu64 ", and %s must be square",
+                               rows, columns, syntax->symmetry ? "a symmetric one" : "a graph's");
+    if (fields->filled > 3 - syntax->array)
+        return gpuc__malformed("the line of sizes has %d fields, and must have %d", fields->filled,
+                               3 - syntax->array);
+    if (!syntax->array)
+        return gpuc__take_count(fields, 2, "number of entries", &syntax->entries);
+    syntax->entries = !syntax->symmetry
+                          ? rows * columns
+                          : rows * (syntax->symmetry == GPUC__SKEW ? rows - 1 : rows + 1) / 2;
+    return GPUC_OK;
+}
+
+/* The problems of the DIMACS challenges that are a graph: shortest paths and flows have arcs with
+ * weights, cliques and colourings have edges, and PACE's treewidth has bare pairs. */
+static GPUC__COLD gpuc_status gpuc__read_problem(gpuc__syntax *syntax, const gpuc__fields *fields)
+{
+    int problem;
+    GPUC__TRY(gpuc__take_word(fields, 1, "problem", "sp max edge* col tw ",
+                              "sp, max, edge, col or tw", &problem));
+    const bool arcs = problem <= 2, marked = problem <= 4;
+    syntax->format = GPUC_DIMACS;
+    syntax->symmetry = arcs ? GPUC__GENERAL : GPUC__SYMMETRIC;
+    syntax->marker = (char)(arcs ? 'a' : marked ? 'e' : 0);
+    syntax->ends[0] = marked;
+    syntax->ends[1] = marked + 1;
+    syntax->weight = arcs ? 3 : -1;
+    syntax->fields = 2 + marked + arcs;
+    GPUC__TRY(gpuc__take_count(fields, 2, "number of vertices", &syntax->sizes[0]));
+    syntax->sizes[1] = syntax->sizes[0];
+    return gpuc__take_count(fields, 3, "number of edges", &syntax->entries);
+}
+
+/* KONECT and SNAP say in a comment what an edge list cannot. */
+static GPUC__COLD void gpuc__heed_comment(const gpuc__fields *fields, const gpuc__place *place,
+                                          const gpuc_sparse_read_options *options)
+{
+    const int word = gpuc__which_word(gpuc__field_at(fields, 0), "bip sym undirected ");
+    if (word == 1 || (word && !options->symmetrize))
+        gpuc__log(place->host, GPUC_LOG_WARNING, "%s:%" PRIu64 ": the file says that it is %s",
+                  place->path, place->line,
+                  word == 1 ? "bipartite, but an id is the same vertex in both columns"
+                            : "undirected, but is read as directed");
+}
+
+typedef struct gpuc__head {
+    gpuc__syntax *syntax;
+    gpuc__place *place;
+    const gpuc_sparse_read_options *options;
+    gpuc__preamble preamble;
+    bool has_text, done;
+} gpuc__head;
+
+static GPUC__COLD gpuc_status gpuc__take_head_line(gpuc__head *head, gpuc__field line)
+{
+    gpuc__syntax *const syntax = head->syntax;
+    const bool idle = gpuc__is_idle(line);
+    gpuc__fields fields;
+    const gpuc__field bare = {line.start + strspn(line.start, idle ? "#% \t" : " \t"), line.end};
+    gpuc__split_line(&fields, bare, ' ');
+    head->has_text |= line.start + strspn(line.start, " \t") != line.end;
+    if (syntax->format) {
+        head->done = !idle;
+        return idle ? GPUC_OK : gpuc__read_sizes(syntax, &fields, head->options);
+    }
+    if (gpuc__which_word(gpuc__field_at(&fields, 0), "matrixmarket ") &&
+        ((bare.start != line.start && bare.start[-1] == '%') ||
+         gpuc__which_word(gpuc__field_at(&fields, 1), "matrix ")))
+        return gpuc__read_banner(syntax, &fields);
+    if (!idle && gpuc__which_word(gpuc__field_at(&fields, 0), "p ") &&
+        gpuc__has_digit(gpuc__field_at(&fields, 2))) {
+        head->done = true;
+        return gpuc__read_problem(syntax, &fields);
+    }
+    /* A line of sizes would pass for an edge. */
+    if (!idle && gpuc__which_extension(head->place->path, "mtx mm "))
+        return gpuc__malformed("a Matrix Market file starts with a banner, such as "
+                               "%%%%MatrixMarket matrix coordinate real general");
+    if (idle && head->place->line == 1)
+        gpuc__heed_comment(&fields, head->place, head->options);
+    const gpuc_status status = gpuc__take_preamble(&head->preamble, syntax, head->place, line);
+    head->done = syntax->format;
+    return status;
+}
+
+static GPUC__COLD gpuc_status gpuc__end_head(gpuc__head *head)
+{
+    head->place->line = gpuc__max(head->place->line, 1);
+    if (head->syntax->format)
+        return gpuc__malformed("the file ends before the line of sizes");
+    if (!head->has_text)
+        return gpuc__malformed("the file is empty");
+    if (gpuc__which_extension(head->place->path, "mtx mm "))
+        return gpuc__malformed("the file has no Matrix Market banner");
+    head->syntax->format = GPUC_EDGE_LIST;
+    return gpuc__end_preamble(&head->preamble, head->place);
+}
+
+GPUC__SHARED GPUC__COLD gpuc_status gpuc__read_head(gpuc__syntax *syntax, gpuc__input *input,
+                                                    gpuc__place *place, char text[GPUC__PIECE_ROOM],
+                                                    const gpuc_sparse_read_options *options)
+{
+    gpuc__head head = {.syntax = syntax, .place = place, .options = options};
+    *syntax = (gpuc__syntax){.separator = ' ',
+                             .ends = {0, 1},
+                             .weight = -1,
+                             .sizes = {UINT64_MAX, UINT64_MAX},
+                             .entries = UINT64_MAX,
+                             .type = options->weights};
+    gpuc__powers_init(&syntax->powers);
+    const char *at = text, *end = text;
+    while (!head.done) {
+        const char *const start = at == end ? text : at;
+        place->line++;
+        if (at == end) {
+            size_t length;
+            GPUC__TRY(gpuc__input_take(input, text, &length));
+            place->line -= !length;
+            if (!length)
+                return gpuc__end_head(&head);
+            at = text, end = text + length;
+        }
+        const gpuc__field line = gpuc__take_line(&at);
+        if (memchr(start, 0, (size_t)(at - start)) || *start == '\x1f')
+            return gpuc__malformed("this is not ASCII or UTF-8 text; if it is compressed, unpack "
+                                   "it, and if it is UTF-16 or a workbook, save it as CSV");
+        GPUC__TRY(gpuc__take_head_line(&head, line));
+        if (syntax->format == GPUC_EDGE_LIST)
+            at = start, place->line--;
+        else if (!syntax->format)
+            syntax->separator = ' ';
+    }
+    gpuc__input_return(input, at, (size_t)(end - at));
+    return GPUC_OK;
+}
+
+/* ---- From an edge list's own ids to vertices ---- */
+
+/* ---- Threads that work on a file's pieces at once, and finish them in order ---- */
+
+/* A new reference to a stream of the CPU device: `stream` itself if it is one. It first waits for
+ * `stream`. */
+GPUC__SHARED gpuc_status gpuc__host_stream(gpuc_stream *stream, gpuc_stream **host_stream);
+
+/* The address of a dense view of the CPU device. */
+static inline void *gpuc__host_address(gpuc_view view)
+{
+    char *const start = (char *)gpuc_buffer_host(view.buffer);
+    return start ? start + view.offset * GPUC_TYPE_SIZE(view.type) : NULL;
+}
+
+/* Does a team's work with the threads of such a stream's device. */
+GPUC__SHARED void gpuc__host_run(gpuc_stream *host_stream, gpuc__team *team);
+
+/* Only the thread whose turn it is may use the chain, so the failure that stays in it is the first
+ * in the file. */
+typedef struct gpuc__relay {
+    gpuc__team team;
+    gpuc__chain *chain;
+    pthread_t caller;
+    pthread_mutex_t mutex;
+    pthread_cond_t passed;
+    uint64_t turn;
+    bool failed; /* may be read out of turn */
+    char message[GPUC__MESSAGE_SIZE];
+} gpuc__relay;
+
+/* Runs `work` on the chain's device. A failure's message comes back to this thread. */
+GPUC__SHARED void gpuc__relay_run(gpuc__relay *relay, gpuc__chain *chain, uint64_t helpers,
+                                  void (*work)(gpuc__team *team, void *unused));
+
+/* Every ticket that is taken must have its turn, and pass it on. */
+GPUC__SHARED void gpuc__relay_await(gpuc__relay *relay, uint64_t ticket);
+GPUC__SHARED void gpuc__relay_pass(gpuc__relay *relay);
+
+static inline bool gpuc__relay_is_caller(const gpuc__relay *relay)
+{
+    return pthread_equal(pthread_self(), relay->caller);
+}
+
+/* Replaces both ends, which are temporaries of GPUC_U32 or GPUC_I64 from `least` to `most`, with
+ * GPUC_U32 that count the distinct ids in ascending order. Returns those ids, as GPUC_I64. The
+ * chain is on the CPU device. */
+GPUC__SHARED gpuc_view gpuc__number_ids(gpuc__chain *chain, gpuc_view ends[2], int64_t least,
+                                        int64_t most);
+
+enum { GPUC__ID_TILE = 1 << 15 };
+
+/* Which of 32 ids occur, and how many lower ones do. A graph's worth of these stays in the cache.
+ */
+typedef struct gpuc__id_word {
+    uint32_t bits, before;
+} gpuc__id_word;
+
+typedef struct gpuc__id_pass {
+    gpuc__team team;
+    gpuc__id_word *words;
+    uint64_t least, count;
+    const void *ids;
+    bool wide;
+    uint32_t *vertices; /* NULL while the ids are being marked; may be `ids` */
+} gpuc__id_pass;
+
+/* The builtin is a call, unless the whole program is built for a newer processor. */
+static inline uint32_t gpuc__bits_set(uint32_t bits)
+{
+    bits -= bits >> 1 & 0x55555555;
+    bits = (bits & 0x33333333) + (bits >> 2 & 0x33333333);
+    return ((bits + (bits >> 4)) & 0x0f0f0f0f) * 0x01010101 >> 24;
+}
+
+static void gpuc__pass_over_ids(gpuc__team *team, void *unused)
+{
+    const gpuc__id_pass *const pass = (const gpuc__id_pass *)team;
+    const uint64_t least = pass->least;
+    const uint64_t *const wide = pass->wide ? (const uint64_t *)pass->ids : NULL;
+    const uint32_t *const narrow = (const uint32_t *)pass->ids;
+    gpuc__id_word *const words = pass->words;
+    uint32_t *const vertices = pass->vertices;
+    (void)unused;
+    for (uint64_t tile; (tile = gpuc__take_tile(team)) < team->tiles;) {
+        const uint64_t end = gpuc__min((tile + 1) * GPUC__ID_TILE, pass->count);
+        for (uint64_t i = tile * GPUC__ID_TILE; i < end; i++) {
+            const uint64_t id = (wide ? wide[i] : narrow[i]) - least;
+            gpuc__id_word *const word = &words[id / 32];
+            const uint32_t bit = UINT32_C(1) << id % 32;
+            const uint32_t bits = __atomic_load_n(&word->bits, __ATOMIC_RELAXED);
+            if (vertices)
+                vertices[i] = word->before + gpuc__bits_set(bits & (bit - 1));
+            else if (!(bits & bit))
+                __atomic_fetch_or(&word->bits, bit, __ATOMIC_RELAXED);
+        }
+    }
+}
+
+GPUC__QUEUES static void gpuc__run_id_pass(const gpuc__chain *chain, gpuc_view words, int64_t least,
+                                           gpuc_view ids, gpuc_view vertices)
+{
+    if (chain->status)
+        return;
+    const uint64_t tiles = gpuc__divide_up(ids.count, GPUC__ID_TILE);
+    gpuc__id_pass pass = {
+        .team = {.work = gpuc__pass_over_ids, .tiles = tiles, .seats = (uint32_t)tiles / 2},
+        .words = (gpuc__id_word *)gpuc__host_address(words),
+        .least = (uint64_t)least,
+        .count = ids.count,
+        .ids = gpuc__host_address(ids),
+        .wide = ids.type == GPUC_I64,
+        .vertices = (uint32_t *)gpuc__host_address(vertices)};
+    gpuc__host_run(chain->stream, &pass.team);
+}
+
+static gpuc_view gpuc__list_marked_ids(gpuc__chain *chain, gpuc_view table, int64_t least)
+{
+    gpuc__id_word *const words = (gpuc__id_word *)gpuc__host_address(table);
+    uint64_t count = 0;
+    for (uint64_t i = 0; !chain->status && i < table.count; i++) {
+        words[i].before = (uint32_t)count;
+        count += gpuc__bits_set(words[i].bits);
+    }
+    const gpuc_view ids = gpuc__chain_new(chain, GPUC_I64, count);
+    uint64_t *next = (uint64_t *)gpuc__host_address(ids);
+    for (uint64_t i = 0; !chain->status && i < table.count; i++)
+        for (uint32_t bits = words[i].bits; bits; bits &= bits - 1)
+            *next++ = (uint64_t)least + 32 * i + (uint64_t)__builtin_ctz(bits);
+    return ids;
+}
+
+GPUC__QUEUES static gpuc_view gpuc__number_close_ids(gpuc__chain *chain, gpuc_view ends[2],
+                                                     int64_t least, uint64_t span)
+{
+    const gpuc_view words = gpuc__chain_new(chain, GPUC_U64, span / 32 + 1);
+    if (!chain->status)
+        memset(gpuc__host_address(words), 0, words.count * sizeof(gpuc__id_word));
+    for (int end = 0; end < 2; end++)
+        gpuc__run_id_pass(chain, words, least, ends[end], gpuc__no_view);
+    const gpuc_view ids = gpuc__list_marked_ids(chain, words, least);
+    for (int end = 0; end < 2 && (least || ids.count != span + 1); end++) {
+        const gpuc_view old = ends[end];
+        if (old.type != GPUC_U32)
+            ends[end] = gpuc__chain_new(chain, GPUC_U32, old.count);
+        gpuc__run_id_pass(chain, words, least, old, ends[end]);
+        if (old.type != GPUC_U32)
+            gpuc__chain_free(chain, old);
+    }
+    gpuc__chain_free(chain, words);
+    return ids;
+}
+
+/* The next batch of a column, as a temporary of GPUC_I64. */
+GPUC__QUEUES static gpuc_view gpuc__id_batch(gpuc__chain *chain, gpuc_view column, uint64_t first,
+                                             uint64_t size)
+{
+    const gpuc_view batch = gpuc__chain_new(chain, GPUC_I64, gpuc__min(size, column.count - first));
+    gpuc__chain_submit(chain,
+                       gpuc_cmd_convert(batch, gpuc_view_slice(column, first, batch.count), NULL));
+    return batch;
+}
+
+GPUC__QUEUES static gpuc_view gpuc__drop_repeats(gpuc__chain *chain, gpuc_view sorted)
+{
+    const gpuc_view count = gpuc__chain_new(chain, GPUC_U64, 1);
+    gpuc__chain_submit(chain, gpuc_cmd_unique(sorted, count, sorted, NULL));
+    return gpuc_view_slice(sorted, 0, gpuc__chain_read(chain, count, 0));
+}
+
+/* Sorting all the ids at once would need several times the memory of the graph. */
+GPUC__QUEUES static gpuc_view gpuc__number_scattered_ids(gpuc__chain *chain, gpuc_view ends[2])
+{
+    const uint64_t count = ends[0].count, size = gpuc__max(count / 8 + 1, GPUC__ID_TILE);
+    gpuc_view ids = gpuc__chain_new(chain, GPUC_I64, 0);
+    for (int end = 0; end < 2; end++) {
+        for (uint64_t first = 0; first < count && !chain->status; first += size) {
+            gpuc_view batch = gpuc__id_batch(chain, ends[end], first, size);
+            gpuc__chain_submit(chain, gpuc_cmd_sort(batch, batch, NULL));
+            batch = gpuc__drop_repeats(chain, batch);
+            const gpuc_view merged = gpuc__chain_new(chain, GPUC_I64, ids.count + batch.count);
+            gpuc__chain_submit(chain, gpuc_cmd_merge(merged, ids, batch, NULL));
+            gpuc__chain_free(chain, batch);
+            gpuc__chain_free(chain, ids);
+            ids = gpuc__drop_repeats(chain, merged);
+        }
+    }
+    gpuc__chain_trim(chain);
+    for (int end = 0; end < 2; end++) {
+        const gpuc_view vertices = gpuc__chain_new(chain, GPUC_U32, count);
+        for (uint64_t first = 0; first < count && !chain->status; first += size) {
+            const gpuc_view batch = gpuc__id_batch(chain, ends[end], first, size);
+            gpuc__chain_submit(chain,
+                               gpuc_cmd_lower_bound(gpuc_view_slice(vertices, first, batch.count),
+                                                    ids, batch, NULL));
+            gpuc__chain_free(chain, batch);
+        }
+        gpuc__chain_free(chain, ends[end]);
+        ends[end] = vertices;
+    }
+    return ids;
+}
+
+GPUC__QUEUES GPUC__SHARED gpuc_view gpuc__number_ids(gpuc__chain *chain, gpuc_view ends[2],
+                                                     int64_t least, int64_t most)
+{
+    if (!ends[0].count)
+        return gpuc__chain_new(chain, GPUC_I64, 0);
+    /* Up to here, the marks take no more than four bytes an edge. */
+    const uint64_t span = (uint64_t)most - (uint64_t)least;
+    return span <= 16 * ends[0].count ? gpuc__number_close_ids(chain, ends, least, span)
+                                      : gpuc__number_scattered_ids(chain, ends);
+}
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static gpuc_status gpuc__input_failure(void)
+{
+    return gpuc__fail(GPUC_ERROR_FILE, "cannot be read: %s", strerror(errno));
+}
+
+GPUC__SHARED GPUC__COLD gpuc_status gpuc__input_open(gpuc__input *input, const char *path)
+{
+    const bool named = strcmp(path, "-") != 0;
+    input->descriptor = named ? open(path, O_RDONLY | GPUC__CLOSE_ON_EXEC) : STDIN_FILENO;
+    input->owned = named && input->descriptor >= 0;
+    struct stat status;
+    if (input->descriptor < 0 || fstat(input->descriptor, &status))
+        return gpuc__input_failure();
+    if (S_ISDIR(status.st_mode))
+        return gpuc__fail(GPUC_ERROR_FILE, "cannot be read: %s", strerror(EISDIR));
+    input->size = S_ISREG(status.st_mode) ? (uint64_t)status.st_size : 0;
+    return GPUC_OK;
+}
+
+GPUC__SHARED void gpuc__input_close(gpuc__input *input)
+{
+    if (input->owned)
+        close(input->descriptor);
+}
+
+GPUC__SHARED gpuc_status gpuc__input_take(gpuc__input *input, char text[GPUC__PIECE_ROOM],
+                                          size_t *length)
+{
+    size_t filled = input->held;
+    *length = 0;
+    memcpy(text, input->rest, filled);
+    while (!input->ended && filled < GPUC__PIECE_BYTES) {
+        const ssize_t count = read(input->descriptor, text + filled, GPUC__PIECE_BYTES - filled);
+        if (count < 0 && errno != EINTR)
+            return gpuc__input_failure();
+        input->ended = !count;
+        filled += count > 0 ? (size_t)count : 0;
+    }
+    if (input->ended && filled && !gpuc__is_line_end(text[filled - 1]))
+        text[filled++] = '\n';
+    /* A carriage return at the very end may yet be followed by its line feed. */
+    size_t whole = filled - (!input->ended && text[filled - 1] == '\r');
+    while (whole && !gpuc__is_line_end(text[whole - 1]))
+        whole--;
+    if (filled && !whole)
+        return gpuc__fail(GPUC_ERROR_FILE, "the line is longer than %d KiB",
+                          GPUC__PIECE_BYTES >> 10);
+    input->held = filled - whole;
+    memcpy(input->rest, text + whole, input->held);
+    memset(text + whole, 0, GPUC__TEXT_SLACK);
+    input->taken += *length = whole;
+    return GPUC_OK;
+}
+
+GPUC__SHARED void gpuc__input_return(gpuc__input *input, const char *text, size_t length)
+{
+    memmove(input->rest + length, input->rest, input->held);
+    memcpy(input->rest, text, length);
+    input->held += length;
+    input->taken -= length;
+}
+
+/* ---- A file that appears whole or not at all ---- */
+
+typedef struct gpuc__output_file {
+    int descriptor;
+    bool owned;
+    bool unread; /* it is a pipe whose reader has gone */
+    char target[GPUC__PATH_SIZE];
+    char temporary[GPUC__PATH_SIZE +
+                   64]; /* empty for what is no regular file, and cannot be renamed */
+} gpuc__output_file;
+
+/* It starts zeroed. These messages have a cause and no path. */
+GPUC__SHARED gpuc_status gpuc__output_open(gpuc__output_file *output, const char *path);
+GPUC__SHARED gpuc_status gpuc__output_write(gpuc__output_file *output, const char *text,
+                                            size_t length);
+
+/* Puts the file in its place if `status` is GPUC_OK, and else removes it. Returns the first
+ * failure. It is for the thread that opened it, whether or not that worked. */
+GPUC__SHARED gpuc_status gpuc__output_close(gpuc__output_file *output, gpuc_status status);
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static GPUC__COLD gpuc_status gpuc__output_failure(void)
+{
+    return gpuc__fail(GPUC_ERROR_FILE, "cannot be written: %s", strerror(errno));
+}
+
+/* The name is short, since the target's may be as long as can be. */
+static GPUC__COLD int gpuc__create_beside(gpuc__output_file *output, unsigned mode)
+{
+    const char *const slash = strrchr(output->target, '/');
+    for (unsigned attempt = 0;; attempt++) {
+        snprintf(output->temporary, sizeof output->temporary, "%.*sgpucore-%d-%u.part",
+                 slash ? (int)(slash + 1 - output->target) : 0, output->target, (int)getpid(),
+                 attempt);
+        const int descriptor =
+            open(output->temporary, O_WRONLY | O_CREAT | O_EXCL | GPUC__CLOSE_ON_EXEC, mode);
+        if (descriptor >= 0 || errno != EEXIST)
+            return descriptor;
+    }
+}
+
+GPUC__SHARED GPUC__COLD gpuc_status gpuc__output_open(gpuc__output_file *output, const char *path)
+{
+    output->descriptor = STDOUT_FILENO;
+    if (!strcmp(path, "-"))
+        return GPUC_OK;
+    struct stat old;
+    const bool exists = !stat(path, &old), replaces = exists && S_ISREG(old.st_mode);
+    /* A link stays a link, and a file that is protected stays as it is. */
+    if (replaces ? access(path, W_OK) || !gpuc__realpath(path, output->target)
+                 : !exists && errno != ENOENT)
+        return gpuc__output_failure();
+    if (!exists)
+        snprintf(output->target, sizeof output->target, "%s", path);
+    output->descriptor = *output->target ? gpuc__create_beside(output, replaces ? 0600 : 0666)
+                                         : open(path, O_WRONLY | GPUC__CLOSE_ON_EXEC);
+    output->owned = output->descriptor >= 0;
+    if (!output->owned || (replaces && chmod(output->temporary, old.st_mode & 0777)))
+        return gpuc__output_failure();
+    return GPUC_OK;
+}
+
+GPUC__SHARED gpuc_status gpuc__output_write(gpuc__output_file *output, const char *text,
+                                            size_t length)
+{
+    for (size_t done = 0; done < length;) {
+        const ssize_t count = write(output->descriptor, text + done, length - done);
+        if (count < 0 && errno != EINTR) {
+            output->unread = errno == EPIPE;
+            return gpuc__output_failure();
+        }
+        done += count > 0 ? (size_t)count : 0;
+    }
+    return GPUC_OK;
+}
+
+GPUC__SHARED GPUC__COLD gpuc_status gpuc__output_close(gpuc__output_file *output,
+                                                       gpuc_status status)
+{
+    /* The pool's threads block the signal with which `program | head` ends quietly. */
+    if (output->unread)
+        gpuc__output_write(output, "\n", 1);
+    if (!output->owned)
+        return status;
+    const bool renames = *output->temporary;
+    if (!status && renames && fsync(output->descriptor))
+        status = gpuc__output_failure();
+    if (close(output->descriptor) && !status)
+        status = gpuc__output_failure();
+    if (!status && renames && rename(output->temporary, output->target))
+        status = gpuc__output_failure();
+    if (status && renames)
+        unlink(output->temporary);
+    return status;
+}
+
+/* In the order in which they are tried: a later one may be part of a field between earlier ones. */
+static const char gpuc__separators[] = ";\t,| ";
+
+static GPUC__COLD bool gpuc__find_names(gpuc__header *header, const gpuc__fields *fields)
+{
+    static const char *const names[] = {
+        "source* src* from* origin originid tail start startid startnode* node1* id1 u ",
+        "target* dst* dest* to tonode* toid tovertex* head end endid endnode* node2* id2 v ",
+        "weight* edgeweight* ", "w wgt cost* length* dist* value* capacity* rating* ",
+        /* The first is the empty name, of a data frame's index. */
+        " id edgeid index key time* date* year* unix* type* label* name* note* comment* "};
+    int columns[GPUC__LENGTH(names) + 1] = {-1, -1, -1, -1, -1, -1};
+    for (int column = (int)gpuc__min((uint64_t)fields->count, GPUC__KEPT_FIELDS); column--;) {
+        size_t role = 0;
+        while (role < GPUC__LENGTH(names) && !gpuc__which_word(fields->items[column], names[role]))
+            role++;
+        columns[role] = column;
+    }
+    header->fields = fields->count;
+    memcpy(header->ends, columns, sizeof header->ends);
+    header->weight = columns[2] >= 0 ? columns[2] : columns[3];
+    header->other = columns[GPUC__LENGTH(names)];
+    return columns[0] >= 0 && columns[1] >= 0;
+}
+
+/* Prose has "from" and "to" in it too, so between blanks they must stand side by side. */
+static GPUC__COLD bool gpuc__read_header(gpuc__header *header, gpuc__field line)
+{
+    header->in_comment = gpuc__is_idle(line);
+    if (header->in_comment)
+        line.start += strspn(line.start, *line.start == '"' ? "" : "#%/ ");
+    for (const char *separator = gpuc__separators; *separator; separator++) {
+        gpuc__fields fields;
+        gpuc__split_line(&fields, line, header->separator = *separator);
+        if (gpuc__find_names(header, &fields))
+            return *separator != ' ' || header->ends[0] + header->ends[1] == 1 ||
+                   (!header->in_comment && abs(header->ends[0] - header->ends[1]) == 1);
+    }
+    return false;
+}
+
+/* Finds the separator with which these two columns hold numbers. */
+static GPUC__COLD char gpuc__split_edge(gpuc__fields *fields, gpuc__field line, const int ends[2])
+{
+    const char *separator = gpuc__separators;
+    for (gpuc__decimal number; *separator; separator++) {
+        gpuc__split_line(fields, line, *separator);
+        if (gpuc__field_to_decimal(gpuc__field_at(fields, ends[0]), &number) &&
+            gpuc__field_to_decimal(gpuc__field_at(fields, ends[1]), &number))
+            break;
+    }
+    return *separator;
+}
+
+/* A number with commas in it makes a column of weights too, and is then refused as one. */
+static GPUC__COLD bool gpuc__is_numeric(gpuc__field field)
+{
+    return gpuc__is_real(field) || gpuc__is_grouped(field);
+}
+
+/* A header in a comment, or with blanks in it, may be prose, and counts only if the line fits it.
+ * After any other the line is an edge, however broken. */
+static GPUC__COLD bool gpuc__follow_header(const gpuc__header *header, gpuc__syntax *syntax,
+                                           gpuc__fields *fields, gpuc__field line)
+{
+    const bool certain = !header->in_comment && header->separator != ' ';
+    char separator = gpuc__split_edge(fields, line, header->ends);
+    if (!certain &&
+        (!separator || fields->filled > header->fields || fields->count < header->fields))
+        return false;
+    if (!separator)
+        gpuc__split_line(fields, line, separator = header->separator);
+    syntax->separator = separator;
+    syntax->fields = header->fields;
+    memcpy(syntax->ends, header->ends, sizeof syntax->ends);
+    const bool numeric = gpuc__is_numeric(gpuc__field_at(fields, header->other));
+    syntax->weight = header->weight < 0 && numeric ? header->other : header->weight;
+    return true;
+}
+
+static GPUC__COLD bool gpuc__follow_order(gpuc__syntax *syntax, gpuc__fields *fields,
+                                          gpuc__field line)
+{
+    syntax->separator = gpuc__split_edge(fields, line, syntax->ends);
+    if (!syntax->separator)
+        return false;
+    const bool numeric = gpuc__is_numeric(gpuc__field_at(fields, 2));
+    syntax->fields = fields->count;
+    syntax->weight = numeric ? 2 : -1;
+    syntax->labelled = !numeric && fields->count > 2;
+    return true;
+}
+
+static GPUC__COLD gpuc__title gpuc__title_of(gpuc__field line, uint64_t number)
+{
+    gpuc__title title = {number, 0, 0, gpuc__excerpt_of(line)};
+    const char *const between = ";\t,| \"\r\n";
+    for (gpuc__field word = {line.start, line.start}; word.end < line.end;) {
+        word.start = word.end + strspn(word.end, ";\t,| \"");
+        word.end = word.start + strcspn(word.start, between);
+        gpuc__decimal unused;
+        title.words += word.start < word.end;
+        title.numbers += gpuc__field_to_decimal(word, &unused);
+        word.end += word.start == word.end;
+    }
+    return title;
+}
+
+static GPUC__COLD gpuc_status gpuc__no_edge(const gpuc__title *title, gpuc__place *place)
+{
+    place->line = title->line;
+    return gpuc__malformed("%s is not an edge, which starts with two whole numbers; if it is a "
+                           "title, put a # before it",
+                           title->excerpt.text);
+}
+
+/* No line that could be a broken edge is passed over in silence. The one just before the edges is
+ * refused if it has numbers in it, and is a header of unknown names if it has none. */
+static GPUC__COLD gpuc_status gpuc__judge_titles(const gpuc__preamble *preamble, int fields,
+                                                 bool named, gpuc__place *place)
+{
+    const gpuc__title *const last = preamble->titles + preamble->title_count;
+    for (const gpuc__title *title = preamble->titles; title < last; title++) {
+        const bool before_edges = title + 1 == last && !named;
+        if (named && title->line == preamble->header.line)
+            continue;
+        if (before_edges && title->numbers &&
+            (title->words == fields || 2 * title->numbers >= title->words))
+            return gpuc__no_edge(title, place);
+        if (title->numbers || (!before_edges && title->words == fields))
+            gpuc__log(place->host, GPUC_LOG_WARNING, "%s:%" PRIu64 ": %s is taken for a title",
+                      place->path, title->line, title->excerpt.text);
+    }
+    return GPUC_OK;
+}
+
+static GPUC__COLD gpuc_status gpuc__start_edges(const gpuc__preamble *preamble,
+                                                gpuc__syntax *syntax, const gpuc__fields *fields,
+                                                bool named, gpuc__place *place)
+{
+    syntax->format = GPUC_EDGE_LIST;
+    for (int column = 2; syntax->separator == ' ' && !named && column < fields->count; column++)
+        syntax->ragged |= !gpuc__is_real(gpuc__field_at(fields, column));
+    if (!named && !syntax->ragged && fields->filled > 4)
+        gpuc__log(place->host, GPUC_LOG_WARNING,
+                  "%s:%" PRIu64
+                  ": of %d columns, the first are taken for source, target and weight",
+                  place->path, place->line, fields->filled);
+    return gpuc__judge_titles(preamble, fields->filled, named, place);
+}
+
+GPUC__SHARED GPUC__COLD gpuc_status gpuc__take_preamble(gpuc__preamble *preamble,
+                                                        gpuc__syntax *syntax, gpuc__place *place,
+                                                        gpuc__field line)
+{
+    gpuc__header *const kept = &preamble->header, header = {.line = place->line};
+    gpuc__fields fields;
+    const bool is_header =
+        !gpuc__split_edge(&fields, line, syntax->ends) && gpuc__read_header(&header, line);
+    if (is_header && (!header.in_comment || !kept->line || kept->in_comment))
+        *kept = header;
+    if (gpuc__is_idle(line))
+        return GPUC_OK;
+    if (!is_header) {
+        const bool named = kept->line && gpuc__follow_header(kept, syntax, &fields, line);
+        if (named || gpuc__follow_order(syntax, &fields, line))
+            return gpuc__start_edges(preamble, syntax, &fields, named, place);
+    }
+    /* DIMACS has any number of comments before the line that makes it known. */
+    gpuc__split_line(&fields, line, ' ');
+    if (preamble->title_count < GPUC__MOST_TITLES)
+        preamble->titles[preamble->title_count++] = gpuc__title_of(line, place->line);
+    else if (!gpuc__which_word(gpuc__field_at(&fields, 0), "c "))
+        return gpuc__no_edge(preamble->titles + (preamble->titles->line == kept->line), place);
+    return GPUC_OK;
+}
+
+GPUC__SHARED GPUC__COLD gpuc_status gpuc__end_preamble(const gpuc__preamble *preamble,
+                                                       gpuc__place *place)
+{
+    const int count = preamble->title_count;
+    if (!count || preamble->titles[count - 1].line == preamble->header.line)
+        return gpuc__judge_titles(preamble, 0, true, place);
+    return gpuc__no_edge(preamble->titles + (preamble->titles->line == preamble->header.line),
+                         place);
+}
+
+/* ---- Reading a graph ----
+ *
+ * Each thread takes the next piece of the file and parses it. In its turn it learns the piece's
+ * first line and its place in the columns, and after its turn it copies the entries there. */
+
+enum { GPUC__WEIGHTS = 2 }; /* the column after the two ends */
+
+typedef struct gpuc__file_reader {
+    gpuc__relay relay;
+    const gpuc_sparse_read_options *options;
+    gpuc__syntax syntax;
+    gpuc__piece *callers_piece;
+    uint64_t copying; /* threads that are writing to the columns */
+
+    pthread_mutex_t input_mutex; /* guards these two, and the taking of tickets */
+    gpuc__input input;
+    bool drained;
+
+    /* The rest belongs to the thread whose turn it is. */
+    gpuc__place place;
+    gpuc_view columns[3];
+    uint64_t seen, count;
+    int64_t least, most;                 /* of an edge list's ids */
+    uint64_t array_column, array_before; /* where an array has got to, and the values before that */
+    bool rounded;
+} gpuc__file_reader;
+
+/* What a thread has to know of its piece, beyond the entries. */
+typedef struct gpuc__portion {
+    gpuc_status status;
+    uint64_t taken; /* bytes of the file, up to its end */
+    int64_t least, most;
+    char *places[3];
+    bool wide[3];
+} gpuc__portion;
+
+/* An array lists its columns in turn; a symmetric one from the diagonal, a skew one from below it.
+ */
+static void gpuc__place_values(gpuc__file_reader *reader, gpuc__piece *piece)
+{
+    const gpuc__symmetry symmetry = reader->syntax.symmetry;
+    for (uint64_t i = 0; i < piece->count; i++) {
+        for (;; reader->array_column++) {
+            const uint64_t top = symmetry ? reader->array_column + (symmetry == GPUC__SKEW) : 0;
+            const uint64_t row = top + reader->seen + piece->ends[0][i] - reader->array_before;
+            if (row < reader->syntax.sizes[0]) {
+                piece->ends[0][i] = row;
+                piece->ends[1][i] = reader->array_column;
+                break;
+            }
+            reader->array_before += reader->syntax.sizes[0] - top;
+        }
+    }
+}
+
+/* Follows each entry off the diagonal with its negative. It works backwards, in place. */
+static void gpuc__mirror_skew(gpuc__piece *piece, gpuc_type type)
+{
+    uint64_t in = piece->count;
+    for (uint64_t i = 0; i < in; i++)
+        piece->count += piece->ends[0][i] != piece->ends[1][i];
+    for (uint64_t out = piece->count; in--;) {
+        const uint64_t ends[2] = {piece->ends[0][in], piece->ends[1][in]};
+        const uint64_t weight = piece->weights[in];
+        for (int mirror = ends[0] != ends[1]; mirror >= 0; mirror--) {
+            piece->ends[0][--out] = ends[mirror];
+            piece->ends[1][out] = ends[!mirror];
+            piece->weights[out] = !mirror                ? weight
+                                  : gpuc__is_float(type) ? weight ^ gpuc__sign_bit(type)
+                                                         : 0 - weight;
+        }
+    }
+}
+
+/* The room comes from how dense the file has been so far; a header's claim can only lower it. Pages
+ * that stay untouched cost nothing. */
+GPUC__QUEUES static void gpuc__grow_columns(gpuc__file_reader *reader, uint64_t needed,
+                                            uint64_t taken, gpuc_type id_type)
+{
+    gpuc__chain *const chain = reader->relay.chain;
+    const gpuc__syntax *const syntax = &reader->syntax;
+    const uint64_t expected = gpuc__extent(needed, reader->input.size, 0) / taken;
+    const uint64_t claimed = gpuc__extent(syntax->entries, 1 + (syntax->symmetry == GPUC__SKEW), 0);
+    const uint64_t room = gpuc__min(gpuc__max(2 * needed, expected + expected / 4),
+                                    gpuc__min(claimed, GPUC__MOST_IDS));
+    for (uint32_t turns = 0; gpuc__load(&reader->copying);)
+        gpuc__spin(&turns);
+    for (int i = 0; i <= GPUC__WEIGHTS && reader->columns[i].buffer; i++) {
+        const gpuc_view old = reader->columns[i];
+        reader->columns[i] = gpuc__chain_new(chain, i == GPUC__WEIGHTS ? old.type : id_type, room);
+        gpuc__chain_submit(chain,
+                           gpuc_cmd_convert(gpuc_view_slice(reader->columns[i], 0, reader->count),
+                                            gpuc_view_slice(old, 0, reader->count), NULL));
+        GPUC__LINK(chain, gpuc_stream_wait(chain->stream));
+        gpuc__chain_free(chain, old);
+    }
+}
+
+static void gpuc__reserve_places(gpuc__file_reader *reader, uint64_t count, gpuc__portion *portion)
+{
+    gpuc__chain *const chain = reader->relay.chain;
+    const uint64_t needed = reader->count + count;
+    if (needed > GPUC__MOST_IDS)
+        GPUC__LINK(chain, gpuc__fail(GPUC_ERROR_UNSUPPORTED,
+                                     "there are over 2^31 - 1 edges, which is the most"));
+    reader->least = portion->least < reader->least ? portion->least : reader->least;
+    reader->most = portion->most > reader->most ? portion->most : reader->most;
+    const gpuc_type id_type = reader->least < 0 || reader->most > UINT32_MAX ? GPUC_I64 : GPUC_U32;
+    if (needed > reader->columns[0].count || id_type != reader->columns[0].type)
+        gpuc__grow_columns(reader, needed, portion->taken, id_type);
+    if (chain->status)
+        return;
+    for (int i = 0; i <= GPUC__WEIGHTS && reader->columns[i].buffer; i++) {
+        portion->places[i] =
+            (char *)gpuc__host_address(gpuc_view_slice(reader->columns[i], reader->count, count));
+        portion->wide[i] = GPUC_TYPE_SIZE(reader->columns[i].type) == 8;
+    }
+    reader->count = needed;
+}
+
+static void gpuc__settle_piece(gpuc__file_reader *reader, gpuc__piece *piece,
+                               gpuc__portion *portion)
+{
+    const gpuc__syntax *const syntax = &reader->syntax;
+    /* Only now is it known whether a surplus entry comes before any other mistake. */
+    const uint64_t allowed = syntax->entries - reader->seen;
+    if (piece->length && piece->seen + !!portion->status > allowed)
+        portion->status = gpuc__parse_piece(syntax, piece, allowed);
+    reader->relay.chain->status = portion->status;
+    reader->place.line += piece->lines + !!portion->status;
+    if (portion->status || !piece->length)
+        return;
+    if (syntax->array)
+        gpuc__place_values(reader, piece);
+    if (syntax->symmetry == GPUC__SKEW)
+        gpuc__mirror_skew(piece, syntax->type);
+    reader->seen += piece->seen;
+    reader->rounded |= piece->rounded;
+    gpuc__reserve_places(reader, piece->count, portion);
+}
+
+static void gpuc__survey_ids(const gpuc__piece *piece, gpuc__portion *portion)
+{
+    int64_t least = INT64_MAX, most = INT64_MIN;
+    for (uint64_t i = 0; i < piece->count; i++) {
+        const int64_t source = (int64_t)piece->ends[0][i], target = (int64_t)piece->ends[1][i];
+        const int64_t lower = source < target ? source : target;
+        const int64_t higher = source < target ? target : source;
+        least = lower < least ? lower : least;
+        most = higher > most ? higher : most;
+    }
+    portion->least = least;
+    portion->most = most;
+}
+
+static void gpuc__copy_entries(const gpuc__piece *piece, const gpuc__portion *portion)
+{
+    const uint64_t count = piece->count;
+    for (int column = 0; column <= GPUC__WEIGHTS && portion->places[column]; column++) {
+        const uint64_t *const values =
+            column == GPUC__WEIGHTS ? piece->weights : piece->ends[column];
+        uint32_t *const narrow = (uint32_t *)(void *)portion->places[column];
+        if (portion->wide[column])
+            memcpy(narrow, values, count * sizeof *values);
+        else
+            for (uint64_t i = 0; i < count; i++)
+                narrow[i] = (uint32_t)values[i];
+    }
+}
+
+/* False when there are no more pieces. */
+static bool gpuc__read_piece(gpuc__file_reader *reader, gpuc__piece *piece)
+{
+    gpuc__relay *const relay = &reader->relay;
+    gpuc__portion portion = {.least = INT64_MAX, .most = INT64_MIN};
+    /* Another thread's read is over sooner than this one could sleep and be woken. */
+    uint32_t turns = 0;
+    while (turns < GPUC__SPIN_TURNS && pthread_mutex_trylock(&reader->input_mutex))
+        gpuc__spin(&turns);
+    if (turns == GPUC__SPIN_TURNS)
+        pthread_mutex_lock(&reader->input_mutex);
+    const bool takes = !reader->drained && !gpuc__load(&relay->failed);
+    const uint64_t ticket = takes ? gpuc__take_tile(&relay->team) : 0;
+    if (takes) {
+        portion.status = gpuc__input_take(&reader->input, piece->text, &piece->length);
+        portion.taken = reader->input.taken;
+        reader->drained = !piece->length;
+    }
+    pthread_mutex_unlock(&reader->input_mutex);
+    if (!takes)
+        return false;
+
+    piece->lines = 0;
+    if (piece->length)
+        portion.status = gpuc__parse_piece(&reader->syntax, piece, UINT64_MAX);
+    if (piece->length && reader->syntax.format == GPUC_EDGE_LIST)
+        gpuc__survey_ids(piece, &portion);
+    gpuc__relay_await(relay, ticket);
+    if (!relay->chain->status)
+        gpuc__settle_piece(reader, piece, &portion);
+    __atomic_add_fetch(&reader->copying, 1, __ATOMIC_RELAXED);
+    gpuc__relay_pass(relay);
+    gpuc__copy_entries(piece, &portion);
+    __atomic_sub_fetch(&reader->copying, 1, __ATOMIC_RELEASE);
+
+    const gpuc_file_progress *const progress = &reader->options->progress;
+    if (progress->call && gpuc__relay_is_caller(relay))
+        progress->call(progress->user,
+                       reader->input.size ? gpuc__min(portion.taken, reader->input.size)
+                                          : portion.taken,
+                       reader->input.size);
+    return true;
+}
+
+/* The work gets done without a helper that has no memory. */
+static void gpuc__read_pieces(gpuc__team *team, void *unused)
+{
+    gpuc__file_reader *const reader = (gpuc__file_reader *)team;
+    const bool helps = !gpuc__relay_is_caller(&reader->relay);
+    gpuc__piece *const piece =
+        helps ? (gpuc__piece *)gpuc__allocate_dirty(reader->place.host, sizeof *piece)
+              : reader->callers_piece;
+    (void)unused;
+    while (piece && gpuc__read_piece(reader, piece))
+        continue;
+    if (helps)
+        gpuc__free(reader->place.host, piece);
+}
+
+/* Fills the columns. After a failure, the place says where. */
+GPUC__QUEUES static void gpuc__read_columns(gpuc__file_reader *reader, gpuc__chain *chain)
+{
+    const gpuc__syntax *const syntax = &reader->syntax;
+    gpuc__input *const input = &reader->input;
+    GPUC__LINK(chain, gpuc__input_open(input, reader->place.path));
+    GPUC__LINK(chain, gpuc__read_head(&reader->syntax, input, &reader->place,
+                                      reader->callers_piece->text, reader->options));
+    for (int i = 0; i < 2 + (syntax->weight >= 0 && syntax->type); i++)
+        reader->columns[i] =
+            gpuc__chain_new(chain, i == GPUC__WEIGHTS ? syntax->type : GPUC_U32, 0);
+    reader->least = INT64_MAX;
+    reader->most = INT64_MIN;
+    pthread_mutex_init(&reader->input_mutex, NULL);
+    gpuc__relay_run(&reader->relay, chain,
+                    input->size || input->ended ? input->size / GPUC__PIECE_BYTES / 2 : UINT64_MAX,
+                    gpuc__read_pieces);
+    pthread_mutex_destroy(&reader->input_mutex);
+    gpuc__input_close(input);
+    if (syntax->format != GPUC_EDGE_LIST && reader->seen < syntax->entries)
+        GPUC__LINK(chain, gpuc__malformed("the file ends after %" PRIu64 " of the %" PRIu64
+                                          " entries that the header says",
+                                          reader->seen, syntax->entries));
+    if (chain->status)
+        return;
+    if (reader->rounded)
+        gpuc__log(reader->place.host, GPUC_LOG_WARNING,
+                  "%s: whole weights past 2^53 are rounded to f64", reader->place.path);
+    reader->place.line = 0;
+    for (int i = 0; i <= GPUC__WEIGHTS && reader->columns[i].buffer; i++)
+        reader->columns[i] = gpuc_view_slice(reader->columns[i], 0, reader->count);
+}
+
+/* Takes over the columns and the ids, so that each is freed as soon as it has served. */
+GPUC__QUEUES static gpuc_status gpuc__build_from_file(gpuc_stream *stream,
+                                                      const gpuc__file_reader *reader,
+                                                      gpuc_view ids, gpuc_sparse **graph)
+{
+    const gpuc__syntax *const syntax = &reader->syntax;
+    const gpuc_sparse_read_options *const asked = reader->options;
+    const gpuc_view *const columns = reader->columns;
+    gpuc__chain chain = gpuc__chain_begin(stream);
+    for (int i = 0; i <= GPUC__WEIGHTS; i++)
+        gpuc__chain_adopt(&chain, columns[i].buffer);
+    gpuc__chain_adopt(&chain, ids.buffer);
+    const gpuc_topology topology = {.rows = ids.buffer ? ids.count : syntax->sizes[0],
+                                    .columns = ids.buffer ? ids.count : syntax->sizes[1],
+                                    .sources = columns[0],
+                                    .destinations = columns[1]};
+    const gpuc_sparse_options options = {
+        .edge_data = &columns[GPUC__WEIGHTS],
+        .edge_sets = columns[GPUC__WEIGHTS].buffer != NULL,
+        .symmetrize = syntax->symmetry ? syntax->symmetry == GPUC__SYMMETRIC : asked->symmetrize,
+        .symmetric = syntax->symmetry == GPUC__SKEW,
+        .drop_loops = asked->drop_loops,
+        .drop_duplicates = asked->drop_duplicates};
+    gpuc_sparse *const made = chain.status ? NULL : gpuc__sparse_build(&chain, &topology, &options);
+    if (made && ids.buffer)
+        gpuc__sparse_append(&chain, made, &made->vertex_sets, gpuc__chain_bring(&chain, ids),
+                            false);
+    return gpuc__sparse_end(&chain, reader->place.path, made, graph);
+}
+
+GPUC__QUEUES static gpuc_status gpuc__read_graph(gpuc_stream *stream, gpuc__file_reader *reader,
+                                                 gpuc_sparse **graph)
+{
+    gpuc_stream *host_stream;
+    GPUC__TRY(gpuc__host_stream(stream, &host_stream));
+    gpuc__chain chain = gpuc__chain_begin(host_stream);
+    gpuc__read_columns(reader, &chain);
+    gpuc_view ids = gpuc__no_view;
+    if (!chain.status && reader->syntax.format == GPUC_EDGE_LIST)
+        ids = gpuc__number_ids(&chain, reader->columns, reader->least, reader->most);
+    GPUC__LINK(&chain, gpuc_stream_wait(host_stream));
+    ids = gpuc__chain_keep(&chain, ids);
+    for (int i = 0; i <= GPUC__WEIGHTS; i++)
+        reader->columns[i] = gpuc__chain_keep(&chain, reader->columns[i]);
+
+    char where[GPUC__MESSAGE_SIZE / 2];
+    snprintf(where, sizeof where, reader->place.line ? "%s:%" PRIu64 : "%s", reader->place.path,
+             reader->place.line);
+    const gpuc_status status = gpuc__chain_end(&chain, where);
+    gpuc_stream_release(host_stream);
+    if (!status)
+        return gpuc__build_from_file(stream, reader, ids, graph);
+    gpuc_buffer_release(ids.buffer);
+    for (int i = 0; i <= GPUC__WEIGHTS; i++)
+        gpuc_buffer_release(reader->columns[i].buffer);
+    return status;
+}
+
+GPUC__QUEUES gpuc_status gpuc_sparse_read(gpuc_stream *stream, const char *path,
+                                          const gpuc_sparse_read_options *options,
+                                          gpuc_sparse **graph, gpuc_sparse_file *file)
+{
+    GPUC__REQUIRE(stream);
+    GPUC__REQUIRE(path);
+    GPUC__REQUIRE(graph);
+    GPUC__DEFAULTS(gpuc_sparse_read_options, options);
+    GPUC__REQUIRE_RESERVED(options);
+    if (options->reserved_flags)
+        return gpuc__refuse("%s: options->reserved must be zero", __func__);
+    if (options->weights && !gpuc__is_weight(options->weights))
+        return gpuc__refuse("%s: options->weights is %s, and must be f32, f64, i32, i64 or 0",
+                            __func__, gpuc__label(options->weights).text);
+
+    const gpuc_host *const host = stream->device->host;
+    gpuc__file_reader *const reader = GPUC__NEW(host, gpuc__file_reader, 1);
+    gpuc__piece *const piece =
+        reader ? (gpuc__piece *)gpuc__allocate_dirty(host, sizeof *piece) : NULL;
+    gpuc_status status = GPUC_ERROR_MEMORY;
+    if (piece) {
+        reader->options = options;
+        reader->callers_piece = piece;
+        reader->place = (gpuc__place){host, path, 0};
+        status = gpuc__read_graph(stream, reader, graph);
+    }
+    if (!status && file)
+        *file = (gpuc_sparse_file){.format = reader->syntax.format,
+                                   .weighted = reader->syntax.weight >= 0,
+                                   .mirrored = reader->syntax.symmetry != GPUC__GENERAL,
+                                   .ids = gpuc_sparse_vertex_data(*graph, 0)};
+    gpuc__free(host, piece);
+    gpuc__free(host, reader);
+    return status;
+}
+
+/* The file itself is read and written by one thread at a time, so more would only wait. */
+enum { GPUC__MOST_FILE_HELPERS = 15 };
+
+GPUC__QUEUES GPUC__SHARED gpuc_status gpuc__host_stream(gpuc_stream *stream,
+                                                        gpuc_stream **host_stream)
+{
+    const gpuc_device_table *const built_in = gpuc__cpu_plugin()->device;
+    gpuc_device *cpu = NULL;
+    GPUC__TRY(gpuc_stream_wait(stream));
+    if (stream->device->table != built_in) {
+        GPUC__TRY(gpuc_device_open(stream->device->context, "cpu", &cpu));
+        stream = gpuc_device_stream(cpu);
+    }
+    const bool usable = stream->device->table == built_in;
+    if (usable)
+        gpuc_stream_retain(*host_stream = stream);
+    gpuc_device_release(cpu);
+    return usable ? GPUC_OK
+                  : gpuc__fail(GPUC_ERROR_UNSUPPORTED, "files need the built-in CPU device, and a "
+                                                       "template has replaced it");
+}
+
+GPUC__SHARED void gpuc__host_run(gpuc_stream *host_stream, gpuc__team *team)
+{
+    gpuc__pool_run(&((gpuc__cpu *)host_stream->device->handle)->pool, team, NULL);
+}
+
+GPUC__QUEUES GPUC__SHARED void gpuc__relay_run(gpuc__relay *relay, gpuc__chain *chain,
+                                               uint64_t helpers,
+                                               void (*work)(gpuc__team *team, void *unused))
+{
+    if (chain->status)
+        return;
+    relay->team.work = work;
+    relay->team.seats = (uint32_t)gpuc__min(helpers, GPUC__MOST_FILE_HELPERS);
+    relay->chain = chain;
+    relay->caller = pthread_self();
+    pthread_mutex_init(&relay->mutex, NULL);
+    pthread_cond_init(&relay->passed, NULL);
+    gpuc__host_run(chain->stream, &relay->team);
+    pthread_cond_destroy(&relay->passed);
+    pthread_mutex_destroy(&relay->mutex);
+    if (chain->status)
+        gpuc__set_error(chain->status, "%s", relay->message);
+}
+
+/* The wait is mostly short, but lasts as long as a pipe's other end likes. */
+GPUC__SHARED void gpuc__relay_await(gpuc__relay *relay, uint64_t ticket)
+{
+    for (uint32_t turns = 0; turns < GPUC__SPIN_TURNS; gpuc__spin(&turns))
+        if (gpuc__load(&relay->turn) == ticket)
+            return;
+    pthread_mutex_lock(&relay->mutex);
+    while (relay->turn != ticket)
+        pthread_cond_wait(&relay->passed, &relay->mutex);
+    pthread_mutex_unlock(&relay->mutex);
+}
+
+GPUC__SHARED void gpuc__relay_pass(gpuc__relay *relay)
+{
+    if (relay->chain->status && !relay->failed) {
+        snprintf(relay->message, sizeof relay->message, "%s", gpuc_last_error());
+        gpuc__store(&relay->failed, true);
+    }
+    pthread_mutex_lock(&relay->mutex);
+    gpuc__store(&relay->turn, relay->turn + 1);
+    pthread_cond_broadcast(&relay->passed);
+    pthread_mutex_unlock(&relay->mutex);
+}
+
+/* ---- Writing graphs and results ----
+ *
+ * Both are columns of numbers. Each thread prints a tile of lines, and writes it in its turn. */
+
+enum { GPUC__MOST_COLUMNS = 8, GPUC__TILE_LINES = 8192 };
+
+typedef struct gpuc__text_column {
+    const void *values;
+    gpuc_type type;
+    const uint64_t *ids; /* if set, the values are vertices, and these are printed */
+    uint64_t first_id;   /* or else this is added */
+} gpuc__text_column;
+
+typedef struct gpuc__file_writer {
+    gpuc__relay relay;
+    gpuc__chain chain; /* on the CPU device */
+    gpuc__powers powers;
+    gpuc__text_column columns[GPUC__MOST_COLUMNS];
+    size_t column_count;
+    uint64_t lines;
+    char separator, head[160];
+    gpuc_file_progress progress;
+    gpuc__output_file output;
+} gpuc__file_writer;
+
+static char *gpuc__print_lines(char *out, const gpuc__file_writer *writer, uint64_t first,
+                               uint64_t end)
+{
+    for (uint64_t line = first; line < end; line++) {
+        for (size_t i = 0; i < writer->column_count; i++) {
+            const gpuc__text_column *const column = &writer->columns[i];
+            const uint64_t bits = GPUC_TYPE_SIZE(column->type) == 8
+                                      ? ((const uint64_t *)column->values)[line]
+                                      : ((const uint32_t *)column->values)[line];
+            out = gpuc__print_number(out, &writer->powers,
+                                     column->ids ? column->ids[bits] : bits + column->first_id,
+                                     column->ids ? GPUC_I64 : column->type);
+            *out++ = writer->separator;
+        }
+        out[-1] = '\n';
+    }
+    return out;
+}
+
+static void gpuc__write_tiles(gpuc__team *team, void *unused)
+{
+    gpuc__file_writer *const writer = (gpuc__file_writer *)team;
+    gpuc__relay *const relay = &writer->relay;
+    const gpuc_host *const host = writer->chain.stream->device->host;
+    const size_t line_bytes = writer->column_count * (GPUC__NUMBER_CHARACTERS + 1);
+    char *const text = (char *)gpuc__allocate_dirty(
+        host, gpuc__min(writer->lines, GPUC__TILE_LINES) * line_bytes + 2 * GPUC__TEXT_SLACK);
+    (void)unused;
+    for (uint64_t tile;
+         !gpuc__load(&relay->failed) && (tile = gpuc__take_tile(team)) < team->tiles;) {
+        const uint64_t end = gpuc__min((tile + 1) * GPUC__TILE_LINES, writer->lines);
+        const size_t length =
+            text ? (size_t)(gpuc__print_lines(text, writer, tile * GPUC__TILE_LINES, end) - text)
+                 : 0;
+        gpuc__relay_await(relay, tile);
+        GPUC__LINK(&writer->chain,
+                   text ? gpuc__output_write(&writer->output, text, length) : GPUC_ERROR_MEMORY);
+        gpuc__relay_pass(relay);
+        if (writer->progress.call && gpuc__relay_is_caller(relay))
+            writer->progress.call(writer->progress.user, end, writer->lines);
+    }
+    gpuc__free(host, text);
+}
+
+GPUC__QUEUES static gpuc_status gpuc__writer_begin(gpuc_stream *stream, gpuc__file_writer **writer)
+{
+    gpuc_stream *host_stream;
+    GPUC__TRY(gpuc__host_stream(stream, &host_stream));
+    *writer = GPUC__NEW(host_stream->device->host, gpuc__file_writer, 1);
+    if (!*writer) {
+        gpuc_stream_release(host_stream);
+        return GPUC_ERROR_MEMORY;
+    }
+    (*writer)->chain = gpuc__chain_begin(host_stream);
+    gpuc__powers_init(&(*writer)->powers);
+    return GPUC_OK;
+}
+
+/* Where the elements of any device's checked view can be read. */
+GPUC__QUEUES static const void *gpuc__bring_to_host(gpuc__chain *chain, gpuc_view view)
+{
+    view = gpuc__chain_bring(chain, view);
+    GPUC__LINK(chain, gpuc_stream_wait(chain->stream));
+    return chain->status ? NULL : gpuc__host_address(view);
+}
+
+GPUC__QUEUES static void gpuc__add_column(gpuc__file_writer *writer, gpuc_view view)
+{
+    gpuc__text_column *const column = &writer->columns[writer->column_count++];
+    column->values = gpuc__bring_to_host(&writer->chain, view);
+    column->type = view.type;
+}
+
+/* Writes the file, unless the call that is `name` has been refused, and frees the writer. */
+GPUC__QUEUES static gpuc_status gpuc__writer_end(gpuc__file_writer *writer, const char *name,
+                                                 const char *path)
+{
+    gpuc__chain *const chain = &writer->chain;
+    gpuc_stream *const host_stream = chain->stream;
+    if (!chain->status) {
+        name = strcmp(path, "-") != 0 ? path : "standard output";
+        GPUC__LINK(chain, gpuc__output_open(&writer->output, path));
+        GPUC__LINK(chain, gpuc__output_write(&writer->output, writer->head, strlen(writer->head)));
+        writer->relay.team.tiles = gpuc__divide_up(writer->lines, GPUC__TILE_LINES);
+        gpuc__relay_run(&writer->relay, chain, writer->relay.team.tiles / 2, gpuc__write_tiles);
+        chain->status = gpuc__output_close(&writer->output, chain->status);
+    }
+    const gpuc_status status = gpuc__chain_end(chain, name);
+    gpuc__free(host_stream->device->host, writer);
+    gpuc_stream_release(host_stream);
+    return status;
+}
+
+GPUC__QUEUES gpuc_status gpuc_write_columns(gpuc_stream *stream, const char *path,
+                                            const gpuc_view *columns, size_t column_count,
+                                            const gpuc_columns_options *options)
+{
+    GPUC__REQUIRE(stream);
+    GPUC__REQUIRE(path);
+    GPUC__REQUIRE(columns);
+    GPUC__DEFAULTS(gpuc_columns_options, options);
+    GPUC__REQUIRE_RESERVED(options);
+    gpuc__file_writer *writer;
+    GPUC__TRY(gpuc__writer_begin(stream, &writer));
+    gpuc__chain *const chain = &writer->chain;
+    GPUC__REFUSE_IF(chain, options->reserved_flags, "options->reserved must be zero");
+    GPUC__REFUSE_IF(chain, options->separator > '~',
+                    "options->separator is %" PRIu32 ", which is not ASCII", options->separator);
+    GPUC__REFUSE_IF(chain, column_count - 1 >= GPUC__MOST_COLUMNS,
+                    "column_count is %zu, and must be from 1 to %d", column_count,
+                    GPUC__MOST_COLUMNS);
+    for (size_t i = 0; i < column_count && !chain->status; i++) {
+        char name[32];
+        snprintf(name, sizeof name, "columns[%zu]", i);
+        if (!i)
+            writer->lines = gpuc__chain_check(chain, columns[i], name).count;
+        const gpuc_view view = gpuc__check_data(chain, columns[i], name, writer->lines, "lines");
+        GPUC__REFUSE_IF(chain, !gpuc__is_number(view.type) || GPUC_TYPE_SIZE(view.type) < 4,
+                        "%s holds %s, and must hold numbers of 32 or 64 bits", name,
+                        gpuc__label(view.type).text);
+        gpuc__add_column(writer, view);
+    }
+    writer->separator = (char)(options->separator ? options->separator : '\t');
+    writer->progress = options->progress;
+    return gpuc__writer_end(writer, __func__, path);
+}
+
+/* ---- Graphs */
+
+GPUC__QUEUES gpuc_format gpuc_format_of_name(const char *path)
+{
+    static const gpuc_format formats[] = {GPUC_EDGE_LIST, GPUC_MATRIX_MARKET, GPUC_MATRIX_MARKET,
+                                          GPUC_DIMACS,    GPUC_CSV,           GPUC_TSV};
+    return formats[path ? gpuc__which_extension(path, "mtx mm gr csv tsv ") : 0];
+}
+
+GPUC__QUEUES static void gpuc__add_ends(gpuc__file_writer *writer, const gpuc_sparse *graph)
+{
+    gpuc__edges edges = gpuc__sparse_edges(&writer->chain, graph);
+    edges.offsets = gpuc__chain_bring(&writer->chain, edges.offsets);
+    gpuc__edges_list(&edges);
+    for (int end = 0; end < 2; end++) {
+        gpuc__add_column(writer, edges.ends[end]);
+        writer->columns[end].first_id = 1;
+    }
+    writer->lines = graph->edges;
+}
+
+/* Two vertices with one id would come back as one, and in another order as other vertices. */
+GPUC__QUEUES static void gpuc__add_ids(gpuc__file_writer *writer, gpuc_view view, uint64_t vertices)
+{
+    gpuc__chain *const chain = &writer->chain;
+    view = gpuc__check_data(chain, view, "options->ids", vertices, "vertices");
+    GPUC__REFUSE_IF(chain, view.type != GPUC_I64, "options->ids holds %s, and must hold i64",
+                    gpuc__label(view.type).text);
+    const int64_t *const ids = (const int64_t *)gpuc__bring_to_host(chain, view);
+    for (uint64_t i = 1; ids && i < vertices; i++)
+        GPUC__REFUSE_IF(chain, ids[i] <= ids[i - 1],
+                        "options->ids has %" PRId64 " after %" PRId64 ", and must ascend", ids[i],
+                        ids[i - 1]);
+    writer->columns[0].ids = writer->columns[1].ids = (const uint64_t *)ids;
+}
+
+static uint64_t gpuc__count_isolated(gpuc__file_writer *writer, uint64_t vertices)
+{
+    uint8_t *const touched =
+        (uint8_t *)gpuc__host_address(gpuc__chain_new(&writer->chain, GPUC_U8, vertices));
+    if (!touched)
+        return 0;
+    memset(touched, 0, vertices);
+    for (int end = 0; end < 2; end++)
+        for (uint64_t i = 0, count = writer->lines; i < count; i++)
+            touched[((const uint32_t *)writer->columns[end].values)[i]] = 1;
+    uint64_t isolated = 0;
+    for (uint64_t i = 0; i < vertices; i++)
+        isolated += !touched[i];
+    return isolated;
+}
+
+GPUC__QUEUES static void gpuc__prepare_edge_list(gpuc__file_writer *writer, const char *path,
+                                                 const gpuc_sparse *graph, gpuc_format format,
+                                                 const gpuc_sparse_write_options *options)
+{
+    gpuc__chain *const chain = &writer->chain;
+    GPUC__REFUSE_IF(chain, graph->rows != graph->columns,
+                    "graph has %" PRIu64 " rows and %" PRIu64
+                    " columns, and an edge list must be square",
+                    graph->rows, graph->columns);
+    if (options->ids.buffer)
+        gpuc__add_ids(writer, options->ids, graph->rows);
+    const uint64_t isolated = gpuc__count_isolated(writer, graph->rows);
+    GPUC__REFUSE_IF(chain, isolated && !options->drop_isolated,
+                    "an edge list cannot hold the vertices with no edges, %" PRIu64
+                    " of them; write Matrix Market, or set options->drop_isolated",
+                    isolated);
+    if (isolated && !chain->status)
+        gpuc__log(chain->stream->device->host, GPUC_LOG_WARNING,
+                  "%s: an edge list leaves out the vertices with no edges, %" PRIu64
+                  " of them; Matrix Market keeps them",
+                  path, isolated);
+    const char separator = writer->separator = (char)(format == GPUC_CSV   ? ','
+                                                      : format == GPUC_TSV ? '\t'
+                                                                           : ' ');
+    /* Few readers of plain lists know a header, but an empty file looks like a failed one. */
+    if (format != GPUC_EDGE_LIST || !graph->edges)
+        snprintf(writer->head, sizeof writer->head,
+                 options->weights.buffer ? "%ssource%ctarget%cweight\n" : "%ssource%ctarget\n",
+                 format == GPUC_EDGE_LIST ? "# " : "", separator, separator);
+}
+
+GPUC__QUEUES static void gpuc__prepare_matrix(gpuc__file_writer *writer, const gpuc_sparse *graph,
+                                              const gpuc_sparse_write_options *options)
+{
+    GPUC__REFUSE_IF(&writer->chain, options->ids.buffer,
+                    "options->ids is set, but Matrix Market counts its vertices from 1");
+    const char *const field = !options->weights.buffer                ? "pattern"
+                              : gpuc__is_float(options->weights.type) ? "real"
+                                                                      : "integer";
+    writer->separator = ' ';
+    snprintf(writer->head, sizeof writer->head,
+             "%%%%MatrixMarket matrix coordinate %s general\n%" PRIu64 " %" PRIu64 " %" PRIu64 "\n",
+             field, graph->rows, graph->columns, graph->edges);
+}
+
+GPUC__QUEUES gpuc_status gpuc_sparse_write(gpuc_stream *stream, const char *path,
+                                           gpuc_sparse *graph,
+                                           const gpuc_sparse_write_options *options)
+{
+    GPUC__REQUIRE(stream);
+    GPUC__REQUIRE(path);
+    GPUC__REQUIRE(graph);
+    GPUC__DEFAULTS(gpuc_sparse_write_options, options);
+    GPUC__REQUIRE_RESERVED(options);
+    const gpuc_format format = options->format ? options->format : gpuc_format_of_name(path);
+    const uint8_t *const flags = options->reserved_flags;
+    if (flags[0] || flags[1] || flags[2])
+        return gpuc__refuse("%s: options->reserved must be zero", __func__);
+    if ((uint32_t)format > GPUC_TSV)
+        return gpuc__refuse("%s: options->format is %d, which is no gpuc_format", __func__,
+                            (int)format);
+    if (format == GPUC_DIMACS)
+        return gpuc__fail(GPUC_ERROR_UNSUPPORTED,
+                          "%s: DIMACS cannot be written; Matrix Market and edge lists can", path);
+
+    gpuc__file_writer *writer;
+    GPUC__TRY(gpuc__writer_begin(stream, &writer));
+    gpuc__chain *const chain = &writer->chain;
+    gpuc__add_ends(writer, graph);
+    if (options->weights.buffer) {
+        const gpuc_view weights =
+            gpuc__check_data(chain, options->weights, "options->weights", graph->edges, "edges");
+        GPUC__REFUSE_IF(chain, !gpuc__is_weight(weights.type),
+                        "options->weights holds %s, and must hold f32, f64, i32 or i64",
+                        gpuc__label(weights.type).text);
+        gpuc__add_column(writer, weights);
+    }
+    if (format == GPUC_MATRIX_MARKET)
+        gpuc__prepare_matrix(writer, graph, options);
+    else
+        gpuc__prepare_edge_list(writer, path, graph, format, options);
+    writer->progress = options->progress;
+    return gpuc__writer_end(writer, __func__, path);
 }
 
 /* ---- Making sparse graphs, and their data sets ---- */

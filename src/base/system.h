@@ -7,6 +7,10 @@
  * extensions are declared under names of our own. */
 #define GPUC__LIBC(name) __asm__(#name)
 
+GPUC__EXTERN char *gpuc__realpath(const char *path, char *resolved) GPUC__LIBC(realpath);
+
+enum { GPUC__CLOSE_ON_EXEC = 0x80000 }; /* O_CLOEXEC */
+
 /* NULL when the variable is unset or empty, or the process is set-uid. */
 GPUC__SHARED const char *gpuc__environment(const char *name);
 

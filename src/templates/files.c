@@ -9,8 +9,6 @@
 #include <errno.h>
 #include <sys/stat.h>
 
-char *gpuc__realpath(const char *path, char *resolved) GPUC__LIBC(realpath);
-
 typedef struct gpuc__search {
     gpuc__templates *set;
     gpuc__text sources;
