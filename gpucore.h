@@ -22720,7 +22720,7 @@ static GPUC__COLD gpuc_status gpuc__judge_titles(const gpuc__preamble *preamble,
         if (before_edges && title->numbers &&
             (title->words == fields || 2 * title->numbers >= title->words))
             return gpuc__no_edge(title, place);
-        if (title->numbers || (!before_edges && title->words == fields))
+        if (title->numbers || (!named && !before_edges && title->words == fields))
             gpuc__log(place->host, GPUC_LOG_WARNING, "%s:%" PRIu64 ": %s is taken for a title",
                       place->path, title->line, title->excerpt.text);
     }
