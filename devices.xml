@@ -31,6 +31,8 @@
     <define id="scatter.launch">256,8</define>
     <define id="histogram.launch">256,16</define>
     <define id="bound.launch">256,4</define>
+    <define id="spmv.launch">256,8</define>
+    <define id="frontier.launch">256,4</define>
   </template>
 
   <template name="hopper" extends="cuda">

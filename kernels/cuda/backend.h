@@ -57,6 +57,10 @@ GPU_FUNCTION gpu_vector gpu_swap(gpu_vector own)
 #define GPU_ATOMIC_AND atomicAnd
 #define GPU_ATOMIC_OR atomicOr
 #define GPU_ATOMIC_EXCHANGE atomicExch
+#define GPU_ATOMIC_MIN atomicMin
+#define GPU_ATOMIC_REPLACE atomicCAS
+#define GPU_ATOMIC_LOAD(word) (*(const volatile uint32_t *)(word))
+#define GPU_ATOMIC_MIN64(word, value) atomicMin((unsigned long long *)(word), value)
 #define gpu_square_root(number) \
     (sizeof(number) == 4 ? __fsqrt_rn((float)(number)) : __dsqrt_rn(number))
 

@@ -154,6 +154,45 @@ typedef struct gpu_histogram_options {
     uint64_t copies;       /* of the counts in block memory: a power of two, or 0 */
 } gpu_histogram_options;
 
+enum { GPU_RADIX_BITS = 4, GPU_RADIX = 1 << GPU_RADIX_BITS }; /* see digits.h */
+
+/* Where the kernels of an SpMV have their scratch (cuts.h). */
+enum {
+    GPU_CUTS = GPU_STATE,
+    GPU_PIECES = GPU_SPARE,
+    GPU_RESTS = GPU_COUNT,
+    GPU_BAD_OFFSETS = GPU_SECOND_DESTINATION
+};
+
+typedef struct gpu_spmv_options {
+    uint64_t sum; /* GPU_COMPUTE_SUM, _MIN, _MAX or _OR */
+    uint64_t zero, alpha, beta;
+    uint64_t has_values, has_beta;
+    uint64_t columns, edges;
+    uint64_t tiles, tile_bits;
+} gpu_spmv_options;
+
+/* What a launch of a sparse algorithm's step does. */
+enum {
+    GPU_STEP_START,
+    GPU_STEP_LIST, /* and GPU_STEP_WALK: see work.h */
+    GPU_STEP_WALK,
+    GPU_STEP_LEAD, /* one block, between two walks */
+    GPU_STEP_COMPRESS
+};
+
+/* As GPUC_STATE_HEADER. */
+enum { GPU_STATE_HEADER = 256 };
+
+typedef struct gpu_step_options {
+    uint64_t phase;
+    uint64_t edges;
+    uint64_t step; /* the task's */
+    uint64_t has_third, has_second_destination, has_reverse;
+    uint64_t widest;
+    uint64_t reversed; /* the launch has the reversed graph in the place of the graph */
+} gpu_step_options;
+
 typedef struct gpu_arguments {
     gpu_operand operands[GPU_OPERANDS];
     uint64_t count;
@@ -174,6 +213,8 @@ typedef struct gpu_arguments {
         gpu_sort_options sort;
         gpu_lookup_options lookup;
         gpu_histogram_options histogram;
+        gpu_spmv_options spmv;
+        gpu_step_options step;
     } options;
     uint64_t value[GPU_ELEMENT_WORDS], parameter[GPU_ELEMENT_WORDS];
 } gpu_arguments;

@@ -30,8 +30,10 @@
  *     gpu_vector                     16 aligned bytes, as the uint32_t members x, y, z and w
  *     GPU_HAS_DOUBLE                 1 if the type exists, else 0
  *     gpu_popcount(uint32_t), gpu_leading_zeros(uint64_t), gpu_multiply_high(uint64_t, uint64_t)
- *     GPU_ATOMIC_ADD, _MAX, _AND,    on a uint32_t in device or block memory; they order nothing,
- *     _OR and _EXCHANGE              and give what was there
+ *     GPU_ATOMIC_ADD, _MIN, _MAX,    on a uint32_t in device or block memory; they order nothing,
+ *     _AND, _OR, _EXCHANGE, _LOAD    and give what was there
+ *     GPU_ATOMIC_REPLACE(word, expected, value)    likewise: a compare and swap
+ *     GPU_ATOMIC_MIN64               on a uint64_t in device memory, where the device has it
  *     GPU_HAS_SWAP                   1 if there is gpu_swap(gpu_vector), by which all threads
  *                                    exchange a vector: 0 with 1, 2 with 3 and so on
  *     gpu_from_f16, gpu_to_f16       between a float and the bits of an f16, rounding to even

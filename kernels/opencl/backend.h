@@ -8,6 +8,9 @@
 #else
 #define GPU_HAS_DOUBLE 0
 #endif
+#ifdef cl_khr_int64_extended_atomics
+#pragma OPENCL EXTENSION cl_khr_int64_extended_atomics : enable
+#endif
 
 /* Macros, because some drivers' own headers have these typedefs, and C99 forbids a second. */
 #define int8_t char
@@ -68,6 +71,10 @@ GPU_FUNCTION uint gpu_popcount(uint bits)
 #define GPU_ATOMIC_AND atomic_and
 #define GPU_ATOMIC_OR atomic_or
 #define GPU_ATOMIC_EXCHANGE atomic_xchg
+#define GPU_ATOMIC_MIN atomic_min
+#define GPU_ATOMIC_REPLACE atomic_cmpxchg
+#define GPU_ATOMIC_LOAD(word) atomic_or(word, 0u) /* OpenCL 1.2 has no other that may race */
+#define GPU_ATOMIC_MIN64 atom_min
 #define gpu_square_root sqrt
 
 GPU_FUNCTION float gpu_from_f16(ushort bits)

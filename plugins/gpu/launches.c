@@ -12,7 +12,8 @@ enum {
 
 enum {
     LOOKING = ANY_VIEW | GPUC_USES_TABLE | GPUC_USES_TABLE_LIMIT,
-    ORDERING = LOOKING | GPUC_USES_DESCENDING
+    ORDERING = LOOKING | GPUC_USES_DESCENDING,
+    SPARSE = GPUC_USES_TABLE | GPUC_USES_VALUE | GPUC_USES_STEP
 };
 
 static const struct command {
@@ -55,6 +56,14 @@ static const struct command {
                             ANY_VIEW | GPUC_USES_TABLE | GPUC_USES_VALUE | GPUC_USES_STEP, true},
     [GPUC_CMD_LOWER_BOUND] = {gpu_plan_bound, ORDERING, false},
     [GPUC_CMD_UPPER_BOUND] = {gpu_plan_bound, ORDERING, false},
+    [GPUC_CMD_SPMV] = {gpu_plan_spmv, SPARSE | GPUC_USES_STRIDE | GPUC_USES_OP | GPUC_USES_FAULT,
+                       true},
+    [GPUC_CMD_EXPAND] = {gpu_plan_search, SPARSE | GPUC_USES_SECOND_DESTINATION, false},
+    [GPUC_CMD_RELAX] = {gpu_plan_search, SPARSE | GPUC_USES_SECOND_DESTINATION | GPUC_USES_OP,
+                        false},
+    [GPUC_CMD_HOOK] = {gpu_plan_hook, SPARSE, false},
+    [GPUC_CMD_INTERSECT] = {gpu_plan_intersect, SPARSE, false},
+    [GPUC_CMD_RANK] = {gpu_plan_rank, SPARSE | GPUC_USES_SECOND_DESTINATION, false},
 };
 
 #define DEFAULT_SHAPE(name, threads, items) {threads, items},

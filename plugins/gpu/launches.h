@@ -21,7 +21,9 @@
     X(gather, 256, 8)     \
     X(scatter, 256, 8)    \
     X(histogram, 256, 16) \
-    X(bound, 256, 4)
+    X(bound, 256, 4)      \
+    X(spmv, 256, 8)       \
+    X(frontier, 256, 4)
 
 typedef struct gpu_shape {
     uint32_t threads, items;

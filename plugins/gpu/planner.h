@@ -153,3 +153,8 @@ void gpu_plan_gather(gpu_planner *planner);
 void gpu_plan_scatter(gpu_planner *planner);
 void gpu_plan_histogram(gpu_planner *planner);
 void gpu_plan_bound(gpu_planner *planner);
+void gpu_plan_spmv(gpu_planner *planner);
+void gpu_plan_search(gpu_planner *planner);
+void gpu_plan_hook(gpu_planner *planner);
+void gpu_plan_intersect(gpu_planner *planner);
+void gpu_plan_rank(gpu_planner *planner);

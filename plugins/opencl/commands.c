@@ -28,6 +28,10 @@ static bool computes_with(const gpuc_task *task, size_t operand)
     case GPUC_CMD_SCAN_SEGMENTS:
     case GPUC_CMD_SCAN_BY_KEY:
         return operand <= GPUC_SECOND;
+    case GPUC_CMD_SPMV:
+    case GPUC_CMD_RELAX:
+    case GPUC_CMD_RANK:
+        return operand == GPUC_DESTINATION;
     default:
         return false;
     }
@@ -35,12 +39,13 @@ static bool computes_with(const gpuc_task *task, size_t operand)
 
 static uint32_t built_in_needs(const gpuc_task *task)
 {
-    const bool divides = task->op == GPUC_QUOTIENT || task->op == GPUC_SQUARE_ROOT;
+    const bool divides =
+        task->op == GPUC_QUOTIENT || task->op == GPUC_SQUARE_ROOT || task->kind == GPUC_CMD_RANK;
     uint32_t needs = 0;
     for (size_t i = 0; i < GPUC_MAX_VIEWS; i++) {
         const gpuc_type type = computes_with(task, i) ? task->operands[i].type : 0;
         if (type == GPUC_F64)
-            needs |= OPENCL_FP64;
+            needs |= OPENCL_FP64 | (task->kind == GPUC_CMD_RELAX ? OPENCL_ATOMICS64 : 0u);
         else if (type == GPUC_F32 || type == GPUC_F16 || type == GPUC_BF16)
             needs |= OPENCL_DENORMALS | (divides ? OPENCL_EXACT_DIVISION : 0u);
     }

@@ -111,7 +111,7 @@ gpuc_status opencl_find_capabilities(const gpuc_host *host, cl_device_id id, uin
              (single & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT ? OPENCL_EXACT_DIVISION : 0u);
     char *extensions;
     const gpuc_status status = opencl_text(host, id, CL_DEVICE_EXTENSIONS, &extensions);
-    if (!status && extensions && strstr(extensions, "cl_khr_int64_base_atomics"))
+    if (!status && extensions && strstr(extensions, "cl_khr_int64_extended_atomics"))
         *found |= OPENCL_ATOMICS64;
     host->free(host, extensions);
     return status;

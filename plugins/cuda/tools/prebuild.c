@@ -143,6 +143,17 @@ static void print_keyed(module *out, gpuc_type key, gpuc_type other)
     print_task(out, GPUC_CMD_SORT, GPUC_SUM, 0, key, key);
 }
 
+static void print_sparse(module *out, gpuc_type type)
+{
+    const gpuc_operand numbers = {.count = 1 << 20, .stride = 1, .type = type};
+    gpuc_task task = {.count = numbers.count, .operands = {numbers, numbers, numbers}};
+    for (task.kind = GPUC_CMD_SPMV; task.kind <= GPUC_CMD_RANK; task.kind++)
+        for (task.op = GPUC_SUM; task.op <= GPUC_MIN; task.op++) {
+            task.step = task.kind == GPUC_CMD_INTERSECT ? task.count : 0;
+            print_planned(out, &task);
+        }
+}
+
 int main(int count, char **arguments)
 {
     static const gpuc_host host = {.fail = fail, .allocate = allocate, .free = release};
@@ -159,6 +170,8 @@ int main(int count, char **arguments)
     for (size_t i = 0; i < TYPES; i++)
         for (gpuc_type size = 4; size <= 8 && GPUC_TYPE_SIZE(types[i]) >= 4; size *= 2)
             print_keyed(&out, types[i], size << 8 | GPUC_UNSIGNED);
+    print_sparse(&out, GPUC_F32);
+    print_sparse(&out, GPUC_F64);
 
     /* One more shape to choose from with no compiler, for the plain sums. */
     out.target.shapes.scan = (gpu_shape){128, 32};

@@ -1,0 +1,66 @@
+/* Pairwise totals of rows of any length that lie one after another, by the digits of their lengths
+ * in base GPU_RADIX.
+ *
+ * Level 0 is the values. Level k has the total of each whole piece of GPU_RADIX^k values, counted
+ * from its row's own start. Such a piece holds exactly one multiple of its size, which gives it a
+ * place whatever the other rows are. A row's total then takes as many values from each level as
+ * that digit of its length says.
+ *
+ * The kernel first defines gpu_levels, a pointer to gpu_value, and GPU_LEVEL_SLOT(index). */
+#pragma once
+
+#include "operator.h"
+
+/* Where a level has the first piece of the row that starts at `start`, among `room` values. */
+GPU_FUNCTION uint32_t gpu_first_piece(uint32_t level, uint32_t start, uint32_t room)
+{
+    uint32_t place = 0;
+    for (uint32_t below = 0; below < level; below++)
+        place += (room >> GPU_RADIX_BITS * below) + 1;
+    return place + ((start + (1u << GPU_RADIX_BITS * level) - 1) >> GPU_RADIX_BITS * level);
+}
+
+/* Combines `count` values, a power of two. */
+GPU_FUNCTION gpu_value gpu_aligned_total(gpu_levels levels, uint32_t first, uint32_t count)
+{
+    gpu_value values[GPU_RADIX];
+    GPU_UNROLL
+    for (uint32_t i = 0; i < GPU_RADIX; i++)
+        if (i < count)
+            values[i] = levels[GPU_LEVEL_SLOT(first + i)];
+    GPU_UNROLL
+    for (uint32_t bit = 0; bit < GPU_RADIX_BITS; bit++) {
+        GPU_UNROLL
+        for (uint32_t i = 0; i < GPU_RADIX; i += 2u << bit)
+            if (i + (1u << bit) < count)
+                values[i] = gpu_combine(values[i], values[i + (1u << bit)]);
+    }
+    return values[0];
+}
+
+/* Makes one of a row's pieces from the level below. */
+GPU_FUNCTION void gpu_make_piece(gpu_levels levels, uint32_t room, uint32_t level, uint32_t start,
+                                 uint32_t piece)
+{
+    const uint32_t from = gpu_first_piece(level - 1, start, room) + piece * GPU_RADIX;
+    levels[GPU_LEVEL_SLOT(gpu_first_piece(level, start, room) + piece)] =
+        gpu_aligned_total(levels, from, GPU_RADIX);
+}
+
+/* The total of a row, followed by `rest`. Pairwise, that is an aligned block for each set bit of
+ * the length, combined from the smallest, which is the last. */
+GPU_FUNCTION gpu_value gpu_row_total(gpu_levels levels, uint32_t room, uint32_t start,
+                                     uint32_t length, gpu_value rest)
+{
+    GPU_NO_UNROLL
+    for (uint32_t level = 0; length; level++, length /= GPU_RADIX) {
+        const uint32_t first = gpu_first_piece(level, start, room);
+        GPU_UNROLL
+        for (uint32_t bit = 0; bit < GPU_RADIX_BITS; bit++)
+            if (length >> bit & 1)
+                rest = gpu_combine(
+                    gpu_aligned_total(levels, first + (length & ~0u << (bit + 1)), 1u << bit),
+                    rest);
+    }
+    return rest;
+}
