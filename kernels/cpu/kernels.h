@@ -36,7 +36,13 @@ typedef struct gpuc__kernel {
     X(GPUC_CMD_SCATTER, gpuc__scatter_kernel)                         \
     X(GPUC_CMD_HISTOGRAM, gpuc__histogram_kernel)                     \
     X(GPUC_CMD_LOWER_BOUND, gpuc__bound_kernel)                       \
-    X(GPUC_CMD_UPPER_BOUND, gpuc__bound_kernel)
+    X(GPUC_CMD_UPPER_BOUND, gpuc__bound_kernel)                       \
+    X(GPUC_CMD_SPMV, gpuc__spmv_kernel)                               \
+    X(GPUC_CMD_EXPAND, gpuc__expand_kernel)                           \
+    X(GPUC_CMD_RELAX, gpuc__relax_kernel)                             \
+    X(GPUC_CMD_HOOK, gpuc__hook_kernel)                               \
+    X(GPUC_CMD_INTERSECT, gpuc__intersect_kernel)                     \
+    X(GPUC_CMD_RANK, gpuc__rank_kernel)
 
 #define GPUC__DECLARE_KERNEL(kind, name) GPUC__SHARED gpuc__kernel name(void);
 GPUC__KERNELS(GPUC__DECLARE_KERNEL)

@@ -9,8 +9,7 @@ static gpuc__kernel gpuc__kernel_for(gpuc_kind kind)
     if (kind == which)                 \
         return name();
     GPUC__KERNELS(GPUC__KERNEL_CASE)
-    const gpuc__kernel none = {NULL, NULL};
-    return none;
+    __builtin_unreachable();
 }
 
 /* Writing past the cache saves reading the destination. That takes long dense runs, and gains
@@ -26,6 +25,16 @@ static bool gpuc__streamable(const gpuc_task *task)
     return destination->stride == 1;
 }
 
+/* How many elements a plain pass would take as long for. */
+static uint64_t gpuc__effort(const gpuc_task *task)
+{
+    if (task->kind >= GPUC_CMD_SPMV && task->kind <= GPUC_CMD_INTERSECT)
+        return (task->count + task->operands[GPUC_SECOND].count) * 4;
+    if (task->kind == GPUC_CMD_MERGE)
+        return task->count + task->operands[GPUC_TABLE].count;
+    return task->count * (task->kind == GPUC_CMD_SORT ? 16 : 1);
+}
+
 GPUC__SHARED gpuc_status gpuc__cpu_plan(void *device, const gpuc_task *task, gpuc_plan *plan)
 {
     const gpuc__kernel kernel = gpuc__kernel_for(task->kind);
@@ -33,9 +42,7 @@ GPUC__SHARED gpuc_status gpuc__cpu_plan(void *device, const gpuc_task *task, gpu
     plan->scratch_bytes =
         kernel.scratch_bytes ? kernel.scratch_bytes((const gpuc__cpu *)device, task) : 0;
     plan->state[GPUC__PLAN_TILE] = GPUC__TILE_BYTES / (uint32_t)widest;
-    plan->state[GPUC__PLAN_BYTES] =
-        (task->count + (task->kind == GPUC_CMD_MERGE ? task->operands[GPUC_TABLE].count : 0)) *
-        widest * (task->kind == GPUC_CMD_SORT ? 16 : 1);
+    plan->state[GPUC__PLAN_BYTES] = gpuc__effort(task) * widest;
     plan->state[GPUC__PLAN_STREAMABLE] = gpuc__streamable(task);
     return GPUC_OK;
 }

@@ -1,0 +1,228 @@
+/* ---- Shortest and widest paths, all rounds in one step ----
+ *
+ * A vertex is pending from when it improves until it has made its offers. As in delta-stepping, a
+ * round takes only the pending vertices within a window of the best, since the others are likely to
+ * improve again. But the window is on the floats' bits, and is tuned each round so that the edges
+ * taken pay for the pass over the list. So no scale or spread of weights needs a setting.
+ *
+ * Some graphs make any such method repeat itself without bound. Once the work passes a few times
+ * the graph's size, Dijkstra's method takes over from where the rounds have got to. */
+#include "relax.h"
+
+enum {
+    GPUC__WORK_A_PENDING = 4,    /* the edges and vertices that a round aims to take, for each */
+    GPUC__SHARED_WORK = 1 << 14, /* a round with less stays on one thread */
+    GPUC__RELAX_PASSES = 12      /* over the graph, before Dijkstra's method */
+};
+
+/* What a round, or a tile of one, has done. */
+typedef struct gpuc__tally {
+    uint64_t work;  /* vertices taken, and their edges */
+    uint64_t least; /* key that it leaves pending */
+} gpuc__tally;
+
+typedef struct gpuc__relaxation gpuc__relaxation;
+typedef uint32_t *gpuc__relax_loop(gpuc__relaxation *job, uint32_t *vertices, size_t count,
+                                   uint32_t *out, const uint32_t *full, gpuc__tally *tally);
+struct gpuc__relaxation {
+    gpuc__run run;
+    gpuc__paths paths;
+    gpuc__relax_loop *loop;
+    uint8_t *is_pending;
+    uint32_t *pending;
+    uint64_t bound; /* the highest key that this round takes */
+    __attribute__((aligned(64))) gpuc__vertex_list next;
+    gpuc__tally tally;
+};
+
+/* Among threads, an improvement is stored before the mark is read, and a mark is cleared before the
+ * value is read. So either the vertex is listed again, or its offers have the new value. */
+GPUC__SPECIALISED bool gpuc__improve(void *values, uint32_t vertex, uint64_t seen, uint64_t offer,
+                                     bool shared, size_t size, bool widest)
+{
+    if (!shared) {
+        gpuc__set_path_value(values, vertex, offer, size);
+        return true;
+    }
+    do {
+        uint32_t half = (uint32_t)seen;
+        if (size == 4 ? gpuc__replace((uint32_t *)values + vertex, &half, (uint32_t)offer)
+                      : gpuc__replace((uint64_t *)values + vertex, &seen, offer))
+            return true;
+        seen = size == 4 ? half : seen;
+    } while (gpuc__path_key(offer, size, widest) < gpuc__path_key(seen, size, widest));
+    return false;
+}
+
+/* Takes those of the vertices that are within the bound, and spoils their list. Lists at `out` the
+ * others and the newly pending, and returns its end. Among threads, `out` is a batch that ends at
+ * `full`; otherwise that is NULL. */
+GPUC__SPECIALISED uint32_t *gpuc__relax_vertices(gpuc__relaxation *job, uint32_t *vertices,
+                                                 size_t count, uint32_t *out, const uint32_t *full,
+                                                 gpuc__tally *tally, size_t size, bool widest)
+{
+    const gpuc__paths paths = job->paths;
+    const gpuc__adjacency rows = paths.rows;
+    uint8_t *is_pending = job->is_pending;
+    uint64_t least = UINT64_MAX;
+    size_t taken = 0;
+    for (size_t i = 0, bound = job->bound; i < count; i++) {
+        const uint32_t vertex = vertices[i];
+        const uint64_t key =
+            gpuc__path_key(gpuc__path_value(paths.values, vertex, size), size, widest);
+        const bool take = key <= bound;
+        vertices[taken] = *out = vertex;
+        taken += take;
+        out += !take;
+        least = gpuc__min(least, key | -(uint64_t)take);
+    }
+
+    uint64_t work = taken;
+    for (size_t i = 0; i < taken; i++) {
+        if (i + GPUC__ROWS_AHEAD < taken) {
+            const uint32_t soon = vertices[i + GPUC__ROWS_AHEAD / 2];
+            gpuc__prefetch_line(rows.offsets + vertices[i + GPUC__ROWS_AHEAD]);
+            gpuc__prefetch_row(rows, soon);
+            gpuc__prefetch_line(paths.weights + rows.offsets[soon] * paths.weight_step);
+        }
+        const uint32_t from = vertices[i];
+        if (full) {
+            __atomic_store_n(&is_pending[from], 0, __ATOMIC_SEQ_CST);
+        } else {
+            is_pending[from] = 0;
+        }
+        const uint64_t own =
+            size == 4 ? __atomic_load_n((uint32_t *)paths.values + from, __ATOMIC_SEQ_CST)
+                      : __atomic_load_n((uint64_t *)paths.values + from, __ATOMIC_SEQ_CST);
+        const size_t start = rows.offsets[from], end = rows.offsets[from + 1];
+        const char *weight = paths.weights + start * paths.weight_step;
+        work += end - start;
+        for (size_t edge = start; edge < end; edge++, weight += paths.weight_step) {
+            const uint32_t to = rows.indices[edge];
+            const uint64_t offer = gpuc__offer(own, weight, size, widest);
+            const uint64_t seen = gpuc__path_value(paths.values, to, size);
+            const uint64_t key = gpuc__path_key(offer, size, widest);
+            if (key >= gpuc__path_key(seen, size, widest) ||
+                !gpuc__improve(paths.values, to, seen, offer, full, size, widest))
+                continue;
+            least = gpuc__min(least, key);
+            *out = to;
+            if (!full) {
+                out += !is_pending[to];
+                is_pending[to] = 1;
+            } else if (!__atomic_load_n(&is_pending[to], __ATOMIC_SEQ_CST) &&
+                       !__atomic_exchange_n(&is_pending[to], 1, __ATOMIC_SEQ_CST) &&
+                       ++out == full) {
+                out -= GPUC__VERTEX_BATCH;
+                gpuc__append_vertices(&job->next, out, GPUC__VERTEX_BATCH);
+            }
+        }
+    }
+    tally->work = work;
+    tally->least = least;
+    return out;
+}
+
+// clang-format off
+#define GPUC__DEFINE_RELAX_LOOP(name, size, widest)                                                \
+    static uint32_t *name(gpuc__relaxation *job, uint32_t *vertices, size_t count, uint32_t *out,  \
+                          const uint32_t *full, gpuc__tally *tally)                                \
+    { return gpuc__relax_vertices(job, vertices, count, out, full, tally, size, widest); }
+// clang-format on
+GPUC__DEFINE_RELAX_LOOP(gpuc__shortest4, 4, false)
+GPUC__DEFINE_RELAX_LOOP(gpuc__shortest8, 8, false)
+GPUC__DEFINE_RELAX_LOOP(gpuc__widest4, 4, true)
+GPUC__DEFINE_RELAX_LOOP(gpuc__widest8, 8, true)
+
+static void gpuc__relax_tile(const gpuc__run *run, gpuc__workspace *workspace, uint64_t first,
+                             size_t count)
+{
+    gpuc__relaxation *job = (gpuc__relaxation *)(uintptr_t)run;
+    uint32_t *batch = (uint32_t *)(void *)workspace->work;
+    gpuc__tally tally;
+    const uint32_t *end =
+        job->loop(job, job->pending + first, count, batch, batch + GPUC__VERTEX_BATCH, &tally);
+    gpuc__append_vertices(&job->next, batch, (size_t)(end - batch));
+    __atomic_fetch_add(&job->tally.work, tally.work, __ATOMIC_RELAXED);
+    for (uint64_t seen = gpuc__peek(&job->tally.least);
+         tally.least < seen && !gpuc__replace(&job->tally.least, &seen, tally.least);) {
+    }
+}
+
+/* The next round's window, from what this one did with `count` pending. */
+static uint64_t gpuc__tune_window(uint64_t window, uint64_t work, uint64_t count)
+{
+    const uint64_t aim = count * GPUC__WORK_A_PENDING;
+    if (work > aim)
+        return window - window / (work > 2 * aim ? 2 : 8);
+    return gpuc__min(window + window / (2 * work < aim ? 1 : 8) + 1, UINT64_C(1) << 62);
+}
+
+/* Two lists with a spare place each, which the loop writes before it knows, and the marks. */
+static uint64_t gpuc__relax_scratch(const gpuc__cpu *cpu, const gpuc_task *task)
+{
+    (void)cpu;
+    return (task->count + 1) * (2 * sizeof(uint32_t) + 1);
+}
+
+static void gpuc__cpu_relax(gpuc__run *run)
+{
+    static gpuc__relax_loop *const loops[2][2] = {{gpuc__shortest4, gpuc__shortest8},
+                                                  {gpuc__widest4, gpuc__widest8}};
+    const gpuc_task *task = run->task;
+    const gpuc_type type = run->destination->type;
+    const float one_f32 = 1;
+    const double one_f64 = 1;
+    const char *weights = (const char *)gpuc__operand_data(run, GPUC_THIRD);
+    const char *one = type == GPUC_F32 ? (const char *)&one_f32 : (const char *)&one_f64;
+    const gpuc__paths paths = {.rows = gpuc__adjacency_of(run, false),
+                               .values = gpuc__operand_data(run, GPUC_DESTINATION),
+                               .weights = weights ? weights : one,
+                               .weight_step = weights ? GPUC_TYPE_SIZE(type) : 0,
+                               .size = GPUC_TYPE_SIZE(type),
+                               .widest = task->op == GPUC_MAX};
+    uint32_t *state = (uint32_t *)gpuc__operand_data(run, GPUC_COUNT);
+    if (task->uses & GPUC_USES_SECOND_DESTINATION) {
+        gpuc__relax_in_rounds(run, &paths, state);
+        return;
+    }
+    if (!state[GPUC_STATE_LEFT])
+        return;
+
+    const uint64_t vertices = run->count;
+    uint32_t *pending = (uint32_t *)run->scratch, *next = pending + vertices + 1;
+    gpuc__relaxation job = {.run = *run,
+                            .paths = paths,
+                            .loop = loops[paths.widest][type == GPUC_F64],
+                            .is_pending = (uint8_t *)(next + vertices + 1),
+                            .bound = UINT64_MAX};
+    memset(job.is_pending, 0, vertices);
+    pending[0] = (uint32_t)task->value[0];
+    const uint64_t budget = GPUC__RELAX_PASSES * (vertices + task->operands[GPUC_SECOND].count);
+    uint64_t count = 1, rounds = 0, spent = 0,
+             window = UINT64_C(1) << (gpuc__fraction_bits(type) - 4);
+    for (; count && spent < budget; rounds++) {
+        const uint64_t before = count;
+        if (count * GPUC__WORK_A_PENDING < GPUC__SHARED_WORK || !run->cpu->pool.size) {
+            count = (uint64_t)(job.loop(&job, pending, count, next, NULL, &job.tally) - next);
+        } else {
+            job.pending = pending;
+            job.next = (gpuc__vertex_list){next, 0};
+            job.tally = (gpuc__tally){0, UINT64_MAX};
+            gpuc__for_range(&job.run, count, gpuc__min(count / 16 + 1, GPUC__VERTEX_BATCH / 2),
+                            gpuc__relax_tile);
+            count = job.next.count;
+        }
+        spent += job.tally.work + before;
+        window = gpuc__tune_window(window, job.tally.work, before);
+        job.bound = gpuc__extent(1, job.tally.least, window);
+        uint32_t *spare = pending;
+        pending = next;
+        next = spare;
+    }
+    if (count)
+        gpuc__relax_in_order(&paths, pending, (uint32_t)count, next, vertices);
+    gpuc__end_steps(state, rounds);
+}
+
+GPUC__DEFINE_KERNEL(gpuc__relax_kernel, gpuc__cpu_relax, gpuc__relax_scratch)
