@@ -1106,12 +1106,15 @@ GPUC_API gpuc_view gpuc_sparse_old_edges(const gpuc_sparse *subgraph);
  * Each takes a square graph in any layout, comes after the stream's earlier work, and blocks until
  * it is done. Results have an element for each vertex. Weights and masks have one for each edge, in
  * the graph's stored order, as its edge data sets do. Weights have the type of the results, f32 or
- * f64, and are all 1 when absent. `report` may be NULL. */
+ * f64, and are all 1 when absent; a NaN is refused. Views may be strided, or any device's. The
+ * results are the same bits on every device. `report` may be NULL. */
 
 typedef struct gpuc_sparse_report {
     uint64_t rounds; /* the one result that may differ between devices, except in PageRank */
-    double residual; /* PageRank's */
-    uint64_t reserved[6];
+    double residual; /* PageRank's: the most that a rank changed in the last round, as a fraction */
+    /* With GPUC_ERROR_CYCLE, a vertex on the cycle; all bits if it was not found. */
+    uint64_t cycle_vertex;
+    uint64_t reserved[5];
 } gpuc_sparse_report;
 
 /* Called between rounds of long work, in the calling thread. It may not call gpucore. */
@@ -1121,8 +1124,9 @@ typedef struct gpuc_progress {
 } gpuc_progress;
 
 typedef struct gpuc_bfs_options {
-    gpuc_view
-        parents;    /* the smallest id one edge nearer the source; -1 for it and the unreachable */
+    /* A second result, as GPUC_I32 or GPUC_U32: the smallest id that is one edge nearer the source.
+     * All bits are set for the source and the unreachable. */
+    gpuc_view parents;
     gpuc_view mask; /* integers; 0 bars the edge */
     gpuc_progress progress;
     uint64_t reserved[14];
@@ -1140,30 +1144,38 @@ typedef struct gpuc_path_options {
     uint64_t reserved[14];
 } gpuc_path_options;
 
-/* The least sum of weights from `source`; infinity if there is no path. A negative cycle that can
- * be reached is an error. */
+/* The least sum of weights from `source`, each rounded as it is added; infinity if there is no
+ * path. Weights may be negative. A cycle that can be reached, and that lowers its distance on every
+ * lap, is GPUC_ERROR_CYCLE, and leaves the distances unspecified. */
 GPUC_API gpuc_status gpuc_sparse_sssp(gpuc_stream *stream, gpuc_view distances, gpuc_sparse *graph,
                                       uint64_t source, const gpuc_path_options *options,
                                       gpuc_sparse_report *report);
 
 /* The most that the lightest edge of a path from `source` can weigh: infinity for the source, and
- * minus infinity if there is no path. */
+ * minus infinity if there is no path. A weight of -0 counts as +0. */
 GPUC_API gpuc_status gpuc_sparse_widest(gpuc_stream *stream, gpuc_view widths, gpuc_sparse *graph,
                                         uint64_t source, const gpuc_path_options *options,
                                         gpuc_sparse_report *report);
 
+/* The views have the type of the ranks, and no negative element. They need no scaling. */
 typedef struct gpuc_pagerank_options {
-    gpuc_view weights;
+    gpuc_view weights;         /* a vertex's rank leaves by its edges in proportion to these */
     gpuc_view personalization; /* where jumps and dangling rank go; evenly if absent */
     gpuc_view guess;           /* the start, which may be `ranks`; uniform if absent */
-    gpuc_scalar damping;       /* 0.85 if unset */
+    gpuc_scalar damping;       /* from 0 up to but not including 1; 0.85 if unset */
+    /* It stops when no rank changes by more than this fraction of itself, or of (1 - damping) /
+     * vertices if that is more. The default leaves each within 1e-4 of its limit, in the same
+     * sense: it is 1 - damping, times 4e-6 for f64 or 2e-5 for f32. */
     double tolerance;
-    uint64_t most_rounds;
-    gpuc_scalar rounds; /* if set, exactly so many, whatever the residual */
+    uint64_t most_rounds; /* 100 / (1 - damping) by default, and then at most 100000 */
+    gpuc_scalar rounds;   /* in place of those two: exactly so many, whatever the residual */
     gpuc_progress progress;
     uint64_t reserved[9];
 } gpuc_pagerank_options;
 
+/* Ranks that sum to 1. A vertex is dangling if it has no edge out, or their weights are all 0. When
+ * `most_rounds` are not enough it returns GPUC_ERROR_CONVERGENCE, with the ranks and the report of
+ * the last. */
 GPUC_API gpuc_status gpuc_sparse_pagerank(gpuc_stream *stream, gpuc_view ranks, gpuc_sparse *graph,
                                           const gpuc_pagerank_options *options,
                                           gpuc_sparse_report *report);
@@ -1184,7 +1196,7 @@ typedef struct gpuc_triangles_options {
     uint64_t reserved[14];
 } gpuc_triangles_options;
 
-/* The triangles of the simple undirected graph. */
+/* The triangles of the simple undirected graph: direction, duplicates and loops do not count. */
 GPUC_API gpuc_status gpuc_sparse_triangles(gpuc_stream *stream, uint64_t *count, gpuc_sparse *graph,
                                            const gpuc_triangles_options *options);
 
@@ -3198,7 +3210,13 @@ typedef struct gpuc__kernel {
     X(GPUC_CMD_SCATTER, gpuc__scatter_kernel)                         \
     X(GPUC_CMD_HISTOGRAM, gpuc__histogram_kernel)                     \
     X(GPUC_CMD_LOWER_BOUND, gpuc__bound_kernel)                       \
-    X(GPUC_CMD_UPPER_BOUND, gpuc__bound_kernel)
+    X(GPUC_CMD_UPPER_BOUND, gpuc__bound_kernel)                       \
+    X(GPUC_CMD_SPMV, gpuc__spmv_kernel)                               \
+    X(GPUC_CMD_EXPAND, gpuc__expand_kernel)                           \
+    X(GPUC_CMD_RELAX, gpuc__relax_kernel)                             \
+    X(GPUC_CMD_HOOK, gpuc__hook_kernel)                               \
+    X(GPUC_CMD_INTERSECT, gpuc__intersect_kernel)                     \
+    X(GPUC_CMD_RANK, gpuc__rank_kernel)
 
 #define GPUC__DECLARE_KERNEL(kind, name) GPUC__SHARED gpuc__kernel name(void);
 GPUC__KERNELS(GPUC__DECLARE_KERNEL)
@@ -10594,367 +10612,1092 @@ GPUC__SHARED void gpuc__sort_first_words(const gpuc__word_loops *loops, gpuc__de
     gpuc__sort_words(loops, desk, 1);
 }
 
-GPUC__ONCE GPUC__SHARED size_t gpuc__widest(const gpuc_task *task)
+/* ---- Breadth-first search, all rounds in one step ----
+ *
+ * One queue lists the vertices as they are found, and a frontier is a stretch of it. A round goes
+ * whichever way costs least: top-down on one thread when the frontier has few edges, top-down on
+ * all, or bottom-up, where each vertex that is not yet found looks for a neighbour that is. */
+/* ---- What the steps of the sparse algorithms share ---- */
+
+/* Threads race on a vertex's words by design, and the end of a round orders the rest. */
+#define gpuc__peek(place) __atomic_load_n(place, __ATOMIC_RELAXED)
+#define gpuc__poke(place, value) __atomic_store_n(place, value, __ATOMIC_RELAXED)
+#define gpuc__replace(place, seen, value) \
+    __atomic_compare_exchange_n(place, seen, value, false, __ATOMIC_SEQ_CST, __ATOMIC_RELAXED)
+
+#define GPUC__SPECIALISED static inline __attribute__((always_inline))
+
+/* How many vertices before its turn a row is prefetched. */
+enum { GPUC__ROWS_AHEAD = 12 };
+
+/* NULL if the operand is absent or empty. */
+static inline void *gpuc__operand_data(const gpuc__run *run, int slot)
 {
-    gpuc_type widest = task->operands[0].type;
-    for (int slot = 1; slot < GPUC_MAX_VIEWS; slot++)
-        if (task->operands[slot].count > 1)
-            widest = gpuc__max(widest, task->operands[slot].type);
-    return GPUC_TYPE_SIZE(widest);
+    const gpuc_operand *operand = &run->task->operands[slot];
+    return operand->count ? (char *)operand->start.memory + operand->start.offset : NULL;
 }
 
-GPUC__ONCE GPUC__SHARED void gpuc__share_tiles(gpuc__run *run,
-                                               void (*work)(gpuc__team *, void *workspace))
+typedef struct gpuc__csr {
+    const uint32_t *offsets, *indices;
+} gpuc__csr;
+
+static inline gpuc__csr gpuc__csr_of(const gpuc__run *run, bool reversed)
 {
-    run->team.work = work;
-    run->team.ticket = 0;
-    run->team.tiles = gpuc__divide_up(run->count, run->tile);
-    run->team.seats = (uint32_t)gpuc__min(gpuc__max(run->team.tiles, 1) - 1, UINT32_MAX);
-    gpuc__pool_run(&run->cpu->pool, &run->team, run->workspace);
+    const gpuc__csr rows = {
+        (const uint32_t *)gpuc__operand_data(run, reversed ? GPUC_SOURCE : GPUC_TABLE),
+        (const uint32_t *)gpuc__operand_data(run,
+                                             reversed ? (int)GPUC_REVERSE_INDICES : GPUC_SECOND)};
+    return rows;
 }
 
-static void gpuc__take_each_tile(gpuc__team *team, void *workspace)
+static inline uint32_t gpuc__degree(gpuc__csr rows, uint32_t vertex)
 {
-    const gpuc__run *run = (const gpuc__run *)team;
-    for (uint64_t tile; (tile = gpuc__take_tile(team)) < team->tiles;)
-        run->each(run, (gpuc__workspace *)workspace, tile * run->tile, gpuc__tile_count(run, tile));
-    if (run->streaming)
-        gpuc__stream_fence();
+    return rows.offsets[vertex + 1] - rows.offsets[vertex];
 }
 
-GPUC__ONCE GPUC__SHARED void gpuc__for_tiles(gpuc__run *run, gpuc__tile_work *each)
+static inline void gpuc__prefetch_row(gpuc__csr rows, uint32_t vertex)
 {
-    run->each = each;
-    gpuc__share_tiles(run, gpuc__take_each_tile);
+    gpuc__prefetch_line(
+        gpuc__bytes_on((const char *)rows.indices, rows.offsets[vertex] * (size_t)4));
 }
 
-static inline void gpuc__move_sized(char *out, size_t out_step, const char *in, size_t in_step,
-                                    size_t size, size_t count)
+/* Calls `each` on all threads, for `count` things in tiles of `tile`. */
+static inline void gpuc__for_range(gpuc__run *run, uint64_t count, uint64_t tile,
+                                   gpuc__tile_work *each)
 {
-    for (size_t i = 0; i < count; i++)
-        memcpy(out + i * out_step, in + i * in_step, size);
+    run->count = count;
+    run->tile = tile;
+    run->streaming = false;
+    gpuc__for_tiles(run, each);
 }
 
-GPUC__ONCE GPUC__SHARED void gpuc__move(char *out, size_t out_step, const char *in, size_t in_step,
-                                        size_t size, size_t count)
+/* A list that threads append to, each gathering a batch in its workspace first. */
+typedef struct gpuc__vertex_list {
+    uint32_t *vertices;
+    uint64_t count;
+} gpuc__vertex_list;
+
+enum { GPUC__VERTEX_BATCH = 4096 };
+
+static inline void gpuc__append_vertices(gpuc__vertex_list *list, const uint32_t *batch,
+                                         size_t count)
 {
-    if (out_step == size && in_step == size)
-        memcpy(out, in, count * size);
-    else if (size == 1)
-        gpuc__move_sized(out, out_step, in, in_step, 1, count);
-    else if (size == 2)
-        gpuc__move_sized(out, out_step, in, in_step, 2, count);
-    else if (size == 4)
-        gpuc__move_sized(out, out_step, in, in_step, 4, count);
-    else if (size == 8)
-        gpuc__move_sized(out, out_step, in, in_step, 8, count);
-    else if (size > GPUC_MAX_ELEMENT)
-        gpuc__move_sized(out, out_step, in, in_step, size, count);
-    else
-        for (size_t i = 0; size && i < count; i++)
-            gpuc__copy_element(out + i * out_step, in + i * in_step, size);
+    const uint64_t at = __atomic_fetch_add(&list->count, count, __ATOMIC_RELAXED);
+    memcpy(list->vertices + at, batch, count * sizeof *batch);
 }
 
-GPUC__ONCE GPUC__SHARED const char *gpuc__fetch(const gpuc__run *run, const gpuc_operand *operand,
-                                                uint64_t first, size_t count, gpuc_type type,
-                                                char *buffer)
+/* Says that the algorithm is done. */
+static inline void gpuc__end_steps(uint32_t *state, uint64_t rounds)
 {
-    const char *in = gpuc__element(operand, first);
-    if (operand->stride == 1 && gpuc__same_bits(type, operand->type))
-        return in;
-    gpuc__convert(run, buffer, type, in, gpuc__byte_step(operand), operand->type, count, false);
-    return buffer;
+    state[GPUC_STATE_LEFT] = 0;
+    state[GPUC_STATE_ROUNDS] = (uint32_t)gpuc__min(rounds, UINT32_MAX);
 }
 
-GPUC__SHARED const char *gpuc__ahead(const gpuc__run *run, const gpuc_operand *operand,
-                                     uint64_t tile)
-{
-    const bool whole = operand->stride == 1 && tile < run->count / run->tile &&
-                       GPUC_TYPE_SIZE(operand->type) * run->tile == GPUC__TILE_BYTES;
-    return whole ? gpuc__element(operand, tile * run->tile) : NULL;
-}
+enum {
+    GPUC__SHARED_EDGES = 1 << 14, /* a round with fewer stays on one thread */
+    GPUC__BOTTOM_UP_GAIN = 15,    /* bottom-up reads about one in so many of the edges left */
+    GPUC__BOTTOM_UP_TILE = 4096   /* a multiple of 64, and at most a batch */
+};
 
-GPUC__SHARED void gpuc__emit(const gpuc__run *run, const gpuc_operand *destination, uint64_t first,
-                             const char *in, size_t count, const char *ahead)
+typedef struct gpuc__expansion {
+    gpuc__run run;
+    gpuc__csr out, in;
+    const uint8_t *mask;
+    uint32_t *depths, *parents;
+    uint32_t depth; /* of those that this round finds */
+    const uint32_t *frontier;
+    uint64_t *found, *found_next; /* a bit for each vertex, before a bottom-up round and after */
+    __attribute__((aligned(64))) gpuc__vertex_list queue;
+    uint64_t edges; /* of those that this round has found */
+} gpuc__expansion;
+
+/* Whether this call is the one that finds the vertex. */
+GPUC__SPECIALISED bool gpuc__visit(uint32_t *depths, uint32_t *parents, uint32_t vertex,
+                                   uint32_t parent, uint32_t depth, bool shared)
 {
-    const size_t size = GPUC_TYPE_SIZE(destination->type), bytes = count * size;
-    char *out = gpuc__element(destination, first);
-    if (!run->streaming) {
-        gpuc__move(out, destination->stride * size, in, size, size, count);
-        return;
+    uint32_t seen = gpuc__peek(&depths[vertex]);
+    if (seen < depth)
+        return false;
+    for (uint32_t old = parents ? gpuc__peek(&parents[vertex]) : 0; parent < old;) {
+        if (!shared)
+            parents[vertex] = old = parent;
+        else if (gpuc__replace(&parents[vertex], &old, parent))
+            break;
     }
-    const size_t head = gpuc__min(-(uintptr_t)out % 64, bytes), tail = (bytes - head) % 64;
-    memcpy(out, in, head);
-    run->loops->stream(out + head, in + head, (bytes - head) / 64, ahead);
-    memcpy(out + bytes - tail, in + bytes - tail, tail);
+    if (seen == depth)
+        return false;
+    if (!shared)
+        depths[vertex] = depth;
+    return !shared || gpuc__replace(&depths[vertex], &seen, depth);
 }
 
-/* When streaming, the buffer mirrors the destination's cache lines, and `out` is the first. Results
- * that need converting have the strip's second half. */
-GPUC__SHARED gpuc__sink gpuc__sink_open_as(const gpuc__run *run, const gpuc_operand *destination,
-                                           uint64_t first, gpuc_type type, char *strip)
+/* Lists at `out` what the vertices lead to, and returns its end. If they are shared, `out` is a
+ * batch. */
+GPUC__SPECIALISED uint32_t *gpuc__top_down(gpuc__expansion *job, const uint32_t *vertices,
+                                           const uint32_t *end, uint32_t depth, uint32_t *out,
+                                           uint64_t *edges, bool shared)
 {
-    const gpuc_type stored = destination->type;
-    const size_t size = GPUC_TYPE_SIZE(stored), step = gpuc__byte_step(destination);
-    char *out = gpuc__element(destination, first);
-    gpuc__sink sink = {out, run->tile, run, type, stored, out, out, NULL, size, step, 0};
-    if (run->streaming || step != size) {
-        sink.skipped = run->streaming && step == size ? (uintptr_t)out % 64 : 0;
-        sink.out -= sink.skipped;
-        sink.buffer = strip;
-        sink.place = sink.next = strip + sink.skipped;
-        sink.room = (run->streaming ? GPUC__STREAMED_BYTES : GPUC__STRIP_BYTES) / size;
+    const gpuc__csr rows = job->out;
+    const uint8_t *mask = job->mask;
+    uint32_t *depths = job->depths, *parents = job->parents, *batch = out;
+    for (; vertices < end; vertices++) {
+        const uint32_t from = *vertices;
+        if (end - vertices > GPUC__ROWS_AHEAD)
+            gpuc__prefetch_row(rows, vertices[GPUC__ROWS_AHEAD]);
+        for (uint32_t edge = rows.offsets[from], last = rows.offsets[from + 1]; edge < last;
+             edge++) {
+            const uint32_t to = rows.indices[edge];
+            if ((mask && !mask[edge]) || !gpuc__visit(depths, parents, to, from, depth, shared))
+                continue;
+            *out++ = to;
+            *edges += gpuc__degree(rows, to);
+            if (shared && out == batch + GPUC__VERTEX_BATCH) {
+                gpuc__append_vertices(&job->queue, batch, GPUC__VERTEX_BATCH);
+                out = batch;
+            }
+        }
     }
-    if (!gpuc__same_bits(type, stored)) {
-        const size_t half = GPUC__STRIP_BYTES / 2;
-        sink.place = strip + half + 128;
-        sink.room = gpuc__min(sink.room, half / gpuc__max(size, GPUC_TYPE_SIZE(type)));
-    }
-    return sink;
+    return out;
 }
 
-static void gpuc__sink_stream(gpuc__sink *sink)
-{
-    const size_t lines = (size_t)(sink->next - sink->buffer) / 64, from = sink->skipped ? 64 : 0;
-    if (!lines)
-        return;
-    if (from)
-        memcpy(sink->out + sink->skipped, sink->buffer + sink->skipped, 64 - sink->skipped);
-    sink->run->loops->stream(sink->out + from, sink->buffer + from, lines - from / 64, NULL);
-    sink->skipped = 0;
-    sink->out += lines * 64;
-    sink->next -= lines * 64;
-    if (sink->next != sink->buffer)
-        memcpy(sink->buffer, sink->buffer + lines * 64, 64);
-}
-
-GPUC__SHARED void gpuc__sink_put(gpuc__sink *sink, size_t count)
-{
-    const bool converts = sink->place != sink->next;
-    if (converts)
-        gpuc__convert(sink->run, sink->next, sink->stored_type, sink->place,
-                      GPUC_TYPE_SIZE(sink->type), sink->type, count, false);
-    if (sink->step != sink->size) {
-        gpuc__move(sink->out, sink->step, sink->buffer, sink->size, sink->size, count);
-        sink->out += count * sink->step;
-        return;
-    }
-    sink->next += count * sink->size;
-    if (sink->buffer)
-        gpuc__sink_stream(sink);
-    if (!converts)
-        sink->place = sink->next;
-}
-
-GPUC__SHARED void gpuc__sink_close(gpuc__sink *sink)
-{
-    if (sink->buffer && sink->next > sink->buffer)
-        memcpy(sink->out + sink->skipped, sink->buffer + sink->skipped,
-               (size_t)(sink->next - sink->buffer) - sink->skipped);
-}
-
-GPUC__SHARED void gpuc__prefetch(const gpuc_operand *operand, uint64_t first, size_t count)
-{
-    if (operand->stride != 1 || first + count > operand->count)
-        return;
-    const char *in = gpuc__element(operand, first);
-    for (size_t at = 0; at < count * GPUC_TYPE_SIZE(operand->type); at += 64)
-        gpuc__prefetch_line(in + at);
-}
-
-/* While a strip is on its way out, nothing else would be reading the inputs of the next. */
-GPUC__SHARED void gpuc__generate(const gpuc__run *run, gpuc__workspace *workspace,
-                                 const gpuc_operand *destination, gpuc_type type, uint64_t first,
-                                 size_t count, gpuc__generator *generator)
-{
-    gpuc__sink sink = gpuc__sink_open_as(run, destination, first, type, workspace->strips[0]);
-    size_t most = run->strip ? gpuc__min(sink.room, run->strip) : sink.room;
-    const size_t inputs = run->distant_inputs;
-    const bool prefetches = inputs && (sink.buffer || sink.place != sink.next);
-    if (prefetches)
-        most = gpuc__min(most, run->tile / (GPUC__TILE_BYTES / GPUC__STREAMED_BYTES) / inputs);
-    for (size_t at = 0, strip; at < count; at += strip) {
-        strip = gpuc__min(most, count - at);
-        generator(run, workspace, sink.place, first + at, strip);
-        for (int slot = GPUC_SOURCE; prefetches && slot <= GPUC_SECOND; slot++)
-            gpuc__prefetch(&run->task->operands[slot], first + at + 2 * most, most);
-        gpuc__sink_put(&sink, strip);
-    }
-    gpuc__sink_close(&sink);
-}
-
-static void gpuc__generate_tile(const gpuc__run *run, gpuc__workspace *workspace, uint64_t first,
+static void gpuc__top_down_tile(const gpuc__run *run, gpuc__workspace *workspace, uint64_t first,
                                 size_t count)
 {
-    gpuc__generate(run, workspace, run->destination, run->generated, first, count, run->generator);
+    gpuc__expansion *job = (gpuc__expansion *)(uintptr_t)run;
+    uint32_t *batch = (uint32_t *)(void *)workspace->work;
+    uint64_t edges = 0;
+    const uint32_t *vertices = job->frontier + first;
+    const uint32_t *end =
+        gpuc__top_down(job, vertices, vertices + count, job->depth, batch, &edges, true);
+    gpuc__append_vertices(&job->queue, batch, (size_t)(end - batch));
+    __atomic_fetch_add(&job->edges, edges, __ATOMIC_RELAXED);
 }
 
-GPUC__ONCE GPUC__SHARED void gpuc__generate_all(gpuc__run *run, gpuc_type type, size_t strip,
-                                                gpuc__generator *generator)
+/* The bits past the last vertex are set, so that none seeks for them. */
+static void gpuc__note_found_tile(const gpuc__run *run, gpuc__workspace *workspace, uint64_t first,
+                                  size_t count)
 {
-    run->generator = generator;
-    run->generated = type;
-    run->strip = strip;
-    if (run->count * gpuc__widest(run->task) >= run->cpu->stream_bytes)
-        run->distant_inputs =
-            (size_t)(run->source->type != 0) + (run->task->operands[GPUC_SECOND].type != 0);
-    /* Streaming a result that is much smaller than the inputs saves less than it costs. */
-    run->streaming &=
-        4 * GPUC_TYPE_SIZE(run->destination->type) > GPUC_TYPE_SIZE(run->source->type);
-    gpuc__for_tiles(run, gpuc__generate_tile);
-}
-
-GPUC__ONCE GPUC__SHARED void gpuc__fault(const gpuc__run *run)
-{
-    const uint32_t kind = run->task->kind;
-    uint32_t seen = __atomic_load_n(run->error_word, __ATOMIC_RELAXED);
-    while (seen < kind && !__atomic_compare_exchange_n(run->error_word, &seen, kind, true,
-                                                       __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
+    (void)workspace;
+    const gpuc__expansion *job = (const gpuc__expansion *)run;
+    const uint32_t *depths = job->depths, depth = job->depth;
+    for (uint64_t word = first; word < first + count; word += 64) {
+        uint64_t bits = UINT64_MAX;
+        for (uint64_t vertex = gpuc__min(word + 64, first + count); vertex-- > word;)
+            bits = bits * 2 + (depths[vertex] < depth);
+        job->found[word / 64] = bits;
     }
 }
 
-GPUC__SHARED void gpuc__share_noticed_tiles(gpuc__run *run, void (*work)(gpuc__team *, void *))
+/* A neighbour that was found before this round is in the frontier, or it would have led here. */
+static void gpuc__bottom_up_tile(const gpuc__run *run, gpuc__workspace *workspace, uint64_t first,
+                                 size_t count)
 {
-    gpuc__notice only = {0, false};
-    void *const scratch = run->scratch;
-    if (run->count > run->tile)
-        memset(scratch, 0, gpuc__divide_up(run->count, run->tile) * sizeof only);
-    else
-        run->scratch = &only;
-    gpuc__share_tiles(run, work);
-    run->scratch = scratch;
-}
+    gpuc__expansion *job = (gpuc__expansion *)(uintptr_t)run;
+    const gpuc__csr rows = job->in, out = job->out;
+    const uint64_t *found = job->found;
+    uint64_t *found_next = job->found_next, edges = 0;
+    uint32_t *batch = (uint32_t *)(void *)workspace->work, *depths = job->depths;
+    uint32_t *parents = job->parents;
+    const uint32_t depth = job->depth;
 
-GPUC__SHARED void gpuc__post(const gpuc__run *run, uint64_t tile, uint64_t value)
-{
-    gpuc__notice *notice = (gpuc__notice *)run->scratch + tile;
-    notice->value = value;
-    gpuc__store(&notice->posted, true);
-}
-
-GPUC__SHARED uint64_t gpuc__await_notice(const gpuc__run *run, uint64_t tile)
-{
-    const gpuc__notice *notice = (const gpuc__notice *)run->scratch + tile;
-    for (uint32_t turns = 0; !gpuc__load(&notice->posted);)
-        gpuc__spin(&turns);
-    return notice->value;
-}
-
-/* ---- Transform and for_each: the loops are the user's own ---- */
-
-GPUC__SHARED void gpuc__call(const gpuc__run *run, gpuc_span *span, uint64_t first, size_t count)
-{
-    gpuc_loop *const *loops = run->task->function->loops;
-    span->first = first;
-    span->count = count;
-    span->total = run->count;
-    span->parameter = run->task->parameter;
-    loops[loops[run->cpu->width] ? run->cpu->width : GPUC_PORTABLE](span);
-}
-
-static void gpuc__generate_mapped(const gpuc__run *run, gpuc__workspace *workspace, char *out,
-                                  uint64_t first, size_t count)
-{
-    const gpuc_operand *operands = run->task->operands;
-    gpuc_span span = {.data = {out}};
-    for (int slot = GPUC_SOURCE; slot <= GPUC_SECOND && operands[slot].type; slot++)
-        span.data[slot] = (void *)(uintptr_t)gpuc__fetch(run, &operands[slot], first, count,
-                                                         gpuc__passed_as(operands[slot].type),
-                                                         workspace->strips[slot]);
-    gpuc__call(run, &span, first, count);
-}
-
-static void gpuc__cpu_transform(gpuc__run *run)
-{
-    size_t most = run->tile;
-    for (int slot = GPUC_SOURCE; slot <= GPUC_SECOND; slot++) {
-        const gpuc_operand *input = &run->task->operands[slot];
-        if (input->stride > 1 || gpuc__is_half(input->type))
-            most =
-                gpuc__min(most, GPUC__STRIP_BYTES / GPUC_TYPE_SIZE(gpuc__passed_as(input->type)));
+    size_t seekers = 0, finds = 0;
+    for (uint64_t word = first / 64; word * 64 < first + count; word++) {
+        found_next[word] = found[word];
+        for (uint64_t bits = ~found[word]; bits; bits &= bits - 1) {
+            const uint32_t vertex = (uint32_t)(word * 64) + (uint32_t)__builtin_ctzll(bits);
+            batch[seekers] = vertex;
+            seekers += gpuc__degree(rows, vertex) != 0;
+        }
     }
-    gpuc__generate_all(run, gpuc__passed_as(run->destination->type), most, gpuc__generate_mapped);
-}
-
-/* The strided view whose dense copy stands for the one in `slot`, or -1. A view that is given twice
- * has one copy, the longest, so that the function reads through one what it wrote through the
- * other.
- */
-static int gpuc__copy_owner(const gpuc_task *task, int slot)
-{
-    const gpuc_operand *view = &task->operands[slot];
-    int owner = -1;
-    for (int other = 0; view->count && other < GPUC_MAX_VIEWS; other++) {
-        const gpuc_operand *twin = &task->operands[other];
-        if (twin->stride > 1 && twin->count > (owner < 0 ? 1 : task->operands[owner].count) &&
-            gpuc__element(twin, 0) == gpuc__element(view, 0) &&
-            GPUC_TYPE_SIZE(twin->type) == GPUC_TYPE_SIZE(view->type) &&
-            (twin->stride == view->stride || view->count == 1))
-            owner = other;
+    for (size_t i = 0; i < seekers; i++) {
+        if (i + 2 * GPUC__ROWS_AHEAD < seekers)
+            gpuc__prefetch_row(rows, batch[i + 2 * GPUC__ROWS_AHEAD]);
+        const uint32_t vertex = batch[i];
+        for (uint32_t edge = rows.offsets[vertex], end = rows.offsets[vertex + 1]; edge < end;
+             edge++) {
+            const uint32_t parent = rows.indices[edge];
+            if (!(found[parent / 64] >> parent % 64 & 1))
+                continue;
+            depths[vertex] = depth;
+            if (parents)
+                parents[vertex] = parent;
+            found_next[vertex / 64] |= UINT64_C(1) << vertex % 64;
+            edges += gpuc__degree(out, vertex);
+            batch[finds++] = vertex;
+            break;
+        }
     }
-    return owner;
+    gpuc__append_vertices(&job->queue, batch, finds);
+    __atomic_fetch_add(&job->edges, edges, __ATOMIC_RELAXED);
 }
 
-/* The scratch that the copies of the views before `end` take. */
-static uint64_t gpuc__copies_bytes(const gpuc_task *task, int end)
+/* `follows` says that the round before was bottom-up too, and has left its bits. */
+static void gpuc__bottom_up(gpuc__expansion *job, uint64_t vertices, bool follows)
 {
-    uint64_t bytes = 0;
-    for (int slot = 0; task->uses & GPUC_USES_STRIDE && slot < end; slot++) {
-        const gpuc_operand *view = &task->operands[slot];
-        if (gpuc__copy_owner(task, slot) == slot)
-            bytes += gpuc__round_up(view->count * GPUC_TYPE_SIZE(view->type), 64);
-    }
-    return bytes;
+    if (!follows)
+        gpuc__for_range(&job->run, vertices, 4 * GPUC__BOTTOM_UP_TILE, gpuc__note_found_tile);
+    gpuc__for_range(&job->run, vertices, GPUC__BOTTOM_UP_TILE, gpuc__bottom_up_tile);
+    uint64_t *spent = job->found;
+    job->found = job->found_next;
+    job->found_next = spent;
 }
 
-static uint64_t gpuc__for_each_scratch(const gpuc__cpu *cpu, const gpuc_task *task)
+static uint64_t gpuc__expand_scratch(const gpuc__cpu *cpu, const gpuc_task *task)
 {
     (void)cpu;
-    return gpuc__copies_bytes(task, GPUC_MAX_VIEWS);
+    return gpuc__divide_up(task->count, 64) * 2 * sizeof(uint64_t) + task->count * sizeof(uint32_t);
 }
 
-/* Into the dense places that the span has for the strided views, or `back` from them. */
-static void gpuc__copy_strided_views(const gpuc__run *run, const gpuc_span *span, bool back)
+static void gpuc__cpu_expand(gpuc__run *run)
 {
-    for (int slot = 0; run->task->uses & GPUC_USES_STRIDE && slot < GPUC_MAX_VIEWS; slot++) {
-        const gpuc_operand *view = &run->task->operands[slot];
-        if (!view->count || span->data[slot] == gpuc__element(view, 0) || (back && !view->written))
-            continue;
-        const gpuc_operand dense = {{span->data[slot], 0}, view->count, 1, view->type, 0, {0}};
-        gpuc__copy_operand(run, back ? view : &dense, back ? &dense : view,
-                           slot ? view->count : run->count);
+    uint32_t *state = (uint32_t *)gpuc__operand_data(run, GPUC_COUNT);
+    if (!state[GPUC_STATE_LEFT])
+        return;
+    const uint64_t vertices = run->count, words = gpuc__divide_up(vertices, 64);
+    uint64_t *bits = (uint64_t *)run->scratch;
+    uint32_t *queue = (uint32_t *)(void *)(bits + 2 * words);
+    gpuc__expansion job = {.run = *run,
+                           .out = gpuc__csr_of(run, false),
+                           .in = gpuc__csr_of(run, true),
+                           .mask = (const uint8_t *)gpuc__operand_data(run, GPUC_THIRD),
+                           .depths = (uint32_t *)gpuc__operand_data(run, GPUC_DESTINATION),
+                           .parents = (uint32_t *)gpuc__operand_data(run, GPUC_SECOND_DESTINATION),
+                           .found = bits,
+                           .found_next = bits + words,
+                           .queue = {queue, 0}};
+    queue[0] = (uint32_t)run->task->value[0];
+    uint64_t edges = gpuc__degree(job.out, queue[0]);
+    uint64_t edges_left = run->task->operands[GPUC_SECOND].count;
+    uint32_t depth = 0, after_bottom_up = 0;
+    for (uint32_t *frontier = queue, *end = queue + 1; edges;) {
+        uint32_t *next = end;
+        const uint64_t count = (uint64_t)(end - frontier), work = edges;
+        edges_left -= edges;
+        edges = 0;
+        depth++;
+        const bool upward = job.in.offsets && work * GPUC__BOTTOM_UP_GAIN > edges_left + vertices;
+        if (!upward && work < GPUC__SHARED_EDGES) {
+            end = gpuc__top_down(&job, frontier, end, depth, end, &edges, false);
+        } else {
+            job.depth = depth;
+            job.frontier = frontier;
+            job.queue.count = (uint64_t)(end - queue);
+            job.edges = 0;
+            if (upward) {
+                gpuc__bottom_up(&job, vertices, after_bottom_up == depth);
+                after_bottom_up = depth + 1;
+            } else {
+                gpuc__for_range(&job.run, count, count * (GPUC__SHARED_EDGES / 4) / work + 1,
+                                gpuc__top_down_tile);
+            }
+            edges = job.edges;
+            end = queue + job.queue.count;
+        }
+        frontier = next;
+    }
+    gpuc__end_steps(state, depth);
+}
+
+GPUC__DEFINE_KERNEL(gpuc__expand_kernel, gpuc__cpu_expand, gpuc__expand_scratch)
+
+/* ---- Weak components, all rounds in one step ----
+ *
+ * A lock-free union-find, in which a label is never above its vertex, so a root is its tree's least
+ * id. The first edges of each row already join most of a large component. Given the reversed graph,
+ * that component's rows are then skipped: an edge that leaves it is seen from its other end. */
+
+enum { GPUC__FIRST_EDGES = 2, GPUC__HOOK_TILE = 4096, GPUC__LABEL_SAMPLES = 128 };
+
+typedef struct gpuc__forest {
+    gpuc__run run;
+    gpuc__csr out, in;
+    uint32_t *labels;
+    uint32_t skipped; /* a label, or UINT32_MAX */
+} gpuc__forest;
+
+/* Halves the path. A vertex that is no root never becomes one, so any ancestor may be stored. */
+static inline uint32_t gpuc__find_root(uint32_t *labels, uint32_t vertex)
+{
+    for (;;) {
+        const uint32_t parent = gpuc__peek(&labels[vertex]), above = gpuc__peek(&labels[parent]);
+        if (parent == above)
+            return parent;
+        gpuc__poke(&labels[vertex], above);
+        vertex = above;
     }
 }
 
-static void gpuc__for_each_tile(const gpuc__run *run, gpuc__workspace *workspace, uint64_t first,
+static void gpuc__hook_edges(uint32_t *labels, uint32_t vertex, const uint32_t *indices,
+                             uint32_t edge, uint32_t end)
+{
+    for (uint32_t own = gpuc__peek(&labels[vertex]); edge < end; edge++) {
+        uint32_t other = gpuc__peek(&labels[indices[edge]]);
+        while (own != other) {
+            const uint32_t a = gpuc__find_root(labels, own), b = gpuc__find_root(labels, other);
+            uint32_t high = a > b ? a : b;
+            own = a > b ? b : a;
+            if (a == b || gpuc__replace(&labels[high], &high, own))
+                break;
+            other = high;
+        }
+    }
+}
+
+static void gpuc__hook_first_tile(const gpuc__run *run, gpuc__workspace *workspace, uint64_t first,
+                                  size_t count)
+{
+    (void)workspace;
+    const gpuc__forest *job = (const gpuc__forest *)run;
+    const gpuc__csr rows = job->out;
+    const uint32_t end = (uint32_t)(first + count);
+    for (uint32_t vertex = (uint32_t)first; vertex < end; vertex++) {
+        if (vertex + 2 * GPUC__ROWS_AHEAD < end)
+            gpuc__prefetch_row(rows, vertex + 2 * GPUC__ROWS_AHEAD);
+        const uint32_t start = rows.offsets[vertex];
+        gpuc__hook_edges(job->labels, vertex, rows.indices, start,
+                         (uint32_t)gpuc__min(start + GPUC__FIRST_EDGES, rows.offsets[vertex + 1]));
+    }
+}
+
+static void gpuc__hook_rest_tile(const gpuc__run *run, gpuc__workspace *workspace, uint64_t first,
+                                 size_t count)
+{
+    (void)workspace;
+    const gpuc__forest *job = (const gpuc__forest *)run;
+    const gpuc__csr out = job->out, in = job->in;
+    const bool two_sides = in.offsets && in.indices != out.indices;
+    for (uint32_t vertex = (uint32_t)first; vertex < first + count; vertex++) {
+        const bool has_more = (gpuc__degree(out, vertex) > GPUC__FIRST_EDGES) | two_sides;
+        if (!(has_more & (gpuc__peek(&job->labels[vertex]) != job->skipped)))
+            continue;
+        gpuc__hook_edges(job->labels, vertex, out.indices, out.offsets[vertex] + GPUC__FIRST_EDGES,
+                         out.offsets[vertex + 1]);
+        if (two_sides)
+            gpuc__hook_edges(job->labels, vertex, in.indices, in.offsets[vertex],
+                             in.offsets[vertex + 1]);
+    }
+}
+
+/* It must not halve paths, which could undo another thread's result. Tiles go out in order, so most
+ * ancestors point at their root already. */
+static void gpuc__compress_tile(const gpuc__run *run, gpuc__workspace *workspace, uint64_t first,
                                 size_t count)
 {
-    gpuc_span span = *(const gpuc_span *)run->job;
     (void)workspace;
-    gpuc__call(run, &span, first, count);
+    uint32_t *labels = ((const gpuc__forest *)run)->labels;
+    for (uint64_t vertex = first; vertex < first + count; vertex++) {
+        uint32_t root = gpuc__peek(&labels[gpuc__peek(&labels[vertex])]);
+        for (uint32_t above; (above = gpuc__peek(&labels[root])) != root;)
+            root = above;
+        gpuc__poke(&labels[vertex], root);
+    }
 }
 
-static void gpuc__cpu_for_each(gpuc__run *run)
+/* The commonest label among the ends of some edges. */
+static uint32_t gpuc__common_label(const gpuc__forest *job, uint64_t edges)
+{
+    uint32_t samples[GPUC__LABEL_SAMPLES], best = 0, most = 0;
+    for (uint32_t i = 0; i < GPUC__LABEL_SAMPLES; i++) {
+        samples[i] = job->labels[job->out.indices[edges * i / GPUC__LABEL_SAMPLES]];
+        uint32_t votes = 0;
+        for (uint32_t earlier = 0; earlier <= i; earlier++)
+            votes += samples[earlier] == samples[i];
+        best = votes > most ? samples[i] : best;
+        most = votes > most ? votes : most;
+    }
+    return best;
+}
+
+static void gpuc__cpu_hook(gpuc__run *run)
+{
+    uint32_t *state = (uint32_t *)gpuc__operand_data(run, GPUC_COUNT);
+    const uint64_t vertices = run->count, edges = run->task->operands[GPUC_SECOND].count;
+    gpuc__forest job = {.run = *run,
+                        .out = gpuc__csr_of(run, false),
+                        .in = gpuc__csr_of(run, true),
+                        .labels = (uint32_t *)gpuc__operand_data(run, GPUC_DESTINATION)};
+    if (!state[GPUC_STATE_LEFT])
+        return;
+    for (int round = 0; edges && round < 2; round++) {
+        job.skipped = round && job.in.offsets ? gpuc__common_label(&job, edges) : UINT32_MAX;
+        gpuc__for_range(&job.run, vertices, GPUC__HOOK_TILE,
+                        round ? gpuc__hook_rest_tile : gpuc__hook_first_tile);
+        gpuc__for_range(&job.run, vertices, GPUC__HOOK_TILE, gpuc__compress_tile);
+    }
+    gpuc__end_steps(state, 2);
+}
+
+GPUC__DEFINE_KERNEL(gpuc__hook_kernel, gpuc__cpu_hook, NULL)
+
+/* ---- Counting triangles ----
+ *
+ * Nearly all the work is on the rows of the hubs, which have the lowest ids and so hold only lower
+ * ones. Those rows become a triangle of bits. A row is met with one of them a word at a time, and
+ * only in the words where it has an id. It is met with any other row through a bit for each vertex.
+ */
+
+enum { GPUC__INTERSECT_TILE = 64, GPUC__MOST_HUBS = 1 << 15 };
+
+typedef struct gpuc__intersection {
+    gpuc__run run;
+    gpuc__csr rows;
+    uint32_t hubs;
+    uint64_t *hub_bits;
+    uint64_t *marks, mark_words; /* for each thread */
+    uint64_t threads_seen;
+    uint64_t *total;
+} gpuc__intersection;
+
+/* The words before a hub's row, when each has room for the ids up to its own. */
+static inline uint64_t gpuc__hub_row(uint64_t hub)
+{
+    return (hub / 64 + 1) * (hub / 64 * 32 + hub % 64);
+}
+
+/* Their bits take about as many bytes as there are edges. */
+static uint32_t gpuc__hub_count(const gpuc_task *task)
+{
+    uint64_t hubs = GPUC__MOST_HUBS;
+    while (hubs * hubs > 32 * task->operands[GPUC_SECOND].count)
+        hubs /= 2;
+    return (uint32_t)gpuc__min(hubs, task->count);
+}
+
+static void gpuc__hub_bits_tile(const gpuc__run *run, gpuc__workspace *workspace, uint64_t first,
+                                size_t count)
+{
+    (void)workspace;
+    const gpuc__intersection *job = (const gpuc__intersection *)run;
+    const gpuc__csr rows = job->rows;
+    for (uint64_t hub = first; hub < first + count; hub++) {
+        uint64_t *bits = job->hub_bits + gpuc__hub_row(hub);
+        memset(bits, 0, (hub / 64 + 1) * sizeof *bits);
+        for (uint32_t edge = rows.offsets[hub]; edge < rows.offsets[hub + 1]; edge++)
+            bits[rows.indices[edge] / 64] |= UINT64_C(1) << rows.indices[edge] % 64;
+    }
+}
+
+/* Each neighbour is met with those before it, which are all that its own row can hold. */
+GPUC__SPECIALISED uint64_t gpuc__row_triangles(const gpuc__intersection *job, uint64_t *marks,
+                                               const uint32_t *row, uint32_t length)
+{
+    const gpuc__csr rows = job->rows;
+    uint64_t masks[GPUC__MOST_HUBS / 64], total = 0;
+    uint32_t words[GPUC__MOST_HUBS / 64], used = 0, at = 0;
+    for (uint32_t last = UINT32_MAX; at < length && row[at] < job->hubs; at++) {
+        const uint32_t hub = row[at];
+        const uint64_t *bits = job->hub_bits + gpuc__hub_row(hub);
+        _Pragma("GCC unroll 4") for (size_t i = 0; i < used; i++) total +=
+            (uint64_t)__builtin_popcountll(masks[i] & bits[words[i]]);
+        used += hub / 64 != last;
+        words[used - 1] = last = hub / 64;
+        masks[used - 1] = marks[last] |= UINT64_C(1) << hub % 64;
+    }
+    for (; at < length; at++) {
+        const uint32_t vertex = row[at];
+        if (at + 2 < length)
+            gpuc__prefetch_row(rows, row[at + 2]);
+        const size_t end = at ? rows.offsets[vertex + 1] : 0;
+        for (size_t edge = rows.offsets[vertex]; edge < end; edge++)
+            total += marks[rows.indices[edge] / 64] >> rows.indices[edge] % 64 & 1;
+        marks[vertex / 64] |= UINT64_C(1) << vertex % 64;
+    }
+    for (at = 0; at < length; at++)
+        marks[row[at] / 64] = 0;
+    return total;
+}
+
+GPUC__SPECIALISED void gpuc__count_triangles(gpuc__team *team)
+{
+    gpuc__intersection *job = (gpuc__intersection *)team;
+    const gpuc__csr rows = job->rows;
+    const uint64_t thread = __atomic_fetch_add(&job->threads_seen, 1, __ATOMIC_RELAXED);
+    uint64_t *marks = job->marks + thread * job->mark_words, total = 0;
+    memset(marks, 0, job->mark_words * sizeof *marks);
+    for (uint64_t tile; (tile = gpuc__take_tile(team)) < team->tiles;) {
+        const uint64_t first = job->run.task->value[0] + tile * job->run.tile;
+        for (uint64_t u = first; u < first + gpuc__tile_count(&job->run, tile); u++) {
+            const uint32_t length = gpuc__degree(rows, (uint32_t)u);
+            if (length > 1)
+                total += gpuc__row_triangles(job, marks, rows.indices + rows.offsets[u], length);
+        }
+    }
+    __atomic_fetch_add(job->total, total, __ATOMIC_RELAXED);
+}
+
+static void gpuc__count_triangles_portable(gpuc__team *team, void *workspace)
+{
+    (void)workspace;
+    gpuc__count_triangles(team);
+}
+
+#ifdef __x86_64__
+GPUC__TARGET_AVX2 static void gpuc__count_triangles_wide(gpuc__team *team, void *workspace)
+{
+    (void)workspace;
+    gpuc__count_triangles(team);
+}
+#else
+#define gpuc__count_triangles_wide gpuc__count_triangles_portable
+#endif
+
+static uint64_t gpuc__mark_words(const gpuc_task *task)
+{
+    return gpuc__divide_up(task->count, 512) * 8;
+}
+
+static uint64_t gpuc__intersect_scratch(const gpuc__cpu *cpu, const gpuc_task *task)
+{
+    return ((cpu->pool.size + 1) * gpuc__mark_words(task) + gpuc__hub_row(gpuc__hub_count(task))) *
+           sizeof(uint64_t);
+}
+
+static void gpuc__cpu_intersect(gpuc__run *run)
 {
     const gpuc_task *task = run->task;
-    gpuc_span span = {.first = 0};
-    for (int slot = 0; slot < GPUC_MAX_VIEWS; slot++) {
-        const int owner = task->uses & GPUC_USES_STRIDE ? gpuc__copy_owner(task, slot) : -1;
-        if (owner >= 0)
-            span.data[slot] = (char *)run->scratch + gpuc__copies_bytes(task, owner);
-        else if (task->operands[slot].count)
-            span.data[slot] = gpuc__element(&task->operands[slot], 0);
-    }
-    run->job = &span;
-    gpuc__copy_strided_views(run, &span, false);
-    gpuc__for_tiles(run, gpuc__for_each_tile);
-    gpuc__copy_strided_views(run, &span, true);
+    gpuc__intersection job = {.run = *run,
+                              .rows = gpuc__csr_of(run, false),
+                              .hubs = (uint32_t)gpuc__min(gpuc__hub_count(task), task->step),
+                              .marks = (uint64_t *)run->scratch,
+                              .mark_words = gpuc__mark_words(task),
+                              .total = (uint64_t *)gpuc__operand_data(run, GPUC_DESTINATION)};
+    job.hub_bits = job.marks + (run->cpu->pool.size + 1) * job.mark_words;
+    gpuc__for_range(&job.run, job.hubs, 4 * GPUC__INTERSECT_TILE, gpuc__hub_bits_tile);
+    job.run.count = task->step - task->value[0];
+    job.run.tile = GPUC__INTERSECT_TILE;
+    gpuc__share_tiles(&job.run, run->cpu->width == GPUC_PORTABLE ? gpuc__count_triangles_portable
+                                                                 : gpuc__count_triangles_wide);
 }
 
-GPUC__DEFINE_KERNEL(gpuc__transform_kernel, gpuc__cpu_transform, NULL)
-GPUC__DEFINE_KERNEL(gpuc__for_each_kernel, gpuc__cpu_for_each, gpuc__for_each_scratch)
+GPUC__DEFINE_KERNEL(gpuc__intersect_kernel, gpuc__cpu_intersect, gpuc__intersect_scratch)
 
-/* ---- The loops at each width ---- */
+/* ---- The end of a round of PageRank ---- */
+
+/* Returns the bits of the greatest change, which order as the floats do. */
+typedef int32_t gpuc__rank_loop(void *const *operands, const gpuc_task *task, size_t count);
+
+// clang-format off
+#define GPUC__DEFINE_RANK_LOOP(name, attributes, real, member, absolute)                           \
+    attributes static int32_t name(void *const *operands,                                          \
+                                   const gpuc_task *task, size_t count)                            \
+    {                                                                                              \
+        GPUC__UNFUSED                                                                              \
+        real *ranks = (real *)operands[GPUC_DESTINATION];                                          \
+        real *shares = (real *)operands[GPUC_SECOND_DESTINATION];                                  \
+        const real *sums = (const real *)operands[GPUC_SOURCE];                                    \
+        const real *divisors = (const real *)operands[GPUC_SECOND];                                \
+        const real *jumps = (const real *)operands[GPUC_THIRD];                                    \
+        const gpuc__number damping = {task->value[0]}, even = {task->step};                        \
+        const real d = damping.member, least = (1 - d) * even.member;                              \
+        const real lost = d * *(const real *)operands[GPUC_TABLE], jump = (1 - d) + lost;          \
+        int32_t most = 0;                                                                          \
+        GPUC__INDEPENDENT                                                                          \
+        for (size_t i = 0; i < count; i++) {                                                       \
+            const real rank = d * sums[i] + jump * jumps[i];                                       \
+            const union { float f32; int32_t bits; } change = {                                    \
+                (float)(absolute(rank - ranks[i]) / (rank > least ? rank : least))};               \
+            most = change.bits > most ? change.bits : most;                                        \
+            ranks[i] = rank;                                                                       \
+            shares[i] = rank / divisors[i];                                                        \
+        }                                                                                          \
+        return most;                                                                               \
+    }
+// clang-format on
+
+#ifdef __x86_64__
+GPUC__DEFINE_RANK_LOOP(gpuc__rank_f32, GPUC__LIGHTLY("Og"), float, f32, __builtin_fabsf)
+GPUC__DEFINE_RANK_LOOP(gpuc__rank_f64, GPUC__LIGHTLY("Og"), double, f64, __builtin_fabs)
+#define GPUC__RANK_TARGET GPUC__VECTORISED GPUC__TARGET_AVX2
+#else
+#define gpuc__rank_f32 gpuc__rank_f32_wide
+#define gpuc__rank_f64 gpuc__rank_f64_wide
+#define GPUC__RANK_TARGET GPUC__VECTORISED
+#endif
+GPUC__DEFINE_RANK_LOOP(gpuc__rank_f32_wide, GPUC__RANK_TARGET, float, f32, __builtin_fabsf)
+GPUC__DEFINE_RANK_LOOP(gpuc__rank_f64_wide, GPUC__RANK_TARGET, double, f64, __builtin_fabs)
+
+static void gpuc__rank_tile(const gpuc__run *run, gpuc__workspace *workspace, uint64_t first,
+                            size_t count)
+{
+    static gpuc__rank_loop *const loops[2][2] = {{gpuc__rank_f32, gpuc__rank_f64},
+                                                 {gpuc__rank_f32_wide, gpuc__rank_f64_wide}};
+    const gpuc_task *task = run->task;
+    const size_t size = GPUC_TYPE_SIZE(run->destination->type), strip = GPUC__STRIP_BYTES / size;
+    gpuc__rank_loop *loop = loops[run->cpu->width != GPUC_PORTABLE][size == 8];
+    char *even = workspace->strips[0];
+    memcpy(even, &task->step, size);
+    gpuc__replicate(even, size, gpuc__min(count, strip) * size);
+
+    int32_t most = 0;
+    for (uint64_t at = first; at < first + count; at += strip) {
+        void *operands[GPUC_THIRD + 1];
+        for (int slot = 0; slot <= GPUC_THIRD; slot++) {
+            const gpuc_operand *operand = &task->operands[slot];
+            operands[slot] =
+                operand->count ? gpuc__element(operand, operand->count > 1 ? at : 0) : even;
+        }
+        const int32_t change = loop(operands, task, gpuc__min(strip, first + count - at));
+        most = change > most ? change : most;
+    }
+    int32_t *residual = (int32_t *)gpuc__operand_data(run, GPUC_COUNT);
+    for (int32_t seen = gpuc__peek(residual);
+         seen < most && !gpuc__replace(residual, &seen, most);) {
+    }
+}
+
+static void gpuc__cpu_rank(gpuc__run *run)
+{
+    gpuc__for_range(run, run->count, run->tile, gpuc__rank_tile);
+}
+
+GPUC__DEFINE_KERNEL(gpuc__rank_kernel, gpuc__cpu_rank, NULL)
+
+/* ---- Shortest and widest paths, all rounds in one step ----
+ *
+ * A vertex is pending from when it improves until it has made its offers. As in delta-stepping, a
+ * round takes only the pending vertices within a window of the best, since the others are likely to
+ * improve again. But the window is on the floats' bits, and is tuned each round so that the edges
+ * taken pay for the pass over the list. So no scale or spread of weights needs a setting.
+ *
+ * Some graphs make any such method repeat itself without bound. Once the work passes a few times
+ * the graph's size, Dijkstra's method takes over from where the rounds have got to. */
+/* ---- Shortest and widest paths: what their three methods share ---- */
+
+/* A distance or a width is handled as its bits. */
+typedef struct gpuc__paths {
+    gpuc__csr rows;
+    void *values;
+    const char *weights;
+    size_t weight_step; /* 0 if they are all the same */
+    size_t size;
+    bool widest;
+} gpuc__paths;
+
+GPUC__SPECIALISED uint64_t gpuc__path_value(const void *values, size_t vertex, size_t size)
+{
+    return size == 4 ? gpuc__peek((const uint32_t *)values + vertex)
+                     : gpuc__peek((const uint64_t *)values + vertex);
+}
+
+GPUC__SPECIALISED void gpuc__set_path_value(void *values, size_t vertex, uint64_t bits, size_t size)
+{
+    if (size == 4)
+        ((uint32_t *)values)[vertex] = (uint32_t)bits;
+    else
+        ((uint64_t *)values)[vertex] = bits;
+}
+
+/* What an edge offers. Adding 0 turns a weight of -0 into +0. */
+GPUC__SPECIALISED uint64_t gpuc__offer(uint64_t own, const char *weight, size_t size, bool widest)
+{
+    if (size == 4) {
+        union {
+            uint32_t bits;
+            float f32;
+        } value = {(uint32_t)own};
+        const float w = *(const float *)(const void *)weight;
+        value.f32 = !widest ? value.f32 + w : (w < value.f32 ? w : value.f32) + 0.0F;
+        return value.bits;
+    }
+    gpuc__number value = {own};
+    const double w = *(const double *)(const void *)weight;
+    value.f64 = !widest ? value.f64 + w : (w < value.f64 ? w : value.f64) + 0.0;
+    return value.u64;
+}
+
+/* An unsigned integer that is lower for a better value. A distance must not be negative. */
+GPUC__SPECIALISED uint64_t gpuc__path_key(uint64_t bits, size_t size, bool widest)
+{
+    const uint64_t sign = UINT64_C(1) << (8 * size - 1);
+    return widest && bits < sign ? bits ^ (sign - 1) : bits;
+}
+
+/* Dijkstra's method, from the `count` vertices in `pending`, whose offers are all that are still to
+ * be made. It and `places` have room for every vertex. */
+GPUC__SHARED void gpuc__relax_in_order(const gpuc__paths *paths, uint32_t *pending, uint32_t count,
+                                       uint32_t *places, uint64_t vertices);
+
+/* The exact rounds of a step with negative weights. */
+GPUC__SHARED void gpuc__relax_in_rounds(const gpuc__run *run, const gpuc__paths *paths,
+                                        uint32_t *state);
+
+enum {
+    GPUC__WORK_A_PENDING = 4,    /* the edges and vertices that a round aims to take, for each */
+    GPUC__SHARED_WORK = 1 << 14, /* a round with less stays on one thread */
+    GPUC__RELAX_PASSES = 12      /* over the graph, before Dijkstra's method */
+};
+
+/* What a round, or a tile of one, has done. */
+typedef struct gpuc__tally {
+    uint64_t work;  /* vertices taken, and their edges */
+    uint64_t least; /* key that it leaves pending */
+} gpuc__tally;
+
+typedef struct gpuc__relaxation gpuc__relaxation;
+typedef uint32_t *gpuc__relax_loop(gpuc__relaxation *job, uint32_t *vertices, size_t count,
+                                   uint32_t *out, const uint32_t *full, gpuc__tally *tally);
+struct gpuc__relaxation {
+    gpuc__run run;
+    gpuc__paths paths;
+    gpuc__relax_loop *loop;
+    uint8_t *is_pending;
+    uint32_t *pending;
+    uint64_t bound; /* the highest key that this round takes */
+    __attribute__((aligned(64))) gpuc__vertex_list next;
+    gpuc__tally tally;
+};
+
+/* Among threads, an improvement is stored before the mark is read, and a mark is cleared before the
+ * value is read. So either the vertex is listed again, or its offers have the new value. */
+GPUC__SPECIALISED bool gpuc__improve(void *values, uint32_t vertex, uint64_t seen, uint64_t offer,
+                                     bool shared, size_t size, bool widest)
+{
+    if (!shared) {
+        gpuc__set_path_value(values, vertex, offer, size);
+        return true;
+    }
+    do {
+        uint32_t half = (uint32_t)seen;
+        if (size == 4 ? gpuc__replace((uint32_t *)values + vertex, &half, (uint32_t)offer)
+                      : gpuc__replace((uint64_t *)values + vertex, &seen, offer))
+            return true;
+        seen = size == 4 ? half : seen;
+    } while (gpuc__path_key(offer, size, widest) < gpuc__path_key(seen, size, widest));
+    return false;
+}
+
+/* Takes those of the vertices that are within the bound, and spoils their list. Lists at `out` the
+ * others and the newly pending, and returns its end. Among threads, `out` is a batch that ends at
+ * `full`; otherwise that is NULL. */
+GPUC__SPECIALISED uint32_t *gpuc__relax_vertices(gpuc__relaxation *job, uint32_t *vertices,
+                                                 size_t count, uint32_t *out, const uint32_t *full,
+                                                 gpuc__tally *tally, size_t size, bool widest)
+{
+    const gpuc__paths paths = job->paths;
+    const gpuc__csr rows = paths.rows;
+    uint8_t *is_pending = job->is_pending;
+    uint64_t least = UINT64_MAX;
+    size_t taken = 0;
+    for (size_t i = 0, bound = job->bound; i < count; i++) {
+        const uint32_t vertex = vertices[i];
+        const uint64_t key =
+            gpuc__path_key(gpuc__path_value(paths.values, vertex, size), size, widest);
+        const bool take = key <= bound;
+        vertices[taken] = *out = vertex;
+        taken += take;
+        out += !take;
+        least = gpuc__min(least, key | -(uint64_t)take);
+    }
+
+    uint64_t work = taken;
+    for (size_t i = 0; i < taken; i++) {
+        if (i + GPUC__ROWS_AHEAD < taken) {
+            const uint32_t soon = vertices[i + GPUC__ROWS_AHEAD / 2];
+            gpuc__prefetch_line(rows.offsets + vertices[i + GPUC__ROWS_AHEAD]);
+            gpuc__prefetch_row(rows, soon);
+            gpuc__prefetch_line(paths.weights + rows.offsets[soon] * paths.weight_step);
+        }
+        const uint32_t from = vertices[i];
+        if (full) {
+            __atomic_store_n(&is_pending[from], 0, __ATOMIC_SEQ_CST);
+        } else {
+            is_pending[from] = 0;
+        }
+        const uint64_t own =
+            size == 4 ? __atomic_load_n((uint32_t *)paths.values + from, __ATOMIC_SEQ_CST)
+                      : __atomic_load_n((uint64_t *)paths.values + from, __ATOMIC_SEQ_CST);
+        const size_t start = rows.offsets[from], end = rows.offsets[from + 1];
+        const char *weight = paths.weights + start * paths.weight_step;
+        work += end - start;
+        for (size_t edge = start; edge < end; edge++, weight += paths.weight_step) {
+            const uint32_t to = rows.indices[edge];
+            const uint64_t offer = gpuc__offer(own, weight, size, widest);
+            const uint64_t seen = gpuc__path_value(paths.values, to, size);
+            const uint64_t key = gpuc__path_key(offer, size, widest);
+            if (key >= gpuc__path_key(seen, size, widest) ||
+                !gpuc__improve(paths.values, to, seen, offer, full, size, widest))
+                continue;
+            least = gpuc__min(least, key);
+            *out = to;
+            if (!full) {
+                out += !is_pending[to];
+                is_pending[to] = 1;
+            } else if (!__atomic_load_n(&is_pending[to], __ATOMIC_SEQ_CST) &&
+                       !__atomic_exchange_n(&is_pending[to], 1, __ATOMIC_SEQ_CST) &&
+                       ++out == full) {
+                out -= GPUC__VERTEX_BATCH;
+                gpuc__append_vertices(&job->next, out, GPUC__VERTEX_BATCH);
+            }
+        }
+    }
+    tally->work = work;
+    tally->least = least;
+    return out;
+}
+
+// clang-format off
+#define GPUC__DEFINE_RELAX_LOOP(name, size, widest)                                                \
+    static uint32_t *name(gpuc__relaxation *job, uint32_t *vertices, size_t count, uint32_t *out,  \
+                          const uint32_t *full, gpuc__tally *tally)                                \
+    { return gpuc__relax_vertices(job, vertices, count, out, full, tally, size, widest); }
+// clang-format on
+GPUC__DEFINE_RELAX_LOOP(gpuc__shortest4, 4, false)
+GPUC__DEFINE_RELAX_LOOP(gpuc__shortest8, 8, false)
+GPUC__DEFINE_RELAX_LOOP(gpuc__widest4, 4, true)
+GPUC__DEFINE_RELAX_LOOP(gpuc__widest8, 8, true)
+
+static void gpuc__relax_tile(const gpuc__run *run, gpuc__workspace *workspace, uint64_t first,
+                             size_t count)
+{
+    gpuc__relaxation *job = (gpuc__relaxation *)(uintptr_t)run;
+    uint32_t *batch = (uint32_t *)(void *)workspace->work;
+    gpuc__tally tally;
+    const uint32_t *end =
+        job->loop(job, job->pending + first, count, batch, batch + GPUC__VERTEX_BATCH, &tally);
+    gpuc__append_vertices(&job->next, batch, (size_t)(end - batch));
+    __atomic_fetch_add(&job->tally.work, tally.work, __ATOMIC_RELAXED);
+    for (uint64_t seen = gpuc__peek(&job->tally.least);
+         tally.least < seen && !gpuc__replace(&job->tally.least, &seen, tally.least);) {
+    }
+}
+
+/* The next round's window, from what this one did with `count` pending. */
+static uint64_t gpuc__tune_window(uint64_t window, uint64_t work, uint64_t count)
+{
+    const uint64_t aim = count * GPUC__WORK_A_PENDING;
+    if (work > aim)
+        return window - window / (work > 2 * aim ? 2 : 8);
+    return gpuc__min(window + window / (2 * work < aim ? 1 : 8) + 1, UINT64_C(1) << 62);
+}
+
+/* Two lists with a spare place each, which the loop writes before it knows, and the marks. */
+static uint64_t gpuc__relax_scratch(const gpuc__cpu *cpu, const gpuc_task *task)
+{
+    (void)cpu;
+    return (task->count + 1) * (2 * sizeof(uint32_t) + 1);
+}
+
+static void gpuc__cpu_relax(gpuc__run *run)
+{
+    static gpuc__relax_loop *const loops[2][2] = {{gpuc__shortest4, gpuc__shortest8},
+                                                  {gpuc__widest4, gpuc__widest8}};
+    const gpuc_task *task = run->task;
+    const gpuc_type type = run->destination->type;
+    const float one_f32 = 1;
+    const double one_f64 = 1;
+    const char *weights = (const char *)gpuc__operand_data(run, GPUC_THIRD);
+    const char *one = type == GPUC_F32 ? (const char *)&one_f32 : (const char *)&one_f64;
+    const gpuc__paths paths = {.rows = gpuc__csr_of(run, false),
+                               .values = gpuc__operand_data(run, GPUC_DESTINATION),
+                               .weights = weights ? weights : one,
+                               .weight_step = weights ? GPUC_TYPE_SIZE(type) : 0,
+                               .size = GPUC_TYPE_SIZE(type),
+                               .widest = task->op == GPUC_MAX};
+    uint32_t *state = (uint32_t *)gpuc__operand_data(run, GPUC_COUNT);
+    if (task->uses & GPUC_USES_SECOND_DESTINATION) {
+        gpuc__relax_in_rounds(run, &paths, state);
+        return;
+    }
+    if (!state[GPUC_STATE_LEFT])
+        return;
+
+    const uint64_t vertices = run->count;
+    uint32_t *pending = (uint32_t *)run->scratch, *next = pending + vertices + 1;
+    gpuc__relaxation job = {.run = *run,
+                            .paths = paths,
+                            .loop = loops[paths.widest][type == GPUC_F64],
+                            .is_pending = (uint8_t *)(next + vertices + 1),
+                            .bound = UINT64_MAX};
+    memset(job.is_pending, 0, vertices);
+    pending[0] = (uint32_t)task->value[0];
+    const uint64_t budget = GPUC__RELAX_PASSES * (vertices + task->operands[GPUC_SECOND].count);
+    uint64_t count = 1, rounds = 0, spent = 0,
+             window = UINT64_C(1) << (gpuc__fraction_bits(type) - 4);
+    for (; count && spent < budget; rounds++) {
+        const uint64_t before = count;
+        if (count * GPUC__WORK_A_PENDING < GPUC__SHARED_WORK || !run->cpu->pool.size) {
+            count = (uint64_t)(job.loop(&job, pending, count, next, NULL, &job.tally) - next);
+        } else {
+            job.pending = pending;
+            job.next = (gpuc__vertex_list){next, 0};
+            job.tally = (gpuc__tally){0, UINT64_MAX};
+            gpuc__for_range(&job.run, count, gpuc__min(count / 16 + 1, GPUC__VERTEX_BATCH / 2),
+                            gpuc__relax_tile);
+            count = job.next.count;
+        }
+        spent += job.tally.work + before;
+        window = gpuc__tune_window(window, job.tally.work, before);
+        job.bound = gpuc__extent(1, job.tally.least, window);
+        uint32_t *spare = pending;
+        pending = next;
+        next = spare;
+    }
+    if (count)
+        gpuc__relax_in_order(&paths, pending, (uint32_t)count, next, vertices);
+    gpuc__end_steps(state, rounds);
+}
+
+GPUC__DEFINE_KERNEL(gpuc__relax_kernel, gpuc__cpu_relax, gpuc__relax_scratch)
+
+/* ---- Shortest and widest paths: the methods that use one thread ---- */
+
+typedef struct gpuc__heap {
+    const gpuc__paths *paths;
+    uint32_t *vertices, *places; /* a vertex that is not in it has the place UINT32_MAX */
+    uint32_t count;
+} gpuc__heap;
+
+static uint64_t gpuc__key_of(const gpuc__paths *paths, uint32_t vertex)
+{
+    return gpuc__path_key(gpuc__path_value(paths->values, vertex, paths->size), paths->size,
+                          paths->widest);
+}
+
+static void gpuc__heap_put(gpuc__heap *heap, size_t place, uint32_t vertex)
+{
+    heap->vertices[place] = vertex;
+    heap->places[vertex] = (uint32_t)place;
+}
+
+/* Puts a vertex in an empty place, or as far above it as it belongs. */
+GPUC__ONCE static void gpuc__heap_raise(gpuc__heap *heap, size_t place, uint32_t vertex)
+{
+    const uint64_t key = gpuc__key_of(heap->paths, vertex);
+    for (; place && key < gpuc__key_of(heap->paths, heap->vertices[(place - 1) / 2]);
+         place = (place - 1) / 2)
+        gpuc__heap_put(heap, place, heap->vertices[(place - 1) / 2]);
+    gpuc__heap_put(heap, place, vertex);
+}
+
+/* The empty place sinks to the bottom, where the last vertex most likely belongs. */
+static uint32_t gpuc__heap_take(gpuc__heap *heap)
+{
+    const uint32_t *vertices = heap->vertices, best = vertices[0], last = vertices[--heap->count];
+    size_t place = 0;
+    for (size_t child = 1; child < heap->count; child = 2 * place + 1) {
+        child += gpuc__key_of(heap->paths, vertices[child + 1]) <
+                     gpuc__key_of(heap->paths, vertices[child]) &&
+                 child + 1 < heap->count;
+        gpuc__heap_put(heap, place, vertices[child]);
+        place = child;
+    }
+    gpuc__heap_raise(heap, place, last);
+    heap->places[best] = UINT32_MAX;
+    return best;
+}
+
+GPUC__SHARED void gpuc__relax_in_order(const gpuc__paths *paths, uint32_t *pending, uint32_t count,
+                                       uint32_t *places, uint64_t vertices)
+{
+    const gpuc__csr rows = paths->rows;
+    const size_t size = paths->size;
+    gpuc__heap heap = {paths, pending, places, count};
+    memset(places, 0xff, vertices * sizeof *places);
+    for (uint32_t i = 0; i < count; i++)
+        gpuc__heap_raise(&heap, i, pending[i]);
+    while (heap.count) {
+        const uint32_t from = gpuc__heap_take(&heap);
+        const uint64_t own = gpuc__path_value(paths->values, from, size);
+        for (uint32_t edge = rows.offsets[from]; edge < rows.offsets[from + 1]; edge++) {
+            const uint32_t to = rows.indices[edge];
+            const uint64_t offer =
+                gpuc__offer(own, paths->weights + edge * paths->weight_step, size, paths->widest);
+            if (gpuc__path_key(offer, size, paths->widest) >= gpuc__key_of(paths, to))
+                continue;
+            gpuc__set_path_value(paths->values, to, offer, size);
+            gpuc__heap_raise(&heap, places[to] == UINT32_MAX ? heap.count++ : places[to], to);
+        }
+    }
+}
+
+static double gpuc__as_double(uint64_t bits, size_t size)
+{
+    const gpuc__number number = {bits};
+    return size == 4 ? (double)number.f32 : number.f64;
+}
+
+GPUC__SHARED void gpuc__relax_in_rounds(const gpuc__run *run, const gpuc__paths *paths,
+                                        uint32_t *state)
+{
+    const gpuc__csr rows = paths->rows;
+    const size_t size = paths->size, vertices = run->count;
+    uint32_t *last_edges = (uint32_t *)gpuc__operand_data(run, GPUC_SECOND_DESTINATION);
+    /* GPUC_STATE_LEFT counts the frontier, which is in one of two lists by turns. */
+    uint32_t *lists = state + GPUC_STATE_HEADER, *lowered_in = lists + 2 * vertices;
+    uint64_t *began_with = (uint64_t *)run->scratch;
+    if (!run->task->step) {
+        lists[0] = (uint32_t)run->task->value[0];
+        memset(lowered_in, 0, vertices * sizeof *lowered_in);
+    }
+    while (state[GPUC_STATE_LEFT] && state[GPUC_STATE_VISITS] < vertices) {
+        const uint32_t count = state[GPUC_STATE_LEFT], round = ++state[GPUC_STATE_ROUNDS];
+        const uint32_t *frontier = lists + (round + 1) % 2 * vertices;
+        uint32_t *next = lists + round % 2 * vertices, lowered = 0;
+        for (uint32_t i = 0; i < count; i++)
+            began_with[i] = gpuc__path_value(paths->values, frontier[i], size);
+        for (uint32_t i = 0; i < count; i++) {
+            if (i + GPUC__ROWS_AHEAD < count)
+                gpuc__prefetch_row(rows, frontier[i + GPUC__ROWS_AHEAD]);
+            const uint32_t end = rows.offsets[frontier[i] + 1];
+            for (uint32_t edge = rows.offsets[frontier[i]]; edge < end; edge++) {
+                const uint32_t to = rows.indices[edge];
+                const uint64_t best = gpuc__path_value(paths->values, to, size);
+                const uint64_t offer =
+                    gpuc__offer(began_with[i], paths->weights + edge * size, size, false);
+                if (offer == best && lowered_in[to] == round && edge < last_edges[to])
+                    last_edges[to] = edge;
+                if (!(gpuc__as_double(offer, size) < gpuc__as_double(best, size)))
+                    continue;
+                gpuc__set_path_value(paths->values, to, offer, size);
+                last_edges[to] = edge;
+                if (lowered_in[to] != round)
+                    next[lowered++] = to;
+                lowered_in[to] = round;
+            }
+        }
+        state[GPUC_STATE_VISITS] += count;
+        state[GPUC_STATE_LEFT] = lowered;
+    }
+}
+
+/* ---- Reducing many rows of any lengths, each as if alone ----
+ *
+ * A vector loop takes as many short rows at once as it has lanes, with no branch on their lengths.
+ * Longer rows are cut into short pieces, whose totals are the rows of the next level. */
+
+enum {
+    GPUC__ROW_BATCH = 1024, /* the most rows */
+    GPUC__ROW_STRIP = 2048, /* and elements: a power of two */
+    GPUC__ROW_SLACK = 16,   /* elements that the loops read and write past the end of an array */
+    GPUC__SHORT_ROW = 8,    /* a row is short up to this length, or to that of a vector */
+    GPUC__ROW_LEVELS = 4    /* a strip is at most GPUC__SHORT_ROW to this power */
+};
+
+typedef struct gpuc__row_level {
+    uint32_t starts[GPUC__ROW_BATCH + GPUC__ROW_SLACK], lengths[GPUC__ROW_BATCH + GPUC__ROW_SLACK];
+    uint32_t long_rows[GPUC__ROW_STRIP / GPUC__SHORT_ROW];
+    char elements[(GPUC__ROW_STRIP / GPUC__SHORT_ROW * 2 + GPUC__ROW_SLACK) * 8];
+    char totals[(GPUC__ROW_BATCH + GPUC__ROW_SLACK) * 8];
+} gpuc__row_level;
+
+/* Totals the level's rows of `in`. Those of long rows are wrong, and it says if there are any. */
+typedef bool gpuc__row_loop(gpuc__row_level *level, char *out, const char *in, size_t rows,
+                            gpuc__rule rule);
+
+/* A sum, a min or a max of floats. */
+typedef struct gpuc__row_reducer {
+    gpuc__row_loop *loop;
+    gpuc__rule rule;
+    size_t size;
+    uint32_t longest; /* of a short row */
+} gpuc__row_reducer;
+
+GPUC__SHARED gpuc__row_reducer gpuc__row_reducer_for(const gpuc__run *run, gpuc_operator op,
+                                                     gpuc_type type);
+
+/* From the starts and lengths of the first level to its totals. */
+GPUC__SHARED void gpuc__reduce_rows(const gpuc__row_reducer *reducer, gpuc__row_level *levels,
+                                    const char *in, size_t rows);
 
 /* ---- The operations of a width, in the compiler's own 16-byte vectors ---- */
 
@@ -13168,6 +13911,1017 @@ static const gpuc__loops GPUC__V(loops) = {
 
 #endif
 
+/* For each 32 bits of a vector, the element that they are part of. */
+static const uint32_t gpuc__lane_numbers[2][16] = {
+    {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15},
+    {0, 0, 1, 1, 2, 2, 3, 3, 4, 4, 5, 5, 6, 6, 7, 7}};
+
+// clang-format off
+#define GPUC__DEFINE_ROW_LOOP(name, method, size)                                                  \
+    GPUC__ENTRY bool GPUC__V(name)(gpuc__row_level *level, char *out, const char *in, size_t rows, \
+                                   gpuc__rule rule)                                                \
+    { return GPUC__V(short_rows)(level, out, in, rows, rule, method, size); }
+// clang-format on
+
+#define GPUC__V(name) gpuc__##name##_portable
+#define GPUC__TARGET
+#define GPUC__VECTOR_BYTES 16
+/* ---- The loop over short rows, for the width that has just been named ---- */
+#ifdef GPUC__V
+
+/* In each lane, the total of one vector of a row: that which starts at its element `skipped`. */
+GPUC__STEP GPUC__VECTOR GPUC__V(row_parts)(const uint32_t *starts, const uint32_t *lengths,
+                                           const char *in, size_t skipped, gpuc__rule rule,
+                                           gpuc__method method, size_t size)
+{
+    const size_t lanes = GPUC__VECTOR_BYTES / size;
+    const GPUC__VECTOR flip = GPUC__V(splat)(rule.flip, size);
+    const GPUC__VECTOR places =
+        GPUC__V(load)((const char *)gpuc__lane_numbers[size == 8]) + (uint32_t)skipped;
+    /* A sum is padded with -0, which changes nothing. Only an empty row has its first place padded,
+     * and gets +0 there. */
+    GPUC__VECTOR padding = GPUC__V(splat)(rule.identity, size);
+    if (method == GPUC__ADD_FLOAT)
+        padding &= (GPUC__VECTOR)(places != 0);
+
+    GPUC__VECTOR tree[GPUC__VECTOR_BYTES / 2];
+    GPUC__UNROLLED
+    for (size_t leaf = 0; leaf < lanes; leaf++) {
+        const GPUC__VECTOR inside = GPUC__V(below)(places, GPUC__V(splat)(lengths[leaf], 4), 4);
+        const GPUC__VECTOR v = GPUC__V(load)(in + (starts[leaf] + skipped) * size);
+        tree[lanes + leaf] =
+            GPUC__V(encode)(GPUC__V(choose)(inside, v, padding), flip, method, size);
+    }
+    GPUC__UNROLLED
+    for (size_t node = lanes - 1; node > 0; node--) {
+        const size_t unit = GPUC__V(unit)(node, size);
+        tree[node] = GPUC__V(apply)(GPUC__V(split)(tree[2 * node], tree[2 * node + 1], unit, false),
+                                    GPUC__V(split)(tree[2 * node], tree[2 * node + 1], unit, true),
+                                    method, size);
+    }
+    return tree[1];
+}
+
+GPUC__STEP bool GPUC__V(short_rows)(gpuc__row_level *level, char *out, const char *in, size_t rows,
+                                    gpuc__rule rule, gpuc__method method, size_t size)
+{
+    const size_t lanes = GPUC__VECTOR_BYTES / size;
+    const size_t parts = lanes < GPUC__SHORT_ROW ? GPUC__SHORT_ROW / lanes : 1;
+    const GPUC__VECTOR flip = GPUC__V(splat)(rule.flip, size);
+    GPUC__VECTOR too_long = {0};
+    memset(level->starts + rows, 0, GPUC__ROW_SLACK * sizeof(uint32_t));
+    memset(level->lengths + rows, 0, GPUC__ROW_SLACK * sizeof(uint32_t));
+    for (size_t row = 0; row < rows; row += lanes) {
+        GPUC__VECTOR totals[GPUC__SHORT_ROW];
+        for (size_t part = 0; part < parts; part++)
+            totals[parts + part] = GPUC__V(row_parts)(level->starts + row, level->lengths + row, in,
+                                                      part * lanes, rule, method, size);
+        for (size_t node = parts - 1; node > 0; node--)
+            totals[node] = GPUC__V(apply)(totals[2 * node], totals[2 * node + 1], method, size);
+        GPUC__V(store)(out + row * size, GPUC__V(decode)(totals[1], flip, method, size));
+        too_long |= GPUC__V(below)(GPUC__V(splat)(parts * lanes, 4),
+                                   GPUC__V(load)((const char *)(level->lengths + row)), 4);
+    }
+    return GPUC__V(unequal)(too_long, GPUC__V(splat)(0, 4), 4, false);
+}
+
+GPUC__DEFINE_ROW_LOOP(row_sums4, GPUC__ADD_FLOAT, 4)
+GPUC__DEFINE_ROW_LOOP(row_sums8, GPUC__ADD_FLOAT, 8)
+GPUC__DEFINE_ROW_LOOP(row_least4, GPUC__LEAST_FLOAT, 4)
+GPUC__DEFINE_ROW_LOOP(row_least8, GPUC__LEAST_FLOAT, 8)
+
+static gpuc__row_loop *const GPUC__V(row_loops)[2][2] = {
+    {GPUC__V(row_sums4), GPUC__V(row_sums8)}, {GPUC__V(row_least4), GPUC__V(row_least8)}};
+
+#undef GPUC__V
+#undef GPUC__TARGET
+#undef GPUC__VECTOR_BYTES
+
+#endif
+
+#ifdef __x86_64__
+#define GPUC__V(name) gpuc__##name##_avx2
+#define GPUC__TARGET GPUC__TARGET_AVX2
+#define GPUC__VECTOR_BYTES 32
+/* ---- The loop over short rows, for the width that has just been named ---- */
+#ifdef GPUC__V
+
+/* In each lane, the total of one vector of a row: that which starts at its element `skipped`. */
+GPUC__STEP GPUC__VECTOR GPUC__V(row_parts)(const uint32_t *starts, const uint32_t *lengths,
+                                           const char *in, size_t skipped, gpuc__rule rule,
+                                           gpuc__method method, size_t size)
+{
+    const size_t lanes = GPUC__VECTOR_BYTES / size;
+    const GPUC__VECTOR flip = GPUC__V(splat)(rule.flip, size);
+    const GPUC__VECTOR places =
+        GPUC__V(load)((const char *)gpuc__lane_numbers[size == 8]) + (uint32_t)skipped;
+    /* A sum is padded with -0, which changes nothing. Only an empty row has its first place padded,
+     * and gets +0 there. */
+    GPUC__VECTOR padding = GPUC__V(splat)(rule.identity, size);
+    if (method == GPUC__ADD_FLOAT)
+        padding &= (GPUC__VECTOR)(places != 0);
+
+    GPUC__VECTOR tree[GPUC__VECTOR_BYTES / 2];
+    GPUC__UNROLLED
+    for (size_t leaf = 0; leaf < lanes; leaf++) {
+        const GPUC__VECTOR inside = GPUC__V(below)(places, GPUC__V(splat)(lengths[leaf], 4), 4);
+        const GPUC__VECTOR v = GPUC__V(load)(in + (starts[leaf] + skipped) * size);
+        tree[lanes + leaf] =
+            GPUC__V(encode)(GPUC__V(choose)(inside, v, padding), flip, method, size);
+    }
+    GPUC__UNROLLED
+    for (size_t node = lanes - 1; node > 0; node--) {
+        const size_t unit = GPUC__V(unit)(node, size);
+        tree[node] = GPUC__V(apply)(GPUC__V(split)(tree[2 * node], tree[2 * node + 1], unit, false),
+                                    GPUC__V(split)(tree[2 * node], tree[2 * node + 1], unit, true),
+                                    method, size);
+    }
+    return tree[1];
+}
+
+GPUC__STEP bool GPUC__V(short_rows)(gpuc__row_level *level, char *out, const char *in, size_t rows,
+                                    gpuc__rule rule, gpuc__method method, size_t size)
+{
+    const size_t lanes = GPUC__VECTOR_BYTES / size;
+    const size_t parts = lanes < GPUC__SHORT_ROW ? GPUC__SHORT_ROW / lanes : 1;
+    const GPUC__VECTOR flip = GPUC__V(splat)(rule.flip, size);
+    GPUC__VECTOR too_long = {0};
+    memset(level->starts + rows, 0, GPUC__ROW_SLACK * sizeof(uint32_t));
+    memset(level->lengths + rows, 0, GPUC__ROW_SLACK * sizeof(uint32_t));
+    for (size_t row = 0; row < rows; row += lanes) {
+        GPUC__VECTOR totals[GPUC__SHORT_ROW];
+        for (size_t part = 0; part < parts; part++)
+            totals[parts + part] = GPUC__V(row_parts)(level->starts + row, level->lengths + row, in,
+                                                      part * lanes, rule, method, size);
+        for (size_t node = parts - 1; node > 0; node--)
+            totals[node] = GPUC__V(apply)(totals[2 * node], totals[2 * node + 1], method, size);
+        GPUC__V(store)(out + row * size, GPUC__V(decode)(totals[1], flip, method, size));
+        too_long |= GPUC__V(below)(GPUC__V(splat)(parts * lanes, 4),
+                                   GPUC__V(load)((const char *)(level->lengths + row)), 4);
+    }
+    return GPUC__V(unequal)(too_long, GPUC__V(splat)(0, 4), 4, false);
+}
+
+GPUC__DEFINE_ROW_LOOP(row_sums4, GPUC__ADD_FLOAT, 4)
+GPUC__DEFINE_ROW_LOOP(row_sums8, GPUC__ADD_FLOAT, 8)
+GPUC__DEFINE_ROW_LOOP(row_least4, GPUC__LEAST_FLOAT, 4)
+GPUC__DEFINE_ROW_LOOP(row_least8, GPUC__LEAST_FLOAT, 8)
+
+static gpuc__row_loop *const GPUC__V(row_loops)[2][2] = {
+    {GPUC__V(row_sums4), GPUC__V(row_sums8)}, {GPUC__V(row_least4), GPUC__V(row_least8)}};
+
+#undef GPUC__V
+#undef GPUC__TARGET
+#undef GPUC__VECTOR_BYTES
+
+#endif
+
+#define GPUC__V(name) gpuc__##name##_avx512
+#define GPUC__TARGET GPUC__TARGET_AVX512
+#define GPUC__VECTOR_BYTES 64
+/* ---- The loop over short rows, for the width that has just been named ---- */
+#ifdef GPUC__V
+
+/* In each lane, the total of one vector of a row: that which starts at its element `skipped`. */
+GPUC__STEP GPUC__VECTOR GPUC__V(row_parts)(const uint32_t *starts, const uint32_t *lengths,
+                                           const char *in, size_t skipped, gpuc__rule rule,
+                                           gpuc__method method, size_t size)
+{
+    const size_t lanes = GPUC__VECTOR_BYTES / size;
+    const GPUC__VECTOR flip = GPUC__V(splat)(rule.flip, size);
+    const GPUC__VECTOR places =
+        GPUC__V(load)((const char *)gpuc__lane_numbers[size == 8]) + (uint32_t)skipped;
+    /* A sum is padded with -0, which changes nothing. Only an empty row has its first place padded,
+     * and gets +0 there. */
+    GPUC__VECTOR padding = GPUC__V(splat)(rule.identity, size);
+    if (method == GPUC__ADD_FLOAT)
+        padding &= (GPUC__VECTOR)(places != 0);
+
+    GPUC__VECTOR tree[GPUC__VECTOR_BYTES / 2];
+    GPUC__UNROLLED
+    for (size_t leaf = 0; leaf < lanes; leaf++) {
+        const GPUC__VECTOR inside = GPUC__V(below)(places, GPUC__V(splat)(lengths[leaf], 4), 4);
+        const GPUC__VECTOR v = GPUC__V(load)(in + (starts[leaf] + skipped) * size);
+        tree[lanes + leaf] =
+            GPUC__V(encode)(GPUC__V(choose)(inside, v, padding), flip, method, size);
+    }
+    GPUC__UNROLLED
+    for (size_t node = lanes - 1; node > 0; node--) {
+        const size_t unit = GPUC__V(unit)(node, size);
+        tree[node] = GPUC__V(apply)(GPUC__V(split)(tree[2 * node], tree[2 * node + 1], unit, false),
+                                    GPUC__V(split)(tree[2 * node], tree[2 * node + 1], unit, true),
+                                    method, size);
+    }
+    return tree[1];
+}
+
+GPUC__STEP bool GPUC__V(short_rows)(gpuc__row_level *level, char *out, const char *in, size_t rows,
+                                    gpuc__rule rule, gpuc__method method, size_t size)
+{
+    const size_t lanes = GPUC__VECTOR_BYTES / size;
+    const size_t parts = lanes < GPUC__SHORT_ROW ? GPUC__SHORT_ROW / lanes : 1;
+    const GPUC__VECTOR flip = GPUC__V(splat)(rule.flip, size);
+    GPUC__VECTOR too_long = {0};
+    memset(level->starts + rows, 0, GPUC__ROW_SLACK * sizeof(uint32_t));
+    memset(level->lengths + rows, 0, GPUC__ROW_SLACK * sizeof(uint32_t));
+    for (size_t row = 0; row < rows; row += lanes) {
+        GPUC__VECTOR totals[GPUC__SHORT_ROW];
+        for (size_t part = 0; part < parts; part++)
+            totals[parts + part] = GPUC__V(row_parts)(level->starts + row, level->lengths + row, in,
+                                                      part * lanes, rule, method, size);
+        for (size_t node = parts - 1; node > 0; node--)
+            totals[node] = GPUC__V(apply)(totals[2 * node], totals[2 * node + 1], method, size);
+        GPUC__V(store)(out + row * size, GPUC__V(decode)(totals[1], flip, method, size));
+        too_long |= GPUC__V(below)(GPUC__V(splat)(parts * lanes, 4),
+                                   GPUC__V(load)((const char *)(level->lengths + row)), 4);
+    }
+    return GPUC__V(unequal)(too_long, GPUC__V(splat)(0, 4), 4, false);
+}
+
+GPUC__DEFINE_ROW_LOOP(row_sums4, GPUC__ADD_FLOAT, 4)
+GPUC__DEFINE_ROW_LOOP(row_sums8, GPUC__ADD_FLOAT, 8)
+GPUC__DEFINE_ROW_LOOP(row_least4, GPUC__LEAST_FLOAT, 4)
+GPUC__DEFINE_ROW_LOOP(row_least8, GPUC__LEAST_FLOAT, 8)
+
+static gpuc__row_loop *const GPUC__V(row_loops)[2][2] = {
+    {GPUC__V(row_sums4), GPUC__V(row_sums8)}, {GPUC__V(row_least4), GPUC__V(row_least8)}};
+
+#undef GPUC__V
+#undef GPUC__TARGET
+#undef GPUC__VECTOR_BYTES
+
+#endif
+
+#endif
+
+GPUC__SHARED gpuc__row_reducer gpuc__row_reducer_for(const gpuc__run *run, gpuc_operator op,
+                                                     gpuc_type type)
+{
+    const size_t size = GPUC_TYPE_SIZE(type), vector_bytes = run->loops->vector_bytes;
+    gpuc__row_loop *const(*loops)[2] = gpuc__row_loops_portable;
+#ifdef __x86_64__
+    if (vector_bytes > 16)
+        loops = vector_bytes == 32 ? gpuc__row_loops_avx2 : gpuc__row_loops_avx512;
+#endif
+    const gpuc__row_reducer reducer = {
+        .loop = loops[op != GPUC_SUM][size == 8],
+        .rule = {op == GPUC_MAX || op == GPUC_OR ? UINT64_MAX : 0,
+                 op == GPUC_SUM ? gpuc__sign_bit(type)
+                                : gpuc__empty_result(op == GPUC_OR ? GPUC_SUM : op, type)},
+        .size = size,
+        .longest = (uint32_t)gpuc__max(vector_bytes / size, GPUC__SHORT_ROW)};
+    return reducer;
+}
+
+GPUC__ONCE GPUC__SHARED void gpuc__reduce_rows(const gpuc__row_reducer *reducer,
+                                               gpuc__row_level *level, const char *in, size_t rows)
+{
+    if (!reducer->loop(level, level->totals, in, rows, reducer->rule))
+        return;
+    const uint32_t longest = reducer->longest;
+    const int shift = __builtin_ctz(longest);
+    size_t long_count = 0;
+    for (uint32_t row = 0; row < rows; row++) {
+        level->long_rows[long_count] = row;
+        long_count += level->lengths[row] > longest;
+    }
+
+    gpuc__row_level *next = level + 1;
+    uint32_t pieces = 0;
+    for (size_t i = 0; i < long_count; i++) {
+        const uint32_t start = level->starts[level->long_rows[i]];
+        const uint32_t length = level->lengths[level->long_rows[i]];
+        /* Four at a time, which leaves the processor fewer counts to guess. */
+        typedef uint32_t four __attribute__((vector_size(16)));
+        const four steps = __extension__(four){0, 1, 2, 3} * longest;
+        for (uint32_t at = 0; at < length; at += 4 * longest) {
+            const four starts = steps + (start + at), lengths = (length - at) - steps;
+            memcpy(next->starts + pieces + (at >> shift), &starts, sizeof starts);
+            memcpy(next->lengths + pieces + (at >> shift), &lengths, sizeof lengths);
+        }
+        pieces += (length + longest - 1) >> shift;
+    }
+    reducer->loop(next, next->elements, in, pieces, reducer->rule);
+
+    pieces = 0;
+    for (size_t i = 0; i < long_count; i++) {
+        next->starts[i] = pieces;
+        next->lengths[i] = (level->lengths[level->long_rows[i]] + longest - 1) >> shift;
+        pieces += next->lengths[i];
+    }
+    gpuc__reduce_rows(reducer, next, next->elements, long_count);
+    for (size_t i = 0; i < long_count; i++) {
+        if (reducer->size == 4)
+            memcpy(level->totals + level->long_rows[i] * (size_t)4, next->totals + i * 4, 4);
+        else
+            memcpy(level->totals + level->long_rows[i] * (size_t)8, next->totals + i * 8, 8);
+    }
+}
+
+/* ---- SpMV ----
+ *
+ * The products of a strip of entries are made first, with no regard to rows, so that no guess at a
+ * row's length holds up the loads from x. Then the strip's rows are reduced together.
+ *
+ * Row r lies at offsets[r] + r on a line, where entries and rows weigh the same, and a tile is a
+ * length of that line. A row longer than a strip is cut into strips from its own start. One that
+ * would hold up its thread for long is put off, and its strips are then shared by all. */
+
+enum {
+    GPUC__SPMV_TILE = 1 << 15,
+    GPUC__SHARED_ROW = 1 << 17, /* a longer one is put off */
+    GPUC__PADDED_STRIP = (GPUC__ROW_STRIP + GPUC__ROW_SLACK) * 8
+};
+
+typedef struct gpuc__spmv {
+    gpuc__run run;
+    gpuc__row_reducer reducer;
+    const gpuc__sweeps *times, *plus;
+    gpuc_type type;
+    uint64_t one, rows, origin; /* where the line starts */
+    const char *x;              /* dense */
+    uint32_t *put_off;
+    uint64_t put_off_count;
+    uint64_t row_start; /* of the one being shared */
+    char *pieces;       /* the totals of its strips */
+} gpuc__spmv;
+
+/* A workspace's `input`. Its `work` holds the levels. */
+typedef struct gpuc__spmv_desk {
+    char products[GPUC__PADDED_STRIP], factors[GPUC__PADDED_STRIP];
+    char indices[GPUC__PADDED_STRIP], offsets[GPUC__PADDED_STRIP];
+    char pieces[(GPUC__SHARED_ROW / GPUC__ROW_STRIP + GPUC__ROW_SLACK) * 8];
+} gpuc__spmv_desk;
+
+_Static_assert(sizeof(gpuc__spmv_desk) <= GPUC__TILE_BYTES &&
+                   sizeof(gpuc__row_level[GPUC__ROW_LEVELS]) <= GPUC__TILE_BYTES,
+               "they fit a workspace");
+
+static gpuc__spmv_desk *gpuc__spmv_desk_in(gpuc__workspace *workspace)
+{
+    return (gpuc__spmv_desk *)(void *)workspace->input;
+}
+
+static gpuc__row_level *gpuc__levels_in(gpuc__workspace *workspace)
+{
+    return (gpuc__row_level *)(void *)workspace->work;
+}
+
+static uint32_t gpuc__row_offset(const gpuc__spmv *job, uint64_t row)
+{
+    return *(const uint32_t *)(void *)gpuc__element(&job->run.task->operands[GPUC_TABLE], row);
+}
+
+/* Stops at an index that is out of range. Meanwhile it prefetches the next strip's indices, and as
+ * many values from `ahead`. */
+static inline __attribute__((always_inline)) bool
+gpuc__look_up(char *out, const char *x, uint32_t columns, const uint32_t *indices, size_t count,
+              const char *ahead, size_t size)
+{
+    size_t i = 0;
+    for (; i + 8 <= count; i += 8) {
+        __builtin_prefetch(gpuc__bytes_on((const char *)indices, (count + i) * 4));
+        __builtin_prefetch(gpuc__bytes_on(ahead, i * size));
+        _Pragma("GCC unroll 8") for (size_t k = 0; k < 8; k++)
+        {
+            const uint32_t index = indices[i + k];
+            if (__builtin_expect(index >= columns, 0))
+                return false;
+            memcpy(out + (i + k) * size, x + index * size, size);
+        }
+    }
+    for (; i < count && indices[i] < columns; i++)
+        memcpy(out + i * size, x + indices[i] * size, size);
+    return i == count;
+}
+
+/* Or-and is max-min on 0 and 1. */
+GPUC__ONCE static void gpuc__to_truths(const gpuc__spmv *job, char *out, const char *in,
+                                       size_t count)
+{
+    for (size_t i = 0; job->type == GPUC_F32 && i < count; i++)
+        ((float *)(void *)out)[i] = ((const uint32_t *)(const void *)in)[i] << 1 != 0;
+    for (size_t i = 0; job->type == GPUC_F64 && i < count; i++)
+        ((double *)(void *)out)[i] = ((const uint64_t *)(const void *)in)[i] << 1 != 0;
+}
+
+/* Multiplies in the semiring, by a number or by `factors`; with `buffer` for a strip of those. */
+GPUC__ONCE static void gpuc__times(const gpuc__spmv *job, char *numbers, const char *factors,
+                                   const uint64_t *factor, size_t count, char *buffer)
+{
+    const size_t bytes = count * job->reducer.size;
+    if (factor) {
+        memcpy(buffer, factor, sizeof *factor);
+        gpuc__replicate(buffer, job->reducer.size, gpuc__max(bytes, job->reducer.size));
+        factors = buffer;
+    }
+    if (job->run.task->op == GPUC_OR) {
+        gpuc__to_truths(job, buffer, factors, count);
+        factors = buffer;
+    }
+    const gpuc__rule least = {0, 0};
+    job->times->apply(numbers, numbers, factors, bytes, NULL, least);
+}
+
+/* Leaves up to a strip of products on the desk. */
+GPUC__ONCE static void gpuc__make_products(const gpuc__spmv *job, gpuc__spmv_desk *desk,
+                                           uint64_t first, size_t count)
+{
+    const gpuc__run *run = &job->run;
+    const gpuc_operand *values = &run->task->operands[GPUC_THIRD];
+    const gpuc_operator op = run->task->op;
+    if (!count)
+        return;
+    const uint32_t columns = (uint32_t)run->source->count;
+    const uint32_t *indices = (const uint32_t *)(const void *)gpuc__fetch(
+        run, &run->task->operands[GPUC_SECOND], first, count, GPUC_U32, desk->indices);
+    const char *ahead = values->type ? gpuc__element(values, first) : desk->products;
+    if (!(job->type == GPUC_F32
+              ? gpuc__look_up(desk->products, job->x, columns, indices, count, ahead, 4)
+              : gpuc__look_up(desk->products, job->x, columns, indices, count, ahead, 8)))
+        gpuc__fault(run);
+    if (op == GPUC_OR)
+        gpuc__to_truths(job, desk->products, desk->products, count);
+
+    if (values->type) {
+        const char *factors = gpuc__fetch(run, values, first, count, job->type, desk->factors);
+        if (first + count + GPUC__ROW_SLACK > values->count)
+            factors = (const char *)memmove(desk->factors, factors, count * job->reducer.size);
+        gpuc__times(job, desk->products, factors, NULL, count, desk->factors);
+    } else if (op == GPUC_MIN || op == GPUC_MAX) {
+        gpuc__times(job, desk->products, NULL, &job->one, count, desk->factors);
+    }
+}
+
+/* Applies alpha and beta to the first level's totals, and writes them. */
+GPUC__ONCE static void gpuc__put_rows(const gpuc__spmv *job, gpuc__workspace *workspace,
+                                      uint64_t first, size_t count)
+{
+    const gpuc__run *run = &job->run;
+    const size_t size = job->reducer.size, step = gpuc__byte_step(run->destination);
+    gpuc__spmv_desk *desk = gpuc__spmv_desk_in(workspace);
+    char *totals = gpuc__levels_in(workspace)->totals, *y = gpuc__element(run->destination, first);
+    if (run->task->uses & GPUC_USES_VALUE)
+        gpuc__times(job, totals, NULL, run->task->value, count, desk->factors);
+    if (run->task->uses & GPUC_USES_STEP) {
+        gpuc__move(desk->products, size, y, step, size, count);
+        if (run->task->op == GPUC_OR)
+            gpuc__to_truths(job, desk->products, desk->products, count);
+        gpuc__times(job, desk->products, NULL, &run->task->step, count, desk->factors);
+        job->plus->apply(totals, totals, desk->products, count * size, NULL, job->reducer.rule);
+    }
+    gpuc__move(y, step, totals, size, size, count);
+}
+
+/* Reduces each strip of a long row into one of `pieces`: of `in`, or with none, of the products
+ * from `first`. The last total also stays in the first level. */
+GPUC__ONCE static void gpuc__reduce_strips(const gpuc__spmv *job, gpuc__workspace *workspace,
+                                           char *pieces, const char *in, uint64_t first,
+                                           uint64_t count)
+{
+    const size_t size = job->reducer.size;
+    gpuc__spmv_desk *desk = gpuc__spmv_desk_in(workspace);
+    gpuc__row_level *level = gpuc__levels_in(workspace);
+    for (uint64_t at = 0; at < count; at += GPUC__ROW_STRIP) {
+        level->starts[0] = 0;
+        level->lengths[0] = (uint32_t)gpuc__min(count - at, GPUC__ROW_STRIP);
+        if (!in)
+            gpuc__make_products(job, desk, first + at, level->lengths[0]);
+        gpuc__reduce_rows(&job->reducer, level, in ? in + at * size : desk->products, 1);
+        memcpy(pieces + at / GPUC__ROW_STRIP * size, level->totals, size);
+    }
+}
+
+static void gpuc__finish_long_row(const gpuc__spmv *job, gpuc__workspace *workspace, char *pieces,
+                                  uint64_t row, uint64_t length)
+{
+    while ((length = gpuc__divide_up(length, GPUC__ROW_STRIP)) > 1)
+        gpuc__reduce_strips(job, workspace, pieces, pieces, 0, length);
+    gpuc__put_rows(job, workspace, row, 1);
+}
+
+/* Also where a bad offset ends up, since it makes its row look long. */
+static void gpuc__take_long_row(gpuc__spmv *job, gpuc__workspace *workspace, uint64_t row)
+{
+    const uint64_t entries = job->run.task->operands[GPUC_SECOND].count;
+    const uint32_t start = gpuc__row_offset(job, row), end = gpuc__row_offset(job, row + 1);
+    if (start > end || end > entries) {
+        gpuc__fault(&job->run);
+    } else if (end - start > GPUC__SHARED_ROW) {
+        const uint64_t place = __atomic_fetch_add(&job->put_off_count, 1, __ATOMIC_RELAXED);
+        if (place < entries / GPUC__SHARED_ROW) /* there are more only after a fault */
+            job->put_off[place] = (uint32_t)row;
+    } else {
+        char *pieces = gpuc__spmv_desk_in(workspace)->pieces;
+        gpuc__reduce_strips(job, workspace, pieces, NULL, start, end - start);
+        gpuc__finish_long_row(job, workspace, pieces, row, end - start);
+    }
+}
+
+/* Lists in the level as many of the rows as are in order and end within `room` of the first's
+ * start. */
+static size_t gpuc__list_rows(gpuc__row_level *level, const uint32_t *offsets, size_t rows,
+                              uint32_t room)
+{
+    typedef uint32_t four __attribute__((vector_size(16)));
+    const uint32_t base = offsets[0];
+    size_t row = 0;
+    for (; row + 4 <= rows; row += 4) {
+        four starts, ends;
+        memcpy(&starts, offsets + row, sizeof starts);
+        memcpy(&ends, offsets + row + 1, sizeof ends);
+        const four lengths = ends - starts;
+        /* Small lengths cannot add up to a wrap. */
+        const four large = lengths & ~(uint32_t)(GPUC__ROW_STRIP - 1);
+        uint64_t halves[2];
+        memcpy(halves, &large, sizeof halves);
+        if (halves[0] | halves[1] || offsets[row + 4] - base > room)
+            break;
+        starts -= base;
+        memcpy(level->starts + row, &starts, sizeof starts);
+        memcpy(level->lengths + row, &lengths, sizeof lengths);
+    }
+    for (; row < rows && offsets[row] <= offsets[row + 1] && offsets[row + 1] - base <= room;
+         row++) {
+        level->starts[row] = offsets[row] - base;
+        level->lengths[row] = offsets[row + 1] - offsets[row];
+    }
+    return row;
+}
+
+/* The first row at or after a place on the line. It never falls, whatever the offsets hold. */
+static uint64_t gpuc__row_at(const gpuc__spmv *job, uint64_t place)
+{
+    if (!place || place == job->run.count)
+        return place ? job->rows : 0;
+    uint64_t low = 0, high = job->rows;
+    while (low < high) {
+        const uint64_t middle = (low + high) / 2;
+        if (gpuc__row_offset(job, middle) + middle < job->origin + place)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static void gpuc__spmv_tile(const gpuc__run *run, gpuc__workspace *workspace, uint64_t first,
+                            size_t count)
+{
+    gpuc__spmv *job = (gpuc__spmv *)(uintptr_t)run;
+    gpuc__spmv_desk *desk = gpuc__spmv_desk_in(workspace);
+    gpuc__row_level *level = gpuc__levels_in(workspace);
+    const uint64_t entries = run->task->operands[GPUC_SECOND].count;
+    const uint64_t end = gpuc__row_at(job, first + count);
+    for (uint64_t row = gpuc__row_at(job, first); row < end;) {
+        size_t rows = gpuc__min(end - row, GPUC__ROW_BATCH);
+        const uint32_t *offsets = (const uint32_t *)(const void *)gpuc__fetch(
+            run, &run->task->operands[GPUC_TABLE], row, rows + 1, GPUC_U32, desk->offsets);
+        const uint32_t room = (uint32_t)gpuc__min(entries - offsets[0], GPUC__ROW_STRIP);
+        rows = offsets[0] <= entries ? gpuc__list_rows(level, offsets, rows, room) : 0;
+        if (!rows) {
+            gpuc__take_long_row(job, workspace, row++);
+            continue;
+        }
+        gpuc__make_products(job, desk, offsets[0], offsets[rows] - offsets[0]);
+        gpuc__reduce_rows(&job->reducer, level, desk->products, rows);
+        gpuc__put_rows(job, workspace, row, rows);
+        row += rows;
+    }
+}
+
+static void gpuc__shared_row_tile(const gpuc__run *run, gpuc__workspace *workspace, uint64_t first,
+                                  size_t count)
+{
+    const gpuc__spmv *job = (const gpuc__spmv *)run;
+    gpuc__reduce_strips(job, workspace, job->pieces + first / GPUC__ROW_STRIP * job->reducer.size,
+                        NULL, job->row_start + first, count);
+}
+
+/* The scratch has the pieces, the rows put off, and x if it is strided. */
+static uint64_t gpuc__spmv_part_bytes(const gpuc_task *task)
+{
+    return (task->operands[GPUC_SECOND].count / GPUC__ROW_STRIP + 1 + GPUC__ROW_SLACK) * 8;
+}
+
+static uint64_t gpuc__spmv_scratch(const gpuc__cpu *cpu, const gpuc_task *task)
+{
+    (void)cpu;
+    const gpuc_operand *x = &task->operands[GPUC_SOURCE];
+    return 2 * gpuc__spmv_part_bytes(task) + (x->stride > 1) * x->count * GPUC_TYPE_SIZE(x->type);
+}
+
+static void gpuc__cpu_spmv(gpuc__run *run)
+{
+    const gpuc_task *task = run->task;
+    const gpuc_type type = run->destination->type;
+    const gpuc__method plus = task->op == GPUC_SUM ? GPUC__ADD_FLOAT : GPUC__LEAST_FLOAT;
+    const gpuc__method times = task->op == GPUC_SUM   ? GPUC__MULTIPLY_FLOAT
+                               : task->op == GPUC_MIN ? GPUC__ADD_FLOAT
+                                                      : GPUC__LEAST_FLOAT;
+    const uint64_t part = gpuc__spmv_part_bytes(task), entries = task->operands[GPUC_SECOND].count;
+    gpuc__spmv job = {.run = *run,
+                      .reducer = gpuc__row_reducer_for(run, task->op, type),
+                      .times = &run->loops->sweeps[times][type == GPUC_F64],
+                      .plus = &run->loops->sweeps[plus][type == GPUC_F64],
+                      .type = type,
+                      .one = gpuc__empty_result(GPUC_PRODUCT, type),
+                      .rows = run->count,
+                      .x = run->source->count ? gpuc__element(run->source, 0) : NULL,
+                      .put_off = (uint32_t *)(void *)((char *)run->scratch + part),
+                      .pieces = (char *)run->scratch};
+    job.origin = gpuc__row_offset(&job, 0);
+    const uint64_t end = gpuc__row_offset(&job, job.rows);
+    if (job.origin > end || end > entries) {
+        gpuc__fault(run);
+        return;
+    }
+    if (run->source->stride > 1) {
+        const gpuc_operand dense = {.start = {run->scratch, 2 * part}, .stride = 1, .type = type};
+        gpuc__copy_operand(run, &dense, run->source, run->source->count);
+        job.x = gpuc__element(&dense, 0);
+    }
+    job.run.streaming = false;
+    job.run.tile = GPUC__SPMV_TILE;
+    job.run.count = end - job.origin + job.rows;
+    gpuc__for_tiles(&job.run, gpuc__spmv_tile);
+
+    for (uint64_t i = 0; i < gpuc__min(job.put_off_count, entries / GPUC__SHARED_ROW); i++) {
+        job.row_start = gpuc__row_offset(&job, job.put_off[i]);
+        job.run.count = gpuc__row_offset(&job, job.put_off[i] + UINT64_C(1)) - job.row_start;
+        gpuc__for_tiles(&job.run, gpuc__shared_row_tile);
+        gpuc__finish_long_row(&job, run->workspace, job.pieces, job.put_off[i], job.run.count);
+    }
+}
+
+GPUC__DEFINE_KERNEL(gpuc__spmv_kernel, gpuc__cpu_spmv, gpuc__spmv_scratch)
+
+GPUC__ONCE GPUC__SHARED size_t gpuc__widest(const gpuc_task *task)
+{
+    gpuc_type widest = task->operands[0].type;
+    for (int slot = 1; slot < GPUC_MAX_VIEWS; slot++)
+        if (task->operands[slot].count > 1)
+            widest = gpuc__max(widest, task->operands[slot].type);
+    return GPUC_TYPE_SIZE(widest);
+}
+
+GPUC__ONCE GPUC__SHARED void gpuc__share_tiles(gpuc__run *run,
+                                               void (*work)(gpuc__team *, void *workspace))
+{
+    run->team.work = work;
+    run->team.ticket = 0;
+    run->team.tiles = gpuc__divide_up(run->count, run->tile);
+    run->team.seats = (uint32_t)gpuc__min(gpuc__max(run->team.tiles, 1) - 1, UINT32_MAX);
+    gpuc__pool_run(&run->cpu->pool, &run->team, run->workspace);
+}
+
+static void gpuc__take_each_tile(gpuc__team *team, void *workspace)
+{
+    const gpuc__run *run = (const gpuc__run *)team;
+    for (uint64_t tile; (tile = gpuc__take_tile(team)) < team->tiles;)
+        run->each(run, (gpuc__workspace *)workspace, tile * run->tile, gpuc__tile_count(run, tile));
+    if (run->streaming)
+        gpuc__stream_fence();
+}
+
+GPUC__ONCE GPUC__SHARED void gpuc__for_tiles(gpuc__run *run, gpuc__tile_work *each)
+{
+    run->each = each;
+    gpuc__share_tiles(run, gpuc__take_each_tile);
+}
+
+static inline void gpuc__move_sized(char *out, size_t out_step, const char *in, size_t in_step,
+                                    size_t size, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        memcpy(out + i * out_step, in + i * in_step, size);
+}
+
+GPUC__ONCE GPUC__SHARED void gpuc__move(char *out, size_t out_step, const char *in, size_t in_step,
+                                        size_t size, size_t count)
+{
+    if (out_step == size && in_step == size)
+        memcpy(out, in, count * size);
+    else if (size == 1)
+        gpuc__move_sized(out, out_step, in, in_step, 1, count);
+    else if (size == 2)
+        gpuc__move_sized(out, out_step, in, in_step, 2, count);
+    else if (size == 4)
+        gpuc__move_sized(out, out_step, in, in_step, 4, count);
+    else if (size == 8)
+        gpuc__move_sized(out, out_step, in, in_step, 8, count);
+    else if (size > GPUC_MAX_ELEMENT)
+        gpuc__move_sized(out, out_step, in, in_step, size, count);
+    else
+        for (size_t i = 0; size && i < count; i++)
+            gpuc__copy_element(out + i * out_step, in + i * in_step, size);
+}
+
+GPUC__ONCE GPUC__SHARED const char *gpuc__fetch(const gpuc__run *run, const gpuc_operand *operand,
+                                                uint64_t first, size_t count, gpuc_type type,
+                                                char *buffer)
+{
+    const char *in = gpuc__element(operand, first);
+    if (operand->stride == 1 && gpuc__same_bits(type, operand->type))
+        return in;
+    gpuc__convert(run, buffer, type, in, gpuc__byte_step(operand), operand->type, count, false);
+    return buffer;
+}
+
+GPUC__SHARED const char *gpuc__ahead(const gpuc__run *run, const gpuc_operand *operand,
+                                     uint64_t tile)
+{
+    const bool whole = operand->stride == 1 && tile < run->count / run->tile &&
+                       GPUC_TYPE_SIZE(operand->type) * run->tile == GPUC__TILE_BYTES;
+    return whole ? gpuc__element(operand, tile * run->tile) : NULL;
+}
+
+GPUC__SHARED void gpuc__emit(const gpuc__run *run, const gpuc_operand *destination, uint64_t first,
+                             const char *in, size_t count, const char *ahead)
+{
+    const size_t size = GPUC_TYPE_SIZE(destination->type), bytes = count * size;
+    char *out = gpuc__element(destination, first);
+    if (!run->streaming) {
+        gpuc__move(out, destination->stride * size, in, size, size, count);
+        return;
+    }
+    const size_t head = gpuc__min(-(uintptr_t)out % 64, bytes), tail = (bytes - head) % 64;
+    memcpy(out, in, head);
+    run->loops->stream(out + head, in + head, (bytes - head) / 64, ahead);
+    memcpy(out + bytes - tail, in + bytes - tail, tail);
+}
+
+/* When streaming, the buffer mirrors the destination's cache lines, and `out` is the first. Results
+ * that need converting have the strip's second half. */
+GPUC__SHARED gpuc__sink gpuc__sink_open_as(const gpuc__run *run, const gpuc_operand *destination,
+                                           uint64_t first, gpuc_type type, char *strip)
+{
+    const gpuc_type stored = destination->type;
+    const size_t size = GPUC_TYPE_SIZE(stored), step = gpuc__byte_step(destination);
+    char *out = gpuc__element(destination, first);
+    gpuc__sink sink = {out, run->tile, run, type, stored, out, out, NULL, size, step, 0};
+    if (run->streaming || step != size) {
+        sink.skipped = run->streaming && step == size ? (uintptr_t)out % 64 : 0;
+        sink.out -= sink.skipped;
+        sink.buffer = strip;
+        sink.place = sink.next = strip + sink.skipped;
+        sink.room = (run->streaming ? GPUC__STREAMED_BYTES : GPUC__STRIP_BYTES) / size;
+    }
+    if (!gpuc__same_bits(type, stored)) {
+        const size_t half = GPUC__STRIP_BYTES / 2;
+        sink.place = strip + half + 128;
+        sink.room = gpuc__min(sink.room, half / gpuc__max(size, GPUC_TYPE_SIZE(type)));
+    }
+    return sink;
+}
+
+static void gpuc__sink_stream(gpuc__sink *sink)
+{
+    const size_t lines = (size_t)(sink->next - sink->buffer) / 64, from = sink->skipped ? 64 : 0;
+    if (!lines)
+        return;
+    if (from)
+        memcpy(sink->out + sink->skipped, sink->buffer + sink->skipped, 64 - sink->skipped);
+    sink->run->loops->stream(sink->out + from, sink->buffer + from, lines - from / 64, NULL);
+    sink->skipped = 0;
+    sink->out += lines * 64;
+    sink->next -= lines * 64;
+    if (sink->next != sink->buffer)
+        memcpy(sink->buffer, sink->buffer + lines * 64, 64);
+}
+
+GPUC__SHARED void gpuc__sink_put(gpuc__sink *sink, size_t count)
+{
+    const bool converts = sink->place != sink->next;
+    if (converts)
+        gpuc__convert(sink->run, sink->next, sink->stored_type, sink->place,
+                      GPUC_TYPE_SIZE(sink->type), sink->type, count, false);
+    if (sink->step != sink->size) {
+        gpuc__move(sink->out, sink->step, sink->buffer, sink->size, sink->size, count);
+        sink->out += count * sink->step;
+        return;
+    }
+    sink->next += count * sink->size;
+    if (sink->buffer)
+        gpuc__sink_stream(sink);
+    if (!converts)
+        sink->place = sink->next;
+}
+
+GPUC__SHARED void gpuc__sink_close(gpuc__sink *sink)
+{
+    if (sink->buffer && sink->next > sink->buffer)
+        memcpy(sink->out + sink->skipped, sink->buffer + sink->skipped,
+               (size_t)(sink->next - sink->buffer) - sink->skipped);
+}
+
+GPUC__SHARED void gpuc__prefetch(const gpuc_operand *operand, uint64_t first, size_t count)
+{
+    if (operand->stride != 1 || first + count > operand->count)
+        return;
+    const char *in = gpuc__element(operand, first);
+    for (size_t at = 0; at < count * GPUC_TYPE_SIZE(operand->type); at += 64)
+        gpuc__prefetch_line(in + at);
+}
+
+/* While a strip is on its way out, nothing else would be reading the inputs of the next. */
+GPUC__SHARED void gpuc__generate(const gpuc__run *run, gpuc__workspace *workspace,
+                                 const gpuc_operand *destination, gpuc_type type, uint64_t first,
+                                 size_t count, gpuc__generator *generator)
+{
+    gpuc__sink sink = gpuc__sink_open_as(run, destination, first, type, workspace->strips[0]);
+    size_t most = run->strip ? gpuc__min(sink.room, run->strip) : sink.room;
+    const size_t inputs = run->distant_inputs;
+    const bool prefetches = inputs && (sink.buffer || sink.place != sink.next);
+    if (prefetches)
+        most = gpuc__min(most, run->tile / (GPUC__TILE_BYTES / GPUC__STREAMED_BYTES) / inputs);
+    for (size_t at = 0, strip; at < count; at += strip) {
+        strip = gpuc__min(most, count - at);
+        generator(run, workspace, sink.place, first + at, strip);
+        for (int slot = GPUC_SOURCE; prefetches && slot <= GPUC_SECOND; slot++)
+            gpuc__prefetch(&run->task->operands[slot], first + at + 2 * most, most);
+        gpuc__sink_put(&sink, strip);
+    }
+    gpuc__sink_close(&sink);
+}
+
+static void gpuc__generate_tile(const gpuc__run *run, gpuc__workspace *workspace, uint64_t first,
+                                size_t count)
+{
+    gpuc__generate(run, workspace, run->destination, run->generated, first, count, run->generator);
+}
+
+GPUC__ONCE GPUC__SHARED void gpuc__generate_all(gpuc__run *run, gpuc_type type, size_t strip,
+                                                gpuc__generator *generator)
+{
+    run->generator = generator;
+    run->generated = type;
+    run->strip = strip;
+    if (run->count * gpuc__widest(run->task) >= run->cpu->stream_bytes)
+        run->distant_inputs =
+            (size_t)(run->source->type != 0) + (run->task->operands[GPUC_SECOND].type != 0);
+    /* Streaming a result that is much smaller than the inputs saves less than it costs. */
+    run->streaming &=
+        4 * GPUC_TYPE_SIZE(run->destination->type) > GPUC_TYPE_SIZE(run->source->type);
+    gpuc__for_tiles(run, gpuc__generate_tile);
+}
+
+GPUC__ONCE GPUC__SHARED void gpuc__fault(const gpuc__run *run)
+{
+    const uint32_t kind = run->task->kind;
+    uint32_t seen = __atomic_load_n(run->error_word, __ATOMIC_RELAXED);
+    while (seen < kind && !__atomic_compare_exchange_n(run->error_word, &seen, kind, true,
+                                                       __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
+    }
+}
+
+GPUC__SHARED void gpuc__share_noticed_tiles(gpuc__run *run, void (*work)(gpuc__team *, void *))
+{
+    gpuc__notice only = {0, false};
+    void *const scratch = run->scratch;
+    if (run->count > run->tile)
+        memset(scratch, 0, gpuc__divide_up(run->count, run->tile) * sizeof only);
+    else
+        run->scratch = &only;
+    gpuc__share_tiles(run, work);
+    run->scratch = scratch;
+}
+
+GPUC__SHARED void gpuc__post(const gpuc__run *run, uint64_t tile, uint64_t value)
+{
+    gpuc__notice *notice = (gpuc__notice *)run->scratch + tile;
+    notice->value = value;
+    gpuc__store(&notice->posted, true);
+}
+
+GPUC__SHARED uint64_t gpuc__await_notice(const gpuc__run *run, uint64_t tile)
+{
+    const gpuc__notice *notice = (const gpuc__notice *)run->scratch + tile;
+    for (uint32_t turns = 0; !gpuc__load(&notice->posted);)
+        gpuc__spin(&turns);
+    return notice->value;
+}
+
+/* ---- Transform and for_each: the loops are the user's own ---- */
+
+GPUC__SHARED void gpuc__call(const gpuc__run *run, gpuc_span *span, uint64_t first, size_t count)
+{
+    gpuc_loop *const *loops = run->task->function->loops;
+    span->first = first;
+    span->count = count;
+    span->total = run->count;
+    span->parameter = run->task->parameter;
+    loops[loops[run->cpu->width] ? run->cpu->width : GPUC_PORTABLE](span);
+}
+
+static void gpuc__generate_mapped(const gpuc__run *run, gpuc__workspace *workspace, char *out,
+                                  uint64_t first, size_t count)
+{
+    const gpuc_operand *operands = run->task->operands;
+    gpuc_span span = {.data = {out}};
+    for (int slot = GPUC_SOURCE; slot <= GPUC_SECOND && operands[slot].type; slot++)
+        span.data[slot] = (void *)(uintptr_t)gpuc__fetch(run, &operands[slot], first, count,
+                                                         gpuc__passed_as(operands[slot].type),
+                                                         workspace->strips[slot]);
+    gpuc__call(run, &span, first, count);
+}
+
+static void gpuc__cpu_transform(gpuc__run *run)
+{
+    size_t most = run->tile;
+    for (int slot = GPUC_SOURCE; slot <= GPUC_SECOND; slot++) {
+        const gpuc_operand *input = &run->task->operands[slot];
+        if (input->stride > 1 || gpuc__is_half(input->type))
+            most =
+                gpuc__min(most, GPUC__STRIP_BYTES / GPUC_TYPE_SIZE(gpuc__passed_as(input->type)));
+    }
+    gpuc__generate_all(run, gpuc__passed_as(run->destination->type), most, gpuc__generate_mapped);
+}
+
+/* The strided view whose dense copy stands for the one in `slot`, or -1. A view that is given twice
+ * has one copy, the longest, so that the function reads through one what it wrote through the
+ * other.
+ */
+static int gpuc__copy_owner(const gpuc_task *task, int slot)
+{
+    const gpuc_operand *view = &task->operands[slot];
+    int owner = -1;
+    for (int other = 0; view->count && other < GPUC_MAX_VIEWS; other++) {
+        const gpuc_operand *twin = &task->operands[other];
+        if (twin->stride > 1 && twin->count > (owner < 0 ? 1 : task->operands[owner].count) &&
+            gpuc__element(twin, 0) == gpuc__element(view, 0) &&
+            GPUC_TYPE_SIZE(twin->type) == GPUC_TYPE_SIZE(view->type) &&
+            (twin->stride == view->stride || view->count == 1))
+            owner = other;
+    }
+    return owner;
+}
+
+/* The scratch that the copies of the views before `end` take. */
+static uint64_t gpuc__copies_bytes(const gpuc_task *task, int end)
+{
+    uint64_t bytes = 0;
+    for (int slot = 0; task->uses & GPUC_USES_STRIDE && slot < end; slot++) {
+        const gpuc_operand *view = &task->operands[slot];
+        if (gpuc__copy_owner(task, slot) == slot)
+            bytes += gpuc__round_up(view->count * GPUC_TYPE_SIZE(view->type), 64);
+    }
+    return bytes;
+}
+
+static uint64_t gpuc__for_each_scratch(const gpuc__cpu *cpu, const gpuc_task *task)
+{
+    (void)cpu;
+    return gpuc__copies_bytes(task, GPUC_MAX_VIEWS);
+}
+
+/* Into the dense places that the span has for the strided views, or `back` from them. */
+static void gpuc__copy_strided_views(const gpuc__run *run, const gpuc_span *span, bool back)
+{
+    for (int slot = 0; run->task->uses & GPUC_USES_STRIDE && slot < GPUC_MAX_VIEWS; slot++) {
+        const gpuc_operand *view = &run->task->operands[slot];
+        if (!view->count || span->data[slot] == gpuc__element(view, 0) || (back && !view->written))
+            continue;
+        const gpuc_operand dense = {{span->data[slot], 0}, view->count, 1, view->type, 0, {0}};
+        gpuc__copy_operand(run, back ? view : &dense, back ? &dense : view,
+                           slot ? view->count : run->count);
+    }
+}
+
+static void gpuc__for_each_tile(const gpuc__run *run, gpuc__workspace *workspace, uint64_t first,
+                                size_t count)
+{
+    gpuc_span span = *(const gpuc_span *)run->job;
+    (void)workspace;
+    gpuc__call(run, &span, first, count);
+}
+
+static void gpuc__cpu_for_each(gpuc__run *run)
+{
+    const gpuc_task *task = run->task;
+    gpuc_span span = {.first = 0};
+    for (int slot = 0; slot < GPUC_MAX_VIEWS; slot++) {
+        const int owner = task->uses & GPUC_USES_STRIDE ? gpuc__copy_owner(task, slot) : -1;
+        if (owner >= 0)
+            span.data[slot] = (char *)run->scratch + gpuc__copies_bytes(task, owner);
+        else if (task->operands[slot].count)
+            span.data[slot] = gpuc__element(&task->operands[slot], 0);
+    }
+    run->job = &span;
+    gpuc__copy_strided_views(run, &span, false);
+    gpuc__for_tiles(run, gpuc__for_each_tile);
+    gpuc__copy_strided_views(run, &span, true);
+}
+
+GPUC__DEFINE_KERNEL(gpuc__transform_kernel, gpuc__cpu_transform, NULL)
+GPUC__DEFINE_KERNEL(gpuc__for_each_kernel, gpuc__cpu_for_each, gpuc__for_each_scratch)
+
+/* ---- The loops at each width ---- */
+
+#ifdef __x86_64__
+
+#endif
+
 GPUC__SHARED const gpuc__loops *gpuc__loops_for(int width)
 {
 #ifdef __x86_64__
@@ -13452,8 +15206,7 @@ static gpuc__kernel gpuc__kernel_for(gpuc_kind kind)
     if (kind == which)                 \
         return name();
     GPUC__KERNELS(GPUC__KERNEL_CASE)
-    const gpuc__kernel none = {NULL, NULL};
-    return none;
+    __builtin_unreachable();
 }
 
 /* Writing past the cache saves reading the destination. That takes long dense runs, and gains
@@ -13469,6 +15222,16 @@ static bool gpuc__streamable(const gpuc_task *task)
     return destination->stride == 1;
 }
 
+/* How many elements a plain pass would take as long for. */
+static uint64_t gpuc__effort(const gpuc_task *task)
+{
+    if (task->kind >= GPUC_CMD_SPMV && task->kind <= GPUC_CMD_INTERSECT)
+        return (task->count + task->operands[GPUC_SECOND].count) * 4;
+    if (task->kind == GPUC_CMD_MERGE)
+        return task->count + task->operands[GPUC_TABLE].count;
+    return task->count * (task->kind == GPUC_CMD_SORT ? 16 : 1);
+}
+
 GPUC__SHARED gpuc_status gpuc__cpu_plan(void *device, const gpuc_task *task, gpuc_plan *plan)
 {
     const gpuc__kernel kernel = gpuc__kernel_for(task->kind);
@@ -13476,9 +15239,7 @@ GPUC__SHARED gpuc_status gpuc__cpu_plan(void *device, const gpuc_task *task, gpu
     plan->scratch_bytes =
         kernel.scratch_bytes ? kernel.scratch_bytes((const gpuc__cpu *)device, task) : 0;
     plan->state[GPUC__PLAN_TILE] = GPUC__TILE_BYTES / (uint32_t)widest;
-    plan->state[GPUC__PLAN_BYTES] =
-        (task->count + (task->kind == GPUC_CMD_MERGE ? task->operands[GPUC_TABLE].count : 0)) *
-        widest * (task->kind == GPUC_CMD_SORT ? 16 : 1);
+    plan->state[GPUC__PLAN_BYTES] = gpuc__effort(task) * widest;
     plan->state[GPUC__PLAN_STREAMABLE] = gpuc__streamable(task);
     return GPUC_OK;
 }
@@ -18121,6 +19882,14 @@ GPUC__SHARED gpuc_status gpuc__check_spmv(gpuc__check *check)
 /* The algorithm has checked the caller's views, and made the others. */
 GPUC__SHARED gpuc_status gpuc__check_step(gpuc__check *check)
 {
+    static const char *const names[GPUC_MAX_VIEWS] = {"the result",
+                                                      "the graph",
+                                                      "the graph",
+                                                      "the state",
+                                                      "parents",
+                                                      "the graph",
+                                                      "the weights or the mask",
+                                                      "the graph"};
     const gpuc_command *command = check->command;
     gpuc_task *task = check->task;
     if (!command->reserved_flags[GPUC__FROM_ALGORITHM])
@@ -18129,8 +19898,7 @@ GPUC__SHARED gpuc_status gpuc__check_step(gpuc__check *check)
         const bool written =
             slot == GPUC_DESTINATION || slot == GPUC_COUNT || slot == GPUC_SECOND_DESTINATION;
         if (gpuc__given(check, slot))
-            GPUC__TRY(gpuc__claim(check, slot, written ? "a result" : "an input",
-                                  written ? GPUC__WRITTEN : 0));
+            GPUC__TRY(gpuc__claim(check, slot, names[slot], written ? GPUC__WRITTEN : 0));
     }
     task->uses |= GPUC_USES_TABLE;
     task->count = task->kind == GPUC_CMD_INTERSECT ? task->operands[GPUC_TABLE].count - 1
@@ -20271,6 +22039,19 @@ GPUC__SHARED gpuc_rows gpuc__operand_rows(const gpuc_operand *operand, uint64_t 
     return rows;
 }
 
+/* ---- Breadth-first search ----
+ *
+ * Each vertex gets its depth, and the least of its possible parents. The step chooses between
+ * top-down and bottom-up rounds, if it is given the reversed graph. */
+/* ---- What the algorithms share: their arguments, and the loop over a step ---- */
+
+/* ---- What a sparse graph holds, and what algorithms ask of it ---- */
+
+/* ---- Edges on their way from one layout to another ----
+ *
+ * Each step replaces some of the views, and overwrites or frees those that were the chain's
+ * temporaries. It leaves any other view alone. */
+
 /* ---- A chain of submits, with its temporaries and one way out ----
  *
  * The first failure stays in `status`, and the steps after it do nothing: they give absent views
@@ -20344,6 +22125,258 @@ GPUC__SHARED uint64_t gpuc__chain_reduce(gpuc__chain *chain, gpuc_view source, g
 GPUC__SHARED uint64_t gpuc__chain_find(gpuc__chain *chain, gpuc_view flags);
 
 static const gpuc_view gpuc__no_view = {0};
+
+enum { GPUC__SOURCES = 0, GPUC__DESTINATIONS = 1, GPUC__UNGROUPED = -1 };
+
+#define GPUC__MOST_IDS UINT64_C(0x7fffffff) /* of vertices, and of edges */
+
+/* Ends and offsets are GPUC_U32. All the views are dense and on the chain's device. */
+typedef struct gpuc__edges {
+    gpuc__chain *chain;
+    uint64_t count;
+    uint64_t extents[2]; /* the rows and the columns */
+    int major;           /* the end that ascends, or GPUC__UNGROUPED */
+    bool sorted;         /* the other end ascends within each group */
+    gpuc_view ends[2];   /* the major one is absent while only the offsets give it */
+    gpuc_view offsets;   /* of each group; absent until they are needed */
+    gpuc_view *data;     /* these move with their edges */
+    uint64_t sets;
+    /* If set, its views are where the results belong, and steps write there if they can. */
+    const struct gpuc__edges *room;
+} gpuc__edges;
+
+/* The end that ascends in a layout. */
+static inline int gpuc__major_end(gpuc_layout layout)
+{
+    if (layout == GPUC_COO)
+        return GPUC__UNGROUPED;
+    return layout == GPUC_CSC || layout == GPUC_COO_BY_DESTINATION;
+}
+
+/* ---- edges.c */
+
+/* For each of `count` elements, the group that `offsets` put it in. */
+GPUC__SHARED void gpuc__expand_offsets(gpuc__chain *chain, gpuc_view groups, gpuc_view offsets);
+/* Makes both ends present. */
+GPUC__SHARED void gpuc__edges_list(gpuc__edges *edges);
+/* Makes the offsets of grouped edges present. */
+GPUC__SHARED void gpuc__edges_index(gpuc__edges *edges);
+/* Keeps the edges whose GPUC_U8 flags are 1, and frees the flags. */
+GPUC__SHARED void gpuc__edges_filter(gpuc__edges *edges, gpuc_view flags);
+/* Keeps the edges whose source compares so with their destination. */
+GPUC__SHARED void gpuc__edges_where(gpuc__edges *edges, gpuc_operator op);
+/* Follows each edge that is not a self-loop with its mirror. */
+GPUC__SHARED void gpuc__edges_mirror(gpuc__edges *edges);
+/* Sorts stably by the end `major` and then by the other, and makes the offsets present. */
+GPUC__SHARED void gpuc__edges_sort(gpuc__edges *edges, int major);
+/* Of sorted edges, keeps the first between any two ends. */
+GPUC__SHARED void gpuc__edges_drop_duplicates(gpuc__edges *edges);
+/* Finds out whether grouped edges are sorted. */
+GPUC__SHARED void gpuc__edges_survey(gpuc__edges *edges);
+
+/* ---- topology.c */
+
+/* Checks a list of ids, all but their values. */
+GPUC__SHARED gpuc_view gpuc__check_ids(gpuc__chain *chain, gpuc_view ids, const char *name);
+/* Brings such a list to the device as GPUC_U32, and refuses an id that is not below `end`, which is
+ * the number of `what`. */
+GPUC__SHARED gpuc_view gpuc__load_ids(gpuc__chain *chain, gpuc_view ids, const char *name,
+                                      uint64_t end, const char *what);
+/* Checks the sizes and views of the topology `name`, and gives them as they are: on any device, of
+ * either type, and unread. */
+GPUC__SHARED gpuc__edges gpuc__check_topology(gpuc__chain *chain, const gpuc_topology *topology,
+                                              const char *name);
+/* Checks all of a topology, and brings it to the device. */
+GPUC__SHARED gpuc__edges gpuc__load_topology(gpuc__chain *chain, const gpuc_topology *topology,
+                                             const char *name);
+/* Checks a view with an element for each of `count`, which are `what`. */
+GPUC__SHARED gpuc_view gpuc__check_data(gpuc__chain *chain, gpuc_view data, const char *name,
+                                        uint64_t count, const char *what);
+/* Checks the array `name` of edge data sets, and makes them the edges', as they are. The caller
+ * frees `edges->data`. */
+GPUC__SHARED void gpuc__check_sets(gpuc__edges *edges, const gpuc_view *sets, uint64_t count,
+                                   const char *name);
+
+/* The edges grouped by one end. The views are dense GPUC_U32, checked, and never written. */
+typedef struct gpuc__adjacency {
+    gpuc_view offsets, neighbors;
+    bool sorted; /* each row ascends; only the stored side's may not */
+} gpuc__adjacency;
+
+typedef struct gpuc__sets {
+    gpuc_view *views; /* dense */
+    size_t count, capacity;
+} gpuc__sets;
+
+struct gpuc_sparse {
+    gpuc__object object;
+    gpuc_device *device;
+    uint64_t rows, columns, edges;
+    gpuc_layout stored;
+    bool symmetric;
+    gpuc_view old_vertices, old_edges;
+
+    pthread_mutex_t mutex;    /* guards the rest, but for the stored side */
+    gpuc__adjacency sides[2]; /* by source and by destination */
+    gpuc_view order;          /* for each edge of the other side, its place in the stored one */
+    gpuc__sets vertex_sets, edge_sets;
+};
+
+/* Begins a chain, which has failed if the graph is on another device than the stream. */
+GPUC__SHARED gpuc__chain gpuc__sparse_begin(gpuc_stream *stream, const gpuc_sparse *graph);
+
+/* Whether gpuc__sparse_side would have nothing to build. */
+GPUC__SHARED bool gpuc__sparse_has_side(gpuc_sparse *graph, gpuc_layout layout);
+/* GPUC_CSR or GPUC_CSC, which is built on first use and kept. A symmetric graph with sorted rows
+ * has one for both. While it builds it needs 12.4 bytes an edge more than the 4 that it keeps, so
+ * ask before making temporaries. */
+GPUC__SHARED gpuc__adjacency gpuc__sparse_side(gpuc__chain *chain, gpuc_sparse *graph,
+                                               gpuc_layout layout);
+/* Edge data, given in stored order, in the order of a side: the same view if that is the stored
+ * side or the view is absent, and else a temporary. The graph then keeps 4 more bytes an edge. */
+GPUC__SHARED gpuc_view gpuc__sparse_align(gpuc__chain *chain, gpuc_sparse *graph,
+                                          gpuc_layout layout, gpuc_view data);
+
+/* The edges in stored order, with no data. */
+GPUC__SHARED gpuc__edges gpuc__sparse_edges(gpuc__chain *chain, const gpuc_sparse *graph);
+/* The simple undirected graph, with each edge once: from its lower id to its higher, sorted by
+ * source, with offsets. Its views may be temporaries. */
+GPUC__SHARED gpuc__edges gpuc__sparse_simple(gpuc__chain *chain, const gpuc_sparse *graph);
+
+/* gpuc_sparse_create, with options that are not NULL. Views that the chain has adopted are sorted
+ * in place, kept or freed as soon as may be, so that with f64 weights the peak is 29 bytes an edge.
+ * Returns NULL if the chain fails. */
+GPUC__SHARED gpuc_sparse *gpuc__sparse_build(gpuc__chain *chain, const gpuc_topology *topology,
+                                             const gpuc_sparse_options *options);
+/* A graph of grouped edges and their data. It copies the views that are no temporaries, unless it
+ * may `borrow` them. */
+GPUC__SHARED gpuc_sparse *gpuc__sparse_of(gpuc__edges *edges, bool borrow);
+/* Appends a view on the graph's device to its sets, in the same way, and returns its number. */
+GPUC__SHARED uint64_t gpuc__sparse_append(gpuc__chain *chain, gpuc_sparse *graph, gpuc__sets *sets,
+                                          gpuc_view data, bool borrow);
+/* Ends the chain that made a graph, which goes to `result` or is released. */
+GPUC__SHARED gpuc_status gpuc__sparse_end(gpuc__chain *chain, const char *name, gpuc_sparse *made,
+                                          gpuc_sparse **result);
+
+/* Begins a chain, which has failed unless the graph is square. */
+GPUC__SHARED gpuc__chain gpuc__algorithm_begin(gpuc_stream *stream, const gpuc_sparse *graph);
+/* Ends it, and gives the caller's `report`, if any, what was `done`, unless the call is refused. */
+GPUC__SHARED gpuc_status gpuc__algorithm_end(gpuc__chain *chain, const char *name,
+                                             gpuc_sparse_report *report,
+                                             const gpuc_sparse_report *done);
+GPUC__SHARED void gpuc__check_source(gpuc__chain *chain, const gpuc_sparse *graph, uint64_t source);
+/* Checks a view with an element for each vertex, of f32 or f64 if `real`, else of i32 or u32. */
+GPUC__SHARED gpuc_view gpuc__check_result(gpuc__chain *chain, const gpuc_sparse *graph,
+                                          gpuc_view result, const char *name, bool real);
+/* Checks an optional view of `count` floats of the `type`, brings it to the device, and gives its
+ * `least` element, or 0. It refuses a NaN. */
+GPUC__SHARED gpuc_view gpuc__load_reals(gpuc__chain *chain, gpuc_view view, const char *name,
+                                        gpuc_type type, uint64_t count, const char *what,
+                                        double *least);
+/* The sum, the min or the max of floats. It waits. */
+GPUC__SHARED double gpuc__reduce_reals(gpuc__chain *chain, gpuc_view reals, gpuc_operator op);
+
+GPUC__SHARED void gpuc__chain_fill(gpuc__chain *chain, gpuc_view destination, gpuc_scalar value);
+GPUC__SHARED void gpuc__compute_with(gpuc__chain *chain, gpuc_view destination, gpuc_view source,
+                                     gpuc_operator op, gpuc_scalar value);
+/* Two ways to degrees, as a temporary of GPUC_U32: from offsets, and how often each id occurs. */
+GPUC__SHARED gpuc_view gpuc__row_lengths(gpuc__chain *chain, gpuc_view offsets);
+GPUC__SHARED gpuc_view gpuc__count_ids(gpuc__chain *chain, gpuc_view ids, uint64_t vertices);
+
+/* Where steps work on a checked result, with integers as GPUC_U32: in it if they can reach it, and
+ * else in a temporary, which gpuc__deliver copies to it. */
+GPUC__SHARED gpuc_view gpuc__working_view(gpuc__chain *chain, gpuc_view result);
+GPUC__SHARED void gpuc__deliver(gpuc__chain *chain, gpuc_view result, gpuc_view working);
+
+/* A step with these rows, and a `value` and a `step` of 0. */
+GPUC__SHARED gpuc_command gpuc__step_over(gpuc_kind kind, gpuc_view destination,
+                                          gpuc__adjacency rows);
+GPUC__SHARED void gpuc__show_progress(const gpuc__chain *chain, gpuc_progress progress,
+                                      const gpuc_sparse_report *so_far);
+
+/* A step that is repeated until it is done. */
+typedef struct gpuc__steps {
+    gpuc_command command;
+    gpuc_progress progress;
+    gpuc_sparse_report report;
+    uint64_t batch;                        /* to queue before the next read */
+    uint32_t state[GPUC_STATE_VISITS + 1]; /* as last read */
+} gpuc__steps;
+
+/* Gives the command its state, and refuses a result that overlaps an input. So call it before
+ * writing to the results. */
+GPUC__SHARED void gpuc__steps_begin(gpuc__chain *chain, gpuc__steps *steps);
+/* Queues some steps, and says whether more are needed. */
+GPUC__SHARED bool gpuc__steps_advance(gpuc__chain *chain, gpuc__steps *steps);
+
+/* With fewer edges a vertex, bottom-up rounds would not pay for a transpose. */
+enum { GPUC__DENSE_DEGREE = 8 };
+
+GPUC__QUEUES static gpuc_view gpuc__load_mask(gpuc__chain *chain, const gpuc_sparse *graph,
+                                              gpuc_view mask)
+{
+    if (!mask.buffer)
+        return gpuc__no_view;
+    mask = gpuc__check_data(chain, mask, "mask", graph->edges, "edges");
+    GPUC__REFUSE_IF(chain, !gpuc__is_integer(mask.type),
+                    "mask has the type %s, and must hold integers", gpuc__label(mask.type).text);
+    mask = gpuc__chain_bring(chain, mask);
+    return GPUC_TYPE_SIZE(mask.type) == 1
+               ? gpuc_view_as(mask, GPUC_U8)
+               : gpuc__chain_compare(chain, mask, GPUC_UNEQUAL, gpuc__no_view, 0);
+}
+
+GPUC__QUEUES static void gpuc__offer_reverse(gpuc__chain *chain, gpuc_sparse *graph,
+                                             gpuc_view *views)
+{
+    if (views[GPUC_THIRD].buffer || (!gpuc__sparse_has_side(graph, GPUC_CSC) &&
+                                     graph->edges < GPUC__DENSE_DEGREE * graph->rows))
+        return;
+    const gpuc__adjacency reverse = gpuc__sparse_side(chain, graph, GPUC_CSC);
+    if (reverse.sorted || !views[GPUC_SECOND_DESTINATION].buffer) {
+        views[GPUC_SOURCE] = reverse.offsets;
+        views[GPUC_REVERSE_INDICES] = reverse.neighbors;
+    }
+}
+
+GPUC__QUEUES gpuc_status gpuc_sparse_bfs(gpuc_stream *stream, gpuc_view depths, gpuc_sparse *graph,
+                                         uint64_t source, const gpuc_bfs_options *options,
+                                         gpuc_sparse_report *report)
+{
+    GPUC__REQUIRE(stream);
+    GPUC__REQUIRE(graph);
+    GPUC__DEFAULTS(gpuc_bfs_options, options);
+    GPUC__REQUIRE_RESERVED(options);
+    gpuc__chain chain = gpuc__algorithm_begin(stream, graph);
+    gpuc__check_source(&chain, graph, source);
+    depths = gpuc__check_result(&chain, graph, depths, "depths", false);
+    gpuc_view parents = options->parents;
+    if (parents.buffer)
+        parents = gpuc__check_result(&chain, graph, parents, "parents", false);
+    const gpuc_view mask = gpuc__load_mask(&chain, graph, options->mask);
+
+    const gpuc__adjacency rows = gpuc__sparse_side(&chain, graph, GPUC_CSR);
+    gpuc__steps steps = {
+        .command = gpuc__step_over(GPUC_CMD_EXPAND, gpuc__working_view(&chain, depths), rows),
+        .progress = options->progress};
+    gpuc_view *views = steps.command.views;
+    steps.command.value = gpuc_uint(source);
+    views[GPUC_SECOND_DESTINATION] = gpuc__working_view(&chain, parents);
+    views[GPUC_THIRD] = gpuc__sparse_align(&chain, graph, GPUC_CSR, mask);
+    gpuc__offer_reverse(&chain, graph, views);
+    gpuc__steps_begin(&chain, &steps);
+
+    gpuc__chain_fill(&chain, views[GPUC_DESTINATION],
+                     gpuc_uint(depths.type == GPUC_I32 ? INT32_MAX : UINT32_MAX));
+    gpuc__chain_fill(&chain, gpuc_view_slice(views[GPUC_DESTINATION], source, 1), gpuc_uint(0));
+    if (parents.buffer)
+        gpuc__chain_fill(&chain, views[GPUC_SECOND_DESTINATION], gpuc_uint(UINT32_MAX));
+    while (gpuc__steps_advance(&chain, &steps)) {
+    }
+    gpuc__deliver(&chain, depths, views[GPUC_DESTINATION]);
+    gpuc__deliver(&chain, parents, views[GPUC_SECOND_DESTINATION]);
+    return gpuc__algorithm_end(&chain, __func__, report, &steps.report);
+}
 
 enum { GPUC__WORTH_A_WAIT = 1 << 20 }; /* in bytes that it frees */
 
@@ -20555,145 +22588,42 @@ GPUC__QUEUES GPUC__SHARED uint64_t gpuc__chain_find(gpuc__chain *chain, gpuc_vie
     return chain->status ? UINT64_MAX : first;
 }
 
-/* ---- Converting edges into a caller's views ---- */
-/* ---- What a sparse graph holds, and what algorithms ask of it ---- */
-
-/* ---- Edges on their way from one layout to another ----
+/* ---- Weak components ----
  *
- * Each step replaces some of the views, and overwrites or frees those that were the chain's
- * temporaries. It leaves any other view alone. */
+ * Each vertex gets the least id in its component. Direction means nothing here, so the stored side
+ * serves, and no transpose is built. */
 
-enum { GPUC__SOURCES = 0, GPUC__DESTINATIONS = 1, GPUC__UNGROUPED = -1 };
-
-#define GPUC__MOST_IDS UINT64_C(0x7fffffff) /* of vertices, and of edges */
-
-/* Ends and offsets are GPUC_U32. All the views are dense and on the chain's device. */
-typedef struct gpuc__edges {
-    gpuc__chain *chain;
-    uint64_t count;
-    uint64_t extents[2]; /* the rows and the columns */
-    int major;           /* the end that ascends, or GPUC__UNGROUPED */
-    bool sorted;         /* the other end ascends within each group */
-    gpuc_view ends[2];   /* the major one is absent while only the offsets give it */
-    gpuc_view offsets;   /* of each group; absent until they are needed */
-    gpuc_view *data;     /* these move with their edges */
-    uint64_t sets;
-    /* If set, its views are where the results belong, and steps write there if they can. */
-    const struct gpuc__edges *room;
-} gpuc__edges;
-
-/* The end that ascends in a layout. */
-static inline int gpuc__major_end(gpuc_layout layout)
+GPUC__QUEUES gpuc_status gpuc_sparse_components(gpuc_stream *stream, gpuc_view labels,
+                                                gpuc_sparse *graph,
+                                                const gpuc_components_options *options,
+                                                gpuc_sparse_report *report)
 {
-    if (layout == GPUC_COO)
-        return GPUC__UNGROUPED;
-    return layout == GPUC_CSC || layout == GPUC_COO_BY_DESTINATION;
+    GPUC__REQUIRE(stream);
+    GPUC__REQUIRE(graph);
+    GPUC__DEFAULTS(gpuc_components_options, options);
+    GPUC__REQUIRE_RESERVED(options);
+    gpuc__chain chain = gpuc__algorithm_begin(stream, graph);
+    labels = gpuc__check_result(&chain, graph, labels, "labels", false);
+    const gpuc_view working = gpuc__working_view(&chain, labels);
+    const gpuc__adjacency rows = gpuc__sparse_side(&chain, graph, graph->stored);
+    gpuc__steps steps = {.command = gpuc__step_over(GPUC_CMD_HOOK, working, rows),
+                         .progress = options->progress};
+    const gpuc_layout other = graph->stored == GPUC_CSR ? GPUC_CSC : GPUC_CSR;
+    if (graph->symmetric || gpuc__sparse_has_side(graph, other)) {
+        const gpuc__adjacency reverse =
+            graph->symmetric ? rows : gpuc__sparse_side(&chain, graph, other);
+        steps.command.views[GPUC_SOURCE] = reverse.offsets;
+        steps.command.views[GPUC_REVERSE_INDICES] = reverse.neighbors;
+    }
+    gpuc__steps_begin(&chain, &steps);
+    gpuc__chain_submit(&chain, gpuc_cmd_sequence(working, NULL));
+    while (graph->rows && gpuc__steps_advance(&chain, &steps)) {
+    }
+    gpuc__deliver(&chain, labels, working);
+    return gpuc__algorithm_end(&chain, __func__, report, &steps.report);
 }
 
-/* ---- edges.c */
-
-/* For each of `count` elements, the group that `offsets` put it in. */
-GPUC__SHARED void gpuc__expand_offsets(gpuc__chain *chain, gpuc_view groups, gpuc_view offsets);
-/* Makes both ends present. */
-GPUC__SHARED void gpuc__edges_list(gpuc__edges *edges);
-/* Makes the offsets of grouped edges present. */
-GPUC__SHARED void gpuc__edges_index(gpuc__edges *edges);
-/* Keeps the edges whose GPUC_U8 flags are 1, and frees the flags. */
-GPUC__SHARED void gpuc__edges_filter(gpuc__edges *edges, gpuc_view flags);
-/* Keeps the edges whose source compares so with their destination. */
-GPUC__SHARED void gpuc__edges_where(gpuc__edges *edges, gpuc_operator op);
-/* Follows each edge that is not a self-loop with its mirror. */
-GPUC__SHARED void gpuc__edges_mirror(gpuc__edges *edges);
-/* Sorts stably by the end `major` and then by the other, and makes the offsets present. */
-GPUC__SHARED void gpuc__edges_sort(gpuc__edges *edges, int major);
-/* Of sorted edges, keeps the first between any two ends. */
-GPUC__SHARED void gpuc__edges_drop_duplicates(gpuc__edges *edges);
-/* Finds out whether grouped edges are sorted. */
-GPUC__SHARED void gpuc__edges_survey(gpuc__edges *edges);
-
-/* ---- topology.c */
-
-/* Checks a list of ids, all but their values. */
-GPUC__SHARED gpuc_view gpuc__check_ids(gpuc__chain *chain, gpuc_view ids, const char *name);
-/* Brings such a list to the device as GPUC_U32, and refuses an id that is not below `end`, which is
- * the number of `what`. */
-GPUC__SHARED gpuc_view gpuc__load_ids(gpuc__chain *chain, gpuc_view ids, const char *name,
-                                      uint64_t end, const char *what);
-/* Checks the sizes and views of the topology `name`, and gives them as they are: on any device, of
- * either type, and unread. */
-GPUC__SHARED gpuc__edges gpuc__check_topology(gpuc__chain *chain, const gpuc_topology *topology,
-                                              const char *name);
-/* Checks all of a topology, and brings it to the device. */
-GPUC__SHARED gpuc__edges gpuc__load_topology(gpuc__chain *chain, const gpuc_topology *topology,
-                                             const char *name);
-/* Checks a view with an element for each of `count`, which are `what`. */
-GPUC__SHARED gpuc_view gpuc__check_data(gpuc__chain *chain, gpuc_view data, const char *name,
-                                        uint64_t count, const char *what);
-/* Checks the array `name` of edge data sets, and makes them the edges', as they are. The caller
- * frees `edges->data`. */
-GPUC__SHARED void gpuc__check_sets(gpuc__edges *edges, const gpuc_view *sets, uint64_t count,
-                                   const char *name);
-
-/* The edges grouped by one end. The views are dense GPUC_U32, checked, and never written. */
-typedef struct gpuc__adjacency {
-    gpuc_view offsets, neighbors;
-    bool sorted; /* each row ascends; only the stored side's may not */
-} gpuc__adjacency;
-
-typedef struct gpuc__sets {
-    gpuc_view *views; /* dense */
-    size_t count, capacity;
-} gpuc__sets;
-
-struct gpuc_sparse {
-    gpuc__object object;
-    gpuc_device *device;
-    uint64_t rows, columns, edges;
-    gpuc_layout stored;
-    bool symmetric;
-    gpuc_view old_vertices, old_edges;
-
-    pthread_mutex_t mutex;    /* guards the rest, but for the stored side */
-    gpuc__adjacency sides[2]; /* by source and by destination */
-    gpuc_view order;          /* for each edge of the other side, its place in the stored one */
-    gpuc__sets vertex_sets, edge_sets;
-};
-
-/* Begins a chain, which has failed if the graph is on another device than the stream. */
-GPUC__SHARED gpuc__chain gpuc__sparse_begin(gpuc_stream *stream, const gpuc_sparse *graph);
-
-/* Whether gpuc__sparse_side would have nothing to build. */
-GPUC__SHARED bool gpuc__sparse_has_side(gpuc_sparse *graph, gpuc_layout layout);
-/* GPUC_CSR or GPUC_CSC, which is built on first use and kept. A symmetric graph with sorted rows
- * has one for both. While it builds it needs 12.4 bytes an edge more than the 4 that it keeps, so
- * ask before making temporaries. */
-GPUC__SHARED gpuc__adjacency gpuc__sparse_side(gpuc__chain *chain, gpuc_sparse *graph,
-                                               gpuc_layout layout);
-/* Edge data, given in stored order, in the order of a side: the same view if that is the stored
- * side or the view is absent, and else a temporary. The graph then keeps 4 more bytes an edge. */
-GPUC__SHARED gpuc_view gpuc__sparse_align(gpuc__chain *chain, gpuc_sparse *graph,
-                                          gpuc_layout layout, gpuc_view data);
-
-/* The edges in stored order, with no data. */
-GPUC__SHARED gpuc__edges gpuc__sparse_edges(gpuc__chain *chain, const gpuc_sparse *graph);
-/* The simple undirected graph, with each edge once: from its lower id to its higher, sorted by
- * source, with offsets. Its views may be temporaries. */
-GPUC__SHARED gpuc__edges gpuc__sparse_simple(gpuc__chain *chain, const gpuc_sparse *graph);
-
-/* gpuc_sparse_create, with options that are not NULL. Views that the chain has adopted are sorted
- * in place, kept or freed as soon as may be, so that with f64 weights the peak is 29 bytes an edge.
- * Returns NULL if the chain fails. */
-GPUC__SHARED gpuc_sparse *gpuc__sparse_build(gpuc__chain *chain, const gpuc_topology *topology,
-                                             const gpuc_sparse_options *options);
-/* A graph of grouped edges and their data. It copies the views that are no temporaries, unless it
- * may `borrow` them. */
-GPUC__SHARED gpuc_sparse *gpuc__sparse_of(gpuc__edges *edges, bool borrow);
-/* Appends a view on the graph's device to its sets, in the same way, and returns its number. */
-GPUC__SHARED uint64_t gpuc__sparse_append(gpuc__chain *chain, gpuc_sparse *graph, gpuc__sets *sets,
-                                          gpuc_view data, bool borrow);
-/* Ends the chain that made a graph, which goes to `result` or is released. */
-GPUC__SHARED gpuc_status gpuc__sparse_end(gpuc__chain *chain, const char *name, gpuc_sparse *made,
-                                          gpuc_sparse **result);
+/* ---- Converting edges into a caller's views ---- */
 
 enum { GPUC__TOPOLOGY_VIEWS = 3 };
 
@@ -23740,6 +25670,391 @@ GPUC__QUEUES gpuc_status gpuc_sparse_create(gpuc_stream *stream, const gpuc_topo
     return gpuc__sparse_end(&chain, __func__, gpuc__sparse_build(&chain, topology, options), graph);
 }
 
+/* ---- PageRank, by power iteration ----
+ *
+ * A vertex's share is its rank over the weight of its edges out. A round is an SpMV of the shares
+ * over the edges in, another that sums the ranks of the vertices with no way out, and the rank
+ * step. All three are the same bits on every device, and so the rounds are too.
+ *
+ * If no rank changed by more than a fraction c, a rank's error is at most c times the mean length
+ * of the walks that make it up. That is near 1 / (1 - damping), and is under 25 times as much in
+ * any graph of 2^31 vertices. The default tolerances follow, but that f32 must stay above its
+ * noise.
+ */
+
+enum { GPUC__ROUNDS_A_READ = 16 }; /* when their number is fixed */
+
+typedef struct gpuc__pagerank {
+    double damping, tolerance;
+    uint64_t most_rounds;
+    bool exact; /* it runs all of those */
+    gpuc_command spread, collect, update;
+} gpuc__pagerank;
+
+GPUC__QUEUES static gpuc_status gpuc__read_settings(gpuc__pagerank *ranking, gpuc_type type,
+                                                    const gpuc_pagerank_options *options)
+{
+    double damping = 0.85;
+    if (options->damping.type)
+        GPUC__TRY(gpuc__scalar_as(&options->damping, "damping", GPUC_F64, &damping));
+    if (!(damping >= 0 && damping < 1 && (type == GPUC_F64 || (float)damping < 1)))
+        return gpuc__refuse("damping is %g, and must be from 0 up to but not including 1", damping);
+    if (!(options->tolerance >= 0))
+        return gpuc__refuse("tolerance is %g, and must be 0 or more", options->tolerance);
+    ranking->damping = damping;
+    ranking->tolerance = options->tolerance > 0 ? options->tolerance
+                                                : (1 - damping) * (type == GPUC_F64 ? 4e-6 : 2e-5);
+    ranking->most_rounds = options->most_rounds
+                               ? options->most_rounds
+                               : gpuc__min((uint64_t)(100 / (1 - damping)), 100000);
+    ranking->exact = options->rounds.type;
+    if (!ranking->exact)
+        return GPUC_OK;
+    if (options->tolerance > 0 || options->most_rounds)
+        return gpuc__refuse(
+            "rounds is set, and so is tolerance or most_rounds; give one or the other");
+    GPUC__TRY(gpuc__scalar_as(&options->rounds, "rounds", GPUC_U64, &ranking->most_rounds));
+    return ranking->most_rounds > INT64_MAX ? gpuc__refuse("rounds must be from 0 to 2^63")
+                                            : GPUC_OK;
+}
+
+/* A temporary copy of an optional view, scaled to a sum of 1. */
+GPUC__QUEUES static gpuc_view gpuc__load_distribution(gpuc__chain *chain, gpuc_view view,
+                                                      const char *name, gpuc_view ranks)
+{
+    double least;
+    view = gpuc__load_reals(chain, view, name, ranks.type, ranks.count, "vertices", &least);
+    if (!view.buffer)
+        return view;
+    const double sum = gpuc__reduce_reals(chain, view, GPUC_SUM);
+    GPUC__REFUSE_IF(chain, least < 0, "%s holds %g, and must not be negative", name, least);
+    GPUC__REFUSE_IF(chain, ranks.count && !(sum > 0 && sum < __builtin_inf()),
+                    "%s sums to %g, which must be finite and above 0", name, sum);
+    const gpuc_view scaled = gpuc__chain_new(chain, ranks.type, ranks.count);
+    gpuc__compute_with(chain, scaled, view, GPUC_QUOTIENT, gpuc_real(sum));
+    return scaled;
+}
+
+/* The weight of each vertex's edges out. */
+GPUC__QUEUES static gpuc_view gpuc__out_weights(gpuc__chain *chain, gpuc_sparse *graph,
+                                                gpuc_view weights, gpuc_type type)
+{
+    const gpuc_view totals = gpuc__chain_new(chain, type, graph->rows);
+    const bool by_row = weights.buffer || gpuc__sparse_has_side(graph, GPUC_CSR);
+    const gpuc__adjacency side = gpuc__sparse_side(chain, graph, by_row ? GPUC_CSR : GPUC_CSC);
+    const gpuc_view parts = weights.buffer ? gpuc__sparse_align(chain, graph, GPUC_CSR, weights)
+                            : by_row       ? gpuc__row_lengths(chain, side.offsets)
+                                           : gpuc__count_ids(chain, side.neighbors, graph->rows);
+    gpuc__chain_submit(chain, weights.buffer
+                                  ? gpuc_cmd_reduce_segments(totals, parts, side.offsets, NULL)
+                                  : gpuc_cmd_convert(totals, parts, NULL));
+    if (parts.buffer != weights.buffer)
+        gpuc__chain_free(chain, parts);
+    return totals;
+}
+
+/* Returns the SpMV that sums the dangling ranks, and gives those vertices a divisor of 1. */
+GPUC__QUEUES static gpuc_command gpuc__collect_dangling(gpuc__chain *chain, gpuc_view divisors,
+                                                        gpuc_view ranks, gpuc_view spare)
+{
+    const gpuc_view flags = gpuc__chain_compare(chain, divisors, GPUC_EQUAL, gpuc__no_view, 0);
+    const gpuc_view ids = gpuc__chain_new(chain, GPUC_U32, ranks.count);
+    const gpuc_view counted = gpuc__chain_new(chain, GPUC_U64, 1);
+    const gpuc_select_options indices = {.indices = true};
+    gpuc__chain_submit(chain, gpuc_cmd_select(ids, counted, flags, &indices));
+    const uint64_t count = gpuc__chain_read(chain, counted, 0);
+    if (count) {
+        gpuc__chain_submit(chain, gpuc_cmd_convert(spare, flags, NULL));
+        gpuc__chain_compute(chain, divisors, divisors, GPUC_SUM, spare);
+    }
+    const gpuc_view offsets = gpuc__chain_new(chain, GPUC_U32, 2);
+    const uint32_t row[2] = {0, (uint32_t)count};
+    GPUC__LINK(chain, gpuc_write(chain->stream, offsets, row, sizeof row));
+    return gpuc_cmd_spmv(gpuc__chain_new(chain, ranks.type, 1), offsets,
+                         gpuc_view_slice(ids, 0, count), ranks, NULL);
+}
+
+/* Outside these bounds a share would overflow, or lose its digits. */
+GPUC__QUEUES static void gpuc__check_divisors(gpuc__chain *chain, gpuc_view divisors)
+{
+    const double most = divisors.type == GPUC_F32 ? 1e27 : 1e290;
+    for (gpuc_operator op = GPUC_MIN; op <= GPUC_MAX; op++) {
+        const double total = gpuc__reduce_reals(chain, divisors, op);
+        GPUC__REFUSE_IF(chain, total > most || total * most < 1,
+                        "a vertex's weights sum to %g, which must be 0 or from %g to %g", total,
+                        1 / most, most);
+    }
+}
+
+/* Makes the three commands of a round, and their views as the first finds them. */
+GPUC__QUEUES static void gpuc__prepare_ranking(gpuc__chain *chain, gpuc__pagerank *ranking,
+                                               gpuc_sparse *graph, gpuc_view result,
+                                               const gpuc_pagerank_options *options)
+{
+    const gpuc_type type = result.type;
+    double least;
+    const gpuc_view weights =
+        gpuc__load_reals(chain, options->weights, "weights", type, graph->edges, "edges", &least);
+    GPUC__REFUSE_IF(chain, least < 0, "weights holds %g, and must not be negative", least);
+    const gpuc__adjacency in = gpuc__sparse_side(chain, graph, GPUC_CSC);
+    const gpuc_spmv_options spread = {.values =
+                                          gpuc__sparse_align(chain, graph, GPUC_CSC, weights)};
+
+    const gpuc_scalar even = gpuc_real(1 / (double)graph->rows);
+    gpuc_view ranks = gpuc__load_distribution(chain, options->guess, "guess", result);
+    if (!ranks.buffer) {
+        ranks = gpuc__chain_new(chain, type, graph->rows);
+        gpuc__chain_fill(chain, ranks, even);
+    }
+    ranking->update = gpuc__step_over(GPUC_CMD_RANK, ranks, (gpuc__adjacency){.sorted = false});
+    ranking->update.value = gpuc_real(ranking->damping);
+    ranking->update.step = even;
+    gpuc_view *views = ranking->update.views;
+    views[GPUC_THIRD] =
+        gpuc__load_distribution(chain, options->personalization, "personalization", result);
+    const gpuc_view divisors = views[GPUC_SECOND] = gpuc__out_weights(chain, graph, weights, type);
+    const gpuc_view sums = views[GPUC_SOURCE] = gpuc__chain_new(chain, type, graph->rows);
+    const gpuc_view shares = views[GPUC_SECOND_DESTINATION] =
+        gpuc__chain_new(chain, type, graph->rows);
+    views[GPUC_COUNT] = gpuc__chain_new(chain, GPUC_F32, 1);
+    ranking->collect = gpuc__collect_dangling(chain, divisors, ranks, sums);
+    views[GPUC_TABLE] = ranking->collect.views[GPUC_DESTINATION];
+    if (weights.buffer)
+        gpuc__check_divisors(chain, divisors);
+    gpuc__chain_compute(chain, shares, ranks, GPUC_QUOTIENT, divisors);
+    ranking->spread = gpuc_cmd_spmv(sums, in.offsets, in.neighbors, shares, &spread);
+}
+
+/* Says whether it converged, or ran its exact rounds. */
+GPUC__QUEUES static bool gpuc__iterate(gpuc__chain *chain, const gpuc__pagerank *ranking,
+                                       gpuc_progress progress, gpuc_sparse_report *report)
+{
+    const gpuc_view change = ranking->update.views[GPUC_COUNT];
+    while (report->rounds < ranking->most_rounds && !chain->status) {
+        gpuc__chain_fill(chain, change, gpuc_real(0));
+        gpuc__chain_submit(chain, ranking->collect);
+        gpuc__chain_submit(chain, ranking->spread);
+        gpuc__chain_submit(chain, ranking->update);
+        const bool last = ++report->rounds == ranking->most_rounds;
+        if (ranking->exact && !last && report->rounds % GPUC__ROUNDS_A_READ)
+            continue;
+        const gpuc__number residual = {gpuc__chain_read(chain, change, 0)};
+        report->residual = (double)residual.f32;
+        if (!ranking->exact && report->residual <= ranking->tolerance)
+            return true;
+        if (!last)
+            gpuc__show_progress(chain, progress, report);
+    }
+    return ranking->exact;
+}
+
+GPUC__QUEUES gpuc_status gpuc_sparse_pagerank(gpuc_stream *stream, gpuc_view ranks,
+                                              gpuc_sparse *graph,
+                                              const gpuc_pagerank_options *options,
+                                              gpuc_sparse_report *report)
+{
+    GPUC__REQUIRE(stream);
+    GPUC__REQUIRE(graph);
+    GPUC__DEFAULTS(gpuc_pagerank_options, options);
+    GPUC__REQUIRE_RESERVED(options);
+    gpuc__chain chain = gpuc__algorithm_begin(stream, graph);
+    ranks = gpuc__check_result(&chain, graph, ranks, "ranks", true);
+    gpuc__pagerank ranking;
+    gpuc_sparse_report done = {.rounds = 0};
+    GPUC__LINK(&chain, gpuc__read_settings(&ranking, ranks.type, options));
+    if (!chain.status && graph->rows) {
+        gpuc__prepare_ranking(&chain, &ranking, graph, ranks, options);
+        const bool converged = gpuc__iterate(&chain, &ranking, options->progress, &done);
+        gpuc__deliver(&chain, ranks, ranking.update.views[GPUC_DESTINATION]);
+        if (!converged)
+            GPUC__LINK(&chain, gpuc__fail(GPUC_ERROR_CONVERGENCE,
+                                          "not converged: after %" PRIu64 " rounds a rank still "
+                                          "changes by %g of itself, and the tolerance is %g",
+                                          done.rounds, done.residual, ranking.tolerance));
+    }
+    return gpuc__algorithm_end(&chain, __func__, report, &done);
+}
+
+/* ---- Shortest and widest paths ----
+ *
+ * Edges are relaxed until none would improve its end. Rounding keeps order, so each vertex then has
+ * the best, over all paths, of the weights added up from the source, whatever the order of work.
+ *
+ * A negative cycle never gets there. So with negative weights the step keeps each vertex's last
+ * edge, and pauses after about one pass of work. A cycle among those edges is then tried on the
+ * host: it is negative if each lap lowers its distance. One lap alone may do so by rounding. */
+
+enum { GPUC__TRIAL_LAPS = 4 };
+
+/* For each vertex, on the host. */
+typedef struct gpuc__last_edges {
+    double *distances, *weights;
+    uint32_t *parents;          /* the number of vertices where there is none */
+    uint32_t *walks, *reversed; /* the walk that first met it; room for a cycle */
+    bool single;                /* the sums are rounded to f32 */
+} gpuc__last_edges;
+
+GPUC__QUEUES static gpuc_status gpuc__try_cycle(const gpuc__last_edges *last, uint32_t start,
+                                                gpuc_sparse_report *report)
+{
+    uint32_t length = 0, vertex = start;
+    double weight = 0, distance = last->distances[start];
+    do {
+        weight += last->weights[vertex];
+        last->reversed[length++] = vertex;
+    } while ((vertex = last->parents[vertex]) != start);
+    for (int lap = 0; lap < GPUC__TRIAL_LAPS && distance > -__builtin_inf(); lap++) {
+        const double before = distance;
+        for (uint32_t i = length; i--;) {
+            distance += last->weights[last->reversed[i]];
+            distance = last->single ? (double)(float)distance : distance;
+        }
+        if (!(distance < before))
+            return GPUC_OK;
+    }
+    report->cycle_vertex = start;
+    return gpuc__fail(GPUC_ERROR_CYCLE,
+                      "the source reaches a negative cycle, of length %" PRIu32 " and weight %g%s",
+                      length, weight, weight < 0 ? "" : ", which loses by rounding on every lap");
+}
+
+static gpuc_status gpuc__try_cycles(const gpuc__last_edges *last, uint32_t vertices,
+                                    gpuc_sparse_report *report)
+{
+    for (uint32_t walk = 1; walk <= vertices; walk++) {
+        uint32_t vertex = walk - 1;
+        for (; vertex < vertices && !last->walks[vertex]; vertex = last->parents[vertex])
+            last->walks[vertex] = walk;
+        if (vertex < vertices && last->walks[vertex] == walk)
+            GPUC__TRY(gpuc__try_cycle(last, vertex, report));
+    }
+    return GPUC_OK;
+}
+
+/* Reads floats as doubles, by widening them in place from the end. */
+GPUC__QUEUES static void gpuc__read_doubles(gpuc__chain *chain, double *host, gpuc_view reals)
+{
+    GPUC__LINK(chain, gpuc_read(chain->stream, host, reals.count * sizeof *host, reals));
+    for (uint64_t i = reals.type == GPUC_F32 ? reals.count : 0; i--;) {
+        float single;
+        memcpy(&single, (const char *)host + i * sizeof single, sizeof single);
+        host[i] = (double)single;
+    }
+}
+
+GPUC__QUEUES static void gpuc__look_for_cycle(gpuc__chain *chain, gpuc__steps *steps)
+{
+    const gpuc_host *host = chain->stream->device->host;
+    const gpuc_view *views = steps->command.views, edges = views[GPUC_SECOND_DESTINATION];
+    const uint64_t vertices = edges.count;
+    double *reals = GPUC__NEW(host, double, 2 * vertices);
+    uint32_t *ids = reals ? GPUC__NEW(host, uint32_t, 3 * vertices) : NULL;
+    GPUC__LINK(chain, ids ? GPUC_OK : GPUC_ERROR_MEMORY);
+    if (!chain->status) {
+        const gpuc__last_edges last = {
+            reals,          reals + vertices,   ids,
+            ids + vertices, ids + 2 * vertices, views[GPUC_THIRD].type == GPUC_F32};
+        const gpuc_view found = gpuc__chain_new(chain, GPUC_U32, vertices);
+        const gpuc_view ends = gpuc_view_slice(views[GPUC_TABLE], 1, vertices);
+        gpuc__chain_submit(chain, gpuc_cmd_upper_bound(found, ends, edges, NULL));
+        GPUC__LINK(chain, gpuc_read(chain->stream, last.parents, vertices * sizeof *ids, found));
+        gpuc__compute_with(chain, found, edges, GPUC_MIN, gpuc_uint(views[GPUC_THIRD].count - 1));
+        const gpuc_view weights = gpuc__chain_gather(chain, views[GPUC_THIRD], found);
+        gpuc__read_doubles(chain, last.weights, weights);
+        gpuc__read_doubles(chain, last.distances, views[GPUC_DESTINATION]);
+        gpuc__chain_free(chain, found);
+        gpuc__chain_free(chain, weights);
+        GPUC__LINK(chain, gpuc__try_cycles(&last, (uint32_t)vertices, &steps->report));
+    }
+    gpuc__free(host, reals);
+    gpuc__free(host, ids);
+}
+
+GPUC__QUEUES static void gpuc__relax_signed(gpuc__chain *chain, gpuc__steps *steps)
+{
+    const gpuc_view *views = steps->command.views;
+    const uint64_t vertices = views[GPUC_DESTINATION].count;
+    /* A path has fewer edges than there are vertices, and rounding may add a few laps to it. */
+    const uint64_t most_rounds = gpuc__min((GPUC__TRIAL_LAPS + 1) * vertices, INT32_MAX);
+    gpuc__chain_fill(chain, views[GPUC_SECOND_DESTINATION], gpuc_uint(UINT32_MAX));
+    while (gpuc__steps_advance(chain, steps)) {
+        if (steps->state[GPUC_STATE_VISITS] < vertices)
+            continue;
+        gpuc__look_for_cycle(chain, steps);
+        if (steps->report.rounds > most_rounds)
+            GPUC__LINK(chain, gpuc__fail(GPUC_ERROR_CYCLE,
+                                         "the source reaches a negative cycle: distances still "
+                                         "fall after %" PRIu64 " rounds",
+                                         steps->report.rounds));
+        gpuc__chain_fill(chain, gpuc_view_slice(views[GPUC_COUNT], GPUC_STATE_VISITS, 1),
+                         gpuc_uint(0));
+        steps->batch = 1;
+    }
+    if (gpuc__reduce_reals(chain, views[GPUC_DESTINATION], GPUC_MIN) == -__builtin_inf())
+        GPUC__LINK(chain, gpuc__fail(GPUC_ERROR_CYCLE, "a distance falls to minus infinity, by a "
+                                                       "negative cycle or by an overflow"));
+}
+
+GPUC__QUEUES static gpuc_status gpuc__best_paths(gpuc_stream *stream, gpuc_view result,
+                                                 gpuc_sparse *graph, uint64_t source,
+                                                 const gpuc_path_options *options,
+                                                 gpuc_sparse_report *report, bool widest)
+{
+    gpuc__chain chain = gpuc__algorithm_begin(stream, graph);
+    gpuc__check_source(&chain, graph, source);
+    result = gpuc__check_result(&chain, graph, result, widest ? "widths" : "distances", true);
+    double least;
+    const gpuc_view weights = gpuc__load_reals(&chain, options->weights, "weights", result.type,
+                                               graph->edges, "edges", &least);
+    const bool is_signed = least < 0 && !widest;
+
+    const gpuc__adjacency rows = gpuc__sparse_side(&chain, graph, GPUC_CSR);
+    const gpuc_view working = gpuc__working_view(&chain, result);
+    gpuc__steps steps = {.command = gpuc__step_over(GPUC_CMD_RELAX, working, rows),
+                         .progress = options->progress,
+                         .report = {.cycle_vertex = UINT64_MAX}};
+    steps.command.op = widest ? GPUC_MAX : GPUC_MIN;
+    steps.command.value = gpuc_uint(source);
+    steps.command.views[GPUC_THIRD] = gpuc__sparse_align(&chain, graph, GPUC_CSR, weights);
+    if (is_signed)
+        steps.command.views[GPUC_SECOND_DESTINATION] =
+            gpuc__chain_new(&chain, GPUC_U32, graph->rows);
+    gpuc__steps_begin(&chain, &steps);
+
+    gpuc__chain_fill(&chain, working, gpuc_real(widest ? -__builtin_inf() : __builtin_inf()));
+    gpuc__chain_fill(&chain, gpuc_view_slice(working, source, 1),
+                     gpuc_real(widest ? __builtin_inf() : 0));
+    if (is_signed)
+        gpuc__relax_signed(&chain, &steps);
+    while (!is_signed && gpuc__steps_advance(&chain, &steps)) {
+    }
+    gpuc__deliver(&chain, result, working);
+    return gpuc__algorithm_end(&chain, widest ? "gpuc_sparse_widest" : "gpuc_sparse_sssp", report,
+                               &steps.report);
+}
+
+gpuc_status gpuc_sparse_sssp(gpuc_stream *stream, gpuc_view distances, gpuc_sparse *graph,
+                             uint64_t source, const gpuc_path_options *options,
+                             gpuc_sparse_report *report)
+{
+    GPUC__REQUIRE(stream);
+    GPUC__REQUIRE(graph);
+    GPUC__DEFAULTS(gpuc_path_options, options);
+    GPUC__REQUIRE_RESERVED(options);
+    return gpuc__best_paths(stream, distances, graph, source, options, report, false);
+}
+
+gpuc_status gpuc_sparse_widest(gpuc_stream *stream, gpuc_view widths, gpuc_sparse *graph,
+                               uint64_t source, const gpuc_path_options *options,
+                               gpuc_sparse_report *report)
+{
+    GPUC__REQUIRE(stream);
+    GPUC__REQUIRE(graph);
+    GPUC__DEFAULTS(gpuc_path_options, options);
+    GPUC__REQUIRE_RESERVED(options);
+    return gpuc__best_paths(stream, widths, graph, source, options, report, true);
+}
+
 /* ---- The forms of a graph that algorithms walk ---- */
 
 GPUC__QUEUES GPUC__SHARED gpuc__edges gpuc__sparse_edges(gpuc__chain *chain,
@@ -23881,6 +26196,172 @@ GPUC__QUEUES gpuc_status gpuc_sparse_reorder(gpuc_stream *stream, gpuc_view dest
     edge_data = gpuc__sparse_align(&chain, graph, layout, gpuc__chain_bring(&chain, edge_data));
     gpuc__chain_submit(&chain, gpuc_cmd_copy(destination, edge_data, NULL));
     return gpuc__chain_end(&chain, __func__);
+}
+
+enum { GPUC__MOST_QUEUED_STEPS = 64 };
+
+GPUC__QUEUES GPUC__SHARED gpuc__chain gpuc__algorithm_begin(gpuc_stream *stream,
+                                                            const gpuc_sparse *graph)
+{
+    gpuc__chain chain = gpuc__sparse_begin(stream, graph);
+    GPUC__REFUSE_IF(&chain, graph->rows != graph->columns,
+                    "the graph has %" PRIu64 " rows and %" PRIu64 " columns, and must be square",
+                    graph->rows, graph->columns);
+    return chain;
+}
+
+GPUC__QUEUES GPUC__SHARED gpuc_status gpuc__algorithm_end(gpuc__chain *chain, const char *name,
+                                                          gpuc_sparse_report *report,
+                                                          const gpuc_sparse_report *done)
+{
+    if (report && chain->status != GPUC_ERROR_ARGUMENT)
+        *report = *done;
+    return gpuc__chain_end(chain, name);
+}
+
+GPUC__QUEUES GPUC__SHARED void gpuc__check_source(gpuc__chain *chain, const gpuc_sparse *graph,
+                                                  uint64_t source)
+{
+    GPUC__REFUSE_IF(chain, source >= graph->rows,
+                    "source is %" PRIu64 ", and must be below the %" PRIu64 " vertices", source,
+                    graph->rows);
+}
+
+GPUC__QUEUES GPUC__SHARED gpuc_view gpuc__check_result(gpuc__chain *chain, const gpuc_sparse *graph,
+                                                       gpuc_view result, const char *name,
+                                                       bool real)
+{
+    result = gpuc__check_data(chain, result, name, graph->rows, "vertices");
+    const gpuc_type type = result.type;
+    GPUC__REFUSE_IF(
+        chain, real ? type != GPUC_F32 && type != GPUC_F64 : type != GPUC_I32 && type != GPUC_U32,
+        "%s has the type %s, and must hold %s", name, gpuc__label(type).text,
+        real ? "f32 or f64" : "i32 or u32");
+    return result;
+}
+
+GPUC__QUEUES GPUC__SHARED double gpuc__reduce_reals(gpuc__chain *chain, gpuc_view reals,
+                                                    gpuc_operator op)
+{
+    const gpuc_view result = gpuc__chain_new(chain, reals.type, 1);
+    const gpuc_reduce_options options = {.op = op};
+    gpuc__chain_submit(chain, gpuc_cmd_reduce(result, reals, &options));
+    const gpuc__number number = {gpuc__chain_read(chain, result, 0)};
+    return reals.type == GPUC_F32 ? (double)number.f32 : number.f64;
+}
+
+GPUC__QUEUES GPUC__SHARED gpuc_view gpuc__load_reals(gpuc__chain *chain, gpuc_view view,
+                                                     const char *name, gpuc_type type,
+                                                     uint64_t count, const char *what,
+                                                     double *least)
+{
+    *least = 0;
+    if (!view.buffer)
+        return gpuc__no_view;
+    view = gpuc__check_data(chain, view, name, count, what);
+    GPUC__REFUSE_IF(chain, view.type != type, "%s has the type %s, and must hold the results' %s",
+                    name, gpuc__label(view.type).text, gpuc__label(type).text);
+    view = gpuc__chain_bring(chain, view);
+    *least = gpuc__reduce_reals(chain, view, GPUC_MIN);
+    if (__builtin_isnan(*least)) {
+        const uint64_t index = gpuc__chain_reduce(chain, view, GPUC_ARGMIN);
+        GPUC__REFUSE_IF(chain, true, "%s[%" PRIu64 "] is NaN, and must be a number", name, index);
+    }
+    return view;
+}
+
+GPUC__QUEUES GPUC__SHARED void gpuc__chain_fill(gpuc__chain *chain, gpuc_view destination,
+                                                gpuc_scalar value)
+{
+    gpuc__chain_submit(chain, gpuc_cmd_fill(destination, value));
+}
+
+GPUC__QUEUES GPUC__SHARED void gpuc__compute_with(gpuc__chain *chain, gpuc_view destination,
+                                                  gpuc_view source, gpuc_operator op,
+                                                  gpuc_scalar value)
+{
+    const gpuc_compute_options options = {.value = value};
+    gpuc__chain_submit(chain, gpuc_cmd_compute(destination, source, op, &options));
+}
+
+GPUC__QUEUES GPUC__SHARED gpuc_view gpuc__row_lengths(gpuc__chain *chain, gpuc_view offsets)
+{
+    const uint64_t rows = offsets.count - 1;
+    const gpuc_view lengths = gpuc__chain_new(chain, GPUC_U32, rows);
+    gpuc__chain_compute(chain, lengths, gpuc_view_slice(offsets, 1, rows), GPUC_DIFFERENCE,
+                        gpuc_view_slice(offsets, 0, rows));
+    return lengths;
+}
+
+GPUC__QUEUES GPUC__SHARED gpuc_view gpuc__count_ids(gpuc__chain *chain, gpuc_view ids,
+                                                    uint64_t vertices)
+{
+    const gpuc_view counts = gpuc__chain_new(chain, GPUC_U32, vertices);
+    const gpuc_histogram_options each = {.lower = gpuc_uint(0), .upper = gpuc_uint(vertices)};
+    gpuc__chain_submit(chain, gpuc_cmd_histogram(counts, ids, &each));
+    return counts;
+}
+
+GPUC__QUEUES GPUC__SHARED gpuc_view gpuc__working_view(gpuc__chain *chain, gpuc_view result)
+{
+    const gpuc_type type = result.type == GPUC_I32 ? (gpuc_type)GPUC_U32 : result.type;
+    if (!result.buffer)
+        return gpuc__no_view;
+    return gpuc__chain_reaches(chain, result) ? gpuc_view_as(result, type)
+                                              : gpuc__chain_new(chain, type, result.count);
+}
+
+GPUC__QUEUES GPUC__SHARED void gpuc__deliver(gpuc__chain *chain, gpuc_view result,
+                                             gpuc_view working)
+{
+    if (result.buffer != working.buffer)
+        gpuc__chain_submit(chain, gpuc_cmd_copy(result, gpuc_view_as(working, result.type), NULL));
+}
+
+GPUC__QUEUES GPUC__SHARED gpuc_command gpuc__step_over(gpuc_kind kind, gpuc_view destination,
+                                                       gpuc__adjacency rows)
+{
+    gpuc_command step = {.kind = kind, .value = gpuc_uint(0), .step = gpuc_uint(0)};
+    step.reserved_flags[GPUC__FROM_ALGORITHM] = 1;
+    step.views[GPUC_DESTINATION] = destination;
+    step.views[GPUC_TABLE] = rows.offsets;
+    step.views[GPUC_SECOND] = rows.neighbors;
+    return step;
+}
+
+GPUC__QUEUES GPUC__SHARED void gpuc__show_progress(const gpuc__chain *chain, gpuc_progress progress,
+                                                   const gpuc_sparse_report *so_far)
+{
+    if (progress.call && !chain->status)
+        progress.call(progress.user, so_far);
+}
+
+GPUC__QUEUES GPUC__SHARED void gpuc__steps_begin(gpuc__chain *chain, gpuc__steps *steps)
+{
+    const uint64_t room = GPUC_STATE_ROOM * steps->command.views[GPUC_DESTINATION].count;
+    const gpuc_view state = gpuc__chain_new(chain, GPUC_U32, GPUC_STATE_HEADER + room);
+    steps->command.views[GPUC_COUNT] = state;
+    steps->batch = 1;
+    gpuc_task task;
+    GPUC__LINK(chain, gpuc__command_resolve(chain->stream->device, &steps->command, &task));
+    const uint32_t header[GPUC_STATE_HEADER] = {[GPUC_STATE_LEFT] = 1};
+    GPUC__LINK(chain, gpuc_write(chain->stream, gpuc_view_slice(state, 0, GPUC_STATE_HEADER),
+                                 header, sizeof header));
+}
+
+GPUC__QUEUES GPUC__SHARED bool gpuc__steps_advance(gpuc__chain *chain, gpuc__steps *steps)
+{
+    for (uint64_t i = 0; i < steps->batch; i++, steps->command.step.as.u64++)
+        gpuc__chain_submit(chain, steps->command);
+    steps->batch = gpuc__min(2 * steps->batch, GPUC__MOST_QUEUED_STEPS);
+    const gpuc_view words =
+        gpuc_view_slice(steps->command.views[GPUC_COUNT], 0, GPUC__LENGTH(steps->state));
+    GPUC__LINK(chain, gpuc_read(chain->stream, steps->state, sizeof steps->state, words));
+    steps->report.rounds = steps->state[GPUC_STATE_ROUNDS];
+    if (chain->status || !steps->state[GPUC_STATE_LEFT])
+        return false;
+    gpuc__show_progress(chain, steps->progress, &steps->report);
+    return true;
 }
 
 /* ---- Subgraphs ----
@@ -24270,6 +26751,96 @@ GPUC__QUEUES GPUC__SHARED gpuc__edges gpuc__load_topology(gpuc__chain *chain,
             gpuc__check_ascent(chain, edges.ends[end], field.text);
     }
     return edges;
+}
+
+/* ---- Counting triangles ----
+ *
+ * The vertices of the simple graph are numbered by falling degree, and each edge is kept at its
+ * higher end. So each triangle is found once, and no row is longer than the root of twice the
+ * edges.
+ */
+
+/* The rows are counted in parts, between which progress is shown and a GPU is free for others. */
+enum { GPUC__EDGES_A_PART = 1 << 21, GPUC__MOST_PARTS = 100 };
+
+GPUC__QUEUES static gpuc_view gpuc__number_by_degree(const gpuc__edges *edges)
+{
+    gpuc__chain *chain = edges->chain;
+    const uint64_t vertices = edges->extents[0];
+    const gpuc_view degrees = gpuc__count_ids(chain, edges->ends[GPUC__DESTINATIONS], vertices);
+    const gpuc_view order = gpuc__row_lengths(chain, edges->offsets);
+    gpuc__chain_compute(chain, degrees, degrees, GPUC_SUM, order);
+    const gpuc_sort_options falling = {.descending = true};
+    gpuc__chain_submit(chain, gpuc_cmd_argsort(order, degrees, &falling));
+    const gpuc_view numbers = gpuc__chain_new(chain, GPUC_U32, vertices);
+    const gpuc_scatter_options once = {.distinct = true};
+    gpuc__chain_submit(chain, gpuc_cmd_sequence(degrees, NULL));
+    gpuc__chain_submit(chain, gpuc_cmd_scatter(numbers, degrees, order, &once));
+    return numbers;
+}
+
+GPUC__QUEUES static gpuc__adjacency gpuc__orient(gpuc__chain *chain, const gpuc_sparse *graph)
+{
+    gpuc__edges edges = gpuc__sparse_simple(chain, graph);
+    gpuc__edges_list(&edges);
+    const gpuc_view numbers = gpuc__number_by_degree(&edges);
+    gpuc_view ends[2];
+    for (int end = 0; end < 2; end++) {
+        ends[end] = gpuc__chain_gather(chain, numbers, edges.ends[end]);
+        gpuc__chain_free(chain, edges.ends[end]);
+    }
+    edges.ends[GPUC__SOURCES] = gpuc__chain_new(chain, GPUC_U32, edges.count);
+    edges.ends[GPUC__DESTINATIONS] = ends[1];
+    gpuc__chain_compute(chain, edges.ends[GPUC__SOURCES], ends[0], GPUC_MAX, ends[1]);
+    gpuc__chain_compute(chain, ends[1], ends[1], GPUC_MIN, ends[0]);
+    gpuc__chain_free(chain, ends[0]);
+    edges.major = GPUC__UNGROUPED;
+    edges.sorted = false;
+    gpuc__edges_sort(&edges, GPUC__SOURCES);
+    return (gpuc__adjacency){edges.offsets, edges.ends[GPUC__DESTINATIONS], true};
+}
+
+GPUC__QUEUES static uint64_t gpuc__triangles_of(gpuc__chain *chain, const gpuc_sparse *graph,
+                                                gpuc_progress progress)
+{
+    const gpuc__adjacency rows = gpuc__orient(chain, graph);
+    const gpuc_view total = gpuc__chain_new(chain, GPUC_U64, 1);
+    gpuc__chain_fill(chain, total, gpuc_uint(0));
+    gpuc_command step = gpuc__step_over(GPUC_CMD_INTERSECT, total, rows);
+    const uint64_t parts =
+        gpuc__min(rows.neighbors.count / GPUC__EDGES_A_PART + 1, GPUC__MOST_PARTS);
+    gpuc_sparse_report so_far = {.rounds = 0};
+    uint64_t count = 0;
+    while (so_far.rounds++ < parts) {
+        /* The first rows have the most work, so the parts grow. */
+        const uint64_t done = so_far.rounds;
+        step.value = step.step;
+        step.step = gpuc_uint(graph->rows * done * done * done / (parts * parts * parts));
+        if (step.step.as.u64 > step.value.as.u64)
+            gpuc__chain_submit(chain, step);
+        count = gpuc__chain_read(chain, total, 0);
+        if (done < parts)
+            gpuc__show_progress(chain, progress, &so_far);
+    }
+    gpuc__chain_trim(chain);
+    return count;
+}
+
+GPUC__QUEUES gpuc_status gpuc_sparse_triangles(gpuc_stream *stream, uint64_t *count,
+                                               gpuc_sparse *graph,
+                                               const gpuc_triangles_options *options)
+{
+    GPUC__REQUIRE(stream);
+    GPUC__REQUIRE(count);
+    GPUC__REQUIRE(graph);
+    GPUC__DEFAULTS(gpuc_triangles_options, options);
+    GPUC__REQUIRE_RESERVED(options);
+    gpuc__chain chain = gpuc__algorithm_begin(stream, graph);
+    const uint64_t found =
+        graph->edges && !chain.status ? gpuc__triangles_of(&chain, graph, options->progress) : 0;
+    GPUC__TRY(gpuc__chain_end(&chain, __func__));
+    *count = found;
+    return GPUC_OK;
 }
 
 #endif

@@ -11,9 +11,9 @@ enum {
     GPUC__BOTTOM_UP_TILE = 4096   /* a multiple of 64, and at most a batch */
 };
 
-typedef struct gpuc__search {
+typedef struct gpuc__expansion {
     gpuc__run run;
-    gpuc__adjacency out, in;
+    gpuc__csr out, in;
     const uint8_t *mask;
     uint32_t *depths, *parents;
     uint32_t depth; /* of those that this round finds */
@@ -21,7 +21,7 @@ typedef struct gpuc__search {
     uint64_t *found, *found_next; /* a bit for each vertex, before a bottom-up round and after */
     __attribute__((aligned(64))) gpuc__vertex_list queue;
     uint64_t edges; /* of those that this round has found */
-} gpuc__search;
+} gpuc__expansion;
 
 /* Whether this call is the one that finds the vertex. */
 GPUC__SPECIALISED bool gpuc__visit(uint32_t *depths, uint32_t *parents, uint32_t vertex,
@@ -45,11 +45,11 @@ GPUC__SPECIALISED bool gpuc__visit(uint32_t *depths, uint32_t *parents, uint32_t
 
 /* Lists at `out` what the vertices lead to, and returns its end. If they are shared, `out` is a
  * batch. */
-GPUC__SPECIALISED uint32_t *gpuc__top_down(gpuc__search *job, const uint32_t *vertices,
+GPUC__SPECIALISED uint32_t *gpuc__top_down(gpuc__expansion *job, const uint32_t *vertices,
                                            const uint32_t *end, uint32_t depth, uint32_t *out,
                                            uint64_t *edges, bool shared)
 {
-    const gpuc__adjacency rows = job->out;
+    const gpuc__csr rows = job->out;
     const uint8_t *mask = job->mask;
     uint32_t *depths = job->depths, *parents = job->parents, *batch = out;
     for (; vertices < end; vertices++) {
@@ -75,7 +75,7 @@ GPUC__SPECIALISED uint32_t *gpuc__top_down(gpuc__search *job, const uint32_t *ve
 static void gpuc__top_down_tile(const gpuc__run *run, gpuc__workspace *workspace, uint64_t first,
                                 size_t count)
 {
-    gpuc__search *job = (gpuc__search *)(uintptr_t)run;
+    gpuc__expansion *job = (gpuc__expansion *)(uintptr_t)run;
     uint32_t *batch = (uint32_t *)(void *)workspace->work;
     uint64_t edges = 0;
     const uint32_t *vertices = job->frontier + first;
@@ -90,7 +90,7 @@ static void gpuc__note_found_tile(const gpuc__run *run, gpuc__workspace *workspa
                                   size_t count)
 {
     (void)workspace;
-    const gpuc__search *job = (const gpuc__search *)run;
+    const gpuc__expansion *job = (const gpuc__expansion *)run;
     const uint32_t *depths = job->depths, depth = job->depth;
     for (uint64_t word = first; word < first + count; word += 64) {
         uint64_t bits = UINT64_MAX;
@@ -104,8 +104,8 @@ static void gpuc__note_found_tile(const gpuc__run *run, gpuc__workspace *workspa
 static void gpuc__bottom_up_tile(const gpuc__run *run, gpuc__workspace *workspace, uint64_t first,
                                  size_t count)
 {
-    gpuc__search *job = (gpuc__search *)(uintptr_t)run;
-    const gpuc__adjacency rows = job->in, out = job->out;
+    gpuc__expansion *job = (gpuc__expansion *)(uintptr_t)run;
+    const gpuc__csr rows = job->in, out = job->out;
     const uint64_t *found = job->found;
     uint64_t *found_next = job->found_next, edges = 0;
     uint32_t *batch = (uint32_t *)(void *)workspace->work, *depths = job->depths;
@@ -144,7 +144,7 @@ static void gpuc__bottom_up_tile(const gpuc__run *run, gpuc__workspace *workspac
 }
 
 /* `follows` says that the round before was bottom-up too, and has left its bits. */
-static void gpuc__bottom_up(gpuc__search *job, uint64_t vertices, bool follows)
+static void gpuc__bottom_up(gpuc__expansion *job, uint64_t vertices, bool follows)
 {
     if (!follows)
         gpuc__for_range(&job->run, vertices, 4 * GPUC__BOTTOM_UP_TILE, gpuc__note_found_tile);
@@ -168,15 +168,15 @@ static void gpuc__cpu_expand(gpuc__run *run)
     const uint64_t vertices = run->count, words = gpuc__divide_up(vertices, 64);
     uint64_t *bits = (uint64_t *)run->scratch;
     uint32_t *queue = (uint32_t *)(void *)(bits + 2 * words);
-    gpuc__search job = {.run = *run,
-                        .out = gpuc__adjacency_of(run, false),
-                        .in = gpuc__adjacency_of(run, true),
-                        .mask = (const uint8_t *)gpuc__operand_data(run, GPUC_THIRD),
-                        .depths = (uint32_t *)gpuc__operand_data(run, GPUC_DESTINATION),
-                        .parents = (uint32_t *)gpuc__operand_data(run, GPUC_SECOND_DESTINATION),
-                        .found = bits,
-                        .found_next = bits + words,
-                        .queue = {queue, 0}};
+    gpuc__expansion job = {.run = *run,
+                           .out = gpuc__csr_of(run, false),
+                           .in = gpuc__csr_of(run, true),
+                           .mask = (const uint8_t *)gpuc__operand_data(run, GPUC_THIRD),
+                           .depths = (uint32_t *)gpuc__operand_data(run, GPUC_DESTINATION),
+                           .parents = (uint32_t *)gpuc__operand_data(run, GPUC_SECOND_DESTINATION),
+                           .found = bits,
+                           .found_next = bits + words,
+                           .queue = {queue, 0}};
     queue[0] = (uint32_t)run->task->value[0];
     uint64_t edges = gpuc__degree(job.out, queue[0]);
     uint64_t edges_left = run->task->operands[GPUC_SECOND].count;

@@ -9,7 +9,7 @@ enum { GPUC__FIRST_EDGES = 2, GPUC__HOOK_TILE = 4096, GPUC__LABEL_SAMPLES = 128 
 
 typedef struct gpuc__forest {
     gpuc__run run;
-    gpuc__adjacency out, in;
+    gpuc__csr out, in;
     uint32_t *labels;
     uint32_t skipped; /* a label, or UINT32_MAX */
 } gpuc__forest;
@@ -47,7 +47,7 @@ static void gpuc__hook_first_tile(const gpuc__run *run, gpuc__workspace *workspa
 {
     (void)workspace;
     const gpuc__forest *job = (const gpuc__forest *)run;
-    const gpuc__adjacency rows = job->out;
+    const gpuc__csr rows = job->out;
     const uint32_t end = (uint32_t)(first + count);
     for (uint32_t vertex = (uint32_t)first; vertex < end; vertex++) {
         if (vertex + 2 * GPUC__ROWS_AHEAD < end)
@@ -63,7 +63,7 @@ static void gpuc__hook_rest_tile(const gpuc__run *run, gpuc__workspace *workspac
 {
     (void)workspace;
     const gpuc__forest *job = (const gpuc__forest *)run;
-    const gpuc__adjacency out = job->out, in = job->in;
+    const gpuc__csr out = job->out, in = job->in;
     const bool two_sides = in.offsets && in.indices != out.indices;
     for (uint32_t vertex = (uint32_t)first; vertex < first + count; vertex++) {
         const bool has_more = (gpuc__degree(out, vertex) > GPUC__FIRST_EDGES) | two_sides;
@@ -112,8 +112,8 @@ static void gpuc__cpu_hook(gpuc__run *run)
     uint32_t *state = (uint32_t *)gpuc__operand_data(run, GPUC_COUNT);
     const uint64_t vertices = run->count, edges = run->task->operands[GPUC_SECOND].count;
     gpuc__forest job = {.run = *run,
-                        .out = gpuc__adjacency_of(run, false),
-                        .in = gpuc__adjacency_of(run, true),
+                        .out = gpuc__csr_of(run, false),
+                        .in = gpuc__csr_of(run, true),
                         .labels = (uint32_t *)gpuc__operand_data(run, GPUC_DESTINATION)};
     if (!state[GPUC_STATE_LEFT])
         return;

@@ -10,7 +10,7 @@ enum { GPUC__INTERSECT_TILE = 64, GPUC__MOST_HUBS = 1 << 15 };
 
 typedef struct gpuc__intersection {
     gpuc__run run;
-    gpuc__adjacency rows;
+    gpuc__csr rows;
     uint32_t hubs;
     uint64_t *hub_bits;
     uint64_t *marks, mark_words; /* for each thread */
@@ -38,7 +38,7 @@ static void gpuc__hub_bits_tile(const gpuc__run *run, gpuc__workspace *workspace
 {
     (void)workspace;
     const gpuc__intersection *job = (const gpuc__intersection *)run;
-    const gpuc__adjacency rows = job->rows;
+    const gpuc__csr rows = job->rows;
     for (uint64_t hub = first; hub < first + count; hub++) {
         uint64_t *bits = job->hub_bits + gpuc__hub_row(hub);
         memset(bits, 0, (hub / 64 + 1) * sizeof *bits);
@@ -51,7 +51,7 @@ static void gpuc__hub_bits_tile(const gpuc__run *run, gpuc__workspace *workspace
 GPUC__SPECIALISED uint64_t gpuc__row_triangles(const gpuc__intersection *job, uint64_t *marks,
                                                const uint32_t *row, uint32_t length)
 {
-    const gpuc__adjacency rows = job->rows;
+    const gpuc__csr rows = job->rows;
     uint64_t masks[GPUC__MOST_HUBS / 64], total = 0;
     uint32_t words[GPUC__MOST_HUBS / 64], used = 0, at = 0;
     for (uint32_t last = UINT32_MAX; at < length && row[at] < job->hubs; at++) {
@@ -80,7 +80,7 @@ GPUC__SPECIALISED uint64_t gpuc__row_triangles(const gpuc__intersection *job, ui
 GPUC__SPECIALISED void gpuc__count_triangles(gpuc__team *team)
 {
     gpuc__intersection *job = (gpuc__intersection *)team;
-    const gpuc__adjacency rows = job->rows;
+    const gpuc__csr rows = job->rows;
     const uint64_t thread = __atomic_fetch_add(&job->threads_seen, 1, __ATOMIC_RELAXED);
     uint64_t *marks = job->marks + thread * job->mark_words, total = 0;
     memset(marks, 0, job->mark_words * sizeof *marks);
@@ -126,7 +126,7 @@ static void gpuc__cpu_intersect(gpuc__run *run)
 {
     const gpuc_task *task = run->task;
     gpuc__intersection job = {.run = *run,
-                              .rows = gpuc__adjacency_of(run, false),
+                              .rows = gpuc__csr_of(run, false),
                               .hubs = (uint32_t)gpuc__min(gpuc__hub_count(task), task->step),
                               .marks = (uint64_t *)run->scratch,
                               .mark_words = gpuc__mark_words(task),

@@ -62,7 +62,7 @@ GPUC__SPECIALISED uint32_t *gpuc__relax_vertices(gpuc__relaxation *job, uint32_t
                                                  gpuc__tally *tally, size_t size, bool widest)
 {
     const gpuc__paths paths = job->paths;
-    const gpuc__adjacency rows = paths.rows;
+    const gpuc__csr rows = paths.rows;
     uint8_t *is_pending = job->is_pending;
     uint64_t least = UINT64_MAX;
     size_t taken = 0;
@@ -175,7 +175,7 @@ static void gpuc__cpu_relax(gpuc__run *run)
     const double one_f64 = 1;
     const char *weights = (const char *)gpuc__operand_data(run, GPUC_THIRD);
     const char *one = type == GPUC_F32 ? (const char *)&one_f32 : (const char *)&one_f64;
-    const gpuc__paths paths = {.rows = gpuc__adjacency_of(run, false),
+    const gpuc__paths paths = {.rows = gpuc__csr_of(run, false),
                                .values = gpuc__operand_data(run, GPUC_DESTINATION),
                                .weights = weights ? weights : one,
                                .weight_step = weights ? GPUC_TYPE_SIZE(type) : 0,

@@ -5,7 +5,7 @@
 
 /* A distance or a width is handled as its bits. */
 typedef struct gpuc__paths {
-    gpuc__adjacency rows;
+    gpuc__csr rows;
     void *values;
     const char *weights;
     size_t weight_step; /* 0 if they are all the same */

@@ -49,7 +49,7 @@ static uint32_t gpuc__heap_take(gpuc__heap *heap)
 GPUC__SHARED void gpuc__relax_in_order(const gpuc__paths *paths, uint32_t *pending, uint32_t count,
                                        uint32_t *places, uint64_t vertices)
 {
-    const gpuc__adjacency rows = paths->rows;
+    const gpuc__csr rows = paths->rows;
     const size_t size = paths->size;
     gpuc__heap heap = {paths, pending, places, count};
     memset(places, 0xff, vertices * sizeof *places);
@@ -79,7 +79,7 @@ static double gpuc__as_double(uint64_t bits, size_t size)
 GPUC__SHARED void gpuc__relax_in_rounds(const gpuc__run *run, const gpuc__paths *paths,
                                         uint32_t *state)
 {
-    const gpuc__adjacency rows = paths->rows;
+    const gpuc__csr rows = paths->rows;
     const size_t size = paths->size, vertices = run->count;
     uint32_t *last_edges = (uint32_t *)gpuc__operand_data(run, GPUC_SECOND_DESTINATION);
     /* GPUC_STATE_LEFT counts the frontier, which is in one of two lists by turns. */

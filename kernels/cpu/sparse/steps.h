@@ -21,25 +21,25 @@ static inline void *gpuc__operand_data(const gpuc__run *run, int slot)
     return operand->count ? (char *)operand->start.memory + operand->start.offset : NULL;
 }
 
-typedef struct gpuc__adjacency {
+typedef struct gpuc__csr {
     const uint32_t *offsets, *indices;
-} gpuc__adjacency;
+} gpuc__csr;
 
-static inline gpuc__adjacency gpuc__adjacency_of(const gpuc__run *run, bool reversed)
+static inline gpuc__csr gpuc__csr_of(const gpuc__run *run, bool reversed)
 {
-    const gpuc__adjacency rows = {
+    const gpuc__csr rows = {
         (const uint32_t *)gpuc__operand_data(run, reversed ? GPUC_SOURCE : GPUC_TABLE),
         (const uint32_t *)gpuc__operand_data(run,
                                              reversed ? (int)GPUC_REVERSE_INDICES : GPUC_SECOND)};
     return rows;
 }
 
-static inline uint32_t gpuc__degree(gpuc__adjacency rows, uint32_t vertex)
+static inline uint32_t gpuc__degree(gpuc__csr rows, uint32_t vertex)
 {
     return rows.offsets[vertex + 1] - rows.offsets[vertex];
 }
 
-static inline void gpuc__prefetch_row(gpuc__adjacency rows, uint32_t vertex)
+static inline void gpuc__prefetch_row(gpuc__csr rows, uint32_t vertex)
 {
     gpuc__prefetch_line(
         gpuc__bytes_on((const char *)rows.indices, rows.offsets[vertex] * (size_t)4));

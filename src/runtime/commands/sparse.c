@@ -74,6 +74,14 @@ GPUC__SHARED gpuc_status gpuc__check_spmv(gpuc__check *check)
 /* The algorithm has checked the caller's views, and made the others. */
 GPUC__SHARED gpuc_status gpuc__check_step(gpuc__check *check)
 {
+    static const char *const names[GPUC_MAX_VIEWS] = {"the result",
+                                                      "the graph",
+                                                      "the graph",
+                                                      "the state",
+                                                      "parents",
+                                                      "the graph",
+                                                      "the weights or the mask",
+                                                      "the graph"};
     const gpuc_command *command = check->command;
     gpuc_task *task = check->task;
     if (!command->reserved_flags[GPUC__FROM_ALGORITHM])
@@ -82,8 +90,7 @@ GPUC__SHARED gpuc_status gpuc__check_step(gpuc__check *check)
         const bool written =
             slot == GPUC_DESTINATION || slot == GPUC_COUNT || slot == GPUC_SECOND_DESTINATION;
         if (gpuc__given(check, slot))
-            GPUC__TRY(gpuc__claim(check, slot, written ? "a result" : "an input",
-                                  written ? GPUC__WRITTEN : 0));
+            GPUC__TRY(gpuc__claim(check, slot, names[slot], written ? GPUC__WRITTEN : 0));
     }
     task->uses |= GPUC_USES_TABLE;
     task->count = task->kind == GPUC_CMD_INTERSECT ? task->operands[GPUC_TABLE].count - 1
