@@ -5871,10 +5871,46 @@ GPUC__SHARED void gpuc__copy_operand(const gpuc__run *run, const gpuc_operand *d
 GPUC__DEFINE_KERNEL(gpuc__fill_kernel, gpuc__cpu_fill, NULL)
 GPUC__DEFINE_KERNEL(gpuc__copy_kernel, gpuc__cpu_copy, NULL)
 
-/* ---- Histogram ----
+/* ---- Grouping by small keys: the counting sort behind sparse graphs' conversions ----
  *
- * A strip of numbers becomes a strip of their bins, in which those that fall in none have the bin
- * after the last. Each thread counts these in a tally of its own, and the tallies are added up. */
+ * The keys are cut into buckets whose elements fit the second-level cache, and one thread counts
+ * and places each bucket. Where the keys stay near their neighbours, as in a mesh, it finds its
+ * elements in a few tiles of the source. Otherwise all threads first deal the elements out as
+ * records: the key's low 16 bits, and then the element. */
+
+typedef struct gpuc__grouping {
+    /* The caller sets these. */
+    gpuc__cpu *cpu;
+    const uint32_t *keys;
+    uint64_t count, extent; /* both from 1 to 2^31 - 1; each key is below the extent */
+    uint32_t *offsets;      /* each column writes them: one more than the extent */
+    bool sorted;            /* while set, a column of uint32_t clears it if a group descends */
+
+    int shift; /* from a key to its bucket */
+    bool dealt;
+    uint64_t buckets, tile, part;
+    gpuc__workspace *workspace;
+    uint32_t *tile_bounds; /* the lowest and highest bucket of each */
+    uint32_t *starts;      /* for each part and bucket, the first of its records; then the ends */
+} gpuc__grouping;
+
+/* Elements that have a key each. */
+typedef struct gpuc__grouped_column {
+    char *out;
+    const char *in; /* may be `out` if the elements are dealt */
+    size_t size;
+    /* With no `in`, each element is the uint32_t number of the run that these offsets put it in. */
+    const uint32_t *runs;
+    uint64_t run_count;
+    char *records; /* room for `size` + 2 bytes each, if the elements are dealt */
+} gpuc__grouped_column;
+
+/* Returns the bytes of `tables`, which start on a cache line, that the next call needs. */
+GPUC__SHARED uint64_t gpuc__size_grouping(gpuc__grouping *grouping);
+/* Reads the keys, and settles whether the elements are dealt. */
+GPUC__SHARED void gpuc__plan_grouping(gpuc__grouping *grouping, void *tables);
+/* Sorts a column stably by the keys. */
+GPUC__SHARED void gpuc__group_column(gpuc__grouping *grouping, const gpuc__grouped_column *column);
 
 /* ---- What gather, scatter, histogram and bounds share ---- */
 
@@ -6032,6 +6068,523 @@ GPUC__FOLDED void gpuc__prefetch_indexed(const char *table, size_t step, const c
  * the task's direction; with `upper`, or tie with it. */
 GPUC__SHARED void gpuc__search_table(const gpuc__run *run, uint64_t *places, uint64_t first,
                                      size_t count, bool upper);
+
+/* ---- Sorting words in the cache ----
+ *
+ * A key's rank is a signed word of 4 or 8 bytes that ascends in the order wanted, so that only two
+ * types are ever sorted. A key of 1 or 2 bytes is first moved to the top of a word.
+ *
+ * Words are dealt by their leading bits into buckets of a few each. Neighbouring buckets are joined
+ * into windows of up to 16 words, and a sorting network sorts a window in each lane of a vector.
+ * A bucket that outgrows a window is dealt again. */
+
+enum {
+    GPUC__WINDOW = 16,
+    GPUC__WORDS_SLACK = 128, /* the bytes that a loop may touch past the words of a workspace */
+    GPUC__MOST_SHORT_WORDS = 24 << 10,
+    GPUC__MOST_LONG_WORDS = 16 << 10,
+    GPUC__MOST_WORD_BUCKETS = 8 << 10,
+    GPUC__MOST_BATCHED = 1 << 10,
+    GPUC__MOST_PILES = GPUC__MOST_SHORT_WORDS / (GPUC__WINDOW + 1) + 1,
+    /* Any two neighbours hold more than a window. The rest pads a vector. */
+    GPUC__MOST_WINDOWS = 2 * GPUC__MOST_PILES + 16
+};
+
+/* How keys become ranks. Both are as they would be at the top of 64 bits. */
+typedef struct gpuc__ranking {
+    uint64_t flip;     /* the bits to invert; of a float, the sign or none */
+    uint64_t infinity; /* 0 for integers */
+} gpuc__ranking;
+
+typedef struct gpuc__bounds {
+    int64_t lowest, highest;
+} gpuc__bounds;
+
+typedef enum gpuc__scale_kind {
+    GPUC__LINEAR,      /* a rank's distance from the lowest, less its low `shift` bits */
+    GPUC__LOGARITHMIC, /* that distance's length, and the `shift` bits after its leading one */
+    GPUC__BY_VALUE     /* the float that has the rank, over 2^shift and cut to an integer */
+} gpuc__scale_kind;
+
+/* How ranks, once clamped to the bounds, map to buckets. The two bounds never share one. */
+typedef struct gpuc__scale {
+    gpuc__scale_kind kind;
+    int shift;
+    gpuc__bounds bounds;
+    uint32_t buckets;
+    uint32_t origin; /* by value, the integer of the lowest bucket */
+} gpuc__scale;
+
+/* Words that are yet to be sorted. */
+typedef struct gpuc__pile {
+    uint16_t first, count;
+} gpuc__pile;
+
+/* What sorting makes of a thread's workspace. */
+typedef struct gpuc__desk {
+    char words[8 * GPUC__MOST_LONG_WORDS + GPUC__WORDS_SLACK];
+    char spare[8 * GPUC__MOST_LONG_WORDS + GPUC__WORDS_SLACK];
+    uint16_t counts[GPUC__MOST_WORD_BUCKETS];
+    uint16_t windows[GPUC__MOST_WINDOWS];       /* where each starts, and the last ends */
+    uint16_t segments[GPUC__MOST_BATCHED + 16]; /* likewise */
+    gpuc__pile piles[GPUC__MOST_PILES];
+    size_t pile_count;
+    int settled; /* in words that are otherwise equal, so many low bits ascend already */
+    bool floats; /* the words are their ranks */
+} gpuc__desk;
+
+/* The loops for one size of word. A count is never 0. */
+typedef struct gpuc__word_loops {
+    size_t size;
+    /* `ranks` has slack, and may be `keys`. Returns false if there is a -0 or a NaN, whose bits
+     * `unrank` cannot bring back. */
+    bool (*rank)(char *ranks, const char *keys, size_t count, gpuc__ranking ranking);
+    void (*unrank)(char *words, size_t count, gpuc__ranking ranking);
+    bool (*ascend)(const char *words, size_t count);
+    gpuc__bounds (*bounds)(const char *words, size_t count);
+    /* Inverts the bits `flip`, as a ranking has them, first. Works in whole vectors. */
+    void (*classify)(uint32_t *buckets, const char *words, size_t count, uint64_t flip,
+                     const gpuc__scale *scale);
+    /* Deals words into the desk's spare, stably, and returns how many windows that makes. */
+    size_t (*deal)(gpuc__desk *desk, const char *words, size_t count, const gpuc__scale *scale);
+    /* Sorts each window that is no longer than GPUC__WINDOW. Spoils the others, and the slack. */
+    void (*sort_windows)(char *out, const char *in, uint16_t *windows, size_t count);
+    /* Merges the words from 0 and those from `second`, `count` in all, into words or into their
+     * 64-bit places. After each sequence comes the highest word, which the second has nowhere else.
+     */
+    void (*merge)(char *out, const char *words, size_t second, size_t count, bool placing);
+} gpuc__word_loops;
+
+GPUC__SHARED const gpuc__word_loops *gpuc__word_loops_for(int width, size_t size);
+
+/* A scale of up to 2^bits buckets. It has none if its kind does not suit the bounds. */
+GPUC__SHARED gpuc__scale gpuc__make_scale(const gpuc__word_loops *loops, gpuc__scale_kind kind,
+                                          gpuc__bounds bounds, int bits);
+
+/* Sorts each of the desk's first `segments` segments of its words. */
+GPUC__SHARED void gpuc__sort_words(const gpuc__word_loops *loops, gpuc__desk *desk,
+                                   size_t segments);
+/* The same for the desk's piles. */
+GPUC__SHARED void gpuc__sort_piles(const gpuc__word_loops *loops, gpuc__desk *desk);
+/* The same for its first `count` words, of which nothing is known. */
+GPUC__SHARED void gpuc__sort_first_words(const gpuc__word_loops *loops, gpuc__desk *desk,
+                                         size_t count);
+
+static inline void gpuc__add_pile(gpuc__desk *desk, size_t first, size_t count)
+{
+    const gpuc__pile pile = {(uint16_t)first, (uint16_t)count};
+    desk->piles[desk->pile_count++] = pile;
+}
+
+static inline int64_t gpuc__word_at(const char *words, size_t size, size_t index)
+{
+    return size == 4 ? ((const int32_t *)(const void *)words)[index]
+                     : ((const int64_t *)(const void *)words)[index];
+}
+
+static inline void gpuc__set_word(char *words, size_t size, size_t index, int64_t word)
+{
+    if (size == 4)
+        ((int32_t *)(void *)words)[index] = (int32_t)word;
+    else
+        ((int64_t *)(void *)words)[index] = word;
+}
+
+static inline int64_t gpuc__highest_word(size_t size)
+{
+    return size == 4 ? INT32_MAX : INT64_MAX;
+}
+
+static inline uint64_t gpuc__spread(gpuc__bounds bounds)
+{
+    return (uint64_t)bounds.highest - (uint64_t)bounds.lowest;
+}
+
+static inline int gpuc__bit_length(uint64_t number)
+{
+    return number ? 64 - __builtin_clzll(number) : 0;
+}
+
+/* The least shift that leaves no more than `bits` bits of a number. */
+static inline int gpuc__shift_to_fit(uint64_t number, int bits)
+{
+    const int length = gpuc__bit_length(number);
+    return length > bits ? length - bits : 0;
+}
+
+static inline gpuc__bounds gpuc__cover(gpuc__bounds bounds, int64_t lowest, int64_t highest)
+{
+    bounds.lowest = lowest < bounds.lowest ? lowest : bounds.lowest;
+    bounds.highest = highest > bounds.highest ? highest : bounds.highest;
+    return bounds;
+}
+
+/* For a choice that no processor could predict: with both at hand, the compiler does not branch. */
+static inline size_t gpuc__pick(bool condition, size_t yes, size_t no)
+{
+    __asm__("" : "+r"(yes), "+r"(no));
+    return condition ? yes : no;
+}
+
+#define GPUC__FOURFOLD _Pragma("GCC unroll 4")
+
+#include <assert.h>
+
+enum {
+    GPUC__LOW_KEY_BITS = 16,
+    GPUC__BUCKET_ELEMENTS = 64 << 10,
+    GPUC__MANY_BUCKETS = 1 << 10, /* more only where the low bits leave no choice */
+    GPUC__KEY_TILE = 2 << 10,     /* at least; it grows so that there are no more tiles than this */
+    GPUC__GROUP_STRIP = 1 << 10,
+    GPUC__RUN_BURST = 16
+};
+
+/* What grouping makes of a thread's workspace. */
+typedef struct gpuc__group_work {
+    uint32_t next[1 << GPUC__LOW_KEY_BITS]; /* the place of each bucket's or key's next element */
+    uint32_t numbers[GPUC__GROUP_STRIP + GPUC__RUN_BURST];
+    uint64_t run; /* that of the last element that was numbered */
+} gpuc__group_work;
+
+static_assert(sizeof(gpuc__group_work) <= sizeof(gpuc__workspace), "a bucket must fit a workspace");
+
+typedef struct gpuc__group_job {
+    gpuc__grouping *grouping;
+    const gpuc__grouped_column *column;
+    uint64_t *reach; /* how many tiles the buckets would read between them */
+} gpuc__group_job;
+
+GPUC__ONCE static void gpuc__run_grouping(const gpuc__group_job *job, uint64_t count, uint64_t tile,
+                                          gpuc__tile_work *each)
+{
+    gpuc__run run = {.cpu = job->grouping->cpu,
+                     .count = count,
+                     .tile = tile,
+                     .workspace = job->grouping->workspace,
+                     .job = job};
+    gpuc__for_tiles(&run, each);
+}
+
+/* ---- The plan */
+
+GPUC__SHARED uint64_t gpuc__size_grouping(gpuc__grouping *grouping)
+{
+    const uint64_t count = grouping->count, threads = grouping->cpu->pool.size + 1;
+    const uint64_t wanted = gpuc__min(count / GPUC__BUCKET_ELEMENTS, GPUC__MANY_BUCKETS);
+    const int bits = gpuc__bit_length(gpuc__max(wanted, 1) - 1);
+    grouping->shift = (int)gpuc__min((uint64_t)gpuc__shift_to_fit(grouping->extent - 1, bits),
+                                     GPUC__LOW_KEY_BITS);
+    grouping->buckets = ((grouping->extent - 1) >> grouping->shift) + 1;
+    grouping->tile = gpuc__max(gpuc__divide_up(count, GPUC__KEY_TILE), GPUC__KEY_TILE);
+    grouping->part = gpuc__max(gpuc__divide_up(count, 4 * threads), GPUC__BUCKET_ELEMENTS);
+    const uint64_t starts = (gpuc__divide_up(count, grouping->part) + 1) * grouping->buckets;
+    return sizeof(gpuc__workspace) + (2 * GPUC__KEY_TILE + starts) * sizeof(uint32_t);
+}
+
+/* Dealing costs about as much as reading every tile twice more. */
+static bool gpuc__worth_dealing(const gpuc__group_job *job)
+{
+    return gpuc__load(job->reach) > 2 * gpuc__divide_up(job->grouping->count, job->grouping->tile);
+}
+
+static void gpuc__bound_keys(const gpuc__run *run, gpuc__workspace *workspace, uint64_t first,
+                             size_t count)
+{
+    (void)workspace;
+    const gpuc__group_job *job = (const gpuc__group_job *)run->job;
+    const gpuc__grouping *grouping = job->grouping;
+    const gpuc__word_loops *loops = gpuc__word_loops_for(run->cpu->width, 4);
+    uint64_t reach = 0;
+    for (uint64_t at = first; at < first + count && !gpuc__worth_dealing(job);
+         at += grouping->tile) {
+        const gpuc__bounds bounds = loops->bounds((const char *)(grouping->keys + at),
+                                                  gpuc__min(grouping->tile, first + count - at));
+        uint32_t *buckets = grouping->tile_bounds + at / grouping->tile * 2;
+        buckets[0] = (uint32_t)bounds.lowest >> grouping->shift;
+        buckets[1] = (uint32_t)bounds.highest >> grouping->shift;
+        reach += buckets[1] - buckets[0] + 1;
+    }
+    __atomic_fetch_add(job->reach, reach, __ATOMIC_RELAXED);
+}
+
+static void gpuc__count_buckets(const gpuc__run *run, gpuc__workspace *workspace, uint64_t first,
+                                size_t count)
+{
+    const gpuc__grouping *grouping = ((const gpuc__group_job *)run->job)->grouping;
+    uint32_t *counts = ((gpuc__group_work *)(void *)workspace)->next;
+    const uint32_t *keys = grouping->keys + first;
+    const int shift = grouping->shift;
+    memset(counts, 0, grouping->buckets * sizeof *counts);
+    GPUC__UNROLLED_BY(4)
+    for (size_t i = 0; i < count; i++)
+        counts[keys[i] >> shift]++;
+    memcpy(grouping->starts + first / grouping->part * grouping->buckets, counts,
+           grouping->buckets * sizeof *counts);
+}
+
+GPUC__SHARED void gpuc__plan_grouping(gpuc__grouping *grouping, void *tables)
+{
+    uint64_t reach = 0;
+    const gpuc__group_job job = {grouping, NULL, &reach};
+    const uint64_t parts = gpuc__divide_up(grouping->count, grouping->part);
+    grouping->workspace = (gpuc__workspace *)tables;
+    grouping->tile_bounds = (uint32_t *)(void *)(grouping->workspace + 1);
+    grouping->starts = grouping->tile_bounds + 2 * GPUC__KEY_TILE;
+    gpuc__run_grouping(&job, grouping->count, 16 * grouping->tile, gpuc__bound_keys);
+    grouping->dealt = gpuc__worth_dealing(&job);
+    if (!grouping->dealt)
+        return;
+    gpuc__run_grouping(&job, grouping->count, grouping->part, gpuc__count_buckets);
+    uint32_t start = 0;
+    for (uint64_t bucket = 0; bucket < grouping->buckets; bucket++) {
+        uint32_t *cell = grouping->starts + bucket;
+        for (uint64_t part = 0; part < parts; part++, cell += grouping->buckets) {
+            const uint32_t count = *cell;
+            *cell = start;
+            start += count;
+        }
+        *cell = start;
+    }
+}
+
+/* ---- Reading a column */
+
+static void gpuc__seek_run(const gpuc__grouped_column *column, gpuc__group_work *work,
+                           uint64_t element)
+{
+    work->run = 0;
+    for (uint64_t high = column->run_count; work->run + 1 < high;) {
+        const uint64_t middle = (work->run + high) / 2;
+        if (column->runs[middle] <= element)
+            work->run = middle;
+        else
+            high = middle;
+    }
+}
+
+/* The strip that follows the last one, or the element that was sought. A run is numbered in whole
+ * bursts, so that a short one takes no branch on its length. */
+GPUC__ONCE static const char *gpuc__column_strip(const gpuc__grouped_column *column,
+                                                 gpuc__group_work *work, uint64_t first,
+                                                 size_t count)
+{
+    if (column->in)
+        return column->in + first * column->size;
+    const uint32_t *runs = column->runs;
+    uint64_t run = work->run;
+    for (size_t at = 0; at < count; run++) {
+        const size_t end = gpuc__min(runs[run + 1] - first, count);
+        const uint32_t number = (uint32_t)run;
+        const uint32_t four __attribute__((vector_size(16))) = {number, number, number, number};
+        do {
+            GPUC__UNROLLED
+            for (size_t i = 0; i < GPUC__RUN_BURST; i += 4)
+                memcpy(work->numbers + at + i, &four, sizeof four);
+        } while ((at += GPUC__RUN_BURST) < end);
+        at = end;
+    }
+    work->run = run - 1;
+    return (const char *)work->numbers;
+}
+
+/* ---- Dealing */
+
+GPUC__FOLDED void gpuc__deal_sized(char *records, uint32_t *next, const uint32_t *keys, int shift,
+                                   const char *in, size_t size, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        const uint16_t low = (uint16_t)keys[i];
+        char *record = records + next[keys[i] >> shift]++ * (size + sizeof low);
+        __builtin_prefetch(gpuc__unchecked(record, 1, 64), 1);
+        memcpy(record, &low, sizeof low);
+        gpuc__copy_element(record + sizeof low, in + i * size, size);
+    }
+}
+
+static void gpuc__deal_part(const gpuc__run *run, gpuc__workspace *workspace, uint64_t first,
+                            size_t count)
+{
+    const gpuc__group_job *job = (const gpuc__group_job *)run->job;
+    const gpuc__grouping *grouping = job->grouping;
+    const gpuc__grouped_column *column = job->column;
+    gpuc__group_work *work = (gpuc__group_work *)(void *)workspace;
+    memcpy(work->next, grouping->starts + first / grouping->part * grouping->buckets,
+           grouping->buckets * sizeof *work->next);
+    gpuc__seek_run(column, work, first);
+    for (uint64_t at = first; at < first + count; at += GPUC__GROUP_STRIP) {
+        const size_t strip = gpuc__min(GPUC__GROUP_STRIP, first + count - at);
+        const char *in = gpuc__column_strip(column, work, at, strip);
+        const uint32_t *keys = grouping->keys + at;
+        if (column->size == 4)
+            gpuc__deal_sized(column->records, work->next, keys, grouping->shift, in, 4, strip);
+        else
+            gpuc__deal_sized(column->records, work->next, keys, grouping->shift, in, column->size,
+                             strip);
+    }
+}
+
+/* ---- Placing a bucket */
+
+typedef struct gpuc__key_bucket {
+    const gpuc__grouping *grouping;
+    const gpuc__grouped_column *column;
+    gpuc__group_work *work;
+    uint32_t number, lowest, width; /* of the bucket, and of its keys */
+} gpuc__key_bucket;
+
+/* Turns the keys' counts into their offsets, which are also their first places. */
+GPUC__ONCE static void gpuc__open_groups(const gpuc__key_bucket *bucket, uint32_t start)
+{
+    uint32_t *next = bucket->work->next, *offsets = bucket->grouping->offsets + bucket->lowest;
+    for (size_t key = 0, width = bucket->width; key < width; key++) {
+        const uint32_t count = next[key];
+        offsets[key] = next[key] = start;
+        start += count;
+    }
+}
+
+static inline uint16_t gpuc__record_key(const char *record, uint32_t lowest)
+{
+    uint16_t low;
+    memcpy(&low, record, sizeof low);
+    return (uint16_t)(low - lowest);
+}
+
+GPUC__FOLDED void gpuc__place_dealt_sized(char *out, uint32_t *next, uint32_t lowest,
+                                          const char *record, const char *end, size_t size)
+{
+    for (; record < end; record += size + 2)
+        gpuc__copy_element(out + next[gpuc__record_key(record, lowest)]++ * size, record + 2, size);
+}
+
+static void gpuc__place_dealt(const gpuc__key_bucket *bucket)
+{
+    const gpuc__grouping *grouping = bucket->grouping;
+    const uint64_t parts = gpuc__divide_up(grouping->count, grouping->part);
+    const uint32_t first = grouping->starts[bucket->number], lowest = bucket->lowest;
+    const uint32_t last = grouping->starts[parts * grouping->buckets + bucket->number];
+    const size_t size = bucket->column->size;
+    const char *start = bucket->column->records + first * (size + 2);
+    const char *end = bucket->column->records + last * (size + 2);
+    char *out = bucket->column->out;
+    uint32_t *next = bucket->work->next;
+    /* The results are written at random, so their lines are fetched in order meanwhile. */
+    const char *ahead = out + first * size;
+    for (const char *record = start; record < end; record += size + 2, ahead += size) {
+        __builtin_prefetch(ahead, 1, 2);
+        next[gpuc__record_key(record, lowest)]++;
+    }
+    gpuc__open_groups(bucket, first);
+    if (size == 4)
+        gpuc__place_dealt_sized(out, next, lowest, start, end, 4);
+    else
+        gpuc__place_dealt_sized(out, next, lowest, start, end, size);
+}
+
+/* Returns how many of the keys belong to earlier buckets. */
+static uint32_t gpuc__count_near(const gpuc__key_bucket *bucket, uint64_t first, size_t count)
+{
+    const uint32_t *keys = bucket->grouping->keys + first;
+    const uint32_t lowest = bucket->lowest, width = bucket->width;
+    uint32_t *next = bucket->work->next, earlier = 0;
+    for (size_t i = 0; i < count; i++)
+        if (__builtin_expect(keys[i] - lowest < width, 1))
+            next[keys[i] - lowest]++;
+        else
+            earlier += keys[i] < lowest;
+    return earlier;
+}
+
+GPUC__FOLDED void gpuc__place_near_sized(const gpuc__key_bucket *bucket, const uint32_t *keys,
+                                         const char *in, size_t size, size_t count)
+{
+    const uint32_t lowest = bucket->lowest, width = bucket->width;
+    uint32_t *next = bucket->work->next;
+    char *out = bucket->column->out;
+    for (size_t i = 0; i < count; i++)
+        if (__builtin_expect(keys[i] - lowest < width, 1))
+            gpuc__copy_element(out + next[keys[i] - lowest]++ * size, in + i * size, size);
+}
+
+static void gpuc__place_tile(const gpuc__key_bucket *bucket, uint64_t first, size_t count)
+{
+    const gpuc__grouped_column *column = bucket->column;
+    gpuc__seek_run(column, bucket->work, first);
+    for (uint64_t at = first; at < first + count; at += GPUC__GROUP_STRIP) {
+        const size_t strip = gpuc__min(GPUC__GROUP_STRIP, first + count - at);
+        const char *in = gpuc__column_strip(column, bucket->work, at, strip);
+        if (column->size == 4)
+            gpuc__place_near_sized(bucket, bucket->grouping->keys + at, in, 4, strip);
+        else
+            gpuc__place_near_sized(bucket, bucket->grouping->keys + at, in, column->size, strip);
+    }
+}
+
+static void gpuc__place_near(const gpuc__key_bucket *bucket)
+{
+    const gpuc__grouping *grouping = bucket->grouping;
+    uint32_t earlier = 0;
+    for (int placing = 0; placing < 2; placing++) {
+        const uint32_t *bounds = grouping->tile_bounds;
+        for (uint64_t at = 0; at < grouping->count; at += grouping->tile, bounds += 2) {
+            const size_t count = gpuc__min(grouping->tile, grouping->count - at);
+            if (bounds[1] < bucket->number)
+                earlier += (uint32_t)count;
+            else if (bounds[0] <= bucket->number && placing)
+                gpuc__place_tile(bucket, at, count);
+            else if (bounds[0] <= bucket->number)
+                earlier += gpuc__count_near(bucket, at, count);
+        }
+        if (!placing)
+            gpuc__open_groups(bucket, earlier);
+    }
+}
+
+static bool gpuc__groups_ascend(const gpuc__key_bucket *bucket)
+{
+    const uint32_t *out = (const uint32_t *)(const void *)bucket->column->out;
+    const uint32_t *ends = bucket->work->next;
+    for (size_t key = 0, at = bucket->grouping->offsets[bucket->lowest]; key < bucket->width;
+         at = ends[key++])
+        while (++at < ends[key])
+            if (out[at] < out[at - 1])
+                return false;
+    return true;
+}
+
+static void gpuc__place_bucket(const gpuc__run *run, gpuc__workspace *workspace, uint64_t lowest,
+                               size_t width)
+{
+    const gpuc__group_job *job = (const gpuc__group_job *)run->job;
+    gpuc__grouping *grouping = job->grouping;
+    const gpuc__key_bucket bucket = {grouping,
+                                     job->column,
+                                     (gpuc__group_work *)(void *)workspace,
+                                     (uint32_t)(lowest >> grouping->shift),
+                                     (uint32_t)lowest,
+                                     (uint32_t)width};
+    memset(bucket.work->next, 0, width * sizeof *bucket.work->next);
+    if (grouping->dealt)
+        gpuc__place_dealt(&bucket);
+    else
+        gpuc__place_near(&bucket);
+    if (gpuc__load(&grouping->sorted) && !gpuc__groups_ascend(&bucket))
+        gpuc__store(&grouping->sorted, false);
+}
+
+GPUC__SHARED void gpuc__group_column(gpuc__grouping *grouping, const gpuc__grouped_column *column)
+{
+    const gpuc__group_job job = {grouping, column, NULL};
+    if (grouping->dealt)
+        gpuc__run_grouping(&job, grouping->count, grouping->part, gpuc__deal_part);
+    gpuc__run_grouping(&job, grouping->extent, UINT64_C(1) << grouping->shift, gpuc__place_bucket);
+    grouping->offsets[grouping->extent] = (uint32_t)grouping->count;
+}
+
+/* ---- Histogram ----
+ *
+ * A strip of numbers becomes a strip of their bins, in which those that fall in none have the bin
+ * after the last. Each thread counts these in a tally of its own, and the tallies are added up. */
 
 __extension__ typedef unsigned __int128 gpuc__u128;
 
@@ -7133,165 +7686,6 @@ GPUC__DEFINE_KERNEL(gpuc__sequence_kernel, gpuc__cpu_sequence, NULL)
  * on between the scratch and the destination. All threads split a long range together, and then
  * each takes buckets of its own. A range that is sorted already is only copied, and one of few
  * distinct keys is only counted. */
-
-/* ---- Sorting words in the cache ----
- *
- * A key's rank is a signed word of 4 or 8 bytes that ascends in the order wanted, so that only two
- * types are ever sorted. A key of 1 or 2 bytes is first moved to the top of a word.
- *
- * Words are dealt by their leading bits into buckets of a few each. Neighbouring buckets are joined
- * into windows of up to 16 words, and a sorting network sorts a window in each lane of a vector.
- * A bucket that outgrows a window is dealt again. */
-
-enum {
-    GPUC__WINDOW = 16,
-    GPUC__WORDS_SLACK = 128, /* the bytes that a loop may touch past the words of a workspace */
-    GPUC__MOST_SHORT_WORDS = 24 << 10,
-    GPUC__MOST_LONG_WORDS = 16 << 10,
-    GPUC__MOST_WORD_BUCKETS = 8 << 10,
-    GPUC__MOST_BATCHED = 1 << 10,
-    GPUC__MOST_PILES = GPUC__MOST_SHORT_WORDS / (GPUC__WINDOW + 1) + 1,
-    /* Any two neighbours hold more than a window. The rest pads a vector. */
-    GPUC__MOST_WINDOWS = 2 * GPUC__MOST_PILES + 16
-};
-
-/* How keys become ranks. Both are as they would be at the top of 64 bits. */
-typedef struct gpuc__ranking {
-    uint64_t flip;     /* the bits to invert; of a float, the sign or none */
-    uint64_t infinity; /* 0 for integers */
-} gpuc__ranking;
-
-typedef struct gpuc__bounds {
-    int64_t lowest, highest;
-} gpuc__bounds;
-
-typedef enum gpuc__scale_kind {
-    GPUC__LINEAR,      /* a rank's distance from the lowest, less its low `shift` bits */
-    GPUC__LOGARITHMIC, /* that distance's length, and the `shift` bits after its leading one */
-    GPUC__BY_VALUE     /* the float that has the rank, over 2^shift and cut to an integer */
-} gpuc__scale_kind;
-
-/* How ranks, once clamped to the bounds, map to buckets. The two bounds never share one. */
-typedef struct gpuc__scale {
-    gpuc__scale_kind kind;
-    int shift;
-    gpuc__bounds bounds;
-    uint32_t buckets;
-    uint32_t origin; /* by value, the integer of the lowest bucket */
-} gpuc__scale;
-
-/* Words that are yet to be sorted. */
-typedef struct gpuc__pile {
-    uint16_t first, count;
-} gpuc__pile;
-
-/* What sorting makes of a thread's workspace. */
-typedef struct gpuc__desk {
-    char words[8 * GPUC__MOST_LONG_WORDS + GPUC__WORDS_SLACK];
-    char spare[8 * GPUC__MOST_LONG_WORDS + GPUC__WORDS_SLACK];
-    uint16_t counts[GPUC__MOST_WORD_BUCKETS];
-    uint16_t windows[GPUC__MOST_WINDOWS];       /* where each starts, and the last ends */
-    uint16_t segments[GPUC__MOST_BATCHED + 16]; /* likewise */
-    gpuc__pile piles[GPUC__MOST_PILES];
-    size_t pile_count;
-    int settled; /* in words that are otherwise equal, so many low bits ascend already */
-    bool floats; /* the words are their ranks */
-} gpuc__desk;
-
-/* The loops for one size of word. A count is never 0. */
-typedef struct gpuc__word_loops {
-    size_t size;
-    /* `ranks` has slack, and may be `keys`. Returns false if there is a -0 or a NaN, whose bits
-     * `unrank` cannot bring back. */
-    bool (*rank)(char *ranks, const char *keys, size_t count, gpuc__ranking ranking);
-    void (*unrank)(char *words, size_t count, gpuc__ranking ranking);
-    bool (*ascend)(const char *words, size_t count);
-    gpuc__bounds (*bounds)(const char *words, size_t count);
-    /* Inverts the bits `flip`, as a ranking has them, first. Works in whole vectors. */
-    void (*classify)(uint32_t *buckets, const char *words, size_t count, uint64_t flip,
-                     const gpuc__scale *scale);
-    /* Deals words into the desk's spare, stably, and returns how many windows that makes. */
-    size_t (*deal)(gpuc__desk *desk, const char *words, size_t count, const gpuc__scale *scale);
-    /* Sorts each window that is no longer than GPUC__WINDOW. Spoils the others, and the slack. */
-    void (*sort_windows)(char *out, const char *in, uint16_t *windows, size_t count);
-    /* Merges the words from 0 and those from `second`, `count` in all, into words or into their
-     * 64-bit places. After each sequence comes the highest word, which the second has nowhere else.
-     */
-    void (*merge)(char *out, const char *words, size_t second, size_t count, bool placing);
-} gpuc__word_loops;
-
-GPUC__SHARED const gpuc__word_loops *gpuc__word_loops_for(int width, size_t size);
-
-/* A scale of up to 2^bits buckets. It has none if its kind does not suit the bounds. */
-GPUC__SHARED gpuc__scale gpuc__make_scale(const gpuc__word_loops *loops, gpuc__scale_kind kind,
-                                          gpuc__bounds bounds, int bits);
-
-/* Sorts each of the desk's first `segments` segments of its words. */
-GPUC__SHARED void gpuc__sort_words(const gpuc__word_loops *loops, gpuc__desk *desk,
-                                   size_t segments);
-/* The same for the desk's piles. */
-GPUC__SHARED void gpuc__sort_piles(const gpuc__word_loops *loops, gpuc__desk *desk);
-/* The same for its first `count` words, of which nothing is known. */
-GPUC__SHARED void gpuc__sort_first_words(const gpuc__word_loops *loops, gpuc__desk *desk,
-                                         size_t count);
-
-static inline void gpuc__add_pile(gpuc__desk *desk, size_t first, size_t count)
-{
-    const gpuc__pile pile = {(uint16_t)first, (uint16_t)count};
-    desk->piles[desk->pile_count++] = pile;
-}
-
-static inline int64_t gpuc__word_at(const char *words, size_t size, size_t index)
-{
-    return size == 4 ? ((const int32_t *)(const void *)words)[index]
-                     : ((const int64_t *)(const void *)words)[index];
-}
-
-static inline void gpuc__set_word(char *words, size_t size, size_t index, int64_t word)
-{
-    if (size == 4)
-        ((int32_t *)(void *)words)[index] = (int32_t)word;
-    else
-        ((int64_t *)(void *)words)[index] = word;
-}
-
-static inline int64_t gpuc__highest_word(size_t size)
-{
-    return size == 4 ? INT32_MAX : INT64_MAX;
-}
-
-static inline uint64_t gpuc__spread(gpuc__bounds bounds)
-{
-    return (uint64_t)bounds.highest - (uint64_t)bounds.lowest;
-}
-
-static inline int gpuc__bit_length(uint64_t number)
-{
-    return number ? 64 - __builtin_clzll(number) : 0;
-}
-
-/* The least shift that leaves no more than `bits` bits of a number. */
-static inline int gpuc__shift_to_fit(uint64_t number, int bits)
-{
-    const int length = gpuc__bit_length(number);
-    return length > bits ? length - bits : 0;
-}
-
-static inline gpuc__bounds gpuc__cover(gpuc__bounds bounds, int64_t lowest, int64_t highest)
-{
-    bounds.lowest = lowest < bounds.lowest ? lowest : bounds.lowest;
-    bounds.highest = highest > bounds.highest ? highest : bounds.highest;
-    return bounds;
-}
-
-/* For a choice that no processor could predict: with both at hand, the compiler does not branch. */
-static inline size_t gpuc__pick(bool condition, size_t yes, size_t no)
-{
-    __asm__("" : "+r"(yes), "+r"(no));
-    return condition ? yes : no;
-}
-
-#define GPUC__FOURFOLD _Pragma("GCC unroll 4")
 
 enum {
     GPUC__SORT_STRIP = 512, /* the keys that are ranked at a time outside a leaf */
@@ -22126,7 +22520,13 @@ GPUC__SHARED uint64_t gpuc__chain_find(gpuc__chain *chain, gpuc_view flags);
 
 static const gpuc_view gpuc__no_view = {0};
 
-enum { GPUC__SOURCES = 0, GPUC__DESTINATIONS = 1, GPUC__UNGROUPED = -1 };
+enum {
+    GPUC__UNGROUPED = -1,
+    GPUC__SOURCES,
+    GPUC__DESTINATIONS,
+    GPUC__OFFSETS,
+    GPUC__TOPOLOGY_VIEWS
+};
 
 #define GPUC__MOST_IDS UINT64_C(0x7fffffff) /* of vertices, and of edges */
 
@@ -22153,7 +22553,21 @@ static inline int gpuc__major_end(gpuc_layout layout)
     return layout == GPUC_CSC || layout == GPUC_COO_BY_DESTINATION;
 }
 
+/* Where a result belongs; absent if anywhere will do. */
+#define GPUC__ROOM(edges, view) ((edges)->room ? (edges)->room->view : gpuc__no_view)
+
 /* ---- edges.c */
+
+/* Where a result goes: in its room, or else over `old` if that is a temporary, or else in a new
+ * one.
+ */
+GPUC__SHARED gpuc_view gpuc__result_place(gpuc__chain *chain, gpuc_view room, gpuc_view old,
+                                          gpuc_type type, uint64_t count);
+/* Frees a view that gives way to another. */
+GPUC__SHARED void gpuc__replace_view(gpuc__chain *chain, gpuc_view *view, gpuc_view next);
+/* Replaces it with its elements at `order`. */
+GPUC__SHARED void gpuc__permute_view(gpuc__chain *chain, gpuc_view *view, gpuc_view order,
+                                     gpuc_view room);
 
 /* For each of `count` elements, the group that `offsets` put it in. */
 GPUC__SHARED void gpuc__expand_offsets(gpuc__chain *chain, gpuc_view groups, gpuc_view offsets);
@@ -22167,15 +22581,25 @@ GPUC__SHARED void gpuc__edges_filter(gpuc__edges *edges, gpuc_view flags);
 GPUC__SHARED void gpuc__edges_where(gpuc__edges *edges, gpuc_operator op);
 /* Follows each edge that is not a self-loop with its mirror. */
 GPUC__SHARED void gpuc__edges_mirror(gpuc__edges *edges);
-/* Sorts stably by the end `major` and then by the other, and makes the offsets present. */
-GPUC__SHARED void gpuc__edges_sort(gpuc__edges *edges, int major);
 /* Of sorted edges, keeps the first between any two ends. */
 GPUC__SHARED void gpuc__edges_drop_duplicates(gpuc__edges *edges);
 /* Finds out whether grouped edges are sorted. */
 GPUC__SHARED void gpuc__edges_survey(gpuc__edges *edges);
 
+/* ---- sort.c */
+
+/* Sorts stably by the end `major` and then by the other, and makes the offsets present. */
+GPUC__SHARED void gpuc__edges_sort(gpuc__edges *edges, int major);
+
 /* ---- topology.c */
 
+typedef struct gpuc__view_name {
+    char text[64];
+} gpuc__view_name;
+
+/* For a message: one of a topology's views or, after those, of an option's array of `sets`. */
+GPUC__SHARED gpuc__view_name gpuc__name_view(const char *topology, const char *sets,
+                                             uint64_t index);
 /* Checks a list of ids, all but their values. */
 GPUC__SHARED gpuc_view gpuc__check_ids(gpuc__chain *chain, gpuc_view ids, const char *name);
 /* Brings such a list to the device as GPUC_U32, and refuses an id that is not below `end`, which is
@@ -22625,8 +23049,6 @@ GPUC__QUEUES gpuc_status gpuc_sparse_components(gpuc_stream *stream, gpuc_view l
 
 /* ---- Converting edges into a caller's views ---- */
 
-enum { GPUC__TOPOLOGY_VIEWS = 3 };
-
 /* The ends, the offsets, and then the data sets. */
 static gpuc_view *gpuc__edges_view(gpuc__edges *edges, uint64_t index)
 {
@@ -22659,11 +23081,10 @@ GPUC__QUEUES static void gpuc__check_room(gpuc__edges *room, const gpuc__edges *
                         gpuc__label(edges->data[set].type).text, set);
     for (uint64_t i = 0; i < GPUC__TOPOLOGY_VIEWS + room->sets; i++)
         for (uint64_t j = 0; j < i; j++)
-            GPUC__REFUSE_IF(chain,
-                            gpuc__views_meet(gpuc__edges_view(room, i), gpuc__edges_view(room, j)),
-                            "views %" PRIu64 " and %" PRIu64 " of those that are written overlap, "
-                            "counting sources, destinations, offsets and edge_data_out from 0",
-                            j, i);
+            GPUC__REFUSE_IF(
+                chain, gpuc__views_meet(gpuc__edges_view(room, i), gpuc__edges_view(room, j)),
+                "%s overlaps %s", gpuc__name_view("destination", "edge_data_out", i).text,
+                gpuc__name_view("destination", "edge_data_out", j).text);
 }
 
 /* Brings the edges' views to the device, and out of the way of the results. */
@@ -22750,34 +23171,30 @@ GPUC__QUEUES gpuc_status gpuc_sparse_export(gpuc_stream *stream, const gpuc_topo
     return gpuc__edges_deliver(__func__, destination, &edges, options);
 }
 
-static const gpuc__edges gpuc__no_room = {0};
-
-static const gpuc__edges *gpuc__edges_room(const gpuc__edges *edges)
-{
-    return edges->room ? edges->room : &gpuc__no_room;
-}
-
-/* Where a result goes: where it belongs, or else over `old` if that is a temporary, or else into a
- * new one. */
-GPUC__QUEUES static gpuc_view gpuc__result_place(gpuc__chain *chain, gpuc_view room, gpuc_view old,
-                                                 gpuc_type type, uint64_t count)
+GPUC__QUEUES GPUC__SHARED gpuc_view gpuc__result_place(gpuc__chain *chain, gpuc_view room,
+                                                       gpuc_view old, gpuc_type type,
+                                                       uint64_t count)
 {
     if (gpuc__chain_reaches(chain, room))
         return gpuc_view_as(room, type);
     return gpuc__chain_owns(chain, old) ? old : gpuc__chain_new(chain, type, count);
 }
 
-GPUC__QUEUES static void gpuc__replace_view(gpuc__chain *chain, gpuc_view *view, gpuc_view next)
+GPUC__QUEUES GPUC__SHARED void gpuc__replace_view(gpuc__chain *chain, gpuc_view *view,
+                                                  gpuc_view next)
 {
     if (view->buffer != next.buffer)
         gpuc__chain_free(chain, *view);
     *view = next;
 }
 
-GPUC__QUEUES static void gpuc__permute_view(gpuc__chain *chain, gpuc_view *view, gpuc_view order,
-                                            gpuc_view room)
+GPUC__QUEUES GPUC__SHARED void gpuc__permute_view(gpuc__chain *chain, gpuc_view *view,
+                                                  gpuc_view order, gpuc_view room)
 {
-    const gpuc_view moved = gpuc__result_place(chain, room, gpuc__no_view, view->type, order.count);
+    /* A gather cannot write where it reads. */
+    const gpuc_view moved =
+        gpuc__result_place(chain, room.buffer == view->buffer ? gpuc__no_view : room, gpuc__no_view,
+                           view->type, order.count);
     gpuc__chain_submit(chain, gpuc_cmd_gather(moved, *view, order, NULL));
     gpuc__replace_view(chain, view, moved);
 }
@@ -22804,9 +23221,8 @@ GPUC__QUEUES GPUC__SHARED void gpuc__edges_list(gpuc__edges *edges)
 {
     if (edges->major == GPUC__UNGROUPED || edges->ends[edges->major].buffer)
         return;
-    edges->ends[edges->major] =
-        gpuc__result_place(edges->chain, gpuc__edges_room(edges)->ends[edges->major], gpuc__no_view,
-                           GPUC_U32, edges->count);
+    edges->ends[edges->major] = gpuc__result_place(
+        edges->chain, GPUC__ROOM(edges, ends[edges->major]), gpuc__no_view, GPUC_U32, edges->count);
     gpuc__expand_offsets(edges->chain, edges->ends[edges->major], edges->offsets);
 }
 
@@ -22815,7 +23231,7 @@ GPUC__QUEUES GPUC__SHARED void gpuc__edges_index(gpuc__edges *edges)
     if (edges->offsets.buffer || edges->chain->status)
         return;
     const gpuc_view offsets =
-        gpuc__result_place(edges->chain, gpuc__edges_room(edges)->offsets, gpuc__no_view, GPUC_U32,
+        gpuc__result_place(edges->chain, GPUC__ROOM(edges, offsets), gpuc__no_view, GPUC_U32,
                            edges->extents[edges->major] + 1);
     gpuc__chain_submit(edges->chain, gpuc_cmd_sequence(offsets, NULL));
     gpuc__chain_submit(edges->chain,
@@ -22922,69 +23338,6 @@ GPUC__QUEUES GPUC__SHARED void gpuc__edges_survey(gpuc__edges *edges)
     const gpuc_view descents = gpuc__compare_neighbors(edges, GPUC_LESS, false);
     edges->sorted = !gpuc__chain_reduce(edges->chain, descents, GPUC_SUM);
     gpuc__chain_free(edges->chain, descents);
-}
-
-/* ---- Sorting. `order`, if present, follows the edges, so that their data moves only once. */
-
-GPUC__QUEUES static void gpuc__edges_group(gpuc__edges *edges, int major, gpuc_view order)
-{
-    gpuc__chain *chain = edges->chain;
-    const gpuc_view *room = gpuc__edges_room(edges)->ends;
-    gpuc_view *keys = &edges->ends[major], *minor = &edges->ends[!major];
-    const gpuc__edges *later = edges->room;
-    edges->room = NULL; /* a gather cannot read where it writes */
-    gpuc__edges_list(edges);
-    edges->room = later;
-    gpuc__replace_view(chain, &edges->offsets, gpuc__no_view);
-
-    const gpuc_view sorted = gpuc__result_place(chain, room[major], *keys, GPUC_U32, edges->count);
-    const gpuc_view values = order.buffer ? order : *minor;
-    const gpuc_view moved =
-        order.buffer ? order
-                     : gpuc__result_place(chain, room[!major], *minor, GPUC_U32, edges->count);
-    gpuc__chain_submit(chain, gpuc_cmd_sort_pairs(sorted, moved, *keys, values, NULL));
-    gpuc__replace_view(chain, keys, sorted);
-    edges->sorted = edges->major == !major;
-    edges->major = major;
-    gpuc__edges_index(edges);
-    if (!room[major].buffer)
-        gpuc__replace_view(chain, keys, gpuc__no_view);
-    if (order.buffer)
-        gpuc__permute_view(chain, minor, order, room[!major]);
-    else
-        gpuc__replace_view(chain, minor, moved);
-}
-
-GPUC__QUEUES static void gpuc__edges_sort_groups(gpuc__edges *edges, gpuc_view order)
-{
-    gpuc__chain *chain = edges->chain;
-    gpuc_view *minor = &edges->ends[!edges->major];
-    const gpuc_view sorted = gpuc__result_place(chain, gpuc__edges_room(edges)->ends[!edges->major],
-                                                *minor, GPUC_U32, edges->count);
-    const gpuc_sort_options groups = {.offsets = edges->offsets};
-    gpuc__chain_submit(chain, gpuc_cmd_sort_pairs(sorted, order, *minor, order, &groups));
-    gpuc__replace_view(chain, minor, sorted);
-    edges->sorted = true;
-}
-
-GPUC__QUEUES GPUC__SHARED void gpuc__edges_sort(gpuc__edges *edges, int major)
-{
-    gpuc__chain *chain = edges->chain;
-    const bool moves = edges->major != major || !edges->sorted;
-    const gpuc_view order =
-        moves && edges->sets ? gpuc__chain_count(chain, edges->count) : gpuc__no_view;
-    if (edges->major != major)
-        gpuc__edges_group(edges, major, order);
-    gpuc__edges_index(edges);
-    if (!edges->sorted)
-        gpuc__edges_sort_groups(edges, order);
-    /* A graph is built once, but whoever converts into views of their own may do so again. */
-    if (!edges->room)
-        gpuc__chain_trim(chain);
-    for (uint64_t set = 0; order.buffer && set < edges->sets; set++)
-        gpuc__permute_view(chain, &edges->data[set], order,
-                           edges->room ? edges->room->data[set] : gpuc__no_view);
-    gpuc__chain_free(chain, order);
 }
 
 /* ---- Numbers as decimal text, in both directions ----
@@ -26198,6 +26551,164 @@ GPUC__QUEUES gpuc_status gpuc_sparse_reorder(gpuc_stream *stream, gpuc_view dest
     return gpuc__chain_end(&chain, __func__);
 }
 
+/* ---- Sorting edges: into groups by one end, and then each group by the other ---- */
+
+/* ---- Grouping, by commands */
+
+GPUC__QUEUES static void gpuc__group_by_sorting(gpuc__edges *edges, int major)
+{
+    gpuc__chain *chain = edges->chain;
+    gpuc_view *keys = &edges->ends[major], *minor = &edges->ends[!major];
+    const gpuc_view room = GPUC__ROOM(edges, ends[!major]);
+    gpuc__edges_list(edges);
+    gpuc__replace_view(chain, &edges->offsets, gpuc__no_view);
+    /* With data to move, the sort carries the edges' places, and all else follows those. */
+    const gpuc_view moved = edges->sets
+                                ? gpuc__chain_count(chain, edges->count)
+                                : gpuc__result_place(chain, room, *minor, GPUC_U32, edges->count);
+    const gpuc_view sorted =
+        gpuc__result_place(chain, GPUC__ROOM(edges, ends[major]), *keys, GPUC_U32, edges->count);
+    gpuc__chain_submit(
+        chain, gpuc_cmd_sort_pairs(sorted, moved, *keys, edges->sets ? moved : *minor, NULL));
+    gpuc__replace_view(chain, keys, sorted);
+    edges->sorted = edges->major == !major;
+    edges->major = major;
+    gpuc__edges_index(edges);
+    if (gpuc__chain_owns(chain, *keys))
+        gpuc__replace_view(chain, keys, gpuc__no_view);
+    if (!edges->sets) {
+        gpuc__replace_view(chain, minor, moved);
+        return;
+    }
+    gpuc__permute_view(chain, minor, moved, room);
+    for (uint64_t set = 0; set < edges->sets; set++)
+        gpuc__permute_view(chain, &edges->data[set], moved, GPUC__ROOM(edges, data[set]));
+    gpuc__chain_free(chain, moved);
+}
+
+/* ---- Grouping on the CPU, where counting is several times as fast as those commands */
+
+static void *gpuc__view_address(gpuc_view view)
+{
+    char *start = (char *)gpuc_buffer_host(view.buffer);
+    return start ? start + view.offset * GPUC_TYPE_SIZE(view.type) : NULL;
+}
+
+/* Runs the kernel as a command runs in its caller: with the stream idle, locked, and lending its
+ * scratch. Another thread may have changed that since it was reserved. */
+GPUC__QUEUES static gpuc_status gpuc__group_in_turn(gpuc_stream *stream, gpuc__grouping *grouping,
+                                                    gpuc__grouped_column *column)
+{
+    const uint64_t bytes = grouping->dealt ? grouping->count * (column->size + 2) : 0;
+    for (bool done = false; !done;) {
+        GPUC__TRY(gpuc_stream_reserve(stream, bytes));
+        pthread_mutex_lock(&stream->mutex);
+        const gpuc_rows *scratch = &stream->scratch_range;
+        const gpuc_status status = stream->device->table->stream_wait(stream->handle, NULL);
+        done = !status && scratch->width >= bytes;
+        if (done) {
+            column->records = bytes ? (char *)scratch->start.memory + scratch->start.offset : NULL;
+            gpuc__group_column(grouping, column);
+        }
+        pthread_mutex_unlock(&stream->mutex);
+        GPUC__TRY(status);
+    }
+    return GPUC_OK;
+}
+
+/* An absent view is the end that the offsets give. */
+GPUC__QUEUES static void gpuc__group_view(gpuc__edges *edges, gpuc__grouping *grouping,
+                                          gpuc_view *view, gpuc_view room)
+{
+    gpuc__chain *chain = edges->chain;
+    const gpuc_view moved = gpuc__result_place(chain, room, grouping->dealt ? *view : gpuc__no_view,
+                                               view->buffer ? view->type : GPUC_U32, edges->count);
+    gpuc__grouped_column column = {(char *)gpuc__view_address(moved),
+                                   (const char *)gpuc__view_address(*view),
+                                   GPUC_TYPE_SIZE(moved.type),
+                                   (const uint32_t *)gpuc__view_address(edges->offsets),
+                                   view->buffer ? 0 : edges->offsets.count - 1,
+                                   NULL};
+    GPUC__LINK(chain, gpuc__group_in_turn(chain->stream, grouping, &column));
+    gpuc__replace_view(chain, view, moved);
+}
+
+GPUC__QUEUES static void gpuc__group_by_counting(gpuc__edges *edges, int major)
+{
+    gpuc__chain *chain = edges->chain;
+    const gpuc_view offsets = gpuc__result_place(chain, GPUC__ROOM(edges, offsets), gpuc__no_view,
+                                                 GPUC_U32, edges->extents[major] + 1);
+    const bool transposes = edges->major == !major;
+    gpuc__grouping grouping = {.cpu = (gpuc__cpu *)chain->stream->device->handle,
+                               .keys = (const uint32_t *)gpuc__view_address(edges->ends[major]),
+                               .count = edges->count,
+                               .extent = edges->extents[major],
+                               .offsets = (uint32_t *)gpuc__view_address(offsets),
+                               .sorted = !transposes};
+    const gpuc_view tables = gpuc__chain_new(chain, GPUC_U8, gpuc__size_grouping(&grouping));
+    GPUC__LINK(chain, gpuc_stream_wait(chain->stream));
+    if (chain->status)
+        return;
+    gpuc__plan_grouping(&grouping, gpuc__view_address(tables));
+    gpuc__group_view(edges, &grouping, &edges->ends[!major], GPUC__ROOM(edges, ends[!major]));
+    edges->sorted = transposes || grouping.sorted;
+    grouping.sorted = false;
+    for (uint64_t set = 0; set < edges->sets; set++)
+        gpuc__group_view(edges, &grouping, &edges->data[set], GPUC__ROOM(edges, data[set]));
+    gpuc__replace_view(chain, &edges->ends[major], gpuc__no_view);
+    gpuc__replace_view(chain, &edges->offsets, offsets);
+    edges->major = major;
+    gpuc__chain_free(chain, tables);
+}
+
+/* ---- Sorting each group */
+
+GPUC__QUEUES static void gpuc__sort_groups(gpuc__edges *edges)
+{
+    gpuc__chain *chain = edges->chain;
+    gpuc_view *minor = &edges->ends[!edges->major], values = gpuc__no_view, moved = gpuc__no_view;
+    /* One narrow set is no more to carry than the edges' places. */
+    const bool carried = edges->sets == 1 && GPUC_TYPE_SIZE(edges->data[0].type) <= 8;
+    if (carried) {
+        values = edges->data[0];
+        moved = gpuc__result_place(chain, GPUC__ROOM(edges, data[0]), values, values.type,
+                                   edges->count);
+    } else if (edges->sets) {
+        values = moved = gpuc__chain_count(chain, edges->count);
+    }
+    const gpuc_view sorted = gpuc__result_place(chain, GPUC__ROOM(edges, ends[!edges->major]),
+                                                *minor, GPUC_U32, edges->count);
+    const gpuc_sort_options groups = {.offsets = edges->offsets};
+    gpuc__chain_submit(chain, gpuc_cmd_sort_pairs(sorted, moved, *minor, values, &groups));
+    gpuc__replace_view(chain, minor, sorted);
+    edges->sorted = true;
+    if (carried) {
+        gpuc__replace_view(chain, &edges->data[0], moved);
+        return;
+    }
+    for (uint64_t set = 0; set < edges->sets; set++)
+        gpuc__permute_view(chain, &edges->data[set], moved, GPUC__ROOM(edges, data[set]));
+    gpuc__chain_free(chain, moved);
+}
+
+GPUC__QUEUES GPUC__SHARED void gpuc__edges_sort(gpuc__edges *edges, int major)
+{
+    gpuc__chain *chain = edges->chain;
+    const bool on_cpu = chain->stream->device->table == gpuc__cpu_plugin()->device;
+    if (edges->major != major && on_cpu && edges->count)
+        gpuc__group_by_counting(edges, major);
+    else if (edges->major != major)
+        gpuc__group_by_sorting(edges, major);
+    if (chain->status)
+        return;
+    gpuc__edges_index(edges);
+    if (!edges->sorted)
+        gpuc__sort_groups(edges);
+    /* A graph is built once, but whoever converts into views of their own may do so again. */
+    if (!edges->room)
+        gpuc__chain_trim(chain);
+}
+
 enum { GPUC__MOST_QUEUED_STEPS = 64 };
 
 GPUC__QUEUES GPUC__SHARED gpuc__chain gpuc__algorithm_begin(gpuc_stream *stream,
@@ -26565,17 +27076,16 @@ gpuc_view gpuc_sparse_old_edges(const gpuc_sparse *subgraph)
 
 /* ---- Checking the topologies, lists and data that callers give ---- */
 
-typedef struct gpuc__field_name {
-    char text[64];
-} gpuc__field_name;
-
-enum { GPUC__OFFSETS_FIELD = 2 };
-
-GPUC__QUEUES static gpuc__field_name gpuc__name_field(const char *topology, int field)
+GPUC__QUEUES GPUC__SHARED gpuc__view_name gpuc__name_view(const char *topology, const char *sets,
+                                                          uint64_t index)
 {
     static const char *const fields[] = {"sources", "destinations", "offsets"};
-    gpuc__field_name name;
-    snprintf(name.text, sizeof name.text, "%s->%s", topology, fields[field]);
+    gpuc__view_name name;
+    if (index < GPUC__TOPOLOGY_VIEWS)
+        snprintf(name.text, sizeof name.text, "%s->%s", topology, fields[index]);
+    else
+        snprintf(name.text, sizeof name.text, "options->%s[%" PRIu64 "]", sets,
+                 index - GPUC__TOPOLOGY_VIEWS);
     return name;
 }
 
@@ -26626,8 +27136,7 @@ GPUC__QUEUES GPUC__SHARED void gpuc__check_sets(gpuc__edges *edges, const gpuc_v
     edges->data = GPUC__NEW(chain->stream->device->host, gpuc_view, count);
     chain->status = edges->data ? GPUC_OK : GPUC_ERROR_MEMORY;
     for (; !chain->status && edges->sets < count; edges->sets++) {
-        gpuc__field_name field;
-        snprintf(field.text, sizeof field.text, "options->%s[%" PRIu64 "]", name, edges->sets);
+        const gpuc__view_name field = gpuc__name_view("", name, GPUC__TOPOLOGY_VIEWS + edges->sets);
         edges->data[edges->sets] =
             gpuc__check_data(chain, sets[edges->sets], field.text, edges->count, "edges");
     }
@@ -26650,12 +27159,12 @@ GPUC__QUEUES GPUC__SHARED gpuc__edges gpuc__check_topology(gpuc__chain *chain,
     gpuc__check_size(chain, topology->rows, name, "rows");
     gpuc__check_size(chain, topology->columns, name, "columns");
 
-    const int lacking = layout >= GPUC_CSR ? edges.major : GPUC__OFFSETS_FIELD;
+    const int lacking = layout >= GPUC_CSR ? edges.major : GPUC__OFFSETS;
     const gpuc_view *const given[] = {&topology->sources, &topology->destinations,
                                       &topology->offsets};
     gpuc_view *const checked[] = {&edges.ends[0], &edges.ends[1], &edges.offsets};
-    for (int field = 0; field <= GPUC__OFFSETS_FIELD; field++) {
-        const gpuc__field_name whole = gpuc__name_field(name, field);
+    for (int field = 0; field <= GPUC__OFFSETS; field++) {
+        const gpuc__view_name whole = gpuc__name_view(name, "", (uint64_t)field);
         if (field != lacking)
             *checked[field] = gpuc__check_ids(chain, *given[field], whole.text);
         GPUC__REFUSE_IF(chain, field == lacking && given[field]->buffer,
@@ -26740,9 +27249,9 @@ GPUC__QUEUES GPUC__SHARED gpuc__edges gpuc__load_topology(gpuc__chain *chain,
 {
     gpuc__edges edges = gpuc__check_topology(chain, topology, name);
     if (edges.offsets.buffer)
-        gpuc__load_offsets(&edges, gpuc__name_field(name, GPUC__OFFSETS_FIELD).text);
+        gpuc__load_offsets(&edges, gpuc__name_view(name, "", GPUC__OFFSETS).text);
     for (int end = 0; end < 2; end++) {
-        const gpuc__field_name field = gpuc__name_field(name, end);
+        const gpuc__view_name field = gpuc__name_view(name, "", (uint64_t)end);
         if (!edges.ends[end].buffer)
             continue;
         edges.ends[end] = gpuc__load_ids(chain, edges.ends[end], field.text, edges.extents[end],

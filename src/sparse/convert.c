@@ -1,8 +1,6 @@
 /* ---- Converting edges into a caller's views ---- */
 #include "graph.h"
 
-enum { GPUC__TOPOLOGY_VIEWS = 3 };
-
 /* The ends, the offsets, and then the data sets. */
 static gpuc_view *gpuc__edges_view(gpuc__edges *edges, uint64_t index)
 {
@@ -35,11 +33,10 @@ GPUC__QUEUES static void gpuc__check_room(gpuc__edges *room, const gpuc__edges *
                         gpuc__label(edges->data[set].type).text, set);
     for (uint64_t i = 0; i < GPUC__TOPOLOGY_VIEWS + room->sets; i++)
         for (uint64_t j = 0; j < i; j++)
-            GPUC__REFUSE_IF(chain,
-                            gpuc__views_meet(gpuc__edges_view(room, i), gpuc__edges_view(room, j)),
-                            "views %" PRIu64 " and %" PRIu64 " of those that are written overlap, "
-                            "counting sources, destinations, offsets and edge_data_out from 0",
-                            j, i);
+            GPUC__REFUSE_IF(
+                chain, gpuc__views_meet(gpuc__edges_view(room, i), gpuc__edges_view(room, j)),
+                "%s overlaps %s", gpuc__name_view("destination", "edge_data_out", i).text,
+                gpuc__name_view("destination", "edge_data_out", j).text);
 }
 
 /* Brings the edges' views to the device, and out of the way of the results. */

@@ -1,33 +1,29 @@
 #include "edges.h"
 
-static const gpuc__edges gpuc__no_room = {0};
-
-static const gpuc__edges *gpuc__edges_room(const gpuc__edges *edges)
-{
-    return edges->room ? edges->room : &gpuc__no_room;
-}
-
-/* Where a result goes: where it belongs, or else over `old` if that is a temporary, or else into a
- * new one. */
-GPUC__QUEUES static gpuc_view gpuc__result_place(gpuc__chain *chain, gpuc_view room, gpuc_view old,
-                                                 gpuc_type type, uint64_t count)
+GPUC__QUEUES GPUC__SHARED gpuc_view gpuc__result_place(gpuc__chain *chain, gpuc_view room,
+                                                       gpuc_view old, gpuc_type type,
+                                                       uint64_t count)
 {
     if (gpuc__chain_reaches(chain, room))
         return gpuc_view_as(room, type);
     return gpuc__chain_owns(chain, old) ? old : gpuc__chain_new(chain, type, count);
 }
 
-GPUC__QUEUES static void gpuc__replace_view(gpuc__chain *chain, gpuc_view *view, gpuc_view next)
+GPUC__QUEUES GPUC__SHARED void gpuc__replace_view(gpuc__chain *chain, gpuc_view *view,
+                                                  gpuc_view next)
 {
     if (view->buffer != next.buffer)
         gpuc__chain_free(chain, *view);
     *view = next;
 }
 
-GPUC__QUEUES static void gpuc__permute_view(gpuc__chain *chain, gpuc_view *view, gpuc_view order,
-                                            gpuc_view room)
+GPUC__QUEUES GPUC__SHARED void gpuc__permute_view(gpuc__chain *chain, gpuc_view *view,
+                                                  gpuc_view order, gpuc_view room)
 {
-    const gpuc_view moved = gpuc__result_place(chain, room, gpuc__no_view, view->type, order.count);
+    /* A gather cannot write where it reads. */
+    const gpuc_view moved =
+        gpuc__result_place(chain, room.buffer == view->buffer ? gpuc__no_view : room, gpuc__no_view,
+                           view->type, order.count);
     gpuc__chain_submit(chain, gpuc_cmd_gather(moved, *view, order, NULL));
     gpuc__replace_view(chain, view, moved);
 }
@@ -54,9 +50,8 @@ GPUC__QUEUES GPUC__SHARED void gpuc__edges_list(gpuc__edges *edges)
 {
     if (edges->major == GPUC__UNGROUPED || edges->ends[edges->major].buffer)
         return;
-    edges->ends[edges->major] =
-        gpuc__result_place(edges->chain, gpuc__edges_room(edges)->ends[edges->major], gpuc__no_view,
-                           GPUC_U32, edges->count);
+    edges->ends[edges->major] = gpuc__result_place(
+        edges->chain, GPUC__ROOM(edges, ends[edges->major]), gpuc__no_view, GPUC_U32, edges->count);
     gpuc__expand_offsets(edges->chain, edges->ends[edges->major], edges->offsets);
 }
 
@@ -65,7 +60,7 @@ GPUC__QUEUES GPUC__SHARED void gpuc__edges_index(gpuc__edges *edges)
     if (edges->offsets.buffer || edges->chain->status)
         return;
     const gpuc_view offsets =
-        gpuc__result_place(edges->chain, gpuc__edges_room(edges)->offsets, gpuc__no_view, GPUC_U32,
+        gpuc__result_place(edges->chain, GPUC__ROOM(edges, offsets), gpuc__no_view, GPUC_U32,
                            edges->extents[edges->major] + 1);
     gpuc__chain_submit(edges->chain, gpuc_cmd_sequence(offsets, NULL));
     gpuc__chain_submit(edges->chain,
@@ -172,67 +167,4 @@ GPUC__QUEUES GPUC__SHARED void gpuc__edges_survey(gpuc__edges *edges)
     const gpuc_view descents = gpuc__compare_neighbors(edges, GPUC_LESS, false);
     edges->sorted = !gpuc__chain_reduce(edges->chain, descents, GPUC_SUM);
     gpuc__chain_free(edges->chain, descents);
-}
-
-/* ---- Sorting. `order`, if present, follows the edges, so that their data moves only once. */
-
-GPUC__QUEUES static void gpuc__edges_group(gpuc__edges *edges, int major, gpuc_view order)
-{
-    gpuc__chain *chain = edges->chain;
-    const gpuc_view *room = gpuc__edges_room(edges)->ends;
-    gpuc_view *keys = &edges->ends[major], *minor = &edges->ends[!major];
-    const gpuc__edges *later = edges->room;
-    edges->room = NULL; /* a gather cannot read where it writes */
-    gpuc__edges_list(edges);
-    edges->room = later;
-    gpuc__replace_view(chain, &edges->offsets, gpuc__no_view);
-
-    const gpuc_view sorted = gpuc__result_place(chain, room[major], *keys, GPUC_U32, edges->count);
-    const gpuc_view values = order.buffer ? order : *minor;
-    const gpuc_view moved =
-        order.buffer ? order
-                     : gpuc__result_place(chain, room[!major], *minor, GPUC_U32, edges->count);
-    gpuc__chain_submit(chain, gpuc_cmd_sort_pairs(sorted, moved, *keys, values, NULL));
-    gpuc__replace_view(chain, keys, sorted);
-    edges->sorted = edges->major == !major;
-    edges->major = major;
-    gpuc__edges_index(edges);
-    if (!room[major].buffer)
-        gpuc__replace_view(chain, keys, gpuc__no_view);
-    if (order.buffer)
-        gpuc__permute_view(chain, minor, order, room[!major]);
-    else
-        gpuc__replace_view(chain, minor, moved);
-}
-
-GPUC__QUEUES static void gpuc__edges_sort_groups(gpuc__edges *edges, gpuc_view order)
-{
-    gpuc__chain *chain = edges->chain;
-    gpuc_view *minor = &edges->ends[!edges->major];
-    const gpuc_view sorted = gpuc__result_place(chain, gpuc__edges_room(edges)->ends[!edges->major],
-                                                *minor, GPUC_U32, edges->count);
-    const gpuc_sort_options groups = {.offsets = edges->offsets};
-    gpuc__chain_submit(chain, gpuc_cmd_sort_pairs(sorted, order, *minor, order, &groups));
-    gpuc__replace_view(chain, minor, sorted);
-    edges->sorted = true;
-}
-
-GPUC__QUEUES GPUC__SHARED void gpuc__edges_sort(gpuc__edges *edges, int major)
-{
-    gpuc__chain *chain = edges->chain;
-    const bool moves = edges->major != major || !edges->sorted;
-    const gpuc_view order =
-        moves && edges->sets ? gpuc__chain_count(chain, edges->count) : gpuc__no_view;
-    if (edges->major != major)
-        gpuc__edges_group(edges, major, order);
-    gpuc__edges_index(edges);
-    if (!edges->sorted)
-        gpuc__edges_sort_groups(edges, order);
-    /* A graph is built once, but whoever converts into views of their own may do so again. */
-    if (!edges->room)
-        gpuc__chain_trim(chain);
-    for (uint64_t set = 0; order.buffer && set < edges->sets; set++)
-        gpuc__permute_view(chain, &edges->data[set], order,
-                           edges->room ? edges->room->data[set] : gpuc__no_view);
-    gpuc__chain_free(chain, order);
 }

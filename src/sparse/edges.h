@@ -7,7 +7,13 @@
 #include "../api/sparse/graph.h"
 #include "chain.h"
 
-enum { GPUC__SOURCES = 0, GPUC__DESTINATIONS = 1, GPUC__UNGROUPED = -1 };
+enum {
+    GPUC__UNGROUPED = -1,
+    GPUC__SOURCES,
+    GPUC__DESTINATIONS,
+    GPUC__OFFSETS,
+    GPUC__TOPOLOGY_VIEWS
+};
 
 #define GPUC__MOST_IDS UINT64_C(0x7fffffff) /* of vertices, and of edges */
 
@@ -34,7 +40,21 @@ static inline int gpuc__major_end(gpuc_layout layout)
     return layout == GPUC_CSC || layout == GPUC_COO_BY_DESTINATION;
 }
 
+/* Where a result belongs; absent if anywhere will do. */
+#define GPUC__ROOM(edges, view) ((edges)->room ? (edges)->room->view : gpuc__no_view)
+
 /* ---- edges.c */
+
+/* Where a result goes: in its room, or else over `old` if that is a temporary, or else in a new
+ * one.
+ */
+GPUC__SHARED gpuc_view gpuc__result_place(gpuc__chain *chain, gpuc_view room, gpuc_view old,
+                                          gpuc_type type, uint64_t count);
+/* Frees a view that gives way to another. */
+GPUC__SHARED void gpuc__replace_view(gpuc__chain *chain, gpuc_view *view, gpuc_view next);
+/* Replaces it with its elements at `order`. */
+GPUC__SHARED void gpuc__permute_view(gpuc__chain *chain, gpuc_view *view, gpuc_view order,
+                                     gpuc_view room);
 
 /* For each of `count` elements, the group that `offsets` put it in. */
 GPUC__SHARED void gpuc__expand_offsets(gpuc__chain *chain, gpuc_view groups, gpuc_view offsets);
@@ -48,15 +68,25 @@ GPUC__SHARED void gpuc__edges_filter(gpuc__edges *edges, gpuc_view flags);
 GPUC__SHARED void gpuc__edges_where(gpuc__edges *edges, gpuc_operator op);
 /* Follows each edge that is not a self-loop with its mirror. */
 GPUC__SHARED void gpuc__edges_mirror(gpuc__edges *edges);
-/* Sorts stably by the end `major` and then by the other, and makes the offsets present. */
-GPUC__SHARED void gpuc__edges_sort(gpuc__edges *edges, int major);
 /* Of sorted edges, keeps the first between any two ends. */
 GPUC__SHARED void gpuc__edges_drop_duplicates(gpuc__edges *edges);
 /* Finds out whether grouped edges are sorted. */
 GPUC__SHARED void gpuc__edges_survey(gpuc__edges *edges);
 
+/* ---- sort.c */
+
+/* Sorts stably by the end `major` and then by the other, and makes the offsets present. */
+GPUC__SHARED void gpuc__edges_sort(gpuc__edges *edges, int major);
+
 /* ---- topology.c */
 
+typedef struct gpuc__view_name {
+    char text[64];
+} gpuc__view_name;
+
+/* For a message: one of a topology's views or, after those, of an option's array of `sets`. */
+GPUC__SHARED gpuc__view_name gpuc__name_view(const char *topology, const char *sets,
+                                             uint64_t index);
 /* Checks a list of ids, all but their values. */
 GPUC__SHARED gpuc_view gpuc__check_ids(gpuc__chain *chain, gpuc_view ids, const char *name);
 /* Brings such a list to the device as GPUC_U32, and refuses an id that is not below `end`, which is

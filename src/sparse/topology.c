@@ -1,17 +1,16 @@
 /* ---- Checking the topologies, lists and data that callers give ---- */
 #include "edges.h"
 
-typedef struct gpuc__field_name {
-    char text[64];
-} gpuc__field_name;
-
-enum { GPUC__OFFSETS_FIELD = 2 };
-
-GPUC__QUEUES static gpuc__field_name gpuc__name_field(const char *topology, int field)
+GPUC__QUEUES GPUC__SHARED gpuc__view_name gpuc__name_view(const char *topology, const char *sets,
+                                                          uint64_t index)
 {
     static const char *const fields[] = {"sources", "destinations", "offsets"};
-    gpuc__field_name name;
-    snprintf(name.text, sizeof name.text, "%s->%s", topology, fields[field]);
+    gpuc__view_name name;
+    if (index < GPUC__TOPOLOGY_VIEWS)
+        snprintf(name.text, sizeof name.text, "%s->%s", topology, fields[index]);
+    else
+        snprintf(name.text, sizeof name.text, "options->%s[%" PRIu64 "]", sets,
+                 index - GPUC__TOPOLOGY_VIEWS);
     return name;
 }
 
@@ -62,8 +61,7 @@ GPUC__QUEUES GPUC__SHARED void gpuc__check_sets(gpuc__edges *edges, const gpuc_v
     edges->data = GPUC__NEW(chain->stream->device->host, gpuc_view, count);
     chain->status = edges->data ? GPUC_OK : GPUC_ERROR_MEMORY;
     for (; !chain->status && edges->sets < count; edges->sets++) {
-        gpuc__field_name field;
-        snprintf(field.text, sizeof field.text, "options->%s[%" PRIu64 "]", name, edges->sets);
+        const gpuc__view_name field = gpuc__name_view("", name, GPUC__TOPOLOGY_VIEWS + edges->sets);
         edges->data[edges->sets] =
             gpuc__check_data(chain, sets[edges->sets], field.text, edges->count, "edges");
     }
@@ -86,12 +84,12 @@ GPUC__QUEUES GPUC__SHARED gpuc__edges gpuc__check_topology(gpuc__chain *chain,
     gpuc__check_size(chain, topology->rows, name, "rows");
     gpuc__check_size(chain, topology->columns, name, "columns");
 
-    const int lacking = layout >= GPUC_CSR ? edges.major : GPUC__OFFSETS_FIELD;
+    const int lacking = layout >= GPUC_CSR ? edges.major : GPUC__OFFSETS;
     const gpuc_view *const given[] = {&topology->sources, &topology->destinations,
                                       &topology->offsets};
     gpuc_view *const checked[] = {&edges.ends[0], &edges.ends[1], &edges.offsets};
-    for (int field = 0; field <= GPUC__OFFSETS_FIELD; field++) {
-        const gpuc__field_name whole = gpuc__name_field(name, field);
+    for (int field = 0; field <= GPUC__OFFSETS; field++) {
+        const gpuc__view_name whole = gpuc__name_view(name, "", (uint64_t)field);
         if (field != lacking)
             *checked[field] = gpuc__check_ids(chain, *given[field], whole.text);
         GPUC__REFUSE_IF(chain, field == lacking && given[field]->buffer,
@@ -176,9 +174,9 @@ GPUC__QUEUES GPUC__SHARED gpuc__edges gpuc__load_topology(gpuc__chain *chain,
 {
     gpuc__edges edges = gpuc__check_topology(chain, topology, name);
     if (edges.offsets.buffer)
-        gpuc__load_offsets(&edges, gpuc__name_field(name, GPUC__OFFSETS_FIELD).text);
+        gpuc__load_offsets(&edges, gpuc__name_view(name, "", GPUC__OFFSETS).text);
     for (int end = 0; end < 2; end++) {
-        const gpuc__field_name field = gpuc__name_field(name, end);
+        const gpuc__view_name field = gpuc__name_view(name, "", (uint64_t)end);
         if (!edges.ends[end].buffer)
             continue;
         edges.ends[end] = gpuc__load_ids(chain, edges.ends[end], field.text, edges.extents[end],

@@ -222,4 +222,74 @@ static inline gpuc_sparse *new_sparse(gpuc_device *device, edge_list edges, gpuc
     return graph;
 }
 
+/* Whether a view holds just these elements. */
+static inline bool holds(gpuc_device *device, gpuc_view view, const void *expected, size_t count)
+{
+    if (!view.buffer || view.count != count)
+        return false;
+    void *actual = download(device, view);
+    const bool same = !memcmp(actual, expected, count * GPUC_TYPE_SIZE(view.type));
+    free(actual);
+    return same;
+}
+
+/* Whether a topology is just these edges, in this order. */
+static inline bool topology_is(gpuc_device *device, gpuc_topology topology, edge_list edges)
+{
+    const gpuc_layout layout = topology.layout;
+    const size_t groups = layout == GPUC_CSC ? edges.columns : edges.rows;
+    uint32_t *offsets = offsets_for(edges, layout >= GPUC_CSR ? layout : GPUC_CSR);
+    const bool same =
+        topology.rows == edges.rows && topology.columns == edges.columns &&
+        (layout == GPUC_CSR || holds(device, topology.sources, edges.sources, edges.count)) &&
+        (layout == GPUC_CSC ||
+         holds(device, topology.destinations, edges.destinations, edges.count)) &&
+        (layout < GPUC_CSR || holds(device, topology.offsets, offsets, groups + 1));
+    free(offsets);
+    return same;
+}
+
+/* Data of any type that tells what it belongs to: element i is made from numbers[i], or from i if
+ * that is NULL. The caller frees it. */
+static inline void *tags_for(const uint32_t *numbers, size_t count, gpuc_type type)
+{
+    const size_t size = GPUC_TYPE_SIZE(type);
+    uint8_t *tags = new_array(count, size);
+    for (size_t i = 0; i < count; i++) {
+        const uint32_t bits = (numbers ? numbers[i] : (uint32_t)i) * 0x9e3779b1;
+        for (size_t byte = 0; byte < size; byte++)
+            tags[i * size + byte] = (uint8_t)((bits >> (24 - byte % 4 * 8)) + byte);
+    }
+    return tags;
+}
+
+static inline gpuc_view upload_tags(gpuc_device *device, gpuc_type type, size_t count)
+{
+    void *tags = tags_for(NULL, count, type);
+    const gpuc_view view = upload(device, type, tags, count);
+    free(tags);
+    return view;
+}
+
+static inline bool holds_tags(gpuc_device *device, gpuc_view view, gpuc_type type,
+                              const uint32_t *numbers, size_t count)
+{
+    void *tags = tags_for(numbers, count, type);
+    const bool same = view.type == type && holds(device, view, tags, count);
+    free(tags);
+    return same;
+}
+
+/* A random graph's edges, in an order that suits the layout, with the groups as they come. */
+static inline edge_list random_laid_edges(uint64_t seed, graph_shape shape, uint32_t rows,
+                                          uint32_t columns, uint32_t count, gpuc_layout layout)
+{
+    const edge_list edges = random_edges(seed, shape, rows, columns, count);
+    uint32_t *order = order_for(edges, layout, false);
+    const edge_list laid = pick_edges(edges, order, count);
+    free(order);
+    free_edges(edges);
+    return laid;
+}
+
 #endif
