@@ -8,8 +8,10 @@
 /* For what runs once a file, or once a failure. Built for size, it compiles in half the time. */
 #define GPUC__COLD __attribute__((cold, noinline))
 
+#define GPUC__LIKELY(condition) __builtin_expect(!!(condition), 1)
+
 /* Scanning looks at this many bytes past the end of a number, and printing writes as many. */
-enum { GPUC__TEXT_SLACK = 32 };
+enum { GPUC__TEXT_SLACK = 64 };
 
 /* The longest that a number prints. */
 enum { GPUC__NUMBER_CHARACTERS = 24 };
@@ -82,7 +84,7 @@ static inline __attribute__((always_inline)) const char *gpuc__scan_digits(const
         memcpy(&word, at, 8);
         word ^= each * '0';
         const uint64_t others = ((word + each * (0x80 - 10)) | word) & each * 0x80;
-        if (__builtin_expect(others != 0, 1)) {
+        if (GPUC__LIKELY(others)) {
             const unsigned last_bit = (unsigned)__builtin_ctzll(others);
             *value = *value * gpuc__tens[last_bit / 8] +
                      gpuc__eight_digits(word << 8 << (63 - last_bit));

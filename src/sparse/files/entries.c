@@ -179,8 +179,6 @@ gpuc__parse_line(const gpuc__syntax *syntax, gpuc__piece *piece, gpuc__field lin
     return gpuc__parse_fields(syntax, piece, &fields, line);
 }
 
-#define GPUC__LIKELY(condition) __builtin_expect(!!(condition), 1)
-
 /* These steps of the tight loop return where the next starts, or NULL to leave the line. */
 static inline const char *gpuc__quick_gap(const char *at, char separator)
 {
@@ -288,6 +286,8 @@ GPUC__SHARED gpuc_status gpuc__parse_piece(const gpuc__syntax *syntax, gpuc__pie
     piece->lines = piece->seen = piece->count = 0;
     piece->rounded = false;
     for (const char *at = piece->text;; piece->lines++) {
+        if (in_order && syntax->weight < 0)
+            at = gpuc__quick_pairs(syntax, piece, at, allowed - piece->seen);
         if (syntax->array)
             at = gpuc__quick_values(syntax, piece, at, allowed - piece->seen);
         else if (in_order)

@@ -59,6 +59,11 @@ typedef struct gpuc__piece {
 GPUC__SHARED gpuc_status gpuc__parse_piece(const gpuc__syntax *syntax, gpuc__piece *piece,
                                            uint64_t allowed);
 
+/* Takes lines that are two ids of up to 8 digits and nothing else, but no more than `most`. Returns
+ * the first that it leaves, which may be such a line too. */
+GPUC__SHARED const char *gpuc__quick_pairs(const gpuc__syntax *syntax, gpuc__piece *piece,
+                                           const char *line, uint64_t most);
+
 /* `what` names the field in a message. */
 GPUC__SHARED gpuc_status gpuc__parse_id(gpuc__field field, const char *what, int64_t *id);
 
