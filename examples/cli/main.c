@@ -2,14 +2,20 @@
 #include "cli.h"
 
 #include <errno.h>
-#include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
-#define OPTION_ROW(name, flag, value, help) {flag, value, help},
+#define OPTION_ROW(name, flag, kind, value, help) {flag, kind, value, help},
 static const struct option {
-    const char *flag, *value, *help;
+    const char *flag;
+    value_kind kind;
+    const char *value, *help;
 } options[] = {OPTIONS(OPTION_ROW)};
+
+#define TAKES(name) (1U << OPTION_##name)
+#define ON_GRAPHS (TAKES(UNDIRECTED) | TAKES(DEVICE))
+#define REQUIRED TAKES(SOURCE) /* by each subcommand that takes it */
 
 static const struct subcommand {
     const char *name;
@@ -19,54 +25,89 @@ static const struct subcommand {
     int (*run)(const arguments *given);
     const char *help;
 } subcommands[] = {
-    {"devices", "", 0, 1 << OPTION_DEVICE | 1 << OPTION_EXPLAIN | 1 << OPTION_JSON, devices_main,
+    {"info", " FILE", 1, ON_GRAPHS, info_main,
+     "count the vertices and the directed edges, and say how the file was read"},
+    {"bfs", " FILE", 1, ON_GRAPHS | TAKES(SOURCE), bfs_main,
+     "for each vertex, the fewest edges from the source; inf if there is no path"},
+    {"sssp", " FILE", 1, ON_GRAPHS | TAKES(SOURCE) | TAKES(UNWEIGHTED), sssp_main,
+     "for each vertex, the least sum of weights from the source; inf if there is no path"},
+    {"widest", " FILE", 1, ON_GRAPHS | TAKES(SOURCE) | TAKES(UNWEIGHTED), widest_main,
+     "for each vertex, the most that a path's lightest edge can weigh; -inf if there is none"},
+    {"pagerank", " FILE", 1,
+     ON_GRAPHS | TAKES(DAMPING) | TAKES(ITERATIONS) | TAKES(WEIGHTED) | TAKES(TOP), pagerank_main,
+     "for each vertex, its PageRank; the ranks add up to 1"},
+    {"components", " FILE", 1, ON_GRAPHS, components_main,
+     "for each vertex, the smallest id in its weak component"},
+    {"triangles", " FILE", 1, ON_GRAPHS, triangles_main,
+     "count the triangles, with no regard to direction, duplicates or self-loops"},
+    {"convert", " FILE OUT", 2, ON_GRAPHS | TAKES(FORMAT) | TAKES(UNWEIGHTED), convert_main,
+     "write Matrix Market if OUT ends in .mtx, else an edge list: .csv, .tsv, or with spaces"},
+    {"devices", "", 0, TAKES(DEVICE) | TAKES(EXPLAIN) | TAKES(JSON), devices_main,
      "list the devices, best first: id, template and name, separated by tabs"},
-    {"check", " FILE", 1, 1 << OPTION_DEVICE, check_main,
+    {"check", " FILE", 1, TAKES(DEVICE), check_main,
      "check a file of device templates, laid over the installed ones; - is standard input"},
 };
 
-int report_failure(void)
+static const struct subcommand *find_subcommand(const char *name)
 {
-    fprintf(stderr, "gpucore: %s\n", gpuc_last_error());
-    return FAILURE;
+    for (size_t i = 0; name && i < LENGTH(subcommands); i++)
+        if (!strcmp(name, subcommands[i].name))
+            return &subcommands[i];
+    return NULL;
 }
 
-void report_warning(void *user, gpuc_log_level level, const char *message)
+static void print_usage(const struct subcommand *command, unsigned shown)
 {
-    (void)user;
-    if (level == GPUC_LOG_WARNING)
-        fprintf(stderr, "gpucore: warning: %s\n", message);
-}
-
-__attribute__((format(printf, 1, 2))) static int wrong_usage(const char *format, ...)
-{
-    va_list values;
-    va_start(values, format);
-    fputs("gpucore: ", stderr);
-    vfprintf(stderr, format, values);
-    va_end(values);
-    fputs("\nTry `gpucore --help`.\n", stderr);
-    return WRONG_USAGE;
-}
-
-static int print_help(void)
-{
-    puts("usage:");
-    for (const struct subcommand *command = subcommands;
-         command < subcommands + LENGTH(subcommands); command++) {
-        printf("  gpucore %s%s", command->name, command->operands);
-        for (size_t i = 0; i < OPTION_COUNT; i++)
-            if (command->options >> i & 1)
-                printf(" [%s%s%s]", options[i].flag, options[i].value ? " " : "",
-                       options[i].value ? options[i].value : "");
-        printf("\n      %s\n", command->help);
-    }
-    puts("  gpucore --help | --version\n\noptions:");
+    printf("  gpucore %s%s", command->name, command->operands);
     for (size_t i = 0; i < OPTION_COUNT; i++)
-        printf("  %s %-*s %s\n", options[i].flag, 12 - (int)strlen(options[i].flag),
-               options[i].value ? options[i].value : "", options[i].help);
+        if ((command->options & shown) >> i & 1)
+            printf(REQUIRED >> i & 1 ? " %s%s%s" : " [%s%s%s]", options[i].flag,
+                   options[i].kind == SWITCH ? "" : " ", options[i].value);
+    printf("\n      %s\n", command->help);
+}
+
+/* Of one subcommand, or with NULL of all. */
+static int print_help(const struct subcommand *command)
+{
+    const unsigned taken = command ? command->options : ~0U;
+    puts("usage:");
+    if (command)
+        print_usage(command, taken);
+    for (size_t i = 0; !command && i < LENGTH(subcommands); i++)
+        print_usage(&subcommands[i], ~ON_GRAPHS);
+    puts(command ? "\noptions:" : "  gpucore [COMMAND] --help | --version\n\noptions:");
+    for (size_t i = 0; i < OPTION_COUNT; i++)
+        if (taken >> i & 1)
+            printf("  %s %-*s %s\n", options[i].flag, 15 - (int)strlen(options[i].flag),
+                   options[i].value, options[i].help);
+    if (taken & TAKES(UNDIRECTED))
+        puts("\nA graph's FILE is Matrix Market, DIMACS or an edge list; - is standard input, or "
+             "output.\n"
+             "Results are in the file's own ids, ascending, with a tab between columns.");
     puts("\nThe exit status is 0, or 1 on a failure, or 2 on wrong usage.");
     return SUCCESS;
+}
+
+static int read_number(size_t option, arguments *given)
+{
+    static const char *const rules[] = {[WHOLE] = "a whole number of 64 bits",
+                                        [COUNT] = "a whole number, 0 or more",
+                                        [FRACTION] = "at least 0 and below 1, such as 0.85"};
+    const value_kind kind = options[option].kind;
+    const char *const text = given->options[option];
+    char *end;
+    bool fits;
+    errno = 0;
+    if (kind == FRACTION) {
+        const double real = given->numbers[option].real = strtod(text, &end);
+        fits = real >= 0 && real < 1;
+    } else {
+        const int64_t whole = given->numbers[option].whole = strtoll(text, &end, 10);
+        fits = whole >= 0 || kind == WHOLE;
+    }
+    if (fits && !*end && !errno)
+        return SUCCESS;
+    return wrong_usage("%s is \"%s\", and must be %s", options[option].flag, text, rules[kind]);
 }
 
 /* Takes `--flag`, `--flag value` or `--flag=value` from the words, which end with NULL. */
@@ -80,21 +121,20 @@ static int read_option(char ***words, arguments *given)
         i++;
     if (i == OPTION_COUNT)
         return wrong_usage("unknown option %.*s", (int)length, word);
-    if (!options[i].value && equals)
+    if (options[i].kind == SWITCH && equals)
         return wrong_usage("%s takes no value", options[i].flag);
-    const char *value = !options[i].value ? word : equals ? equals + 1 : *++*words;
+    const char *value = options[i].kind == SWITCH ? word : equals ? equals + 1 : *++*words;
     if (!value || !*value || (value != word && !strncmp(value, "--", 2)))
         return wrong_usage("%s needs a value", options[i].flag);
     given->options[i] = value;
-    return SUCCESS;
+    return options[i].kind > TEXT ? read_number(i, given) : SUCCESS;
 }
 
 static int run_subcommand(const char *name, const arguments *given, size_t operand_count)
 {
-    const struct subcommand *command = subcommands;
-    while (strcmp(name, command->name) != 0)
-        if (++command == subcommands + LENGTH(subcommands))
-            return wrong_usage("unknown command \"%s\"", name);
+    const struct subcommand *const command = find_subcommand(name);
+    if (!command)
+        return wrong_usage("unknown command \"%s\"", name);
     for (size_t i = 0; i < OPTION_COUNT; i++)
         if (given->options[i] && !(command->options >> i & 1))
             return wrong_usage("%s does not take %s", name, options[i].flag);
@@ -102,6 +142,8 @@ static int run_subcommand(const char *name, const arguments *given, size_t opera
         return wrong_usage("too %s arguments: the usage is gpucore %s%s",
                            operand_count < command->operand_count ? "few" : "many", name,
                            command->operands);
+    if (command->options & REQUIRED && !given->options[OPTION_SOURCE])
+        return wrong_usage("%s needs --source V", name);
     return command->run(given);
 }
 
@@ -121,7 +163,7 @@ static int run(char **words)
         } else if (!strcmp(word, "--")) {
             options_over = true;
         } else if (!strcmp(word, "--help") || !strcmp(word, "-h")) {
-            return print_help();
+            return print_help(find_subcommand(name));
         } else if (!strcmp(word, "--version")) {
             puts("gpucore " GPUC_VERSION);
             return SUCCESS;
@@ -135,9 +177,7 @@ static int run(char **words)
 int main(int count, char **words)
 {
     const int status = run(words + (count > 0));
-    if (fflush(stdout) || ferror(stdout)) {
-        fprintf(stderr, "gpucore: cannot write the results: %s\n", strerror(errno));
-        return FAILURE;
-    }
+    if (fflush(stdout) || ferror(stdout))
+        return fail("cannot write the results: %s", strerror(errno));
     return status;
 }

@@ -44,6 +44,7 @@ gpuc_status judge_samples(gpuc_device *device, verdict verdicts[SAMPLE_COUNT])
                     count = gpuc_view_slice(words, BUFFER_WORDS - 1, 1);
     const gpuc_view to = array(words, 0, GPUC_I32), from = array(words, 1, GPUC_I32);
     const gpuc_view other = array(words, 2, GPUC_I32), absent = {0};
+    const gpuc_view reals = array(words, 0, GPUC_F32);
     const gpuc_histogram_options digits = {.lower = gpuc_int(0), .upper = gpuc_int(10)};
     const gpuc_select_options by_function = {.predicate = &is_odd};
     const struct {
@@ -64,7 +65,7 @@ gpuc_status judge_samples(gpuc_device *device, verdict verdicts[SAMPLE_COUNT])
         {"select i32", gpuc_cmd_select(to, count, from, NULL)},
         {"select with a user function", gpuc_cmd_select(to, count, from, &by_function)},
         {"unique i32", gpuc_cmd_unique(to, count, from, NULL)},
-        {"convert i32 to f32", gpuc_cmd_convert(array(words, 0, GPUC_F32), from, NULL)},
+        {"convert i32 to f32", gpuc_cmd_convert(reals, from, NULL)},
         {"compute i32", gpuc_cmd_compute(to, from, GPUC_NEGATE, NULL)},
         {"adjacent_difference i32", gpuc_cmd_adjacent_difference(to, from, NULL)},
         {"random i32", gpuc_cmd_random(to, 1, NULL)},
@@ -83,6 +84,8 @@ gpuc_status judge_samples(gpuc_device *device, verdict verdicts[SAMPLE_COUNT])
         {"histogram i32", gpuc_cmd_histogram(to, from, &digits)},
         {"lower_bound i32", gpuc_cmd_lower_bound(to, from, other, NULL)},
         {"upper_bound i32", gpuc_cmd_upper_bound(to, from, other, NULL)},
+        {"spmv f32", gpuc_cmd_spmv(gpuc_view_slice(reals, 1, reals.count - 1), other, other,
+                                   array(words, 1, GPUC_F32), NULL)},
     };
     _Static_assert(LENGTH(samples) == SAMPLE_COUNT, "SAMPLE_COUNT must count the samples");
     for (size_t i = 0; i < SAMPLE_COUNT; i++)

@@ -4,7 +4,7 @@
 
 #include "cli.h"
 
-enum { SAMPLE_COUNT = 31 };
+enum { SAMPLE_COUNT = 32 };
 
 typedef struct verdict {
     const char *command; /* "scan f64" */

@@ -1,0 +1,31 @@
+# Each tests/files/*.c is a TAP program that takes the name of a device.
+
+FILES_PROGRAMS := $(patsubst tests/files/%.c,%,$(wildcard tests/files/*.c))
+
+# $(call files_build,FOLDER,FLAGS,LIBRARY)
+define files_build
+$(FILES_PROGRAMS:%=$1/files/%): $1/files/%: tests/files/%.c $3
+	@mkdir -p $$(@D)
+	$$(COMPILE) $2 $$< $3 $$(LDLIBS) -o $$@
+endef
+
+$(eval $(call files_build,build/tests,-O0,build/gpucore.o))
+$(foreach name,address thread,$(eval \
+	$(call files_build,build/tests/$(name),$$(FLAGS_$(name)),build/tests/$(name)/gpucore.o)))
+
+# $(call files_run,LIST,PROGRAMS,NAME,VARIABLES,DEVICE[,BUILD/])
+files_run = $(foreach program,$2, \
+	$(call test_run,$1,files-$(program)$3,$4,build/tests/$6files/$(program) $5))
+
+$(call files_run,TESTS,$(FILES_PROGRAMS),,GPUCORE_CPU_THREADS=3,cpu)
+$(call files_run,TESTS,writing,-sim,$(call on_sim,h100,1,0),cuda)
+$(call files_run,SLOW_TESTS,formats,-sim,$(call on_sim,h100,1,0),cuda)
+$(call files_run,SLOW_TESTS,numbers,-many,EFFORT=25,cpu)
+$(call files_run,SLOW_TESTS,pieces,-1-thread,GPUCORE_CPU_THREADS=1 EFFORT=3,cpu)
+$(call files_run,SLOW_TESTS,$(FILES_PROGRAMS),-address,GPUCORE_CPU_THREADS=3,cpu,address/)
+$(call files_run,SLOW_TESTS,pieces,-thread,GPUCORE_CPU_THREADS=5,cpu,thread/)
+
+$(call test_run,TESTS,command,,tests/files/command.t cpu)
+$(call test_run,SLOW_TESTS,command-sim,$(call on_sim,h100,1,0),tests/files/command.t cuda)
+$(call test_run,SLOW_TESTS,command-opencl,,tests/files/command.t opencl)
+$(call test_run,SLOW_TESTS,command-slow,,tests/files/slow.t)
