@@ -23347,8 +23347,10 @@ GPUC__QUEUES GPUC__SHARED void gpuc__edges_survey(gpuc__edges *edges)
 /* For what runs once a file, or once a failure. Built for size, it compiles in half the time. */
 #define GPUC__COLD __attribute__((cold, noinline))
 
+#define GPUC__LIKELY(condition) __builtin_expect(!!(condition), 1)
+
 /* Scanning looks at this many bytes past the end of a number, and printing writes as many. */
-enum { GPUC__TEXT_SLACK = 32 };
+enum { GPUC__TEXT_SLACK = 64 };
 
 /* The longest that a number prints. */
 enum { GPUC__NUMBER_CHARACTERS = 24 };
@@ -23421,7 +23423,7 @@ static inline __attribute__((always_inline)) const char *gpuc__scan_digits(const
         memcpy(&word, at, 8);
         word ^= each * '0';
         const uint64_t others = ((word + each * (0x80 - 10)) | word) & each * 0x80;
-        if (__builtin_expect(others != 0, 1)) {
+        if (GPUC__LIKELY(others)) {
             const unsigned last_bit = (unsigned)__builtin_ctzll(others);
             *value = *value * gpuc__tens[last_bit / 8] +
                      gpuc__eight_digits(word << 8 << (63 - last_bit));
@@ -23834,6 +23836,11 @@ typedef struct gpuc__piece {
 GPUC__SHARED gpuc_status gpuc__parse_piece(const gpuc__syntax *syntax, gpuc__piece *piece,
                                            uint64_t allowed);
 
+/* Takes lines that are two ids of up to 8 digits and nothing else, but no more than `most`. Returns
+ * the first that it leaves, which may be such a line too. */
+GPUC__SHARED const char *gpuc__quick_pairs(const gpuc__syntax *syntax, gpuc__piece *piece,
+                                           const char *line, uint64_t most);
+
 /* `what` names the field in a message. */
 GPUC__SHARED gpuc_status gpuc__parse_id(gpuc__field field, const char *what, int64_t *id);
 
@@ -24015,8 +24022,6 @@ gpuc__parse_line(const gpuc__syntax *syntax, gpuc__piece *piece, gpuc__field lin
     return gpuc__parse_fields(syntax, piece, &fields, line);
 }
 
-#define GPUC__LIKELY(condition) __builtin_expect(!!(condition), 1)
-
 /* These steps of the tight loop return where the next starts, or NULL to leave the line. */
 static inline const char *gpuc__quick_gap(const char *at, char separator)
 {
@@ -24124,6 +24129,8 @@ GPUC__SHARED gpuc_status gpuc__parse_piece(const gpuc__syntax *syntax, gpuc__pie
     piece->lines = piece->seen = piece->count = 0;
     piece->rounded = false;
     for (const char *at = piece->text;; piece->lines++) {
+        if (in_order && syntax->weight < 0)
+            at = gpuc__quick_pairs(syntax, piece, at, allowed - piece->seen);
         if (syntax->array)
             at = gpuc__quick_values(syntax, piece, at, allowed - piece->seen);
         else if (in_order)
@@ -24551,13 +24558,19 @@ typedef struct gpuc__id_word {
     uint32_t bits, before;
 } gpuc__id_word;
 
+/* One pass over a column of ids, which finds their vertices by `words`, or else by `sorted`. */
 typedef struct gpuc__id_pass {
     gpuc__team team;
+    uint64_t least;
     gpuc__id_word *words;
-    uint64_t least, count;
-    const void *ids;
-    bool wide;
-    uint32_t *vertices; /* NULL while the ids are being marked; may be `ids` */
+    const int64_t *sorted;
+    const uint32_t *firsts; /* in `sorted`, of each range of 2^shift ids */
+    int shift;
+
+    uint64_t count;
+    const uint32_t *narrow; /* the column is one of these two */
+    const uint64_t *wide;
+    uint32_t *vertices; /* NULL while the words are being marked; may be `narrow` */
 } gpuc__id_pass;
 
 /* The builtin is a call, unless the whole program is built for a newer processor. */
@@ -24568,21 +24581,34 @@ static inline uint32_t gpuc__bits_set(uint32_t bits)
     return ((bits + (bits >> 4)) & 0x0f0f0f0f) * 0x01010101 >> 24;
 }
 
+/* Where the ids are spread evenly, a range has about one. */
+static inline uint32_t gpuc__find_id(const gpuc__id_pass *pass, uint64_t id)
+{
+    const uint32_t *const range = pass->firsts + ((id - pass->least) >> pass->shift);
+    uint32_t first = range[0];
+    for (uint32_t count = range[1] - first; count > 1; count -= count / 2)
+        first += pass->sorted[first + count / 2] <= (int64_t)id ? count / 2 : 0;
+    return first;
+}
+
 static void gpuc__pass_over_ids(gpuc__team *team, void *unused)
 {
     const gpuc__id_pass *const pass = (const gpuc__id_pass *)team;
-    const uint64_t least = pass->least;
-    const uint64_t *const wide = pass->wide ? (const uint64_t *)pass->ids : NULL;
-    const uint32_t *const narrow = (const uint32_t *)pass->ids;
+    const uint64_t least = pass->least, *const wide = pass->wide;
+    const uint32_t *const narrow = pass->narrow;
     gpuc__id_word *const words = pass->words;
     uint32_t *const vertices = pass->vertices;
     (void)unused;
     for (uint64_t tile; (tile = gpuc__take_tile(team)) < team->tiles;) {
         const uint64_t end = gpuc__min((tile + 1) * GPUC__ID_TILE, pass->count);
         for (uint64_t i = tile * GPUC__ID_TILE; i < end; i++) {
-            const uint64_t id = (wide ? wide[i] : narrow[i]) - least;
-            gpuc__id_word *const word = &words[id / 32];
-            const uint32_t bit = UINT32_C(1) << id % 32;
+            const uint64_t id = wide ? wide[i] : narrow[i];
+            if (!words) {
+                vertices[i] = gpuc__find_id(pass, id);
+                continue;
+            }
+            gpuc__id_word *const word = &words[(id - least) / 32];
+            const uint32_t bit = UINT32_C(1) << (id - least) % 32;
             const uint32_t bits = __atomic_load_n(&word->bits, __ATOMIC_RELAXED);
             if (vertices)
                 vertices[i] = word->before + gpuc__bits_set(bits & (bit - 1));
@@ -24592,21 +24618,31 @@ static void gpuc__pass_over_ids(gpuc__team *team, void *unused)
     }
 }
 
-GPUC__QUEUES static void gpuc__run_id_pass(const gpuc__chain *chain, gpuc_view words, int64_t least,
+GPUC__QUEUES static void gpuc__run_id_pass(const gpuc__chain *chain, gpuc__id_pass *pass,
                                            gpuc_view ids, gpuc_view vertices)
 {
-    if (chain->status)
-        return;
     const uint64_t tiles = gpuc__divide_up(ids.count, GPUC__ID_TILE);
-    gpuc__id_pass pass = {
-        .team = {.work = gpuc__pass_over_ids, .tiles = tiles, .seats = (uint32_t)tiles / 2},
-        .words = (gpuc__id_word *)gpuc__host_address(words),
-        .least = (uint64_t)least,
-        .count = ids.count,
-        .ids = gpuc__host_address(ids),
-        .wide = ids.type == GPUC_I64,
-        .vertices = (uint32_t *)gpuc__host_address(vertices)};
-    gpuc__host_run(chain->stream, &pass.team);
+    pass->team =
+        (gpuc__team){.work = gpuc__pass_over_ids, .tiles = tiles, .seats = (uint32_t)tiles / 2};
+    pass->count = ids.count;
+    pass->narrow = (const uint32_t *)gpuc__host_address(ids);
+    pass->wide = ids.type == GPUC_I64 ? (const uint64_t *)gpuc__host_address(ids) : NULL;
+    pass->vertices = (uint32_t *)gpuc__host_address(vertices);
+    if (!chain->status)
+        gpuc__host_run(chain->stream, &pass->team);
+}
+
+GPUC__QUEUES static void gpuc__replace_ids(gpuc__chain *chain, gpuc__id_pass *pass,
+                                           gpuc_view ends[2])
+{
+    for (int end = 0; end < 2; end++) {
+        const gpuc_view old = ends[end];
+        if (old.type != GPUC_U32)
+            ends[end] = gpuc__chain_new(chain, GPUC_U32, old.count);
+        gpuc__run_id_pass(chain, pass, old, ends[end]);
+        if (old.type != GPUC_U32)
+            gpuc__chain_free(chain, old);
+    }
 }
 
 static gpuc_view gpuc__list_marked_ids(gpuc__chain *chain, gpuc_view table, int64_t least)
@@ -24629,31 +24665,17 @@ GPUC__QUEUES static gpuc_view gpuc__number_close_ids(gpuc__chain *chain, gpuc_vi
                                                      int64_t least, uint64_t span)
 {
     const gpuc_view words = gpuc__chain_new(chain, GPUC_U64, span / 32 + 1);
-    if (!chain->status)
-        memset(gpuc__host_address(words), 0, words.count * sizeof(gpuc__id_word));
+    gpuc__id_pass pass = {.least = (uint64_t)least,
+                          .words = (gpuc__id_word *)gpuc__host_address(words)};
+    if (pass.words)
+        memset(pass.words, 0, words.count * sizeof *pass.words);
     for (int end = 0; end < 2; end++)
-        gpuc__run_id_pass(chain, words, least, ends[end], gpuc__no_view);
+        gpuc__run_id_pass(chain, &pass, ends[end], gpuc__no_view);
     const gpuc_view ids = gpuc__list_marked_ids(chain, words, least);
-    for (int end = 0; end < 2 && (least || ids.count != span + 1); end++) {
-        const gpuc_view old = ends[end];
-        if (old.type != GPUC_U32)
-            ends[end] = gpuc__chain_new(chain, GPUC_U32, old.count);
-        gpuc__run_id_pass(chain, words, least, old, ends[end]);
-        if (old.type != GPUC_U32)
-            gpuc__chain_free(chain, old);
-    }
+    if (least || ids.count != span + 1)
+        gpuc__replace_ids(chain, &pass, ends);
     gpuc__chain_free(chain, words);
     return ids;
-}
-
-/* The next batch of a column, as a temporary of GPUC_I64. */
-GPUC__QUEUES static gpuc_view gpuc__id_batch(gpuc__chain *chain, gpuc_view column, uint64_t first,
-                                             uint64_t size)
-{
-    const gpuc_view batch = gpuc__chain_new(chain, GPUC_I64, gpuc__min(size, column.count - first));
-    gpuc__chain_submit(chain,
-                       gpuc_cmd_convert(batch, gpuc_view_slice(column, first, batch.count), NULL));
-    return batch;
 }
 
 GPUC__QUEUES static gpuc_view gpuc__drop_repeats(gpuc__chain *chain, gpuc_view sorted)
@@ -24664,13 +24686,16 @@ GPUC__QUEUES static gpuc_view gpuc__drop_repeats(gpuc__chain *chain, gpuc_view s
 }
 
 /* Sorting all the ids at once would need several times the memory of the graph. */
-GPUC__QUEUES static gpuc_view gpuc__number_scattered_ids(gpuc__chain *chain, gpuc_view ends[2])
+GPUC__QUEUES static gpuc_view gpuc__sort_ids(gpuc__chain *chain, const gpuc_view ends[2])
 {
     const uint64_t count = ends[0].count, size = gpuc__max(count / 8 + 1, GPUC__ID_TILE);
     gpuc_view ids = gpuc__chain_new(chain, GPUC_I64, 0);
     for (int end = 0; end < 2; end++) {
         for (uint64_t first = 0; first < count && !chain->status; first += size) {
-            gpuc_view batch = gpuc__id_batch(chain, ends[end], first, size);
+            gpuc_view batch = gpuc__chain_new(chain, GPUC_I64, gpuc__min(size, count - first));
+            gpuc__chain_submit(
+                chain,
+                gpuc_cmd_convert(batch, gpuc_view_slice(ends[end], first, batch.count), NULL));
             gpuc__chain_submit(chain, gpuc_cmd_sort(batch, batch, NULL));
             batch = gpuc__drop_repeats(chain, batch);
             const gpuc_view merged = gpuc__chain_new(chain, GPUC_I64, ids.count + batch.count);
@@ -24681,18 +24706,25 @@ GPUC__QUEUES static gpuc_view gpuc__number_scattered_ids(gpuc__chain *chain, gpu
         }
     }
     gpuc__chain_trim(chain);
-    for (int end = 0; end < 2; end++) {
-        const gpuc_view vertices = gpuc__chain_new(chain, GPUC_U32, count);
-        for (uint64_t first = 0; first < count && !chain->status; first += size) {
-            const gpuc_view batch = gpuc__id_batch(chain, ends[end], first, size);
-            gpuc__chain_submit(chain,
-                               gpuc_cmd_lower_bound(gpuc_view_slice(vertices, first, batch.count),
-                                                    ids, batch, NULL));
-            gpuc__chain_free(chain, batch);
-        }
-        gpuc__chain_free(chain, ends[end]);
-        ends[end] = vertices;
-    }
+    return ids;
+}
+
+GPUC__QUEUES static gpuc_view gpuc__number_scattered_ids(gpuc__chain *chain, gpuc_view ends[2],
+                                                         int64_t least, uint64_t span)
+{
+    const gpuc_view ids = gpuc__sort_ids(chain, ends);
+    gpuc__id_pass pass = {.least = (uint64_t)least,
+                          .sorted = (const int64_t *)gpuc__host_address(ids)};
+    while (!chain->status && span >> pass.shift > 4 * ids.count)
+        pass.shift++;
+    const gpuc_view ranges = gpuc__chain_new(chain, GPUC_U32, (span >> pass.shift) + 2);
+    uint32_t *const firsts = (uint32_t *)gpuc__host_address(ranges);
+    for (uint64_t range = 0, i = 0; range < ranges.count; firsts[range++] = (uint32_t)i)
+        while (i < ids.count && ((uint64_t)pass.sorted[i] - pass.least) >> pass.shift < range)
+            i++;
+    pass.firsts = firsts;
+    gpuc__replace_ids(chain, &pass, ends);
+    gpuc__chain_free(chain, ranges);
     return ids;
 }
 
@@ -24704,7 +24736,7 @@ GPUC__QUEUES GPUC__SHARED gpuc_view gpuc__number_ids(gpuc__chain *chain, gpuc_vi
     /* Up to here, the marks take no more than four bytes an edge. */
     const uint64_t span = (uint64_t)most - (uint64_t)least;
     return span <= 16 * ends[0].count ? gpuc__number_close_ids(chain, ends, least, span)
-                                      : gpuc__number_scattered_ids(chain, ends);
+                                      : gpuc__number_scattered_ids(chain, ends, least, span);
 }
 
 #include <errno.h>
@@ -24873,6 +24905,100 @@ GPUC__SHARED GPUC__COLD gpuc_status gpuc__output_close(gpuc__output_file *output
         unlink(output->temporary);
     return status;
 }
+
+/* ---- Lines of two short ids, which is what the largest files are made of ----
+ *
+ * One look at 64 bytes finds the ends of three lines, so that no line waits for the one before, and
+ * both ids are converted in one vector. Every x86-64 has SSE2; other processors leave these lines
+ * to the general loop. */
+
+#ifdef __x86_64__
+#include <emmintrin.h>
+
+/* A bit for each of 16 bytes that is a digit. */
+static inline uint64_t gpuc__digit_bits(const char *text)
+{
+    const __m128i bytes = _mm_loadu_si128((const __m128i *)(const void *)text);
+    const __m128i lowest = _mm_add_epi8(bytes, _mm_set1_epi8(0x80 - '0'));
+    return (uint32_t)_mm_movemask_epi8(_mm_cmpgt_epi8(_mm_set1_epi8(-0x80 + 10), lowest));
+}
+
+/* From 1 to 8 digits, with zeros before them. */
+static inline long long gpuc__padded_digits(const char *text, unsigned length)
+{
+    uint64_t word;
+    memcpy(&word, text, 8);
+    return (long long)(word << (64 - 8 * length));
+}
+
+/* gpuc__eight_digits on both halves, which gives the two lowest lanes of 32 bits. */
+static inline __m128i gpuc__two_numbers(__m128i digits)
+{
+    digits = _mm_and_si128(digits, _mm_set1_epi8(0x0f));
+    digits = _mm_srli_epi16(_mm_mullo_epi16(digits, _mm_set1_epi16(10 << 8 | 1)), 8);
+    digits = _mm_madd_epi16(digits, _mm_set1_epi32(1 << 16 | 100));
+    return _mm_madd_epi16(_mm_packs_epi32(digits, digits), _mm_set1_epi32(1 << 16 | 10000));
+}
+
+/* Takes the line at `*start` in the window, whose remaining non-digits are `*stops`. */
+static inline bool gpuc__take_pair(const char *window, unsigned *start, uint64_t *stops,
+                                   char separator, __m128i *ids)
+{
+    const unsigned gap = (unsigned)__builtin_ctzll(*stops), first = gap - *start;
+    *stops &= *stops - 1;
+    const unsigned end = (unsigned)__builtin_ctzll(*stops), second = end - gap - 1;
+    *stops &= *stops - 1;
+    if (!GPUC__LIKELY(((first - 1) | (second - 1)) < 8 && window[gap] == separator))
+        return false;
+    *ids = gpuc__two_numbers(_mm_set_epi64x(gpuc__padded_digits(window + gap + 1, second),
+                                            gpuc__padded_digits(window + *start, first)));
+    *start = end + 1;
+    if (GPUC__LIKELY(window[end] == '\n'))
+        return true;
+    *stops &= *stops - 1;
+    ++*start;
+    return (window[end] == '\r' || window[end] == ' ') && window[end + 1] == '\n';
+}
+
+GPUC__SHARED const char *gpuc__quick_pairs(const gpuc__syntax *syntax, gpuc__piece *piece,
+                                           const char *line, uint64_t most)
+{
+    const char separator = syntax->separator;
+    const __m128i first = _mm_set1_epi32(syntax->format != GPUC_EDGE_LIST);
+    const uint64_t rows = gpuc__min(syntax->sizes[0], INT32_MAX);
+    const uint64_t columns = gpuc__min(syntax->sizes[1], INT32_MAX);
+    uint64_t count = piece->count;
+    for (bool taken = true; taken && most >= 3; most -= 3) {
+        /* Three lines have up to 57 bytes, and the last two bits end a search that goes further. */
+        uint64_t stops = ~(gpuc__digit_bits(line) | gpuc__digit_bits(line + 16) << 16 |
+                           gpuc__digit_bits(line + 32) << 32 | gpuc__digit_bits(line + 48) << 48) |
+                         UINT64_C(3) << 62;
+        unsigned start = 0;
+#pragma GCC unroll 3
+        for (uint64_t i = 0; i < 3; i++) {
+            __m128i ids = first;
+            taken = gpuc__take_pair(line, &start, &stops, separator, &ids);
+            const uint64_t both = (uint64_t)_mm_cvtsi128_si64(_mm_sub_epi32(ids, first));
+            piece->ends[0][count + i] = (uint32_t)both;
+            piece->ends[1][count + i] = both >> 32;
+            if (!GPUC__LIKELY(taken = taken && (uint32_t)both < rows && both >> 32 < columns))
+                break;
+        }
+        if (GPUC__LIKELY(taken))
+            line += start, count += 3;
+    }
+    piece->lines += count - piece->count;
+    piece->seen = piece->count = count;
+    return line;
+}
+#else
+GPUC__SHARED const char *gpuc__quick_pairs(const gpuc__syntax *syntax, gpuc__piece *piece,
+                                           const char *line, uint64_t most)
+{
+    (void)syntax, (void)piece, (void)most;
+    return line;
+}
+#endif
 
 /* In the order in which they are tried: a later one may be part of a field between earlier ones. */
 static const char gpuc__separators[] = ";\t,| ";
