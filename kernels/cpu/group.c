@@ -12,14 +12,15 @@ enum {
     GPUC__MANY_BUCKETS = 1 << 10, /* more only where the low bits leave no choice */
     GPUC__KEY_TILE = 2 << 10,     /* at least; it grows so that there are no more tiles than this */
     GPUC__GROUP_STRIP = 1 << 10,
-    GPUC__RUN_BURST = 16
+    GPUC__RUN_BURST = 8
 };
 
 /* What grouping makes of a thread's workspace. */
 typedef struct gpuc__group_work {
     uint32_t next[1 << GPUC__LOW_KEY_BITS]; /* the place of each bucket's or key's next element */
     uint32_t numbers[GPUC__GROUP_STRIP + GPUC__RUN_BURST];
-    uint64_t run; /* that of the last element that was numbered */
+    uint32_t places[GPUC__GROUP_STRIP]; /* found first, so that no count waits for an element */
+    uint64_t run;                       /* that of the last element that was numbered */
 } gpuc__group_work;
 
 static_assert(sizeof(gpuc__group_work) <= sizeof(gpuc__workspace), "a bucket must fit a workspace");
@@ -57,7 +58,7 @@ GPUC__SHARED uint64_t gpuc__size_grouping(gpuc__grouping *grouping)
     return sizeof(gpuc__workspace) + (2 * GPUC__KEY_TILE + starts) * sizeof(uint32_t);
 }
 
-/* Dealing costs about as much as reading every tile twice more. */
+/* Past this, the buckets would read each tile more than twice, and mostly others' keys. */
 static bool gpuc__worth_dealing(const gpuc__group_job *job)
 {
     return gpuc__load(job->reach) > 2 * gpuc__divide_up(job->grouping->count, job->grouping->tile);
@@ -165,12 +166,16 @@ GPUC__ONCE static const char *gpuc__column_strip(const gpuc__grouped_column *col
 
 /* ---- Dealing */
 
-GPUC__FOLDED void gpuc__deal_sized(char *records, uint32_t *next, const uint32_t *keys, int shift,
-                                   const char *in, size_t size, size_t count)
+GPUC__FOLDED void gpuc__deal_sized(char *records, gpuc__group_work *work, const uint32_t *keys,
+                                   int shift, const char *in, size_t size, size_t count)
 {
+    GPUC__UNROLLED_BY(4)
+    for (size_t i = 0; i < count; i++)
+        work->places[i] = work->next[keys[i] >> shift]++;
+    GPUC__UNROLLED_BY(2)
     for (size_t i = 0; i < count; i++) {
         const uint16_t low = (uint16_t)keys[i];
-        char *record = records + next[keys[i] >> shift]++ * (size + sizeof low);
+        char *record = records + work->places[i] * gpuc__record_size(size);
         __builtin_prefetch(gpuc__unchecked(record, 1, 64), 1);
         memcpy(record, &low, sizeof low);
         gpuc__copy_element(record + sizeof low, in + i * size, size);
@@ -192,10 +197,9 @@ static void gpuc__deal_part(const gpuc__run *run, gpuc__workspace *workspace, ui
         const char *in = gpuc__column_strip(column, work, at, strip);
         const uint32_t *keys = grouping->keys + at;
         if (column->size == 4)
-            gpuc__deal_sized(column->records, work->next, keys, grouping->shift, in, 4, strip);
+            gpuc__deal_sized(column->records, work, keys, grouping->shift, in, 4, strip);
         else
-            gpuc__deal_sized(column->records, work->next, keys, grouping->shift, in, column->size,
-                             strip);
+            gpuc__deal_sized(column->records, work, keys, grouping->shift, in, column->size, strip);
     }
 }
 
@@ -212,6 +216,7 @@ typedef struct gpuc__key_bucket {
 GPUC__ONCE static void gpuc__open_groups(const gpuc__key_bucket *bucket, uint32_t start)
 {
     uint32_t *next = bucket->work->next, *offsets = bucket->grouping->offsets + bucket->lowest;
+    GPUC__UNROLLED_BY(4)
     for (size_t key = 0, width = bucket->width; key < width; key++) {
         const uint32_t count = next[key];
         offsets[key] = next[key] = start;
@@ -226,11 +231,16 @@ static inline uint16_t gpuc__record_key(const char *record, uint32_t lowest)
     return (uint16_t)(low - lowest);
 }
 
-GPUC__FOLDED void gpuc__place_dealt_sized(char *out, uint32_t *next, uint32_t lowest,
-                                          const char *record, const char *end, size_t size)
+GPUC__FOLDED void gpuc__place_records_sized(char *out, gpuc__group_work *work, uint32_t lowest,
+                                            const char *records, size_t size, size_t count)
 {
-    for (; record < end; record += size + 2)
-        gpuc__copy_element(out + next[gpuc__record_key(record, lowest)]++ * size, record + 2, size);
+    const size_t step = gpuc__record_size(size);
+    GPUC__UNROLLED_BY(4)
+    for (size_t i = 0; i < count; i++)
+        work->places[i] = work->next[gpuc__record_key(records + i * step, lowest)]++;
+    GPUC__UNROLLED_BY(4)
+    for (size_t i = 0; i < count; i++)
+        gpuc__copy_element(out + work->places[i] * size, records + i * step + step - size, size);
 }
 
 static void gpuc__place_dealt(const gpuc__key_bucket *bucket)
@@ -238,23 +248,25 @@ static void gpuc__place_dealt(const gpuc__key_bucket *bucket)
     const gpuc__grouping *grouping = bucket->grouping;
     const uint64_t parts = gpuc__divide_up(grouping->count, grouping->part);
     const uint32_t first = grouping->starts[bucket->number], lowest = bucket->lowest;
-    const uint32_t last = grouping->starts[parts * grouping->buckets + bucket->number];
-    const size_t size = bucket->column->size;
-    const char *start = bucket->column->records + first * (size + 2);
-    const char *end = bucket->column->records + last * (size + 2);
+    const uint32_t end = grouping->starts[parts * grouping->buckets + bucket->number];
+    const size_t size = bucket->column->size, step = gpuc__record_size(size);
+    const char *records = bucket->column->records;
     char *out = bucket->column->out;
-    uint32_t *next = bucket->work->next;
+    gpuc__group_work *work = bucket->work;
     /* The results are written at random, so their lines are fetched in order meanwhile. */
-    const char *ahead = out + first * size;
-    for (const char *record = start; record < end; record += size + 2, ahead += size) {
-        __builtin_prefetch(ahead, 1, 2);
-        next[gpuc__record_key(record, lowest)]++;
+    GPUC__UNROLLED_BY(4)
+    for (size_t at = first; at < end; at++) {
+        __builtin_prefetch(out + at * size, 1, 2);
+        work->next[gpuc__record_key(records + at * step, lowest)]++;
     }
     gpuc__open_groups(bucket, first);
-    if (size == 4)
-        gpuc__place_dealt_sized(out, next, lowest, start, end, 4);
-    else
-        gpuc__place_dealt_sized(out, next, lowest, start, end, size);
+    for (size_t at = first; at < end; at += GPUC__GROUP_STRIP) {
+        const size_t strip = gpuc__min(GPUC__GROUP_STRIP, end - at);
+        if (size == 4)
+            gpuc__place_records_sized(out, work, lowest, records + at * step, 4, strip);
+        else
+            gpuc__place_records_sized(out, work, lowest, records + at * step, size, strip);
+    }
 }
 
 /* Returns how many of the keys belong to earlier buckets. */
@@ -263,6 +275,7 @@ static uint32_t gpuc__count_near(const gpuc__key_bucket *bucket, uint64_t first,
     const uint32_t *keys = bucket->grouping->keys + first;
     const uint32_t lowest = bucket->lowest, width = bucket->width;
     uint32_t *next = bucket->work->next, earlier = 0;
+    GPUC__UNROLLED_BY(4)
     for (size_t i = 0; i < count; i++)
         if (__builtin_expect(keys[i] - lowest < width, 1))
             next[keys[i] - lowest]++;
@@ -277,9 +290,13 @@ GPUC__FOLDED void gpuc__place_near_sized(const gpuc__key_bucket *bucket, const u
     const uint32_t lowest = bucket->lowest, width = bucket->width;
     uint32_t *next = bucket->work->next;
     char *out = bucket->column->out;
+    GPUC__UNROLLED_BY(4)
     for (size_t i = 0; i < count; i++)
-        if (__builtin_expect(keys[i] - lowest < width, 1))
-            gpuc__copy_element(out + next[keys[i] - lowest]++ * size, in + i * size, size);
+        if (__builtin_expect(keys[i] - lowest < width, 1)) {
+            char *place = out + next[keys[i] - lowest]++ * size;
+            __builtin_prefetch(gpuc__unchecked(place, 8, 64), 1);
+            gpuc__copy_element(place, in + i * size, size);
+        }
 }
 
 static void gpuc__place_tile(const gpuc__key_bucket *bucket, uint64_t first, size_t count)

@@ -32,8 +32,13 @@ typedef struct gpuc__grouped_column {
     /* With no `in`, each element is the uint32_t number of the run that these offsets put it in. */
     const uint32_t *runs;
     uint64_t run_count;
-    char *records; /* room for `size` + 2 bytes each, if the elements are dealt */
+    char *records; /* room for one each, if the elements are dealt */
 } gpuc__grouped_column;
+
+static inline size_t gpuc__record_size(size_t element)
+{
+    return sizeof(uint16_t) + element;
+}
 
 /* Returns the bytes of `tables`, which start on a cache line, that the next call needs. */
 GPUC__SHARED uint64_t gpuc__size_grouping(gpuc__grouping *grouping);

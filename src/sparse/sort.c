@@ -49,7 +49,7 @@ static void *gpuc__view_address(gpuc_view view)
 GPUC__QUEUES static gpuc_status gpuc__group_in_turn(gpuc_stream *stream, gpuc__grouping *grouping,
                                                     gpuc__grouped_column *column)
 {
-    const uint64_t bytes = grouping->dealt ? grouping->count * (column->size + 2) : 0;
+    const uint64_t bytes = grouping->dealt ? grouping->count * gpuc__record_size(column->size) : 0;
     for (bool done = false; !done;) {
         GPUC__TRY(gpuc_stream_reserve(stream, bytes));
         pthread_mutex_lock(&stream->mutex);
