@@ -23,10 +23,13 @@ build/lint/%.c.ok: %.c $(LINT_INPUTS) gpucore.h
 	$(call TIDY,$(LINT_C) $(WARNINGS) -Werror)
 	touch $@
 
+# Thrust names its back end by a reference that it makes from a null pointer.
+THRUST_CHECKS := -clang-analyzer-core.NonNullParamChecker
+
 build/lint/%.cpp.ok: %.cpp $(LINT_INPUTS)
 	@mkdir -p $(@D)
 	$(call TIDY,-std=c++17 -fopenmp -march=native -DTHRUST_DEVICE_SYSTEM=THRUST_DEVICE_SYSTEM_OMP \
-		$(BENCH_INCLUDES:%=-isystem %))
+		$(BENCH_INCLUDES:%=-isystem %),--checks=$(THRUST_CHECKS))
 	touch $@
 
 # Clang 14 expects CUDA's texture references, which the toolkit has dropped.

@@ -44,8 +44,8 @@ static char *gpuc__pack_strip(const gpuc__run *run, gpuc__workspace *workspace,
         source ? gpuc__fetch(run, source, first, count, source->type, workspace->strips[0]) : NULL;
     if (output->taking == GPUC__REJECTED)
         gpuc__invert_marks(bits, count);
-    return gpuc__fills_lanes(size) ? run->loops->keep(out, in, first, bits, size, count)
-                                   : gpuc__keep_structs(out, in, bits, size, count);
+    return !in || gpuc__fills_lanes(size) ? run->loops->keep(out, in, first, bits, size, count)
+                                          : gpuc__keep_structs(out, in, bits, size, count);
 }
 
 static char *gpuc__packed(gpuc__workspace *workspace, int output)
@@ -165,7 +165,7 @@ static void gpuc__compact_tiles(gpuc__team *team, void *memory)
             continue;
         job->marked = before + marked;
         const gpuc_operand *lengths = job->outputs[1].destination;
-        if (job->outputs[1].taking == GPUC__LENGTHS)
+        if (lengths && job->outputs[1].taking == GPUC__LENGTHS)
             gpuc__set(gpuc__element(lengths, job->marked - 1), GPUC_TYPE_SIZE(lengths->type),
                       run->count - last);
     }

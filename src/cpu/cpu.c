@@ -10,7 +10,7 @@ static const char *const gpuc__width_names[] = {"portable", "avx2", "avx512"};
 static int gpuc__best_width(void)
 {
     int width = GPUC_AVX512;
-    while (!gpuc__loops_for(width))
+    while (width > GPUC_PORTABLE && !gpuc__loops_for(width))
         width--;
     return width;
 }

@@ -59,7 +59,8 @@ GPUC__ENTRY void GPUC__V(repeat)(char *out, const char *values, size_t size, siz
 
 /* Narrow types come out as 32 bits, and a half float's start and step are f32s. `count` is below
  * 2^31, so that keys convert as vectors of 32-bit integers where they can. */
-GPUC__OPTIMIZED GPUC__ENTRY void GPUC__V(ramp)(char *out, const gpuc_task *task, uint64_t first, size_t count)
+GPUC__OPTIMIZED GPUC__ENTRY void GPUC__V(ramp)(char *out, const gpuc_task *task, uint64_t first,
+                                               size_t count)
 {
     GPUC__UNFUSED
     const gpuc_type stored = task->operands[GPUC_DESTINATION].type;

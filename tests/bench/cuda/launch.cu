@@ -64,9 +64,9 @@ static void graph_launch(Bench &bench)
 {
     std::vector<int32_t> expected(bench.count);
     std::iota(expected.begin(), expected.end(), 0);
-    std::vector<Array<int32_t>> arrays;
-    for (int i = 0; i < node_count; i++)
-        arrays.push_back(bench.output(expected));
+    std::vector<Array<int32_t>> arrays(node_count);
+    for (Array<int32_t> &array : arrays)
+        array = bench.output(expected);
     bench.host_time = true;
     bench.sides = {our_graph(bench, arrays), driver_graph(bench, arrays)};
 }
