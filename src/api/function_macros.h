@@ -43,7 +43,7 @@
 
 /* GPUC_HELPER(square, float, (float x), (), { return x * x; }); */
 #define GPUC_HELPER(name, result, parameters, list, ...)                          \
-    GPUC__INLINE result name parameters { GPUC__UNFUSED __VA_ARGS__ }             \
+    GPUC__OPTIMIZED GPUC__INLINE result name parameters { GPUC__UNFUSED __VA_ARGS__ } \
     GPUC__DECLARE(name, list, "static inline " #result " " #name #parameters " " #__VA_ARGS__)
 
 /* GPUC_CONSTANT(gravity, float, 9.81f); */
@@ -116,7 +116,7 @@ uint8_t gpuc__stored(bool *);
 #endif
 
 #define GPUC__BODY(name, result, declare, list, ...)                                      \
-    GPUC__INLINE result gpuc__body_##name(                                                \
+    GPUC__OPTIMIZED GPUC__INLINE result gpuc__body_##name(                                \
         __attribute__((unused)) int gpuc__none GPUC__EACH(declare, list))                 \
     { GPUC__UNFUSED __VA_ARGS__ }
 
