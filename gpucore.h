@@ -961,7 +961,7 @@ GPUC_API gpuc_status gpuc_exec_launch(gpuc_exec *exec, gpuc_stream *stream);
 
 /* GPUC_HELPER(square, float, (float x), (), { return x * x; }); */
 #define GPUC_HELPER(name, result, parameters, list, ...)                          \
-    GPUC__INLINE result name parameters { GPUC__UNFUSED __VA_ARGS__ }             \
+    GPUC__OPTIMIZED GPUC__INLINE result name parameters { GPUC__UNFUSED __VA_ARGS__ } \
     GPUC__DECLARE(name, list, "static inline " #result " " #name #parameters " " #__VA_ARGS__)
 
 /* GPUC_CONSTANT(gravity, float, 9.81f); */
@@ -1034,7 +1034,7 @@ uint8_t gpuc__stored(bool *);
 #endif
 
 #define GPUC__BODY(name, result, declare, list, ...)                                      \
-    GPUC__INLINE result gpuc__body_##name(                                                \
+    GPUC__OPTIMIZED GPUC__INLINE result gpuc__body_##name(                                \
         __attribute__((unused)) int gpuc__none GPUC__EACH(declare, list))                 \
     { GPUC__UNFUSED __VA_ARGS__ }
 
@@ -2352,11 +2352,14 @@ typedef struct gpuc__rule {
 } gpuc__rule;
 
 /* The loops of one method on one element size. They work on whole vectors, so `bytes` is rounded
- * up, and their NaNs are canonical. All but the first are NULL where order matters. */
+ * up, and their NaNs are canonical. Where order matters there is `totals`, and else the last two.
+ */
 typedef struct gpuc__sweeps {
     /* Combines element by element. Where a bit of `alone`, if any, is set, it takes the right. */
     void (*apply)(char *out, const char *left, const char *right, size_t bytes,
                   const uint64_t *alone, gpuc__rule rule);
+    /* The total of each vector of the blocks, which are as many vectors as a vector has lanes. */
+    void (*totals)(char *out, const char *in, size_t blocks);
     uint64_t (*fold)(const char *in, size_t bytes, gpuc__rule rule);
     /* A scan that goes on from `carry`, and returns the next. `out` may be `in`. As much is
      * prefetched from `ahead` as is read. */
@@ -2364,27 +2367,34 @@ typedef struct gpuc__sweeps {
                         const char *ahead, gpuc__rule rule);
 } gpuc__sweeps;
 
-enum { GPUC__SHORT_SEGMENT = 256 };
+enum {
+    GPUC__CHUNK = 16,
+    GPUC__READ_AHEAD = 4096 /* bytes, that a loop which only reads prefetches */
+};
 
-/* The other loops that combine, for one element size. A block is as many vectors as a vector has
- * lanes. Floats are added in the fixed order. */
+/* The other loops that combine, for one element size. Floats are added in the fixed order. */
 typedef struct gpuc__sized_loops {
     /* Parts the even elements from the odd ones, and joins them again. `bytes` is of each half, and
-     * is rounded up to whole vectors. */
-    void (*unzip)(char *even, char *odd, const char *in, size_t bytes);
+     * is rounded up to whole vectors. So many are prefetched from `ahead`. */
+    void (*unzip)(char *even, char *odd, const char *in, size_t bytes, const char *ahead);
     void (*zip)(char *out, const char *even, const char *odd, size_t bytes);
     /* An inclusive sum of integers, like `running`, that starts again at each bit of `heads`. */
     void (*restarting)(char *out, const char *in, size_t bytes, uint64_t carry,
                        const uint64_t *heads);
-    /* The float sum of each vector of the blocks. */
-    void (*totals)(char *out, const char *in, size_t blocks);
     /* The float scan of the blocks, inclusive and exclusive, given the prefix before each vector
      * and after the last. `out` and `ahead` are as in `running`. */
     void (*scan[2])(char *out, const char *in, const char *prefixes, size_t blocks,
                     const char *ahead);
-    /* The float sums of short segments, of which `in` is the first. It reads up to 16 elements past
-     * the last. */
-    void (*segments)(char *out, const char *in, const uint64_t *offsets, size_t count);
+    /* `totals` and `scan` where a float sum starts again at each bit of `heads`. The first also
+     * sets a bit, from zero, for each vector that has a head. The second is the prefix before each
+     * element. */
+    void (*headed_totals)(char *out, uint64_t *out_heads, const char *in, const uint64_t *heads,
+                          size_t blocks);
+    void (*headed_scan)(char *out, const char *in, const uint64_t *heads, const char *prefixes,
+                        size_t blocks);
+    /* For each chunk of floats from one of `bounds` to the next, a vector that has its sum. It
+     * reads GPUC__CHUNK elements of each, and none is longer. */
+    void (*chunks)(char *out, const char *in, const uint16_t *bounds, size_t count);
 } gpuc__sized_loops;
 
 typedef struct gpuc__loops {
@@ -2429,6 +2439,7 @@ GPUC__SHARED void gpuc__stream_fence(void);
 enum {
     GPUC__TILE_BYTES = 128 << 10,
     GPUC__STRIP_BYTES = 8 << 10,
+    GPUC__DISTANT_BYTES = 4 << 20, /* the least that is worth prefetching from */
     /* A strip of streamed results is short, so that computing the next overlaps with its stores. */
     GPUC__STREAMED_BYTES = 1 << 10
 };
@@ -2486,6 +2497,13 @@ GPUC__SHARED size_t gpuc__widest(const gpuc_task *task);
 GPUC__SHARED void gpuc__for_tiles(gpuc__run *run, gpuc__tile_work *each);
 /* Has threads call `work`, which takes tiles from the team itself; the team is the run. */
 GPUC__SHARED void gpuc__share_tiles(gpuc__run *run, void (*work)(gpuc__team *, void *workspace));
+
+/* Takes a run's tiles, if none waits for another; `turn` starts zeroed. While many are left, a
+ * thread gets several in a row, since the processor's own prefetching starts over at each jump. */
+typedef struct gpuc__turn {
+    uint64_t tile, end;
+} gpuc__turn;
+GPUC__SHARED bool gpuc__next_tile(gpuc__team *team, gpuc__turn *turn);
 
 static inline size_t gpuc__tile_count(const gpuc__run *run, uint64_t tile)
 {
@@ -2585,8 +2603,8 @@ static inline void gpuc__prefetch_line(const void *address)
     __asm__ volatile("");
 }
 
-/* Does nothing unless the operand is dense and has all of those elements. */
-GPUC__SHARED void gpuc__prefetch(const gpuc_operand *operand, uint64_t first, size_t count);
+/* Of the source and the second, each if it is dense and has all of those elements. */
+GPUC__SHARED void gpuc__prefetch_inputs(const gpuc__run *run, uint64_t first, size_t count);
 
 /* Writes dense elements into the destination, and may prefetch as much from `ahead`. */
 GPUC__SHARED void gpuc__emit(const gpuc__run *run, const gpuc_operand *destination, uint64_t first,
@@ -2612,12 +2630,6 @@ GPUC__SHARED gpuc__sink gpuc__sink_open_as(const gpuc__run *run, const gpuc_oper
                                            uint64_t first, gpuc_type type, char *strip);
 GPUC__SHARED void gpuc__sink_put(gpuc__sink *sink, size_t count);
 GPUC__SHARED void gpuc__sink_close(gpuc__sink *sink);
-
-static inline gpuc__sink gpuc__sink_open(const gpuc__run *run, const gpuc_operand *destination,
-                                         uint64_t first, char *strip)
-{
-    return gpuc__sink_open_as(run, destination, first, destination->type, strip);
-}
 
 /* Has a generator make the elements, as `type`, through a sink on the workspace's first strip. */
 GPUC__SHARED void gpuc__generate(const gpuc__run *run, gpuc__workspace *workspace,
@@ -2652,8 +2664,9 @@ GPUC__SHARED uint64_t gpuc__await_notice(const gpuc__run *run, uint64_t tile);
 /* Reports an index or an offset that is out of range. */
 GPUC__SHARED void gpuc__fault(const gpuc__run *run);
 
-/* Calls the task's function on `count` elements from `first`; the span has its data already. */
-GPUC__SHARED void gpuc__call(const gpuc__run *run, gpuc_span *span, uint64_t first, size_t count);
+/* Calls a map on `count` elements, the first of which has the index `first`. */
+GPUC__SHARED void gpuc__call_map(const gpuc__run *run, const gpuc_function *map, char *out,
+                                 const char *a, const char *b, uint64_t first, size_t count);
 
 enum { GPUC__TILE_STRIPS = GPUC__TILE_BYTES / GPUC__STRIP_BYTES };
 
@@ -2689,9 +2702,6 @@ static inline size_t gpuc__binary_tile(size_t size)
 
 /* The type of a map's first or second input. */
 GPUC__SHARED gpuc_type gpuc__taken_type(const gpuc_function *map, int input);
-/* Calls a map on `count` elements, the first of which has the index `first`. */
-GPUC__SHARED void gpuc__call_map(const gpuc__run *run, const gpuc_function *map, char *out,
-                                 const char *a, const char *b, uint64_t first, size_t count);
 
 /* Sets a bit for each key that starts a run, by `equal` unless that is NULL, and clears the rest of
  * the last word. With `opens` the first does, and the key before it is not read. It uses the
@@ -2776,7 +2786,8 @@ GPUC__KERNELS(GPUC__DECLARE_KERNEL)
 
 enum {
     GPUC__SEGMENT_BATCH = 512,
-    GPUC__SLACK = 2048 /* for loops that round up to whole vectors, and for padding */
+    GPUC__STRIP_LEVELS = 4, /* of pairs, that leave a strip of a tile */
+    GPUC__SLACK = 2048      /* for loops that round up to whole vectors, and for padding */
 };
 
 /* How these kernels divide a workspace's `work`. Float sums keep their levels at its start, and
@@ -2786,7 +2797,7 @@ typedef struct gpuc__combiner_desk {
     char spread[4 * GPUC__STRIP_BYTES + GPUC__SLACK];
     char results[2 * GPUC__STRIP_BYTES + GPUC__SLACK];
     char initials[GPUC__STRIP_BYTES + GPUC__SLACK];
-    char totals[GPUC__TILE_STRIPS * GPUC_MAX_ELEMENT + GPUC__SLACK];
+    char totals[GPUC__STRIP_BYTES + GPUC__SLACK];
     uint64_t heads[GPUC__TILE_BYTES / 64 + 8];
     uint64_t flags[3][GPUC__STRIP_BYTES / 64 + 16];
     uint64_t offsets[GPUC__SEGMENT_BATCH + 8];
@@ -2862,8 +2873,10 @@ GPUC__SHARED uint64_t gpuc__running(const gpuc__combiner *combiner, char *out, c
 
 /* ---- pairwise.c: any operator but the arg ones, on up to a strip ---- */
 
-GPUC__SHARED void gpuc__pairwise_total(const gpuc__combiner *combiner, char *out, const char *in,
-                                       size_t count);
+/* For a user's operator. Reduces by so many `levels` of pairs, or to one element, and returns how
+ * many are left. */
+GPUC__SHARED size_t gpuc__pairwise_levels(const gpuc__combiner *combiner, char *out, const char *in,
+                                          size_t count, int levels);
 /* Gives the `total`, if `count` is a power of two. With a `prefix`, leaves in the desk's `results`
  * the prefix before each element and after the last. `heads` may be NULL. */
 GPUC__SHARED void gpuc__pairwise_scan(const gpuc__combiner *combiner, const char *in, size_t count,
@@ -2895,6 +2908,14 @@ GPUC__SHARED void gpuc__sweep_down(const gpuc__combiner *combiner, const gpuc__l
 /* Then writes the scan of `count` elements from `at`, which is a multiple of 1 KiB of them. */
 GPUC__SHARED void gpuc__sweep_out(const gpuc__combiner *combiner, const gpuc__levels *levels,
                                   char *out, size_t at, size_t count, const char *ahead);
+
+/* gpuc__pairwise_segments, for segments of up to a strip. It reads a chunk past the last. */
+GPUC__SHARED void gpuc__sum_segments(const gpuc__combiner *combiner, const char *in,
+                                     const uint64_t *offsets, size_t count);
+/* gpuc__pairwise_scan, for a whole strip with heads. It leaves no prefix after the last element. */
+GPUC__SHARED void gpuc__scan_headed_strip(const gpuc__combiner *combiner, const char *in,
+                                          const uint64_t *heads, const char *prefix,
+                                          gpuc__total *total);
 
 /* ---- positions.c: the arg operators, on elements of which `in` has the index `first` ---- */
 
@@ -3029,11 +3050,15 @@ static void gpuc__map_operands(const gpuc__combiner *combiner, uint64_t first, s
     const gpuc_operand *second = &run->task->operands[GPUC_SECOND];
     const gpuc_type types[2] = {gpuc__taken_type(map, 0), gpuc__taken_type(map, 1)};
     const size_t widest = GPUC_TYPE_SIZE(gpuc__max(gpuc__max(types[0], types[1]), map->result));
-    const size_t most = gpuc__binary_tile(widest) / GPUC__TILE_STRIPS;
+    /* Short pieces keep the inputs loading while the mapped ones are combined. */
+    const bool distant = run->count * widest >= GPUC__DISTANT_BYTES;
+    const size_t most = gpuc__binary_tile(widest) / GPUC__TILE_STRIPS / (distant ? 8 : 1);
     for (size_t at = 0; at < count; at += most) {
         const size_t piece = gpuc__min(most, count - at);
         char *out = workspace->input + at * combiner->size;
         char *mapped = map->result == combiner->type ? out : combiner->desk->spread;
+        if (distant)
+            gpuc__prefetch_inputs(run, first + at + 4 * most, most);
         gpuc__call_map(
             run, map, mapped,
             gpuc__fetch(run, run->source, first + at, piece, types[0], workspace->strips[1]),
@@ -3172,7 +3197,8 @@ GPUC__SHARED uint64_t gpuc__running(const gpuc__combiner *combiner, char *out, c
 /* ---- Float sums ----
  *
  * Elements are swept up into levels of totals, each a vector's lanes times shorter than the last,
- * which ends in their total. A scan sweeps down again while they are still in cache. */
+ * which ends in their total. A scan sweeps down again while they are still in cache. The way up
+ * serves products too. */
 
 static int gpuc__lane_shift(const gpuc__combiner *combiner)
 {
@@ -3202,11 +3228,11 @@ GPUC__SHARED uint64_t gpuc__sweep_up(const gpuc__combiner *combiner, const char 
     levels->tail = combiner->workspace->strips[1];
     levels->blocks[0] = whole;
     levels->totals[0] = totals;
-    combiner->sized->totals(totals, in, whole);
+    combiner->sweeps->totals(totals, in, whole);
     if (rest) {
         memcpy(levels->tail, in + (count - rest) * size, rest * size);
-        combiner->sized->totals(totals + (whole << shift) * size, levels->tail,
-                                gpuc__pad(combiner, levels->tail, rest));
+        combiner->sweeps->totals(totals + (whole << shift) * size, levels->tail,
+                                 gpuc__pad(combiner, levels->tail, rest));
     }
     for (levels->count = 1;; levels->count++) {
         count = ((count - 1) >> shift) + 1;
@@ -3214,7 +3240,7 @@ GPUC__SHARED uint64_t gpuc__sweep_up(const gpuc__combiner *combiner, const char 
             return gpuc__get(totals, size);
         const size_t blocks = gpuc__pad(combiner, totals, count);
         char *above = totals + gpuc__round_up((blocks << 2 * shift) * size, 64) + 64;
-        combiner->sized->totals(above, totals, blocks);
+        combiner->sweeps->totals(above, totals, blocks);
         levels->blocks[levels->count] = blocks;
         levels->totals[levels->count] = totals = above;
     }
@@ -3257,6 +3283,66 @@ GPUC__SHARED void gpuc__sweep_out(const gpuc__combiner *combiner, const gpuc__le
     combiner->sized->scan[exclusive](levels->tail, levels->tail,
                                      prefixes + (blocks << shift) * size, 1, levels->tail);
     memcpy(out + whole * size, levels->tail, (count - whole) * size);
+}
+
+/* Sums up to a strip of chunks, whose `bounds` have room for a vector's lanes more. */
+static void gpuc__sum_chunks(const gpuc__combiner *combiner, char *out, const char *in,
+                             uint16_t *bounds, size_t count)
+{
+    enum { PIECE = 64 };
+    const int shift = gpuc__lane_shift(combiner);
+    for (; count & ((1U << shift) - 1); count++)
+        bounds[count + 1] = bounds[count];
+    for (size_t at = 0; at < count; at += PIECE) {
+        const size_t piece = gpuc__min(PIECE, count - at);
+        combiner->sized->chunks(combiner->desk->spread, in, bounds + at, piece);
+        combiner->sweeps->totals(out + at * combiner->size, combiner->desk->spread, piece >> shift);
+    }
+}
+
+/* Each round cuts the segments into chunks, whose sums are the next round's elements. */
+GPUC__SHARED void gpuc__sum_segments(const gpuc__combiner *combiner, const char *in,
+                                     const uint64_t *offsets, size_t count)
+{
+    gpuc__combiner_desk *desk = combiner->desk;
+    uint16_t *bounds = (uint16_t *)(void *)desk->levels[2];
+    uint64_t next[GPUC__SEGMENT_BATCH + 1];
+    for (int round = 0;; round++) {
+        const uint64_t origin = offsets[0];
+        size_t chunks = 0, at = 0;
+        next[0] = 0;
+        for (size_t i = 1; i <= count; i++) {
+            const size_t end = offsets[i] - origin;
+            do
+                bounds[chunks++] = (uint16_t)at;
+            while ((at += GPUC__CHUNK) < end);
+            at = end;
+            next[i] = chunks;
+        }
+        bounds[chunks] = (uint16_t)at;
+        char *sums = chunks == count ? desk->results : desk->levels[round % 2];
+        gpuc__sum_chunks(combiner, sums, in, bounds, chunks);
+        if (chunks == count)
+            return;
+        in = sums;
+        offsets = next;
+    }
+}
+
+/* The vector loops take the levels within a vector, which are nearly all of the work. */
+GPUC__SHARED void gpuc__scan_headed_strip(const gpuc__combiner *combiner, const char *in,
+                                          const uint64_t *heads, const char *prefix,
+                                          gpuc__total *total)
+{
+    gpuc__combiner_desk *desk = combiner->desk;
+    const int shift = gpuc__lane_shift(combiner);
+    const size_t vectors = combiner->strip >> shift;
+    char *upper = desk->spread + 2 * GPUC__STRIP_BYTES;
+    uint64_t upper_heads[GPUC__STRIP_BYTES / 16 / 64] = {0};
+    combiner->sized->headed_totals(upper, upper_heads, in, heads, vectors >> shift);
+    gpuc__pairwise_scan(combiner, upper, vectors, upper_heads, prefix, total);
+    memcpy(upper, desk->results, vectors * combiner->size);
+    combiner->sized->headed_scan(desk->results, in, heads, upper, vectors >> shift);
 }
 
 /* ---- Tables of offsets, which may hold anything ---- */
@@ -3322,13 +3408,13 @@ GPUC__SHARED void gpuc__mark_offsets(const gpuc__combiner *combiner, uint64_t fi
 
 /* `roomy`: the input is the desk's, so reading past it does no harm. */
 static void gpuc__unzip(const gpuc__combiner *combiner, char *even, char *odd, const char *in,
-                        size_t count, bool roomy)
+                        size_t count, bool roomy, const char *ahead)
 {
     const size_t size = combiner->size;
     size_t done = 0;
     if (combiner->sized) {
         done = roomy ? count : count / 32 * 32;
-        combiner->sized->unzip(even, odd, in, (done + 1) / 2 * size);
+        combiner->sized->unzip(even, odd, in, (done + 1) / 2 * size, ahead);
     }
     for (; done + 1 < count; done += 2) {
         gpuc__copy_element(even + done / 2 * size, in + done * size, size);
@@ -3381,33 +3467,26 @@ static size_t gpuc__unzip_bits(uint64_t *even, uint64_t *odd, const uint64_t *bi
     return word;
 }
 
-GPUC__SHARED void gpuc__pairwise_total(const gpuc__combiner *combiner, char *out, const char *in,
-                                       size_t count)
+GPUC__SHARED size_t gpuc__pairwise_levels(const gpuc__combiner *combiner, char *out, const char *in,
+                                          size_t count, int levels)
 {
     gpuc__combiner_desk *desk = combiner->desk;
     const size_t size = combiner->size;
-    /* A built-in operator makes even a lone NaN canonical. */
-    if (count == 1 && combiner->sweeps) {
-        const uint64_t alone = 1;
-        memcpy(desk->levels[0], in, size);
-        gpuc__combine(combiner, desk->levels[1], desk->levels[0], desk->levels[0], 1, &alone, true);
-        in = desk->levels[1];
-    }
-    /* Only the first level reads memory, so the others load the next strip meanwhile. */
-    const char *next = in + count * size;
-    size_t fetched = count == combiner->strip ? 0 : GPUC__STRIP_BYTES;
-    for (bool roomy = false; count > 1; count = (count + 1) / 2, roomy = true) {
+    /* Only the first level reads memory, so each loads as large a share of the next strip as its
+     * share of the work. */
+    const char *ahead = gpuc__bytes_on(in, count * size);
+    for (int level = 0; level < levels && count > 1; level++, count = (count + 1) / 2) {
         const size_t pairs = count / 2;
-        for (int line = 0; line < 16 && fetched < GPUC__STRIP_BYTES; line++, fetched += 64)
-            __builtin_prefetch(gpuc__bytes_on(next, fetched), 0, 2);
-        gpuc__unzip(combiner, desk->levels[0], desk->levels[1], in, count, roomy);
+        gpuc__unzip(combiner, desk->levels[0], desk->levels[1], in, count, level, ahead);
+        ahead = gpuc__bytes_on(ahead, pairs * size);
         gpuc__combine(combiner, desk->levels[2], desk->levels[0], desk->levels[1], pairs, NULL,
                       true);
         if (count % 2)
             memcpy(desk->levels[2] + pairs * size, desk->levels[0] + pairs * size, size);
         in = desk->levels[2];
     }
-    memcpy(out, in, size);
+    memcpy(out, in, count * size);
+    return count;
 }
 
 GPUC__SHARED void gpuc__pairwise_scan(const gpuc__combiner *combiner, const char *in, size_t count,
@@ -3415,12 +3494,14 @@ GPUC__SHARED void gpuc__pairwise_scan(const gpuc__combiner *combiner, const char
 {
     gpuc__combiner_desk *desk = combiner->desk;
     const size_t size = combiner->size;
-    char *lefts[16] = {desk->levels[0]}, *rights = desk->levels[1], *parents = desk->levels[2];
-    uint64_t *left_heads[16] = {desk->flags[0]}, *right_heads = desk->flags[1];
+    char *lefts[16], *rights = desk->levels[1], *parents = desk->levels[2];
+    uint64_t *left_heads[16], *right_heads = desk->flags[1];
+    lefts[0] = desk->levels[0];
+    left_heads[0] = desk->flags[0];
     const bool segmented = heads;
     int level = 0;
     for (size_t blocks = count; blocks; blocks /= 2, level++) {
-        gpuc__unzip(combiner, lefts[level], rights, in, blocks, level);
+        gpuc__unzip(combiner, lefts[level], rights, in, blocks, level, in);
         lefts[level + 1] = lefts[level] + gpuc__round_up((blocks + 1) / 2 * size, 64);
         if (segmented) {
             const size_t words = gpuc__unzip_bits(left_heads[level], right_heads, heads, blocks);
@@ -3463,7 +3544,7 @@ static void gpuc__reduce_chunks(const gpuc__combiner *combiner, char *out, size_
         size_t count = gpuc__min(combiner->strip, chunks * 8 - at);
         for (int level = 0; level < 3; level++, count /= 2) {
             char *parents = level < 2 ? desk->levels[2] : out + at / 8 * size;
-            gpuc__unzip(combiner, desk->levels[0], desk->levels[1], in, count, true);
+            gpuc__unzip(combiner, desk->levels[0], desk->levels[1], in, count, true, in);
             gpuc__unzip_bits(desk->flags[0], desk->flags[1], bits, count);
             gpuc__combine(combiner, parents, desk->levels[0], desk->levels[1], count / 2,
                           desk->flags[1], false);
@@ -3630,10 +3711,10 @@ static void gpuc__dense_total(const gpuc__combiner *combiner, char *out, const c
     gpuc__levels levels;
     if (!combiner->ordered)
         gpuc__set(out, combiner->size, gpuc__fold(combiner, in, count));
-    else if (combiner->method == GPUC__ADD_FLOAT)
+    else if (combiner->sweeps)
         gpuc__set(out, combiner->size, gpuc__sweep_up(combiner, in, count, &levels));
     else
-        gpuc__pairwise_total(combiner, out, in, count);
+        gpuc__pairwise_levels(combiner, out, in, count, 64);
 }
 
 GPUC__SHARED void gpuc__join_totals(const gpuc__combiner *combiner, char *out, char *totals,
@@ -3688,20 +3769,26 @@ GPUC__SHARED void gpuc__total_of(const gpuc__combiner *combiner, char *out, cons
         return;
     }
     /* What has to be fetched goes a strip at a time, to stay in the first-level cache. */
-    const size_t most = !in && !combiner->direct              ? combiner->strip
-                        : !combiner->ordered                  ? run->tile
-                        : combiner->method == GPUC__ADD_FLOAT ? 4 * combiner->strip
-                                                              : combiner->strip;
+    const size_t most = !in && !combiner->direct ? combiner->strip
+                        : !combiner->ordered     ? run->tile
+                        : combiner->sweeps       ? 4 * combiner->strip
+                                                 : combiner->strip;
+    /* The last levels of pairs are short and slow, so the strips of a tile take those together. */
+    const bool by_levels = count > most && combiner->function;
     char *totals = count > most ? combiner->desk->totals : out;
-    size_t pieces = 0;
-    for (size_t at = 0; at < count; at += most, pieces++) {
+    size_t left = 0;
+    for (size_t at = 0; at < count; at += most) {
         const size_t piece = gpuc__min(most, count - at);
-        gpuc__dense_total(
-            combiner, totals + pieces * combiner->size,
-            in ? in + at * combiner->size : gpuc__operands(combiner, first + at, piece), piece);
+        const char *from =
+            in ? in + at * combiner->size : gpuc__operands(combiner, first + at, piece);
+        if (by_levels)
+            left += gpuc__pairwise_levels(combiner, totals + left * combiner->size, from, piece,
+                                          GPUC__STRIP_LEVELS);
+        else
+            gpuc__dense_total(combiner, totals + left++ * combiner->size, from, piece);
     }
-    if (pieces > 1)
-        gpuc__dense_total(combiner, out, totals, pieces);
+    if (left > 1)
+        gpuc__dense_total(combiner, out, totals, left);
 }
 
 GPUC__SHARED void gpuc__put_total(const gpuc__combiner *combiner, const gpuc_operand *destination,
@@ -3719,9 +3806,9 @@ static void gpuc__reduce_tiles(gpuc__team *team, void *workspace)
     const gpuc__run *run = (const gpuc__run *)team;
     gpuc__combiner combiner;
     gpuc__combiner_start(&combiner, run, (gpuc__workspace *)workspace);
-    for (uint64_t tile; (tile = gpuc__take_tile(team)) < team->tiles;)
-        gpuc__total_of(&combiner, (char *)run->scratch + tile * combiner.total_size, NULL,
-                       tile * run->tile, gpuc__tile_count(run, tile));
+    for (gpuc__turn turn = {0, 0}; gpuc__next_tile(team, &turn);)
+        gpuc__total_of(&combiner, (char *)run->scratch + turn.tile * combiner.total_size, NULL,
+                       turn.tile * run->tile, gpuc__tile_count(run, turn.tile));
 }
 
 static void gpuc__cpu_reduce(gpuc__run *run)
@@ -3945,7 +4032,10 @@ static void gpuc__find_prefixes(gpuc__scanner *scanner, size_t at, size_t count,
         scanner->ledger.strips++;
     } else {
         gpuc__total total;
-        gpuc__pairwise_scan(combiner, in, count, heads, prefix, &total);
+        if (combiner->method == GPUC__ADD_FLOAT && count == combiner->strip)
+            gpuc__scan_headed_strip(combiner, in, heads, prefix, &total);
+        else
+            gpuc__pairwise_scan(combiner, in, count, heads, prefix, &total);
         if (count < combiner->strip)
             return;
         gpuc__ledger_add(&scanner->ledger, combiner, &total, 1);
@@ -4105,6 +4195,8 @@ GPUC__DEFINE_KERNEL(gpuc__scan_segments_kernel, gpuc__cpu_scan, gpuc__scan_bytes
  * longer than a tile is cut into pieces from its own start, each of which falls in another share;
  * a second pass joins their totals. */
 
+enum { GPUC__SHORT_SEGMENT = 256 };
+
 typedef struct gpuc__segments {
     gpuc__run run;
     const gpuc_operand *offsets, *results;
@@ -4212,7 +4304,7 @@ static void gpuc__reduce_batch(const gpuc__combiner *combiner, const uint64_t *o
         if (combiner->method == GPUC__ADD)
             gpuc__subtract_sums(combiner, in, offsets, count);
         else if (combiner->method == GPUC__ADD_FLOAT)
-            combiner->sized->segments(desk->results, in, offsets, count);
+            gpuc__sum_segments(combiner, in, offsets, count);
         else
             gpuc__pairwise_segments(combiner, in, offsets, count);
         if (combiner->has_initial)
@@ -4232,7 +4324,9 @@ static size_t gpuc__reduce_some(gpuc__segments *job, const gpuc__combiner *combi
     const uint64_t start = offsets[0], length = offsets[1] - start;
     if (start > offsets[1] || offsets[1] > run->count)
         return 0;
-    const size_t longest = gpuc__min(GPUC__SHORT_SEGMENT, combiner->strip);
+    const size_t longest = combiner->method == GPUC__ADD_FLOAT
+                               ? combiner->strip
+                               : gpuc__min(GPUC__SHORT_SEGMENT, combiner->strip);
     if (length > run->tile) {
         job->long_ones[share] = segment;
         if (!gpuc__load(&job->any_long))
@@ -4293,8 +4387,8 @@ static void gpuc__reduce_shares(gpuc__team *team, void *workspace)
     gpuc__combiner_start(&combiner, &job->run, (gpuc__workspace *)workspace);
     if (combiner.has_initial)
         gpuc__repeat_initial(&combiner, gpuc__min(job->count, combiner.strip / 4));
-    for (uint64_t share; (share = gpuc__take_tile(team)) < team->tiles;)
-        if (!gpuc__reduce_share(job, &combiner, share))
+    for (gpuc__turn turn = {0, 0}; gpuc__next_tile(team, &turn);)
+        if (!gpuc__reduce_share(job, &combiner, turn.tile))
             gpuc__store(&job->faulty, true);
 }
 
@@ -4465,8 +4559,8 @@ static char *gpuc__pack_strip(const gpuc__run *run, gpuc__workspace *workspace,
         source ? gpuc__fetch(run, source, first, count, source->type, workspace->strips[0]) : NULL;
     if (output->taking == GPUC__REJECTED)
         gpuc__invert_marks(bits, count);
-    return gpuc__fills_lanes(size) ? run->loops->keep(out, in, first, bits, size, count)
-                                   : gpuc__keep_structs(out, in, bits, size, count);
+    return !in || gpuc__fills_lanes(size) ? run->loops->keep(out, in, first, bits, size, count)
+                                          : gpuc__keep_structs(out, in, bits, size, count);
 }
 
 static char *gpuc__packed(gpuc__workspace *workspace, int output)
@@ -4586,7 +4680,7 @@ static void gpuc__compact_tiles(gpuc__team *team, void *memory)
             continue;
         job->marked = before + marked;
         const gpuc_operand *lengths = job->outputs[1].destination;
-        if (job->outputs[1].taking == GPUC__LENGTHS)
+        if (lengths && job->outputs[1].taking == GPUC__LENGTHS)
             gpuc__set(gpuc__element(lengths, job->marked - 1), GPUC_TYPE_SIZE(lengths->type),
                       run->count - last);
     }
@@ -5424,6 +5518,165 @@ GPUC__DEFINE_KERNEL(gpuc__copy_kernel, gpuc__cpu_copy, NULL)
 
 /* ---- What gather, scatter, histogram and bounds share ---- */
 
+/* ---- Sorting words in the cache ----
+ *
+ * A key's rank is a signed word of 4 or 8 bytes that ascends in the order wanted, so that only two
+ * types are ever sorted. A key of 1 or 2 bytes is first moved to the top of a word.
+ *
+ * Words are dealt by their leading bits into buckets of a few each. Neighbouring buckets are joined
+ * into windows of up to 16 words, and a sorting network sorts a window in each lane of a vector.
+ * A bucket that outgrows a window is dealt again. */
+
+enum {
+    GPUC__WINDOW = 16,
+    GPUC__WORDS_SLACK = 128, /* the bytes that a loop may touch past the words of a workspace */
+    GPUC__MOST_SHORT_WORDS = 24 << 10,
+    GPUC__MOST_LONG_WORDS = 16 << 10,
+    GPUC__MOST_WORD_BUCKETS = 8 << 10,
+    GPUC__MOST_BATCHED = 1 << 10,
+    GPUC__MOST_PILES = GPUC__MOST_SHORT_WORDS / (GPUC__WINDOW + 1) + 1,
+    /* Any two neighbours hold more than a window. The rest pads a vector. */
+    GPUC__MOST_WINDOWS = 2 * GPUC__MOST_PILES + 16
+};
+
+/* How keys become ranks. Both are as they would be at the top of 64 bits. */
+typedef struct gpuc__ranking {
+    uint64_t flip;     /* the bits to invert; of a float, the sign or none */
+    uint64_t infinity; /* 0 for integers */
+} gpuc__ranking;
+
+typedef struct gpuc__bounds {
+    int64_t lowest, highest;
+} gpuc__bounds;
+
+typedef enum gpuc__scale_kind {
+    GPUC__LINEAR,      /* a rank's distance from the lowest, less its low `shift` bits */
+    GPUC__LOGARITHMIC, /* that distance's length, and the `shift` bits after its leading one */
+    GPUC__BY_VALUE     /* the float that has the rank, over 2^shift and cut to an integer */
+} gpuc__scale_kind;
+
+/* How ranks, once clamped to the bounds, map to buckets. The two bounds never share one. */
+typedef struct gpuc__scale {
+    gpuc__scale_kind kind;
+    int shift;
+    gpuc__bounds bounds;
+    uint32_t buckets;
+    uint32_t origin; /* by value, the integer of the lowest bucket */
+} gpuc__scale;
+
+/* Words that are yet to be sorted. */
+typedef struct gpuc__pile {
+    uint16_t first, count;
+} gpuc__pile;
+
+/* What sorting makes of a thread's workspace. */
+typedef struct gpuc__desk {
+    char words[8 * GPUC__MOST_LONG_WORDS + GPUC__WORDS_SLACK];
+    char spare[8 * GPUC__MOST_LONG_WORDS + GPUC__WORDS_SLACK];
+    uint16_t counts[GPUC__MOST_WORD_BUCKETS];
+    uint16_t windows[GPUC__MOST_WINDOWS];       /* where each starts, and the last ends */
+    uint16_t segments[GPUC__MOST_BATCHED + 16]; /* likewise */
+    gpuc__pile piles[GPUC__MOST_PILES];
+    size_t pile_count;
+    int settled; /* in words that are otherwise equal, so many low bits ascend already */
+    bool floats; /* the words are their ranks */
+} gpuc__desk;
+
+/* The loops for one size of word. A count is never 0. */
+typedef struct gpuc__word_loops {
+    size_t size;
+    /* `ranks` has slack, and may be `keys`. Returns false if there is a -0 or a NaN, whose bits
+     * `unrank` cannot bring back. */
+    bool (*rank)(char *ranks, const char *keys, size_t count, gpuc__ranking ranking);
+    void (*unrank)(char *words, size_t count, gpuc__ranking ranking);
+    bool (*ascend)(const char *words, size_t count);
+    gpuc__bounds (*bounds)(const char *words, size_t count);
+    /* Inverts the bits `flip`, as a ranking has them, first. Works in whole vectors. */
+    void (*classify)(uint32_t *buckets, const char *words, size_t count, uint64_t flip,
+                     const gpuc__scale *scale);
+    /* Deals words into the desk's spare, stably, and returns how many windows that makes. */
+    size_t (*deal)(gpuc__desk *desk, const char *words, size_t count, const gpuc__scale *scale);
+    /* Sorts each window that is no longer than GPUC__WINDOW. Spoils the others, and the slack. */
+    void (*sort_windows)(char *out, const char *in, uint16_t *windows, size_t count);
+    /* Merges the words from 0 and those from `second`, `count` in all, into words or into their
+     * 64-bit places. After each sequence comes the highest word, which the second has nowhere else.
+     */
+    void (*merge)(char *out, const char *words, size_t second, size_t count, bool placing);
+} gpuc__word_loops;
+
+GPUC__SHARED const gpuc__word_loops *gpuc__word_loops_for(int width, size_t size);
+
+/* A scale of up to 2^bits buckets. It has none if its kind does not suit the bounds. */
+GPUC__SHARED gpuc__scale gpuc__make_scale(const gpuc__word_loops *loops, gpuc__scale_kind kind,
+                                          gpuc__bounds bounds, int bits);
+
+/* Sorts each of the desk's first `segments` segments of its words. */
+GPUC__SHARED void gpuc__sort_words(const gpuc__word_loops *loops, gpuc__desk *desk,
+                                   size_t segments);
+/* The same for the desk's piles. */
+GPUC__SHARED void gpuc__sort_piles(const gpuc__word_loops *loops, gpuc__desk *desk);
+/* The same for its first `count` words, of which nothing is known. */
+GPUC__SHARED void gpuc__sort_first_words(const gpuc__word_loops *loops, gpuc__desk *desk,
+                                         size_t count);
+
+static inline void gpuc__add_pile(gpuc__desk *desk, size_t first, size_t count)
+{
+    const gpuc__pile pile = {(uint16_t)first, (uint16_t)count};
+    desk->piles[desk->pile_count++] = pile;
+}
+
+static inline int64_t gpuc__word_at(const char *words, size_t size, size_t index)
+{
+    return size == 4 ? ((const int32_t *)(const void *)words)[index]
+                     : ((const int64_t *)(const void *)words)[index];
+}
+
+static inline void gpuc__set_word(char *words, size_t size, size_t index, int64_t word)
+{
+    if (size == 4)
+        ((int32_t *)(void *)words)[index] = (int32_t)word;
+    else
+        ((int64_t *)(void *)words)[index] = word;
+}
+
+static inline int64_t gpuc__highest_word(size_t size)
+{
+    return size == 4 ? INT32_MAX : INT64_MAX;
+}
+
+static inline uint64_t gpuc__spread(gpuc__bounds bounds)
+{
+    return (uint64_t)bounds.highest - (uint64_t)bounds.lowest;
+}
+
+static inline int gpuc__bit_length(uint64_t number)
+{
+    return number ? 64 - __builtin_clzll(number) : 0;
+}
+
+/* The least shift that leaves no more than `bits` bits of a number. */
+static inline int gpuc__shift_to_fit(uint64_t number, int bits)
+{
+    const int length = gpuc__bit_length(number);
+    return length > bits ? length - bits : 0;
+}
+
+static inline gpuc__bounds gpuc__cover(gpuc__bounds bounds, int64_t lowest, int64_t highest)
+{
+    bounds.lowest = lowest < bounds.lowest ? lowest : bounds.lowest;
+    bounds.highest = highest > bounds.highest ? highest : bounds.highest;
+    return bounds;
+}
+
+/* For a choice that no processor could predict: with both at hand, the compiler does not branch. */
+static inline size_t gpuc__pick(bool condition, size_t yes, size_t no)
+{
+    __asm__("" : "+r"(yes), "+r"(no));
+    return condition ? yes : no;
+}
+
+#define GPUC__FOURFOLD _Pragma("GCC unroll 4")
+
 /* ---- What the loops of every width share ----
  *
  * A width defines GPUC__V, which gives each function its suffix; GPUC__TARGET, the attribute that
@@ -5484,46 +5737,59 @@ GPUC__FOLDED char *gpuc__keep_each(char *out, const void *in, uint64_t bits, siz
 
 /* The entries of the table: each only calls its loop with its constants. */
 // clang-format off
-#define GPUC__DEFINE_ORDERED(name, method, size)                                                   \
+#define GPUC__DEFINE_APPLY(name, method, size)                                                     \
     GPUC__ENTRY void GPUC__V(name##_apply)(char *out, const char *left, const char *right,         \
                                            size_t bytes, const uint64_t *alone, gpuc__rule rule)   \
     { GPUC__V(apply_each)(out, left, right, bytes, alone, rule, method, size); }
-#define GPUC__ORDERED(name) {GPUC__V(name##_apply), NULL, NULL}
+
+#define GPUC__DEFINE_ORDERED(name, method, size)                                                   \
+    GPUC__DEFINE_APPLY(name, method, size)                                                         \
+    GPUC__ENTRY void GPUC__V(name##_totals)(char *out, const char *in, size_t blocks)              \
+    { GPUC__V(totals)(out, NULL, in, NULL, blocks, false, method, size); }
+#define GPUC__ORDERED(name) {GPUC__V(name##_apply), GPUC__V(name##_totals), NULL, NULL}
 
 #define GPUC__DEFINE_UNORDERED(name, method, size)                                                 \
-    GPUC__DEFINE_ORDERED(name, method, size)                                                       \
+    GPUC__DEFINE_APPLY(name, method, size)                                                         \
     GPUC__ENTRY uint64_t GPUC__V(name##_fold)(const char *in, size_t bytes, gpuc__rule rule)       \
     { return GPUC__V(fold)(in, bytes, rule, method, size); }                                       \
     GPUC__ENTRY uint64_t GPUC__V(name##_running)(char *out, const char *in, size_t bytes,          \
         uint64_t carry, bool exclusive, const char *ahead, gpuc__rule rule)                        \
     { return GPUC__V(running)(out, in, bytes, carry, exclusive, ahead, rule, method, size); }
-#define GPUC__UNORDERED(name) {GPUC__V(name##_apply), GPUC__V(name##_fold), GPUC__V(name##_running)}
+#define GPUC__UNORDERED(name)                                                                      \
+    {GPUC__V(name##_apply), NULL, GPUC__V(name##_fold), GPUC__V(name##_running)}
 
 #define GPUC__DEFINE_SCAN(name, exclusive, size)                                                   \
     GPUC__ENTRY void GPUC__V(name)(char *out, const char *in, const char *prefixes, size_t blocks, \
                                    const char *ahead)                                              \
-    { GPUC__V(scan)(out, in, prefixes, blocks, ahead, exclusive, size); }
+    { GPUC__V(scan)(out, in, NULL, prefixes, blocks, ahead, exclusive, false, size); }
 #define GPUC__DEFINE_SIZED(size)                                                                   \
     GPUC__DEFINE_SCAN(inclusive##size, false, size)                                                \
     GPUC__DEFINE_SCAN(exclusive##size, true, size)                                                 \
-    GPUC__ENTRY void GPUC__V(totals##size)(char *out, const char *in, size_t blocks)               \
-    { GPUC__V(totals)(out, in, blocks, size); }                                                    \
-    GPUC__ENTRY void GPUC__V(unzip##size)(char *even, char *odd, const char *in, size_t bytes)     \
-    { GPUC__V(unzip)(even, odd, in, bytes, size); }                                                \
+    GPUC__ENTRY void GPUC__V(headed_totals##size)(char *out, uint64_t *out_heads, const char *in,  \
+                                                  const uint64_t *heads, size_t blocks)            \
+    { GPUC__V(totals)(out, out_heads, in, heads, blocks, true, GPUC__ADD_FLOAT, size); }           \
+    GPUC__ENTRY void GPUC__V(headed_scan##size)(char *out, const char *in, const uint64_t *heads,  \
+                                                const char *prefixes, size_t blocks)               \
+    { GPUC__V(scan)(out, in, heads, prefixes, blocks, in, true, true, size); }                     \
+    GPUC__ENTRY void GPUC__V(chunks##size)(char *out, const char *in, const uint16_t *bounds,      \
+                                           size_t count)                                           \
+    { GPUC__V(chunks)(out, in, bounds, count, size); }                                             \
+    GPUC__ENTRY void GPUC__V(unzip##size)(char *even, char *odd, const char *in, size_t bytes,     \
+                                          const char *ahead)                                       \
+    { GPUC__V(unzip)(even, odd, in, bytes, ahead, size); }                                         \
     GPUC__ENTRY void GPUC__V(zip##size)(char *out, const char *even, const char *odd, size_t bytes) \
     { GPUC__V(zip)(out, even, odd, bytes, size); }                                                 \
     GPUC__ENTRY void GPUC__V(restarting##size)(char *out, const char *in, size_t bytes,            \
                                                uint64_t carry, const uint64_t *heads)              \
     { GPUC__V(restarting)(out, in, bytes, carry, heads, size); }
 #define GPUC__SIZED_LOOPS(size)                                                                    \
-    {GPUC__V(unzip##size), GPUC__V(zip##size), GPUC__V(restarting##size), GPUC__V(totals##size),   \
-     {GPUC__V(inclusive##size), GPUC__V(exclusive##size)}, gpuc__sum_segments##size}
+    {GPUC__V(unzip##size), GPUC__V(zip##size), GPUC__V(restarting##size),                          \
+     {GPUC__V(inclusive##size), GPUC__V(exclusive##size)}, GPUC__V(headed_totals##size),           \
+     GPUC__V(headed_scan##size), GPUC__V(chunks##size)}
 // clang-format on
 
 enum {
-    /* How many elements ahead a loop prefetches from a table, and the least table that gains. */
-    GPUC__LOOKAHEAD = 48,
-    GPUC__DISTANT_BYTES = 4 << 20,
+    GPUC__LOOKAHEAD = 48, /* how many elements ahead a loop prefetches from a table */
     GPUC__INDEXED_COST = 4, /* beside a copy, so its tiles are that much shorter */
     GPUC__SEARCH_BATCH = 256
 };
@@ -5535,17 +5801,15 @@ GPUC__FOLDED uint64_t gpuc__index_at(const char *indices, size_t index_size, siz
                            : ((const uint64_t *)(const void *)indices)[i];
 }
 
-/* Reads four indices from the i'th, unless one is outside the `width` from `low`. */
-GPUC__FOLDED bool gpuc__four_within(uint64_t *four, const char *indices, size_t index_size,
-                                    size_t i, uint64_t low, uint64_t width)
+/* How far apart the indices are, if all are surely within the `width` from `low`; else UINT64_MAX.
+ * Vectors find that out for much less than a check of each would cost. */
+static inline uint64_t gpuc__safe_spread(const gpuc__run *run, const char *indices, size_t count,
+                                         uint64_t low, uint64_t width)
 {
-    GPUC__UNROLLED
-    for (size_t k = 0; k < 4; k++) {
-        four[k] = gpuc__index_at(indices, index_size, i + k);
-        if (four[k] - low >= width)
-            return false;
-    }
-    return true;
+    const size_t index_size = GPUC_TYPE_SIZE(run->task->operands[GPUC_SECOND].type);
+    const gpuc__bounds bounds = gpuc__word_loops_for(run->cpu->width, index_size)->bounds(indices, count);
+    const bool safe = bounds.lowest >= 0 && (uint64_t)bounds.lowest >= low && (uint64_t)bounds.highest - low < width;
+    return safe ? gpuc__spread(bounds) : UINT64_MAX;
 }
 
 /* What an index so read must be below, which no negative one is. */
@@ -5573,6 +5837,11 @@ GPUC__FOLDED void gpuc__prefetch_indexed(const char *table, size_t step, const c
     __builtin_prefetch(
         gpuc__unchecked(table, gpuc__index_at(indices, index_size, i + GPUC__LOOKAHEAD), step));
 }
+
+/* Gathers dense elements of 4 or 8 bytes from a dense table, or `scatters` them into it, by indices
+ * that are safe and lie `spread` apart. */
+GPUC__SHARED void gpuc__move_indexed(char *out, const char *in, size_t size, const char *indices,
+                                     size_t index_size, size_t count, uint64_t spread, bool scatters);
 
 /* For up to GPUC__SEARCH_BATCH elements of the source, how many of the table come before each, in
  * the task's direction; with `upper`, or tie with it. */
@@ -5731,16 +6000,16 @@ static void gpuc__tally_tiles(gpuc__team *team, void *workspace)
     const gpuc__run *run = (const gpuc__run *)team;
     const gpuc__histogram *job = (const gpuc__histogram *)run->job;
     char *tally = NULL;
-    for (uint64_t tile; (tile = gpuc__take_tile(team)) < team->tiles;) {
+    for (gpuc__turn turn = {0, 0}; gpuc__next_tile(team, &turn);) {
         if (!tally) {
             tally = (char *)run->scratch +
                     __atomic_fetch_add(job->tallies, 1, __ATOMIC_RELAXED) * job->tally_bytes;
             memset(tally, 0, job->tally_bytes);
         }
-        const size_t count = gpuc__tile_count(run, tile);
+        const size_t count = gpuc__tile_count(run, turn.tile);
         for (size_t at = 0; at < count; at += GPUC__BIN_STRIP)
             gpuc__tally_strip(run, (gpuc__workspace *)workspace, (uint32_t *)(void *)tally,
-                              tile * run->tile + at, gpuc__min(GPUC__BIN_STRIP, count - at));
+                              turn.tile * run->tile + at, gpuc__min(GPUC__BIN_STRIP, count - at));
     }
 }
 
@@ -5882,58 +6151,83 @@ GPUC__SHARED void gpuc__apply(const gpuc__run *run, const gpuc__formula *formula
 
 /* ---- Gather, and lower and upper bound ---- */
 
-/* Stops at an index that is out of range, and says how far it got. A `hot` loop is unrolled, and so
- * short that the processor looks ahead by itself; the other prefetches. */
-GPUC__FOLDED size_t gpuc__gather_sized(char *out, const char *table, size_t step, size_t size,
-                                       const char *indices, size_t index_size, uint64_t limit,
-                                       size_t count, bool hot)
+GPUC__FOLDED void gpuc__move_one(char *out, const char *in, size_t size, uint64_t index, size_t i,
+                                 bool scatters)
 {
-    const size_t prefetched = hot ? 0 : gpuc__worth_prefetching(count, limit, step);
-    size_t i = 0;
-    for (uint64_t four[4];
-         hot && i + 4 <= count && gpuc__four_within(four, indices, index_size, i, 0, limit);
-         i += 4) {
-        GPUC__UNROLLED
-        for (size_t k = 0; k < 4; k++)
-            gpuc__copy_element(out + (i + k) * size, table + four[k] * step, size);
-    }
-    for (uint64_t index; i < count && (index = gpuc__index_at(indices, index_size, i)) < limit;
-         i++) {
-        if (i < prefetched)
-            gpuc__prefetch_indexed(table, step, indices, index_size, i);
-        gpuc__copy_element(out + i * size, table + index * step, size);
-    }
-    return i;
+    memcpy(out + (scatters ? index : i) * size, in + (scatters ? i : index) * size, size);
 }
 
-static size_t gpuc__gather_some(const gpuc__run *run, char *out, const char *indices, size_t count)
+GPUC__FOLDED void gpuc__move_unchecked(char *out, const char *in, size_t size, const char *indices,
+                                       size_t index_size, size_t count, size_t prefetched,
+                                       bool scatters)
 {
-    const gpuc_operand *source = &run->task->operands[GPUC_TABLE];
-    const size_t size = GPUC_TYPE_SIZE(source->type), step = gpuc__byte_step(source);
-    const size_t index_size = GPUC_TYPE_SIZE(run->task->operands[GPUC_SECOND].type);
-    const uint64_t limit = gpuc__index_limit(run);
-    const char *table = limit ? gpuc__element(source, 0) : NULL;
-    if (size == 4 && step == 4 && index_size == 4)
-        return gpuc__gather_sized(out, table, 4, 4, indices, 4, limit, count, true);
-    if (size == 4 && step == 4)
-        return gpuc__gather_sized(out, table, 4, 4, indices, 8, limit, count, true);
-    if (size == 8 && step == 8 && index_size == 4)
-        return gpuc__gather_sized(out, table, 8, 8, indices, 4, limit, count, true);
-    if (size == 8 && step == 8)
-        return gpuc__gather_sized(out, table, 8, 8, indices, 8, limit, count, true);
-    return gpuc__gather_sized(out, table, step, size, indices, index_size, limit, count, false);
+    size_t i = 0;
+    for (; i + 8 <= count; i += 8) {
+        /* The next tile's, which are checked before anything else can overlap with loading them. */
+        __builtin_prefetch(gpuc__bytes_on(indices, (count + i) * index_size), 0, 2);
+        if (i + 8 <= prefetched) {
+            GPUC__UNROLLED
+            for (size_t k = 0; k < 8; k++)
+                gpuc__prefetch_indexed(scatters ? out : in, size, indices, index_size, i + k);
+        }
+        GPUC__UNROLLED
+        for (size_t k = 0; k < 8; k++)
+            gpuc__move_one(out, in, size, gpuc__index_at(indices, index_size, i + k), i + k,
+                           scatters);
+    }
+    for (; i < count; i++)
+        gpuc__move_one(out, in, size, gpuc__index_at(indices, index_size, i), i, scatters);
+}
+
+GPUC__FOLDED void gpuc__move_either_way(char *out, const char *in, size_t size, const char *indices,
+                                        size_t index_size, size_t count, size_t prefetched,
+                                        bool scatters)
+{
+    if (scatters)
+        gpuc__move_unchecked(out, in, size, indices, index_size, count, prefetched, true);
+    else
+        gpuc__move_unchecked(out, in, size, indices, index_size, count, prefetched, false);
+}
+
+GPUC__ONCE GPUC__SHARED void gpuc__move_indexed(char *out, const char *in, size_t size,
+                                                const char *indices, size_t index_size,
+                                                size_t count, uint64_t spread, bool scatters)
+{
+    const size_t prefetched = gpuc__worth_prefetching(count, spread, size);
+    if (size == 4 && index_size == 4)
+        gpuc__move_either_way(out, in, 4, indices, 4, count, prefetched, scatters);
+    else if (size == 4)
+        gpuc__move_either_way(out, in, 4, indices, 8, count, prefetched, scatters);
+    else if (index_size == 4)
+        gpuc__move_either_way(out, in, 8, indices, 4, count, prefetched, scatters);
+    else
+        gpuc__move_either_way(out, in, 8, indices, 8, count, prefetched, scatters);
 }
 
 static void gpuc__generate_gathered(const gpuc__run *run, gpuc__workspace *workspace, char *out,
                                     uint64_t first, size_t count)
 {
-    const gpuc_operand *operand = &run->task->operands[GPUC_SECOND];
+    const gpuc_operand *operand = &run->task->operands[GPUC_SECOND],
+                       *source = &run->task->operands[GPUC_TABLE];
     const size_t size = GPUC_TYPE_SIZE(run->generated), index_size = GPUC_TYPE_SIZE(operand->type);
+    const size_t step = gpuc__byte_step(source);
     const char *indices = gpuc__fetch(run, operand, first, count, operand->type, workspace->input);
-    for (size_t at = 0; at < count; at++) {
-        at += gpuc__gather_some(run, out + at * size, indices + at * index_size, count - at);
-        if (at < count) {
-            memmove(out + at * size, gpuc__element(run->destination, first + at), size);
+    const uint64_t limit = gpuc__index_limit(run),
+                   spread = gpuc__safe_spread(run, indices, count, 0, limit);
+    const char *table = limit ? gpuc__element(source, 0) : NULL;
+    if (spread < UINT64_MAX && step == size && (size == 4 || size == 8)) {
+        gpuc__move_indexed(out, table, size, indices, index_size, count, spread, false);
+        return;
+    }
+    const size_t prefetched = gpuc__worth_prefetching(count, limit, step);
+    for (size_t i = 0; i < count; i++) {
+        const uint64_t index = gpuc__index_at(indices, index_size, i);
+        if (i < prefetched)
+            gpuc__prefetch_indexed(table, step, indices, index_size, i);
+        if (index < limit) {
+            gpuc__copy_element(out + i * size, table + index * step, size);
+        } else {
+            memmove(out + i * size, gpuc__element(run->destination, first + i), size);
             gpuc__fault(run);
         }
     }
@@ -6052,23 +6346,6 @@ GPUC__SHARED gpuc_type gpuc__taken_type(const gpuc_function *map, int input)
         if (argument->role == GPUC_IN && !input--)
             return argument->type;
     return 0;
-}
-
-GPUC__SHARED void gpuc__call_map(const gpuc__run *run, const gpuc_function *map, char *out,
-                                 const char *a, const char *b, uint64_t first, size_t count)
-{
-    static const gpuc_span blank = {0, 0, 0, NULL, {NULL}, {0}};
-    gpuc_span span;
-    memcpy(&span.data[3], &blank.data[3], sizeof span.data - 3 * sizeof *span.data);
-    memcpy(span.reserved, blank.reserved, sizeof span.reserved);
-    span.first = first;
-    span.count = count;
-    span.total = run->count;
-    span.parameter = run->task->parameter;
-    span.data[0] = out;
-    span.data[1] = (void *)(uintptr_t)a;
-    span.data[2] = (void *)(uintptr_t)b;
-    map->loops[map->loops[run->cpu->width] ? run->cpu->width : GPUC_PORTABLE](&span);
 }
 
 /* Sets a bit for each of `count` elements that differs from the one before it, or else from 0. */
@@ -6316,34 +6593,7 @@ typedef struct gpuc__zoning {
     uint64_t first, count; /* of the source's elements that are in scratch */
 } gpuc__zoning;
 
-/* Writes the elements whose indices are from `low` up to `low + width`, and says if all were. A
- * `hot` loop is unrolled; the other prefetches. */
-GPUC__FOLDED bool gpuc__scatter_sized(char *table, size_t step, const char *in, size_t size,
-                                      const char *indices, size_t index_size, uint64_t low,
-                                      uint64_t width, size_t count, bool hot)
-{
-    const size_t prefetched = hot ? 0 : gpuc__worth_prefetching(count, width, step);
-    bool all = true;
-    size_t i = 0;
-    for (uint64_t four[4];
-         hot && i + 4 <= count && gpuc__four_within(four, indices, index_size, i, low, width);
-         i += 4) {
-        GPUC__UNROLLED
-        for (size_t k = 0; k < 4; k++)
-            gpuc__copy_element(table + four[k] * step, in + (i + k) * size, size);
-    }
-    for (; i < count; i++) {
-        const uint64_t index = gpuc__index_at(indices, index_size, i);
-        if (i < prefetched)
-            gpuc__prefetch_indexed(table, step, indices, index_size, i);
-        if (__builtin_expect(index - low < width, 1))
-            gpuc__copy_element(table + index * step, in + i * size, size);
-        else
-            all = false;
-    }
-    return all;
-}
-
+/* Writes the elements whose indices are from `low` up to `low + width`, and says if all were. */
 static bool gpuc__scatter_within(const gpuc__run *run, gpuc__workspace *workspace, uint64_t first,
                                  size_t count, uint64_t low, uint64_t width)
 {
@@ -6354,16 +6604,23 @@ static bool gpuc__scatter_within(const gpuc__run *run, gpuc__workspace *workspac
         gpuc__fetch(run, run->source, first, count, run->source->type, workspace->input);
     const char *indices = gpuc__fetch(run, operand, first, count, operand->type, workspace->work);
     char *table = width ? gpuc__element(run->destination, 0) : NULL;
-    if (size == 4 && step == 4 && index_size == 4)
-        return gpuc__scatter_sized(table, 4, in, 4, indices, 4, low, width, count, true);
-    if (size == 4 && step == 4)
-        return gpuc__scatter_sized(table, 4, in, 4, indices, 8, low, width, count, true);
-    if (size == 8 && step == 8 && index_size == 4)
-        return gpuc__scatter_sized(table, 8, in, 8, indices, 4, low, width, count, true);
-    if (size == 8 && step == 8)
-        return gpuc__scatter_sized(table, 8, in, 8, indices, 8, low, width, count, true);
-    return gpuc__scatter_sized(table, step, in, size, indices, index_size, low, width, count,
-                               false);
+    const uint64_t spread = gpuc__safe_spread(run, indices, count, low, width);
+    if (spread < UINT64_MAX && step == size && (size == 4 || size == 8)) {
+        gpuc__move_indexed(table, in, size, indices, index_size, count, spread, true);
+        return true;
+    }
+    const size_t prefetched = gpuc__worth_prefetching(count, width, step);
+    bool all = true;
+    for (size_t i = 0; i < count; i++) {
+        const uint64_t index = gpuc__index_at(indices, index_size, i);
+        if (i < prefetched)
+            gpuc__prefetch_indexed(table, step, indices, index_size, i);
+        if (index - low < width)
+            gpuc__copy_element(table + index * step, in + i * size, size);
+        else
+            all = false;
+    }
+    return all;
 }
 
 static void gpuc__scatter_tile(const gpuc__run *run, gpuc__workspace *workspace, uint64_t first,
@@ -6595,8 +6852,7 @@ static void gpuc__sequence_values(const gpuc__run *run, char *out, uint64_t key,
     const gpuc_operand *table = &run->task->operands[GPUC_TABLE];
     const size_t size = GPUC_TYPE_SIZE(table->type);
     if (run->task->function) {
-        gpuc_span span = {.data = {out}};
-        gpuc__call(run, &span, key, count);
+        gpuc__call_map(run, run->task->function, out, NULL, NULL, key, count);
     } else if (table->type) {
         gpuc__move(out, size, gpuc__element(table, key), gpuc__byte_step(table), size, count);
     } else {
@@ -6679,165 +6935,6 @@ GPUC__DEFINE_KERNEL(gpuc__sequence_kernel, gpuc__cpu_sequence, NULL)
  * on between the scratch and the destination. All threads split a long range together, and then
  * each takes buckets of its own. A range that is sorted already is only copied, and one of few
  * distinct keys is only counted. */
-
-/* ---- Sorting words in the cache ----
- *
- * A key's rank is a signed word of 4 or 8 bytes that ascends in the order wanted, so that only two
- * types are ever sorted. A key of 1 or 2 bytes is first moved to the top of a word.
- *
- * Words are dealt by their leading bits into buckets of a few each. Neighbouring buckets are joined
- * into windows of up to 16 words, and a sorting network sorts a window in each lane of a vector.
- * A bucket that outgrows a window is dealt again. */
-
-enum {
-    GPUC__WINDOW = 16,
-    GPUC__WORDS_SLACK = 128, /* the bytes that a loop may touch past the words of a workspace */
-    GPUC__MOST_SHORT_WORDS = 24 << 10,
-    GPUC__MOST_LONG_WORDS = 16 << 10,
-    GPUC__MOST_WORD_BUCKETS = 8 << 10,
-    GPUC__MOST_BATCHED = 1 << 10,
-    GPUC__MOST_PILES = GPUC__MOST_SHORT_WORDS / (GPUC__WINDOW + 1) + 1,
-    /* Any two neighbours hold more than a window. The rest pads a vector. */
-    GPUC__MOST_WINDOWS = 2 * GPUC__MOST_PILES + 16
-};
-
-/* How keys become ranks. Both are as they would be at the top of 64 bits. */
-typedef struct gpuc__ranking {
-    uint64_t flip;     /* the bits to invert; of a float, the sign or none */
-    uint64_t infinity; /* 0 for integers */
-} gpuc__ranking;
-
-typedef struct gpuc__bounds {
-    int64_t lowest, highest;
-} gpuc__bounds;
-
-typedef enum gpuc__scale_kind {
-    GPUC__LINEAR,      /* a rank's distance from the lowest, less its low `shift` bits */
-    GPUC__LOGARITHMIC, /* that distance's length, and the `shift` bits after its leading one */
-    GPUC__BY_VALUE     /* the float that has the rank, over 2^shift and cut to an integer */
-} gpuc__scale_kind;
-
-/* How ranks, once clamped to the bounds, map to buckets. The two bounds never share one. */
-typedef struct gpuc__scale {
-    gpuc__scale_kind kind;
-    int shift;
-    gpuc__bounds bounds;
-    uint32_t buckets;
-    uint32_t origin; /* by value, the integer of the lowest bucket */
-} gpuc__scale;
-
-/* Words that are yet to be sorted. */
-typedef struct gpuc__pile {
-    uint16_t first, count;
-} gpuc__pile;
-
-/* What sorting makes of a thread's workspace. */
-typedef struct gpuc__desk {
-    char words[8 * GPUC__MOST_LONG_WORDS + GPUC__WORDS_SLACK];
-    char spare[8 * GPUC__MOST_LONG_WORDS + GPUC__WORDS_SLACK];
-    uint16_t counts[GPUC__MOST_WORD_BUCKETS];
-    uint16_t windows[GPUC__MOST_WINDOWS];       /* where each starts, and the last ends */
-    uint16_t segments[GPUC__MOST_BATCHED + 16]; /* likewise */
-    gpuc__pile piles[GPUC__MOST_PILES];
-    size_t pile_count;
-    int settled; /* in words that are otherwise equal, so many low bits ascend already */
-    bool floats; /* the words are their ranks */
-} gpuc__desk;
-
-/* The loops for one size of word. A count is never 0. */
-typedef struct gpuc__word_loops {
-    size_t size;
-    /* `ranks` has slack, and may be `keys`. Returns false if there is a -0 or a NaN, whose bits
-     * `unrank` cannot bring back. */
-    bool (*rank)(char *ranks, const char *keys, size_t count, gpuc__ranking ranking);
-    void (*unrank)(char *words, size_t count, gpuc__ranking ranking);
-    bool (*ascend)(const char *words, size_t count);
-    gpuc__bounds (*bounds)(const char *words, size_t count);
-    /* Inverts the bits `flip`, as a ranking has them, first. Works in whole vectors. */
-    void (*classify)(uint32_t *buckets, const char *words, size_t count, uint64_t flip,
-                     const gpuc__scale *scale);
-    /* Deals words into the desk's spare, stably, and returns how many windows that makes. */
-    size_t (*deal)(gpuc__desk *desk, const char *words, size_t count, const gpuc__scale *scale);
-    /* Sorts each window that is no longer than GPUC__WINDOW. Spoils the others, and the slack. */
-    void (*sort_windows)(char *out, const char *in, uint16_t *windows, size_t count);
-    /* Merges the words from 0 and those from `second`, `count` in all, into words or into their
-     * 64-bit places. After each sequence comes the highest word, which the second has nowhere else.
-     */
-    void (*merge)(char *out, const char *words, size_t second, size_t count, bool placing);
-} gpuc__word_loops;
-
-GPUC__SHARED const gpuc__word_loops *gpuc__word_loops_for(int width, size_t size);
-
-/* A scale of up to 2^bits buckets. It has none if its kind does not suit the bounds. */
-GPUC__SHARED gpuc__scale gpuc__make_scale(const gpuc__word_loops *loops, gpuc__scale_kind kind,
-                                          gpuc__bounds bounds, int bits);
-
-/* Sorts each of the desk's first `segments` segments of its words. */
-GPUC__SHARED void gpuc__sort_words(const gpuc__word_loops *loops, gpuc__desk *desk,
-                                   size_t segments);
-/* The same for the desk's piles. */
-GPUC__SHARED void gpuc__sort_piles(const gpuc__word_loops *loops, gpuc__desk *desk);
-/* The same for its first `count` words, of which nothing is known. */
-GPUC__SHARED void gpuc__sort_first_words(const gpuc__word_loops *loops, gpuc__desk *desk,
-                                         size_t count);
-
-static inline void gpuc__add_pile(gpuc__desk *desk, size_t first, size_t count)
-{
-    const gpuc__pile pile = {(uint16_t)first, (uint16_t)count};
-    desk->piles[desk->pile_count++] = pile;
-}
-
-static inline int64_t gpuc__word_at(const char *words, size_t size, size_t index)
-{
-    return size == 4 ? ((const int32_t *)(const void *)words)[index]
-                     : ((const int64_t *)(const void *)words)[index];
-}
-
-static inline void gpuc__set_word(char *words, size_t size, size_t index, int64_t word)
-{
-    if (size == 4)
-        ((int32_t *)(void *)words)[index] = (int32_t)word;
-    else
-        ((int64_t *)(void *)words)[index] = word;
-}
-
-static inline int64_t gpuc__highest_word(size_t size)
-{
-    return size == 4 ? INT32_MAX : INT64_MAX;
-}
-
-static inline uint64_t gpuc__spread(gpuc__bounds bounds)
-{
-    return (uint64_t)bounds.highest - (uint64_t)bounds.lowest;
-}
-
-static inline int gpuc__bit_length(uint64_t number)
-{
-    return number ? 64 - __builtin_clzll(number) : 0;
-}
-
-/* The least shift that leaves no more than `bits` bits of a number. */
-static inline int gpuc__shift_to_fit(uint64_t number, int bits)
-{
-    const int length = gpuc__bit_length(number);
-    return length > bits ? length - bits : 0;
-}
-
-static inline gpuc__bounds gpuc__cover(gpuc__bounds bounds, int64_t lowest, int64_t highest)
-{
-    bounds.lowest = lowest < bounds.lowest ? lowest : bounds.lowest;
-    bounds.highest = highest > bounds.highest ? highest : bounds.highest;
-    return bounds;
-}
-
-/* For a choice that no processor could predict: with both at hand, the compiler does not branch. */
-static inline size_t gpuc__pick(bool condition, size_t yes, size_t no)
-{
-    __asm__("" : "+r"(yes), "+r"(no));
-    return condition ? yes : no;
-}
-
-#define GPUC__FOURFOLD _Pragma("GCC unroll 4")
 
 enum {
     GPUC__SORT_STRIP = 512, /* the keys that are ranked at a time outside a leaf */
@@ -10177,11 +10274,24 @@ GPUC__ONCE GPUC__SHARED void gpuc__share_tiles(gpuc__run *run,
     gpuc__pool_run(&run->cpu->pool, &run->team, run->workspace);
 }
 
+GPUC__ONCE GPUC__SHARED bool gpuc__next_tile(gpuc__team *team, gpuc__turn *turn)
+{
+    if (++turn->tile >= turn->end) {
+        const uint64_t threads = ((const gpuc__run *)team)->cpu->pool.size + 1;
+        const uint64_t left = team->tiles - gpuc__min(turn->end, team->tiles);
+        const uint64_t length = left < 32 * threads ? 1 : gpuc__min(left / 16 / threads, 32);
+        turn->tile = __atomic_fetch_add(&team->ticket, length, __ATOMIC_RELAXED);
+        turn->end = turn->tile + length;
+    }
+    return turn->tile < team->tiles;
+}
+
 static void gpuc__take_each_tile(gpuc__team *team, void *workspace)
 {
     const gpuc__run *run = (const gpuc__run *)team;
-    for (uint64_t tile; (tile = gpuc__take_tile(team)) < team->tiles;)
-        run->each(run, (gpuc__workspace *)workspace, tile * run->tile, gpuc__tile_count(run, tile));
+    for (gpuc__turn turn = {0, 0}; gpuc__next_tile(team, &turn);)
+        run->each(run, (gpuc__workspace *)workspace, turn.tile * run->tile,
+                  gpuc__tile_count(run, turn.tile));
     if (run->streaming)
         gpuc__stream_fence();
 }
@@ -10277,19 +10387,22 @@ GPUC__SHARED gpuc__sink gpuc__sink_open_as(const gpuc__run *run, const gpuc_oper
     return sink;
 }
 
-static void gpuc__sink_stream(gpuc__sink *sink)
+/* Returns where the next results go. `next` is not stored first: gcc would load it and `out` as one
+ * vector, which must wait for that store, and so for every streamed one before it. */
+static char *gpuc__sink_stream(gpuc__sink *sink, char *next)
 {
-    const size_t lines = (size_t)(sink->next - sink->buffer) / 64, from = sink->skipped ? 64 : 0;
+    const size_t lines = (size_t)(next - sink->buffer) / 64, from = sink->skipped ? 64 : 0;
     if (!lines)
-        return;
+        return next;
     if (from)
         memcpy(sink->out + sink->skipped, sink->buffer + sink->skipped, 64 - sink->skipped);
     sink->run->loops->stream(sink->out + from, sink->buffer + from, lines - from / 64, NULL);
     sink->skipped = 0;
     sink->out += lines * 64;
-    sink->next -= lines * 64;
-    if (sink->next != sink->buffer)
+    next -= lines * 64;
+    if (next != sink->buffer)
         memcpy(sink->buffer, sink->buffer + lines * 64, 64);
+    return next;
 }
 
 GPUC__SHARED void gpuc__sink_put(gpuc__sink *sink, size_t count)
@@ -10303,9 +10416,8 @@ GPUC__SHARED void gpuc__sink_put(gpuc__sink *sink, size_t count)
         sink->out += count * sink->step;
         return;
     }
-    sink->next += count * sink->size;
-    if (sink->buffer)
-        gpuc__sink_stream(sink);
+    char *next = sink->next + count * sink->size;
+    sink->next = sink->buffer ? gpuc__sink_stream(sink, next) : next;
     if (!converts)
         sink->place = sink->next;
 }
@@ -10317,13 +10429,16 @@ GPUC__SHARED void gpuc__sink_close(gpuc__sink *sink)
                (size_t)(sink->next - sink->buffer) - sink->skipped);
 }
 
-GPUC__SHARED void gpuc__prefetch(const gpuc_operand *operand, uint64_t first, size_t count)
+GPUC__SHARED void gpuc__prefetch_inputs(const gpuc__run *run, uint64_t first, size_t count)
 {
-    if (operand->stride != 1 || first + count > operand->count)
-        return;
-    const char *in = gpuc__element(operand, first);
-    for (size_t at = 0; at < count * GPUC_TYPE_SIZE(operand->type); at += 64)
-        gpuc__prefetch_line(in + at);
+    for (int slot = GPUC_SOURCE; slot <= GPUC_SECOND; slot++) {
+        const gpuc_operand *operand = &run->task->operands[slot];
+        if (operand->stride != 1 || first + count > operand->count)
+            continue;
+        const char *in = gpuc__element(operand, first);
+        for (size_t at = 0; at < count * GPUC_TYPE_SIZE(operand->type); at += 64)
+            gpuc__prefetch_line(in + at);
+    }
 }
 
 /* While a strip is on its way out, nothing else would be reading the inputs of the next. */
@@ -10340,8 +10455,8 @@ GPUC__SHARED void gpuc__generate(const gpuc__run *run, gpuc__workspace *workspac
     for (size_t at = 0, strip; at < count; at += strip) {
         strip = gpuc__min(most, count - at);
         generator(run, workspace, sink.place, first + at, strip);
-        for (int slot = GPUC_SOURCE; prefetches && slot <= GPUC_SECOND; slot++)
-            gpuc__prefetch(&run->task->operands[slot], first + at + 2 * most, most);
+        if (prefetches)
+            gpuc__prefetch_inputs(run, first + at + 2 * most, most);
         gpuc__sink_put(&sink, strip);
     }
     gpuc__sink_close(&sink);
@@ -10406,26 +10521,39 @@ GPUC__SHARED uint64_t gpuc__await_notice(const gpuc__run *run, uint64_t tile)
 
 /* ---- Transform and for_each: the loops are the user's own ---- */
 
-GPUC__SHARED void gpuc__call(const gpuc__run *run, gpuc_span *span, uint64_t first, size_t count)
+/* The span has its data already. */
+static void gpuc__call(const gpuc__run *run, const gpuc_function *function, gpuc_span *span,
+                       uint64_t first, size_t count)
 {
-    gpuc_loop *const *loops = run->task->function->loops;
     span->first = first;
     span->count = count;
     span->total = run->count;
     span->parameter = run->task->parameter;
-    loops[loops[run->cpu->width] ? run->cpu->width : GPUC_PORTABLE](span);
+    function->loops[function->loops[run->cpu->width] ? run->cpu->width : GPUC_PORTABLE](span);
+}
+
+/* gcc would clear the whole span with a string instruction, which waits for streamed stores. */
+GPUC__ONCE GPUC__SHARED void gpuc__call_map(const gpuc__run *run, const gpuc_function *map, char *out,
+                                 const char *a, const char *b, uint64_t first, size_t count)
+{
+    gpuc_span span;
+    memset(&span.data[3], 0, sizeof span.data - 3 * sizeof *span.data);
+    memset(span.reserved, 0, sizeof span.reserved);
+    span.data[0] = out;
+    span.data[1] = (void *)(uintptr_t)a;
+    span.data[2] = (void *)(uintptr_t)b;
+    gpuc__call(run, map, &span, first, count);
 }
 
 static void gpuc__generate_mapped(const gpuc__run *run, gpuc__workspace *workspace, char *out,
                                   uint64_t first, size_t count)
 {
     const gpuc_operand *operands = run->task->operands;
-    gpuc_span span = {.data = {out}};
+    const char *inputs[GPUC_SECOND + 1] = {NULL};
     for (int slot = GPUC_SOURCE; slot <= GPUC_SECOND && operands[slot].type; slot++)
-        span.data[slot] = (void *)(uintptr_t)gpuc__fetch(run, &operands[slot], first, count,
-                                                         gpuc__passed_as(operands[slot].type),
-                                                         workspace->strips[slot]);
-    gpuc__call(run, &span, first, count);
+        inputs[slot] = gpuc__fetch(run, &operands[slot], first, count,
+                                   gpuc__passed_as(operands[slot].type), workspace->strips[slot]);
+    gpuc__call_map(run, run->task->function, out, inputs[GPUC_SOURCE], inputs[GPUC_SECOND], first, count);
 }
 
 static void gpuc__cpu_transform(gpuc__run *run)
@@ -10495,7 +10623,7 @@ static void gpuc__for_each_tile(const gpuc__run *run, gpuc__workspace *workspace
 {
     gpuc_span span = *(const gpuc_span *)run->job;
     (void)workspace;
-    gpuc__call(run, &span, first, count);
+    gpuc__call(run, run->task->function, &span, first, count);
 }
 
 static void gpuc__cpu_for_each(gpuc__run *run)
@@ -10778,6 +10906,7 @@ GPUC__STEP uint64_t GPUC__V(fold)(const char *in, size_t bytes, gpuc__rule rule,
     /* Two chains take turns, so that neither waits for its last result. */
     GPUC__UNROLLED_BY(2)
     for (size_t at = 0; at < bytes; at += sizeof a) {
+        __builtin_prefetch(gpuc__bytes_on(in, at + GPUC__READ_AHEAD));
         const GPUC__VECTOR next = GPUC__V(apply)(
             a, GPUC__V(encode)(GPUC__V(load)(in + at), flip, method, size), method, size);
         a = b;
@@ -11007,7 +11136,8 @@ GPUC__ENTRY void GPUC__V(repeat)(char *out, const char *values, size_t size, siz
 
 /* Narrow types come out as 32 bits, and a half float's start and step are f32s. `count` is below
  * 2^31, so that keys convert as vectors of 32-bit integers where they can. */
-GPUC__OPTIMIZED GPUC__ENTRY void GPUC__V(ramp)(char *out, const gpuc_task *task, uint64_t first, size_t count)
+GPUC__OPTIMIZED GPUC__ENTRY void GPUC__V(ramp)(char *out, const gpuc_task *task, uint64_t first,
+                                               size_t count)
 {
     GPUC__UNFUSED
     const gpuc_type stored = task->operands[GPUC_DESTINATION].type;
@@ -11040,17 +11170,25 @@ GPUC__OPTIMIZED GPUC__ENTRY void GPUC__V(ramp)(char *out, const gpuc_task *task,
  * one's total. That costs the same few shuffles a vector at any width. */
 #ifdef GPUC__V
 
-GPUC__STEP void GPUC__V(unzip)(char *even, char *odd, const char *in, size_t bytes, size_t size)
+/* The even, or the odd, elements of `a` and then of `b`, in order. */
+GPUC__STEP GPUC__VECTOR GPUC__V(alternate)(GPUC__VECTOR a, GPUC__VECTOR b, size_t size, bool odd)
+{
+#if GPUC__VECTOR_BYTES > 16
+    const GPUC__VECTOR first = a;
+    a = GPUC__V(split)(first, b, 16, false);
+    b = GPUC__V(split)(first, b, 16, true);
+#endif
+    return GPUC__V(split)(a, b, size, odd);
+}
+
+GPUC__STEP void GPUC__V(unzip)(char *even, char *odd, const char *in, size_t bytes,
+                               const char *ahead, size_t size)
 {
     for (size_t at = 0; at < bytes; at += GPUC__VECTOR_BYTES, in += 2 * GPUC__VECTOR_BYTES) {
-        GPUC__VECTOR a = GPUC__V(load)(in), b = GPUC__V(load)(in + sizeof a);
-#if GPUC__VECTOR_BYTES > 16
-        const GPUC__VECTOR first = a;
-        a = GPUC__V(split)(first, b, 16, false);
-        b = GPUC__V(split)(first, b, 16, true);
-#endif
-        GPUC__V(store)(even + at, GPUC__V(split)(a, b, size, false));
-        GPUC__V(store)(odd + at, GPUC__V(split)(a, b, size, true));
+        const GPUC__VECTOR a = GPUC__V(load)(in), b = GPUC__V(load)(in + sizeof a);
+        __builtin_prefetch(gpuc__bytes_on(ahead, at));
+        GPUC__V(store)(even + at, GPUC__V(alternate)(a, b, size, false));
+        GPUC__V(store)(odd + at, GPUC__V(alternate)(a, b, size, true));
     }
 }
 
@@ -11077,48 +11215,88 @@ GPUC__STEP size_t GPUC__V(unit)(size_t node, size_t size)
     return node < GPUC__VECTOR_BYTES / 16 ? 16 : size;
 }
 
-/* Returns the block's totals, and leaves each node's left operand in `lefts`. */
-GPUC__STEP GPUC__VECTOR GPUC__V(sweep_up)(GPUC__VECTOR *lefts, const char *in, size_t size)
+/* A block swept up. With heads, each `clear` has ones in the lanes whose elements have none. */
+typedef struct GPUC__V(block) {
+    GPUC__VECTOR totals, clear;
+    GPUC__VECTOR lefts[GPUC__VECTOR_BYTES / 4], left_clear[GPUC__VECTOR_BYTES / 4]; /* by node */
+} GPUC__V(block);
+
+/* `right`, combined with `left` in the lanes that are `clear`, or without heads in all. */
+GPUC__STEP GPUC__VECTOR GPUC__V(extend)(GPUC__VECTOR left, GPUC__VECTOR right,
+                                        const GPUC__VECTOR *clear, bool headed, gpuc__method method,
+                                        size_t size)
+{
+    const GPUC__VECTOR sum = GPUC__V(apply)(left, right, method, size);
+    return headed ? GPUC__V(choose)(*clear, sum, right) : sum;
+}
+
+/* Of the block that starts at element `first` of `in` and of `heads`. */
+GPUC__STEP void GPUC__V(sweep_up)(GPUC__V(block) * block, const char *in, const uint64_t *heads,
+                                  size_t first, bool headed, gpuc__method method, size_t size)
 {
     const size_t lanes = GPUC__VECTOR_BYTES / size;
-    GPUC__VECTOR tree[GPUC__VECTOR_BYTES / 2];
+    GPUC__VECTOR tree[GPUC__VECTOR_BYTES / 2], clear[GPUC__VECTOR_BYTES / 2];
     GPUC__UNROLLED
-    for (size_t leaf = 0; leaf < lanes; leaf++)
-        tree[lanes + leaf] = GPUC__V(load)(in + leaf * GPUC__VECTOR_BYTES);
+    for (size_t leaf = 0; leaf < lanes; leaf++) {
+        const size_t at = first + leaf * lanes;
+        tree[lanes + leaf] = GPUC__V(load)(in + at * size);
+        if (headed)
+            clear[lanes + leaf] = GPUC__V(clear)((uint32_t)(heads[at / 64] >> at % 64), 1, size);
+    }
     GPUC__UNROLLED
     for (size_t node = lanes - 1; node > 0; node--) {
-        const size_t unit = GPUC__V(unit)(node, size);
-        const GPUC__VECTOR right = GPUC__V(split)(tree[2 * node], tree[2 * node + 1], unit, true);
-        lefts[node] = GPUC__V(split)(tree[2 * node], tree[2 * node + 1], unit, false);
-        tree[node] = GPUC__V(add_floats)(lefts[node], right, size);
+        const size_t unit = GPUC__V(unit)(node, size), child = 2 * node;
+        if (headed) {
+            block->left_clear[node] = GPUC__V(split)(clear[child], clear[child + 1], unit, false);
+            clear[node] = GPUC__V(split)(clear[child], clear[child + 1], unit, true);
+        }
+        block->lefts[node] = GPUC__V(split)(tree[child], tree[child + 1], unit, false);
+        tree[node] = GPUC__V(extend)(block->lefts[node],
+                                     GPUC__V(split)(tree[child], tree[child + 1], unit, true),
+                                     &clear[node], headed, method, size);
+        if (headed)
+            block->clear = clear[node] &= block->left_clear[node];
     }
-    return tree[1];
+    block->totals = tree[1];
 }
 
-GPUC__STEP void GPUC__V(totals)(char *out, const char *in, size_t blocks, size_t size)
+GPUC__STEP void GPUC__V(totals)(char *out, uint64_t *out_heads, const char *in,
+                                const uint64_t *heads, size_t blocks, bool headed,
+                                gpuc__method method, size_t size)
 {
-    const size_t block_bytes = GPUC__VECTOR_BYTES / size * GPUC__VECTOR_BYTES;
-    for (; blocks; blocks--, in += block_bytes, out += GPUC__VECTOR_BYTES) {
-        GPUC__VECTOR lefts[GPUC__VECTOR_BYTES / 4];
-        GPUC__V(store)(out, GPUC__V(canonical)(GPUC__V(sweep_up)(lefts, in, size), size));
+    const size_t lanes = GPUC__VECTOR_BYTES / size;
+    for (size_t at = 0; at < blocks * lanes; at += lanes) {
+        GPUC__V(block) block;
+        GPUC__UNROLLED
+        for (size_t line = 0; line < lanes * GPUC__VECTOR_BYTES; line += 64)
+            __builtin_prefetch(
+                gpuc__bytes_on(in, at * GPUC__VECTOR_BYTES + line + GPUC__READ_AHEAD));
+        GPUC__V(sweep_up)(&block, in, heads, at * lanes, headed, method, size);
+        GPUC__V(store)(out + at * size, GPUC__V(canonical)(block.totals, size));
+        if (headed)
+            out_heads[at / 64] |=
+                GPUC__V(unequal)(block.clear, GPUC__V(splat)(UINT64_MAX, size), size, false)
+                << at % 64;
     }
 }
 
-GPUC__STEP void GPUC__V(scan)(char *out, const char *in, const char *prefixes, size_t blocks,
-                              const char *ahead, bool exclusive, size_t size)
+GPUC__STEP void GPUC__V(scan)(char *out, const char *in, const uint64_t *heads,
+                              const char *prefixes, size_t blocks, const char *ahead,
+                              bool exclusive, bool headed, size_t size)
 {
-    const size_t lanes = GPUC__VECTOR_BYTES / size, block_bytes = lanes * GPUC__VECTOR_BYTES;
-    for (size_t at = 0; at < blocks * block_bytes;
-         at += block_bytes, prefixes += GPUC__VECTOR_BYTES) {
-        GPUC__VECTOR lefts[GPUC__VECTOR_BYTES / 4];
+    const size_t lanes = GPUC__VECTOR_BYTES / size;
+    for (size_t at = 0; at < blocks * lanes; at += lanes) {
+        GPUC__V(block) block;
         GPUC__VECTOR before[GPUC__VECTOR_BYTES / 2], after[GPUC__VECTOR_BYTES / 2];
-        GPUC__V(sweep_up)(lefts, in + at, size);
-        before[1] = GPUC__V(load)(prefixes);
-        after[1] = GPUC__V(load)(prefixes + size);
+        GPUC__V(sweep_up)(&block, in, heads, at * lanes, headed, GPUC__ADD_FLOAT, size);
+        before[1] = GPUC__V(load)(prefixes + at * size);
+        after[1] = GPUC__V(load)(prefixes + (at + 1) * size);
         GPUC__UNROLLED
         for (size_t node = 1; node < lanes; node++) {
             const size_t unit = GPUC__V(unit)(node, size);
-            const GPUC__VECTOR middle = GPUC__V(add_floats)(before[node], lefts[node], size);
+            const GPUC__VECTOR middle =
+                GPUC__V(extend)(before[node], block.lefts[node], &block.left_clear[node], headed,
+                                GPUC__ADD_FLOAT, size);
             before[2 * node] = GPUC__V(merge)(before[node], middle, unit, false);
             before[2 * node + 1] = GPUC__V(merge)(before[node], middle, unit, true);
             if (exclusive)
@@ -11128,71 +11306,43 @@ GPUC__STEP void GPUC__V(scan)(char *out, const char *in, const char *prefixes, s
         }
         GPUC__UNROLLED
         for (size_t leaf = 0; leaf < lanes; leaf++) {
-            const size_t place = at + leaf * GPUC__VECTOR_BYTES;
+            const size_t place = (at + leaf) * GPUC__VECTOR_BYTES;
             const GPUC__VECTOR v = exclusive ? before[lanes + leaf] : after[lanes + leaf];
-            if (leaf * GPUC__VECTOR_BYTES % 64 == 0)
+            if (!headed && leaf * GPUC__VECTOR_BYTES % 64 == 0)
                 __builtin_prefetch(ahead + place, 0, 2);
             GPUC__V(store)(out + place, GPUC__V(canonical)(v, size));
         }
     }
 }
 
-/* Short segments would not fill wider vectors, so every width takes these from the narrowest. */
-#if GPUC__VECTOR_BYTES == 16
-
-/* In each lane, the sum of up to 16 floats, with no branch on how many. */
-GPUC__STEP GPUC__VECTOR GPUC__V(sum_few)(const char *in, size_t count, size_t size)
+/* A chunk is padded with -0, so nothing branches on its length. */
+GPUC__STEP void GPUC__V(chunks)(char *out, const char *in, const uint16_t *bounds, size_t count,
+                                size_t size)
 {
-    static const int64_t ones_then_zeros[32] = {-1, -1, -1, -1, -1, -1, -1, -1,
-                                                -1, -1, -1, -1, -1, -1, -1, -1};
-    const char *masks = (const char *)(ones_then_zeros + 16) - count * size;
+    static const int64_t ones_then_zeros[2 * GPUC__CHUNK] = {-1, -1, -1, -1, -1, -1, -1, -1,
+                                                             -1, -1, -1, -1, -1, -1, -1, -1};
+    const size_t vectors = GPUC__CHUNK * size / GPUC__VECTOR_BYTES;
     const GPUC__VECTOR identity = GPUC__V(splat)(UINT64_C(1) << (8 * size - 1), size);
-    GPUC__VECTOR tree[16];
-    GPUC__UNROLLED
-    for (size_t leaf = 0; leaf < size; leaf++)
-        tree[size + leaf] = GPUC__V(choose)(GPUC__V(load)(masks + 16 * leaf),
-                                            GPUC__V(load)(in + 16 * leaf), identity);
-    GPUC__UNROLLED
-    for (size_t node = size - 1; node > 0; node--)
-        tree[node] = GPUC__V(add_floats)(
-            GPUC__V(split)(tree[2 * node], tree[2 * node + 1], size, false),
-            GPUC__V(split)(tree[2 * node], tree[2 * node + 1], size, true), size);
-    GPUC__VECTOR v = tree[1];
-    if (size == 4)
-        v = GPUC__V(add_floats)(v, GPUC__SHUFFLE(v, v, 1, 0, 3, 2), size);
-    return GPUC__V(add_floats)(v, GPUC__SHUFFLE(v, v, 2, 3, 0, 1), size);
-}
-
-GPUC__STEP void GPUC__V(sum_segments)(char *out, const char *in, const uint64_t *offsets,
-                                      size_t count, size_t size)
-{
-    char sums[GPUC__SHORT_SEGMENT / 16 * 8] = {0};
     for (size_t i = 0; i < count; i++) {
-        const size_t length = offsets[i + 1] - offsets[i];
-        size_t parts = 0;
-        for (; length > 16 && parts * 16 < length; parts++) {
-            const GPUC__VECTOR part =
-                GPUC__V(sum_few)(in + parts * 16 * size, gpuc__min(length - parts * 16, 16), size);
-            memcpy(sums + parts * size, &part, size);
-        }
-        const GPUC__VECTOR sum = GPUC__V(canonical)(
-            GPUC__V(sum_few)(parts ? sums : in, parts ? parts : length, size), size);
-        memcpy(out + i * size, &sum, size);
-        in += length * size;
+        const char *chunk = in + bounds[i] * size;
+        const char *masks = (const char *)(ones_then_zeros + GPUC__CHUNK) -
+                            (size_t)(bounds[i + 1] - bounds[i]) * size;
+        GPUC__VECTOR tree[GPUC__CHUNK];
+        __builtin_prefetch(gpuc__bytes_on(chunk, GPUC__READ_AHEAD));
+        GPUC__UNROLLED
+        for (size_t leaf = 0; leaf < vectors; leaf++)
+            tree[vectors + leaf] =
+                GPUC__V(choose)(GPUC__V(load)(masks + leaf * sizeof identity),
+                                GPUC__V(load)(chunk + leaf * sizeof identity), identity);
+        GPUC__UNROLLED
+        for (size_t node = vectors - 1; node > 0; node--)
+            tree[node] = GPUC__V(add_floats)(
+                GPUC__V(alternate)(tree[2 * node], tree[2 * node + 1], size, false),
+                GPUC__V(alternate)(tree[2 * node], tree[2 * node + 1], size, true), size);
+        GPUC__V(store)(out + i * sizeof identity, tree[1]);
     }
 }
 
-static void gpuc__sum_segments4(char *out, const char *in, const uint64_t *offsets, size_t count)
-{
-    GPUC__V(sum_segments)(out, in, offsets, count, 4);
-}
-
-static void gpuc__sum_segments8(char *out, const char *in, const uint64_t *offsets, size_t count)
-{
-    GPUC__V(sum_segments)(out, in, offsets, count, 8);
-}
-
-#endif
 #endif
 
 GPUC__DEFINE_UNORDERED(add32, GPUC__ADD, 4)
@@ -11531,6 +11681,7 @@ GPUC__STEP uint64_t GPUC__V(fold)(const char *in, size_t bytes, gpuc__rule rule,
     /* Two chains take turns, so that neither waits for its last result. */
     GPUC__UNROLLED_BY(2)
     for (size_t at = 0; at < bytes; at += sizeof a) {
+        __builtin_prefetch(gpuc__bytes_on(in, at + GPUC__READ_AHEAD));
         const GPUC__VECTOR next = GPUC__V(apply)(
             a, GPUC__V(encode)(GPUC__V(load)(in + at), flip, method, size), method, size);
         a = b;
@@ -11760,7 +11911,8 @@ GPUC__ENTRY void GPUC__V(repeat)(char *out, const char *values, size_t size, siz
 
 /* Narrow types come out as 32 bits, and a half float's start and step are f32s. `count` is below
  * 2^31, so that keys convert as vectors of 32-bit integers where they can. */
-GPUC__OPTIMIZED GPUC__ENTRY void GPUC__V(ramp)(char *out, const gpuc_task *task, uint64_t first, size_t count)
+GPUC__OPTIMIZED GPUC__ENTRY void GPUC__V(ramp)(char *out, const gpuc_task *task, uint64_t first,
+                                               size_t count)
 {
     GPUC__UNFUSED
     const gpuc_type stored = task->operands[GPUC_DESTINATION].type;
@@ -11793,17 +11945,25 @@ GPUC__OPTIMIZED GPUC__ENTRY void GPUC__V(ramp)(char *out, const gpuc_task *task,
  * one's total. That costs the same few shuffles a vector at any width. */
 #ifdef GPUC__V
 
-GPUC__STEP void GPUC__V(unzip)(char *even, char *odd, const char *in, size_t bytes, size_t size)
+/* The even, or the odd, elements of `a` and then of `b`, in order. */
+GPUC__STEP GPUC__VECTOR GPUC__V(alternate)(GPUC__VECTOR a, GPUC__VECTOR b, size_t size, bool odd)
+{
+#if GPUC__VECTOR_BYTES > 16
+    const GPUC__VECTOR first = a;
+    a = GPUC__V(split)(first, b, 16, false);
+    b = GPUC__V(split)(first, b, 16, true);
+#endif
+    return GPUC__V(split)(a, b, size, odd);
+}
+
+GPUC__STEP void GPUC__V(unzip)(char *even, char *odd, const char *in, size_t bytes,
+                               const char *ahead, size_t size)
 {
     for (size_t at = 0; at < bytes; at += GPUC__VECTOR_BYTES, in += 2 * GPUC__VECTOR_BYTES) {
-        GPUC__VECTOR a = GPUC__V(load)(in), b = GPUC__V(load)(in + sizeof a);
-#if GPUC__VECTOR_BYTES > 16
-        const GPUC__VECTOR first = a;
-        a = GPUC__V(split)(first, b, 16, false);
-        b = GPUC__V(split)(first, b, 16, true);
-#endif
-        GPUC__V(store)(even + at, GPUC__V(split)(a, b, size, false));
-        GPUC__V(store)(odd + at, GPUC__V(split)(a, b, size, true));
+        const GPUC__VECTOR a = GPUC__V(load)(in), b = GPUC__V(load)(in + sizeof a);
+        __builtin_prefetch(gpuc__bytes_on(ahead, at));
+        GPUC__V(store)(even + at, GPUC__V(alternate)(a, b, size, false));
+        GPUC__V(store)(odd + at, GPUC__V(alternate)(a, b, size, true));
     }
 }
 
@@ -11830,48 +11990,88 @@ GPUC__STEP size_t GPUC__V(unit)(size_t node, size_t size)
     return node < GPUC__VECTOR_BYTES / 16 ? 16 : size;
 }
 
-/* Returns the block's totals, and leaves each node's left operand in `lefts`. */
-GPUC__STEP GPUC__VECTOR GPUC__V(sweep_up)(GPUC__VECTOR *lefts, const char *in, size_t size)
+/* A block swept up. With heads, each `clear` has ones in the lanes whose elements have none. */
+typedef struct GPUC__V(block) {
+    GPUC__VECTOR totals, clear;
+    GPUC__VECTOR lefts[GPUC__VECTOR_BYTES / 4], left_clear[GPUC__VECTOR_BYTES / 4]; /* by node */
+} GPUC__V(block);
+
+/* `right`, combined with `left` in the lanes that are `clear`, or without heads in all. */
+GPUC__STEP GPUC__VECTOR GPUC__V(extend)(GPUC__VECTOR left, GPUC__VECTOR right,
+                                        const GPUC__VECTOR *clear, bool headed, gpuc__method method,
+                                        size_t size)
+{
+    const GPUC__VECTOR sum = GPUC__V(apply)(left, right, method, size);
+    return headed ? GPUC__V(choose)(*clear, sum, right) : sum;
+}
+
+/* Of the block that starts at element `first` of `in` and of `heads`. */
+GPUC__STEP void GPUC__V(sweep_up)(GPUC__V(block) * block, const char *in, const uint64_t *heads,
+                                  size_t first, bool headed, gpuc__method method, size_t size)
 {
     const size_t lanes = GPUC__VECTOR_BYTES / size;
-    GPUC__VECTOR tree[GPUC__VECTOR_BYTES / 2];
+    GPUC__VECTOR tree[GPUC__VECTOR_BYTES / 2], clear[GPUC__VECTOR_BYTES / 2];
     GPUC__UNROLLED
-    for (size_t leaf = 0; leaf < lanes; leaf++)
-        tree[lanes + leaf] = GPUC__V(load)(in + leaf * GPUC__VECTOR_BYTES);
+    for (size_t leaf = 0; leaf < lanes; leaf++) {
+        const size_t at = first + leaf * lanes;
+        tree[lanes + leaf] = GPUC__V(load)(in + at * size);
+        if (headed)
+            clear[lanes + leaf] = GPUC__V(clear)((uint32_t)(heads[at / 64] >> at % 64), 1, size);
+    }
     GPUC__UNROLLED
     for (size_t node = lanes - 1; node > 0; node--) {
-        const size_t unit = GPUC__V(unit)(node, size);
-        const GPUC__VECTOR right = GPUC__V(split)(tree[2 * node], tree[2 * node + 1], unit, true);
-        lefts[node] = GPUC__V(split)(tree[2 * node], tree[2 * node + 1], unit, false);
-        tree[node] = GPUC__V(add_floats)(lefts[node], right, size);
+        const size_t unit = GPUC__V(unit)(node, size), child = 2 * node;
+        if (headed) {
+            block->left_clear[node] = GPUC__V(split)(clear[child], clear[child + 1], unit, false);
+            clear[node] = GPUC__V(split)(clear[child], clear[child + 1], unit, true);
+        }
+        block->lefts[node] = GPUC__V(split)(tree[child], tree[child + 1], unit, false);
+        tree[node] = GPUC__V(extend)(block->lefts[node],
+                                     GPUC__V(split)(tree[child], tree[child + 1], unit, true),
+                                     &clear[node], headed, method, size);
+        if (headed)
+            block->clear = clear[node] &= block->left_clear[node];
     }
-    return tree[1];
+    block->totals = tree[1];
 }
 
-GPUC__STEP void GPUC__V(totals)(char *out, const char *in, size_t blocks, size_t size)
+GPUC__STEP void GPUC__V(totals)(char *out, uint64_t *out_heads, const char *in,
+                                const uint64_t *heads, size_t blocks, bool headed,
+                                gpuc__method method, size_t size)
 {
-    const size_t block_bytes = GPUC__VECTOR_BYTES / size * GPUC__VECTOR_BYTES;
-    for (; blocks; blocks--, in += block_bytes, out += GPUC__VECTOR_BYTES) {
-        GPUC__VECTOR lefts[GPUC__VECTOR_BYTES / 4];
-        GPUC__V(store)(out, GPUC__V(canonical)(GPUC__V(sweep_up)(lefts, in, size), size));
+    const size_t lanes = GPUC__VECTOR_BYTES / size;
+    for (size_t at = 0; at < blocks * lanes; at += lanes) {
+        GPUC__V(block) block;
+        GPUC__UNROLLED
+        for (size_t line = 0; line < lanes * GPUC__VECTOR_BYTES; line += 64)
+            __builtin_prefetch(
+                gpuc__bytes_on(in, at * GPUC__VECTOR_BYTES + line + GPUC__READ_AHEAD));
+        GPUC__V(sweep_up)(&block, in, heads, at * lanes, headed, method, size);
+        GPUC__V(store)(out + at * size, GPUC__V(canonical)(block.totals, size));
+        if (headed)
+            out_heads[at / 64] |=
+                GPUC__V(unequal)(block.clear, GPUC__V(splat)(UINT64_MAX, size), size, false)
+                << at % 64;
     }
 }
 
-GPUC__STEP void GPUC__V(scan)(char *out, const char *in, const char *prefixes, size_t blocks,
-                              const char *ahead, bool exclusive, size_t size)
+GPUC__STEP void GPUC__V(scan)(char *out, const char *in, const uint64_t *heads,
+                              const char *prefixes, size_t blocks, const char *ahead,
+                              bool exclusive, bool headed, size_t size)
 {
-    const size_t lanes = GPUC__VECTOR_BYTES / size, block_bytes = lanes * GPUC__VECTOR_BYTES;
-    for (size_t at = 0; at < blocks * block_bytes;
-         at += block_bytes, prefixes += GPUC__VECTOR_BYTES) {
-        GPUC__VECTOR lefts[GPUC__VECTOR_BYTES / 4];
+    const size_t lanes = GPUC__VECTOR_BYTES / size;
+    for (size_t at = 0; at < blocks * lanes; at += lanes) {
+        GPUC__V(block) block;
         GPUC__VECTOR before[GPUC__VECTOR_BYTES / 2], after[GPUC__VECTOR_BYTES / 2];
-        GPUC__V(sweep_up)(lefts, in + at, size);
-        before[1] = GPUC__V(load)(prefixes);
-        after[1] = GPUC__V(load)(prefixes + size);
+        GPUC__V(sweep_up)(&block, in, heads, at * lanes, headed, GPUC__ADD_FLOAT, size);
+        before[1] = GPUC__V(load)(prefixes + at * size);
+        after[1] = GPUC__V(load)(prefixes + (at + 1) * size);
         GPUC__UNROLLED
         for (size_t node = 1; node < lanes; node++) {
             const size_t unit = GPUC__V(unit)(node, size);
-            const GPUC__VECTOR middle = GPUC__V(add_floats)(before[node], lefts[node], size);
+            const GPUC__VECTOR middle =
+                GPUC__V(extend)(before[node], block.lefts[node], &block.left_clear[node], headed,
+                                GPUC__ADD_FLOAT, size);
             before[2 * node] = GPUC__V(merge)(before[node], middle, unit, false);
             before[2 * node + 1] = GPUC__V(merge)(before[node], middle, unit, true);
             if (exclusive)
@@ -11881,71 +12081,43 @@ GPUC__STEP void GPUC__V(scan)(char *out, const char *in, const char *prefixes, s
         }
         GPUC__UNROLLED
         for (size_t leaf = 0; leaf < lanes; leaf++) {
-            const size_t place = at + leaf * GPUC__VECTOR_BYTES;
+            const size_t place = (at + leaf) * GPUC__VECTOR_BYTES;
             const GPUC__VECTOR v = exclusive ? before[lanes + leaf] : after[lanes + leaf];
-            if (leaf * GPUC__VECTOR_BYTES % 64 == 0)
+            if (!headed && leaf * GPUC__VECTOR_BYTES % 64 == 0)
                 __builtin_prefetch(ahead + place, 0, 2);
             GPUC__V(store)(out + place, GPUC__V(canonical)(v, size));
         }
     }
 }
 
-/* Short segments would not fill wider vectors, so every width takes these from the narrowest. */
-#if GPUC__VECTOR_BYTES == 16
-
-/* In each lane, the sum of up to 16 floats, with no branch on how many. */
-GPUC__STEP GPUC__VECTOR GPUC__V(sum_few)(const char *in, size_t count, size_t size)
+/* A chunk is padded with -0, so nothing branches on its length. */
+GPUC__STEP void GPUC__V(chunks)(char *out, const char *in, const uint16_t *bounds, size_t count,
+                                size_t size)
 {
-    static const int64_t ones_then_zeros[32] = {-1, -1, -1, -1, -1, -1, -1, -1,
-                                                -1, -1, -1, -1, -1, -1, -1, -1};
-    const char *masks = (const char *)(ones_then_zeros + 16) - count * size;
+    static const int64_t ones_then_zeros[2 * GPUC__CHUNK] = {-1, -1, -1, -1, -1, -1, -1, -1,
+                                                             -1, -1, -1, -1, -1, -1, -1, -1};
+    const size_t vectors = GPUC__CHUNK * size / GPUC__VECTOR_BYTES;
     const GPUC__VECTOR identity = GPUC__V(splat)(UINT64_C(1) << (8 * size - 1), size);
-    GPUC__VECTOR tree[16];
-    GPUC__UNROLLED
-    for (size_t leaf = 0; leaf < size; leaf++)
-        tree[size + leaf] = GPUC__V(choose)(GPUC__V(load)(masks + 16 * leaf),
-                                            GPUC__V(load)(in + 16 * leaf), identity);
-    GPUC__UNROLLED
-    for (size_t node = size - 1; node > 0; node--)
-        tree[node] = GPUC__V(add_floats)(
-            GPUC__V(split)(tree[2 * node], tree[2 * node + 1], size, false),
-            GPUC__V(split)(tree[2 * node], tree[2 * node + 1], size, true), size);
-    GPUC__VECTOR v = tree[1];
-    if (size == 4)
-        v = GPUC__V(add_floats)(v, GPUC__SHUFFLE(v, v, 1, 0, 3, 2), size);
-    return GPUC__V(add_floats)(v, GPUC__SHUFFLE(v, v, 2, 3, 0, 1), size);
-}
-
-GPUC__STEP void GPUC__V(sum_segments)(char *out, const char *in, const uint64_t *offsets,
-                                      size_t count, size_t size)
-{
-    char sums[GPUC__SHORT_SEGMENT / 16 * 8] = {0};
     for (size_t i = 0; i < count; i++) {
-        const size_t length = offsets[i + 1] - offsets[i];
-        size_t parts = 0;
-        for (; length > 16 && parts * 16 < length; parts++) {
-            const GPUC__VECTOR part =
-                GPUC__V(sum_few)(in + parts * 16 * size, gpuc__min(length - parts * 16, 16), size);
-            memcpy(sums + parts * size, &part, size);
-        }
-        const GPUC__VECTOR sum = GPUC__V(canonical)(
-            GPUC__V(sum_few)(parts ? sums : in, parts ? parts : length, size), size);
-        memcpy(out + i * size, &sum, size);
-        in += length * size;
+        const char *chunk = in + bounds[i] * size;
+        const char *masks = (const char *)(ones_then_zeros + GPUC__CHUNK) -
+                            (size_t)(bounds[i + 1] - bounds[i]) * size;
+        GPUC__VECTOR tree[GPUC__CHUNK];
+        __builtin_prefetch(gpuc__bytes_on(chunk, GPUC__READ_AHEAD));
+        GPUC__UNROLLED
+        for (size_t leaf = 0; leaf < vectors; leaf++)
+            tree[vectors + leaf] =
+                GPUC__V(choose)(GPUC__V(load)(masks + leaf * sizeof identity),
+                                GPUC__V(load)(chunk + leaf * sizeof identity), identity);
+        GPUC__UNROLLED
+        for (size_t node = vectors - 1; node > 0; node--)
+            tree[node] = GPUC__V(add_floats)(
+                GPUC__V(alternate)(tree[2 * node], tree[2 * node + 1], size, false),
+                GPUC__V(alternate)(tree[2 * node], tree[2 * node + 1], size, true), size);
+        GPUC__V(store)(out + i * sizeof identity, tree[1]);
     }
 }
 
-static void gpuc__sum_segments4(char *out, const char *in, const uint64_t *offsets, size_t count)
-{
-    GPUC__V(sum_segments)(out, in, offsets, count, 4);
-}
-
-static void gpuc__sum_segments8(char *out, const char *in, const uint64_t *offsets, size_t count)
-{
-    GPUC__V(sum_segments)(out, in, offsets, count, 8);
-}
-
-#endif
 #endif
 
 GPUC__DEFINE_UNORDERED(add32, GPUC__ADD, 4)
@@ -12269,6 +12441,7 @@ GPUC__STEP uint64_t GPUC__V(fold)(const char *in, size_t bytes, gpuc__rule rule,
     /* Two chains take turns, so that neither waits for its last result. */
     GPUC__UNROLLED_BY(2)
     for (size_t at = 0; at < bytes; at += sizeof a) {
+        __builtin_prefetch(gpuc__bytes_on(in, at + GPUC__READ_AHEAD));
         const GPUC__VECTOR next = GPUC__V(apply)(
             a, GPUC__V(encode)(GPUC__V(load)(in + at), flip, method, size), method, size);
         a = b;
@@ -12498,7 +12671,8 @@ GPUC__ENTRY void GPUC__V(repeat)(char *out, const char *values, size_t size, siz
 
 /* Narrow types come out as 32 bits, and a half float's start and step are f32s. `count` is below
  * 2^31, so that keys convert as vectors of 32-bit integers where they can. */
-GPUC__OPTIMIZED GPUC__ENTRY void GPUC__V(ramp)(char *out, const gpuc_task *task, uint64_t first, size_t count)
+GPUC__OPTIMIZED GPUC__ENTRY void GPUC__V(ramp)(char *out, const gpuc_task *task, uint64_t first,
+                                               size_t count)
 {
     GPUC__UNFUSED
     const gpuc_type stored = task->operands[GPUC_DESTINATION].type;
@@ -12531,17 +12705,25 @@ GPUC__OPTIMIZED GPUC__ENTRY void GPUC__V(ramp)(char *out, const gpuc_task *task,
  * one's total. That costs the same few shuffles a vector at any width. */
 #ifdef GPUC__V
 
-GPUC__STEP void GPUC__V(unzip)(char *even, char *odd, const char *in, size_t bytes, size_t size)
+/* The even, or the odd, elements of `a` and then of `b`, in order. */
+GPUC__STEP GPUC__VECTOR GPUC__V(alternate)(GPUC__VECTOR a, GPUC__VECTOR b, size_t size, bool odd)
+{
+#if GPUC__VECTOR_BYTES > 16
+    const GPUC__VECTOR first = a;
+    a = GPUC__V(split)(first, b, 16, false);
+    b = GPUC__V(split)(first, b, 16, true);
+#endif
+    return GPUC__V(split)(a, b, size, odd);
+}
+
+GPUC__STEP void GPUC__V(unzip)(char *even, char *odd, const char *in, size_t bytes,
+                               const char *ahead, size_t size)
 {
     for (size_t at = 0; at < bytes; at += GPUC__VECTOR_BYTES, in += 2 * GPUC__VECTOR_BYTES) {
-        GPUC__VECTOR a = GPUC__V(load)(in), b = GPUC__V(load)(in + sizeof a);
-#if GPUC__VECTOR_BYTES > 16
-        const GPUC__VECTOR first = a;
-        a = GPUC__V(split)(first, b, 16, false);
-        b = GPUC__V(split)(first, b, 16, true);
-#endif
-        GPUC__V(store)(even + at, GPUC__V(split)(a, b, size, false));
-        GPUC__V(store)(odd + at, GPUC__V(split)(a, b, size, true));
+        const GPUC__VECTOR a = GPUC__V(load)(in), b = GPUC__V(load)(in + sizeof a);
+        __builtin_prefetch(gpuc__bytes_on(ahead, at));
+        GPUC__V(store)(even + at, GPUC__V(alternate)(a, b, size, false));
+        GPUC__V(store)(odd + at, GPUC__V(alternate)(a, b, size, true));
     }
 }
 
@@ -12568,48 +12750,88 @@ GPUC__STEP size_t GPUC__V(unit)(size_t node, size_t size)
     return node < GPUC__VECTOR_BYTES / 16 ? 16 : size;
 }
 
-/* Returns the block's totals, and leaves each node's left operand in `lefts`. */
-GPUC__STEP GPUC__VECTOR GPUC__V(sweep_up)(GPUC__VECTOR *lefts, const char *in, size_t size)
+/* A block swept up. With heads, each `clear` has ones in the lanes whose elements have none. */
+typedef struct GPUC__V(block) {
+    GPUC__VECTOR totals, clear;
+    GPUC__VECTOR lefts[GPUC__VECTOR_BYTES / 4], left_clear[GPUC__VECTOR_BYTES / 4]; /* by node */
+} GPUC__V(block);
+
+/* `right`, combined with `left` in the lanes that are `clear`, or without heads in all. */
+GPUC__STEP GPUC__VECTOR GPUC__V(extend)(GPUC__VECTOR left, GPUC__VECTOR right,
+                                        const GPUC__VECTOR *clear, bool headed, gpuc__method method,
+                                        size_t size)
+{
+    const GPUC__VECTOR sum = GPUC__V(apply)(left, right, method, size);
+    return headed ? GPUC__V(choose)(*clear, sum, right) : sum;
+}
+
+/* Of the block that starts at element `first` of `in` and of `heads`. */
+GPUC__STEP void GPUC__V(sweep_up)(GPUC__V(block) * block, const char *in, const uint64_t *heads,
+                                  size_t first, bool headed, gpuc__method method, size_t size)
 {
     const size_t lanes = GPUC__VECTOR_BYTES / size;
-    GPUC__VECTOR tree[GPUC__VECTOR_BYTES / 2];
+    GPUC__VECTOR tree[GPUC__VECTOR_BYTES / 2], clear[GPUC__VECTOR_BYTES / 2];
     GPUC__UNROLLED
-    for (size_t leaf = 0; leaf < lanes; leaf++)
-        tree[lanes + leaf] = GPUC__V(load)(in + leaf * GPUC__VECTOR_BYTES);
+    for (size_t leaf = 0; leaf < lanes; leaf++) {
+        const size_t at = first + leaf * lanes;
+        tree[lanes + leaf] = GPUC__V(load)(in + at * size);
+        if (headed)
+            clear[lanes + leaf] = GPUC__V(clear)((uint32_t)(heads[at / 64] >> at % 64), 1, size);
+    }
     GPUC__UNROLLED
     for (size_t node = lanes - 1; node > 0; node--) {
-        const size_t unit = GPUC__V(unit)(node, size);
-        const GPUC__VECTOR right = GPUC__V(split)(tree[2 * node], tree[2 * node + 1], unit, true);
-        lefts[node] = GPUC__V(split)(tree[2 * node], tree[2 * node + 1], unit, false);
-        tree[node] = GPUC__V(add_floats)(lefts[node], right, size);
+        const size_t unit = GPUC__V(unit)(node, size), child = 2 * node;
+        if (headed) {
+            block->left_clear[node] = GPUC__V(split)(clear[child], clear[child + 1], unit, false);
+            clear[node] = GPUC__V(split)(clear[child], clear[child + 1], unit, true);
+        }
+        block->lefts[node] = GPUC__V(split)(tree[child], tree[child + 1], unit, false);
+        tree[node] = GPUC__V(extend)(block->lefts[node],
+                                     GPUC__V(split)(tree[child], tree[child + 1], unit, true),
+                                     &clear[node], headed, method, size);
+        if (headed)
+            block->clear = clear[node] &= block->left_clear[node];
     }
-    return tree[1];
+    block->totals = tree[1];
 }
 
-GPUC__STEP void GPUC__V(totals)(char *out, const char *in, size_t blocks, size_t size)
+GPUC__STEP void GPUC__V(totals)(char *out, uint64_t *out_heads, const char *in,
+                                const uint64_t *heads, size_t blocks, bool headed,
+                                gpuc__method method, size_t size)
 {
-    const size_t block_bytes = GPUC__VECTOR_BYTES / size * GPUC__VECTOR_BYTES;
-    for (; blocks; blocks--, in += block_bytes, out += GPUC__VECTOR_BYTES) {
-        GPUC__VECTOR lefts[GPUC__VECTOR_BYTES / 4];
-        GPUC__V(store)(out, GPUC__V(canonical)(GPUC__V(sweep_up)(lefts, in, size), size));
+    const size_t lanes = GPUC__VECTOR_BYTES / size;
+    for (size_t at = 0; at < blocks * lanes; at += lanes) {
+        GPUC__V(block) block;
+        GPUC__UNROLLED
+        for (size_t line = 0; line < lanes * GPUC__VECTOR_BYTES; line += 64)
+            __builtin_prefetch(
+                gpuc__bytes_on(in, at * GPUC__VECTOR_BYTES + line + GPUC__READ_AHEAD));
+        GPUC__V(sweep_up)(&block, in, heads, at * lanes, headed, method, size);
+        GPUC__V(store)(out + at * size, GPUC__V(canonical)(block.totals, size));
+        if (headed)
+            out_heads[at / 64] |=
+                GPUC__V(unequal)(block.clear, GPUC__V(splat)(UINT64_MAX, size), size, false)
+                << at % 64;
     }
 }
 
-GPUC__STEP void GPUC__V(scan)(char *out, const char *in, const char *prefixes, size_t blocks,
-                              const char *ahead, bool exclusive, size_t size)
+GPUC__STEP void GPUC__V(scan)(char *out, const char *in, const uint64_t *heads,
+                              const char *prefixes, size_t blocks, const char *ahead,
+                              bool exclusive, bool headed, size_t size)
 {
-    const size_t lanes = GPUC__VECTOR_BYTES / size, block_bytes = lanes * GPUC__VECTOR_BYTES;
-    for (size_t at = 0; at < blocks * block_bytes;
-         at += block_bytes, prefixes += GPUC__VECTOR_BYTES) {
-        GPUC__VECTOR lefts[GPUC__VECTOR_BYTES / 4];
+    const size_t lanes = GPUC__VECTOR_BYTES / size;
+    for (size_t at = 0; at < blocks * lanes; at += lanes) {
+        GPUC__V(block) block;
         GPUC__VECTOR before[GPUC__VECTOR_BYTES / 2], after[GPUC__VECTOR_BYTES / 2];
-        GPUC__V(sweep_up)(lefts, in + at, size);
-        before[1] = GPUC__V(load)(prefixes);
-        after[1] = GPUC__V(load)(prefixes + size);
+        GPUC__V(sweep_up)(&block, in, heads, at * lanes, headed, GPUC__ADD_FLOAT, size);
+        before[1] = GPUC__V(load)(prefixes + at * size);
+        after[1] = GPUC__V(load)(prefixes + (at + 1) * size);
         GPUC__UNROLLED
         for (size_t node = 1; node < lanes; node++) {
             const size_t unit = GPUC__V(unit)(node, size);
-            const GPUC__VECTOR middle = GPUC__V(add_floats)(before[node], lefts[node], size);
+            const GPUC__VECTOR middle =
+                GPUC__V(extend)(before[node], block.lefts[node], &block.left_clear[node], headed,
+                                GPUC__ADD_FLOAT, size);
             before[2 * node] = GPUC__V(merge)(before[node], middle, unit, false);
             before[2 * node + 1] = GPUC__V(merge)(before[node], middle, unit, true);
             if (exclusive)
@@ -12619,71 +12841,43 @@ GPUC__STEP void GPUC__V(scan)(char *out, const char *in, const char *prefixes, s
         }
         GPUC__UNROLLED
         for (size_t leaf = 0; leaf < lanes; leaf++) {
-            const size_t place = at + leaf * GPUC__VECTOR_BYTES;
+            const size_t place = (at + leaf) * GPUC__VECTOR_BYTES;
             const GPUC__VECTOR v = exclusive ? before[lanes + leaf] : after[lanes + leaf];
-            if (leaf * GPUC__VECTOR_BYTES % 64 == 0)
+            if (!headed && leaf * GPUC__VECTOR_BYTES % 64 == 0)
                 __builtin_prefetch(ahead + place, 0, 2);
             GPUC__V(store)(out + place, GPUC__V(canonical)(v, size));
         }
     }
 }
 
-/* Short segments would not fill wider vectors, so every width takes these from the narrowest. */
-#if GPUC__VECTOR_BYTES == 16
-
-/* In each lane, the sum of up to 16 floats, with no branch on how many. */
-GPUC__STEP GPUC__VECTOR GPUC__V(sum_few)(const char *in, size_t count, size_t size)
+/* A chunk is padded with -0, so nothing branches on its length. */
+GPUC__STEP void GPUC__V(chunks)(char *out, const char *in, const uint16_t *bounds, size_t count,
+                                size_t size)
 {
-    static const int64_t ones_then_zeros[32] = {-1, -1, -1, -1, -1, -1, -1, -1,
-                                                -1, -1, -1, -1, -1, -1, -1, -1};
-    const char *masks = (const char *)(ones_then_zeros + 16) - count * size;
+    static const int64_t ones_then_zeros[2 * GPUC__CHUNK] = {-1, -1, -1, -1, -1, -1, -1, -1,
+                                                             -1, -1, -1, -1, -1, -1, -1, -1};
+    const size_t vectors = GPUC__CHUNK * size / GPUC__VECTOR_BYTES;
     const GPUC__VECTOR identity = GPUC__V(splat)(UINT64_C(1) << (8 * size - 1), size);
-    GPUC__VECTOR tree[16];
-    GPUC__UNROLLED
-    for (size_t leaf = 0; leaf < size; leaf++)
-        tree[size + leaf] = GPUC__V(choose)(GPUC__V(load)(masks + 16 * leaf),
-                                            GPUC__V(load)(in + 16 * leaf), identity);
-    GPUC__UNROLLED
-    for (size_t node = size - 1; node > 0; node--)
-        tree[node] = GPUC__V(add_floats)(
-            GPUC__V(split)(tree[2 * node], tree[2 * node + 1], size, false),
-            GPUC__V(split)(tree[2 * node], tree[2 * node + 1], size, true), size);
-    GPUC__VECTOR v = tree[1];
-    if (size == 4)
-        v = GPUC__V(add_floats)(v, GPUC__SHUFFLE(v, v, 1, 0, 3, 2), size);
-    return GPUC__V(add_floats)(v, GPUC__SHUFFLE(v, v, 2, 3, 0, 1), size);
-}
-
-GPUC__STEP void GPUC__V(sum_segments)(char *out, const char *in, const uint64_t *offsets,
-                                      size_t count, size_t size)
-{
-    char sums[GPUC__SHORT_SEGMENT / 16 * 8] = {0};
     for (size_t i = 0; i < count; i++) {
-        const size_t length = offsets[i + 1] - offsets[i];
-        size_t parts = 0;
-        for (; length > 16 && parts * 16 < length; parts++) {
-            const GPUC__VECTOR part =
-                GPUC__V(sum_few)(in + parts * 16 * size, gpuc__min(length - parts * 16, 16), size);
-            memcpy(sums + parts * size, &part, size);
-        }
-        const GPUC__VECTOR sum = GPUC__V(canonical)(
-            GPUC__V(sum_few)(parts ? sums : in, parts ? parts : length, size), size);
-        memcpy(out + i * size, &sum, size);
-        in += length * size;
+        const char *chunk = in + bounds[i] * size;
+        const char *masks = (const char *)(ones_then_zeros + GPUC__CHUNK) -
+                            (size_t)(bounds[i + 1] - bounds[i]) * size;
+        GPUC__VECTOR tree[GPUC__CHUNK];
+        __builtin_prefetch(gpuc__bytes_on(chunk, GPUC__READ_AHEAD));
+        GPUC__UNROLLED
+        for (size_t leaf = 0; leaf < vectors; leaf++)
+            tree[vectors + leaf] =
+                GPUC__V(choose)(GPUC__V(load)(masks + leaf * sizeof identity),
+                                GPUC__V(load)(chunk + leaf * sizeof identity), identity);
+        GPUC__UNROLLED
+        for (size_t node = vectors - 1; node > 0; node--)
+            tree[node] = GPUC__V(add_floats)(
+                GPUC__V(alternate)(tree[2 * node], tree[2 * node + 1], size, false),
+                GPUC__V(alternate)(tree[2 * node], tree[2 * node + 1], size, true), size);
+        GPUC__V(store)(out + i * sizeof identity, tree[1]);
     }
 }
 
-static void gpuc__sum_segments4(char *out, const char *in, const uint64_t *offsets, size_t count)
-{
-    GPUC__V(sum_segments)(out, in, offsets, count, 4);
-}
-
-static void gpuc__sum_segments8(char *out, const char *in, const uint64_t *offsets, size_t count)
-{
-    GPUC__V(sum_segments)(out, in, offsets, count, 8);
-}
-
-#endif
 #endif
 
 GPUC__DEFINE_UNORDERED(add32, GPUC__ADD, 4)
@@ -12784,7 +12978,7 @@ static const char *const gpuc__width_names[] = {"portable", "avx2", "avx512"};
 static int gpuc__best_width(void)
 {
     int width = GPUC_AVX512;
-    while (!gpuc__loops_for(width))
+    while (width > GPUC_PORTABLE && !gpuc__loops_for(width))
         width--;
     return width;
 }

@@ -37,9 +37,7 @@ static inline size_t gpuc__binary_tile(size_t size)
 
 /* The type of a map's first or second input. */
 GPUC__SHARED gpuc_type gpuc__taken_type(const gpuc_function *map, int input);
-/* Calls a map on `count` elements, the first of which has the index `first`. */
-GPUC__SHARED void gpuc__call_map(const gpuc__run *run, const gpuc_function *map, char *out,
-                                 const char *a, const char *b, uint64_t first, size_t count);
+
 
 /* Sets a bit for each key that starts a run, by `equal` unless that is NULL, and clears the rest of
  * the last word. With `opens` the first does, and the key before it is not read. It uses the

@@ -157,16 +157,16 @@ static void gpuc__tally_tiles(gpuc__team *team, void *workspace)
     const gpuc__run *run = (const gpuc__run *)team;
     const gpuc__histogram *job = (const gpuc__histogram *)run->job;
     char *tally = NULL;
-    for (uint64_t tile; (tile = gpuc__take_tile(team)) < team->tiles;) {
+    for (gpuc__turn turn = {0, 0}; gpuc__next_tile(team, &turn);) {
         if (!tally) {
             tally = (char *)run->scratch +
                     __atomic_fetch_add(job->tallies, 1, __ATOMIC_RELAXED) * job->tally_bytes;
             memset(tally, 0, job->tally_bytes);
         }
-        const size_t count = gpuc__tile_count(run, tile);
+        const size_t count = gpuc__tile_count(run, turn.tile);
         for (size_t at = 0; at < count; at += GPUC__BIN_STRIP)
             gpuc__tally_strip(run, (gpuc__workspace *)workspace, (uint32_t *)(void *)tally,
-                              tile * run->tile + at, gpuc__min(GPUC__BIN_STRIP, count - at));
+                              turn.tile * run->tile + at, gpuc__min(GPUC__BIN_STRIP, count - at));
     }
 }
 

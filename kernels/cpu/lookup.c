@@ -1,58 +1,83 @@
 /* ---- Gather, and lower and upper bound ---- */
 #include "lookup.h"
 
-/* Stops at an index that is out of range, and says how far it got. A `hot` loop is unrolled, and so
- * short that the processor looks ahead by itself; the other prefetches. */
-GPUC__FOLDED size_t gpuc__gather_sized(char *out, const char *table, size_t step, size_t size,
-                                       const char *indices, size_t index_size, uint64_t limit,
-                                       size_t count, bool hot)
+GPUC__FOLDED void gpuc__move_one(char *out, const char *in, size_t size, uint64_t index, size_t i,
+                                 bool scatters)
 {
-    const size_t prefetched = hot ? 0 : gpuc__worth_prefetching(count, limit, step);
-    size_t i = 0;
-    for (uint64_t four[4];
-         hot && i + 4 <= count && gpuc__four_within(four, indices, index_size, i, 0, limit);
-         i += 4) {
-        GPUC__UNROLLED
-        for (size_t k = 0; k < 4; k++)
-            gpuc__copy_element(out + (i + k) * size, table + four[k] * step, size);
-    }
-    for (uint64_t index; i < count && (index = gpuc__index_at(indices, index_size, i)) < limit;
-         i++) {
-        if (i < prefetched)
-            gpuc__prefetch_indexed(table, step, indices, index_size, i);
-        gpuc__copy_element(out + i * size, table + index * step, size);
-    }
-    return i;
+    memcpy(out + (scatters ? index : i) * size, in + (scatters ? i : index) * size, size);
 }
 
-static size_t gpuc__gather_some(const gpuc__run *run, char *out, const char *indices, size_t count)
+GPUC__FOLDED void gpuc__move_unchecked(char *out, const char *in, size_t size, const char *indices,
+                                       size_t index_size, size_t count, size_t prefetched,
+                                       bool scatters)
 {
-    const gpuc_operand *source = &run->task->operands[GPUC_TABLE];
-    const size_t size = GPUC_TYPE_SIZE(source->type), step = gpuc__byte_step(source);
-    const size_t index_size = GPUC_TYPE_SIZE(run->task->operands[GPUC_SECOND].type);
-    const uint64_t limit = gpuc__index_limit(run);
-    const char *table = limit ? gpuc__element(source, 0) : NULL;
-    if (size == 4 && step == 4 && index_size == 4)
-        return gpuc__gather_sized(out, table, 4, 4, indices, 4, limit, count, true);
-    if (size == 4 && step == 4)
-        return gpuc__gather_sized(out, table, 4, 4, indices, 8, limit, count, true);
-    if (size == 8 && step == 8 && index_size == 4)
-        return gpuc__gather_sized(out, table, 8, 8, indices, 4, limit, count, true);
-    if (size == 8 && step == 8)
-        return gpuc__gather_sized(out, table, 8, 8, indices, 8, limit, count, true);
-    return gpuc__gather_sized(out, table, step, size, indices, index_size, limit, count, false);
+    size_t i = 0;
+    for (; i + 8 <= count; i += 8) {
+        /* The next tile's, which are checked before anything else can overlap with loading them. */
+        __builtin_prefetch(gpuc__bytes_on(indices, (count + i) * index_size), 0, 2);
+        if (i + 8 <= prefetched) {
+            GPUC__UNROLLED
+            for (size_t k = 0; k < 8; k++)
+                gpuc__prefetch_indexed(scatters ? out : in, size, indices, index_size, i + k);
+        }
+        GPUC__UNROLLED
+        for (size_t k = 0; k < 8; k++)
+            gpuc__move_one(out, in, size, gpuc__index_at(indices, index_size, i + k), i + k,
+                           scatters);
+    }
+    for (; i < count; i++)
+        gpuc__move_one(out, in, size, gpuc__index_at(indices, index_size, i), i, scatters);
+}
+
+GPUC__FOLDED void gpuc__move_either_way(char *out, const char *in, size_t size, const char *indices,
+                                        size_t index_size, size_t count, size_t prefetched,
+                                        bool scatters)
+{
+    if (scatters)
+        gpuc__move_unchecked(out, in, size, indices, index_size, count, prefetched, true);
+    else
+        gpuc__move_unchecked(out, in, size, indices, index_size, count, prefetched, false);
+}
+
+GPUC__ONCE GPUC__SHARED void gpuc__move_indexed(char *out, const char *in, size_t size,
+                                                const char *indices, size_t index_size,
+                                                size_t count, uint64_t spread, bool scatters)
+{
+    const size_t prefetched = gpuc__worth_prefetching(count, spread, size);
+    if (size == 4 && index_size == 4)
+        gpuc__move_either_way(out, in, 4, indices, 4, count, prefetched, scatters);
+    else if (size == 4)
+        gpuc__move_either_way(out, in, 4, indices, 8, count, prefetched, scatters);
+    else if (index_size == 4)
+        gpuc__move_either_way(out, in, 8, indices, 4, count, prefetched, scatters);
+    else
+        gpuc__move_either_way(out, in, 8, indices, 8, count, prefetched, scatters);
 }
 
 static void gpuc__generate_gathered(const gpuc__run *run, gpuc__workspace *workspace, char *out,
                                     uint64_t first, size_t count)
 {
-    const gpuc_operand *operand = &run->task->operands[GPUC_SECOND];
+    const gpuc_operand *operand = &run->task->operands[GPUC_SECOND],
+                       *source = &run->task->operands[GPUC_TABLE];
     const size_t size = GPUC_TYPE_SIZE(run->generated), index_size = GPUC_TYPE_SIZE(operand->type);
+    const size_t step = gpuc__byte_step(source);
     const char *indices = gpuc__fetch(run, operand, first, count, operand->type, workspace->input);
-    for (size_t at = 0; at < count; at++) {
-        at += gpuc__gather_some(run, out + at * size, indices + at * index_size, count - at);
-        if (at < count) {
-            memmove(out + at * size, gpuc__element(run->destination, first + at), size);
+    const uint64_t limit = gpuc__index_limit(run),
+                   spread = gpuc__safe_spread(run, indices, count, 0, limit);
+    const char *table = limit ? gpuc__element(source, 0) : NULL;
+    if (spread < UINT64_MAX && step == size && (size == 4 || size == 8)) {
+        gpuc__move_indexed(out, table, size, indices, index_size, count, spread, false);
+        return;
+    }
+    const size_t prefetched = gpuc__worth_prefetching(count, limit, step);
+    for (size_t i = 0; i < count; i++) {
+        const uint64_t index = gpuc__index_at(indices, index_size, i);
+        if (i < prefetched)
+            gpuc__prefetch_indexed(table, step, indices, index_size, i);
+        if (index < limit) {
+            gpuc__copy_element(out + i * size, table + index * step, size);
+        } else {
+            memmove(out + i * size, gpuc__element(run->destination, first + i), size);
             gpuc__fault(run);
         }
     }

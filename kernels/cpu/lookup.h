@@ -2,12 +2,11 @@
 #pragma once
 
 #include "kernels.h"
+#include "sort/words.h"
 #include "vector/common.h"
 
 enum {
-    /* How many elements ahead a loop prefetches from a table, and the least table that gains. */
-    GPUC__LOOKAHEAD = 48,
-    GPUC__DISTANT_BYTES = 4 << 20,
+    GPUC__LOOKAHEAD = 48, /* how many elements ahead a loop prefetches from a table */
     GPUC__INDEXED_COST = 4, /* beside a copy, so its tiles are that much shorter */
     GPUC__SEARCH_BATCH = 256
 };
@@ -19,17 +18,15 @@ GPUC__FOLDED uint64_t gpuc__index_at(const char *indices, size_t index_size, siz
                            : ((const uint64_t *)(const void *)indices)[i];
 }
 
-/* Reads four indices from the i'th, unless one is outside the `width` from `low`. */
-GPUC__FOLDED bool gpuc__four_within(uint64_t *four, const char *indices, size_t index_size,
-                                    size_t i, uint64_t low, uint64_t width)
+/* How far apart the indices are, if all are surely within the `width` from `low`; else UINT64_MAX.
+ * Vectors find that out for much less than a check of each would cost. */
+static inline uint64_t gpuc__safe_spread(const gpuc__run *run, const char *indices, size_t count,
+                                         uint64_t low, uint64_t width)
 {
-    GPUC__UNROLLED
-    for (size_t k = 0; k < 4; k++) {
-        four[k] = gpuc__index_at(indices, index_size, i + k);
-        if (four[k] - low >= width)
-            return false;
-    }
-    return true;
+    const size_t index_size = GPUC_TYPE_SIZE(run->task->operands[GPUC_SECOND].type);
+    const gpuc__bounds bounds = gpuc__word_loops_for(run->cpu->width, index_size)->bounds(indices, count);
+    const bool safe = bounds.lowest >= 0 && (uint64_t)bounds.lowest >= low && (uint64_t)bounds.highest - low < width;
+    return safe ? gpuc__spread(bounds) : UINT64_MAX;
 }
 
 /* What an index so read must be below, which no negative one is. */
@@ -57,6 +54,11 @@ GPUC__FOLDED void gpuc__prefetch_indexed(const char *table, size_t step, const c
     __builtin_prefetch(
         gpuc__unchecked(table, gpuc__index_at(indices, index_size, i + GPUC__LOOKAHEAD), step));
 }
+
+/* Gathers dense elements of 4 or 8 bytes from a dense table, or `scatters` them into it, by indices
+ * that are safe and lie `spread` apart. */
+GPUC__SHARED void gpuc__move_indexed(char *out, const char *in, size_t size, const char *indices,
+                                     size_t index_size, size_t count, uint64_t spread, bool scatters);
 
 /* For up to GPUC__SEARCH_BATCH elements of the source, how many of the table come before each, in
  * the task's direction; with `upper`, or tie with it. */

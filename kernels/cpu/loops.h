@@ -26,11 +26,14 @@ typedef struct gpuc__rule {
 } gpuc__rule;
 
 /* The loops of one method on one element size. They work on whole vectors, so `bytes` is rounded
- * up, and their NaNs are canonical. All but the first are NULL where order matters. */
+ * up, and their NaNs are canonical. Where order matters there is `totals`, and else the last two.
+ */
 typedef struct gpuc__sweeps {
     /* Combines element by element. Where a bit of `alone`, if any, is set, it takes the right. */
     void (*apply)(char *out, const char *left, const char *right, size_t bytes,
                   const uint64_t *alone, gpuc__rule rule);
+    /* The total of each vector of the blocks, which are as many vectors as a vector has lanes. */
+    void (*totals)(char *out, const char *in, size_t blocks);
     uint64_t (*fold)(const char *in, size_t bytes, gpuc__rule rule);
     /* A scan that goes on from `carry`, and returns the next. `out` may be `in`. As much is
      * prefetched from `ahead` as is read. */
@@ -38,27 +41,34 @@ typedef struct gpuc__sweeps {
                         const char *ahead, gpuc__rule rule);
 } gpuc__sweeps;
 
-enum { GPUC__SHORT_SEGMENT = 256 };
+enum {
+    GPUC__CHUNK = 16,
+    GPUC__READ_AHEAD = 4096 /* bytes, that a loop which only reads prefetches */
+};
 
-/* The other loops that combine, for one element size. A block is as many vectors as a vector has
- * lanes. Floats are added in the fixed order. */
+/* The other loops that combine, for one element size. Floats are added in the fixed order. */
 typedef struct gpuc__sized_loops {
     /* Parts the even elements from the odd ones, and joins them again. `bytes` is of each half, and
-     * is rounded up to whole vectors. */
-    void (*unzip)(char *even, char *odd, const char *in, size_t bytes);
+     * is rounded up to whole vectors. So many are prefetched from `ahead`. */
+    void (*unzip)(char *even, char *odd, const char *in, size_t bytes, const char *ahead);
     void (*zip)(char *out, const char *even, const char *odd, size_t bytes);
     /* An inclusive sum of integers, like `running`, that starts again at each bit of `heads`. */
     void (*restarting)(char *out, const char *in, size_t bytes, uint64_t carry,
                        const uint64_t *heads);
-    /* The float sum of each vector of the blocks. */
-    void (*totals)(char *out, const char *in, size_t blocks);
     /* The float scan of the blocks, inclusive and exclusive, given the prefix before each vector
      * and after the last. `out` and `ahead` are as in `running`. */
     void (*scan[2])(char *out, const char *in, const char *prefixes, size_t blocks,
                     const char *ahead);
-    /* The float sums of short segments, of which `in` is the first. It reads up to 16 elements past
-     * the last. */
-    void (*segments)(char *out, const char *in, const uint64_t *offsets, size_t count);
+    /* `totals` and `scan` where a float sum starts again at each bit of `heads`. The first also
+     * sets a bit, from zero, for each vector that has a head. The second is the prefix before each
+     * element. */
+    void (*headed_totals)(char *out, uint64_t *out_heads, const char *in, const uint64_t *heads,
+                          size_t blocks);
+    void (*headed_scan)(char *out, const char *in, const uint64_t *heads, const char *prefixes,
+                        size_t blocks);
+    /* For each chunk of floats from one of `bounds` to the next, a vector that has its sum. It
+     * reads GPUC__CHUNK elements of each, and none is longer. */
+    void (*chunks)(char *out, const char *in, const uint16_t *bounds, size_t count);
 } gpuc__sized_loops;
 
 typedef struct gpuc__loops {

@@ -9,23 +9,6 @@ GPUC__SHARED gpuc_type gpuc__taken_type(const gpuc_function *map, int input)
     return 0;
 }
 
-GPUC__SHARED void gpuc__call_map(const gpuc__run *run, const gpuc_function *map, char *out,
-                                 const char *a, const char *b, uint64_t first, size_t count)
-{
-    static const gpuc_span blank = {0, 0, 0, NULL, {NULL}, {0}};
-    gpuc_span span;
-    memcpy(&span.data[3], &blank.data[3], sizeof span.data - 3 * sizeof *span.data);
-    memcpy(span.reserved, blank.reserved, sizeof span.reserved);
-    span.first = first;
-    span.count = count;
-    span.total = run->count;
-    span.parameter = run->task->parameter;
-    span.data[0] = out;
-    span.data[1] = (void *)(uintptr_t)a;
-    span.data[2] = (void *)(uintptr_t)b;
-    map->loops[map->loops[run->cpu->width] ? run->cpu->width : GPUC_PORTABLE](&span);
-}
-
 /* Sets a bit for each of `count` elements that differs from the one before it, or else from 0. */
 static void gpuc__mark_different(const gpuc__run *run, uint64_t *bits, const char *in,
                                  gpuc_type type, size_t count, bool from_previous)

@@ -23,34 +23,7 @@ typedef struct gpuc__zoning {
     uint64_t first, count; /* of the source's elements that are in scratch */
 } gpuc__zoning;
 
-/* Writes the elements whose indices are from `low` up to `low + width`, and says if all were. A
- * `hot` loop is unrolled; the other prefetches. */
-GPUC__FOLDED bool gpuc__scatter_sized(char *table, size_t step, const char *in, size_t size,
-                                      const char *indices, size_t index_size, uint64_t low,
-                                      uint64_t width, size_t count, bool hot)
-{
-    const size_t prefetched = hot ? 0 : gpuc__worth_prefetching(count, width, step);
-    bool all = true;
-    size_t i = 0;
-    for (uint64_t four[4];
-         hot && i + 4 <= count && gpuc__four_within(four, indices, index_size, i, low, width);
-         i += 4) {
-        GPUC__UNROLLED
-        for (size_t k = 0; k < 4; k++)
-            gpuc__copy_element(table + four[k] * step, in + (i + k) * size, size);
-    }
-    for (; i < count; i++) {
-        const uint64_t index = gpuc__index_at(indices, index_size, i);
-        if (i < prefetched)
-            gpuc__prefetch_indexed(table, step, indices, index_size, i);
-        if (__builtin_expect(index - low < width, 1))
-            gpuc__copy_element(table + index * step, in + i * size, size);
-        else
-            all = false;
-    }
-    return all;
-}
-
+/* Writes the elements whose indices are from `low` up to `low + width`, and says if all were. */
 static bool gpuc__scatter_within(const gpuc__run *run, gpuc__workspace *workspace, uint64_t first,
                                  size_t count, uint64_t low, uint64_t width)
 {
@@ -61,16 +34,23 @@ static bool gpuc__scatter_within(const gpuc__run *run, gpuc__workspace *workspac
         gpuc__fetch(run, run->source, first, count, run->source->type, workspace->input);
     const char *indices = gpuc__fetch(run, operand, first, count, operand->type, workspace->work);
     char *table = width ? gpuc__element(run->destination, 0) : NULL;
-    if (size == 4 && step == 4 && index_size == 4)
-        return gpuc__scatter_sized(table, 4, in, 4, indices, 4, low, width, count, true);
-    if (size == 4 && step == 4)
-        return gpuc__scatter_sized(table, 4, in, 4, indices, 8, low, width, count, true);
-    if (size == 8 && step == 8 && index_size == 4)
-        return gpuc__scatter_sized(table, 8, in, 8, indices, 4, low, width, count, true);
-    if (size == 8 && step == 8)
-        return gpuc__scatter_sized(table, 8, in, 8, indices, 8, low, width, count, true);
-    return gpuc__scatter_sized(table, step, in, size, indices, index_size, low, width, count,
-                               false);
+    const uint64_t spread = gpuc__safe_spread(run, indices, count, low, width);
+    if (spread < UINT64_MAX && step == size && (size == 4 || size == 8)) {
+        gpuc__move_indexed(table, in, size, indices, index_size, count, spread, true);
+        return true;
+    }
+    const size_t prefetched = gpuc__worth_prefetching(count, width, step);
+    bool all = true;
+    for (size_t i = 0; i < count; i++) {
+        const uint64_t index = gpuc__index_at(indices, index_size, i);
+        if (i < prefetched)
+            gpuc__prefetch_indexed(table, step, indices, index_size, i);
+        if (index - low < width)
+            gpuc__copy_element(table + index * step, in + i * size, size);
+        else
+            all = false;
+    }
+    return all;
 }
 
 static void gpuc__scatter_tile(const gpuc__run *run, gpuc__workspace *workspace, uint64_t first,

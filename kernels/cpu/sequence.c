@@ -7,8 +7,7 @@ static void gpuc__sequence_values(const gpuc__run *run, char *out, uint64_t key,
     const gpuc_operand *table = &run->task->operands[GPUC_TABLE];
     const size_t size = GPUC_TYPE_SIZE(table->type);
     if (run->task->function) {
-        gpuc_span span = {.data = {out}};
-        gpuc__call(run, &span, key, count);
+        gpuc__call_map(run, run->task->function, out, NULL, NULL, key, count);
     } else if (table->type) {
         gpuc__move(out, size, gpuc__element(table, key), gpuc__byte_step(table), size, count);
     } else {

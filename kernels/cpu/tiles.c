@@ -19,11 +19,24 @@ GPUC__ONCE GPUC__SHARED void gpuc__share_tiles(gpuc__run *run,
     gpuc__pool_run(&run->cpu->pool, &run->team, run->workspace);
 }
 
+GPUC__ONCE GPUC__SHARED bool gpuc__next_tile(gpuc__team *team, gpuc__turn *turn)
+{
+    if (++turn->tile >= turn->end) {
+        const uint64_t threads = ((const gpuc__run *)team)->cpu->pool.size + 1;
+        const uint64_t left = team->tiles - gpuc__min(turn->end, team->tiles);
+        const uint64_t length = left < 32 * threads ? 1 : gpuc__min(left / 16 / threads, 32);
+        turn->tile = __atomic_fetch_add(&team->ticket, length, __ATOMIC_RELAXED);
+        turn->end = turn->tile + length;
+    }
+    return turn->tile < team->tiles;
+}
+
 static void gpuc__take_each_tile(gpuc__team *team, void *workspace)
 {
     const gpuc__run *run = (const gpuc__run *)team;
-    for (uint64_t tile; (tile = gpuc__take_tile(team)) < team->tiles;)
-        run->each(run, (gpuc__workspace *)workspace, tile * run->tile, gpuc__tile_count(run, tile));
+    for (gpuc__turn turn = {0, 0}; gpuc__next_tile(team, &turn);)
+        run->each(run, (gpuc__workspace *)workspace, turn.tile * run->tile,
+                  gpuc__tile_count(run, turn.tile));
     if (run->streaming)
         gpuc__stream_fence();
 }
@@ -119,19 +132,22 @@ GPUC__SHARED gpuc__sink gpuc__sink_open_as(const gpuc__run *run, const gpuc_oper
     return sink;
 }
 
-static void gpuc__sink_stream(gpuc__sink *sink)
+/* Returns where the next results go. `next` is not stored first: gcc would load it and `out` as one
+ * vector, which must wait for that store, and so for every streamed one before it. */
+static char *gpuc__sink_stream(gpuc__sink *sink, char *next)
 {
-    const size_t lines = (size_t)(sink->next - sink->buffer) / 64, from = sink->skipped ? 64 : 0;
+    const size_t lines = (size_t)(next - sink->buffer) / 64, from = sink->skipped ? 64 : 0;
     if (!lines)
-        return;
+        return next;
     if (from)
         memcpy(sink->out + sink->skipped, sink->buffer + sink->skipped, 64 - sink->skipped);
     sink->run->loops->stream(sink->out + from, sink->buffer + from, lines - from / 64, NULL);
     sink->skipped = 0;
     sink->out += lines * 64;
-    sink->next -= lines * 64;
-    if (sink->next != sink->buffer)
+    next -= lines * 64;
+    if (next != sink->buffer)
         memcpy(sink->buffer, sink->buffer + lines * 64, 64);
+    return next;
 }
 
 GPUC__SHARED void gpuc__sink_put(gpuc__sink *sink, size_t count)
@@ -145,9 +161,8 @@ GPUC__SHARED void gpuc__sink_put(gpuc__sink *sink, size_t count)
         sink->out += count * sink->step;
         return;
     }
-    sink->next += count * sink->size;
-    if (sink->buffer)
-        gpuc__sink_stream(sink);
+    char *next = sink->next + count * sink->size;
+    sink->next = sink->buffer ? gpuc__sink_stream(sink, next) : next;
     if (!converts)
         sink->place = sink->next;
 }
@@ -159,13 +174,16 @@ GPUC__SHARED void gpuc__sink_close(gpuc__sink *sink)
                (size_t)(sink->next - sink->buffer) - sink->skipped);
 }
 
-GPUC__SHARED void gpuc__prefetch(const gpuc_operand *operand, uint64_t first, size_t count)
+GPUC__SHARED void gpuc__prefetch_inputs(const gpuc__run *run, uint64_t first, size_t count)
 {
-    if (operand->stride != 1 || first + count > operand->count)
-        return;
-    const char *in = gpuc__element(operand, first);
-    for (size_t at = 0; at < count * GPUC_TYPE_SIZE(operand->type); at += 64)
-        gpuc__prefetch_line(in + at);
+    for (int slot = GPUC_SOURCE; slot <= GPUC_SECOND; slot++) {
+        const gpuc_operand *operand = &run->task->operands[slot];
+        if (operand->stride != 1 || first + count > operand->count)
+            continue;
+        const char *in = gpuc__element(operand, first);
+        for (size_t at = 0; at < count * GPUC_TYPE_SIZE(operand->type); at += 64)
+            gpuc__prefetch_line(in + at);
+    }
 }
 
 /* While a strip is on its way out, nothing else would be reading the inputs of the next. */
@@ -182,8 +200,8 @@ GPUC__SHARED void gpuc__generate(const gpuc__run *run, gpuc__workspace *workspac
     for (size_t at = 0, strip; at < count; at += strip) {
         strip = gpuc__min(most, count - at);
         generator(run, workspace, sink.place, first + at, strip);
-        for (int slot = GPUC_SOURCE; prefetches && slot <= GPUC_SECOND; slot++)
-            gpuc__prefetch(&run->task->operands[slot], first + at + 2 * most, most);
+        if (prefetches)
+            gpuc__prefetch_inputs(run, first + at + 2 * most, most);
         gpuc__sink_put(&sink, strip);
     }
     gpuc__sink_close(&sink);

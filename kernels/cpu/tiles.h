@@ -11,6 +11,7 @@
 enum {
     GPUC__TILE_BYTES = 128 << 10,
     GPUC__STRIP_BYTES = 8 << 10,
+    GPUC__DISTANT_BYTES = 4 << 20, /* the least that is worth prefetching from */
     /* A strip of streamed results is short, so that computing the next overlaps with its stores. */
     GPUC__STREAMED_BYTES = 1 << 10
 };
@@ -68,6 +69,13 @@ GPUC__SHARED size_t gpuc__widest(const gpuc_task *task);
 GPUC__SHARED void gpuc__for_tiles(gpuc__run *run, gpuc__tile_work *each);
 /* Has threads call `work`, which takes tiles from the team itself; the team is the run. */
 GPUC__SHARED void gpuc__share_tiles(gpuc__run *run, void (*work)(gpuc__team *, void *workspace));
+
+/* Takes a run's tiles, if none waits for another; `turn` starts zeroed. While many are left, a
+ * thread gets several in a row, since the processor's own prefetching starts over at each jump. */
+typedef struct gpuc__turn {
+    uint64_t tile, end;
+} gpuc__turn;
+GPUC__SHARED bool gpuc__next_tile(gpuc__team *team, gpuc__turn *turn);
 
 static inline size_t gpuc__tile_count(const gpuc__run *run, uint64_t tile)
 {
@@ -167,8 +175,8 @@ static inline void gpuc__prefetch_line(const void *address)
     __asm__ volatile("");
 }
 
-/* Does nothing unless the operand is dense and has all of those elements. */
-GPUC__SHARED void gpuc__prefetch(const gpuc_operand *operand, uint64_t first, size_t count);
+/* Of the source and the second, each if it is dense and has all of those elements. */
+GPUC__SHARED void gpuc__prefetch_inputs(const gpuc__run *run, uint64_t first, size_t count);
 
 /* Writes dense elements into the destination, and may prefetch as much from `ahead`. */
 GPUC__SHARED void gpuc__emit(const gpuc__run *run, const gpuc_operand *destination, uint64_t first,
@@ -194,12 +202,6 @@ GPUC__SHARED gpuc__sink gpuc__sink_open_as(const gpuc__run *run, const gpuc_oper
                                            uint64_t first, gpuc_type type, char *strip);
 GPUC__SHARED void gpuc__sink_put(gpuc__sink *sink, size_t count);
 GPUC__SHARED void gpuc__sink_close(gpuc__sink *sink);
-
-static inline gpuc__sink gpuc__sink_open(const gpuc__run *run, const gpuc_operand *destination,
-                                         uint64_t first, char *strip)
-{
-    return gpuc__sink_open_as(run, destination, first, destination->type, strip);
-}
 
 /* Has a generator make the elements, as `type`, through a sink on the workspace's first strip. */
 GPUC__SHARED void gpuc__generate(const gpuc__run *run, gpuc__workspace *workspace,
@@ -234,5 +236,6 @@ GPUC__SHARED uint64_t gpuc__await_notice(const gpuc__run *run, uint64_t tile);
 /* Reports an index or an offset that is out of range. */
 GPUC__SHARED void gpuc__fault(const gpuc__run *run);
 
-/* Calls the task's function on `count` elements from `first`; the span has its data already. */
-GPUC__SHARED void gpuc__call(const gpuc__run *run, gpuc_span *span, uint64_t first, size_t count);
+/* Calls a map on `count` elements, the first of which has the index `first`. */
+GPUC__SHARED void gpuc__call_map(const gpuc__run *run, const gpuc_function *map, char *out,
+                                 const char *a, const char *b, uint64_t first, size_t count);

@@ -1,26 +1,39 @@
 /* ---- Transform and for_each: the loops are the user's own ---- */
 #include "kernels.h"
 
-GPUC__SHARED void gpuc__call(const gpuc__run *run, gpuc_span *span, uint64_t first, size_t count)
+/* The span has its data already. */
+static void gpuc__call(const gpuc__run *run, const gpuc_function *function, gpuc_span *span,
+                       uint64_t first, size_t count)
 {
-    gpuc_loop *const *loops = run->task->function->loops;
     span->first = first;
     span->count = count;
     span->total = run->count;
     span->parameter = run->task->parameter;
-    loops[loops[run->cpu->width] ? run->cpu->width : GPUC_PORTABLE](span);
+    function->loops[function->loops[run->cpu->width] ? run->cpu->width : GPUC_PORTABLE](span);
+}
+
+/* gcc would clear the whole span with a string instruction, which waits for streamed stores. */
+GPUC__ONCE GPUC__SHARED void gpuc__call_map(const gpuc__run *run, const gpuc_function *map, char *out,
+                                 const char *a, const char *b, uint64_t first, size_t count)
+{
+    gpuc_span span;
+    memset(&span.data[3], 0, sizeof span.data - 3 * sizeof *span.data);
+    memset(span.reserved, 0, sizeof span.reserved);
+    span.data[0] = out;
+    span.data[1] = (void *)(uintptr_t)a;
+    span.data[2] = (void *)(uintptr_t)b;
+    gpuc__call(run, map, &span, first, count);
 }
 
 static void gpuc__generate_mapped(const gpuc__run *run, gpuc__workspace *workspace, char *out,
                                   uint64_t first, size_t count)
 {
     const gpuc_operand *operands = run->task->operands;
-    gpuc_span span = {.data = {out}};
+    const char *inputs[GPUC_SECOND + 1] = {NULL};
     for (int slot = GPUC_SOURCE; slot <= GPUC_SECOND && operands[slot].type; slot++)
-        span.data[slot] = (void *)(uintptr_t)gpuc__fetch(run, &operands[slot], first, count,
-                                                         gpuc__passed_as(operands[slot].type),
-                                                         workspace->strips[slot]);
-    gpuc__call(run, &span, first, count);
+        inputs[slot] = gpuc__fetch(run, &operands[slot], first, count,
+                                   gpuc__passed_as(operands[slot].type), workspace->strips[slot]);
+    gpuc__call_map(run, run->task->function, out, inputs[GPUC_SOURCE], inputs[GPUC_SECOND], first, count);
 }
 
 static void gpuc__cpu_transform(gpuc__run *run)
@@ -90,7 +103,7 @@ static void gpuc__for_each_tile(const gpuc__run *run, gpuc__workspace *workspace
 {
     gpuc_span span = *(const gpuc_span *)run->job;
     (void)workspace;
-    gpuc__call(run, &span, first, count);
+    gpuc__call(run, run->task->function, &span, first, count);
 }
 
 static void gpuc__cpu_for_each(gpuc__run *run)

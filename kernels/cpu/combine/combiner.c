@@ -98,11 +98,15 @@ static void gpuc__map_operands(const gpuc__combiner *combiner, uint64_t first, s
     const gpuc_operand *second = &run->task->operands[GPUC_SECOND];
     const gpuc_type types[2] = {gpuc__taken_type(map, 0), gpuc__taken_type(map, 1)};
     const size_t widest = GPUC_TYPE_SIZE(gpuc__max(gpuc__max(types[0], types[1]), map->result));
-    const size_t most = gpuc__binary_tile(widest) / GPUC__TILE_STRIPS;
+    /* Short pieces keep the inputs loading while the mapped ones are combined. */
+    const bool distant = run->count * widest >= GPUC__DISTANT_BYTES;
+    const size_t most = gpuc__binary_tile(widest) / GPUC__TILE_STRIPS / (distant ? 8 : 1);
     for (size_t at = 0; at < count; at += most) {
         const size_t piece = gpuc__min(most, count - at);
         char *out = workspace->input + at * combiner->size;
         char *mapped = map->result == combiner->type ? out : combiner->desk->spread;
+        if (distant)
+            gpuc__prefetch_inputs(run, first + at + 4 * most, most);
         gpuc__call_map(
             run, map, mapped,
             gpuc__fetch(run, run->source, first + at, piece, types[0], workspace->strips[1]),

@@ -9,7 +9,8 @@
 
 enum {
     GPUC__SEGMENT_BATCH = 512,
-    GPUC__SLACK = 2048 /* for loops that round up to whole vectors, and for padding */
+    GPUC__STRIP_LEVELS = 4, /* of pairs, that leave a strip of a tile */
+    GPUC__SLACK = 2048      /* for loops that round up to whole vectors, and for padding */
 };
 
 /* How these kernels divide a workspace's `work`. Float sums keep their levels at its start, and
@@ -19,7 +20,7 @@ typedef struct gpuc__combiner_desk {
     char spread[4 * GPUC__STRIP_BYTES + GPUC__SLACK];
     char results[2 * GPUC__STRIP_BYTES + GPUC__SLACK];
     char initials[GPUC__STRIP_BYTES + GPUC__SLACK];
-    char totals[GPUC__TILE_STRIPS * GPUC_MAX_ELEMENT + GPUC__SLACK];
+    char totals[GPUC__STRIP_BYTES + GPUC__SLACK];
     uint64_t heads[GPUC__TILE_BYTES / 64 + 8];
     uint64_t flags[3][GPUC__STRIP_BYTES / 64 + 16];
     uint64_t offsets[GPUC__SEGMENT_BATCH + 8];
@@ -95,8 +96,10 @@ GPUC__SHARED uint64_t gpuc__running(const gpuc__combiner *combiner, char *out, c
 
 /* ---- pairwise.c: any operator but the arg ones, on up to a strip ---- */
 
-GPUC__SHARED void gpuc__pairwise_total(const gpuc__combiner *combiner, char *out, const char *in,
-                                       size_t count);
+/* For a user's operator. Reduces by so many `levels` of pairs, or to one element, and returns how
+ * many are left. */
+GPUC__SHARED size_t gpuc__pairwise_levels(const gpuc__combiner *combiner, char *out, const char *in,
+                                          size_t count, int levels);
 /* Gives the `total`, if `count` is a power of two. With a `prefix`, leaves in the desk's `results`
  * the prefix before each element and after the last. `heads` may be NULL. */
 GPUC__SHARED void gpuc__pairwise_scan(const gpuc__combiner *combiner, const char *in, size_t count,
@@ -128,6 +131,14 @@ GPUC__SHARED void gpuc__sweep_down(const gpuc__combiner *combiner, const gpuc__l
 /* Then writes the scan of `count` elements from `at`, which is a multiple of 1 KiB of them. */
 GPUC__SHARED void gpuc__sweep_out(const gpuc__combiner *combiner, const gpuc__levels *levels,
                                   char *out, size_t at, size_t count, const char *ahead);
+
+/* gpuc__pairwise_segments, for segments of up to a strip. It reads a chunk past the last. */
+GPUC__SHARED void gpuc__sum_segments(const gpuc__combiner *combiner, const char *in,
+                                     const uint64_t *offsets, size_t count);
+/* gpuc__pairwise_scan, for a whole strip with heads. It leaves no prefix after the last element. */
+GPUC__SHARED void gpuc__scan_headed_strip(const gpuc__combiner *combiner, const char *in,
+                                          const uint64_t *heads, const char *prefix,
+                                          gpuc__total *total);
 
 /* ---- positions.c: the arg operators, on elements of which `in` has the index `first` ---- */
 

@@ -1,7 +1,8 @@
 /* ---- Float sums ----
  *
  * Elements are swept up into levels of totals, each a vector's lanes times shorter than the last,
- * which ends in their total. A scan sweeps down again while they are still in cache. */
+ * which ends in their total. A scan sweeps down again while they are still in cache. The way up
+ * serves products too. */
 #include "combiner.h"
 
 static int gpuc__lane_shift(const gpuc__combiner *combiner)
@@ -32,11 +33,11 @@ GPUC__SHARED uint64_t gpuc__sweep_up(const gpuc__combiner *combiner, const char 
     levels->tail = combiner->workspace->strips[1];
     levels->blocks[0] = whole;
     levels->totals[0] = totals;
-    combiner->sized->totals(totals, in, whole);
+    combiner->sweeps->totals(totals, in, whole);
     if (rest) {
         memcpy(levels->tail, in + (count - rest) * size, rest * size);
-        combiner->sized->totals(totals + (whole << shift) * size, levels->tail,
-                                gpuc__pad(combiner, levels->tail, rest));
+        combiner->sweeps->totals(totals + (whole << shift) * size, levels->tail,
+                                 gpuc__pad(combiner, levels->tail, rest));
     }
     for (levels->count = 1;; levels->count++) {
         count = ((count - 1) >> shift) + 1;
@@ -44,7 +45,7 @@ GPUC__SHARED uint64_t gpuc__sweep_up(const gpuc__combiner *combiner, const char 
             return gpuc__get(totals, size);
         const size_t blocks = gpuc__pad(combiner, totals, count);
         char *above = totals + gpuc__round_up((blocks << 2 * shift) * size, 64) + 64;
-        combiner->sized->totals(above, totals, blocks);
+        combiner->sweeps->totals(above, totals, blocks);
         levels->blocks[levels->count] = blocks;
         levels->totals[levels->count] = totals = above;
     }
@@ -87,4 +88,64 @@ GPUC__SHARED void gpuc__sweep_out(const gpuc__combiner *combiner, const gpuc__le
     combiner->sized->scan[exclusive](levels->tail, levels->tail,
                                      prefixes + (blocks << shift) * size, 1, levels->tail);
     memcpy(out + whole * size, levels->tail, (count - whole) * size);
+}
+
+/* Sums up to a strip of chunks, whose `bounds` have room for a vector's lanes more. */
+static void gpuc__sum_chunks(const gpuc__combiner *combiner, char *out, const char *in,
+                             uint16_t *bounds, size_t count)
+{
+    enum { PIECE = 64 };
+    const int shift = gpuc__lane_shift(combiner);
+    for (; count & ((1U << shift) - 1); count++)
+        bounds[count + 1] = bounds[count];
+    for (size_t at = 0; at < count; at += PIECE) {
+        const size_t piece = gpuc__min(PIECE, count - at);
+        combiner->sized->chunks(combiner->desk->spread, in, bounds + at, piece);
+        combiner->sweeps->totals(out + at * combiner->size, combiner->desk->spread, piece >> shift);
+    }
+}
+
+/* Each round cuts the segments into chunks, whose sums are the next round's elements. */
+GPUC__SHARED void gpuc__sum_segments(const gpuc__combiner *combiner, const char *in,
+                                     const uint64_t *offsets, size_t count)
+{
+    gpuc__combiner_desk *desk = combiner->desk;
+    uint16_t *bounds = (uint16_t *)(void *)desk->levels[2];
+    uint64_t next[GPUC__SEGMENT_BATCH + 1];
+    for (int round = 0;; round++) {
+        const uint64_t origin = offsets[0];
+        size_t chunks = 0, at = 0;
+        next[0] = 0;
+        for (size_t i = 1; i <= count; i++) {
+            const size_t end = offsets[i] - origin;
+            do
+                bounds[chunks++] = (uint16_t)at;
+            while ((at += GPUC__CHUNK) < end);
+            at = end;
+            next[i] = chunks;
+        }
+        bounds[chunks] = (uint16_t)at;
+        char *sums = chunks == count ? desk->results : desk->levels[round % 2];
+        gpuc__sum_chunks(combiner, sums, in, bounds, chunks);
+        if (chunks == count)
+            return;
+        in = sums;
+        offsets = next;
+    }
+}
+
+/* The vector loops take the levels within a vector, which are nearly all of the work. */
+GPUC__SHARED void gpuc__scan_headed_strip(const gpuc__combiner *combiner, const char *in,
+                                          const uint64_t *heads, const char *prefix,
+                                          gpuc__total *total)
+{
+    gpuc__combiner_desk *desk = combiner->desk;
+    const int shift = gpuc__lane_shift(combiner);
+    const size_t vectors = combiner->strip >> shift;
+    char *upper = desk->spread + 2 * GPUC__STRIP_BYTES;
+    uint64_t upper_heads[GPUC__STRIP_BYTES / 16 / 64] = {0};
+    combiner->sized->headed_totals(upper, upper_heads, in, heads, vectors >> shift);
+    gpuc__pairwise_scan(combiner, upper, vectors, upper_heads, prefix, total);
+    memcpy(upper, desk->results, vectors * combiner->size);
+    combiner->sized->headed_scan(desk->results, in, heads, upper, vectors >> shift);
 }

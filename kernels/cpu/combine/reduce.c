@@ -10,10 +10,10 @@ static void gpuc__dense_total(const gpuc__combiner *combiner, char *out, const c
     gpuc__levels levels;
     if (!combiner->ordered)
         gpuc__set(out, combiner->size, gpuc__fold(combiner, in, count));
-    else if (combiner->method == GPUC__ADD_FLOAT)
+    else if (combiner->sweeps)
         gpuc__set(out, combiner->size, gpuc__sweep_up(combiner, in, count, &levels));
     else
-        gpuc__pairwise_total(combiner, out, in, count);
+        gpuc__pairwise_levels(combiner, out, in, count, 64);
 }
 
 GPUC__SHARED void gpuc__join_totals(const gpuc__combiner *combiner, char *out, char *totals,
@@ -68,20 +68,26 @@ GPUC__SHARED void gpuc__total_of(const gpuc__combiner *combiner, char *out, cons
         return;
     }
     /* What has to be fetched goes a strip at a time, to stay in the first-level cache. */
-    const size_t most = !in && !combiner->direct              ? combiner->strip
-                        : !combiner->ordered                  ? run->tile
-                        : combiner->method == GPUC__ADD_FLOAT ? 4 * combiner->strip
-                                                              : combiner->strip;
+    const size_t most = !in && !combiner->direct ? combiner->strip
+                        : !combiner->ordered     ? run->tile
+                        : combiner->sweeps       ? 4 * combiner->strip
+                                                 : combiner->strip;
+    /* The last levels of pairs are short and slow, so the strips of a tile take those together. */
+    const bool by_levels = count > most && combiner->function;
     char *totals = count > most ? combiner->desk->totals : out;
-    size_t pieces = 0;
-    for (size_t at = 0; at < count; at += most, pieces++) {
+    size_t left = 0;
+    for (size_t at = 0; at < count; at += most) {
         const size_t piece = gpuc__min(most, count - at);
-        gpuc__dense_total(
-            combiner, totals + pieces * combiner->size,
-            in ? in + at * combiner->size : gpuc__operands(combiner, first + at, piece), piece);
+        const char *from =
+            in ? in + at * combiner->size : gpuc__operands(combiner, first + at, piece);
+        if (by_levels)
+            left += gpuc__pairwise_levels(combiner, totals + left * combiner->size, from, piece,
+                                          GPUC__STRIP_LEVELS);
+        else
+            gpuc__dense_total(combiner, totals + left++ * combiner->size, from, piece);
     }
-    if (pieces > 1)
-        gpuc__dense_total(combiner, out, totals, pieces);
+    if (left > 1)
+        gpuc__dense_total(combiner, out, totals, left);
 }
 
 GPUC__SHARED void gpuc__put_total(const gpuc__combiner *combiner, const gpuc_operand *destination,
@@ -99,9 +105,9 @@ static void gpuc__reduce_tiles(gpuc__team *team, void *workspace)
     const gpuc__run *run = (const gpuc__run *)team;
     gpuc__combiner combiner;
     gpuc__combiner_start(&combiner, run, (gpuc__workspace *)workspace);
-    for (uint64_t tile; (tile = gpuc__take_tile(team)) < team->tiles;)
-        gpuc__total_of(&combiner, (char *)run->scratch + tile * combiner.total_size, NULL,
-                       tile * run->tile, gpuc__tile_count(run, tile));
+    for (gpuc__turn turn = {0, 0}; gpuc__next_tile(team, &turn);)
+        gpuc__total_of(&combiner, (char *)run->scratch + turn.tile * combiner.total_size, NULL,
+                       turn.tile * run->tile, gpuc__tile_count(run, turn.tile));
 }
 
 static void gpuc__cpu_reduce(gpuc__run *run)

@@ -192,7 +192,10 @@ static void gpuc__find_prefixes(gpuc__scanner *scanner, size_t at, size_t count,
         scanner->ledger.strips++;
     } else {
         gpuc__total total;
-        gpuc__pairwise_scan(combiner, in, count, heads, prefix, &total);
+        if (combiner->method == GPUC__ADD_FLOAT && count == combiner->strip)
+            gpuc__scan_headed_strip(combiner, in, heads, prefix, &total);
+        else
+            gpuc__pairwise_scan(combiner, in, count, heads, prefix, &total);
         if (count < combiner->strip)
             return;
         gpuc__ledger_add(&scanner->ledger, combiner, &total, 1);

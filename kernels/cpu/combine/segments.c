@@ -6,6 +6,8 @@
  * a second pass joins their totals. */
 #include "combiner.h"
 
+enum { GPUC__SHORT_SEGMENT = 256 };
+
 typedef struct gpuc__segments {
     gpuc__run run;
     const gpuc_operand *offsets, *results;
@@ -113,7 +115,7 @@ static void gpuc__reduce_batch(const gpuc__combiner *combiner, const uint64_t *o
         if (combiner->method == GPUC__ADD)
             gpuc__subtract_sums(combiner, in, offsets, count);
         else if (combiner->method == GPUC__ADD_FLOAT)
-            combiner->sized->segments(desk->results, in, offsets, count);
+            gpuc__sum_segments(combiner, in, offsets, count);
         else
             gpuc__pairwise_segments(combiner, in, offsets, count);
         if (combiner->has_initial)
@@ -133,7 +135,9 @@ static size_t gpuc__reduce_some(gpuc__segments *job, const gpuc__combiner *combi
     const uint64_t start = offsets[0], length = offsets[1] - start;
     if (start > offsets[1] || offsets[1] > run->count)
         return 0;
-    const size_t longest = gpuc__min(GPUC__SHORT_SEGMENT, combiner->strip);
+    const size_t longest = combiner->method == GPUC__ADD_FLOAT
+                               ? combiner->strip
+                               : gpuc__min(GPUC__SHORT_SEGMENT, combiner->strip);
     if (length > run->tile) {
         job->long_ones[share] = segment;
         if (!gpuc__load(&job->any_long))
@@ -194,8 +198,8 @@ static void gpuc__reduce_shares(gpuc__team *team, void *workspace)
     gpuc__combiner_start(&combiner, &job->run, (gpuc__workspace *)workspace);
     if (combiner.has_initial)
         gpuc__repeat_initial(&combiner, gpuc__min(job->count, combiner.strip / 4));
-    for (uint64_t share; (share = gpuc__take_tile(team)) < team->tiles;)
-        if (!gpuc__reduce_share(job, &combiner, share))
+    for (gpuc__turn turn = {0, 0}; gpuc__next_tile(team, &turn);)
+        if (!gpuc__reduce_share(job, &combiner, turn.tile))
             gpuc__store(&job->faulty, true);
 }
 

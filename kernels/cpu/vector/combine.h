@@ -113,6 +113,7 @@ GPUC__STEP uint64_t GPUC__V(fold)(const char *in, size_t bytes, gpuc__rule rule,
     /* Two chains take turns, so that neither waits for its last result. */
     GPUC__UNROLLED_BY(2)
     for (size_t at = 0; at < bytes; at += sizeof a) {
+        __builtin_prefetch(gpuc__bytes_on(in, at + GPUC__READ_AHEAD));
         const GPUC__VECTOR next = GPUC__V(apply)(
             a, GPUC__V(encode)(GPUC__V(load)(in + at), flip, method, size), method, size);
         a = b;

@@ -61,38 +61,53 @@ GPUC__FOLDED char *gpuc__keep_each(char *out, const void *in, uint64_t bits, siz
 
 /* The entries of the table: each only calls its loop with its constants. */
 // clang-format off
-#define GPUC__DEFINE_ORDERED(name, method, size)                                                   \
+#define GPUC__DEFINE_APPLY(name, method, size)                                                     \
     GPUC__ENTRY void GPUC__V(name##_apply)(char *out, const char *left, const char *right,         \
                                            size_t bytes, const uint64_t *alone, gpuc__rule rule)   \
     { GPUC__V(apply_each)(out, left, right, bytes, alone, rule, method, size); }
-#define GPUC__ORDERED(name) {GPUC__V(name##_apply), NULL, NULL}
+
+#define GPUC__DEFINE_ORDERED(name, method, size)                                                   \
+    GPUC__DEFINE_APPLY(name, method, size)                                                         \
+    GPUC__ENTRY void GPUC__V(name##_totals)(char *out, const char *in, size_t blocks)              \
+    { GPUC__V(totals)(out, NULL, in, NULL, blocks, false, method, size); }
+#define GPUC__ORDERED(name) {GPUC__V(name##_apply), GPUC__V(name##_totals), NULL, NULL}
 
 #define GPUC__DEFINE_UNORDERED(name, method, size)                                                 \
-    GPUC__DEFINE_ORDERED(name, method, size)                                                       \
+    GPUC__DEFINE_APPLY(name, method, size)                                                         \
     GPUC__ENTRY uint64_t GPUC__V(name##_fold)(const char *in, size_t bytes, gpuc__rule rule)       \
     { return GPUC__V(fold)(in, bytes, rule, method, size); }                                       \
     GPUC__ENTRY uint64_t GPUC__V(name##_running)(char *out, const char *in, size_t bytes,          \
         uint64_t carry, bool exclusive, const char *ahead, gpuc__rule rule)                        \
     { return GPUC__V(running)(out, in, bytes, carry, exclusive, ahead, rule, method, size); }
-#define GPUC__UNORDERED(name) {GPUC__V(name##_apply), GPUC__V(name##_fold), GPUC__V(name##_running)}
+#define GPUC__UNORDERED(name)                                                                      \
+    {GPUC__V(name##_apply), NULL, GPUC__V(name##_fold), GPUC__V(name##_running)}
 
 #define GPUC__DEFINE_SCAN(name, exclusive, size)                                                   \
     GPUC__ENTRY void GPUC__V(name)(char *out, const char *in, const char *prefixes, size_t blocks, \
                                    const char *ahead)                                              \
-    { GPUC__V(scan)(out, in, prefixes, blocks, ahead, exclusive, size); }
+    { GPUC__V(scan)(out, in, NULL, prefixes, blocks, ahead, exclusive, false, size); }
 #define GPUC__DEFINE_SIZED(size)                                                                   \
     GPUC__DEFINE_SCAN(inclusive##size, false, size)                                                \
     GPUC__DEFINE_SCAN(exclusive##size, true, size)                                                 \
-    GPUC__ENTRY void GPUC__V(totals##size)(char *out, const char *in, size_t blocks)               \
-    { GPUC__V(totals)(out, in, blocks, size); }                                                    \
-    GPUC__ENTRY void GPUC__V(unzip##size)(char *even, char *odd, const char *in, size_t bytes)     \
-    { GPUC__V(unzip)(even, odd, in, bytes, size); }                                                \
+    GPUC__ENTRY void GPUC__V(headed_totals##size)(char *out, uint64_t *out_heads, const char *in,  \
+                                                  const uint64_t *heads, size_t blocks)            \
+    { GPUC__V(totals)(out, out_heads, in, heads, blocks, true, GPUC__ADD_FLOAT, size); }           \
+    GPUC__ENTRY void GPUC__V(headed_scan##size)(char *out, const char *in, const uint64_t *heads,  \
+                                                const char *prefixes, size_t blocks)               \
+    { GPUC__V(scan)(out, in, heads, prefixes, blocks, in, true, true, size); }                     \
+    GPUC__ENTRY void GPUC__V(chunks##size)(char *out, const char *in, const uint16_t *bounds,      \
+                                           size_t count)                                           \
+    { GPUC__V(chunks)(out, in, bounds, count, size); }                                             \
+    GPUC__ENTRY void GPUC__V(unzip##size)(char *even, char *odd, const char *in, size_t bytes,     \
+                                          const char *ahead)                                       \
+    { GPUC__V(unzip)(even, odd, in, bytes, ahead, size); }                                         \
     GPUC__ENTRY void GPUC__V(zip##size)(char *out, const char *even, const char *odd, size_t bytes) \
     { GPUC__V(zip)(out, even, odd, bytes, size); }                                                 \
     GPUC__ENTRY void GPUC__V(restarting##size)(char *out, const char *in, size_t bytes,            \
                                                uint64_t carry, const uint64_t *heads)              \
     { GPUC__V(restarting)(out, in, bytes, carry, heads, size); }
 #define GPUC__SIZED_LOOPS(size)                                                                    \
-    {GPUC__V(unzip##size), GPUC__V(zip##size), GPUC__V(restarting##size), GPUC__V(totals##size),   \
-     {GPUC__V(inclusive##size), GPUC__V(exclusive##size)}, gpuc__sum_segments##size}
+    {GPUC__V(unzip##size), GPUC__V(zip##size), GPUC__V(restarting##size),                          \
+     {GPUC__V(inclusive##size), GPUC__V(exclusive##size)}, GPUC__V(headed_totals##size),           \
+     GPUC__V(headed_scan##size), GPUC__V(chunks##size)}
 // clang-format on
