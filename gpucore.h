@@ -3500,7 +3500,7 @@ GPUC__SHARED void gpuc__pairwise_scan(const gpuc__combiner *combiner, const char
     left_heads[0] = desk->flags[0];
     const bool segmented = heads;
     int level = 0;
-    for (size_t blocks = count; blocks; blocks /= 2, level++) {
+    for (size_t blocks = count; blocks || !level; blocks /= 2, level++) {
         gpuc__unzip(combiner, lefts[level], rights, in, blocks, level, in);
         lefts[level + 1] = lefts[level] + gpuc__round_up((blocks + 1) / 2 * size, 64);
         if (segmented) {
@@ -6408,7 +6408,7 @@ static void gpuc__mark_changes(const gpuc__run *run, gpuc__workspace *workspace,
     if (equal)
         gpuc__call_map(run, equal, answers, before, before + size, first, count);
     for (size_t i = 0; !equal && i < count; i++)
-        answers[i] = !gpuc__bytes_differ(before + i * size, before + (i + 1) * size, size);
+        answers[i] = (char)!gpuc__bytes_differ(before + i * size, before + (i + 1) * size, size);
     gpuc__mark_different(run, bits, answers, GPUC_U8, count, false);
     gpuc__invert_marks(bits, count);
 }
@@ -8179,7 +8179,7 @@ static void gpuc__send_part(gpuc__pass *pass, gpuc__desk *desk, uint64_t part)
     gpuc__split_work *work = (gpuc__split_work *)(void *)desk;
     const size_t key_size = sorter->order.size, size = key_size + sorter->value_size;
     const size_t room = gpuc__min(GPUC__LINES_BYTES / split->scale.buckets, 256) / size;
-    const size_t line = (size_t)1 << (gpuc__bit_length(room) - 1);
+    const size_t line = (size_t)1 << gpuc__bit_length(room / 2);
     const gpuc__sender sender = {split,
                                  work,
                                  line,

@@ -69,7 +69,7 @@ static void gpuc__mark_changes(const gpuc__run *run, gpuc__workspace *workspace,
     if (equal)
         gpuc__call_map(run, equal, answers, before, before + size, first, count);
     for (size_t i = 0; !equal && i < count; i++)
-        answers[i] = !gpuc__bytes_differ(before + i * size, before + (i + 1) * size, size);
+        answers[i] = (char)!gpuc__bytes_differ(before + i * size, before + (i + 1) * size, size);
     gpuc__mark_different(run, bits, answers, GPUC_U8, count, false);
     gpuc__invert_marks(bits, count);
 }

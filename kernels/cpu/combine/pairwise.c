@@ -99,7 +99,7 @@ GPUC__SHARED void gpuc__pairwise_scan(const gpuc__combiner *combiner, const char
     left_heads[0] = desk->flags[0];
     const bool segmented = heads;
     int level = 0;
-    for (size_t blocks = count; blocks; blocks /= 2, level++) {
+    for (size_t blocks = count; blocks || !level; blocks /= 2, level++) {
         gpuc__unzip(combiner, lefts[level], rights, in, blocks, level, in);
         lefts[level + 1] = lefts[level] + gpuc__round_up((blocks + 1) / 2 * size, 64);
         if (segmented) {

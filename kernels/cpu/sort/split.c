@@ -276,7 +276,7 @@ static void gpuc__send_part(gpuc__pass *pass, gpuc__desk *desk, uint64_t part)
     gpuc__split_work *work = (gpuc__split_work *)(void *)desk;
     const size_t key_size = sorter->order.size, size = key_size + sorter->value_size;
     const size_t room = gpuc__min(GPUC__LINES_BYTES / split->scale.buckets, 256) / size;
-    const size_t line = (size_t)1 << (gpuc__bit_length(room) - 1);
+    const size_t line = (size_t)1 << gpuc__bit_length(room / 2);
     const gpuc__sender sender = {split,
                                  work,
                                  line,
