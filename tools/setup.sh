@@ -5,7 +5,8 @@ set -eu
 cd "$(dirname "$0")/.."
 
 packages='make gcc g++ clang clang-format clang-tidy git perl binutils libxml2 libsimde-dev
-    libtbb-dev libomp-dev libhwy-dev ocl-icd-opencl-dev pocl-opencl-icd oclgrind'
+    libtbb-dev libomp-dev libhwy-dev libsuitesparse-dev libigraph-dev
+    ocl-icd-opencl-dev pocl-opencl-icd oclgrind'
 have_nvcc() {
     command -v nvcc >/dev/null || [ -x /usr/local/cuda/bin/nvcc ] || [ -x build/cuda/bin/nvcc ]
 }
@@ -36,5 +37,8 @@ fi
 
 # conda-forge's builds of the benchmarks' peers are newer than Debian's, and up to twice as fast.
 if [ ! -e build/peers ] && command -v micromamba >/dev/null; then
-    micromamba create --quiet --yes --prefix "$PWD/build/peers" --channel conda-forge 'libhwy=1.*'
+    micromamba create --quiet --yes --prefix "$PWD/build/peers" --channel conda-forge \
+        'libhwy=1.*' 'graphblas=9.*' 'igraph=0.10' scipy
+    # It is a link to LLVM's runtime, which would then run Thrust too.
+    rm -f build/peers/lib/libgomp.so*
 fi
