@@ -1237,10 +1237,11 @@ typedef struct gpuc_sparse_read_options {
 
 /* What a file turned out to be. */
 typedef struct gpuc_sparse_file {
-    gpuc_format format; /* GPUC_MATRIX_MARKET, GPUC_DIMACS or GPUC_EDGE_LIST */
-    uint8_t weighted;   /* it has weights, whether or not they were asked for */
-    uint8_t mirrored;   /* it says that it holds one of each edge and its mirror */
-    uint8_t reserved_flags[2];
+    gpuc_format format;    /* GPUC_MATRIX_MARKET, GPUC_DIMACS or GPUC_EDGE_LIST */
+    uint8_t weighted;      /* it has weights, whether or not they were asked for */
+    uint8_t mirrored;      /* it says that it holds one of each edge and its mirror */
+    uint8_t other_columns; /* its first edge has more fields than were read, such as a time */
+    uint8_t reserved_flags;
     /* An edge list's own id for each vertex, as ascending GPUC_I64. It is the graph's vertex data
      * set 0. In the other formats it is absent, and vertex v has the id v + 1. */
     gpuc_view ids;
@@ -24003,17 +24004,18 @@ typedef enum gpuc__symmetry { GPUC__GENERAL, GPUC__SYMMETRIC, GPUC__SKEW } gpuc_
 typedef struct gpuc__syntax {
     gpuc_format format;
     gpuc__symmetry symmetry;
-    bool array;    /* Matrix Market's dense form, whose entries are values alone */
-    bool integers; /* the weights are declared so */
-    /* An edge list's third column, which has no name, is text. It is ignored, unless weights are
-     * wanted and it could hold one. */
-    bool labelled;
+    bool array;                /* Matrix Market's dense form, whose entries are values alone */
+    bool integers;             /* the weights are declared so */
+    bool named, other_columns; /* of an edge list: it has a header; it has more than is read */
     bool ragged; /* there is text between blanks, so lines may have any number of fields */
     char separator;
-    char marker;       /* the letter that starts an entry in DIMACS, if any */
-    int fields;        /* the most that a line has */
-    int ends[2];       /* the columns of the source and the target */
-    int weight;        /* its column, or -1 */
+    char marker; /* the letter that starts an entry in DIMACS, if any */
+    int fields;  /* the most that a line has */
+    int ends[2]; /* the columns of the source and the target */
+    int weight;  /* its column, or -1 */
+    /* Or else that which would be the weight's, had it not started with text; or -1. It is ignored,
+     * unless weights are wanted and it turns out to hold a number. */
+    int label;
     uint64_t sizes[2]; /* rows and columns; these three are UINT64_MAX in an edge list */
     uint64_t entries;
     gpuc_type type; /* of the weights that are wanted, or 0 */
@@ -24062,6 +24064,12 @@ GPUC__SHARED gpuc_status gpuc__parse_id(gpuc__field field, const char *what, int
 
 /* Whether the field is a number, an infinity or a NaN. */
 GPUC__SHARED bool gpuc__is_real(gpuc__field field);
+
+/* A number with commas in it makes a column of weights too, and is then refused as one. */
+static inline bool gpuc__is_numeric(gpuc__field field)
+{
+    return gpuc__is_real(field) || gpuc__is_grouped(field);
+}
 
 /* Names the usual reasons that a number is not one. */
 static GPUC__COLD gpuc_status gpuc__bad_number(gpuc__field field, const char *what,
@@ -24148,6 +24156,8 @@ static gpuc_status gpuc__parse_weight(const gpuc__syntax *syntax, gpuc__piece *p
             return GPUC_OK;
     } else {
         const int special = gpuc__which_special(field);
+        if (!type && syntax->format == GPUC_EDGE_LIST && gpuc__is_grouped(field))
+            return GPUC_OK;
         if (!special)
             return gpuc__bad_number(field, "weight", "a number");
         *bits = special == 1       ? gpuc__infinity_bits(type ? type : GPUC_F64)
@@ -24171,11 +24181,13 @@ static gpuc_status gpuc__check_surplus(const gpuc__syntax *syntax, const gpuc__f
     const bool listed = syntax->format == GPUC_EDGE_LIST;
     if (fields->unclosed)
         return gpuc__malformed("a quotation mark is not closed on its line");
-    const gpuc__field label = {gpuc__field_at(fields, 2).start, line.end};
-    if (syntax->labelled && syntax->type && label.start && gpuc__has_digit(label))
-        return gpuc__malformed("the ids are followed by %s, which may hold a weight, but the third "
-                               "column is not all plain numbers; name the columns in a header",
-                               gpuc__excerpt_of(label).text);
+    gpuc__field label = gpuc__field_at(fields, syntax->type ? syntax->label : -1);
+    if (label.start && !syntax->named)
+        label.end = line.end;
+    if (syntax->named ? gpuc__is_numeric(label) : gpuc__has_digit(label))
+        return gpuc__malformed("%s may hold a weight, but column %d is not all plain numbers; in a "
+                               "header, name it weight or label",
+                               gpuc__excerpt_of(label).text, syntax->label + 1);
     const gpuc__field surplus = {gpuc__field_at(fields, syntax->fields).start, line.end};
     if (fields->filled <= syntax->fields || syntax->ragged ||
         (listed && surplus.start && !gpuc__has_digit(surplus)))
@@ -24369,9 +24381,13 @@ GPUC__SHARED gpuc__field gpuc__take_line(const char **at)
     return line;
 }
 
+/* A spreadsheet's #N/A or #DIV/0! stands where a number should, and is no comment. */
 static bool gpuc__starts_comment(const char *at)
 {
-    return *at == '#' || *at == '%' || (at[0] == '/' && at[1] == '/');
+    if (*at != '#')
+        return *at == '%' || (at[0] == '/' && at[1] == '/');
+    const char *const end = at + 1 + strspn(at + 1, "ADEFILMNRUV/0");
+    return end < at + 4 || (*end != '!' && *end != '?' && memcmp(at, "#N/A", 4) != 0);
 }
 
 GPUC__SHARED bool gpuc__is_idle(gpuc__field line)
@@ -24437,7 +24453,7 @@ GPUC__SHARED GPUC__COLD int gpuc__which_word(gpuc__field field, const char *word
     char name[32];
     size_t length = 0;
     for (const char *at = field.start; at != field.end && length < sizeof name; at++)
-        if (gpuc__is_digit(*at) || (unsigned char)((*at | 0x20) - 'a') < 26)
+        if (gpuc__is_digit(*at) || *at & 0x80 || (unsigned char)((*at | 0x20) - 'a') < 26)
             name[length++] = (char)(*at | 0x20);
     for (int which = 1; *words; which++, words = strchr(words, ' ') + 1) {
         const size_t stem = strcspn(words, "* ");
@@ -24505,7 +24521,7 @@ typedef struct gpuc__title {
 /* A line that names the source's and the target's columns. */
 typedef struct gpuc__header {
     uint64_t line; /* 0 when there is none */
-    bool in_comment;
+    bool in_comment, guessed;
     char separator;
     int fields, ends[2];
     int weight; /* the column that is named as one; or -1 */
@@ -24645,7 +24661,7 @@ static GPUC__COLD gpuc_status gpuc__take_head_line(gpuc__head *head, gpuc__field
         head->done = !idle;
         return idle ? GPUC_OK : gpuc__read_sizes(syntax, &fields, head->options);
     }
-    if (gpuc__which_word(gpuc__field_at(&fields, 0), "matrixmarket ") &&
+    if (gpuc__which_word(gpuc__field_at(&fields, 0), "matrixmarket* ") &&
         ((bare.start != line.start && bare.start[-1] == '%') ||
          gpuc__which_word(gpuc__field_at(&fields, 1), "matrix ")))
         return gpuc__read_banner(syntax, &fields);
@@ -24686,6 +24702,7 @@ GPUC__SHARED GPUC__COLD gpuc_status gpuc__read_head(gpuc__syntax *syntax, gpuc__
     *syntax = (gpuc__syntax){.separator = ' ',
                              .ends = {0, 1},
                              .weight = -1,
+                             .label = -1,
                              .sizes = {UINT64_MAX, UINT64_MAX},
                              .entries = UINT64_MAX,
                              .type = options->weights};
@@ -25219,26 +25236,54 @@ GPUC__SHARED const char *gpuc__quick_pairs(const gpuc__syntax *syntax, gpuc__pie
 /* In the order in which they are tried: a later one may be part of a field between earlier ones. */
 static const char gpuc__separators[] = ";\t,| ";
 
-static GPUC__COLD bool gpuc__find_names(gpuc__header *header, const gpuc__fields *fields)
+/* What a column's name says that it holds. */
+enum {
+    GPUC__NAMED_WEIGHT = 2,
+    GPUC__NAMED_MEASURE,
+    GPUC__NAMED_TIME,
+    GPUC__NAMED_ASIDE,
+    GPUC__UNKNOWN_NAME
+};
+
+static GPUC__COLD int gpuc__role_of(gpuc__field name)
 {
     static const char *const names[] = {
-        "source* src* from* origin originid tail start startid startnode* node1* id1 u ",
-        "target* dst* dest* to tonode* toid tovertex* head end endid endnode* node2* id2 v ",
-        "weight* edgeweight* ", "w wgt cost* length* dist* value* capacity* rating* ",
+        "source* src* from* origin originid start startid startnode* node1* id1 u ",
+        "target* dst* dest* to tonode* toid tovertex* end endid endnode* node2* id2 v ",
+        [GPUC__NAMED_WEIGHT] = "weight* edgeweight* ",
+        [GPUC__NAMED_MEASURE] = "w wgt cost* length* dist* value* capacity* rating* ",
+        [GPUC__NAMED_TIME] = "time ",
         /* The first is the empty name, of a data frame's index. */
-        " id edgeid index key time* date* year* unix* type* label* name* note* comment* "};
-    int columns[GPUC__LENGTH(names) + 1] = {-1, -1, -1, -1, -1, -1};
+        [GPUC__NAMED_ASIDE] =
+            " id edgeid index key timestamp* date* year* unix* type* label* name* note* comment* "};
+    int role = 0;
+    while (role < GPUC__UNKNOWN_NAME && !gpuc__which_word(name, names[role]))
+        role++;
+    return role;
+}
+
+/* An end that is not named is guessed to be the first column whose name is unknown. */
+static GPUC__COLD bool gpuc__find_names(gpuc__header *header, const gpuc__fields *fields)
+{
+    int columns[GPUC__UNKNOWN_NAME] = {-1, -1, -1, -1, -1, -1}, unknown[3] = {-1, -1, -1};
+    bool known = false, numbers = false;
     for (int column = (int)gpuc__min((uint64_t)fields->count, GPUC__KEPT_FIELDS); column--;) {
-        size_t role = 0;
-        while (role < GPUC__LENGTH(names) && !gpuc__which_word(fields->items[column], names[role]))
-            role++;
-        columns[role] = column;
+        const int role = gpuc__role_of(fields->items[column]);
+        if (role == GPUC__UNKNOWN_NAME)
+            memmove(unknown + 1, unknown, 2 * sizeof *unknown);
+        *(role == GPUC__UNKNOWN_NAME ? unknown : &columns[role]) = column;
+        known |= role != GPUC__UNKNOWN_NAME && column < fields->filled;
+        numbers |= gpuc__is_real(fields->items[column]);
     }
+    int guesses = 0;
+    for (int end = 0; end < 2; end++)
+        header->ends[end] = columns[end] >= 0 ? columns[end] : unknown[guesses++];
+    header->guessed = guesses;
     header->fields = fields->count;
-    memcpy(header->ends, columns, sizeof header->ends);
-    header->weight = columns[2] >= 0 ? columns[2] : columns[3];
-    header->other = columns[GPUC__LENGTH(names)];
-    return columns[0] >= 0 && columns[1] >= 0;
+    header->weight =
+        columns[columns[GPUC__NAMED_WEIGHT] >= 0 ? GPUC__NAMED_WEIGHT : GPUC__NAMED_MEASURE];
+    header->other = unknown[guesses] >= 0 ? unknown[guesses] : columns[GPUC__NAMED_TIME];
+    return !guesses || (known && !numbers && unknown[guesses - 1] >= 0);
 }
 
 /* Prose has "from" and "to" in it too, so between blanks they must stand side by side. */
@@ -25246,15 +25291,24 @@ static GPUC__COLD bool gpuc__read_header(gpuc__header *header, gpuc__field line)
 {
     header->in_comment = gpuc__is_idle(line);
     if (header->in_comment)
-        line.start += strspn(line.start, *line.start == '"' ? "" : "#%/ ");
+        line.start += strspn(line.start, "#%/ ");
     for (const char *separator = gpuc__separators; *separator; separator++) {
         gpuc__fields fields;
         gpuc__split_line(&fields, line, header->separator = *separator);
-        if (gpuc__find_names(header, &fields))
-            return *separator != ' ' || header->ends[0] + header->ends[1] == 1 ||
-                   (!header->in_comment && abs(header->ends[0] - header->ends[1]) == 1);
+        if (!gpuc__find_names(header, &fields) ||
+            (header->guessed && (header->in_comment || *separator == ' ')))
+            continue;
+        return *separator != ' ' || header->ends[0] + header->ends[1] == 1 ||
+               (!header->in_comment && abs(header->ends[0] - header->ends[1]) == 1);
     }
     return false;
+}
+
+/* After such a header the next line is an edge, however broken. Any other may be prose, and counts
+ * only if that line fits it. */
+static bool gpuc__is_certain(const gpuc__header *header)
+{
+    return header->line && !header->in_comment && !header->guessed && header->separator != ' ';
 }
 
 /* Finds the separator with which these two columns hold numbers. */
@@ -25270,20 +25324,11 @@ static GPUC__COLD char gpuc__split_edge(gpuc__fields *fields, gpuc__field line, 
     return *separator;
 }
 
-/* A number with commas in it makes a column of weights too, and is then refused as one. */
-static GPUC__COLD bool gpuc__is_numeric(gpuc__field field)
-{
-    return gpuc__is_real(field) || gpuc__is_grouped(field);
-}
-
-/* A header in a comment, or with blanks in it, may be prose, and counts only if the line fits it.
- * After any other the line is an edge, however broken. */
 static GPUC__COLD bool gpuc__follow_header(const gpuc__header *header, gpuc__syntax *syntax,
                                            gpuc__fields *fields, gpuc__field line)
 {
-    const bool certain = !header->in_comment && header->separator != ' ';
     char separator = gpuc__split_edge(fields, line, header->ends);
-    if (!certain &&
+    if (!gpuc__is_certain(header) &&
         (!separator || fields->filled > header->fields || fields->count < header->fields))
         return false;
     if (!separator)
@@ -25293,6 +25338,7 @@ static GPUC__COLD bool gpuc__follow_header(const gpuc__header *header, gpuc__syn
     memcpy(syntax->ends, header->ends, sizeof syntax->ends);
     const bool numeric = gpuc__is_numeric(gpuc__field_at(fields, header->other));
     syntax->weight = header->weight < 0 && numeric ? header->other : header->weight;
+    syntax->label = syntax->weight < 0 ? header->other : -1;
     return true;
 }
 
@@ -25305,7 +25351,7 @@ static GPUC__COLD bool gpuc__follow_order(gpuc__syntax *syntax, gpuc__fields *fi
     const bool numeric = gpuc__is_numeric(gpuc__field_at(fields, 2));
     syntax->fields = fields->count;
     syntax->weight = numeric ? 2 : -1;
-    syntax->labelled = !numeric && fields->count > 2;
+    syntax->label = !numeric && fields->count > 2 ? 2 : -1;
     return true;
 }
 
@@ -25356,7 +25402,14 @@ static GPUC__COLD gpuc_status gpuc__start_edges(const gpuc__preamble *preamble,
                                                 gpuc__syntax *syntax, const gpuc__fields *fields,
                                                 bool named, gpuc__place *place)
 {
+    const gpuc__header *const header = &preamble->header;
     syntax->format = GPUC_EDGE_LIST;
+    syntax->named = named;
+    syntax->other_columns = fields->filled > 2 + (syntax->weight >= 0);
+    if (named && header->guessed && (header->ends[0] != 0 || header->ends[1] != 1))
+        gpuc__log(place->host, GPUC_LOG_WARNING,
+                  "%s:%" PRIu64 ": column %d is taken for the source, and %d for the target",
+                  place->path, header->line, header->ends[0] + 1, header->ends[1] + 1);
     for (int column = 2; syntax->separator == ' ' && !named && column < fields->count; column++)
         syntax->ragged |= !gpuc__is_real(gpuc__field_at(fields, column));
     if (!named && !syntax->ragged && fields->filled > 4)
@@ -25373,8 +25426,9 @@ GPUC__SHARED GPUC__COLD gpuc_status gpuc__take_preamble(gpuc__preamble *preamble
 {
     gpuc__header *const kept = &preamble->header, header = {.line = place->line};
     gpuc__fields fields;
-    const bool is_header =
-        !gpuc__split_edge(&fields, line, syntax->ends) && gpuc__read_header(&header, line);
+    const bool is_header = !gpuc__split_edge(&fields, line, syntax->ends) &&
+                           gpuc__read_header(&header, line) &&
+                           !(header.guessed && kept->line && !kept->guessed && !kept->in_comment);
     if (is_header && (!header.in_comment || !kept->line || kept->in_comment))
         *kept = header;
     if (gpuc__is_idle(line))
@@ -25383,6 +25437,8 @@ GPUC__SHARED GPUC__COLD gpuc_status gpuc__take_preamble(gpuc__preamble *preamble
         const bool named = kept->line && gpuc__follow_header(kept, syntax, &fields, line);
         if (named || gpuc__follow_order(syntax, &fields, line))
             return gpuc__start_edges(preamble, syntax, &fields, named, place);
+        if (kept->guessed)
+            kept->line = 0;
     }
     /* DIMACS has any number of comments before the line that makes it known. */
     gpuc__split_line(&fields, line, ' ');
@@ -25397,10 +25453,11 @@ GPUC__SHARED GPUC__COLD gpuc_status gpuc__end_preamble(const gpuc__preamble *pre
                                                        gpuc__place *place)
 {
     const int count = preamble->title_count;
-    if (!count || preamble->titles[count - 1].line == preamble->header.line)
+    if (!count ||
+        (preamble->titles[count - 1].line == preamble->header.line && !preamble->header.guessed))
         return gpuc__judge_titles(preamble, 0, true, place);
-    return gpuc__no_edge(preamble->titles + (preamble->titles->line == preamble->header.line),
-                         place);
+    return gpuc__no_edge(
+        preamble->titles + (count > 1 && preamble->titles->line == preamble->header.line), place);
 }
 
 /* ---- Reading a graph ----
@@ -25753,6 +25810,7 @@ GPUC__QUEUES gpuc_status gpuc_sparse_read(gpuc_stream *stream, const char *path,
         *file = (gpuc_sparse_file){.format = reader->syntax.format,
                                    .weighted = reader->syntax.weight >= 0,
                                    .mirrored = reader->syntax.symmetry != GPUC__GENERAL,
+                                   .other_columns = reader->syntax.other_columns,
                                    .ids = gpuc_sparse_vertex_data(*graph, 0)};
     gpuc__free(host, piece);
     gpuc__free(host, reader);

@@ -55,6 +55,8 @@ static int convert(job *self)
     int64_t first = 1, last = 0;
     TRY(self->vertices && id_range(self, &first, &last));
     TRY(gpuc_sparse_write(self->stream, path, self->graph, &options));
+    if (self->file.other_columns)
+        warn("%s: the columns other than source, target and weight are left out", path);
     if (format == GPUC_MATRIX_MARKET && (first != 1 || last != (int64_t)self->vertices))
         warn("%s: Matrix Market counts from 1, so the ids from %" PRId64 " to %" PRId64
              " are now 1 to %" PRIu64 ", in the same order",

@@ -73,6 +73,7 @@ is(shell('cp g.csv h.tsv && gpucore convert h.tsv h.tsv && gpucore convert h.tsv
     "-5 7 0.5\n-5 $far 2\n7 $far 0.25\n21 20 1\n$far 9 8\n", 'onto its own input, and keeps the ids');
 like(shell('gpucore convert g.csv h.mtx'), qr/\A.*warning: .*from -5 to $far are now 1 to 6.*\n\z/, 'new ids get a warning');
 like(shell('gpucore convert g.mtx h.el'), qr/\A.*warning: .*no edges, 1 of them.*\n\z/, 'so does a lost vertex');
+like(shell('echo 1 2 3 4 | gpucore convert - h.el'), qr/\A.*warning: .*columns .* left out\n\z/, 'and a lost column');
 
 put('wide.mtx', "%%MatrixMarket matrix array real general\n1 2\n1\n1\n");
 put('cycle', "1 2 1\n2 1 -2\n");

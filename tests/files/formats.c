@@ -99,6 +99,11 @@ static const struct {
     {"prose in a comment", "# edges from to\n1 2 0.5\n2 30 -4\n", WEIGHTED, NULL},
     {"prose in a title", "Flights from here to there\n1 2\n2 30\n", PLAIN, NULL},
     {"unknown names", "a1,b1\n1,2\n2,30\n", PLAIN, NULL},
+    {"an index before unknown names", ",a,b\n0,1,2\n1,2,30\n", PLAIN, ":1: |column 2|source"},
+    {"a weight after unknown names", "a;b;year;weight\n1;2;1999;0.5\n2;30;2000;-4\n", WEIGHTED,
+     NULL},
+    {"a travel time", "from,to,time\n1,2,0.5\n2,30,-4\n", WEIGHTED, NULL},
+    {"notes", "from,to,remark\n1,2,\n2,30,see page 3\n", PLAIN, NULL},
     {"times, which are no weights", "src,dst,timestamp\n1,2,99\n2,30,98\n", PLAIN, NULL},
     {"labels", "1 2 old friend\n2 30 a very new friend\n", PLAIN, NULL},
     {"a title with a number", "The karate club of 1977\n1 2\n2 30\n", PLAIN, ":1: |karate|title"},
@@ -156,6 +161,9 @@ static const struct {
     {"1.000;2\n", "g:1: |thousands"},
     {"1.23457E+11,2\n", "g:1: |rounded"},
     {"1,2,n/a\n2,3,4\n", "g:2: |may hold a weight"},
+    {"from,to,km\n1,2,\n2,3,4\n", "g:3: |may hold a weight|column 3"},
+    {"1,2\n#DIV/0!,3\n", "g:2: |#DIV/0!"},
+    {"#N/A\t2\n1\t2\n", "g:1: |#N/A"},
     {"1 2 {'weight': 4}\n", "g:1: |may hold a weight"},
     {"1,2,3\n1,2,\xe2\x88\x92"
      "3\n",
@@ -196,6 +204,7 @@ static void test_options(void)
           .square = 1);
     GIVES(BANNER "array real general\n1 2\n0\n1e-999\n", "1x2 1>2", .weights = 0);
     GIVES(REAL "1 1 1\n1 1 x\n", "g:3: the weight is \"x\", which is not a number", .weights = 0);
+    GIVES("1;2;0,5\n", "2x2 1>2", .weights = 0);
     GIVES("1,2,2024-05-01\n", "2x2 1>2", .weights = 0);
     GIVES("1 2 -2147483648\n2 1 1.5e1\n", "2x2 1>2=-2147483648 2>1=15", .weights = GPUC_I32);
     GIVES(BANNER "coordinate integer skew-symmetric\n2 2 1\n2 1 3\n", "2x2 1>2=-3 2>1=3",

@@ -187,6 +187,46 @@ static void test_long_lines(void)
           "g:2: |128 KiB");
 }
 
+/* Ids of every length, with and without the line ends that the fastest loop takes. */
+static void test_pairs(const char *between, const char *line_end)
+{
+    FILE *file = create_file("g");
+    expected_count = 0;
+    while (expected_count < 20000) {
+        int64_t ids[2] = {10, 10};
+        for (int end = 0; end < 2; end++) {
+            for (uint64_t digits = expected_count == 19000 ? 9 : random_bits() % 8; digits--;)
+                ids[end] *= 10;
+            ids[end] = (int64_t)(random_bits() % (uint64_t)ids[end]);
+        }
+        fprintf(file, "%" PRId64 "%s%" PRId64 "%s", ids[0], between, ids[1], line_end);
+        expect(ids[0], ids[1], 0);
+    }
+    fclose(file);
+    qsort(expected, expected_count, sizeof *expected, compare);
+    tap_ok(reads_back(path_of("g")), "bare pairs, with line ends of %zu bytes", strlen(line_end));
+}
+
+static void test_pair_limits(void)
+{
+    static const char *const endings[][2] = {{"0 1", "row is 0"},
+                                             {"10 1", "row is 10"},
+                                             {"1 8", "column is 8"},
+                                             {"1 1 1", "3 fields"},
+                                             {"1 1\n1 1\n1 1\n1 1", "more entries"}};
+    bool refused = true;
+    for (size_t i = 0; i < 3 * LENGTH(endings); i++) {
+        char text[200];
+        gpuc_sparse *graph;
+        snprintf(text, sizeof text,
+                 "%%%%MatrixMarket matrix coordinate pattern general\n9 7 %zu\n%s%s\n9 7\n9 7\n",
+                 3 + i % 3, &"9 7\n9 7\n"[8 - 4 * (i % 3)], endings[i / 3][0]);
+        refused &= failed_with(gpuc_sparse_read(stream, put("g", text), NULL, &graph, NULL),
+                               GPUC_ERROR_FILE, endings[i / 3][1]);
+    }
+    tap_ok(refused, "a bad pair is refused wherever it falls among good ones");
+}
+
 static void tests(void)
 {
     for (uint64_t round = 0; round < FORMS * effort(); round++) {
@@ -197,6 +237,10 @@ static void tests(void)
         tap_ok(reads_from_pipe(), "from a pipe");
         tap_ok(names_first_mistake(kind), "and the first mistake has its line");
     }
+    test_pairs(" ", "\n");
+    test_pairs("\t", "\r\n");
+    test_pairs(",", " \n");
+    test_pair_limits();
     test_long_lines();
 }
 

@@ -45,8 +45,8 @@ sub gives {
 my $nothing = qr/\A\z/;
 
 gives('--version', 0, qr/\Agpucore \d+\.\d+\.\d+\n\z/, $nothing, '--version');
-gives("'$_' prints the help", 0, qr/gpucore devices .*gpucore check FILE/s, $nothing, $_)
-    for '--help', 'check -h';
+gives('--help', 0, qr/gpucore devices .*gpucore check FILE/s, $nothing, '--help');
+gives("a command's own help", 0, qr/\Ausage:\n  gpucore check FILE(?!.*--json)/s, $nothing, 'check -h');
 my %misuse = (
     '' => 'no command',
     'devise' => 'unknown command "devise"',

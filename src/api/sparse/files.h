@@ -38,10 +38,11 @@ typedef struct gpuc_sparse_read_options {
 
 /* What a file turned out to be. */
 typedef struct gpuc_sparse_file {
-    gpuc_format format; /* GPUC_MATRIX_MARKET, GPUC_DIMACS or GPUC_EDGE_LIST */
-    uint8_t weighted;   /* it has weights, whether or not they were asked for */
-    uint8_t mirrored;   /* it says that it holds one of each edge and its mirror */
-    uint8_t reserved_flags[2];
+    gpuc_format format;    /* GPUC_MATRIX_MARKET, GPUC_DIMACS or GPUC_EDGE_LIST */
+    uint8_t weighted;      /* it has weights, whether or not they were asked for */
+    uint8_t mirrored;      /* it says that it holds one of each edge and its mirror */
+    uint8_t other_columns; /* its first edge has more fields than were read, such as a time */
+    uint8_t reserved_flags;
     /* An edge list's own id for each vertex, as ascending GPUC_I64. It is the graph's vertex data
      * set 0. In the other formats it is absent, and vertex v has the id v + 1. */
     gpuc_view ids;

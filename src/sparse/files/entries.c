@@ -89,6 +89,8 @@ static gpuc_status gpuc__parse_weight(const gpuc__syntax *syntax, gpuc__piece *p
             return GPUC_OK;
     } else {
         const int special = gpuc__which_special(field);
+        if (!type && syntax->format == GPUC_EDGE_LIST && gpuc__is_grouped(field))
+            return GPUC_OK;
         if (!special)
             return gpuc__bad_number(field, "weight", "a number");
         *bits = special == 1       ? gpuc__infinity_bits(type ? type : GPUC_F64)
@@ -112,11 +114,13 @@ static gpuc_status gpuc__check_surplus(const gpuc__syntax *syntax, const gpuc__f
     const bool listed = syntax->format == GPUC_EDGE_LIST;
     if (fields->unclosed)
         return gpuc__malformed("a quotation mark is not closed on its line");
-    const gpuc__field label = {gpuc__field_at(fields, 2).start, line.end};
-    if (syntax->labelled && syntax->type && label.start && gpuc__has_digit(label))
-        return gpuc__malformed("the ids are followed by %s, which may hold a weight, but the third "
-                               "column is not all plain numbers; name the columns in a header",
-                               gpuc__excerpt_of(label).text);
+    gpuc__field label = gpuc__field_at(fields, syntax->type ? syntax->label : -1);
+    if (label.start && !syntax->named)
+        label.end = line.end;
+    if (syntax->named ? gpuc__is_numeric(label) : gpuc__has_digit(label))
+        return gpuc__malformed("%s may hold a weight, but column %d is not all plain numbers; in a "
+                               "header, name it weight or label",
+                               gpuc__excerpt_of(label).text, syntax->label + 1);
     const gpuc__field surplus = {gpuc__field_at(fields, syntax->fields).start, line.end};
     if (fields->filled <= syntax->fields || syntax->ragged ||
         (listed && surplus.start && !gpuc__has_digit(surplus)))

@@ -12,9 +12,13 @@ GPUC__SHARED gpuc__field gpuc__take_line(const char **at)
     return line;
 }
 
+/* A spreadsheet's #N/A or #DIV/0! stands where a number should, and is no comment. */
 static bool gpuc__starts_comment(const char *at)
 {
-    return *at == '#' || *at == '%' || (at[0] == '/' && at[1] == '/');
+    if (*at != '#')
+        return *at == '%' || (at[0] == '/' && at[1] == '/');
+    const char *const end = at + 1 + strspn(at + 1, "ADEFILMNRUV/0");
+    return end < at + 4 || (*end != '!' && *end != '?' && memcmp(at, "#N/A", 4) != 0);
 }
 
 GPUC__SHARED bool gpuc__is_idle(gpuc__field line)
@@ -80,7 +84,7 @@ GPUC__SHARED GPUC__COLD int gpuc__which_word(gpuc__field field, const char *word
     char name[32];
     size_t length = 0;
     for (const char *at = field.start; at != field.end && length < sizeof name; at++)
-        if (gpuc__is_digit(*at) || (unsigned char)((*at | 0x20) - 'a') < 26)
+        if (gpuc__is_digit(*at) || *at & 0x80 || (unsigned char)((*at | 0x20) - 'a') < 26)
             name[length++] = (char)(*at | 0x20);
     for (int which = 1; *words; which++, words = strchr(words, ' ') + 1) {
         const size_t stem = strcspn(words, "* ");

@@ -122,7 +122,7 @@ static GPUC__COLD gpuc_status gpuc__take_head_line(gpuc__head *head, gpuc__field
         head->done = !idle;
         return idle ? GPUC_OK : gpuc__read_sizes(syntax, &fields, head->options);
     }
-    if (gpuc__which_word(gpuc__field_at(&fields, 0), "matrixmarket ") &&
+    if (gpuc__which_word(gpuc__field_at(&fields, 0), "matrixmarket* ") &&
         ((bare.start != line.start && bare.start[-1] == '%') ||
          gpuc__which_word(gpuc__field_at(&fields, 1), "matrix ")))
         return gpuc__read_banner(syntax, &fields);
@@ -163,6 +163,7 @@ GPUC__SHARED GPUC__COLD gpuc_status gpuc__read_head(gpuc__syntax *syntax, gpuc__
     *syntax = (gpuc__syntax){.separator = ' ',
                              .ends = {0, 1},
                              .weight = -1,
+                             .label = -1,
                              .sizes = {UINT64_MAX, UINT64_MAX},
                              .entries = UINT64_MAX,
                              .type = options->weights};

@@ -5,26 +5,54 @@
 /* In the order in which they are tried: a later one may be part of a field between earlier ones. */
 static const char gpuc__separators[] = ";\t,| ";
 
-static GPUC__COLD bool gpuc__find_names(gpuc__header *header, const gpuc__fields *fields)
+/* What a column's name says that it holds. */
+enum {
+    GPUC__NAMED_WEIGHT = 2,
+    GPUC__NAMED_MEASURE,
+    GPUC__NAMED_TIME,
+    GPUC__NAMED_ASIDE,
+    GPUC__UNKNOWN_NAME
+};
+
+static GPUC__COLD int gpuc__role_of(gpuc__field name)
 {
     static const char *const names[] = {
-        "source* src* from* origin originid tail start startid startnode* node1* id1 u ",
-        "target* dst* dest* to tonode* toid tovertex* head end endid endnode* node2* id2 v ",
-        "weight* edgeweight* ", "w wgt cost* length* dist* value* capacity* rating* ",
+        "source* src* from* origin originid start startid startnode* node1* id1 u ",
+        "target* dst* dest* to tonode* toid tovertex* end endid endnode* node2* id2 v ",
+        [GPUC__NAMED_WEIGHT] = "weight* edgeweight* ",
+        [GPUC__NAMED_MEASURE] = "w wgt cost* length* dist* value* capacity* rating* ",
+        [GPUC__NAMED_TIME] = "time ",
         /* The first is the empty name, of a data frame's index. */
-        " id edgeid index key time* date* year* unix* type* label* name* note* comment* "};
-    int columns[GPUC__LENGTH(names) + 1] = {-1, -1, -1, -1, -1, -1};
+        [GPUC__NAMED_ASIDE] =
+            " id edgeid index key timestamp* date* year* unix* type* label* name* note* comment* "};
+    int role = 0;
+    while (role < GPUC__UNKNOWN_NAME && !gpuc__which_word(name, names[role]))
+        role++;
+    return role;
+}
+
+/* An end that is not named is guessed to be the first column whose name is unknown. */
+static GPUC__COLD bool gpuc__find_names(gpuc__header *header, const gpuc__fields *fields)
+{
+    int columns[GPUC__UNKNOWN_NAME] = {-1, -1, -1, -1, -1, -1}, unknown[3] = {-1, -1, -1};
+    bool known = false, numbers = false;
     for (int column = (int)gpuc__min((uint64_t)fields->count, GPUC__KEPT_FIELDS); column--;) {
-        size_t role = 0;
-        while (role < GPUC__LENGTH(names) && !gpuc__which_word(fields->items[column], names[role]))
-            role++;
-        columns[role] = column;
+        const int role = gpuc__role_of(fields->items[column]);
+        if (role == GPUC__UNKNOWN_NAME)
+            memmove(unknown + 1, unknown, 2 * sizeof *unknown);
+        *(role == GPUC__UNKNOWN_NAME ? unknown : &columns[role]) = column;
+        known |= role != GPUC__UNKNOWN_NAME && column < fields->filled;
+        numbers |= gpuc__is_real(fields->items[column]);
     }
+    int guesses = 0;
+    for (int end = 0; end < 2; end++)
+        header->ends[end] = columns[end] >= 0 ? columns[end] : unknown[guesses++];
+    header->guessed = guesses;
     header->fields = fields->count;
-    memcpy(header->ends, columns, sizeof header->ends);
-    header->weight = columns[2] >= 0 ? columns[2] : columns[3];
-    header->other = columns[GPUC__LENGTH(names)];
-    return columns[0] >= 0 && columns[1] >= 0;
+    header->weight =
+        columns[columns[GPUC__NAMED_WEIGHT] >= 0 ? GPUC__NAMED_WEIGHT : GPUC__NAMED_MEASURE];
+    header->other = unknown[guesses] >= 0 ? unknown[guesses] : columns[GPUC__NAMED_TIME];
+    return !guesses || (known && !numbers && unknown[guesses - 1] >= 0);
 }
 
 /* Prose has "from" and "to" in it too, so between blanks they must stand side by side. */
@@ -32,15 +60,24 @@ static GPUC__COLD bool gpuc__read_header(gpuc__header *header, gpuc__field line)
 {
     header->in_comment = gpuc__is_idle(line);
     if (header->in_comment)
-        line.start += strspn(line.start, *line.start == '"' ? "" : "#%/ ");
+        line.start += strspn(line.start, "#%/ ");
     for (const char *separator = gpuc__separators; *separator; separator++) {
         gpuc__fields fields;
         gpuc__split_line(&fields, line, header->separator = *separator);
-        if (gpuc__find_names(header, &fields))
-            return *separator != ' ' || header->ends[0] + header->ends[1] == 1 ||
-                   (!header->in_comment && abs(header->ends[0] - header->ends[1]) == 1);
+        if (!gpuc__find_names(header, &fields) ||
+            (header->guessed && (header->in_comment || *separator == ' ')))
+            continue;
+        return *separator != ' ' || header->ends[0] + header->ends[1] == 1 ||
+               (!header->in_comment && abs(header->ends[0] - header->ends[1]) == 1);
     }
     return false;
+}
+
+/* After such a header the next line is an edge, however broken. Any other may be prose, and counts
+ * only if that line fits it. */
+static bool gpuc__is_certain(const gpuc__header *header)
+{
+    return header->line && !header->in_comment && !header->guessed && header->separator != ' ';
 }
 
 /* Finds the separator with which these two columns hold numbers. */
@@ -56,20 +93,11 @@ static GPUC__COLD char gpuc__split_edge(gpuc__fields *fields, gpuc__field line, 
     return *separator;
 }
 
-/* A number with commas in it makes a column of weights too, and is then refused as one. */
-static GPUC__COLD bool gpuc__is_numeric(gpuc__field field)
-{
-    return gpuc__is_real(field) || gpuc__is_grouped(field);
-}
-
-/* A header in a comment, or with blanks in it, may be prose, and counts only if the line fits it.
- * After any other the line is an edge, however broken. */
 static GPUC__COLD bool gpuc__follow_header(const gpuc__header *header, gpuc__syntax *syntax,
                                            gpuc__fields *fields, gpuc__field line)
 {
-    const bool certain = !header->in_comment && header->separator != ' ';
     char separator = gpuc__split_edge(fields, line, header->ends);
-    if (!certain &&
+    if (!gpuc__is_certain(header) &&
         (!separator || fields->filled > header->fields || fields->count < header->fields))
         return false;
     if (!separator)
@@ -79,6 +107,7 @@ static GPUC__COLD bool gpuc__follow_header(const gpuc__header *header, gpuc__syn
     memcpy(syntax->ends, header->ends, sizeof syntax->ends);
     const bool numeric = gpuc__is_numeric(gpuc__field_at(fields, header->other));
     syntax->weight = header->weight < 0 && numeric ? header->other : header->weight;
+    syntax->label = syntax->weight < 0 ? header->other : -1;
     return true;
 }
 
@@ -91,7 +120,7 @@ static GPUC__COLD bool gpuc__follow_order(gpuc__syntax *syntax, gpuc__fields *fi
     const bool numeric = gpuc__is_numeric(gpuc__field_at(fields, 2));
     syntax->fields = fields->count;
     syntax->weight = numeric ? 2 : -1;
-    syntax->labelled = !numeric && fields->count > 2;
+    syntax->label = !numeric && fields->count > 2 ? 2 : -1;
     return true;
 }
 
@@ -142,7 +171,14 @@ static GPUC__COLD gpuc_status gpuc__start_edges(const gpuc__preamble *preamble,
                                                 gpuc__syntax *syntax, const gpuc__fields *fields,
                                                 bool named, gpuc__place *place)
 {
+    const gpuc__header *const header = &preamble->header;
     syntax->format = GPUC_EDGE_LIST;
+    syntax->named = named;
+    syntax->other_columns = fields->filled > 2 + (syntax->weight >= 0);
+    if (named && header->guessed && (header->ends[0] != 0 || header->ends[1] != 1))
+        gpuc__log(place->host, GPUC_LOG_WARNING,
+                  "%s:%" PRIu64 ": column %d is taken for the source, and %d for the target",
+                  place->path, header->line, header->ends[0] + 1, header->ends[1] + 1);
     for (int column = 2; syntax->separator == ' ' && !named && column < fields->count; column++)
         syntax->ragged |= !gpuc__is_real(gpuc__field_at(fields, column));
     if (!named && !syntax->ragged && fields->filled > 4)
@@ -159,8 +195,9 @@ GPUC__SHARED GPUC__COLD gpuc_status gpuc__take_preamble(gpuc__preamble *preamble
 {
     gpuc__header *const kept = &preamble->header, header = {.line = place->line};
     gpuc__fields fields;
-    const bool is_header =
-        !gpuc__split_edge(&fields, line, syntax->ends) && gpuc__read_header(&header, line);
+    const bool is_header = !gpuc__split_edge(&fields, line, syntax->ends) &&
+                           gpuc__read_header(&header, line) &&
+                           !(header.guessed && kept->line && !kept->guessed && !kept->in_comment);
     if (is_header && (!header.in_comment || !kept->line || kept->in_comment))
         *kept = header;
     if (gpuc__is_idle(line))
@@ -169,6 +206,8 @@ GPUC__SHARED GPUC__COLD gpuc_status gpuc__take_preamble(gpuc__preamble *preamble
         const bool named = kept->line && gpuc__follow_header(kept, syntax, &fields, line);
         if (named || gpuc__follow_order(syntax, &fields, line))
             return gpuc__start_edges(preamble, syntax, &fields, named, place);
+        if (kept->guessed)
+            kept->line = 0;
     }
     /* DIMACS has any number of comments before the line that makes it known. */
     gpuc__split_line(&fields, line, ' ');
@@ -183,8 +222,9 @@ GPUC__SHARED GPUC__COLD gpuc_status gpuc__end_preamble(const gpuc__preamble *pre
                                                        gpuc__place *place)
 {
     const int count = preamble->title_count;
-    if (!count || preamble->titles[count - 1].line == preamble->header.line)
+    if (!count ||
+        (preamble->titles[count - 1].line == preamble->header.line && !preamble->header.guessed))
         return gpuc__judge_titles(preamble, 0, true, place);
-    return gpuc__no_edge(preamble->titles + (preamble->titles->line == preamble->header.line),
-                         place);
+    return gpuc__no_edge(
+        preamble->titles + (count > 1 && preamble->titles->line == preamble->header.line), place);
 }

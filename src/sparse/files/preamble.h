@@ -15,7 +15,7 @@ typedef struct gpuc__title {
 /* A line that names the source's and the target's columns. */
 typedef struct gpuc__header {
     uint64_t line; /* 0 when there is none */
-    bool in_comment;
+    bool in_comment, guessed;
     char separator;
     int fields, ends[2];
     int weight; /* the column that is named as one; or -1 */

@@ -351,6 +351,7 @@ GPUC__QUEUES gpuc_status gpuc_sparse_read(gpuc_stream *stream, const char *path,
         *file = (gpuc_sparse_file){.format = reader->syntax.format,
                                    .weighted = reader->syntax.weight >= 0,
                                    .mirrored = reader->syntax.symmetry != GPUC__GENERAL,
+                                   .other_columns = reader->syntax.other_columns,
                                    .ids = gpuc_sparse_vertex_data(*graph, 0)};
     gpuc__free(host, piece);
     gpuc__free(host, reader);

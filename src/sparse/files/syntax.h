@@ -10,17 +10,18 @@ typedef enum gpuc__symmetry { GPUC__GENERAL, GPUC__SYMMETRIC, GPUC__SKEW } gpuc_
 typedef struct gpuc__syntax {
     gpuc_format format;
     gpuc__symmetry symmetry;
-    bool array;    /* Matrix Market's dense form, whose entries are values alone */
-    bool integers; /* the weights are declared so */
-    /* An edge list's third column, which has no name, is text. It is ignored, unless weights are
-     * wanted and it could hold one. */
-    bool labelled;
+    bool array;                /* Matrix Market's dense form, whose entries are values alone */
+    bool integers;             /* the weights are declared so */
+    bool named, other_columns; /* of an edge list: it has a header; it has more than is read */
     bool ragged; /* there is text between blanks, so lines may have any number of fields */
     char separator;
-    char marker;       /* the letter that starts an entry in DIMACS, if any */
-    int fields;        /* the most that a line has */
-    int ends[2];       /* the columns of the source and the target */
-    int weight;        /* its column, or -1 */
+    char marker; /* the letter that starts an entry in DIMACS, if any */
+    int fields;  /* the most that a line has */
+    int ends[2]; /* the columns of the source and the target */
+    int weight;  /* its column, or -1 */
+    /* Or else that which would be the weight's, had it not started with text; or -1. It is ignored,
+     * unless weights are wanted and it turns out to hold a number. */
+    int label;
     uint64_t sizes[2]; /* rows and columns; these three are UINT64_MAX in an edge list */
     uint64_t entries;
     gpuc_type type; /* of the weights that are wanted, or 0 */
@@ -69,3 +70,9 @@ GPUC__SHARED gpuc_status gpuc__parse_id(gpuc__field field, const char *what, int
 
 /* Whether the field is a number, an infinity or a NaN. */
 GPUC__SHARED bool gpuc__is_real(gpuc__field field);
+
+/* A number with commas in it makes a column of weights too, and is then refused as one. */
+static inline bool gpuc__is_numeric(gpuc__field field)
+{
+    return gpuc__is_real(field) || gpuc__is_grouped(field);
+}
