@@ -10,6 +10,8 @@
 static const double sample_seconds = 0.004;
 /* Beside a call this long, cold threads and caches no longer show. */
 static const double warm_seconds = 0.1;
+/* A peer's call this long is made only once, if the peer checks its own result. */
+static const double once_seconds = 5;
 /* Few enough that a card's launch queue never fills and blocks the host. */
 static const size_t most_queued_calls = 128;
 
@@ -37,6 +39,7 @@ static double sample(const Bench &bench, const Side &side, size_t calls)
 struct Samples {
     size_t calls = 1;
     bool needs_warming = true;
+    bool finished = false; /* timed and checked */
     std::vector<double> seconds;
 };
 
@@ -57,6 +60,8 @@ static Samples calibrate(const Bench &bench, const Side &side)
  * own, and pays for the dirty cache lines that the last one left. */
 static void take_turn(const Bench &bench, const Side &side, Samples &samples)
 {
+    if (samples.finished)
+        return;
     platform::settle();
     if (samples.needs_warming)
         sample(bench, side, samples.calls);
@@ -95,11 +100,8 @@ static void compare(const Bench &bench, const Side &side, size_t index)
                              std::to_string(index));
 }
 
-static void check(const Bench &bench, const Side &side)
+static void check_last_run(const Bench &bench, const Side &side)
 {
-    for (const Output &output : bench.outputs)
-        spoil(bench, output);
-    sample(bench, side, 1);
     if (side.check) {
         if (!side.check())
             throw std::runtime_error(side.name + " is wrong");
@@ -111,6 +113,14 @@ static void check(const Bench &bench, const Side &side)
     }
 }
 
+static void check(const Bench &bench, const Side &side)
+{
+    for (const Output &output : bench.outputs)
+        spoil(bench, output);
+    sample(bench, side, 1);
+    check_last_run(bench, side);
+}
+
 Measurement measure(Bench &bench, int rounds)
 {
     const std::vector<Side> &sides = bench.sides;
@@ -120,10 +130,14 @@ Measurement measure(Bench &bench, int rounds)
     std::vector<Samples> samples;
     for (const Side &side : sides) {
         platform::settle();
-        const uint64_t allocated = bytes_allocated_by([&] { sample(bench, side, 1); });
+        double first = 0;
+        const uint64_t allocated = bytes_allocated_by([&] { first = sample(bench, side, 1); });
         if (side.role == Role::ours)
             measurement.allocated_bytes = allocated;
-        samples.push_back(calibrate(bench, side));
+        const bool once = side.role == Role::peer && side.check && first > once_seconds;
+        if (once)
+            check_last_run(bench, side);
+        samples.push_back(once ? Samples{1, false, true, {first}} : calibrate(bench, side));
     }
     for (int round = 0; round < rounds; round++)
         for (size_t turn = 0; turn < sides.size(); turn++) {
@@ -132,7 +146,8 @@ Measurement measure(Bench &bench, int rounds)
         }
     /* Last, so that what is checked ran on used scratch, as what was timed did. */
     for (size_t i = 0; i < sides.size(); i++) {
-        check(bench, sides[i]);
+        if (!samples[i].finished)
+            check(bench, sides[i]);
         measurement.timings.push_back(summarize(samples[i].seconds));
     }
     return measurement;

@@ -1,5 +1,5 @@
 #!/usr/bin/env perl
-# The examples sequences, words and group_by, on each device that the command line names.
+# The examples sequences, words, group_by and rank, on each device that the command line names.
 use strict;
 use warnings;
 use lib 'tests/support';
@@ -48,9 +48,27 @@ my %sum;
 $sum{$_->[0]} += $_->[1] for @rows;
 my $groups = join '', map { "$_ $sum{$_}\n" } sort { $sum{$b} <=> $sum{$a} or $a <=> $b } keys %sum;
 
+# The links of rank.c, sorted: source, destination and weight. Page 5 has none, so it spreads evenly.
+my @links = ([0, 1, 1], [0, 2, 3], [1, 2, 5], [1, 3, 5], [2, 0, 8], [2, 5, 2], [3, 2, 2], [3, 5, 2],
+    [4, 0, 3], [4, 3, 1]);
+my ($ranked, @out) = ('');
+$out[$_->[0]] += $_->[2] for @links;
+my @ranks = (1 / 6) x 6;
+for (1 .. 200) {
+    my @next = ((0.15 + 0.85 * $ranks[5]) / 6) x 6;
+    $next[$_->[1]] += 0.85 * $ranks[$_->[0]] * $_->[2] / $out[$_->[0]] for @links;
+    @ranks = @next;
+}
+for my $page (0 .. 5) {
+    $ranked .= join('', "into $page:", map { " $_->[0] ($_->[2])" } grep { $_->[1] == $page } @links)
+      . "\n";
+}
+$ranked .= sprintf "rank %d: %.3f\n", $_, $ranks[$_] for 0 .. 5;
+
 for my $id (@ARGV) {
     my $run = "GPUCORE_DEVICE=$id build/examples";
     is output("$run/sequences"), $sequences, "$id, sequences";
+    is output("$run/rank"), $ranked, "$id, rank";
     for my $path (@texts, $id eq 'cpu' ? 'gpucore.h' : ()) {
         my $counted = output("export LC_ALL=C; tr -s '[:space:]' '\\n' < $path | grep -av '^\$' "
               . '| sort | uniq -c');
