@@ -13,8 +13,10 @@ typedef unsigned long uint64_t;
 #define GPU_FUNCTION static __device__ __forceinline__
 #define GPU_LARGE_FUNCTION GPU_FUNCTION
 /* Unless it is told that one resident block will do, ptxas may spill to fit in another. */
-#define GPU_KERNEL                                               \
-    extern "C" __global__ void __launch_bounds__(GPU_THREADS, 1) \
+#define GPU_KERNEL GPU_CROWDED_KERNEL(GPU_THREADS)
+#define GPU_CROWDED_KERNEL(threads)                                                                \
+    extern "C" __global__ void __launch_bounds__(GPU_THREADS,                                      \
+                                                 GPU_MIN(GPU_MAX((threads) / GPU_THREADS, 1), 16)) \
         GPU_NAME(const gpu_arguments arguments)
 /* A pointer among a kernel's arguments is known to be global. Saying so of an integer, with
  * __cvta_global_to_generic, sends the compiler of CUDA 13.0 into an endless loop. */

@@ -18,6 +18,8 @@
  *     GPU_LARGE_FUNCTION             likewise, of one that the back end need not inline
  *     GPU_KERNEL                     the head of the kernel GPU_NAME, of GPU_THREADS threads, which
  *                                    has the gpu_arguments `arguments`
+ *     GPU_CROWDED_KERNEL(threads)    the same, for one that waits on scattered loads, and so should
+ *                                    leave registers for so many threads on a multiprocessor
  *     GPU_ADDRESS(operand)           in a kernel, an operand's first byte; `operand` is a constant
  *     GPU_GLOBAL, GPU_LOCAL          qualify what a pointer points to: device or block memory
  *     GPU_SHARED                     declares a variable in block memory, at a kernel's top level

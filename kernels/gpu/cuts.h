@@ -20,4 +20,3 @@ typedef struct GPU_ALIGNED(16) gpu_cut {
 
 #define GPU_CUT(tile) (((GPU_GLOBAL gpu_cut *)GPU_ADDRESS(GPU_CUTS))[tile])
 #define GPU_BAD_OFFSETS_WORD ((GPU_GLOBAL uint32_t *)GPU_ADDRESS(GPU_BAD_OFFSETS))
-#define GPU_OFFSET(row) GPU_ELEMENT(uint32_t, GPU_VIEW(GPU_TABLE), row)

@@ -6,7 +6,7 @@
  * place whatever the other rows are. A row's total then takes as many values from each level as
  * that digit of its length says.
  *
- * The kernel first defines gpu_levels, a pointer to gpu_value, and GPU_LEVEL_SLOT(index). */
+ * The kernel first defines gpu_levels, and GPU_LEVELS_AT(levels, index), a gpu_value in them. */
 #pragma once
 
 #include "operator.h"
@@ -27,7 +27,7 @@ GPU_FUNCTION gpu_value gpu_aligned_total(gpu_levels levels, uint32_t first, uint
     GPU_UNROLL
     for (uint32_t i = 0; i < GPU_RADIX; i++)
         if (i < count)
-            values[i] = levels[GPU_LEVEL_SLOT(first + i)];
+            values[i] = GPU_LEVELS_AT(levels, first + i);
     GPU_UNROLL
     for (uint32_t bit = 0; bit < GPU_RADIX_BITS; bit++) {
         GPU_UNROLL
@@ -43,7 +43,7 @@ GPU_FUNCTION void gpu_make_piece(gpu_levels levels, uint32_t room, uint32_t leve
                                  uint32_t piece)
 {
     const uint32_t from = gpu_first_piece(level - 1, start, room) + piece * GPU_RADIX;
-    levels[GPU_LEVEL_SLOT(gpu_first_piece(level, start, room) + piece)] =
+    GPU_LEVELS_AT(levels, gpu_first_piece(level, start, room) + piece) =
         gpu_aligned_total(levels, from, GPU_RADIX);
 }
 

@@ -137,7 +137,7 @@ GPU_FUNCTION void gpu_append(GPU_LOCAL gpu_block_storage *block, GPU_LOCAL uint3
             gpu_frontier(search, round.rounds + 1)[place++] = reached[i];
 }
 
-GPU_KERNEL
+GPU_CROWDED_KERNEL(1024)
 {
     GPU_SHARED gpu_work_storage storage;
     GPU_SHARED uint32_t append_start;

@@ -2,6 +2,8 @@
  * the first to past the last, so that the tiles check every offset between them. */
 #include "cuts.h"
 
+#define GPU_OFFSET(row) GPU_ELEMENT(uint32_t, GPU_VIEW(GPU_TABLE), row)
+
 GPU_KERNEL
 {
     const gpu_spmv_options options = arguments.options.spmv;

@@ -76,8 +76,12 @@ GPU_KERNEL
     }
 
     GPU_NO_UNROLL
-    GPU_FOR_GRID (vertex, phase == GPU_STEP_COMPRESS ? vertices : 0)
-        GPU_ATOMIC_MIN(labels + vertex, gpu_find_root(labels, (uint32_t)vertex));
+    GPU_FOR_GRID (vertex, phase == GPU_STEP_COMPRESS ? vertices : 0) {
+        const uint32_t parent = GPU_ATOMIC_LOAD(labels + vertex),
+                       root = gpu_find_root(labels, parent);
+        if (root != parent)
+            GPU_ATOMIC_MIN(labels + vertex, root);
+    }
 
     if (phase == GPU_STEP_LEAD) {
         if (GPU_THREAD == 0) {

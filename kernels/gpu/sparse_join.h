@@ -3,8 +3,8 @@
 #include "cuts.h"
 #include "semiring.h"
 
-#define GPU_LEVEL_SLOT(index) (index)
 typedef GPU_GLOBAL gpu_value *gpu_levels;
+#define GPU_LEVELS_AT(levels, index) ((levels)[index])
 
 #include "digits.h"
 

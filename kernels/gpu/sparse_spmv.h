@@ -5,74 +5,126 @@
 #include "cuts.h"
 #include "semiring.h"
 
-#define GPU_ROOM (2 * GPU_TILE)
-
-/* A gap after each round of the banks keeps apart the threads that read neighbouring pieces. */
-#define GPU_LEVEL_SLOT(index) ((index) + (index) / (128 / GPU_VALUE_SIZE))
-typedef GPU_LOCAL gpu_value *gpu_levels;
-
-#include "digits.h"
-
+/* Edges are loaded in runs, from the start of a 32-byte sector, and so from a little before the
+ * tile to a little after it. */
+#define GPU_SECTOR 8
 #define GPU_RUN_LENGTH (16 / GPU_DESTINATION_SIZE)
+#define GPU_ROOM (2 * GPU_TILE + GPU_RUN_LENGTH)
 /* One run more than the average tile needs, so that most have all their loads in flight at once. */
 #define GPU_RUNS (GPU_ITEMS / GPU_RUN_LENGTH + 1)
 
 GPU_RUN(gpu_index_run, uint32_t, GPU_RUN_LENGTH);
 GPU_RUN(gpu_number_run, gpu_destination, GPU_RUN_LENGTH);
 
+typedef struct gpu_levels {
+    GPU_LOCAL gpu_value *slots;
+    uint32_t lead; /* the products that come before the tile */
+} gpu_levels;
+
+/* A gap after each round of the banks keeps apart the threads that read neighbouring pieces. */
+#define GPU_PADDED(index) ((index) + (index) / (128 / GPU_VALUE_SIZE))
+#define GPU_LEVELS_AT(levels, index) ((levels).slots[GPU_PADDED((levels).lead + (index))])
+
+#include "digits.h"
+
 /* The tile's part 0 is the whole piece of its first row, or is empty. Its other parts are the rows
  * that end in it, the first of them without its whole pieces. */
 typedef struct gpu_spmv_storage {
-    gpu_value levels[GPU_LEVEL_SLOT(GPU_ROOM + GPU_ROOM / (GPU_RADIX - 1) + 4) + 1];
+    gpu_value slots[GPU_PADDED(GPU_ROOM + GPU_ROOM / (GPU_RADIX - 1) + 2 * GPU_SECTOR)];
     uint16_t starts[GPU_TILE + 2]; /* of each part, and the end of the last */
 } gpu_spmv_storage;
 
 typedef struct gpu_matrix {
     gpu_spmv_options options;
-    gpu_view indices, values, x;
+    gpu_view offsets, indices, values, x;
+    uint32_t row, rows, edge, edges; /* the tile's first of each, and how many */
 } gpu_matrix;
 
-/* Multiplies the runs from the edge `from` on, of the tile that has `length` edges from `first`.
- * Returns whether an index is out of range. */
-GPU_FUNCTION bool gpu_multiply(gpu_levels products, const gpu_matrix *matrix, uint32_t from,
-                               uint32_t first, uint32_t length)
+/* Gathers a run's factors, and returns whether the tile has an index that is out of range. */
+GPU_FUNCTION bool gpu_gather_run(gpu_number_run *x, const gpu_matrix *tile, gpu_index_run indices,
+                                 uint32_t edge)
 {
-    const gpu_spmv_options options = matrix->options;
-    gpu_index_run indices[GPU_RUNS];
-    gpu_number_run values[GPU_RUNS], x[GPU_RUNS];
+    const uint32_t columns = (uint32_t)tile->options.columns;
+    bool suspect = false, faulty = false;
     GPU_UNROLL
-    for (uint32_t run = 0; run < GPU_RUNS; run++) {
-        const uint32_t edge = GPU_RUN_START(from, run, GPU_RUN_LENGTH);
+    for (uint32_t i = 0; i < GPU_RUN_LENGTH; i++) {
+        suspect |= indices.at[i] >= columns;
+        x->at[i] =
+            indices.at[i] < columns ? GPU_ELEMENT(gpu_destination, tile->x, indices.at[i]) : 0;
+    }
+    if (suspect) {
         GPU_UNROLL
-        for (uint32_t i = 0; i < GPU_RUN_LENGTH; i++) {
-            indices[run].at[i] = 0;
-            values[run].at[i] = 1;
-        }
-        if (edge < first + length)
-            indices[run] = gpu_index_run_load(matrix->indices, edge, options.edges);
-        if (edge < first + length && options.has_values)
-            values[run] = gpu_number_run_load(matrix->values, edge, options.edges);
-    }
-
-    bool faulty = false;
-    GPU_UNROLL
-    for (uint32_t item = 0; item < GPU_RUNS * GPU_RUN_LENGTH; item++) {
-        const uint32_t run = item / GPU_RUN_LENGTH, i = item % GPU_RUN_LENGTH;
-        const uint32_t place = GPU_RUN_START(from, run, GPU_RUN_LENGTH) + i - first;
-        const uint32_t index = indices[run].at[i];
-        const bool inside = index < (uint32_t)options.columns;
-        faulty |= place < length && !inside;
-        x[run].at[i] =
-            place < length && inside ? GPU_ELEMENT(gpu_destination, matrix->x, index) : 0;
-    }
-    GPU_UNROLL
-    for (uint32_t item = 0; item < GPU_RUNS * GPU_RUN_LENGTH; item++) {
-        const uint32_t run = item / GPU_RUN_LENGTH, i = item % GPU_RUN_LENGTH;
-        const uint32_t place = GPU_RUN_START(from, run, GPU_RUN_LENGTH) + i - first;
-        if (place < length)
-            products[GPU_LEVEL_SLOT(place)] = gpu_times(options, values[run].at[i], x[run].at[i]);
+        for (uint32_t i = 0; i < GPU_RUN_LENGTH; i++)
+            faulty |= indices.at[i] >= columns && edge + i - tile->edge < tile->edges;
     }
     return faulty;
+}
+
+/* Multiplies the block's runs from `first` on, which counts from the tile's first run. */
+GPU_FUNCTION bool gpu_multiply(gpu_levels levels, const gpu_matrix *tile, uint32_t first)
+{
+    const gpu_spmv_options options = tile->options;
+    const uint32_t origin = tile->edge - levels.lead, end = levels.lead + tile->edges;
+    gpu_index_run indices[GPU_RUNS];
+    gpu_number_run values[GPU_RUNS], x[GPU_RUNS];
+    bool faulty = false;
+    GPU_UNROLL
+    for (uint32_t run = 0; run < GPU_RUNS; run++) {
+        const uint32_t place = GPU_RUN_START(first, run, GPU_RUN_LENGTH);
+        GPU_UNROLL
+        for (uint32_t i = 0; i < GPU_RUN_LENGTH; i++)
+            values[run].at[i] = 1;
+        if (place < end)
+            indices[run] = gpu_index_run_load(tile->indices, origin + place, options.edges);
+        if (place < end && options.has_values)
+            values[run] = gpu_number_run_load(tile->values, origin + place, options.edges);
+    }
+    GPU_UNROLL
+    for (uint32_t run = 0; run < GPU_RUNS; run++) {
+        const uint32_t place = GPU_RUN_START(first, run, GPU_RUN_LENGTH);
+        if (place < end)
+            faulty |= gpu_gather_run(&x[run], tile, indices[run], origin + place);
+    }
+    GPU_UNROLL
+    for (uint32_t run = 0; run < GPU_RUNS; run++) {
+        const uint32_t place = GPU_RUN_START(first, run, GPU_RUN_LENGTH);
+        if (place < end) {
+            GPU_UNROLL
+            for (uint32_t i = 0; i < GPU_RUN_LENGTH; i++)
+                (levels.slots + GPU_PADDED(place))[i] =
+                    gpu_times(options, values[run].at[i], x[run].at[i]);
+        }
+    }
+    return faulty;
+}
+
+/* Where one of the tile's rows ends among its edges; for one past its rows, where they do. */
+GPU_FUNCTION uint32_t gpu_row_end(const gpu_matrix *tile, uint32_t row)
+{
+    return row < tile->rows ? GPU_ELEMENT(uint32_t, tile->offsets, tile->row + 1 + row) - tile->edge
+                            : tile->edges;
+}
+
+/* Returns whether that end lies outside the tile. */
+GPU_FUNCTION bool gpu_note_end(GPU_LOCAL uint16_t *starts, const gpu_matrix *tile, uint32_t row,
+                               uint32_t end)
+{
+    starts[row + 2] = (uint16_t)GPU_MIN(end, tile->edges);
+    return end > tile->edges;
+}
+
+/* For a tile that has more rows than threads. */
+GPU_FUNCTION bool gpu_note_later_ends(GPU_LOCAL uint16_t *starts, const gpu_matrix *tile)
+{
+    uint32_t ends[GPU_ITEMS];
+    bool bad = false;
+    GPU_UNROLL
+    for (uint32_t i = 1; i < GPU_ITEMS; i++)
+        ends[i] = gpu_row_end(tile, i * GPU_THREADS + GPU_THREAD);
+    GPU_UNROLL
+    for (uint32_t i = 1; i < GPU_ITEMS; i++)
+        bad |= gpu_note_end(starts, tile, i * GPU_THREADS + GPU_THREAD, ends[i]);
+    return bad;
 }
 
 /* A part that ends before it starts, which is a fault, is empty. */
@@ -83,83 +135,76 @@ GPU_FUNCTION uint32_t gpu_part_length(GPU_LOCAL const uint16_t *starts, uint32_t
 
 /* Makes the piece that holds the thread's position, if a whole one does. If not, its place still
  * gets a value, which only bad offsets can bring to be read. */
-GPU_FUNCTION void gpu_make_level(GPU_LOCAL gpu_spmv_storage *storage, uint32_t level,
-                                 uint32_t parts)
+GPU_FUNCTION void gpu_make_level(gpu_levels levels, GPU_LOCAL const uint16_t *starts,
+                                 const gpu_matrix *tile, uint32_t level)
 {
     const uint32_t bits = GPU_RADIX_BITS * level, position = GPU_THREAD << bits;
-    if (position >= GPU_ROOM)
+    if (position >= tile->edges)
         return;
     uint32_t part = 0;
     GPU_NO_UNROLL
-    for (; parts > 1; parts -= parts / 2)
-        part += storage->starts[part + parts / 2] <= position ? parts / 2 : 0;
-    const uint32_t start = storage->starts[part], piece = (position - start) >> bits;
-    if (piece < gpu_part_length(storage->starts, part) >> bits)
-        gpu_make_piece(storage->levels, GPU_ROOM, level, start, piece);
+    for (uint32_t parts = tile->rows + 1; parts > 1; parts -= parts / 2)
+        part += starts[part + parts / 2] <= position ? parts / 2 : 0;
+    const uint32_t start = starts[part], piece = (position - start) >> bits;
+    if (piece < gpu_part_length(starts, part) >> bits)
+        gpu_make_piece(levels, GPU_ROOM, level, start, piece);
     else
-        storage->levels[GPU_LEVEL_SLOT(gpu_first_piece(level, position, GPU_ROOM))] =
-            gpu_identity();
+        GPU_LEVELS_AT(levels, gpu_first_piece(level, position, GPU_ROOM)) = gpu_identity();
 }
 
-GPU_KERNEL
+GPU_CROWDED_KERNEL(GPU_DESTINATION_SIZE == 4 ? 1024 : 768)
 {
     GPU_SHARED gpu_spmv_storage storage;
 
-    const gpu_matrix matrix = {arguments.options.spmv, GPU_VIEW(GPU_SECOND), GPU_VIEW(GPU_THIRD),
-                               GPU_VIEW(GPU_SOURCE)};
+    const gpu_spmv_options options = arguments.options.spmv;
     const gpu_cut cut = GPU_CUT(GPU_BLOCK), next = GPU_CUT(GPU_BLOCK + 1);
-    bool bad = cut.edge > next.edge || next.edge > matrix.options.edges ||
-               next.edge - cut.edge >= GPU_ROOM || next.row - cut.row > GPU_TILE;
-    const uint32_t first = bad ? 0 : cut.edge, length = bad ? 0 : next.edge - cut.edge;
-    const uint32_t rows = bad ? 0 : next.row - cut.row;
+    bool bad = cut.edge > next.edge || next.edge > options.edges ||
+               next.edge - cut.edge >= 2 * GPU_TILE || next.row - cut.row > GPU_TILE;
+    const gpu_matrix tile = {options,
+                             GPU_VIEW(GPU_TABLE),
+                             GPU_VIEW(GPU_SECOND),
+                             GPU_VIEW(GPU_THIRD),
+                             GPU_VIEW(GPU_SOURCE),
+                             cut.row,
+                             bad ? 0 : next.row - cut.row,
+                             bad ? 0 : cut.edge,
+                             bad ? 0 : next.edge - cut.edge};
+    const gpu_levels levels = {storage.slots, tile.edge % GPU_SECTOR};
 
     /* The first of a thread's offsets is on its way while the products are made. */
-    const uint32_t end = GPU_THREAD < rows ? GPU_OFFSET(cut.row + 1 + GPU_THREAD) - first : length;
+    const uint32_t end = gpu_row_end(&tile, GPU_THREAD);
     bool faulty = false;
     GPU_NO_UNROLL
-    for (uint32_t from = first - first % GPU_RUN_LENGTH; from < first + length;
-         from += GPU_RUNS * GPU_RUN_LENGTH * GPU_THREADS)
-        faulty |= gpu_multiply(storage.levels, &matrix, from, first, length);
+    for (uint32_t first = 0; first < levels.lead + tile.edges;
+         first += GPU_RUNS * GPU_RUN_LENGTH * GPU_THREADS)
+        faulty |= gpu_multiply(levels, &tile, first);
     if (GPU_THREAD == 0) {
         storage.starts[0] = 0;
-        storage.starts[1] = GPU_MIN(end, length) >= GPU_TILE ? GPU_TILE : 0;
+        storage.starts[1] = GPU_MIN(end, tile.edges) >= GPU_TILE ? GPU_TILE : 0;
     }
-    uint32_t ends[GPU_ITEMS];
-    GPU_UNROLL
-    for (uint32_t i = 0; i < GPU_ITEMS; i++) {
-        const uint32_t row = i * GPU_THREADS + GPU_THREAD;
-        ends[i] = i > 0 && row < rows ? GPU_OFFSET(cut.row + 1 + row) - first : end;
-    }
-    GPU_UNROLL
-    for (uint32_t i = 0; i < GPU_ITEMS; i++) {
-        const uint32_t row = i * GPU_THREADS + GPU_THREAD;
-        bad |= ends[i] > length;
-        if (row < rows)
-            storage.starts[row + 2] = (uint16_t)GPU_MIN(ends[i], length);
-    }
+    bad |= gpu_note_end(storage.starts, &tile, GPU_THREAD, end);
+    if (tile.rows > GPU_THREADS)
+        bad |= gpu_note_later_ends(storage.starts, &tile);
     GPU_BARRIER();
 
     GPU_UNROLL
     for (uint32_t level = 1; 1u << GPU_RADIX_BITS * level <= GPU_TILE; level++) {
-        gpu_make_level(&storage, level, rows + 1);
+        gpu_make_level(levels, storage.starts, &tile, level);
         GPU_BARRIER();
     }
 
-    /* Part 0 goes last, which leaves the rows of a warp aligned with the tile's first. */
     GPU_NO_UNROLL
-    for (uint32_t row = GPU_THREAD; row <= rows; row += GPU_THREADS) {
-        const uint32_t part = row < rows ? row + 1 : 0, start = storage.starts[part];
-        const uint32_t count = GPU_MIN(gpu_part_length(storage.starts, part), GPU_TILE);
+    for (uint32_t row = GPU_THREAD; row <= tile.rows; row += GPU_THREADS) {
+        const uint32_t part = row < tile.rows ? row + 1 : 0, start = storage.starts[part];
+        const uint32_t length = GPU_MIN(gpu_part_length(storage.starts, part), GPU_TILE);
+        const gpu_value total = gpu_row_total(levels, GPU_ROOM, start, length, gpu_identity());
         bad |= storage.starts[part + 1] < start;
-        const gpu_value total =
-            gpu_row_total(storage.levels, GPU_ROOM, start, count, gpu_identity());
         if (part == 0)
             ((GPU_GLOBAL gpu_value *)GPU_ADDRESS(GPU_PIECES))[GPU_BLOCK] = total;
         else if (part == 1 && cut.pieces)
             ((GPU_GLOBAL gpu_value *)GPU_ADDRESS(GPU_RESTS))[GPU_BLOCK] = total;
         else
-            gpu_store_row(matrix.options, GPU_VIEW(GPU_DESTINATION), cut.row + row, total,
-                          count == 0);
+            gpu_store_row(options, GPU_VIEW(GPU_DESTINATION), tile.row + row, total, length == 0);
     }
     if (bad)
         GPU_ATOMIC_OR(GPU_BAD_OFFSETS_WORD, 1u);

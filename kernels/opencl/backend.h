@@ -46,6 +46,7 @@
         GPU_MEMORY(0), GPU_MEMORY(1), GPU_MEMORY(2), GPU_MEMORY(3), GPU_MEMORY(4), GPU_MEMORY(5), \
         GPU_MEMORY(6), GPU_MEMORY(7), GPU_MEMORY(8), GPU_MEMORY(9), GPU_MEMORY(10),               \
         GPU_MEMORY(11), const gpu_arguments arguments)
+#define GPU_CROWDED_KERNEL(threads) GPU_KERNEL
 
 // clang-format off
 #define GPU_ADDRESS(operand)                                             \

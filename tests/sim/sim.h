@@ -24,6 +24,7 @@ typedef struct {
     uint64_t shared_requests, local_requests;
     uint64_t barriers;     /* a block each */
     uint64_t instructions; /* a warp each */
+    uint64_t busiest_warp; /* the most of those that any one warp ran */
 } sim_counters;
 
 typedef struct {

@@ -154,6 +154,16 @@ static void print_sparse(module *out, gpuc_type type)
         }
 }
 
+/* Sparse graphs move their flags and masks so. */
+static void print_indexed_bytes(module *out)
+{
+    const gpuc_operand bytes = {.count = 1 << 20, .stride = 1, .type = GPUC_U8};
+    const gpuc_operand indices = {.count = bytes.count, .stride = 1, .type = GPUC_U32};
+    gpuc_task task = {.count = bytes.count, .operands = {bytes, bytes, indices}};
+    for (task.kind = GPUC_CMD_GATHER; task.kind <= GPUC_CMD_SCATTER; task.kind++)
+        print_planned(out, &task);
+}
+
 int main(int count, char **arguments)
 {
     static const gpuc_host host = {.fail = fail, .allocate = allocate, .free = release};
@@ -172,6 +182,7 @@ int main(int count, char **arguments)
             print_keyed(&out, types[i], size << 8 | GPUC_UNSIGNED);
     print_sparse(&out, GPUC_F32);
     print_sparse(&out, GPUC_F64);
+    print_indexed_bytes(&out);
 
     /* One more shape to choose from with no compiler, for the plain sums. */
     out.target.shapes.scan = (gpu_shape){128, 32};

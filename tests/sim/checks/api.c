@@ -218,6 +218,8 @@ static void check_launches(CUmodule module)
     tap_ok(!strcmp(record.kernel, "number") && record.grid[1] == 3 && record.block[2] == 3 &&
                record.shared_bytes == SHARED && record.counters.barriers == 12,
            "and leaves a record");
+    tap_ok(record.counters.busiest_warp * 24 == record.counters.instructions,
+           "in which its 24 warps are equally busy");
     int blocks;
     MUST(cuOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, number, THREADS, SHARED));
     tap_ok(blocks == 2, "shared memory limits occupancy");

@@ -93,6 +93,7 @@ static void start_warp(warp *w)
     w->alive = threads >= LANES ? ALL_LANES : (1u << threads) - 1;
     w->paths[0] = (path){0, w->alive, PATH_READY};
     w->path_count = 1;
+    w->instructions = 0;
     if (w->holds_undefined)
         memset(w->undefined, 0, run->request.kernel->register_bytes / ROW_BYTES * sizeof(uint32_t));
     w->holds_undefined = false;

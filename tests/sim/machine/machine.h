@@ -43,6 +43,7 @@ typedef struct warp {
     struct block *block;
     struct launch *launch;
     uint32_t index, alive, carry, segment, loops;
+    uint64_t instructions;
     bool yields, is_polling; /* set by a step, to end the turn */
     bool holds_undefined;    /* until then `undefined` is all zero, and nothing tracks it */
     uint32_t *undefined;     /* for each row, the lanes whose value came from unwritten memory */

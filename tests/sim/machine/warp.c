@@ -74,6 +74,7 @@ static void run_path(warp *w, uint32_t pc, uint32_t lanes, uint32_t limit)
         uint32_t guarded = guarded_lanes(w, in, lanes);
         bool waits = guarded && must_wait(w, in, guarded);
         run->counters.instructions++;
+        w->instructions++;
         if (w->holds_undefined && !(waits && in->run))
             track_undefined(w, in, lanes, guarded);
         if (!waits) {
@@ -151,6 +152,8 @@ void run_warp(warp *w)
         } else if (!wake(w, PATH_POLLING) && !meet_apart(w)) {
             w->block->runnable &= ~(1u << w->index);
             w->block->alive &= w->alive ? UINT32_MAX : ~(1u << w->index);
+            if (w->instructions > w->launch->counters.busiest_warp)
+                w->launch->counters.busiest_warp = w->instructions;
             return;
         }
     }
