@@ -48,6 +48,10 @@
 
 #include "api/commands/sparse.h"
 
+#include "api/commands/kernel.h"
+
+#include "api/commands/control.h"
+
 #include "api/graph.h"
 
 #include "api/sparse/graph.h"

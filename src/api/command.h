@@ -52,7 +52,15 @@
     X(GPUC_CMD_RELAX, 30, "relax")                             \
     X(GPUC_CMD_HOOK, 31, "hook")                               \
     X(GPUC_CMD_INTERSECT, 32, "intersect")                     \
-    X(GPUC_CMD_RANK, 33, "rank")
+    X(GPUC_CMD_RANK, 33, "rank")                               \
+    X(GPUC_CMD_KERNEL, 34, "kernel")                           \
+    X(GPUC_CMD_HOST, 35, "host")                               \
+    X(GPUC_CMD_EMPTY, 36, "empty")                             \
+    X(GPUC_CMD_RECORD, 37, "record")                           \
+    X(GPUC_CMD_WAIT, 38, "wait")                               \
+    X(GPUC_CMD_GRAPH, 39, "graph")                             \
+    X(GPUC_CMD_IF, 40, "if")                                   \
+    X(GPUC_CMD_WHILE, 41, "while")
 
 typedef enum gpuc_kind { GPUC_KINDS(GPUC__ENUMERATOR) } gpuc_kind;
 
@@ -87,7 +95,7 @@ typedef enum gpuc_operator {
 } gpuc_operator;
 
 /* Where a command keeps each view; a constructor's comment ends with any that are not obvious. A
- * for_each has its views in its function's order instead. */
+ * for_each, a kernel and a host command have theirs in the order given instead. */
 enum {
     GPUC_DESTINATION = 0,
     GPUC_SOURCE = 1,
@@ -97,6 +105,11 @@ enum {
     GPUC_TABLE = 5,
     GPUC_THIRD = 6
 };
+
+typedef struct gpuc_event gpuc_event;
+typedef struct gpuc_graph gpuc_graph;
+typedef struct gpuc_kernel gpuc_kernel;
+typedef void gpuc_callback(void *user);
 
 /* The fields are the constructors' arguments and options. Those that a kind does not take must be
  * zero. */
@@ -108,6 +121,13 @@ typedef struct gpuc_command {
     uint64_t width, height, destination_pitch, source_pitch;
     uint64_t seed, substream, first;
     const gpuc_function *function, *map;
+    const gpuc_kernel *kernel;
+    uint32_t grid[3], block[3], shared_bytes;
+    uint32_t written; /* of a host command, a bit for each view that it writes */
+    gpuc_callback *callback;
+    void *user;
+    gpuc_event *event;
+    gpuc_graph *graph;
     gpuc_scalar value; /* also a sequence's start, an initial value, a histogram's lower edge */
     gpuc_scalar step;  /* also a histogram's upper edge */
     gpuc_scalar parameter;

@@ -9,6 +9,7 @@
  * fails returns what the host's `fail` returns. */
 #pragma once
 
+#include "commands/kernel.h"
 #include "commands/steps.h"
 
 enum { GPUC_ABI_VERSION = 1 };
@@ -145,7 +146,11 @@ enum {
     GPUC_USES_SECOND_DESTINATION = 1 << 17, /* it has that operand */
     GPUC_USES_TABLE = 1 << 18,              /* it has that operand, or is a scatter */
     GPUC_USES_TABLE_LIMIT = 1 << 19,
-    GPUC_USES_FAULT = 1 << 20 /* it can fault */
+    GPUC_USES_FAULT = 1 << 20,  /* it can fault */
+    GPUC_USES_KERNEL = 1 << 21, /* and its launch shape */
+    GPUC_USES_CALLBACK = 1 << 22,
+    GPUC_USES_EVENT = 1 << 23,
+    GPUC_USES_GRAPH = 1 << 24
 };
 
 /* A command that has been checked and resolved, with its defaults filled in. A select or a
@@ -153,7 +158,11 @@ enum {
  * type is a copy. A histogram with even bins has, for integers, `lower` and `upper - lower` in
  * value[0] and value[1], as 64 bits; for floats, `lower` and `upper` there and the scale in `step`,
  * each as the type that the source is computed in. An SpMV counts its rows; it has alpha in `value`
- * with GPUC_USES_VALUE, and beta in `step` with GPUC_USES_STEP, which a beta of zero lacks. */
+ * with GPUC_USES_VALUE, and beta in `step` with GPUC_USES_STEP, which a beta of zero lacks.
+ *
+ * A kernel's `function` is its twin, if it has one, and its `count` that of its first operand. A
+ * host task's operands only say what its callback touches. The kinds from GPUC_CMD_EMPTY to
+ * GPUC_CMD_WHILE are never planned or run: a plugin meets them only as the nodes of a graph. */
 struct gpuc_task {
     gpuc_kind kind;
     gpuc_operator op;
@@ -168,6 +177,12 @@ struct gpuc_task {
     gpuc_place table_limit;
     uint64_t seed, substream, first;
     const gpuc_function *function, *map;
+    const gpuc_kernel *kernel;
+    uint32_t grid[3], block[3]; /* only grid[0] may be 0 */
+    uint32_t shared_bytes, reserved_flags;
+    gpuc_callback *callback;
+    void *user;
+    void *event; /* the plugin's own */
     /* Elements of the destination's type; of the source's in a compute. A sequence of numbers has
      * both. Without GPUC_USES_VALUE, a built-in operator of a reduce or a scan has its empty result
      * in `value`: +0 for a float sum, whose identity is -0. */
@@ -206,24 +221,41 @@ typedef struct gpuc_command_table {
 } gpuc_command_table;
 
 /* An extension for native task graphs. Without it, or when it returns GPUC_ERROR_UNSUPPORTED from
- * `create`, the host runs the nodes one by one. An exec gets one call at a time. */
+ * `create`, the host runs the nodes one by one. An exec gets one call at a time.
+ *
+ * Child graphs have been flattened, and a disabled node is a GPUC_CMD_EMPTY. A node's task and plan
+ * stay where they are for as long as a launch may use them, and so does the exec. */
 #define GPUC_GRAPH_EXTENSION "graph/1"
 
 typedef struct gpuc_graph_node {
     gpuc_work work;
-    const uint32_t *dependencies; /* indices of earlier nodes */
+    const uint32_t *dependencies; /* distinct indices of earlier nodes */
     uint64_t dependency_count;
-    uint64_t reserved[2];
+    /* The nodes that follow an if or a while, and are its body, nested bodies included. No
+     * dependency leads into or out of a body. An empty node may have one too, which it skips. */
+    uint64_t body_count;
+    uint64_t reserved[3];
 } gpuc_graph_node;
 
 typedef struct gpuc_graph_table {
     uint32_t size, version;
     gpuc_status (*create)(void *device, const gpuc_graph_node *nodes, uint32_t count, void **exec);
     void (*destroy)(void *exec);
-    /* For later launches. After any failure the host makes a new exec before it launches again. */
+    /* For later launches. The node keeps its dependencies and its body, but may change its kind.
+     * After any failure the host makes a new exec before it launches again. */
     gpuc_status (*set)(void *exec, uint32_t index, const gpuc_work *work);
     gpuc_status (*launch)(void *exec, void *stream);
 } gpuc_graph_table;
+
+/* An extension for timed events. The device table's slots take them as they do any other. */
+#define GPUC_TIMING_EXTENSION "timing/1"
+
+typedef struct gpuc_timing_table {
+    uint32_t size, version;
+    gpuc_status (*event_create)(void *device, void **event);
+    /* Both have been waited for. One that was never recorded is GPUC_ERROR_ARGUMENT. */
+    gpuc_status (*elapsed)(void *from, void *to, double *seconds);
+} gpuc_timing_table;
 
 /* An extension behind gpuc_function_check. */
 #define GPUC_COMPILER_EXTENSION "compiler/1"

@@ -33,7 +33,8 @@
     X(GPUC_ERROR_SYSTEM, 9, "the operating system refused, or the object predates a fork") \
     X(GPUC_ERROR_RANGE, 10, "queued work met an index or an offset that is out of range")  \
     X(GPUC_ERROR_CYCLE, 11, "a cycle of negative weight leaves no shortest path")          \
-    X(GPUC_ERROR_CONVERGENCE, 12, "the rounds ran out; the results are those of the last")
+    X(GPUC_ERROR_CONVERGENCE, 12, "the rounds ran out; the results are those of the last") \
+    X(GPUC_ERROR_HAZARD, 13, "a node writes what another touches, and no path orders them")
 
 #define GPUC__ENUMERATOR(name, number, text) name = number,
 typedef enum gpuc_status { GPUC_STATUSES(GPUC__ENUMERATOR) } gpuc_status;

@@ -8,7 +8,6 @@
 #include "command.h"
 
 typedef struct gpuc_stream gpuc_stream;
-typedef struct gpuc_event gpuc_event;
 
 /* The device's default stream, which the device holds. Retain it to use it after the device's last
  * release. */
@@ -51,13 +50,23 @@ GPUC_API gpuc_status gpuc_read(gpuc_stream *stream, void *host, size_t host_byte
 GPUC_API gpuc_status gpuc_write(gpuc_stream *stream, gpuc_view view, const void *host,
                                 size_t host_bytes);
 
+typedef struct gpuc_event_options {
+    uint64_t
+        timed; /* non-zero: it notes when it is reached, which makes a record a little slower */
+    uint64_t reserved[7];
+} gpuc_event_options;
+
 /* An event marks a place in a stream of its device. Until it is first recorded, it is done. */
-GPUC_API gpuc_status gpuc_event_create(gpuc_device *device, gpuc_event **event);
+GPUC_API gpuc_status gpuc_event_create(gpuc_device *device, const gpuc_event_options *options,
+                                       gpuc_event **event);
 GPUC_API void gpuc_event_retain(gpuc_event *event);
 GPUC_API void gpuc_event_release(gpuc_event *event);
 GPUC_API gpuc_status gpuc_event_record(gpuc_event *event, gpuc_stream *stream);
 GPUC_API gpuc_status gpuc_event_wait(gpuc_event *event);
 GPUC_API gpuc_status gpuc_event_poll(gpuc_event *event, bool *done);
+/* Waits for two timed events of one device that have been recorded, and gives the time from the
+ * first to the second. */
+GPUC_API gpuc_status gpuc_event_elapsed(gpuc_event *from, gpuc_event *to, double *seconds);
 
 /* Later work on the stream waits for the place that the event marks now. With another device's
  * event, the caller waits instead. */

@@ -11,7 +11,7 @@ static void test_order(gpuc_device *device, unsigned resident)
     gpuc_stream *first = gpuc_device_stream(device), *second = new_stream(device);
     const gpuc_view view = new_view(device, GPUC_U32, COUNT), count = new_view(device, GPUC_U64, 1);
     gpuc_event *event;
-    NEED(gpuc_event_create(device, &event));
+    NEED(gpuc_event_create(device, NULL, &event));
     sim_set_seed(resident);
     sim_set_resident(resident);
 

@@ -44,7 +44,7 @@ static gpuc_status round_trip(objects *made, uint64_t *countdown, uint64_t nth, 
     *countdown = nth;
     TRY(try_device("", &options, &made->device));
     TRY(gpuc_stream_create(made->device, NULL, &made->other));
-    TRY(gpuc_event_create(made->device, &made->event));
+    TRY(gpuc_event_create(made->device, NULL, &made->event));
     TRY(gpuc_buffer_create(made->device, GPUC_U32, 1, &host, &made->on_host));
     TRY(gpuc_buffer_create(made->device, GPUC_U32, 1, NULL, &made->on_device));
     const gpuc_view near = gpuc_buffer_view(made->on_host), far = gpuc_buffer_view(made->on_device);

@@ -93,7 +93,7 @@ static void check_two_streams(void)
     gpuc_stream *other;
     gpuc_event *event;
     NEED(gpuc_stream_create(device, NULL, &other));
-    NEED(gpuc_event_create(device, &event));
+    NEED(gpuc_event_create(device, NULL, &event));
     reset();
     scan(other, 0, 1, 1);
     NEED(gpuc_stream_wait(other));

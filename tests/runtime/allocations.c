@@ -87,7 +87,7 @@ static bool story(gpuc_device *device)
     PERSIST(gpuc_buffer_create(device, GPUC_U64, 1, NULL, &buffers[1]));
     const gpuc_view all = gpuc_buffer_view(buffers[0]), result = gpuc_buffer_view(buffers[1]);
     PERSIST(gpuc_stream_create(device, NULL, &stream));
-    PERSIST(gpuc_event_create(device, &event));
+    PERSIST(gpuc_event_create(device, NULL, &event));
     PERSIST(gpuc_graph_create(device, &graph));
     PERSIST(gpuc_graph_add(graph, gpuc_cmd_fill(result, gpuc_int(0)), NULL, 0, &nodes[0]));
     PERSIST(gpuc_graph_add(graph, cmd_add(result, 5), nodes, 1, &nodes[1]));

@@ -115,7 +115,7 @@ static void streams_and_events(void)
     gpuc_stream *made = NULL;
     gpuc_event *event;
     bool done;
-    NEED(gpuc_event_create(device, &event));
+    NEED(gpuc_event_create(device, NULL, &event));
     REFUSED(gpuc_stream_create(NULL, NULL, &made), "device|NULL");
     REFUSED(gpuc_stream_create(device, NULL, NULL), "stream|NULL");
     REFUSED(gpuc_stream_create(device, &(options){.reserved[6] = 1}, &made), "reserved");
@@ -128,8 +128,8 @@ static void streams_and_events(void)
     REFUSED(gpuc_stream_wait(NULL), "stream|NULL");
     REFUSED(gpuc_stream_poll(NULL, &done), "stream|NULL");
     REFUSED(gpuc_stream_poll(stream, NULL), "done|NULL");
-    REFUSED(gpuc_event_create(NULL, &event), "device|NULL");
-    REFUSED(gpuc_event_create(device, NULL), "event|NULL");
+    REFUSED(gpuc_event_create(NULL, NULL, &event), "device|NULL");
+    REFUSED(gpuc_event_create(device, NULL, NULL), "event|NULL");
     REFUSED(gpuc_event_record(NULL, stream), "event|NULL");
     REFUSED(gpuc_event_record(event, NULL), "stream|NULL");
     REFUSED(gpuc_event_record(event, gpuc_device_stream(other)), "stream|device");

@@ -113,8 +113,8 @@ static void events(gpuc_stream *first, gpuc_stream *second)
     const gpuc_view counter = new_view(device, GPUC_U64, 1);
     gpuc_stream *idle = new_stream(device);
     gpuc_event *before, *after;
-    NEED(gpuc_event_create(device, &before));
-    NEED(gpuc_event_create(device, &after));
+    NEED(gpuc_event_create(device, NULL, &before));
+    NEED(gpuc_event_create(device, NULL, &after));
     NEED(gpuc_event_record(before, first));
     block(first);
     NEED(gpuc_submit(first, gpuc_cmd_fill(counter, gpuc_int(100))));

@@ -25,7 +25,7 @@ static void count_from(int device, int start)
 static void follow(int waiter, int worker)
 {
     gpuc_event *event;
-    NEED(gpuc_event_create(devices[worker], &event));
+    NEED(gpuc_event_create(devices[worker], NULL, &event));
     NEED(gpuc_event_record(event, streams[worker]));
     NEED(gpuc_stream_wait_event(streams[waiter], event));
     gpuc_event_release(event);

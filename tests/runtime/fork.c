@@ -32,9 +32,9 @@ static bool inherited_objects_refuse(void)
            stale(gpuc_stream_wait(stream)) && stale(gpuc_stream_poll(stream, &done)) &&
            stale(gpuc_read(stream, &word, sizeof word, first)) &&
            stale(gpuc_write(stream, first, &word, sizeof word)) &&
-           stale(gpuc_event_create(device, &event)) && stale(gpuc_event_record(event, stream)) &&
-           stale(gpuc_event_wait(event)) && stale(gpuc_event_poll(event, &done)) &&
-           stale(gpuc_stream_wait_event(stream, event)) &&
+           stale(gpuc_event_create(device, NULL, &event)) &&
+           stale(gpuc_event_record(event, stream)) && stale(gpuc_event_wait(event)) &&
+           stale(gpuc_event_poll(event, &done)) && stale(gpuc_stream_wait_event(stream, event)) &&
            stale(gpuc_graph_create(device, &graph)) &&
            stale(gpuc_graph_add(graph, fill, NULL, 0, NULL)) &&
            stale(gpuc_graph_instantiate(graph, &exec)) && stale(gpuc_exec_set(exec, node, fill)) &&
@@ -90,7 +90,7 @@ int main(void)
 {
     NEED(gpuc_context_create(NULL, &context));
     NEED(gpuc_device_open(context, "cpu", &device));
-    NEED(gpuc_event_create(device, &event));
+    NEED(gpuc_event_create(device, NULL, &event));
     stream = gpuc_device_stream(device);
     view = new_view(device, GPUC_U32, COUNT);
     const gpuc_command commands[] = {gpuc_cmd_fill(view, gpuc_int(1)),

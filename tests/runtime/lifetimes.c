@@ -60,7 +60,7 @@ static void set_scene(scene *s, const char *name)
     s->view = new_view(s->device, GPUC_U32, COUNT);
     s->wrapped = lend(s->device, &s->lent);
     s->stream = new_stream(s->device);
-    NEED(gpuc_event_create(s->device, &s->event));
+    NEED(gpuc_event_create(s->device, NULL, &s->event));
     const gpuc_command scan = gpuc_cmd_scan(s->wrapped, s->view, NULL);
     gpuc_node node;
     s->graph = new_chain(s->device, &scan, 1, &node);

@@ -142,7 +142,7 @@ static void tests(const char *name)
     NEED(gpuc_device_open(context, name, &device));
     tap_ok(together(share_a_device), "threads use streams and buffers of one device");
     gpuc_stream *stream = gpuc_device_stream(device);
-    NEED(gpuc_event_create(device, &event));
+    NEED(gpuc_event_create(device, NULL, &event));
     counter = new_view(device, GPUC_U64, 1);
     tap_ok(together(share_a_stream) && take_counter() == THREADS * ROUNDS,
            "a stream orders the threads that reach it");

@@ -85,7 +85,7 @@ static void poll_until_done(bool by_event)
 
 static void cases(void)
 {
-    NEED(gpuc_event_create(suite.device, &event));
+    NEED(gpuc_event_create(suite.device, NULL, &event));
     for (size_t i = 0; i < STREAMS; i++)
         NEED(gpuc_stream_create(suite.device, NULL, &streams[i]));
 
