@@ -40,7 +40,8 @@ typedef struct {
 enum { SIM_LAUNCHES_KEPT = 4096, SIM_NODE_KINDS = 16 };
 
 /* Since the process began, over all cards. Arrays are indexed by CUgraphNodeType: 0 kernel, 1 copy,
- * 2 memset, 3 host, 4 child graph, 5 empty, 6 event wait, 7 event record. */
+ * 2 memset, 3 host, 4 child graph, 5 empty, 6 event wait, 7 event record, 13 conditional. A
+ * body's nodes count as launched in each round, when it runs. */
 typedef struct {
     uint64_t calls; /* to the driver */
     uint64_t module_loads, allocations;

@@ -12,6 +12,12 @@ extern "C" __global__ void count(unsigned *counter)
     atomicAdd(counter, 1);
 }
 
+/* Takes one from the counter, and says whether any is left. */
+extern "C" __global__ void count_down(cudaGraphConditionalHandle handle, unsigned *counter)
+{
+    cudaGraphSetConditional(handle, --*counter);
+}
+
 extern "C" __global__ void copy_vectors(uint4 *to, const uint4 *from, unsigned stride)
 {
     unsigned i = blockIdx.x * blockDim.x + threadIdx.x;

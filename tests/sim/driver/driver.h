@@ -96,8 +96,10 @@ typedef struct {
         CUDA_MEMSET_NODE_PARAMS fill;
         CUDA_HOST_NODE_PARAMS host;
         CUevent event;
-        CUgraph child;
+        CUgraph child; /* owned; also a conditional's body */
     };
+    CUgraphConditionalHandle condition; /* 0 but in a conditional */
+    bool loops;
     uint8_t *bytes; /* owned: a kernel's parameters, or the staged source of a copy */
     size_t byte_count;
     int homes[2]; /* the kind of memory written and read, which an update may not change */
@@ -107,6 +109,20 @@ static inline work no_work(CUcontext context)
 {
     return (work){.kind = CU_GRAPH_NODE_TYPE_EMPTY, .context = context};
 }
+
+static inline bool has_graph(const work *job)
+{
+    return job->kind == CU_GRAPH_NODE_TYPE_GRAPH || job->kind == CU_GRAPH_NODE_TYPE_CONDITIONAL;
+}
+
+/* The homes of memory other than a card. */
+enum { PAGEABLE = -2, PAGE_LOCKED };
+
+/* The launch of a graph that a kernel is part of. Both are 0 for one on a stream. */
+typedef struct {
+    task_id launch;
+    uint64_t root; /* the id of the graph that was instantiated */
+} graph_run;
 
 struct CUgraphNode_st {
     handle handle;
@@ -123,6 +139,9 @@ struct CUgraph_st {
     handle handle;
     uint64_t id;
     node_list nodes;
+    CUgraphNode owner;   /* the conditional whose body it is, or NULL */
+    size_t idle_handles; /* conditional handles that were made for it, and have no node */
+    CUgraphExec exec;    /* its latest, which may be gone */
 };
 
 /* An exec works from its own clone, whose nodes have the source graph's indices. */
@@ -212,7 +231,7 @@ CUresult run_fill(const work *fill, footprint *touched);
 /* module.c and launch.c */
 void destroy_module(CUmodule module);
 CUresult launch_from(const CUDA_KERNEL_NODE_PARAMS *parameters, work *made);
-CUresult run_launch(const work *launch, bool from_graph, footprint *touched);
+CUresult run_launch(const work *launch, graph_run within, footprint *touched);
 
 /* stream.c and event.c */
 CUstream create_stream(CUcontext context, unsigned flags);
@@ -246,5 +265,17 @@ CUgraphNode add_node(CUgraph graph, const CUgraphNode *dependencies, size_t coun
 CUresult host_from(const CUDA_HOST_NODE_PARAMS *parameters, work *made);
 CUresult event_from(CUgraphNodeType kind, CUevent event, work *made);
 CUresult child_from(CUgraph child, work *made);
+
+/* exec.c */
+/* Lists the nodes so that each follows its dependencies. False if there is a cycle. */
+bool sort_nodes(CUgraph graph, node_list *sorted);
+
+/* conditional.c */
+CUresult conditional_from(const CUDA_CONDITIONAL_NODE_PARAMS *given, CUgraph graph, work *made);
+bool has_conditional(CUgraph graph);
+/* Checks the conditionals of a graph that is being instantiated. */
+CUresult admit_conditionals(CUgraph graph);
+/* As in launch_request, with a graph_run. */
+bool set_condition(const void *launch, uint64_t number, uint32_t value);
 
 #endif

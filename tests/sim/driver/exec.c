@@ -7,8 +7,7 @@ typedef struct {
     size_t next_dependency;
 } visit;
 
-/* Lists the nodes so that each follows its dependencies. False if there is a cycle. */
-static bool sort_nodes(CUgraph graph, node_list *sorted)
+bool sort_nodes(CUgraph graph, node_list *sorted)
 {
     enum { UNSEEN, OPEN, LISTED };
     uint8_t *states = allocate(graph->nodes.count);
@@ -43,7 +42,7 @@ static bool is_acyclic(CUgraph graph)
     bool acyclic = sort_nodes(graph, &sorted);
     free(sorted.items);
     for (size_t i = 0; acyclic && i < graph->nodes.count; i++)
-        if (graph->nodes.items[i]->work.kind == CU_GRAPH_NODE_TYPE_GRAPH)
+        if (has_graph(&graph->nodes.items[i]->work))
             acyclic = is_acyclic(graph->nodes.items[i]->work.child);
     return acyclic;
 }
@@ -54,8 +53,9 @@ CUresult cuGraphInstantiateWithFlags(CUgraphExec *exec, CUgraph graph, unsigned 
     unsigned long long known = CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH |
                                CUDA_GRAPH_INSTANTIATE_FLAG_USE_NODE_PRIORITY;
     REQUIRE(exec && graph && is_live(graph, HANDLE_GRAPH) && !(flags & ~known));
-    REQUIRE(is_acyclic(graph));
-    *exec = handle_create(sizeof **exec, HANDLE_EXEC, current_context());
+    REQUIRE(!graph->owner && is_acyclic(graph));
+    TRY(admit_conditionals(graph));
+    *exec = graph->exec = handle_create(sizeof **exec, HANDLE_EXEC, current_context());
     (*exec)->graph = clone_graph(graph);
     (*exec)->source = graph->id;
     driver.totals.graph_instantiations++;
@@ -71,12 +71,13 @@ CUresult cuGraphExecDestroy(CUgraphExec exec)
     return CUDA_SUCCESS;
 }
 
-static task *queue_node(const work *job, CUstream stream, task_id launch)
+static task *queue_node(const work *job, CUstream stream, graph_run run)
 {
     work copy = job ? work_copy(job) : no_work(NULL);
     copy.context = copy.context ? copy.context : stream->handle.context;
     task *added = queue_add(copy, stream);
-    added->launch = launch;
+    added->launch = run.launch;
+    added->root = run.root;
     bool has_event = job &&
                      (job->kind == CU_GRAPH_NODE_TYPE_EVENT_RECORD ||
                       job->kind == CU_GRAPH_NODE_TYPE_WAIT_EVENT) &&
@@ -89,7 +90,7 @@ static task *queue_node(const work *job, CUstream stream, task_id launch)
 }
 
 /* Queues a graph's nodes behind `start`, and returns a task that follows them all. */
-static task_id queue_graph(CUgraph graph, CUstream stream, task_id launch, task_id start)
+static task_id queue_graph(CUgraph graph, CUstream stream, graph_run run, task_id start)
 {
     node_list sorted = {0};
     task_id *ends = allocate(graph->nodes.count * sizeof *ends);
@@ -97,16 +98,16 @@ static task_id queue_graph(CUgraph graph, CUstream stream, task_id launch, task_
     for (size_t i = 0; i < sorted.count; i++) {
         CUgraphNode node = sorted.items[i];
         bool is_child = node->work.kind == CU_GRAPH_NODE_TYPE_GRAPH;
-        task *added = queue_node(is_child || node->disabled ? NULL : &node->work, stream, launch);
+        task *added = queue_node(is_child || node->disabled ? NULL : &node->work, stream, run);
         added->node = node->index;
         queue_depend(added, start);
         for (size_t j = 0; j < node->dependencies.count; j++)
             queue_depend(added, ends[node->dependencies.items[j]->index]);
         ends[node->index] =
-            is_child ? queue_graph(node->work.child, stream, launch, added->id) : added->id;
+            is_child ? queue_graph(node->work.child, stream, run, added->id) : added->id;
         driver.totals.nodes_launched[node->work.kind] += !node->disabled;
     }
-    task *end = queue_node(NULL, stream, launch);
+    task *end = queue_node(NULL, stream, run);
     queue_depend(end, start);
     for (size_t i = 0; i < graph->nodes.count; i++)
         queue_depend(end, ends[i]);
@@ -123,7 +124,8 @@ CUresult cuGraphLaunch(CUgraphExec exec, CUstream stream)
     REQUIRE(exec && is_live(exec, HANDLE_EXEC));
     TRY(forbid_capture(stream));
     task_id launch = append(stream, no_work(stream->handle.context), exec->last_launch);
-    stream->tail = exec->last_launch = queue_graph(exec->graph, stream, launch, launch);
+    stream->tail = exec->last_launch =
+        queue_graph(exec->graph, stream, (graph_run){launch, exec->source}, launch);
     driver.totals.graph_launches++;
     return CUDA_SUCCESS;
 }

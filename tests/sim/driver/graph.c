@@ -6,7 +6,7 @@ work work_copy(const work *original)
     work copy = *original;
     if (copy.bytes)
         copy.bytes = duplicate(copy.bytes, copy.byte_count);
-    if (copy.kind == CU_GRAPH_NODE_TYPE_GRAPH)
+    if (has_graph(&copy))
         copy.child = clone_graph(copy.child);
     return copy;
 }
@@ -15,7 +15,7 @@ void work_free(work *done)
 {
     free(done->bytes);
     done->bytes = NULL;
-    if (done->kind == CU_GRAPH_NODE_TYPE_GRAPH)
+    if (has_graph(done))
         destroy_graph(done->child);
 }
 
@@ -45,6 +45,8 @@ static CUgraphNode create_node(CUgraph graph, work made)
     node->index = graph->nodes.count;
     node->work = made;
     node->widest_fill = made.kind == CU_GRAPH_NODE_TYPE_MEMSET ? made.fill.width : 0;
+    if (made.condition)
+        made.child->owner = node;
     PUSH(graph->nodes, node);
     return node;
 }
@@ -65,6 +67,7 @@ CUgraph clone_graph(CUgraph original)
     for (size_t i = 0; i < original->nodes.count; i++)
         create_node(clone, work_copy(&original->nodes.items[i]->work));
     for (size_t i = 0; i < clone->nodes.count; i++) {
+        clone->nodes.items[i]->disabled = original->nodes.items[i]->disabled;
         const node_list *dependencies = &original->nodes.items[i]->dependencies;
         for (size_t j = 0; j < dependencies->count; j++)
             PUSH(clone->nodes.items[i]->dependencies,
@@ -110,6 +113,7 @@ CUresult event_from(CUgraphNodeType kind, CUevent event, work *made)
 CUresult child_from(CUgraph child, work *made)
 {
     REQUIRE(is_live(child, HANDLE_GRAPH));
+    REQUIRE_OR(NOT_SUPPORTED, !has_conditional(child));
     *made = (work){CU_GRAPH_NODE_TYPE_GRAPH, .child = clone_graph(child)};
     return CUDA_SUCCESS;
 }
@@ -125,7 +129,7 @@ CUresult cuGraphCreate(CUgraph *graph, unsigned flags)
 CUresult cuGraphDestroy(CUgraph graph)
 {
     ENTER(INIT);
-    REQUIRE(graph && is_live(graph, HANDLE_GRAPH));
+    REQUIRE(graph && is_live(graph, HANDLE_GRAPH) && !graph->owner);
     destroy_graph(graph);
     return CUDA_SUCCESS;
 }
@@ -134,6 +138,7 @@ CUresult cuGraphClone(CUgraph *clone, CUgraph original)
 {
     ENTER(INIT);
     REQUIRE(clone && original && is_live(original, HANDLE_GRAPH));
+    REQUIRE_OR(NOT_SUPPORTED, !has_conditional(original));
     *clone = clone_graph(original);
     return CUDA_SUCCESS;
 }
@@ -171,6 +176,24 @@ DEFINE_ADD(cuGraphAddEventRecordNode, event_from(CU_GRAPH_NODE_TYPE_EVENT_RECORD
            CUevent event)
 DEFINE_ADD(cuGraphAddEventWaitNode, event_from(CU_GRAPH_NODE_TYPE_WAIT_EVENT, event, &made),
            CUevent event)
+
+/* Only for the kind that has no function of its own. */
+CUresult cuGraphAddNode_v2(CUgraphNode *node, CUgraph graph, const CUgraphNode *dependencies,
+                           const CUgraphEdgeData *edges, size_t count, CUgraphNodeParams *given)
+{
+    ENTER(INIT);
+    work made;
+    TRY(check_place(node, graph, dependencies, count));
+    REQUIRE(given);
+    REQUIRE_OR(NOT_SUPPORTED, !edges && given->type == CU_GRAPH_NODE_TYPE_CONDITIONAL);
+    const uint8_t *unused = (const uint8_t *)(&given->conditional + 1);
+    for (; unused < (const uint8_t *)(given + 1); unused++)
+        REQUIRE(*unused == 0);
+    TRY(conditional_from(&given->conditional, graph, &made));
+    *node = add_node(graph, dependencies, count, made);
+    given->conditional.phGraph_out = &(*node)->work.child;
+    return CUDA_SUCCESS;
+}
 
 static CUresult replace_work(CUgraphNode node, work made)
 {

@@ -44,8 +44,11 @@ static void describe(const task *which, char *text, size_t room)
         snprintf(text + used, room - (size_t)used, ", node %zu of its graph", which->node);
 }
 
-static void report_hazard(const task *earlier, const task *latest, uint64_t address)
+bool report_conflict(const task *earlier, const task *latest)
 {
+    uint64_t address = first_conflict(&earlier->touched, &latest->touched);
+    if (!address)
+        return false;
     char first[192], second[192];
     const region *memory = region_near(address);
     describe(earlier, first, sizeof first);
@@ -53,6 +56,7 @@ static void report_hazard(const task *earlier, const task *latest, uint64_t addr
     report("unordered work: both touch offset %" PRIu64 " of an allocation of %" PRIu64
            " bytes, and one writes it\n  %s\n  %s\n  seed %" PRIu64,
            address - memory->base, memory->size, first, second, driver.seed);
+    return true;
 }
 
 void note_host_function(void)
@@ -118,15 +122,9 @@ static bool races_with_task(task *latest)
     }
     recent[recent_count++ % TASKS_REMEMBERED] = latest->id;
     uint64_t ancestor = count ? queue_mark_ancestors(latest, oldest) : 0;
-    while (count--) {
-        const task *earlier = suspects[count];
-        uint64_t address =
-            earlier->visit == ancestor ? 0 : first_conflict(&earlier->touched, &latest->touched);
-        if (address) {
-            report_hazard(earlier, latest, address);
+    while (count--)
+        if (suspects[count]->visit != ancestor && report_conflict(suspects[count], latest))
             return true;
-        }
-    }
     return false;
 }
 

@@ -62,6 +62,17 @@ CUresult cuFuncGetAttribute(int *value, CUfunction_attribute attribute, CUfuncti
     return CUDA_SUCCESS;
 }
 
+CUresult cuFuncGetParamInfo(CUfunction function, size_t index, size_t *offset, size_t *bytes)
+{
+    ENTER(CONTEXT);
+    REQUIRE_HANDLE(function, FUNCTION);
+    REQUIRE(offset && index < function->kernel->parameters.count);
+    *offset = function->kernel->parameters.items[index].offset;
+    if (bytes)
+        *bytes = function->kernel->parameters.items[index].bytes;
+    return CUDA_SUCCESS;
+}
+
 CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attribute attribute, int value)
 {
     ENTER(CONTEXT);
@@ -179,7 +190,7 @@ static sim_launch *start_record(const launch_request *request, bool from_graph)
     return record;
 }
 
-CUresult run_launch(const work *launch, bool from_graph, footprint *touched)
+CUresult run_launch(const work *launch, graph_run within, footprint *touched)
 {
     static const CUresult errors[] = {[FAULT_ADDRESS] = CUDA_ERROR_ILLEGAL_ADDRESS,
                                       [FAULT_ALIGNMENT] = CUDA_ERROR_MISALIGNED_ADDRESS,
@@ -191,13 +202,15 @@ CUresult run_launch(const work *launch, bool from_graph, footprint *touched)
                               .parameters = launch->bytes,
                               .card = launch->context->ordinal,
                               .multiprocessors = (unsigned)launch->context->card->multiprocessors,
+                              .set_condition = set_condition,
+                              .within = &within,
                               .seed = driver.seed,
                               .random = driver.seed * 0x9E3779B97F4A7C15u ^
                                         driver.launches_since_seed++ * 0xD1342543DE82EF95u};
     memcpy(request.grid, launch->launch.grid, sizeof request.grid);
     memcpy(request.block, launch->launch.block, sizeof request.block);
     request.resident = choose_resident(launch->launch.function, &request);
-    return errors[run_grid(&request, &start_record(&request, from_graph)->counters, touched)];
+    return errors[run_grid(&request, &start_record(&request, within.root)->counters, touched)];
 }
 
 uint64_t sim_launch_count(void)

@@ -127,7 +127,7 @@ static CUresult start_callback(task *next)
     return CUDA_SUCCESS;
 }
 
-static CUresult run_work(task *next)
+CUresult queue_run_work(task *next)
 {
     const work *job = &next->work;
     switch (job->kind) {
@@ -137,7 +137,8 @@ static CUresult run_work(task *next)
             return CUDA_ERROR_ILLEGAL_ADDRESS;
         }
         snprintf(next->name, sizeof next->name, "kernel %s", job->launch.function->kernel->name);
-        return run_launch(job, next->launch != next->id, &next->touched);
+        return run_launch(job, (graph_run){next->root ? next->launch : 0, next->root},
+                          &next->touched);
     case CU_GRAPH_NODE_TYPE_MEMCPY:
         strcpy(next->name, "a copy");
         return run_copy(job, &next->touched);
@@ -146,6 +147,8 @@ static CUresult run_work(task *next)
         return run_fill(job, &next->touched);
     case CU_GRAPH_NODE_TYPE_HOST:
         return start_callback(next);
+    case CU_GRAPH_NODE_TYPE_CONDITIONAL:
+        return run_conditional(next);
     case CU_GRAPH_NODE_TYPE_EVENT_RECORD:
         stamp_event(job->event, next->id);
         return CUDA_SUCCESS;
@@ -160,7 +163,7 @@ static void run_task(task *next)
     CUcontext context = next->work.context;
     next->state = TASK_DONE;
     if (!context->fault)
-        context->fault = run_work(next);
+        context->fault = queue_run_work(next);
     if (!context->fault && has_hazard(next))
         context->fault = CUDA_ERROR_LAUNCH_FAILED;
     work_free(&next->work);

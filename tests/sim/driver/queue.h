@@ -13,6 +13,7 @@ typedef struct {
     task_list after; /* always earlier tasks */
     uint64_t stream;
     task_id launch; /* for a graph's node, the task that began the graph's launch; else itself */
+    uint64_t root;  /* for a graph's node, as in graph_run */
     size_t node;
     task_state state;
     task_id seen_before; /* the first task queued once the host knew that this one was done */
@@ -36,7 +37,15 @@ void queue_finish(task_id id);
 /* Whether the task was done already. If not, it is run, so that the next poll finds it done. */
 bool queue_poll(task_id id);
 
+/* Does the work, and notes the task's name and what it touched. */
+CUresult queue_run_work(task *next);
+
+/* conditional.c */
+CUresult run_conditional(task *next);
+
 /* hazards.c */
+/* For two tasks that nothing orders: whether one writes what the other touches. */
+bool report_conflict(const task *earlier, const task *latest);
 void note_host_function(void);
 void watch_source(task *queued);
 /* Reports a task that has just run and raced with an earlier one, or with the host. */

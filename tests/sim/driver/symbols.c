@@ -156,6 +156,7 @@ static const form forms[] = {
     ALWAYS(cuModuleGetGlobal),
     ALWAYS(cuFuncGetAttribute),
     ALWAYS(cuFuncSetAttribute),
+    SINCE(12040, cuFuncGetParamInfo),
     ALWAYS(cuOccupancyMaxActiveBlocksPerMultiprocessor),
     ALWAYS(cuLaunchKernel),
 
@@ -172,6 +173,9 @@ static const form forms[] = {
     ALWAYS(cuGraphAddChildGraphNode),
     SINCE(11010, cuGraphAddEventRecordNode),
     SINCE(11010, cuGraphAddEventWaitNode),
+    FORM(12020, cuGraphAddNode, NULL),
+    FORM(12030, cuGraphAddNode, cuGraphAddNode_v2),
+    SINCE(12030, cuGraphConditionalHandleCreate),
     ALWAYS(cuGraphAddDependencies),
     FORM(12030, cuGraphAddDependencies, cuGraphAddDependencies_v2),
     SINCE(12000, cuGraphKernelNodeSetParams),

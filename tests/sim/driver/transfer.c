@@ -1,9 +1,6 @@
 /* Copies and memsets, as pieces of work: their checks, and running them. */
 #include "driver.h"
 
-/* Homes other than a card. */
-enum { PAGEABLE = -2, PAGE_LOCKED };
-
 /* From the first byte of a plane to its last, or UINT64_MAX if that overflows. */
 static uint64_t span_of(plane at, size_t width, size_t height)
 {

@@ -36,6 +36,11 @@ static CUgraphExecUpdateResult compare_work(CUgraphNode node, const work *next)
     if (node->work.kind != next->kind)
         return CU_GRAPH_EXEC_UPDATE_ERROR_NODE_TYPE_CHANGED;
     switch (next->kind) {
+    case CU_GRAPH_NODE_TYPE_CONDITIONAL:
+        /* Pairing the handles of two graphs is not simulated. */
+        if (node->work.condition != next->condition)
+            return CU_GRAPH_EXEC_UPDATE_ERROR_NOT_SUPPORTED;
+        return compare_graphs(node->work.child, next->child, &inner);
     case CU_GRAPH_NODE_TYPE_GRAPH:
         return compare_graphs(node->work.child, next->child, &inner);
     case CU_GRAPH_NODE_TYPE_KERNEL:
@@ -85,7 +90,7 @@ static void apply_graph(CUgraph old, CUgraph new);
 
 static void apply_work(CUgraphNode node, const work *next)
 {
-    if (next->kind == CU_GRAPH_NODE_TYPE_GRAPH) {
+    if (has_graph(next)) {
         apply_graph(node->work.child, next->child);
         return;
     }
@@ -114,14 +119,23 @@ CUresult cuGraphExecUpdate(CUgraphExec exec, CUgraph graph, CUgraphExecUpdateRes
     return CUDA_SUCCESS;
 }
 
+/* The exec's copy of a node of its source graph or of a body in that, or NULL. */
+static CUgraphNode own_node(CUgraphExec exec, CUgraphNode node)
+{
+    CUgraphNode owner = node->graph->owner ? own_node(exec, node->graph->owner) : NULL;
+    if (!owner && node->graph->id != exec->source)
+        return NULL;
+    CUgraph own = owner ? owner->work.child : exec->graph;
+    return node->index < own->nodes.count ? own->nodes.items[node->index] : NULL;
+}
+
 /* Turns a node of the source graph, which must still be alive, into the exec's own. */
 static CUresult find_own_node(CUgraphExec exec, CUgraphNode *node)
 {
     REQUIRE(exec && is_live(exec, HANDLE_EXEC));
-    if (!*node || !is_live(*node, HANDLE_NODE) || (*node)->graph->id != exec->source ||
-        (*node)->index >= exec->graph->nodes.count)
+    *node = *node && is_live(*node, HANDLE_NODE) ? own_node(exec, *node) : NULL;
+    if (!*node)
         REFUSE(INVALID_VALUE, "the node is not in the live graph that the exec was made from");
-    *node = exec->graph->nodes.items[(*node)->index];
     return CUDA_SUCCESS;
 }
 

@@ -312,6 +312,17 @@ static void step_active_mask(warp *w, const instruction *in, uint32_t lanes)
         write_lane(w, in->results[0], lane, lanes);
 }
 
+static void step_set_condition(warp *w, const instruction *in, uint32_t lanes)
+{
+    const launch_request *request = &w->launch->request;
+    check_defined(w, in, in->sources[1], lanes, "becomes a graph's condition");
+    EACH_LANE_OF(lane, lanes)
+        if (!request->set_condition(request->within, read_lane(w, in->sources[0], lane),
+                                    (uint32_t)read_lane(w, in->sources[1], lane)))
+            fault(w, in, lane, FAULT_OTHER,
+                  "the conditional handle is not of the graph that launched the kernel");
+}
+
 static step *choose_access_step(const instruction *in)
 {
     unsigned values = in->opcode == OP_LD ? in->result_count : in->source_count - 1u;
@@ -346,6 +357,8 @@ step *choose_memory_step(const instruction *in)
         return step_prefetch;
     case OP_NANOSLEEP:
         return step_sleep;
+    case OP_SET_CONDITION:
+        return step_set_condition;
     case OP_ACTIVEMASK:
         return step_active_mask;
     default:

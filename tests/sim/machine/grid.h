@@ -20,6 +20,9 @@ typedef struct {
     uint8_t *parameters;
     int card;
     unsigned multiprocessors, resident;
+    /* cudaGraphSetConditional. False if the handle is not of the graph that is running. */
+    bool (*set_condition)(const void *within, uint64_t handle, uint32_t value);
+    const void *within;
     uint64_t seed;   /* for reports */
     uint64_t random; /* the state that the schedule is drawn from */
 } launch_request;

@@ -87,16 +87,17 @@
     X(TESTP, "testp", "p", "t")       \
     X(SPECIAL, "", "t", "")
 
-#define MEMORY_OPCODES(X)              \
-    X(LD, "ld", "t", "a")              \
-    X(LDU, "ldu", "t", "a")            \
-    X(ST, "st", "", "at")              \
-    X(ATOM, "atom", "t", "at?t")       \
-    X(RED, "red", "", "at")            \
-    X(FENCE, "fence", "", "")          \
-    X(MEMBAR, "membar", "", "")        \
-    X(PREFETCH, "prefetch", "", "a")   \
-    X(NANOSLEEP, "nanosleep", "", "t") \
+#define MEMORY_OPCODES(X)                           \
+    X(LD, "ld", "t", "a")                           \
+    X(LDU, "ldu", "t", "a")                         \
+    X(ST, "st", "", "at")                           \
+    X(ATOM, "atom", "t", "at?t")                    \
+    X(RED, "red", "", "at")                         \
+    X(FENCE, "fence", "", "")                       \
+    X(MEMBAR, "membar", "", "")                     \
+    X(PREFETCH, "prefetch", "", "a")                \
+    X(NANOSLEEP, "nanosleep", "", "t")              \
+    X(SET_CONDITION, "sim.set_condition", "", "tu") \
     X(ACTIVEMASK, "activemask", "t", "")
 
 /* The last source of each names the lanes that must meet. */

@@ -3,6 +3,12 @@
 
 #include <ctype.h>
 
+/* What the driver links into every module. */
+static const char library[] =
+    "\n.func cudaGraphSetConditional(.param .b64 handle, .param .b32 value) {"
+    " .reg .b64 %handle; .reg .b32 %value; ld.param.b64 %handle, [handle];"
+    " ld.param.b32 %value, [value]; sim.set_condition.b64 %handle, %value; ret; }";
+
 static const token *skip_parentheses(parser *p)
 {
     const token *start = p->next;
@@ -98,8 +104,13 @@ static bool take_module(parser *p)
 program *program_parse(const char *text, int card, char error[REPORT_BYTES])
 {
     parser p = {.error = error, .card = card, .program = allocate(sizeof(program))};
-    tokenize(&p, text);
+    size_t length = strlen(text);
+    char *linked = allocate(length + sizeof library);
+    memcpy(linked, text, length + 1);
+    memcpy(linked + length, library, sizeof library);
+    tokenize(&p, linked);
     bool understood = take_module(&p);
+    free(linked);
     free(p.tokens.items);
     free(p.functions.items);
     free(p.symbols.items);
