@@ -92,7 +92,8 @@
     X(GPUC_ERROR_SYSTEM, 9, "the operating system refused, or the object predates a fork") \
     X(GPUC_ERROR_RANGE, 10, "queued work met an index or an offset that is out of range")  \
     X(GPUC_ERROR_CYCLE, 11, "a cycle of negative weight leaves no shortest path")          \
-    X(GPUC_ERROR_CONVERGENCE, 12, "the rounds ran out; the results are those of the last")
+    X(GPUC_ERROR_CONVERGENCE, 12, "the rounds ran out; the results are those of the last") \
+    X(GPUC_ERROR_HAZARD, 13, "a node writes what another touches, and no path orders them")
 
 #define GPUC__ENUMERATOR(name, number, text) name = number,
 typedef enum gpuc_status { GPUC_STATUSES(GPUC__ENUMERATOR) } gpuc_status;
@@ -426,7 +427,15 @@ GPUC_API gpuc_status gpuc_function_check(gpuc_context *context, const char *plug
     X(GPUC_CMD_RELAX, 30, "relax")                             \
     X(GPUC_CMD_HOOK, 31, "hook")                               \
     X(GPUC_CMD_INTERSECT, 32, "intersect")                     \
-    X(GPUC_CMD_RANK, 33, "rank")
+    X(GPUC_CMD_RANK, 33, "rank")                               \
+    X(GPUC_CMD_KERNEL, 34, "kernel")                           \
+    X(GPUC_CMD_HOST, 35, "host")                               \
+    X(GPUC_CMD_EMPTY, 36, "empty")                             \
+    X(GPUC_CMD_RECORD, 37, "record")                           \
+    X(GPUC_CMD_WAIT, 38, "wait")                               \
+    X(GPUC_CMD_GRAPH, 39, "graph")                             \
+    X(GPUC_CMD_IF, 40, "if")                                   \
+    X(GPUC_CMD_WHILE, 41, "while")
 
 typedef enum gpuc_kind { GPUC_KINDS(GPUC__ENUMERATOR) } gpuc_kind;
 
@@ -461,7 +470,7 @@ typedef enum gpuc_operator {
 } gpuc_operator;
 
 /* Where a command keeps each view; a constructor's comment ends with any that are not obvious. A
- * for_each has its views in its function's order instead. */
+ * for_each, a kernel and a host command have theirs in the order given instead. */
 enum {
     GPUC_DESTINATION = 0,
     GPUC_SOURCE = 1,
@@ -471,6 +480,11 @@ enum {
     GPUC_TABLE = 5,
     GPUC_THIRD = 6
 };
+
+typedef struct gpuc_event gpuc_event;
+typedef struct gpuc_graph gpuc_graph;
+typedef struct gpuc_kernel gpuc_kernel;
+typedef void gpuc_callback(void *user);
 
 /* The fields are the constructors' arguments and options. Those that a kind does not take must be
  * zero. */
@@ -482,6 +496,13 @@ typedef struct gpuc_command {
     uint64_t width, height, destination_pitch, source_pitch;
     uint64_t seed, substream, first;
     const gpuc_function *function, *map;
+    const gpuc_kernel *kernel;
+    uint32_t grid[3], block[3], shared_bytes;
+    uint32_t written; /* of a host command, a bit for each view that it writes */
+    gpuc_callback *callback;
+    void *user;
+    gpuc_event *event;
+    gpuc_graph *graph;
     gpuc_scalar value; /* also a sequence's start, an initial value, a histogram's lower edge */
     gpuc_scalar step;  /* also a histogram's upper edge */
     gpuc_scalar parameter;
@@ -865,10 +886,105 @@ typedef struct gpuc_spmv_options {
 GPUC_API gpuc_command gpuc_cmd_spmv(gpuc_view y, gpuc_view offsets, gpuc_view indices, gpuc_view x,
                                     const gpuc_spmv_options *options);
 
+/* ---- The user's own kernels ---- */
+
+/* GPUC_IN and GPUC_OUT are a pointer to the first element of the command's next view. GPUC_TOTAL is
+ * the count of its first view, as a uint64_t. GPUC_PARAMETER is `size` bytes of its parameter from
+ * `offset`, by value, or with a size of 0 the whole. */
+typedef struct gpuc_kernel_argument {
+    gpuc_role role;
+    uint16_t offset, size;
+} gpuc_kernel_argument;
+
+// clang-format off
+/* The argument that is one member of a struct parameter. */
+#define GPUC_FIELD(type, member) {GPUC_PARAMETER, offsetof(type, member), sizeof(((type *)0)->member)}
+// clang-format on
+
+/* One kernel, in as many forms as there are. A device takes the first that it can run, in the order
+ * below, and texts are compiled once and cached. A descriptor must outlive the commands that name
+ * it. */
+struct gpuc_kernel {
+    const char *name; /* of the entry point in each text; extern "C" in CUDA's */
+    void *native;     /* a CUfunction or a cl_kernel, which makes the descriptor one device's */
+    const char *ptx;
+    const char *cuda; /* source for NVRTC, which fuses no multiply-add */
+    const char *opencl;
+    /* A GPUC_FOR_EACH that does the same to the same views, with the same parameter. It runs on the
+     * CPU, and is staged where no other form fits. */
+    const gpuc_function *twin;
+    gpuc_type parameter;                                /* its type; 0 if there is none */
+    gpuc_kernel_argument arguments[GPUC_MAX_ARGUMENTS]; /* up to the first GPUC_END, if any */
+    uint64_t reserved[9];
+};
+
+typedef struct gpuc_kernel_options {
+    /* In blocks and in threads, where 0 means 1. With none set, a block has 256 threads, and the
+     * grid has a thread for each element of views[0], rounded up. A grid of no blocks runs nothing.
+     */
+    uint32_t grid[3], block[3];
+    uint32_t shared_bytes; /* CUDA's dynamic shared memory; on OpenCL a last, local argument */
+    uint32_t reserved_flags;
+    gpuc_scalar parameter;
+    uint64_t reserved[11];
+} gpuc_kernel_options;
+
+/* The views are dense, with their counts on the host, and the kernel must stay inside them. */
+GPUC_API gpuc_command gpuc_cmd_kernel(const gpuc_view *views, size_t view_count,
+                                      const gpuc_kernel *kernel,
+                                      const gpuc_kernel_options *options);
+
+/* ---- Callbacks, events and graphs as commands ----
+ *
+ * These are mostly for task graphs, but a stream takes them too. */
+
+/* Does nothing. Between many nodes and many others, it saves an edge for each pair. */
+GPUC_API gpuc_command gpuc_cmd_empty(void);
+
+typedef struct gpuc_host_options {
+    /* What the callback touches through gpuc_buffer_host, up to GPUC_MAX_VIEWS in all. The command
+     * holds these views, and gpuc_graph_check counts them. */
+    const gpuc_view *reads, *writes;
+    uint64_t read_count, write_count;
+    uint64_t reserved[4];
+} gpuc_host_options;
+
+/* Calls `callback` in a thread of gpucore's or of the driver's, never in the caller's. It sees what
+ * earlier work wrote to host memory, and later work waits for it. It may not call gpucore, or wait
+ * for another callback. */
+GPUC_API gpuc_command gpuc_cmd_host(gpuc_callback *callback, void *user,
+                                    const gpuc_host_options *options);
+
+/* As gpuc_event_record and gpuc_stream_wait_event, with an event of the command's device. A node
+ * does so at each launch: it waits for what the event marks when the launch is queued, or for a
+ * record that it depends on. */
+GPUC_API gpuc_command gpuc_cmd_record(gpuc_event *event);
+GPUC_API gpuc_command gpuc_cmd_wait(gpuc_event *event);
+
+/* These three run a graph of the command's device, as it is when the command is added, set or
+ * submitted. Graphs nest GPUC_MAX_NESTING deep. Submitting one instantiates it each time. */
+enum { GPUC_MAX_NESTING = 16 };
+
+GPUC_API gpuc_command gpuc_cmd_graph(gpuc_graph *child);
+
+typedef struct gpuc_condition_options {
+    uint64_t reserved[8];
+} gpuc_condition_options;
+
+/* `condition` is one integer of any size, which is read on the device; any but 0 is true. A while
+ * reads it before each round. A body has no host or event nodes. A launch blocks on a device that
+ * has no conditional nodes of its own, which the CPU and CUDA have.
+ *
+ * Views: the condition is GPUC_SOURCE. */
+GPUC_API gpuc_command gpuc_cmd_if(gpuc_view condition, gpuc_graph *body,
+                                  const gpuc_condition_options *options);
+GPUC_API gpuc_command gpuc_cmd_while(gpuc_view condition, gpuc_graph *body,
+                                     const gpuc_condition_options *options);
+
 /* ---- Task graphs ----
  *
  * A graph is commands and the order between them. An exec is a graph that has been planned once and
- * can be launched many times. Both hold the buffers that their commands name. */
+ * can be launched many times. Both hold the buffers, events and graphs that their commands name. */
 
 /* ---- Streams and events ----
  *
@@ -877,7 +993,6 @@ GPUC_API gpuc_command gpuc_cmd_spmv(gpuc_view y, gpuc_view offsets, gpuc_view in
  * next wait. */
 
 typedef struct gpuc_stream gpuc_stream;
-typedef struct gpuc_event gpuc_event;
 
 /* The device's default stream, which the device holds. Retain it to use it after the device's last
  * release. */
@@ -920,25 +1035,39 @@ GPUC_API gpuc_status gpuc_read(gpuc_stream *stream, void *host, size_t host_byte
 GPUC_API gpuc_status gpuc_write(gpuc_stream *stream, gpuc_view view, const void *host,
                                 size_t host_bytes);
 
+typedef struct gpuc_event_options {
+    uint64_t
+        timed; /* non-zero: it notes when it is reached, which makes a record a little slower */
+    uint64_t reserved[7];
+} gpuc_event_options;
+
 /* An event marks a place in a stream of its device. Until it is first recorded, it is done. */
-GPUC_API gpuc_status gpuc_event_create(gpuc_device *device, gpuc_event **event);
+GPUC_API gpuc_status gpuc_event_create(gpuc_device *device, const gpuc_event_options *options,
+                                       gpuc_event **event);
 GPUC_API void gpuc_event_retain(gpuc_event *event);
 GPUC_API void gpuc_event_release(gpuc_event *event);
 GPUC_API gpuc_status gpuc_event_record(gpuc_event *event, gpuc_stream *stream);
 GPUC_API gpuc_status gpuc_event_wait(gpuc_event *event);
 GPUC_API gpuc_status gpuc_event_poll(gpuc_event *event, bool *done);
+/* Waits for two timed events of one device that have been recorded, and gives the time from the
+ * first to the second. */
+GPUC_API gpuc_status gpuc_event_elapsed(gpuc_event *from, gpuc_event *to, double *seconds);
 
 /* Later work on the stream waits for the place that the event marks now. With another device's
  * event, the caller waits instead. */
 GPUC_API gpuc_status gpuc_stream_wait_event(gpuc_stream *stream, gpuc_event *event);
 
-typedef struct gpuc_graph gpuc_graph;
 typedef struct gpuc_exec gpuc_exec;
 
-/* Names a node in its graph and in that graph's execs. 0 is no node. */
+/* Names a node in its graph, and in the clones and execs that are made of that from then on. 0 is
+ * no node. */
 typedef uint64_t gpuc_node;
 
+/* Of nodes, counting those of children and bodies, and of edges; and of bytes in a label. */
+enum { GPUC_MAX_NODES = 1 << 27, GPUC_MAX_EDGES = 1 << 30, GPUC_MAX_LABEL = 1024 };
+
 GPUC_API gpuc_status gpuc_graph_create(gpuc_device *device, gpuc_graph **graph);
+GPUC_API gpuc_status gpuc_graph_clone(gpuc_graph *graph, gpuc_graph **clone);
 GPUC_API void gpuc_graph_retain(gpuc_graph *graph);
 GPUC_API void gpuc_graph_release(gpuc_graph *graph);
 
@@ -947,19 +1076,84 @@ GPUC_API void gpuc_graph_release(gpuc_graph *graph);
 GPUC_API gpuc_status gpuc_graph_add(gpuc_graph *graph, gpuc_command command,
                                     const gpuc_node *dependencies, size_t dependency_count,
                                     gpuc_node *node);
-/* The command as it was added. */
+/* The command as it was given, but that its `graph` is the node's own copy, which cannot be edited.
+ * What it names lasts as long as the node has that command. */
 GPUC_API gpuc_status gpuc_graph_get(gpuc_graph *graph, gpuc_node node, gpuc_command *command);
+/* Puts any command in a node's place. Execs that exist do not follow. */
+GPUC_API gpuc_status gpuc_graph_set(gpuc_graph *graph, gpuc_node node, gpuc_command command);
+
+/* Makes `to` run after `from`. An edge that is there already, or that closes a cycle, is refused.
+ */
+GPUC_API gpuc_status gpuc_graph_add_edge(gpuc_graph *graph, gpuc_node from, gpuc_node to);
+GPUC_API gpuc_status gpuc_graph_remove_edge(gpuc_graph *graph, gpuc_node from, gpuc_node to);
+
+/* Each says in `count` how many there are, and writes the first `capacity` of them, in the order in
+ * which the nodes or the edges were added. A root depends on nothing. */
+GPUC_API gpuc_status gpuc_graph_nodes(gpuc_graph *graph, gpuc_node *nodes, size_t capacity,
+                                      size_t *count);
+GPUC_API gpuc_status gpuc_graph_roots(gpuc_graph *graph, gpuc_node *nodes, size_t capacity,
+                                      size_t *count);
+GPUC_API gpuc_status gpuc_graph_dependencies(gpuc_graph *graph, gpuc_node node, gpuc_node *nodes,
+                                             size_t capacity, size_t *count);
+GPUC_API gpuc_status gpuc_graph_dependents(gpuc_graph *graph, gpuc_node node, gpuc_node *nodes,
+                                           size_t capacity, size_t *count);
+
+/* A label names its node in messages and in DOT. It is copied; NULL removes it. The text that is
+ * given back, "" if there is none, lasts until the label is set again or the graph goes. */
+GPUC_API gpuc_status gpuc_graph_set_label(gpuc_graph *graph, gpuc_node node, const char *label);
+GPUC_API gpuc_status gpuc_graph_label(gpuc_graph *graph, gpuc_node node, const char **label);
+
+/* Graphviz's text for the graph, with children and bodies as clusters. As snprintf does, it says
+ * how long the whole is, and writes what fits in `capacity` bytes with a 0 after it. */
+GPUC_API gpuc_status gpuc_graph_dot(gpuc_graph *graph, char *text, size_t capacity, size_t *length);
+
+typedef struct gpuc_hazard {
+    /* One that writes, and one that reads or writes. A node inside a child or a body is given as
+     * the graph's own node that has it; the message names it in full. */
+    gpuc_node writer, other;
+    gpuc_buffer *buffer;    /* the writer's */
+    uint64_t offset, bytes; /* the range of it that both views span, in bytes */
+    uint64_t reserved[3];
+} gpuc_hazard;
+
+/* Looks for two nodes that no path orders, of which one writes what the other touches. It returns
+ * GPUC_ERROR_HAZARD for the first such pair that it finds. `hazard` may be NULL. */
+GPUC_API gpuc_status gpuc_graph_check(gpuc_graph *graph, gpuc_hazard *hazard);
+
+/* Between these two, what is submitted to the stream does not run, but becomes the nodes of a new
+ * graph. Another stream joins the capture by waiting for an event that was recorded in it, and the
+ * first must wait for that stream's work in turn before the end. To record or wait at each launch,
+ * submit gpuc_cmd_record or gpuc_cmd_wait.
+ *
+ * What cannot be recorded is refused, and makes the end fail too: reads, writes, waits, polls,
+ * launches, sparse graphs' calls, and a wait for an event from outside the capture. The end always
+ * gives the streams back. */
+GPUC_API gpuc_status gpuc_capture_begin(gpuc_stream *stream);
+GPUC_API gpuc_status gpuc_capture_end(gpuc_stream *stream, gpuc_graph **graph);
+GPUC_API bool gpuc_stream_capturing(gpuc_stream *stream);
 
 /* The exec does not need the graph afterwards, and does not follow it. */
 GPUC_API gpuc_status gpuc_graph_instantiate(gpuc_graph *graph, gpuc_exec **exec);
 GPUC_API void gpuc_exec_retain(gpuc_exec *exec);
 GPUC_API void gpuc_exec_release(gpuc_exec *exec);
 
-/* Puts any command in a node's place, for later launches of this exec only. All or nothing. */
-GPUC_API gpuc_status gpuc_exec_set(gpuc_exec *exec, gpuc_node node, gpuc_command command);
-
 /* Queues the whole graph. Launches of one exec run one after another, on whatever streams. */
 GPUC_API gpuc_status gpuc_exec_launch(gpuc_exec *exec, gpuc_stream *stream);
+
+/* The next three change later launches of this exec only, and do all of it or nothing. Earlier ones
+ * may still be running.
+ *
+ * Puts any command in a node's place. */
+GPUC_API gpuc_status gpuc_exec_set(gpuc_exec *exec, gpuc_node node, gpuc_command command);
+/* A disabled node of any kind acts as an empty one, and stays disabled through sets and updates. */
+GPUC_API gpuc_status gpuc_exec_enable(gpuc_exec *exec, gpuc_node node, bool enabled);
+/* Sets every node from the one in its place in `graph`, which has as many nodes and the same edges
+ * between them. A node's place is its turn in gpuc_graph_nodes. */
+GPUC_API gpuc_status gpuc_exec_update(gpuc_exec *exec, gpuc_graph *graph);
+
+/* A node as later launches have it. Either pointer may be NULL. */
+GPUC_API gpuc_status gpuc_exec_get(gpuc_exec *exec, gpuc_node node, gpuc_command *command,
+                                   bool *enabled);
 
 /* ---- Sparse graphs ----
  *
@@ -1724,7 +1918,11 @@ enum {
     GPUC_USES_SECOND_DESTINATION = 1 << 17, /* it has that operand */
     GPUC_USES_TABLE = 1 << 18,              /* it has that operand, or is a scatter */
     GPUC_USES_TABLE_LIMIT = 1 << 19,
-    GPUC_USES_FAULT = 1 << 20 /* it can fault */
+    GPUC_USES_FAULT = 1 << 20,  /* it can fault */
+    GPUC_USES_KERNEL = 1 << 21, /* and its launch shape */
+    GPUC_USES_CALLBACK = 1 << 22,
+    GPUC_USES_EVENT = 1 << 23,
+    GPUC_USES_GRAPH = 1 << 24
 };
 
 /* A command that has been checked and resolved, with its defaults filled in. A select or a
@@ -1732,7 +1930,11 @@ enum {
  * type is a copy. A histogram with even bins has, for integers, `lower` and `upper - lower` in
  * value[0] and value[1], as 64 bits; for floats, `lower` and `upper` there and the scale in `step`,
  * each as the type that the source is computed in. An SpMV counts its rows; it has alpha in `value`
- * with GPUC_USES_VALUE, and beta in `step` with GPUC_USES_STEP, which a beta of zero lacks. */
+ * with GPUC_USES_VALUE, and beta in `step` with GPUC_USES_STEP, which a beta of zero lacks.
+ *
+ * A kernel's `function` is its twin, if it has one, and its `count` that of its first operand. A
+ * host task's operands only say what its callback touches. The kinds from GPUC_CMD_EMPTY to
+ * GPUC_CMD_WHILE are never planned or run: a plugin meets them only as the nodes of a graph. */
 struct gpuc_task {
     gpuc_kind kind;
     gpuc_operator op;
@@ -1747,6 +1949,12 @@ struct gpuc_task {
     gpuc_place table_limit;
     uint64_t seed, substream, first;
     const gpuc_function *function, *map;
+    const gpuc_kernel *kernel;
+    uint32_t grid[3], block[3]; /* only grid[0] may be 0 */
+    uint32_t shared_bytes, reserved_flags;
+    gpuc_callback *callback;
+    void *user;
+    void *event; /* the plugin's own */
     /* Elements of the destination's type; of the source's in a compute. A sequence of numbers has
      * both. Without GPUC_USES_VALUE, a built-in operator of a reduce or a scan has its empty result
      * in `value`: +0 for a float sum, whose identity is -0. */
@@ -1785,24 +1993,41 @@ typedef struct gpuc_command_table {
 } gpuc_command_table;
 
 /* An extension for native task graphs. Without it, or when it returns GPUC_ERROR_UNSUPPORTED from
- * `create`, the host runs the nodes one by one. An exec gets one call at a time. */
+ * `create`, the host runs the nodes one by one. An exec gets one call at a time.
+ *
+ * Child graphs have been flattened, and a disabled node is a GPUC_CMD_EMPTY. A node's task and plan
+ * stay where they are for as long as a launch may use them, and so does the exec. */
 #define GPUC_GRAPH_EXTENSION "graph/1"
 
 typedef struct gpuc_graph_node {
     gpuc_work work;
-    const uint32_t *dependencies; /* indices of earlier nodes */
+    const uint32_t *dependencies; /* distinct indices of earlier nodes */
     uint64_t dependency_count;
-    uint64_t reserved[2];
+    /* The nodes that follow an if or a while, and are its body, nested bodies included. No
+     * dependency leads into or out of a body. An empty node may have one too, which it skips. */
+    uint64_t body_count;
+    uint64_t reserved[3];
 } gpuc_graph_node;
 
 typedef struct gpuc_graph_table {
     uint32_t size, version;
     gpuc_status (*create)(void *device, const gpuc_graph_node *nodes, uint32_t count, void **exec);
     void (*destroy)(void *exec);
-    /* For later launches. After any failure the host makes a new exec before it launches again. */
+    /* For later launches. The node keeps its dependencies and its body, but may change its kind.
+     * After any failure the host makes a new exec before it launches again. */
     gpuc_status (*set)(void *exec, uint32_t index, const gpuc_work *work);
     gpuc_status (*launch)(void *exec, void *stream);
 } gpuc_graph_table;
+
+/* An extension for timed events. The device table's slots take them as they do any other. */
+#define GPUC_TIMING_EXTENSION "timing/1"
+
+typedef struct gpuc_timing_table {
+    uint32_t size, version;
+    gpuc_status (*event_create)(void *device, void **event);
+    /* Both have been waited for. One that was never recorded is GPUC_ERROR_ARGUMENT. */
+    gpuc_status (*elapsed)(void *from, void *to, double *seconds);
+} gpuc_timing_table;
 
 /* An extension behind gpuc_function_check. */
 #define GPUC_COMPILER_EXTENSION "compiler/1"

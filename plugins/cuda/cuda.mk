@@ -6,7 +6,7 @@ CUDA_PLUGIN := build/share/gpucore/gpucore-cuda.so
 CUDA_ARCHS ?= 75 80 90 100 120
 
 # A module holds the kernels whose names start with its own, and is loaded when one is first used.
-CUDA_MODULES := fill copy sequence repeat random convert compute marks pack starts fold segments \
+CUDA_MODULES := condition fill copy sequence repeat random convert compute marks pack starts fold segments \
 	select_u8 select_u16 select_u32 select_u64 select_f \
 	$(foreach type,i32 u32 f32 i64 u64 f64,reduce_$(type) scan_$(type))
 CUDA_MODULES += sort merge gather scatter histogram bound sparse
@@ -52,6 +52,10 @@ CUDA_REPLACE = if cmp -s $@.new $@; then rm $@.new; else mv $@.new $@; fi
 $(CUDA_BUILD)/modules/%.cu: $(CUDA_BUILD)/prebuild
 	@mkdir -p $(@D)
 	@$< $* > $@.new && $(CUDA_REPLACE)
+
+$(CUDA_BUILD)/modules/condition.cu: kernels/cuda/condition.cu
+	@mkdir -p $(@D)
+	cp $< $@
 
 .PHONY: cuda-always
 $(CUDA_BUILD)/options: cuda-always

@@ -5,15 +5,31 @@
 
 enum { PINNED_VERSION = 12000 };
 
-gpuc_status cuda_bind(const gpuc_host *host, cuda_driver *driver)
-{
-    static const struct {
-        const char *name;
-        size_t offset;
-    } functions[] = {
-#define FUNCTION(name, version) {"cu" #name, offsetof(cuda_driver, name)},
-        CUDA_FUNCTIONS(FUNCTION)};
+typedef struct slot {
+    const char *name;
+    size_t offset;
+} slot;
 
+#define SLOT(name, version) {"cu" #name, offsetof(cuda_driver, name)},
+static const slot slots[] = {CUDA_FUNCTIONS(SLOT){NULL, 0}};
+static const slot later_slots[] = {CUDA_LATER_FUNCTIONS(SLOT){NULL, 0}};
+
+/* Returns the name of the first that is missing, or NULL. */
+static const char *fill(cuda_driver *driver, PFN_cuGetProcAddress_v12000 look_up, const slot *each,
+                        int version)
+{
+    for (; each->name; each++) {
+        void *symbol = NULL;
+        if (look_up(each->name, &symbol, version, CU_GET_PROC_ADDRESS_LEGACY_STREAM, NULL) ||
+            !symbol)
+            break;
+        memcpy((char *)driver + each->offset, &symbol, sizeof symbol);
+    }
+    return each->name;
+}
+
+gpuc_status cuda_bind(const gpuc_host *host, cuda_driver *driver, int *version)
+{
     /* Never closed: a driver cannot be unloaded safely. */
     void *library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
     if (!library)
@@ -24,15 +40,12 @@ gpuc_status cuda_bind(const gpuc_host *host, cuda_driver *driver)
     PFN_cuGetProcAddress_v12000 look_up;
     memcpy(&look_up, &symbol, sizeof look_up);
 
-    for (size_t i = 0; i < sizeof functions / sizeof *functions; i++) {
-        symbol = NULL;
-        if (look_up(functions[i].name, &symbol, PINNED_VERSION, CU_GET_PROC_ADDRESS_LEGACY_STREAM,
-                    NULL) ||
-            !symbol)
-            return host->fail(GPUC_ERROR_DEVICE, "the CUDA driver lacks %s", functions[i].name);
-        memcpy((char *)driver + functions[i].offset, &symbol, sizeof symbol);
-    }
-    return GPUC_OK;
+    const char *missing = fill(driver, look_up, slots, PINNED_VERSION);
+    if (!missing && driver->DriverGetVersion(version))
+        return host->fail(GPUC_ERROR_DEVICE, "cuDriverGetVersion failed");
+    if (!missing && *version >= CUDA_LATER_VERSION)
+        missing = fill(driver, look_up, later_slots, CUDA_LATER_VERSION);
+    return missing ? host->fail(GPUC_ERROR_DEVICE, "the CUDA driver lacks %s", missing) : GPUC_OK;
 }
 
 gpuc_status cuda_check(const cuda_device *device, const char *call, CUresult result)

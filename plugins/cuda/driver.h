@@ -2,71 +2,91 @@
 #pragma once
 
 #include "../gpu/programs.h"
+#include "../gpu/user_kernel.h"
 #include "nvrtc.h"
 
 #include <cuda.h>
 #include <cudaTypedefs.h>
 
 /* Each function without its "cu", and the version that gave it the signature it has in 12.0. */
-#define CUDA_FUNCTIONS(X)                  \
-    X(Init, 2000)                          \
-    X(DriverGetVersion, 2020)              \
-    X(GetErrorName, 6000)                  \
-    X(DeviceGet, 2000)                     \
-    X(DeviceGetAttribute, 2000)            \
-    X(DevicePrimaryCtxRetain, 7000)        \
-    X(DevicePrimaryCtxRelease, 11000)      \
-    X(CtxPushCurrent, 4000)                \
-    X(CtxPopCurrent, 4000)                 \
-    X(MemGetInfo, 3020)                    \
-    X(MemAlloc, 3020)                      \
-    X(MemFree, 3020)                       \
-    X(MemHostAlloc, 2020)                  \
-    X(MemFreeHost, 2000)                   \
-    X(MemHostRegister, 6050)               \
-    X(MemHostUnregister, 4000)             \
-    X(MemHostGetDevicePointer, 3020)       \
-    X(PointerGetAttribute, 4000)           \
-    X(MemcpyAsync, 4000)                   \
-    X(Memcpy2DAsync, 3020)                 \
-    X(MemsetD8Async, 3020)                 \
-    X(MemsetD16Async, 3020)                \
-    X(MemsetD32Async, 3020)                \
-    X(MemsetD2D8Async, 3020)               \
-    X(MemsetD2D16Async, 3020)              \
-    X(MemsetD2D32Async, 3020)              \
-    X(StreamCreate, 2000)                  \
-    X(StreamDestroy, 4000)                 \
-    X(StreamGetCtx, 9020)                  \
-    X(StreamQuery, 2000)                   \
-    X(StreamSynchronize, 2000)             \
-    X(StreamWaitEvent, 3020)               \
-    X(EventCreate, 2000)                   \
-    X(EventDestroy, 4000)                  \
-    X(EventQuery, 2000)                    \
-    X(EventRecord, 2000)                   \
-    X(EventSynchronize, 2000)              \
-    X(ModuleLoadData, 2000)                \
-    X(ModuleUnload, 2000)                  \
-    X(ModuleGetFunction, 2000)             \
-    X(LaunchKernel, 4000)                  \
-    X(GraphCreate, 10000)                  \
-    X(GraphDestroy, 10000)                 \
-    X(GraphAddEmptyNode, 10000)            \
-    X(GraphAddKernelNode, 12000)           \
-    X(GraphAddMemcpyNode, 10000)           \
-    X(GraphAddMemsetNode, 10000)           \
-    X(GraphInstantiateWithFlags, 11040)    \
-    X(GraphExecDestroy, 10000)             \
-    X(GraphExecKernelNodeSetParams, 12000) \
-    X(GraphExecMemcpyNodeSetParams, 10020) \
-    X(GraphExecMemsetNodeSetParams, 10020) \
-    X(GraphNodeSetEnabled, 11060)          \
+#define CUDA_FUNCTIONS(X)                      \
+    X(Init, 2000)                              \
+    X(DriverGetVersion, 2020)                  \
+    X(GetErrorName, 6000)                      \
+    X(DeviceGet, 2000)                         \
+    X(DeviceGetAttribute, 2000)                \
+    X(DevicePrimaryCtxRetain, 7000)            \
+    X(DevicePrimaryCtxRelease, 11000)          \
+    X(CtxPushCurrent, 4000)                    \
+    X(CtxPopCurrent, 4000)                     \
+    X(MemGetInfo, 3020)                        \
+    X(MemAlloc, 3020)                          \
+    X(MemFree, 3020)                           \
+    X(MemHostAlloc, 2020)                      \
+    X(MemFreeHost, 2000)                       \
+    X(MemHostRegister, 6050)                   \
+    X(MemHostUnregister, 4000)                 \
+    X(MemHostGetDevicePointer, 3020)           \
+    X(PointerGetAttribute, 4000)               \
+    X(MemcpyAsync, 4000)                       \
+    X(Memcpy2DAsync, 3020)                     \
+    X(MemsetD8Async, 3020)                     \
+    X(MemsetD16Async, 3020)                    \
+    X(MemsetD32Async, 3020)                    \
+    X(MemsetD2D8Async, 3020)                   \
+    X(MemsetD2D16Async, 3020)                  \
+    X(MemsetD2D32Async, 3020)                  \
+    X(StreamCreate, 2000)                      \
+    X(StreamDestroy, 4000)                     \
+    X(StreamGetCtx, 9020)                      \
+    X(StreamQuery, 2000)                       \
+    X(StreamSynchronize, 2000)                 \
+    X(StreamWaitEvent, 3020)                   \
+    X(EventCreate, 2000)                       \
+    X(EventDestroy, 4000)                      \
+    X(EventElapsedTime, 2000)                  \
+    X(EventQuery, 2000)                        \
+    X(EventRecord, 2000)                       \
+    X(EventSynchronize, 2000)                  \
+    X(ModuleLoadData, 2000)                    \
+    X(ModuleLoadDataEx, 2010)                  \
+    X(ModuleUnload, 2000)                      \
+    X(ModuleGetFunction, 2000)                 \
+    X(FuncGetAttribute, 2020)                  \
+    X(FuncSetAttribute, 9000)                  \
+    X(LaunchHostFunc, 10000)                   \
+    X(LaunchKernel, 4000)                      \
+    X(GraphCreate, 10000)                      \
+    X(GraphDestroy, 10000)                     \
+    X(GraphAddEmptyNode, 10000)                \
+    X(GraphAddEventRecordNode, 11010)          \
+    X(GraphAddEventWaitNode, 11010)            \
+    X(GraphAddHostNode, 10000)                 \
+    X(GraphAddKernelNode, 12000)               \
+    X(GraphAddMemcpyNode, 10000)               \
+    X(GraphAddMemsetNode, 10000)               \
+    X(GraphInstantiateWithFlags, 11040)        \
+    X(GraphExecDestroy, 10000)                 \
+    X(GraphExecEventRecordNodeSetEvent, 11010) \
+    X(GraphExecEventWaitNodeSetEvent, 11010)   \
+    X(GraphExecHostNodeSetParams, 10020)       \
+    X(GraphExecKernelNodeSetParams, 12000)     \
+    X(GraphExecMemcpyNodeSetParams, 10020)     \
+    X(GraphExecMemsetNodeSetParams, 10020)     \
+    X(GraphNodeSetEnabled, 11060)              \
     X(GraphLaunch, 10000)
+
+/* These are NULL with a driver older than CUDA_LATER_VERSION. */
+enum { CUDA_LATER_VERSION = 12040 };
+#define CUDA_LATER_FUNCTIONS(X) \
+    X(FuncGetParamInfo, 12040)  \
+    X(GraphAddNode, 12030)      \
+    X(GraphConditionalHandleCreate, 12030)
 
 typedef struct cuda_driver {
 #define CUDA_FIELD(name, version) PFN_cu##name##_v##version name;
     CUDA_FUNCTIONS(CUDA_FIELD)
+    CUDA_LATER_FUNCTIONS(CUDA_FIELD)
 } cuda_driver;
 
 typedef struct cuda_device {
@@ -75,6 +95,7 @@ typedef struct cuda_device {
     CUdevice card;
     CUcontext context; /* the primary one */
     CUstream zeroing;  /* for new buffers, which belong to no stream yet */
+    gpu_limits limits; /* of any kernel */
 
     pthread_mutex_t registering;
     struct cuda_registration *registrations;
@@ -83,6 +104,7 @@ typedef struct cuda_device {
     gpu_programs programs;
     cuda_nvrtc nvrtc;
     struct cuda_kernel *kernels; /* the prebuilt ones in use */
+    CUfunction condition;        /* or NULL until it is needed */
     CUmodule modules[];          /* for each of cuda_modules, or NULL until it is needed */
 } cuda_device;
 
@@ -92,7 +114,12 @@ typedef struct cuda_stream {
     bool wrapped;
 } cuda_stream;
 
-gpuc_status cuda_bind(const gpuc_host *host, cuda_driver *driver);
+typedef struct cuda_event {
+    const cuda_device *device;
+    CUevent native;
+} cuda_event;
+
+gpuc_status cuda_bind(const gpuc_host *host, cuda_driver *driver, int *version);
 
 /* Turns a result into a status, and a failure into a message that names `call`. */
 gpuc_status cuda_check(const cuda_device *device, const char *call, CUresult result);

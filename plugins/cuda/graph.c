@@ -1,72 +1,193 @@
-/* Task graphs as CUDA graphs. A command becomes a chain of nodes, one for each of its launches. */
+/* Building and launching a CUDA graph. */
+#include "graph.h"
+
 #include "parts.h"
 
-typedef struct link {
-    CUgraphNode node;
-    gpu_launch_kind kind;
-    bool disabled;
-} link;
+typedef struct builder {
+    cuda_exec *exec;
+    const gpuc_graph_node *nodes;
+    CUgraphNode *after; /* room for any node's dependencies */
+} builder;
 
-typedef struct chain {
-    link links[GPU_MOST_LAUNCHES];
-    uint32_t count;
-    CUgraphNode last; /* an empty node if there are no links */
-} chain;
+/* Where the next node goes. */
+typedef struct place {
+    CUgraph graph;
+    const CUgraphNode *after;
+    size_t count;
+} place;
 
-typedef struct cuda_exec {
-    const cuda_device *device;
-    CUgraph graph; /* updates name its nodes, so it lives as long as the exec */
-    CUgraphExec native;
-    chain chains[];
-} cuda_exec;
-
-static gpuc_status add_node(const cuda_exec *exec, const cuda_node *node, const CUgraphNode *after,
-                            size_t count, CUgraphNode *added)
+static place place_after(CUgraph graph, const CUgraphNode *after, size_t count)
 {
-    const cuda_device *device = exec->device;
-    if (node->kind == GPU_LAUNCH_MEMSET)
-        return CUDA_CALL(device, GraphAddMemsetNode, added, exec->graph, after, count, &node->set,
-                         device->context);
-    if (node->kind == GPU_LAUNCH_COPY)
-        return CUDA_CALL(device, GraphAddMemcpyNode, added, exec->graph, after, count, &node->copy,
-                         device->context);
-    return CUDA_CALL(device, GraphAddKernelNode, added, exec->graph, after, count, &node->kernel);
+    return (place){graph, count ? after : NULL, count};
 }
 
-static gpuc_status add_chain(const cuda_exec *exec, const gpuc_work *work, const CUgraphNode *after,
-                             size_t count, chain *added)
+#define ADD(device, name, added, at, ...) \
+    CUDA_CALL(device, name, added, (at).graph, (at).after, (at).count, __VA_ARGS__)
+
+static gpuc_status add_link(const cuda_device *device, place at, const cuda_step *step,
+                            cuda_link *link)
 {
-    gpu_launches launches;
-    gpuc_status status = gpu_programs_expand(&exec->device->programs, work, &launches);
-    if (!status && launches.count == 0)
-        return CUDA_CALL(exec->device, GraphAddEmptyNode, &added->last, exec->graph, after, count);
-    for (uint32_t i = 0; !status && i < launches.count; i++) {
-        cuda_node node;
-        cuda_describe(&launches, i, &node);
-        link *next = &added->links[added->count++];
-        next->kind = node.kind;
-        status = add_node(exec, &node, i ? &added->last : after, i ? 1 : count, &next->node);
-        added->last = next->node;
+    link->kind = step->kind;
+    switch (step->kind) {
+    case CU_GRAPH_NODE_TYPE_MEMSET:
+        return ADD(device, GraphAddMemsetNode, &link->node, at, &step->set, device->context);
+    case CU_GRAPH_NODE_TYPE_MEMCPY:
+        return ADD(device, GraphAddMemcpyNode, &link->node, at, &step->copy, device->context);
+    case CU_GRAPH_NODE_TYPE_HOST:
+        return ADD(device, GraphAddHostNode, &link->node, at, &step->host);
+    case CU_GRAPH_NODE_TYPE_EVENT_RECORD:
+        return ADD(device, GraphAddEventRecordNode, &link->node, at, step->event);
+    case CU_GRAPH_NODE_TYPE_WAIT_EVENT:
+        return ADD(device, GraphAddEventWaitNode, &link->node, at, step->event);
+    default:
+        return ADD(device, GraphAddKernelNode, &link->node, at, &step->kernel);
+    }
+}
+
+static gpuc_status add_empty(const cuda_device *device, place at, CUgraphNode *added)
+{
+    return CUDA_CALL(device, GraphAddEmptyNode, added, at.graph, at.after, at.count);
+}
+
+static gpuc_status reserve_links(cuda_exec *exec, cuda_chain *chain, uint32_t count)
+{
+    chain->first_link = exec->links.size / sizeof(cuda_link);
+    chain->link_count = count;
+    for (uint32_t i = 0; i < count; i++)
+        gpu_text_append(&exec->links, &(cuda_link){0}, sizeof(cuda_link));
+    return exec->links.status;
+}
+
+static gpuc_status add_command(cuda_exec *exec, place at, const gpuc_work *work, cuda_chain *chain)
+{
+    cuda_steps steps;
+    cuda_step step;
+    gpuc_status status = cuda_list_steps(exec->device, work, &steps);
+    if (status || !steps.count)
+        return status ? status : add_empty(exec->device, at, &chain->last);
+    status = reserve_links(exec, chain, steps.count);
+    for (uint32_t i = 0; !status && cuda_next_step(&steps, &step); i++) {
+        cuda_link *link = &cuda_links_of(exec, chain)[i];
+        status = add_link(exec->device, at, &step, link);
+        chain->last = link->node;
+        at = place_after(at.graph, &link->node, 1);
     }
     return status;
 }
 
-static gpuc_status add_chains(cuda_exec *exec, const gpuc_graph_node *nodes, uint32_t count)
+void cuda_describe_condition(const cuda_exec *exec, const cuda_chain *chain,
+                             const gpuc_operand *element, cuda_step *step)
+{
+    *step = (cuda_step){
+        CU_GRAPH_NODE_TYPE_KERNEL,
+        .kernel = {exec->condition, 1, 1, 1, 1, 1, 1, .kernelParams = step->arguments},
+        .arguments = {&step->values[0], &step->values[1], &step->values[2]},
+        .values = {chain->condition,
+                   element ? cuda_address(element->start.memory, element->start.offset) : 0,
+                   element ? GPUC_TYPE_SIZE(element->type) : 0}};
+}
+
+static gpuc_status create_condition(cuda_exec *exec, CUgraph graph, cuda_chain *chain)
+{
+    cuda_device *device = exec->device;
+    const int version = device->nvrtc.driver_version;
+    if (!device->driver.GraphConditionalHandleCreate)
+        return device->host->fail(GPUC_ERROR_UNSUPPORTED,
+                                  "conditional nodes need a driver for CUDA 12.4, and this one is "
+                                  "for %d.%d",
+                                  version / 1000, version % 1000 / 10);
+    const CUresult result = CUDA_RESULT(device, GraphConditionalHandleCreate, &chain->condition,
+                                        graph, device->context, 0, 0);
+    if (result == CUDA_ERROR_NOT_SUPPORTED)
+        return device->host->fail(GPUC_ERROR_UNSUPPORTED,
+                                  "the driver has no conditional nodes for this card");
+    const gpuc_status status = cuda_check(device, "cuGraphConditionalHandleCreate", result);
+    return status || exec->condition ? status : cuda_condition_kernel(device, &exec->condition);
+}
+
+static uint32_t next_sibling(const builder *build, uint32_t index)
+{
+    return index + 1 + (uint32_t)build->nodes[index].body_count;
+}
+
+/* After the nodes of a body that nothing follows. */
+static place end_of_body(const builder *build, CUgraph body, uint32_t owner)
+{
+    size_t count = 0;
+    for (uint32_t i = owner + 1; i < next_sibling(build, owner); i = next_sibling(build, i))
+        if (!build->exec->chains[i].has_dependents)
+            build->after[count++] = build->exec->chains[i].last;
+    return place_after(body, build->after, count);
+}
+
+static gpuc_status add_nodes(const builder *build, CUgraph graph, uint32_t first, uint32_t end);
+
+static gpuc_status add_conditional(const builder *build, place at, uint32_t index)
+{
+    cuda_exec *exec = build->exec;
+    const cuda_device *device = exec->device;
+    const gpuc_task *task = build->nodes[index].work.task;
+    const bool loops = task->kind == GPUC_CMD_WHILE;
+    cuda_chain *chain = &exec->chains[index];
+    chain->is_conditional = true;
+    gpuc_status status;
+    if ((status = create_condition(exec, at.graph, chain)) ||
+        (status = reserve_links(exec, chain, loops ? 2 : 1)))
+        return status;
+
+    cuda_step reading;
+    cuda_describe_condition(exec, chain, &task->operands[GPUC_SOURCE], &reading);
+    CUgraphNodeParams node = {.type = CU_GRAPH_NODE_TYPE_CONDITIONAL}; /* the rest must be zero */
+    node.conditional.handle = chain->condition;
+    node.conditional.type = loops ? CU_GRAPH_COND_TYPE_WHILE : CU_GRAPH_COND_TYPE_IF;
+    node.conditional.size = 1;
+    node.conditional.ctx = device->context;
+    cuda_link *head = cuda_links_of(exec, chain);
+    if ((status = add_link(device, at, &reading, head)) ||
+        (status =
+             CUDA_CALL(device, GraphAddNode, &chain->last, at.graph, &head->node, NULL, 1, &node)))
+        return status;
+
+    CUgraph body = node.conditional.phGraph_out[0];
+    status = add_nodes(build, body, index + 1, next_sibling(build, index));
+    if (status)
+        return status;
+    at = end_of_body(build, body, index);
+    if (loops)
+        return add_link(device, at, &reading, &cuda_links_of(exec, chain)[1]);
+    return at.count ? GPUC_OK : add_empty(device, at, &(CUgraphNode){NULL});
+}
+
+/* It recurses only as deep as bodies nest. */
+static gpuc_status add_nodes(const builder *build, CUgraph graph, uint32_t first, uint32_t end)
+{
+    cuda_chain *chains = build->exec->chains;
+    gpuc_status status = GPUC_OK;
+    for (uint32_t i = first; !status && i < end; i = next_sibling(build, i)) {
+        const gpuc_graph_node *node = &build->nodes[i];
+        for (size_t j = 0; j < node->dependency_count; j++) {
+            build->after[j] = chains[node->dependencies[j]].last;
+            chains[node->dependencies[j]].has_dependents = true;
+        }
+        const place at = place_after(graph, build->after, node->dependency_count);
+        status = cuda_is_conditional(node->work.task)
+                     ? add_conditional(build, at, i)
+                     : add_command(build->exec, at, &node->work, &chains[i]);
+    }
+    return status;
+}
+
+static gpuc_status build_graph(cuda_exec *exec, const gpuc_graph_node *nodes, uint32_t count)
 {
     /* A node's dependencies are distinct, so there are fewer of them than nodes. */
     const gpuc_host *host = exec->device->host;
-    CUgraphNode *after = host->allocate(host, ((size_t)count + 1) * sizeof *after);
-    if (!after)
+    const builder build = {exec, nodes,
+                           host->allocate(host, ((size_t)count + 1) * sizeof(CUgraphNode))};
+    if (!build.after)
         return GPUC_ERROR_MEMORY;
-    gpuc_status status = GPUC_OK;
-    for (uint32_t i = 0; !status && i < count; i++) {
-        const size_t dependencies = nodes[i].dependency_count;
-        for (size_t j = 0; j < dependencies; j++)
-            after[j] = exec->chains[nodes[i].dependencies[j]].last;
-        status = add_chain(exec, &nodes[i].work, dependencies ? after : NULL, dependencies,
-                           &exec->chains[i]);
-    }
-    host->free(host, after);
+    gpuc_status status = CUDA_CALL(exec->device, GraphCreate, &exec->graph, 0);
+    status = status ? status : add_nodes(&build, exec->graph, 0, count);
+    host->free(host, build.after);
     return status;
 }
 
@@ -78,73 +199,30 @@ static void destroy(void *state)
         (void)CUDA_RESULT(device, GraphExecDestroy, exec->native);
     if (exec->graph)
         (void)CUDA_RESULT(device, GraphDestroy, exec->graph);
+    if (exec->unwatched)
+        (void)CUDA_RESULT(device, EventDestroy, exec->unwatched);
+    if (exec->unrecorded)
+        (void)CUDA_RESULT(device, EventDestroy, exec->unrecorded);
+    gpu_text_free(&exec->links);
     device->host->free(device->host, exec);
 }
 
 static gpuc_status create(void *state, const gpuc_graph_node *nodes, uint32_t count, void **created)
 {
-    const cuda_device *device = state;
-    cuda_exec *exec = device->host->allocate(device->host, sizeof *exec + count * sizeof(chain));
+    cuda_device *device = state;
+    const gpuc_host *host = device->host;
+    cuda_exec *exec = host->allocate(host, sizeof *exec + count * sizeof(cuda_chain));
     if (!exec)
         return GPUC_ERROR_MEMORY;
     exec->device = device;
-    gpuc_status status = CUDA_CALL(device, GraphCreate, &exec->graph, 0);
-    if (!status)
-        status = add_chains(exec, nodes, count);
+    exec->links.host = host;
+    gpuc_status status = build_graph(exec, nodes, count);
     if (!status)
         status = CUDA_CALL(device, GraphInstantiateWithFlags, &exec->native, exec->graph, 0);
     if (status)
         destroy(exec);
     else
         *created = exec;
-    return status;
-}
-
-static CUresult set_parameters(const cuda_exec *exec, CUgraphNode target, const cuda_node *node)
-{
-    const cuda_device *device = exec->device;
-    if (node->kind == GPU_LAUNCH_MEMSET)
-        return CUDA_RESULT(device, GraphExecMemsetNodeSetParams, exec->native, target, &node->set,
-                           device->context);
-    if (node->kind == GPU_LAUNCH_COPY)
-        return CUDA_RESULT(device, GraphExecMemcpyNodeSetParams, exec->native, target, &node->copy,
-                           device->context);
-    return CUDA_RESULT(device, GraphExecKernelNodeSetParams, exec->native, target, &node->kernel);
-}
-
-/* Gives the link the node's work, or with NULL none. */
-static gpuc_status set_link(const cuda_exec *exec, link *target, const cuda_node *node)
-{
-    const cuda_device *device = exec->device;
-    const CUresult result = node ? set_parameters(exec, target->node, node) : CUDA_SUCCESS;
-    if (result == CUDA_ERROR_INVALID_VALUE || result == CUDA_ERROR_NOT_SUPPORTED)
-        return device->host->fail(GPUC_ERROR_UNSUPPORTED,
-                                  "the driver cannot make this change to a node in place");
-    if (result || target->disabled == !node)
-        return cuda_check(device, "cuGraphExec...NodeSetParams", result);
-    target->disabled = !node;
-    return CUDA_CALL(device, GraphNodeSetEnabled, exec->native, target->node, node != NULL);
-}
-
-/* A chain cannot grow, but a command that needs less of it turns the rest off. */
-static gpuc_status set(void *state, uint32_t index, const gpuc_work *work)
-{
-    cuda_exec *exec = state;
-    chain *target = &exec->chains[index];
-    gpu_launches launches;
-    gpuc_status status = gpu_programs_expand(&exec->device->programs, work, &launches);
-    uint32_t placed = 0;
-    for (uint32_t i = 0; !status && i < target->count; i++) {
-        cuda_node node;
-        const bool fits =
-            placed < launches.count && launches.at[placed].kind == target->links[i].kind;
-        if (fits)
-            cuda_describe(&launches, placed++, &node);
-        status = set_link(exec, &target->links[i], fits ? &node : NULL);
-    }
-    if (!status && placed < launches.count)
-        return exec->device->host->fail(GPUC_ERROR_UNSUPPORTED,
-                                        "the command needs nodes that the graph does not have");
     return status;
 }
 
@@ -156,4 +234,4 @@ static gpuc_status launch(void *state, void *stream)
 }
 
 const gpuc_graph_table cuda_graphs = {
-    sizeof cuda_graphs, GPUC_ABI_VERSION, create, destroy, set, launch};
+    sizeof cuda_graphs, GPUC_ABI_VERSION, create, destroy, cuda_exec_set, launch};

@@ -1,6 +1,7 @@
-/* Where kernels come from: the modules that were built into the plugin, or else NVRTC. */
+/* Where kernels come from: the modules that were built into the plugin, NVRTC, or PTX. */
 #include "parts.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 /* `toolkit` made the image, and is written as the driver writes its own version. */
@@ -60,6 +61,19 @@ static gpuc_status find_prebuilt(void *state, const char *name, void **kernel)
     return status;
 }
 
+gpuc_status cuda_condition_kernel(cuda_device *device, CUfunction *function)
+{
+    void *found = NULL;
+    pthread_mutex_lock(&device->programs.building);
+    const gpuc_status status =
+        device->condition ? GPUC_OK : find_prebuilt(device, "condition", &found);
+    if (found)
+        device->condition = ((const cuda_kernel *)found)->function;
+    *function = device->condition;
+    pthread_mutex_unlock(&device->programs.building);
+    return status;
+}
+
 void cuda_unload_prebuilt(cuda_device *device)
 {
     for (cuda_kernel *kernel = device->kernels, *next; kernel; kernel = next) {
@@ -81,6 +95,21 @@ static gpuc_status compile(void *device, const char *source, gpu_text *binary, g
     return cuda_nvrtc_compile(&((cuda_device *)device)->nvrtc, source, binary, log);
 }
 
+/* Takes over the module. */
+static gpuc_status find_entry(const cuda_device *device, CUmodule module, const char *name,
+                              void **kernel)
+{
+    cuda_kernel found = {.module = module};
+    const CUresult result = CUDA_RESULT(device, ModuleGetFunction, &found.function, module, name);
+    gpuc_status status = result == CUDA_ERROR_NOT_FOUND
+                             ? GPUC_ERROR_NOT_FOUND
+                             : cuda_check(device, "cuModuleGetFunction", result);
+    status = status ? status : keep(device, found, kernel);
+    if (status)
+        (void)CUDA_RESULT(device, ModuleUnload, module);
+    return status;
+}
+
 /* Machine code comes first: it needs no compiling, and a driver older than NVRTC still takes it. */
 static gpuc_status load(void *state, const gpu_text *binary, const char *name, void **kernel)
 {
@@ -89,21 +118,63 @@ static gpuc_status load(void *state, const gpu_text *binary, const char *name, v
     memcpy(&header, binary->bytes, sizeof header);
     const char *cubin = binary->bytes + sizeof header;
 
-    cuda_kernel loaded = {0};
+    CUmodule module = NULL;
     CUresult result = CUDA_ERROR_NO_BINARY_FOR_GPU;
     if (header.cubin_size)
-        result = CUDA_RESULT(device, ModuleLoadData, &loaded.module, cubin);
+        result = CUDA_RESULT(device, ModuleLoadData, &module, cubin);
     if (result == CUDA_ERROR_NO_BINARY_FOR_GPU || result == CUDA_ERROR_INVALID_IMAGE)
-        result = CUDA_RESULT(device, ModuleLoadData, &loaded.module, cubin + header.cubin_size);
+        result = CUDA_RESULT(device, ModuleLoadData, &module, cubin + header.cubin_size);
     if (result)
         return check_load(device, result, 1000 * device->nvrtc.major + 10 * device->nvrtc.minor);
+    return find_entry(device, module, name, kernel);
+}
 
-    gpuc_status status =
-        CUDA_CALL(device, ModuleGetFunction, &loaded.function, loaded.module, name);
-    status = status ? status : keep(device, loaded, kernel);
+/* The driver reports PTX for another card as it does a mistake, so the target is read here. */
+static gpuc_status check_target(const cuda_device *device, const char *ptx)
+{
+    const long capability = device->nvrtc.capability;
+    while (*ptx && strncmp(ptx += strspn(ptx, " \t\r\n"), ".target", strlen(".target")) != 0)
+        ptx += strcspn(ptx, "\n");
+    const char *name = strstr(ptx, "sm_");
+    if (!name)
+        return GPUC_OK;
+    char *suffix;
+    const long target = strtol(name + strlen("sm_"), &suffix, 10);
+    if (target <= capability && (*suffix != 'a' || target == capability) &&
+        (*suffix != 'f' || target / 10 == capability / 10))
+        return GPUC_OK;
+    return device->host->fail(GPUC_ERROR_UNSUPPORTED, "the PTX is for %.*s, and the card is sm_%ld",
+                              (int)strcspn(name, ", \t\r\n"), name, capability);
+}
+
+/* The driver keeps its own cache of what it has assembled. */
+static gpuc_status assemble(void *state, const char *ptx, const char *name, void **kernel,
+                            gpu_text *log)
+{
+    const cuda_device *device = state;
+    const gpuc_status status = check_target(device, ptx);
     if (status)
-        (void)CUDA_RESULT(device, ModuleUnload, loaded.module);
-    return status;
+        return status;
+    char errors[4096] = "";
+    CUjit_option options[] = {CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
+    void *values[] = {errors, (void *)(sizeof errors - 1)};
+    CUmodule module = NULL;
+    const CUresult result = CUDA_RESULT(device, ModuleLoadDataEx, &module, ptx, 2, options, values);
+    switch (result) {
+    case CUDA_SUCCESS:
+        return find_entry(device, module, name, kernel);
+    case CUDA_ERROR_UNSUPPORTED_PTX_VERSION:
+    case CUDA_ERROR_JIT_COMPILER_NOT_FOUND:
+        return device->host->fail(GPUC_ERROR_UNSUPPORTED, "the driver cannot assemble the PTX: %s",
+                                  *errors ? errors : "it is too old, or has no compiler");
+    case CUDA_ERROR_INVALID_PTX:
+    case CUDA_ERROR_INVALID_IMAGE:
+    case CUDA_ERROR_NO_BINARY_FOR_GPU:
+        gpu_text_write(log, *errors ? errors : "the driver does not take the text for PTX");
+        return GPUC_ERROR_COMPILE;
+    default:
+        return cuda_check(device, "cuModuleLoadDataEx", result);
+    }
 }
 
 static void unload(void *state, void *kernel)
@@ -118,3 +189,5 @@ const gpu_compiler cuda_compiler = {.prebuilt = find_prebuilt,
                                     .compile = compile,
                                     .load = load,
                                     .unload = unload};
+
+const gpu_compiler cuda_assembler = {.unload = unload, .build = assemble};

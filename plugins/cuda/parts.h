@@ -19,6 +19,7 @@ void cuda_event_destroy(void *event);
 gpuc_status cuda_event_wait(void *event, bool *done);
 gpuc_status cuda_event_record(void *event, void *stream);
 gpuc_status cuda_stream_wait_event(void *stream, void *event);
+extern const gpuc_timing_table cuda_timing;
 gpuc_status cuda_begin_run(void *stream, const gpuc_task *task);
 gpuc_status cuda_end_run(void *stream, const gpuc_task *task, gpuc_status status);
 
@@ -32,19 +33,13 @@ typedef struct cuda_kernel {
 /* Fatbins, each named after the start of the names of its kernels; ended by a NULL path. */
 extern const gpu_file cuda_modules[];
 extern const gpu_compiler cuda_compiler;
+/* Takes PTX for its source, and needs no NVRTC. */
+extern const gpu_compiler cuda_assembler;
+/* kernels/cuda/condition.cu */
+gpuc_status cuda_condition_kernel(cuda_device *device, CUfunction *function);
 void cuda_unload_prebuilt(cuda_device *device);
 
 /* launch.c */
-typedef struct cuda_node {
-    gpu_launch_kind kind;
-    CUDA_KERNEL_NODE_PARAMS kernel;
-    CUDA_MEMSET_NODE_PARAMS set;
-    CUDA_MEMCPY3D copy;
-    void *arguments[1];
-} cuda_node;
-
-/* Puts a launch in the driver's terms, once. The node then points into the list and into itself. */
-void cuda_describe(gpu_launches *launches, uint32_t index, cuda_node *node);
 extern const gpuc_command_table cuda_commands;
 
 /* graph.c */

@@ -9,22 +9,44 @@ enum { MOST_THREADS = 1024, TILE_BYTES = 32768 };
 /* Outside any context, which there is none of yet. */
 #define CALL(device, name, ...) cuda_check(device, "cu" #name, (device)->driver.name(__VA_ARGS__))
 
+static gpuc_status read_card(cuda_device *device)
+{
+    uint64_t major = 0, minor = 0;
+    gpu_limits *limits = &device->limits;
+    const struct {
+        CUdevice_attribute name;
+        uint64_t *value;
+    } attributes[] = {
+        {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, &major},
+        {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, &minor},
+        {CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X, &limits->grid[0]},
+        {CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y, &limits->grid[1]},
+        {CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z, &limits->grid[2]},
+        {CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X, &limits->block[0]},
+        {CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y, &limits->block[1]},
+        {CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z, &limits->block[2]},
+        {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, &limits->shared_bytes}};
+    gpuc_status status = GPUC_OK;
+    for (size_t i = 0; !status && i < sizeof attributes / sizeof *attributes; i++) {
+        int value = 0;
+        status = CALL(device, DeviceGetAttribute, &value, attributes[i].name, device->card);
+        *attributes[i].value = (uint64_t)value;
+    }
+    device->nvrtc.capability = (int)(10 * major + minor);
+    return status;
+}
+
 static gpuc_status open_card(cuda_device *device, uint32_t ordinal)
 {
-    const CUdevice_attribute major_attribute = CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR;
-    const CUdevice_attribute minor_attribute = CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR;
-    int major = 0, minor = 0;
     CUcontext context = NULL;
     gpuc_status status;
-    if ((status = cuda_bind(device->host, &device->driver)) || (status = CALL(device, Init, 0)) ||
-        (status = CALL(device, DriverGetVersion, &device->nvrtc.driver_version)) ||
+    if ((status = cuda_bind(device->host, &device->driver, &device->nvrtc.driver_version)) ||
+        (status = CALL(device, Init, 0)) ||
         (status = CALL(device, DeviceGet, &device->card, (int)ordinal)) ||
-        (status = CALL(device, DeviceGetAttribute, &major, major_attribute, device->card)) ||
-        (status = CALL(device, DeviceGetAttribute, &minor, minor_attribute, device->card)) ||
+        (status = read_card(device)) ||
         (status = CALL(device, DevicePrimaryCtxRetain, &context, device->card)))
         return status;
     device->context = context;
-    device->nvrtc.capability = 10 * major + minor;
     return CUDA_CALL(device, StreamCreate, &device->zeroing, CU_STREAM_NON_BLOCKING);
 }
 
@@ -85,6 +107,8 @@ static const void *extension(const char *name)
     static const gpuc_compiler_table compiler = {sizeof compiler, GPUC_ABI_VERSION, check_function};
     if (!strcmp(name, GPUC_GRAPH_EXTENSION))
         return &cuda_graphs;
+    if (!strcmp(name, GPUC_TIMING_EXTENSION))
+        return &cuda_timing;
     return strcmp(name, GPUC_COMPILER_EXTENSION) ? NULL : &compiler;
 }
 

@@ -1,11 +1,6 @@
 /* Streams, events, and the blocking read and write. */
 #include "parts.h"
 
-typedef struct cuda_event {
-    const cuda_device *device;
-    CUevent native;
-} cuda_event;
-
 static gpuc_status check_wrapped(const cuda_device *device, CUstream stream)
 {
     CUcontext context = NULL;
@@ -107,21 +102,45 @@ gpuc_status cuda_write(void *stream, const gpuc_rows *rows, const void *host)
     return transfer(stream, rows, host, false);
 }
 
-gpuc_status cuda_event_create(void *state, void **created)
+static gpuc_status create_event(const cuda_device *device, unsigned flags, void **created)
 {
-    const cuda_device *device = state;
     cuda_event *event = device->host->allocate(device->host, sizeof *event);
     if (!event)
         return GPUC_ERROR_MEMORY;
     event->device = device;
-    const gpuc_status status =
-        CUDA_CALL(device, EventCreate, &event->native, CU_EVENT_DISABLE_TIMING);
+    const gpuc_status status = CUDA_CALL(device, EventCreate, &event->native, flags);
     if (status)
         device->host->free(device->host, event);
     else
         *created = event;
     return status;
 }
+
+gpuc_status cuda_event_create(void *device, void **created)
+{
+    return create_event(device, CU_EVENT_DISABLE_TIMING, created);
+}
+
+static gpuc_status create_timed_event(void *device, void **created)
+{
+    return create_event(device, CU_EVENT_DEFAULT, created);
+}
+
+static gpuc_status elapsed(void *from_state, void *to_state, double *seconds)
+{
+    const cuda_event *from = from_state, *to = to_state;
+    const cuda_device *device = from->device;
+    float milliseconds = 0;
+    const CUresult result =
+        CUDA_RESULT(device, EventElapsedTime, &milliseconds, from->native, to->native);
+    if (result == CUDA_ERROR_INVALID_HANDLE)
+        return device->host->fail(GPUC_ERROR_ARGUMENT, "an event has never been recorded");
+    *seconds = milliseconds / 1000.0;
+    return cuda_check(device, "cuEventElapsedTime", result);
+}
+
+const gpuc_timing_table cuda_timing = {sizeof cuda_timing, GPUC_ABI_VERSION, create_timed_event,
+                                       elapsed};
 
 void cuda_event_destroy(void *state)
 {

@@ -1,9 +1,9 @@
 #include "programs.h"
 
-#include "disk_cache.h"
 #include "function.h"
 
 #include <stdatomic.h>
+#include <stdio.h>
 #include <string.h>
 
 /* The places in a plan's state. */
@@ -11,13 +11,24 @@ enum { PLAN_DEFAULT_SHAPES, PLAN_KERNELS };
 _Static_assert(PLAN_KERNELS + GPU_MOST_VARIANTS <= sizeof((gpuc_plan){0}.state) / sizeof(uint64_t),
                "a plan holds the kernel of each variant");
 
-/* A function is known by its text, since its descriptor's address may be used again. */
+enum { TITLE_SIZE = 256 };
+
+/* What is asked for: a variant, or else a user's whole program. */
+typedef struct request {
+    const gpu_compiler *compiler;
+    const char *entry;
+    const gpu_variant *variant;
+    const char *text;
+} request;
+
+/* What a user wrote is known by its text, since its descriptor's address may be used again. */
 typedef struct gpu_program {
     struct gpu_program *next;
-    char name[GPU_NAME_SIZE];
-    gpu_text function;
+    const gpu_compiler *compiler;
+    gpu_text text; /* the whole program, or the user's functions in a variant */
     void *kernel;
-    bool prebuilt;
+    bool whole, prebuilt;
+    char entry[];
 } gpu_program;
 
 gpuc_status gpu_programs_open(gpu_programs *programs)
@@ -31,8 +42,8 @@ gpuc_status gpu_programs_open(gpu_programs *programs)
 static void free_program(const gpu_programs *programs, gpu_program *program)
 {
     if (program->kernel && !program->prebuilt)
-        programs->compiler->unload(programs->user, program->kernel);
-    gpu_text_free(&program->function);
+        program->compiler->unload(programs->user, program->kernel);
+    gpu_text_free(&program->text);
     programs->target.host->free(programs->target.host, program);
 }
 
@@ -46,67 +57,31 @@ void gpu_programs_close(gpu_programs *programs)
     pthread_mutex_destroy(&programs->building);
 }
 
-/* Passes on a compiler's status, with its log as the message. Frees the log. */
-static gpuc_status report(gpuc_status status, const gpu_variant *variant, gpu_text *log)
+static void write_title(const gpu_variant *variant, char title[TITLE_SIZE])
 {
     const gpuc_function *user = gpu_variant_user(variant);
     const bool both = variant->function && variant->map;
-    if (status == GPUC_ERROR_COMPILE)
-        log->host->fail(status, "%s %s%s%s does not compile:\n%s", user ? "function" : "kernel",
-                        user ? user->name : variant->kernel, both ? " with map " : "",
-                        both ? variant->map->name : "",
-                        log->bytes ? log->bytes : "the compiler gave no text");
-    gpu_text_free(log);
-    return status;
+    snprintf(title, TITLE_SIZE, "%s %s%s%s", user ? "function" : "kernel",
+             user ? user->name : variant->kernel, both ? " with map " : "",
+             both ? variant->map->name : "");
 }
 
-static gpuc_status compile(const gpu_compiler *compiler, void *user, const gpu_variant *variant,
-                           const char *source, gpu_text *binary)
-{
-    gpu_text log = {.host = binary->host};
-    const gpuc_status status = report(compiler->compile(user, source, binary, &log), variant, &log);
-    return status ? status : binary->status;
-}
-
-static gpuc_status build_in_driver(const gpu_programs *programs, const gpu_variant *variant,
-                                   gpu_program *program)
-{
-    gpu_text source = {.host = programs->target.host}, log = source;
-    gpuc_status status = gpu_variant_source(variant, &source);
-    if (!status)
-        status = programs->compiler->build(programs->user, source.bytes, program->name,
-                                           &program->kernel, &log);
-    gpu_text_free(&source);
-    return report(status, variant, &log);
-}
-
-/* Loads the variant from the disk cache, or else compiles it and stores it there. */
-static gpuc_status build(const gpu_programs *programs, const gpu_variant *variant,
-                         gpu_program *program)
+static gpuc_status build(const gpu_programs *programs, const request *wanted, void **kernel)
 {
     const gpuc_host *host = programs->target.host;
-    const gpu_compiler *compiler = programs->compiler;
-    gpu_text key = {.host = host}, binary = {.host = host};
-    gpuc_status status = compiler->identify(programs->user, &key);
-    const size_t identity_size = key.size;
-    if (!status)
-        status = gpu_variant_source(variant, &key);
-
-    if (!status && (!gpu_cache_read(&key, &binary) ||
-                    compiler->load(programs->user, &binary, program->name, &program->kernel))) {
-        program->kernel = NULL;
-        gpu_text_free(&binary);
-        host->log(host, GPUC_LOG_INFO, "compiling %s%s%s", program->name,
-                  gpu_variant_user(variant) ? " for function " : "",
-                  gpu_variant_user(variant) ? gpu_variant_user(variant)->name : "");
-        status = compile(compiler, programs->user, variant, key.bytes + identity_size, &binary);
-        if (!status)
-            status = compiler->load(programs->user, &binary, program->name, &program->kernel);
-        if (!status)
-            gpu_cache_write(&key, &binary);
+    char title[TITLE_SIZE];
+    gpu_text joined = {.host = host};
+    gpuc_status status = GPUC_OK;
+    if (wanted->variant) {
+        write_title(wanted->variant, title);
+        status = gpu_variant_source(wanted->variant, &joined);
+    } else {
+        snprintf(title, sizeof title, "kernel %s", wanted->entry);
     }
-    gpu_text_free(&key);
-    gpu_text_free(&binary);
+    const char *text = wanted->variant ? joined.bytes : wanted->text;
+    const gpu_source source = {host, wanted->compiler, programs->user, text, wanted->entry, title};
+    status = status ? status : gpu_build(&source, kernel);
+    gpu_text_free(&joined);
     return status;
 }
 
@@ -118,40 +93,50 @@ static void match_piece(void *user, const char *piece)
     *rest = *rest && !strncmp(*rest, piece, length) ? *rest + length : NULL;
 }
 
-static gpu_program *find(const gpuc_host *host, gpu_program *program, const char *name,
-                         const gpu_variant *variant)
+/* Gives `write` the text by which a request is known. A built-in kernel has none. */
+static gpuc_status write_users_text(const gpuc_host *host, const request *wanted,
+                                    void (*write)(void *, const char *), void *user)
+{
+    const gpu_variant *variant = wanted->variant;
+    if (!variant)
+        write(user, wanted->text);
+    else if (gpu_variant_user(variant))
+        return gpu_function_write(host, variant->function, variant->map, write, user);
+    return GPUC_OK;
+}
+
+static gpu_program *find(const gpuc_host *host, gpu_program *program, const request *wanted)
 {
     for (; program; program = program->next) {
-        const char *rest = program->function.bytes;
-        if (!strcmp(program->name, name) &&
-            (!gpu_variant_user(variant) ||
-             (!gpu_function_write(host, variant->function, variant->map, match_piece, &rest) &&
-              rest && !*rest)))
+        const char *rest = program->text.bytes ? program->text.bytes : "";
+        if (program->compiler == wanted->compiler && program->whole == !wanted->variant &&
+            !strcmp(program->entry, wanted->entry) &&
+            !write_users_text(host, wanted, match_piece, &rest) && rest && !*rest)
             break;
     }
     return program;
 }
 
-static gpuc_status create(const gpu_programs *programs, const gpu_variant *variant,
-                          const char *name, gpu_program **created)
+static gpuc_status create(const gpu_programs *programs, const request *wanted,
+                          gpu_program **created)
 {
     const gpuc_host *host = programs->target.host;
-    gpu_program *program = host->allocate(host, sizeof *program);
+    const size_t entry_size = strlen(wanted->entry) + 1;
+    gpu_program *program = host->allocate(host, sizeof *program + entry_size);
     if (!program)
         return GPUC_ERROR_MEMORY;
-    strcpy(program->name, name);
-    program->function.host = host;
+    memcpy(program->entry, wanted->entry, entry_size);
+    program->compiler = wanted->compiler;
+    program->whole = !wanted->variant;
+    program->text.host = host;
 
-    gpuc_status status = GPUC_OK;
-    if (gpu_variant_user(variant))
-        status = gpu_function_write(host, variant->function, variant->map, gpu_text_write,
-                                    &program->function);
-    else if (programs->compiler->prebuilt)
-        status = programs->compiler->prebuilt(programs->user, name, &program->kernel);
+    gpuc_status status = write_users_text(host, wanted, gpu_text_write, &program->text);
+    status = status ? status : program->text.status;
+    if (!status && !program->text.bytes && wanted->compiler->prebuilt)
+        status = wanted->compiler->prebuilt(programs->user, wanted->entry, &program->kernel);
     program->prebuilt = program->kernel != NULL;
-    status = status ? status : program->function.status;
     if (!status && !program->prebuilt)
-        status = (programs->compiler->build ? build_in_driver : build)(programs, variant, program);
+        status = build(programs, wanted, &program->kernel);
     if (status)
         free_program(programs, program);
     else
@@ -159,28 +144,48 @@ static gpuc_status create(const gpu_programs *programs, const gpu_variant *varia
     return status;
 }
 
-static gpuc_status get_kernel(gpu_programs *programs, const gpu_variant *variant, uint64_t *kernel)
+/* `telling` is enough of the user's text to spread requests over the buckets, or NULL. */
+static gpuc_status get_kernel(gpu_programs *programs, const request *wanted, const char *telling,
+                              void **kernel)
 {
     const gpuc_host *host = programs->target.host;
-    const char *body = gpu_variant_user(variant) ? gpu_variant_user(variant)->body : NULL;
-    char name[GPU_NAME_SIZE];
-    gpu_variant_name(variant, name);
-    const uint64_t hash = gpu_hash(name, strlen(name)) ^ (body ? gpu_hash(body, strlen(body)) : 0);
+    const uint64_t hash = gpu_hash(wanted->entry, strlen(wanted->entry)) ^
+                          (telling ? gpu_hash(telling, strlen(telling)) : 0);
     gpu_program *_Atomic *bucket = &programs->buckets[(hash ^ hash >> 32) % GPU_PROGRAM_BUCKETS];
 
     gpuc_status status = GPUC_OK;
-    gpu_program *program = find(host, *bucket, name, variant);
+    gpu_program *program = find(host, *bucket, wanted);
     if (!program) {
         pthread_mutex_lock(&programs->building);
-        program = find(host, *bucket, name, variant);
-        if (!program && !(status = create(programs, variant, name, &program))) {
+        program = find(host, *bucket, wanted);
+        if (!program && !(status = create(programs, wanted, &program))) {
             program->next = *bucket;
             *bucket = program;
         }
         pthread_mutex_unlock(&programs->building);
     }
-    *kernel = program ? (uintptr_t)program->kernel : 0;
+    *kernel = program ? program->kernel : NULL;
     return status;
+}
+
+static gpuc_status get_variant(gpu_programs *programs, const gpu_variant *variant, uint64_t *kernel)
+{
+    const gpuc_function *user = gpu_variant_user(variant);
+    char name[GPU_NAME_SIZE];
+    gpu_variant_name(variant, name);
+    void *found;
+    const gpuc_status status =
+        get_kernel(programs, &(request){programs->compiler, name, variant, NULL},
+                   user ? user->body : NULL, &found);
+    *kernel = (uintptr_t)found;
+    return status;
+}
+
+/* A text may be long, and is looked up at every submit, so only the entry's name is hashed. */
+gpuc_status gpu_programs_find_text(gpu_programs *programs, const gpu_compiler *compiler,
+                                   const char *text, const char *entry, void **kernel)
+{
+    return get_kernel(programs, &(request){compiler, entry, NULL, text}, NULL, kernel);
 }
 
 static gpuc_status list(const gpu_programs *programs, const gpuc_work *work, gpu_launches *launches)
@@ -196,7 +201,7 @@ static gpuc_status plan_kernels(gpu_programs *programs, const gpuc_task *task, g
     gpu_launches launches;
     gpuc_status status = list(programs, &(gpuc_work){.task = task, .plan = plan}, &launches);
     for (uint32_t i = 0; !status && i < launches.variant_count; i++)
-        status = get_kernel(programs, &launches.variants[i], &plan->state[PLAN_KERNELS + i]);
+        status = get_variant(programs, &launches.variants[i], &plan->state[PLAN_KERNELS + i]);
     if (!status)
         plan->scratch_bytes = launches.scratch_bytes;
     return status;
@@ -231,9 +236,12 @@ gpuc_status gpu_check_function(const gpuc_host *host, const gpu_compiler *compil
     gpu_variant variant = gpu_function_variant(function);
     variant.threads = 32;
     variant.items = 16;
+    char title[TITLE_SIZE];
+    write_title(&variant, title);
     gpuc_status status = gpu_variant_source(&variant, &source);
     if (!status)
-        status = compile(compiler, user, &variant, source.bytes, &binary);
+        status =
+            gpu_compile(&(gpu_source){host, compiler, user, source.bytes, NULL, title}, &binary);
     gpu_text_free(&source);
     gpu_text_free(&binary);
     return status;

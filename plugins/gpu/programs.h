@@ -3,26 +3,10 @@
  */
 #pragma once
 
+#include "build.h"
 #include "launches.h"
 
 #include <pthread.h>
-
-/* A back end's part. `user` is gpu_programs'. They are called one at a time for a device. */
-typedef struct gpu_compiler {
-    /* May be NULL. Sets `kernel` if the plugin was built with one of this name. */
-    gpuc_status (*prebuilt)(void *user, const char *name, void **kernel);
-    /* Appends all that decides a binary besides its source: the compiler, its options, the device.
-     * GPUC_ERROR_UNSUPPORTED: there is no compiler. */
-    gpuc_status (*identify)(void *user, gpu_text *identity);
-    /* GPUC_ERROR_COMPILE leaves the compiler's text in `log`, and no message. */
-    gpuc_status (*compile)(void *user, const char *source, gpu_text *binary, gpu_text *log);
-    gpuc_status (*load)(void *user, const gpu_text *binary, const char *name, void **kernel);
-    void (*unload)(void *user, void *kernel); /* not called for prebuilt ones */
-    /* May be NULL. For a driver that caches programs itself: it stands in for `compile` and `load`
-     * together, and the disk cache is not used. */
-    gpuc_status (*build)(void *user, const char *source, const char *name, void **kernel,
-                         gpu_text *log);
-} gpu_compiler;
 
 enum { GPU_PROGRAM_BUCKETS = 256 };
 
@@ -47,6 +31,10 @@ gpuc_status gpu_programs_plan(gpu_programs *programs, const gpuc_task *task, gpu
 /* The launches of planned work, with their kernels. Allocates nothing and takes no lock. */
 gpuc_status gpu_programs_expand(const gpu_programs *programs, const gpuc_work *work,
                                 gpu_launches *launches);
+
+/* The kernel `entry` of a whole program that a user wrote, built by `compiler` on first use. */
+gpuc_status gpu_programs_find_text(gpu_programs *programs, const gpu_compiler *compiler,
+                                   const char *text, const char *entry, void **kernel);
 
 /* For the compiler extension: compiles a function and drops the result. Needs only `compile`. */
 gpuc_status gpu_check_function(const gpuc_host *host, const gpu_compiler *compiler, void *user,

@@ -5,7 +5,7 @@
 #include "compiler.h"
 #include "dialect.h"
 #include "driver.h"
-#include "stream.h"
+#include "user_kernel.h"
 
 /* Whether the kernels compute with an operand's numbers, and do not just move or compare bits. */
 static bool computes_with(const gpuc_task *task, size_t operand)
@@ -87,6 +87,10 @@ static gpuc_status check_capabilities(const opencl_device *device, const gpuc_ta
 static gpuc_status plan(void *state, const gpuc_task *task, gpuc_plan *planned)
 {
     opencl_device *device = state;
+    if (task->kind == GPUC_CMD_KERNEL)
+        return opencl_plan_user_kernel(device, task, planned);
+    if (task->kind == GPUC_CMD_HOST)
+        return gpu_check_user_task(device->host, task);
     const gpuc_status status = check_capabilities(device, task);
     return status ? status : gpu_programs_plan(&device->programs, task, planned);
 }
@@ -114,6 +118,10 @@ static gpuc_status enqueue(const opencl_stream *stream, opencl_kernel *kernel,
 static gpuc_status run(void *state, void *stream, const gpuc_work *work)
 {
     const opencl_device *device = state;
+    if (work->task->kind == GPUC_CMD_KERNEL)
+        return opencl_run_user_kernel(stream, work);
+    if (work->task->kind == GPUC_CMD_HOST)
+        return opencl_run_callback(stream, work->task);
     gpu_launches launches;
     gpuc_status status = gpu_programs_expand(&device->programs, work, &launches);
     if (status || !launches.count)

@@ -5,11 +5,14 @@
 #include "driver.h"
 
 /* Some compilers print their warnings, which a library must not. */
-static const char *build_options(const opencl_device *device)
+static const char *build_options(const opencl_device *device, bool verbatim)
 {
-    return device->capabilities & OPENCL_EXACT_DIVISION
-               ? "-cl-std=CL1.2 -w -cl-fp32-correctly-rounded-divide-sqrt"
-               : "-cl-std=CL1.2 -w";
+#define OPTIONS "-cl-std=CL1.2 -w"
+#define EXACT " -cl-fp32-correctly-rounded-divide-sqrt"
+#define ARGUMENTS " -cl-kernel-arg-info"
+    if (device->capabilities & OPENCL_EXACT_DIVISION)
+        return verbatim ? OPTIONS EXACT ARGUMENTS : OPTIONS EXACT;
+    return verbatim ? OPTIONS ARGUMENTS : OPTIONS;
 }
 
 static gpuc_status identify(void *user, gpu_text *identity)
@@ -18,7 +21,8 @@ static gpuc_status identify(void *user, gpu_text *identity)
                                                 CL_DRIVER_VERSION};
     const opencl_device *device = user;
     gpuc_status status = GPUC_OK;
-    gpu_text_print(identity, "opencl, dialect %d\n%s\n", OPENCL_DIALECT, build_options(device));
+    gpu_text_print(identity, "opencl, dialect %d\n%s\n", OPENCL_DIALECT,
+                   build_options(device, false));
     for (size_t i = 0; i < sizeof properties / sizeof *properties && !status; i++) {
         char *text;
         status = opencl_text(device->host, device->id, properties[i], &text);
@@ -54,17 +58,20 @@ static gpuc_status read_binary(const gpuc_host *host, cl_program program, gpu_te
                        &binary->bytes, NULL);
 }
 
-static cl_int build_program(const opencl_device *device, cl_program program)
+static cl_int build_program(const opencl_device *device, cl_program program, bool verbatim)
 {
-    return cl.BuildProgram(program, 1, &device->id, build_options(device), NULL, NULL);
+    return cl.BuildProgram(program, 1, &device->id, build_options(device, verbatim), NULL, NULL);
 }
 
 /* The caller releases `program`, after a failure too. */
-static gpuc_status build_source(const opencl_device *device, const char *source,
+static gpuc_status build_source(const opencl_device *device, const char *source, bool verbatim,
                                 cl_program *program, gpu_text *log)
 {
     gpu_text translated = {.host = device->host};
-    opencl_translate(source, &translated);
+    if (verbatim)
+        gpu_text_print(&translated, "#pragma OPENCL FP_CONTRACT OFF\n#line 1\n%s", source);
+    else
+        opencl_translate(source, &translated);
     const char *text = translated.bytes;
     cl_int result;
     gpuc_status status = translated.status;
@@ -75,7 +82,7 @@ static gpuc_status build_source(const opencl_device *device, const char *source,
     gpu_text_free(&translated);
     if (status)
         return status;
-    result = build_program(device, *program);
+    result = build_program(device, *program, verbatim);
     if (result != CL_BUILD_PROGRAM_FAILURE)
         return opencl_check(device->host, "clBuildProgram", result);
     read_log(device, *program, log);
@@ -92,7 +99,7 @@ static gpuc_status compile(void *user, const char *source, gpu_text *binary, gpu
 {
     const opencl_device *device = user;
     cl_program program = NULL;
-    gpuc_status status = build_source(device, source, &program, log);
+    gpuc_status status = build_source(device, source, false, &program, log);
     if (!status)
         status = read_binary(device->host, program, binary);
     release_program(program);
@@ -135,7 +142,9 @@ static gpuc_status create_kernel(opencl_device *device, cl_program program, cons
         return GPUC_ERROR_MEMORY;
     cl_int result;
     *kernel = (opencl_kernel){cl.CreateKernel(program, name, &result), PTHREAD_MUTEX_INITIALIZER};
-    gpuc_status status = opencl_check(device->host, "clCreateKernel", result);
+    gpuc_status status = result == CL_INVALID_KERNEL_NAME
+                             ? GPUC_ERROR_NOT_FOUND
+                             : opencl_check(device->host, "clCreateKernel", result);
     if (!status)
         status = check_fit(device, kernel->handle, name);
     if (status)
@@ -154,7 +163,19 @@ static gpuc_status load(void *user, const gpu_text *binary, const char *name, vo
                                                     &bytes, NULL, &result);
     gpuc_status status = opencl_check(device->host, "clCreateProgramWithBinary", result);
     if (!status)
-        status = opencl_check(device->host, "clBuildProgram", build_program(device, program));
+        status =
+            opencl_check(device->host, "clBuildProgram", build_program(device, program, false));
+    if (!status)
+        status = create_kernel(device, program, name, kernel);
+    release_program(program);
+    return status;
+}
+
+static gpuc_status build_kernel(opencl_device *device, const char *source, bool verbatim,
+                                const char *name, void **kernel, gpu_text *log)
+{
+    cl_program program = NULL;
+    gpuc_status status = build_source(device, source, verbatim, &program, log);
     if (!status)
         status = create_kernel(device, program, name, kernel);
     release_program(program);
@@ -164,15 +185,18 @@ static gpuc_status load(void *user, const gpu_text *binary, const char *name, vo
 static gpuc_status build(void *user, const char *source, const char *name, void **kernel,
                          gpu_text *log)
 {
-    cl_program program = NULL;
-    gpuc_status status = build_source(user, source, &program, log);
-    if (!status)
-        status = create_kernel(user, program, name, kernel);
-    release_program(program);
-    return status;
+    return build_kernel(user, source, false, name, kernel, log);
+}
+
+static gpuc_status build_verbatim(void *user, const char *source, const char *name, void **kernel,
+                                  gpu_text *log)
+{
+    return build_kernel(user, source, true, name, kernel, log);
 }
 
 const gpu_compiler opencl_compiler = {
     .identify = identify, .compile = compile, .load = load, .unload = unload};
 
 const gpu_compiler opencl_self_caching_compiler = {.unload = unload, .build = build};
+
+const gpu_compiler opencl_verbatim_compiler = {.unload = unload, .build = build_verbatim};

@@ -12,3 +12,5 @@ typedef struct opencl_kernel {
 extern const gpu_compiler opencl_compiler;
 /* With opencl.binaries set to 0: it never asks the driver for a binary. */
 extern const gpu_compiler opencl_self_caching_compiler;
+/* For a user's own OpenCL C. It takes no binaries, which may not tell a kernel's arguments. */
+extern const gpu_compiler opencl_verbatim_compiler;

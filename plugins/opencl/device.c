@@ -52,6 +52,21 @@ static gpuc_status read_capabilities(opencl_device *device)
     return GPUC_OK;
 }
 
+static gpuc_status read_limits(opencl_device *device)
+{
+    size_t block[16] = {0}; /* a device has three dimensions or more */
+    const gpuc_status status =
+        OPENCL_CALL(device->host, GetDeviceInfo, device->id, CL_DEVICE_MAX_WORK_ITEM_SIZES,
+                    sizeof block, block, NULL);
+    device->limits =
+        (gpu_limits){.grid = {UINT32_MAX, UINT32_MAX, UINT32_MAX},
+                     .block = {block[0], block[1], block[2]},
+                     .shared_bytes = opencl_number(device->id, CL_DEVICE_LOCAL_MEM_SIZE)};
+    const uint64_t bits = opencl_number(device->id, CL_DEVICE_MEM_BASE_ADDR_ALIGN);
+    device->alignment = bits < 8 ? 1 : bits / 8;
+    return status;
+}
+
 static gpuc_status create_context(opencl_device *device)
 {
     const cl_context_properties properties[] = {
@@ -87,6 +102,7 @@ static void free_device(opencl_device *device)
         cl.ReleaseCommandQueue(device->zeroing);
     if (device->context)
         cl.ReleaseContext(device->context);
+    pthread_mutex_destroy(&device->native_lock);
     pthread_mutex_destroy(&device->mirror_lock);
     device->host->free(device->host, device);
 }
@@ -103,9 +119,12 @@ static gpuc_status open_device(const gpuc_host *host, uint32_t ordinal, void **s
     opencl_device *device = host->allocate(host, sizeof *device);
     if (!device)
         return GPUC_ERROR_MEMORY;
-    *device = (opencl_device){.host = host, .id = id, .mirror_lock = PTHREAD_MUTEX_INITIALIZER};
-    if ((status = read_capabilities(device)) || (status = create_context(device)) ||
-        (status = open_programs(device))) {
+    *device = (opencl_device){.host = host,
+                              .id = id,
+                              .native_lock = PTHREAD_MUTEX_INITIALIZER,
+                              .mirror_lock = PTHREAD_MUTEX_INITIALIZER};
+    if ((status = read_capabilities(device)) || (status = read_limits(device)) ||
+        (status = create_context(device)) || (status = open_programs(device))) {
         free_device(device);
         return status;
     }

@@ -14,7 +14,10 @@
     X(CreateKernel)               \
     X(CreateProgramWithBinary)    \
     X(CreateProgramWithSource)    \
+    X(CreateSubBuffer)            \
+    X(CreateUserEvent)            \
     X(EnqueueBarrierWithWaitList) \
+    X(EnqueueCopyBuffer)          \
     X(EnqueueFillBuffer)          \
     X(EnqueueMarkerWithWaitList)  \
     X(EnqueueNDRangeKernel)       \
@@ -28,6 +31,9 @@
     X(GetDeviceIDs)               \
     X(GetDeviceInfo)              \
     X(GetEventInfo)               \
+    X(GetEventProfilingInfo)      \
+    X(GetKernelArgInfo)           \
+    X(GetKernelInfo)              \
     X(GetKernelWorkGroupInfo)     \
     X(GetMemObjectInfo)           \
     X(GetPlatformIDs)             \
@@ -42,6 +48,7 @@
     X(ReleaseProgram)             \
     X(RetainEvent)                \
     X(SetKernelArg)               \
+    X(SetUserEventStatus)         \
     X(WaitForEvents)
 
 typedef struct opencl_api {

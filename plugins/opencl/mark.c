@@ -83,3 +83,18 @@ gpuc_status opencl_mark_wait(opencl_mark *mark, bool *done)
         *done = progress <= CL_COMPLETE;
     return status;
 }
+
+gpuc_status opencl_mark_time(opencl_mark *mark, cl_ulong *nanoseconds)
+{
+    cl_event event = hold_event(mark);
+    if (!event)
+        return mark->host->fail(GPUC_ERROR_ARGUMENT, "an event has never been recorded");
+    const cl_int result = cl.GetEventProfilingInfo(event, CL_PROFILING_COMMAND_END,
+                                                   sizeof *nanoseconds, nanoseconds, NULL);
+    cl.ReleaseEvent(event);
+    if (result == CL_PROFILING_INFO_NOT_AVAILABLE)
+        return mark->host->fail(GPUC_ERROR_UNSUPPORTED,
+                                "an event has no time: a wrapped queue needs "
+                                "CL_QUEUE_PROFILING_ENABLE for that");
+    return opencl_check(mark->host, "clGetEventProfilingInfo", result);
+}

@@ -23,3 +23,5 @@ void opencl_mark_follow(opencl_mark *mark, opencl_mark *other);
 gpuc_status opencl_mark_precede(opencl_mark *mark, cl_command_queue queue);
 /* With `done` NULL it blocks; otherwise it polls. */
 gpuc_status opencl_mark_wait(opencl_mark *mark, bool *done);
+/* When a mark that has been waited for was reached, by the device's clock. */
+gpuc_status opencl_mark_time(opencl_mark *mark, cl_ulong *nanoseconds);

@@ -3,6 +3,7 @@
 #include "compiler.h"
 #include "device.h"
 #include "driver.h"
+#include "stream.h"
 
 #include <string.h>
 
@@ -21,6 +22,8 @@ static gpuc_status check_function(const gpuc_host *host, const gpuc_function *fu
 static const void *extension(const char *name)
 {
     static const gpuc_compiler_table compiler = {sizeof compiler, GPUC_ABI_VERSION, check_function};
+    if (!strcmp(name, GPUC_TIMING_EXTENSION))
+        return &opencl_timing_table;
     return strcmp(name, GPUC_COMPILER_EXTENSION) ? NULL : &compiler;
 }
 

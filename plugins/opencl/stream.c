@@ -26,7 +26,9 @@ gpuc_status opencl_stream_create(void *state, void *wrap, void **created, void *
     if (!stream)
         return GPUC_ERROR_MEMORY;
     cl_int result = CL_SUCCESS;
-    stream->queue = wrap ? wrap : cl.CreateCommandQueue(device->context, device->id, 0, &result);
+    stream->queue = wrap ? wrap
+                         : cl.CreateCommandQueue(device->context, device->id,
+                                                 CL_QUEUE_PROFILING_ENABLE, &result);
     const gpuc_status status =
         wrap ? check_wrapped(device, wrap) : opencl_check(host, "clCreateCommandQueue", result);
     if (status) {
@@ -36,6 +38,7 @@ gpuc_status opencl_stream_create(void *state, void *wrap, void **created, void *
     stream->device = device;
     stream->wrapped = wrap != NULL;
     opencl_mark_init(&stream->end, host);
+    opencl_caller_init(&stream->caller);
     *created = stream;
     *native = stream->queue;
     return GPUC_OK;
@@ -44,6 +47,7 @@ gpuc_status opencl_stream_create(void *state, void *wrap, void **created, void *
 void opencl_stream_destroy(void *state)
 {
     opencl_stream *stream = state;
+    opencl_caller_destroy(&stream->caller);
     opencl_mark_destroy(&stream->end);
     if (!stream->wrapped)
         cl.ReleaseCommandQueue(stream->queue);
@@ -112,6 +116,14 @@ gpuc_status opencl_end_run(void *state, const gpuc_task *task, gpuc_status statu
     return close_task(stream, status);
 }
 
+gpuc_status opencl_run_callback(opencl_stream *stream, const gpuc_task *task)
+{
+    const opencl_device *device = stream->device;
+    stream->mirrors = (opencl_mirror_set){0};
+    return close_task(stream, opencl_caller_enqueue(&stream->caller, device->host, device->context,
+                                                    stream->queue, task));
+}
+
 gpuc_status opencl_event_create(void *state, void **event)
 {
     const gpuc_host *host = ((opencl_device *)state)->host;
@@ -146,3 +158,16 @@ gpuc_status opencl_stream_wait_event(void *state, void *event)
     const gpuc_status status = opencl_mark_precede(event, stream->queue);
     return status ? status : opencl_mark_set(&stream->end, stream->queue);
 }
+
+static gpuc_status elapsed(void *from, void *to, double *seconds)
+{
+    cl_ulong start = 0, end = 0;
+    gpuc_status status = opencl_mark_time(from, &start);
+    status = status ? status : opencl_mark_time(to, &end);
+    if (!status)
+        *seconds = (double)(int64_t)(end - start) / 1e9;
+    return status;
+}
+
+const gpuc_timing_table opencl_timing_table = {sizeof opencl_timing_table, GPUC_ABI_VERSION,
+                                               opencl_event_create, elapsed};

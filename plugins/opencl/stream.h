@@ -1,6 +1,7 @@
 /* The device table's slots for streams and events. A stream is an in-order command queue. */
 #pragma once
 
+#include "caller.h"
 #include "mirror.h"
 
 typedef struct opencl_stream {
@@ -9,6 +10,7 @@ typedef struct opencl_stream {
     bool wrapped;
     opencl_mark end; /* after all that gpucore has queued: OpenCL cannot poll a queue itself */
     opencl_mirror_set mirrors; /* of the task between its begin and its end */
+    opencl_caller caller;
 } opencl_stream;
 
 gpuc_status opencl_stream_create(void *device, void *wrap, void **stream, void **native);
@@ -21,6 +23,12 @@ gpuc_status opencl_write(void *stream, const gpuc_rows *rows, const void *host);
  * takes and passes on the status of the launches. */
 gpuc_status opencl_begin_run(void *stream, const gpuc_task *task);
 gpuc_status opencl_end_run(void *stream, const gpuc_task *task, gpuc_status status);
+
+/* A host command. The host's bytes are the master copy of host memory, so it needs no mirrors. */
+gpuc_status opencl_run_callback(opencl_stream *stream, const gpuc_task *task);
+
+/* Any event will do for timing, since the queues are profiled. */
+extern const gpuc_timing_table opencl_timing_table;
 
 gpuc_status opencl_event_create(void *device, void **event);
 void opencl_event_destroy(void *event);
