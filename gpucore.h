@@ -2252,6 +2252,11 @@ GPUC__SHARED uint64_t gpuc__cache_bytes(void);
 /* Within the cgroup's limit. */
 GPUC__SHARED void gpuc__host_memory(uint64_t *available, uint64_t *total);
 
+/* On a clock that never goes back. */
+GPUC__SHARED uint64_t gpuc__nanoseconds(void);
+/* Sleeps for about as long as it takes to be woken. */
+GPUC__SHARED void gpuc__doze(void);
+
 /* Zeroed pages, huge where the system has them. NULL comes with the message set. */
 GPUC__SHARED void *gpuc__map(uint64_t bytes);
 GPUC__SHARED void gpuc__unmap(void *memory, uint64_t bytes);
@@ -2519,7 +2524,8 @@ struct gpuc__team {
     uint64_t padding[6];
     void (*work)(gpuc__team *team, void *workspace); /* takes tiles until there are none */
     uint64_t tiles;
-    uint32_t seats; /* for more helpers; under the pool's mutex, as `next` is */
+    uint32_t seats;  /* for more helpers; under the pool's mutex, as `next` is */
+    bool open_ended; /* its work may take any time, and call the program back */
     gpuc__team *next;
 };
 
@@ -2553,6 +2559,14 @@ GPUC__SHARED void gpuc__pool_destroy(gpuc__pool *pool);
 
 /* Does the team's work, with the help of up to `team->seats` workers. Any thread may call it. */
 GPUC__SHARED void gpuc__pool_run(gpuc__pool *pool, gpuc__team *team, void *workspace);
+
+/* The same in parts, for work that becomes ready bit by bit. Any member may offer seats again, and
+ * the leader dismisses the team when all is done, which waits for the helpers to leave. */
+GPUC__SHARED void gpuc__pool_offer(gpuc__pool *pool, gpuc__team *team, uint32_t seats);
+GPUC__SHARED void gpuc__pool_dismiss(gpuc__pool *pool, gpuc__team *team);
+
+/* Takes a seat as a worker would, if a team that is not open-ended has one. */
+GPUC__SHARED bool gpuc__pool_help(gpuc__pool *pool, void *workspace);
 
 /* Needs the mutex. */
 static void gpuc__withdraw(gpuc__pool *pool, gpuc__team *team)
@@ -2588,24 +2602,39 @@ static void gpuc__await_team(gpuc__pool *pool)
     }
 }
 
+/* Needs the mutex, and lets go of it. False if there is no team. */
+static bool gpuc__join_team(gpuc__pool *pool, gpuc__team *team, void *workspace)
+{
+    if (team) {
+        __atomic_add_fetch(&team->helpers, 1, __ATOMIC_RELAXED);
+        if (!--team->seats)
+            gpuc__withdraw(pool, team);
+    }
+    pthread_mutex_unlock(&pool->mutex);
+    if (!team)
+        return false;
+    team->work(team, workspace);
+    __atomic_sub_fetch(&team->helpers, 1, __ATOMIC_RELEASE);
+    return true;
+}
+
 static void *gpuc__work(void *argument)
 {
     const gpuc__worker *worker = (const gpuc__worker *)argument;
-    gpuc__pool *pool = worker->pool;
-    for (;;) {
-        gpuc__await_team(pool);
-        gpuc__team *team = pool->teams;
-        if (team) {
-            __atomic_add_fetch(&team->helpers, 1, __ATOMIC_RELAXED);
-            if (!--team->seats)
-                gpuc__withdraw(pool, team);
-        }
-        pthread_mutex_unlock(&pool->mutex);
-        if (!team)
-            return NULL;
-        team->work(team, worker->workspace);
-        __atomic_sub_fetch(&team->helpers, 1, __ATOMIC_RELEASE);
-    }
+    do
+        gpuc__await_team(worker->pool);
+    while (gpuc__join_team(worker->pool, worker->pool->teams, worker->workspace));
+    return NULL;
+}
+
+GPUC__SHARED bool gpuc__pool_help(gpuc__pool *pool, void *workspace)
+{
+    if (!gpuc__load(&pool->teams) || pthread_mutex_trylock(&pool->mutex))
+        return false;
+    gpuc__team *team = pool->teams;
+    while (team && team->open_ended)
+        team = team->next;
+    return gpuc__join_team(pool, team, workspace);
 }
 
 /* Needs the mutex. The work gets done without the workers that cannot start. */
@@ -2621,15 +2650,13 @@ static void gpuc__start_workers(gpuc__pool *pool, uint32_t wanted)
     }
 }
 
-GPUC__SHARED void gpuc__pool_run(gpuc__pool *pool, gpuc__team *team, void *workspace)
+GPUC__SHARED void gpuc__pool_offer(gpuc__pool *pool, gpuc__team *team, uint32_t seats)
 {
-    team->seats = (uint32_t)gpuc__min(team->seats, pool->size);
-    if (!team->seats) {
-        team->work(team, workspace);
-        return;
-    }
     pthread_mutex_lock(&pool->mutex);
-    gpuc__start_workers(pool, team->seats);
+    gpuc__withdraw(pool, team);
+    team->seats = (uint32_t)gpuc__min((uint64_t)team->seats + seats, pool->size);
+    gpuc__start_workers(pool,
+                        (uint32_t)gpuc__min(team->seats + gpuc__load(&team->helpers), pool->size));
     const uint32_t awake = pool->started - pool->sleeping;
     const bool wake = pool->sleeping && (awake < team->seats || pool->teams);
     team->next = pool->teams;
@@ -2637,14 +2664,25 @@ GPUC__SHARED void gpuc__pool_run(gpuc__pool *pool, gpuc__team *team, void *works
     pthread_mutex_unlock(&pool->mutex);
     if (wake)
         pthread_cond_broadcast(&pool->posted);
+}
 
-    team->work(team, workspace);
-
+GPUC__SHARED void gpuc__pool_dismiss(gpuc__pool *pool, gpuc__team *team)
+{
     pthread_mutex_lock(&pool->mutex);
     gpuc__withdraw(pool, team);
     pthread_mutex_unlock(&pool->mutex);
     for (uint32_t turns = 0; gpuc__load(&team->helpers);)
         gpuc__spin(&turns);
+}
+
+GPUC__SHARED void gpuc__pool_run(gpuc__pool *pool, gpuc__team *team, void *workspace)
+{
+    const bool shared = team->seats && pool->size;
+    if (shared)
+        gpuc__pool_offer(pool, team, 0);
+    team->work(team, workspace);
+    if (shared)
+        gpuc__pool_dismiss(pool, team);
 }
 
 GPUC__SHARED gpuc_status gpuc__pool_create(gpuc__pool *pool, const gpuc_host *host, uint32_t size,
@@ -2685,6 +2723,8 @@ GPUC__SHARED void gpuc__pool_destroy(gpuc__pool *pool)
 #include <sys/mman.h>
 #include <unistd.h>
 
+GPUC__EXTERN int gpuc__clock_gettime(int, void *) GPUC__LIBC(clock_gettime);
+GPUC__EXTERN int gpuc__usleep(unsigned) GPUC__LIBC(usleep);
 GPUC__EXTERN int gpuc__madvise(void *, size_t, int) GPUC__LIBC(madvise);
 GPUC__EXTERN int gpuc__sched_getaffinity(int, size_t, void *) GPUC__LIBC(sched_getaffinity);
 
@@ -2816,6 +2856,19 @@ static char *gpuc__map_pages(uint64_t bytes)
     void *pages =
         mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | GPUC__MAP_ANONYMOUS, -1, 0);
     return pages == MAP_FAILED ? NULL : (char *)pages;
+}
+
+GPUC__SHARED uint64_t gpuc__nanoseconds(void)
+{
+    enum { MONOTONIC = 1 };
+    uint64_t time[2] = {0, 0}; /* a struct timespec */
+    gpuc__clock_gettime(MONOTONIC, time);
+    return time[0] * 1000000000 + time[1];
+}
+
+GPUC__SHARED void gpuc__doze(void)
+{
+    gpuc__usleep(50);
 }
 
 GPUC__SHARED void *gpuc__map(uint64_t bytes)
@@ -3338,6 +3391,11 @@ GPUC__SHARED uint64_t gpuc__await_notice(const gpuc__run *run, uint64_t tile);
 /* Reports an index or an offset that is out of range. */
 GPUC__SHARED void gpuc__fault(const gpuc__run *run);
 
+static inline gpuc_loop *gpuc__loop_of(const gpuc__cpu *cpu, const gpuc_function *function)
+{
+    return function->loops[function->loops[cpu->width] ? cpu->width : GPUC_PORTABLE];
+}
+
 /* Calls a map on `count` elements, the first of which has the index `first`. */
 GPUC__SHARED void gpuc__call_map(const gpuc__run *run, const gpuc_function *map, char *out,
                                  const char *a, const char *b, uint64_t first, size_t count);
@@ -3452,7 +3510,8 @@ typedef struct gpuc__kernel {
     X(GPUC_CMD_RELAX, gpuc__relax_kernel)                             \
     X(GPUC_CMD_HOOK, gpuc__hook_kernel)                               \
     X(GPUC_CMD_INTERSECT, gpuc__intersect_kernel)                     \
-    X(GPUC_CMD_RANK, gpuc__rank_kernel)
+    X(GPUC_CMD_RANK, gpuc__rank_kernel)                               \
+    X(GPUC_CMD_KERNEL, gpuc__for_each_kernel)
 
 #define GPUC__DECLARE_KERNEL(kind, name) GPUC__SHARED gpuc__kernel name(void);
 GPUC__KERNELS(GPUC__DECLARE_KERNEL)
@@ -15635,12 +15694,13 @@ static void gpuc__call(const gpuc__run *run, const gpuc_function *function, gpuc
     span->count = count;
     span->total = run->count;
     span->parameter = run->task->parameter;
-    function->loops[function->loops[run->cpu->width] ? run->cpu->width : GPUC_PORTABLE](span);
+    gpuc__loop_of(run->cpu, function)(span);
 }
 
 /* gcc would clear the whole span with a string instruction, which waits for streamed stores. */
-GPUC__ONCE GPUC__SHARED void gpuc__call_map(const gpuc__run *run, const gpuc_function *map, char *out,
-                                 const char *a, const char *b, uint64_t first, size_t count)
+GPUC__ONCE GPUC__SHARED void gpuc__call_map(const gpuc__run *run, const gpuc_function *map,
+                                            char *out, const char *a, const char *b, uint64_t first,
+                                            size_t count)
 {
     gpuc_span span;
     memset(&span.data[3], 0, sizeof span.data - 3 * sizeof *span.data);
@@ -15659,7 +15719,8 @@ static void gpuc__generate_mapped(const gpuc__run *run, gpuc__workspace *workspa
     for (int slot = GPUC_SOURCE; slot <= GPUC_SECOND && operands[slot].type; slot++)
         inputs[slot] = gpuc__fetch(run, &operands[slot], first, count,
                                    gpuc__passed_as(operands[slot].type), workspace->strips[slot]);
-    gpuc__call_map(run, run->task->function, out, inputs[GPUC_SOURCE], inputs[GPUC_SECOND], first, count);
+    gpuc__call_map(run, run->task->function, out, inputs[GPUC_SOURCE], inputs[GPUC_SECOND], first,
+                   count);
 }
 
 static void gpuc__cpu_transform(gpuc__run *run)
@@ -15790,11 +15851,34 @@ GPUC__SHARED void gpuc__queue_destroy(void *stream);
 GPUC__SHARED gpuc_status gpuc__queue_wait(void *stream, bool *done);
 GPUC__SHARED gpuc_status gpuc__queue_run(void *device, void *stream, const gpuc_work *work);
 
+/* The place after a queue's first `entries`. It holds the queue; with none, it has been reached. */
+typedef struct gpuc__position {
+    struct gpuc__queue *queue;
+    uint64_t entries;
+} gpuc__position;
+
+GPUC__SHARED gpuc__position gpuc__queue_end(void *stream);
+/* Waits, or polls if `done` is given. */
+GPUC__SHARED void gpuc__reach(gpuc__position position, bool *done);
+/* Makes the stream's later work wait for a position, whose hold it takes over. */
+GPUC__SHARED gpuc_status gpuc__queue_follow(void *stream, gpuc__position position);
+
+/* Anything but a task that has to happen in a queue's order. */
+typedef struct gpuc__errand {
+    void (*run)(void *first, void *second, gpuc__workspace *workspace);
+    void *first, *second;
+    uint64_t bytes;  /* that a plain pass would take as long for */
+    bool calls_back; /* so it never runs in a thread of the program's */
+} gpuc__errand;
+
+GPUC__SHARED gpuc_status gpuc__queue_errand(void *stream, const gpuc__errand *errand);
+
 GPUC__SHARED gpuc_status gpuc__mark_create(void *device, void **event);
 GPUC__SHARED void gpuc__mark_destroy(void *event);
 GPUC__SHARED gpuc_status gpuc__mark_wait(void *event, bool *done);
 GPUC__SHARED gpuc_status gpuc__mark_record(void *event, void *stream);
 GPUC__SHARED gpuc_status gpuc__queue_wait_mark(void *stream, void *event);
+GPUC__SHARED const gpuc_timing_table *gpuc__cpu_timing(void);
 
 /* What the CPU keeps in a gpuc_plan's `state`. */
 enum { GPUC__PLAN_TILE, GPUC__PLAN_BYTES, GPUC__PLAN_STREAMABLE };
@@ -15802,6 +15886,13 @@ enum { GPUC__PLAN_TILE, GPUC__PLAN_BYTES, GPUC__PLAN_STREAMABLE };
 GPUC__SHARED gpuc_status gpuc__cpu_plan(void *device, const gpuc_task *task, gpuc_plan *plan);
 GPUC__SHARED void gpuc__cpu_execute(gpuc__cpu *cpu, const gpuc_work *work,
                                     gpuc__workspace *workspace);
+
+static inline char *gpuc__address(gpuc_place place)
+{
+    return place.memory ? (char *)place.memory + place.offset : NULL;
+}
+
+GPUC__SHARED const gpuc_graph_table *gpuc__cpu_graphs(void);
 
 enum { GPUC__MAX_THREADS = 1024, GPUC__MAPPED_BYTES = 1 << 20 };
 
@@ -15998,6 +16089,13 @@ static gpuc_status gpuc__cpu_write(void *stream, const gpuc_rows *rows, const vo
     return GPUC_OK;
 }
 
+static const void *gpuc__cpu_extension(const char *name)
+{
+    if (!strcmp(name, GPUC_GRAPH_EXTENSION))
+        return gpuc__cpu_graphs();
+    return strcmp(name, GPUC_TIMING_EXTENSION) ? NULL : gpuc__cpu_timing();
+}
+
 GPUC__SHARED const gpuc_plugin *gpuc__cpu_plugin(void)
 {
     static const char *const attribute_names[] = {"THREADS", "VECTOR_WIDTH", NULL};
@@ -16030,7 +16128,7 @@ GPUC__SHARED const gpuc_plugin *gpuc__cpu_plugin(void)
                                                 .plan = gpuc__cpu_plan,
                                                 .run = gpuc__queue_run};
     static const gpuc_plugin plugin = {sizeof plugin, GPUC_ABI_VERSION, &driver,
-                                       &device,       &commands,        NULL};
+                                       &device,       &commands,        gpuc__cpu_extension};
     return &plugin;
 }
 
@@ -16070,6 +16168,10 @@ static uint64_t gpuc__effort(const gpuc_task *task)
 
 GPUC__SHARED gpuc_status gpuc__cpu_plan(void *device, const gpuc_task *task, gpuc_plan *plan)
 {
+    if (task->callback)
+        return GPUC_OK;
+    if (task->kernel && !task->function)
+        return gpuc__fail(GPUC_ERROR_UNSUPPORTED, "the CPU runs nothing else of a kernel");
     const gpuc__kernel kernel = gpuc__kernel_for(task->kind);
     const size_t widest = gpuc__widest(task);
     plan->scratch_bytes =
@@ -16078,11 +16180,6 @@ GPUC__SHARED gpuc_status gpuc__cpu_plan(void *device, const gpuc_task *task, gpu
     plan->state[GPUC__PLAN_BYTES] = gpuc__effort(task) * widest;
     plan->state[GPUC__PLAN_STREAMABLE] = gpuc__streamable(task);
     return GPUC_OK;
-}
-
-static char *gpuc__address(gpuc_place place)
-{
-    return place.memory ? (char *)place.memory + place.offset : NULL;
 }
 
 static uint64_t gpuc__limited(uint64_t count, gpuc_place limit)
@@ -16113,6 +16210,343 @@ GPUC__SHARED void gpuc__cpu_execute(gpuc__cpu *cpu, const gpuc_work *work,
     gpuc__kernel_for(task->kind).run(&run);
 }
 
+/* ---- The CPU's native task graphs ----
+ *
+ * Event nodes cut a graph into legs, each a schedule and an entry of the queue. A launch in flight
+ * reads the acts, so a set then leaves a patch, which the next launch applies as it starts. */
+/* ---- The schedules that the CPU replays task graphs from ----
+ *
+ * A node is an act, made ready to run with no look at its task. A schedule is a list of acts that
+ * one thread can run straight through. It is also cut into units, with edges between them, which
+ * several threads can share. */
+
+typedef struct gpuc__schedule gpuc__schedule;
+
+typedef enum gpuc__act_kind {
+    GPUC__ACT_NOTHING,
+    GPUC__ACT_CALLBACK,
+    GPUC__ACT_LOOP, /* a user's function over one tile */
+    GPUC__ACT_TASK,
+    GPUC__ACT_IF,
+    GPUC__ACT_WHILE
+} gpuc__act_kind;
+
+typedef struct gpuc__act {
+    gpuc__act_kind kind;
+    union {
+        struct {
+            gpuc_callback *call;
+            void *user;
+        } callback;
+        struct {
+            gpuc_loop *call;
+            gpuc_span span;
+        } loop;
+        gpuc_work work;
+        struct {
+            const char *address;
+            size_t size;
+            gpuc__schedule *body;
+        } condition;
+    } as;
+} gpuc__act;
+
+/* Its acts and its followers end where those of the next unit start. */
+typedef struct gpuc__unit {
+    uint32_t first_act, first_follower;
+    uint32_t leaders; /* the units that it follows */
+    uint32_t waiting; /* for so many of them, during a replay */
+} gpuc__unit;
+
+struct gpuc__schedule {
+    gpuc__cpu *cpu;
+    gpuc__act *acts;
+    uint32_t act_count;
+    uint32_t unit_count; /* 0 when no two can run at once */
+    gpuc__unit *units;   /* and one more, for the ends */
+    uint32_t *followers;
+    uint32_t *ready; /* during a replay, each unit plus 1 as it becomes so; then zeros */
+    bool shared;     /* among threads, at its next replay */
+};
+
+/* Schedules the nodes from `first` to `end` that are in no body, and ignores their dependencies on
+ * earlier ones. It takes a place in `acts` for each, and says which in `places`. The schedule
+ * starts zeroed but for its first two fields. Clear it even if this fails. */
+GPUC__SHARED gpuc_status gpuc__schedule_build(gpuc__schedule *schedule,
+                                              const gpuc_graph_node *nodes, uint32_t first,
+                                              uint32_t end, gpuc__act **places);
+GPUC__SHARED void gpuc__schedule_clear(gpuc__schedule *schedule);
+
+GPUC__SHARED void gpuc__replay(gpuc__schedule *schedule, gpuc__workspace *workspace);
+
+/* In bytes of a plain pass: what a node costs besides its work, and the most that it counts as. */
+#define GPUC__NODE_BYTES 256
+#define GPUC__ENDLESS_BYTES (UINT64_C(1) << 36)
+
+typedef struct gpuc__patch {
+    struct gpuc__patch *next;
+    gpuc__act *place, act;
+} gpuc__patch;
+
+typedef struct gpuc__leg {
+    gpuc__schedule schedule;
+    struct gpuc__cpu_exec *exec;
+    gpuc_kind then; /* a record, a wait or nothing */
+    void *event;
+} gpuc__leg;
+
+typedef struct gpuc__cpu_node {
+    gpuc__schedule *body; /* if it had one, or was an if or a while */
+    gpuc__leg *leg;       /* that it ends, if it was an event node; it then has no act */
+    uint64_t bytes;
+    bool calls_back;
+} gpuc__cpu_node;
+
+typedef struct gpuc__cpu_exec {
+    gpuc__cpu *cpu;
+    gpuc__cpu_node *nodes;
+    gpuc__act *acts, **places;
+    gpuc__leg *legs;
+    uint32_t node_count, act_count, leg_count, callbacks;
+    uint64_t bytes;
+    gpuc__patch *patches, **last_patch; /* for the next launch */
+    uint64_t legs_queued, legs_run;
+} gpuc__cpu_exec;
+
+static bool gpuc__is_event(const gpuc_task *task)
+{
+    return task->kind == GPUC_CMD_RECORD || task->kind == GPUC_CMD_WAIT;
+}
+
+static bool gpuc__is_conditional(const gpuc_task *task)
+{
+    return task->kind == GPUC_CMD_IF || task->kind == GPUC_CMD_WHILE;
+}
+
+/* Whether a task is one call of a user's loop, on its operands as they lie. */
+static bool gpuc__is_one_loop(const gpuc_work *work)
+{
+    const gpuc_task *task = work->task;
+    bool direct = task->kind == GPUC_CMD_FOR_EACH || task->kind == GPUC_CMD_KERNEL;
+    if (task->kind == GPUC_CMD_TRANSFORM) {
+        direct = true;
+        for (int slot = GPUC_DESTINATION; slot <= GPUC_SECOND; slot++)
+            direct &= !gpuc__is_half(task->operands[slot].type);
+    }
+    return direct && !(task->uses & (GPUC_USES_STRIDE | GPUC_USES_LIMIT)) && task->count &&
+           task->count <= work->plan->state[GPUC__PLAN_TILE];
+}
+
+static void gpuc__make_act(const gpuc__cpu *cpu, const gpuc_work *work, gpuc__schedule *body,
+                           gpuc__act *act)
+{
+    const gpuc_task *task = work->task;
+    memset(act, 0, sizeof *act);
+    if (task->kind == GPUC_CMD_HOST) {
+        act->kind = GPUC__ACT_CALLBACK;
+        act->as.callback.call = task->callback;
+        act->as.callback.user = task->user;
+    } else if (gpuc__is_conditional(task)) {
+        act->kind = task->kind == GPUC_CMD_IF ? GPUC__ACT_IF : GPUC__ACT_WHILE;
+        act->as.condition.address = gpuc__address(task->operands[GPUC_SOURCE].start);
+        act->as.condition.size = GPUC_TYPE_SIZE(task->operands[GPUC_SOURCE].type);
+        act->as.condition.body = body;
+    } else if (gpuc__is_one_loop(work)) {
+        gpuc_span *span = &act->as.loop.span;
+        act->kind = GPUC__ACT_LOOP;
+        act->as.loop.call = gpuc__loop_of(cpu, task->function);
+        span->count = span->total = task->count;
+        span->parameter = task->parameter;
+        for (int slot = 0; slot < GPUC_MAX_VIEWS; slot++)
+            span->data[slot] = gpuc__address(task->operands[slot].start);
+    } else if (task->kind != GPUC_CMD_EMPTY) {
+        act->kind = GPUC__ACT_TASK;
+        act->as.work = *work;
+    }
+}
+
+/* Notes all of a node's work but its act. */
+static void gpuc__note_work(gpuc__cpu_exec *exec, gpuc__cpu_node *node, const gpuc_work *work)
+{
+    const gpuc_kind kind = work->task->kind;
+    exec->bytes -= node->bytes;
+    exec->callbacks -= node->calls_back;
+    node->bytes = kind == GPUC_CMD_WHILE
+                      ? GPUC__ENDLESS_BYTES
+                      : gpuc__min(work->plan->state[GPUC__PLAN_BYTES] + GPUC__NODE_BYTES,
+                                  GPUC__ENDLESS_BYTES);
+    node->calls_back = kind == GPUC_CMD_HOST;
+    exec->bytes += node->bytes;
+    exec->callbacks += node->calls_back;
+    if (node->leg) {
+        node->leg->then = kind;
+        node->leg->event = work->task->event;
+    }
+}
+
+static void gpuc__apply_patches(const gpuc__cpu_exec *exec, gpuc__patch *patches)
+{
+    for (gpuc__patch *next; patches; patches = next) {
+        next = patches->next;
+        *patches->place = patches->act;
+        gpuc__free(exec->cpu->host, patches);
+    }
+}
+
+static void gpuc__forget_patches(gpuc__cpu_exec *exec)
+{
+    exec->patches = NULL;
+    exec->last_patch = &exec->patches;
+}
+
+static gpuc_status gpuc__cpu_exec_set(void *state, uint32_t index, const gpuc_work *work)
+{
+    gpuc__cpu_exec *exec = (gpuc__cpu_exec *)state;
+    gpuc__cpu_node *node = &exec->nodes[index];
+    const gpuc_task *task = work->task;
+    if ((gpuc__is_event(task) != (node->leg != NULL) && task->kind != GPUC_CMD_EMPTY) ||
+        (gpuc__is_conditional(task) && !node->body))
+        return gpuc__fail(GPUC_ERROR_UNSUPPORTED, "the schedule has no place for such a node");
+    gpuc__act *act = exec->places[index];
+    if (gpuc__load(&exec->legs_run) == exec->legs_queued) {
+        gpuc__apply_patches(exec, exec->patches);
+        gpuc__forget_patches(exec);
+    } else if (act) {
+        gpuc__patch *patch = GPUC__NEW(exec->cpu->host, gpuc__patch, 1);
+        if (!patch)
+            return GPUC_ERROR_MEMORY;
+        patch->place = act;
+        act = &patch->act;
+        *exec->last_patch = patch;
+        exec->last_patch = &patch->next;
+    }
+    if (act)
+        gpuc__make_act(exec->cpu, work, node->body, act);
+    gpuc__note_work(exec, node, work);
+    return GPUC_OK;
+}
+
+static void gpuc__run_leg(void *argument, void *patches, gpuc__workspace *workspace)
+{
+    gpuc__leg *leg = (gpuc__leg *)argument;
+    gpuc__apply_patches(leg->exec, (gpuc__patch *)patches);
+    gpuc__replay(&leg->schedule, workspace);
+    gpuc__store(&leg->exec->legs_run, leg->exec->legs_run + 1);
+}
+
+static gpuc_status gpuc__cpu_exec_launch(void *state, void *stream)
+{
+    gpuc__cpu_exec *exec = (gpuc__cpu_exec *)state;
+    for (gpuc__leg *leg = exec->legs; leg < exec->legs + exec->leg_count; leg++) {
+        if (leg->schedule.act_count) {
+            const gpuc__errand errand = {gpuc__run_leg, leg, exec->patches, exec->bytes,
+                                         exec->callbacks > 0};
+            GPUC__TRY(gpuc__queue_errand(stream, &errand));
+            exec->legs_queued++;
+            gpuc__forget_patches(exec);
+        }
+        if (leg->then == GPUC_CMD_RECORD)
+            GPUC__TRY(gpuc__mark_record(leg->event, stream));
+        if (leg->then == GPUC_CMD_WAIT)
+            GPUC__TRY(gpuc__queue_wait_mark(stream, leg->event));
+    }
+    return GPUC_OK;
+}
+
+static void gpuc__cpu_exec_destroy(void *state)
+{
+    gpuc__cpu_exec *exec = (gpuc__cpu_exec *)state;
+    const gpuc_host *host = exec->cpu->host;
+    gpuc__apply_patches(exec, exec->patches);
+    for (uint32_t i = 0; i < exec->node_count; i++) {
+        if (exec->nodes[i].body)
+            gpuc__schedule_clear(exec->nodes[i].body);
+        gpuc__free(host, exec->nodes[i].body);
+    }
+    for (uint32_t i = 0; i < exec->leg_count; i++)
+        gpuc__schedule_clear(&exec->legs[i].schedule);
+    gpuc__free(host, exec->nodes);
+    gpuc__free(host, exec->acts);
+    gpuc__free(host, exec->places);
+    gpuc__free(host, exec->legs);
+    gpuc__free(host, exec);
+}
+
+static gpuc_status gpuc__add_schedule(gpuc__cpu_exec *exec, gpuc__schedule *schedule,
+                                      const gpuc_graph_node *nodes, uint32_t first, uint32_t end)
+{
+    schedule->cpu = exec->cpu;
+    schedule->acts = exec->acts + exec->act_count;
+    GPUC__TRY(gpuc__schedule_build(schedule, nodes, first, end, exec->places));
+    exec->act_count += schedule->act_count;
+    return GPUC_OK;
+}
+
+static gpuc_status gpuc__cpu_exec_fill(gpuc__cpu_exec *exec, const gpuc_graph_node *nodes,
+                                       uint32_t count)
+{
+    const gpuc_host *host = exec->cpu->host;
+    uint32_t events = 0;
+    for (uint32_t i = 0; i < count; i++)
+        events += gpuc__is_event(nodes[i].work.task);
+    exec->nodes = GPUC__NEW(host, gpuc__cpu_node, count);
+    exec->acts = (gpuc__act *)gpuc__allocate_dirty(host, count * sizeof *exec->acts);
+    exec->places = GPUC__NEW(host, gpuc__act *, count);
+    exec->legs = GPUC__NEW(host, gpuc__leg, events + 1);
+    if (!exec->nodes || !exec->acts || !exec->places || !exec->legs)
+        return GPUC_ERROR_MEMORY;
+    exec->node_count = count;
+
+    for (uint32_t first = 0, end = 0; end <= count; end++) {
+        if (end < count && !gpuc__is_event(nodes[end].work.task))
+            continue;
+        gpuc__leg *leg = &exec->legs[exec->leg_count++];
+        leg->exec = exec;
+        if (end < count)
+            exec->nodes[end].leg = leg;
+        GPUC__TRY(gpuc__add_schedule(exec, &leg->schedule, nodes, first, end));
+        first = end + 1;
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        gpuc__cpu_node *node = &exec->nodes[i];
+        if (nodes[i].body_count || gpuc__is_conditional(nodes[i].work.task)) {
+            node->body = GPUC__NEW(host, gpuc__schedule, 1);
+            if (!node->body)
+                return GPUC_ERROR_MEMORY;
+            GPUC__TRY(gpuc__add_schedule(exec, node->body, nodes, i + 1,
+                                         i + 1 + (uint32_t)nodes[i].body_count));
+        }
+        GPUC__TRY(gpuc__cpu_exec_set(exec, i, &nodes[i].work));
+    }
+    return GPUC_OK;
+}
+
+static gpuc_status gpuc__cpu_exec_create(void *device, const gpuc_graph_node *nodes, uint32_t count,
+                                         void **created)
+{
+    gpuc__cpu *cpu = (gpuc__cpu *)device;
+    gpuc__cpu_exec *exec = GPUC__NEW(cpu->host, gpuc__cpu_exec, 1);
+    if (!exec)
+        return GPUC_ERROR_MEMORY;
+    exec->cpu = cpu;
+    gpuc__forget_patches(exec);
+    const gpuc_status status = gpuc__cpu_exec_fill(exec, nodes, count);
+    if (status)
+        gpuc__cpu_exec_destroy(exec);
+    else
+        *created = exec;
+    return status;
+}
+
+GPUC__SHARED const gpuc_graph_table *gpuc__cpu_graphs(void)
+{
+    static const gpuc_graph_table table = {sizeof table,          GPUC_ABI_VERSION,
+                                           gpuc__cpu_exec_create, gpuc__cpu_exec_destroy,
+                                           gpuc__cpu_exec_set,    gpuc__cpu_exec_launch};
+    return &table;
+}
+
+/* ---- The CPU's events ---- */
 /* ---- Counted references ---- */
 
 /* The first member of everything that is counted. */
@@ -16149,26 +16583,134 @@ static inline void gpuc__release(void *object)
         ((gpuc__object *)object)->destroy((gpuc__object *)object);
 }
 
+typedef struct gpuc__mark {
+    const gpuc_host *host;
+    bool timed;
+    pthread_mutex_t mutex; /* guards the rest */
+    gpuc__position position;
+    uintptr_t records; /* of a timed one, so far */
+    uint64_t nanoseconds;
+} gpuc__mark;
+
+GPUC__SHARED gpuc_status gpuc__mark_create(void *device, void **event)
+{
+    const gpuc_host *host = ((gpuc__cpu *)device)->host;
+    gpuc__mark *mark = GPUC__NEW(host, gpuc__mark, 1);
+    if (!mark)
+        return GPUC_ERROR_MEMORY;
+    mark->host = host;
+    pthread_mutex_init(&mark->mutex, NULL);
+    *event = mark;
+    return GPUC_OK;
+}
+
+GPUC__SHARED void gpuc__mark_destroy(void *event)
+{
+    gpuc__mark *mark = (gpuc__mark *)event;
+    gpuc__release(mark->position.queue);
+    pthread_mutex_destroy(&mark->mutex);
+    gpuc__free(mark->host, mark);
+}
+
+/* An earlier record may be reached later, on another stream. */
+static void gpuc__stamp(void *event, void *record, gpuc__workspace *workspace)
+{
+    gpuc__mark *mark = (gpuc__mark *)event;
+    (void)workspace;
+    pthread_mutex_lock(&mark->mutex);
+    if ((uintptr_t)record == gpuc__load(&mark->records))
+        mark->nanoseconds = gpuc__nanoseconds();
+    pthread_mutex_unlock(&mark->mutex);
+}
+
+GPUC__SHARED gpuc_status gpuc__mark_record(void *event, void *stream)
+{
+    gpuc__mark *mark = (gpuc__mark *)event;
+    if (mark->timed) {
+        const uintptr_t record = __atomic_add_fetch(&mark->records, 1, __ATOMIC_RELAXED);
+        const gpuc__errand stamp = {gpuc__stamp, mark, (void *)record, 0, false};
+        GPUC__TRY(gpuc__queue_errand(stream, &stamp));
+    }
+    const gpuc__position end = gpuc__queue_end(stream);
+    /* One that has been reached, and stays so, needs no lock. */
+    if (!end.queue && !gpuc__load(&mark->position.queue))
+        return GPUC_OK;
+    pthread_mutex_lock(&mark->mutex);
+    void *former = mark->position.queue;
+    gpuc__store(&mark->position.queue, end.queue);
+    mark->position.entries = end.entries;
+    pthread_mutex_unlock(&mark->mutex);
+    gpuc__release(former);
+    return GPUC_OK;
+}
+
+/* The caller releases the position's queue. */
+static gpuc__position gpuc__marked(gpuc__mark *mark)
+{
+    pthread_mutex_lock(&mark->mutex);
+    const gpuc__position position = mark->position;
+    gpuc__retain(position.queue);
+    pthread_mutex_unlock(&mark->mutex);
+    return position;
+}
+
+GPUC__SHARED gpuc_status gpuc__mark_wait(void *event, bool *done)
+{
+    const gpuc__position position = gpuc__marked((gpuc__mark *)event);
+    gpuc__reach(position, done);
+    gpuc__release(position.queue);
+    return GPUC_OK;
+}
+
+GPUC__SHARED gpuc_status gpuc__queue_wait_mark(void *stream, void *event)
+{
+    return gpuc__queue_follow(stream, gpuc__marked((gpuc__mark *)event));
+}
+
+static gpuc_status gpuc__timed_mark_create(void *device, void **event)
+{
+    GPUC__TRY(gpuc__mark_create(device, event));
+    ((gpuc__mark *)*event)->timed = true;
+    return GPUC_OK;
+}
+
+static gpuc_status gpuc__marks_elapsed(void *from, void *to, double *seconds)
+{
+    uint64_t times[2];
+    for (int i = 0; i < 2; i++) {
+        gpuc__mark *mark = (gpuc__mark *)(i ? to : from);
+        if (!gpuc__load(&mark->records))
+            return gpuc__refuse("%s has never been recorded", i ? "to" : "from");
+        pthread_mutex_lock(&mark->mutex);
+        times[i] = mark->nanoseconds;
+        pthread_mutex_unlock(&mark->mutex);
+    }
+    *seconds = (double)(int64_t)(times[1] - times[0]) / 1e9;
+    return GPUC_OK;
+}
+
+GPUC__SHARED const gpuc_timing_table *gpuc__cpu_timing(void)
+{
+    static const gpuc_timing_table table = {sizeof table, GPUC_ABI_VERSION, gpuc__timed_mark_create,
+                                            gpuc__marks_elapsed};
+    return &table;
+}
+
 enum { GPUC__QUEUE_DEPTH = 64 };
 
 typedef struct gpuc__queue gpuc__queue;
 
-/* The place after a queue's first `entries`. It holds the queue; with none, it has been reached. */
-typedef struct gpuc__position {
-    gpuc__queue *queue;
-    uint64_t entries;
-} gpuc__position;
-
-/* A wait for another queue, or else a task. */
+/* An errand if it has a `run`, or else a task. */
 typedef struct gpuc__entry {
-    gpuc__position awaited;
+    gpuc__errand errand;
     gpuc_task task;
     gpuc_plan plan;
     gpuc_place scratch, fault;
 } gpuc__entry;
 
 /* The queue has a thread, from the first entry on. But a thread that waits runs the entries itself
- * if no other is doing so, which saves two wake-ups when a wait follows a submit. */
+ * if no other is doing so, which saves two wake-ups when a wait follows a submit. It leaves those
+ * that call back. */
 struct gpuc__queue {
     gpuc__object object;
     gpuc__cpu *cpu;
@@ -16182,17 +16724,14 @@ struct gpuc__queue {
     __attribute__((aligned(64))) gpuc__workspace workspace;
 };
 
-static void gpuc__await(gpuc__queue *queue, uint64_t entries);
-
 /* Needs the mutex, and lets go of it meanwhile. */
 static void gpuc__run_entry(gpuc__queue *queue)
 {
     const gpuc__entry *entry = &queue->entries[queue->finished % GPUC__QUEUE_DEPTH];
     queue->running = true;
     pthread_mutex_unlock(&queue->mutex);
-    if (entry->awaited.queue) {
-        gpuc__await(entry->awaited.queue, entry->awaited.entries);
-        gpuc__release(entry->awaited.queue);
+    if (entry->errand.run) {
+        entry->errand.run(entry->errand.first, entry->errand.second, &queue->workspace);
     } else {
         const gpuc_work work = {.task = &entry->task,
                                 .plan = &entry->plan,
@@ -16212,10 +16751,14 @@ static void gpuc__await(gpuc__queue *queue, uint64_t entries)
         return;
     pthread_mutex_lock(&queue->mutex);
     while (queue->finished < entries) {
-        if (queue->running)
-            pthread_cond_wait(&queue->advanced, &queue->mutex);
-        else
+        if (!queue->running &&
+            !queue->entries[queue->finished % GPUC__QUEUE_DEPTH].errand.calls_back) {
             gpuc__run_entry(queue);
+            continue;
+        }
+        if (!queue->running)
+            pthread_cond_signal(&queue->added);
+        pthread_cond_wait(&queue->advanced, &queue->mutex);
     }
     if (queue->finished < queue->queued)
         pthread_cond_signal(&queue->added);
@@ -16250,7 +16793,6 @@ static gpuc_status gpuc__free_entry(gpuc__queue *queue, gpuc__entry **entry)
     if (queue->queued - gpuc__load(&queue->finished) == GPUC__QUEUE_DEPTH)
         gpuc__await(queue, queue->queued - GPUC__QUEUE_DEPTH / 2);
     *entry = &queue->entries[queue->queued % GPUC__QUEUE_DEPTH];
-    (*entry)->awaited.queue = NULL;
     return GPUC_OK;
 }
 
@@ -16262,16 +16804,42 @@ static void gpuc__push_entry(gpuc__queue *queue)
     pthread_cond_signal(&queue->added);
 }
 
+GPUC__SHARED gpuc_status gpuc__queue_errand(void *stream, const gpuc__errand *errand)
+{
+    gpuc__queue *queue = (gpuc__queue *)stream;
+    if (!errand->calls_back && errand->bytes < queue->cpu->inline_bytes && gpuc__idle(queue)) {
+        errand->run(errand->first, errand->second, &queue->workspace);
+        return GPUC_OK;
+    }
+    gpuc__entry *entry;
+    GPUC__TRY(gpuc__free_entry(queue, &entry));
+    entry->errand = *errand;
+    gpuc__push_entry(queue);
+    return GPUC_OK;
+}
+
+static void gpuc__call_back(void *callback, void *user, gpuc__workspace *workspace)
+{
+    (void)workspace;
+    ((gpuc_callback *)(uintptr_t)callback)(user);
+}
+
 GPUC__SHARED gpuc_status gpuc__queue_run(void *device, void *stream, const gpuc_work *work)
 {
     gpuc__cpu *cpu = (gpuc__cpu *)device;
     gpuc__queue *queue = (gpuc__queue *)stream;
+    if (work->task->callback) {
+        const gpuc__errand errand = {gpuc__call_back, (void *)(uintptr_t)work->task->callback,
+                                     work->task->user, 0, true};
+        return gpuc__queue_errand(stream, &errand);
+    }
     if (work->plan->state[GPUC__PLAN_BYTES] < cpu->inline_bytes && gpuc__idle(queue)) {
         gpuc__cpu_execute(cpu, work, &queue->workspace);
         return GPUC_OK;
     }
     gpuc__entry *entry;
     GPUC__TRY(gpuc__free_entry(queue, &entry));
+    memset(&entry->errand, 0, sizeof entry->errand);
     entry->task = *work->task;
     entry->plan = *work->plan;
     entry->scratch = work->scratch;
@@ -16280,12 +16848,40 @@ GPUC__SHARED gpuc_status gpuc__queue_run(void *device, void *stream, const gpuc_
     return GPUC_OK;
 }
 
-static void gpuc__reach(gpuc__position position, bool *done)
+GPUC__SHARED void gpuc__reach(gpuc__position position, bool *done)
 {
     if (done)
         *done = !position.queue || gpuc__load(&position.queue->finished) >= position.entries;
     else if (position.queue)
         gpuc__await(position.queue, position.entries);
+}
+
+GPUC__SHARED gpuc__position gpuc__queue_end(void *stream)
+{
+    gpuc__queue *queue = (gpuc__queue *)stream;
+    const gpuc__position end = {gpuc__idle(queue) ? NULL : queue, queue->queued};
+    gpuc__retain(end.queue);
+    return end;
+}
+
+static void gpuc__await_other(void *queue, void *entries, gpuc__workspace *workspace)
+{
+    (void)workspace;
+    gpuc__await((gpuc__queue *)queue, (uintptr_t)entries);
+    gpuc__release(queue);
+}
+
+GPUC__SHARED gpuc_status gpuc__queue_follow(void *stream, gpuc__position position)
+{
+    const gpuc__errand wait = {gpuc__await_other, position.queue,
+                               (void *)(uintptr_t)position.entries, UINT64_MAX, false};
+    bool reached = true;
+    if (position.queue != stream)
+        gpuc__reach(position, &reached);
+    const gpuc_status status = reached ? GPUC_OK : gpuc__queue_errand(stream, &wait);
+    if (reached || status)
+        gpuc__release(position.queue);
+    return status;
 }
 
 GPUC__SHARED gpuc_status gpuc__queue_wait(void *stream, bool *done)
@@ -16336,81 +16932,313 @@ GPUC__SHARED void gpuc__queue_destroy(void *stream)
     gpuc__release(queue);
 }
 
-/* An event. */
-typedef struct gpuc__mark {
-    const gpuc_host *host;
-    pthread_mutex_t mutex;
-    gpuc__position position;
-} gpuc__mark;
+/* ---- Replaying a schedule ----
+ *
+ * Nothing tells how long a user's code takes, so a schedule is shared among threads if its last
+ * replay took long enough for that to pay. */
 
-GPUC__SHARED gpuc_status gpuc__mark_create(void *device, void **event)
+/* About what it takes to wake the threads, and for one to pass a unit to another. */
+enum { GPUC__SHARING_NANOSECONDS = 20000, GPUC__UNIT_NANOSECONDS = 500 };
+
+static bool gpuc__holds(const gpuc__act *act)
 {
-    const gpuc_host *host = ((gpuc__cpu *)device)->host;
-    gpuc__mark *mark = GPUC__NEW(host, gpuc__mark, 1);
-    if (!mark)
-        return GPUC_ERROR_MEMORY;
-    mark->host = host;
-    pthread_mutex_init(&mark->mutex, NULL);
-    *event = mark;
-    return GPUC_OK;
+    uint64_t bits = 0;
+    gpuc__copy_element((char *)&bits, act->as.condition.address, act->as.condition.size);
+    return bits;
 }
 
-GPUC__SHARED void gpuc__mark_destroy(void *event)
+static void gpuc__run_acts(const gpuc__schedule *schedule, uint32_t first, uint32_t end,
+                           gpuc__workspace *workspace)
 {
-    gpuc__mark *mark = (gpuc__mark *)event;
-    gpuc__release(mark->position.queue);
-    pthread_mutex_destroy(&mark->mutex);
-    gpuc__free(mark->host, mark);
-}
-
-GPUC__SHARED gpuc_status gpuc__mark_record(void *event, void *stream)
-{
-    gpuc__mark *mark = (gpuc__mark *)event;
-    gpuc__queue *queue = (gpuc__queue *)stream;
-    const gpuc__position end = {gpuc__idle(queue) ? NULL : queue, queue->queued};
-    gpuc__retain(end.queue);
-    pthread_mutex_lock(&mark->mutex);
-    gpuc__queue *former = mark->position.queue;
-    mark->position = end;
-    pthread_mutex_unlock(&mark->mutex);
-    gpuc__release(former);
-    return GPUC_OK;
-}
-
-/* The caller releases the position's queue. */
-static gpuc__position gpuc__marked(gpuc__mark *mark)
-{
-    pthread_mutex_lock(&mark->mutex);
-    const gpuc__position position = mark->position;
-    gpuc__retain(position.queue);
-    pthread_mutex_unlock(&mark->mutex);
-    return position;
-}
-
-GPUC__SHARED gpuc_status gpuc__mark_wait(void *event, bool *done)
-{
-    const gpuc__position position = gpuc__marked((gpuc__mark *)event);
-    gpuc__reach(position, done);
-    gpuc__release(position.queue);
-    return GPUC_OK;
-}
-
-GPUC__SHARED gpuc_status gpuc__queue_wait_mark(void *stream, void *event)
-{
-    gpuc__queue *queue = (gpuc__queue *)stream;
-    const gpuc__position position = gpuc__marked((gpuc__mark *)event);
-    bool reached;
-    gpuc__reach(position, &reached);
-    gpuc__entry *entry = NULL;
-    const gpuc_status status =
-        reached || position.queue == queue ? GPUC_OK : gpuc__free_entry(queue, &entry);
-    if (entry) {
-        entry->awaited = position;
-        gpuc__push_entry(queue);
-    } else {
-        gpuc__release(position.queue);
+    for (const gpuc__act *act = schedule->acts + first, *stop = schedule->acts + end; act < stop;
+         act++) {
+        if (act->kind == GPUC__ACT_LOOP) {
+            act->as.loop.call(&act->as.loop.span);
+        } else if (act->kind == GPUC__ACT_CALLBACK) {
+            act->as.callback.call(act->as.callback.user);
+        } else if (act->kind == GPUC__ACT_TASK) {
+            gpuc__cpu_execute(schedule->cpu, &act->as.work, workspace);
+        } else if (act->kind != GPUC__ACT_NOTHING && gpuc__holds(act)) {
+            do
+                gpuc__replay(act->as.condition.body, workspace);
+            while (act->kind == GPUC__ACT_WHILE && gpuc__holds(act));
+        }
     }
+}
+
+/* The team's ticket is the next place to take from in the schedule's `ready`. */
+typedef struct gpuc__sharing {
+    gpuc__team team;
+    gpuc__schedule *schedule;
+    __attribute__((aligned(64))) uint32_t readied, finished;
+} gpuc__sharing;
+
+static void gpuc__make_ready(gpuc__sharing *sharing, uint32_t unit)
+{
+    const uint32_t place = __atomic_fetch_add(&sharing->readied, 1, __ATOMIC_RELAXED);
+    gpuc__store(&sharing->schedule->ready[place], unit + 1);
+}
+
+/* A unit plus 1, or 0 if none is ready. */
+static uint32_t gpuc__take_unit(gpuc__sharing *sharing)
+{
+    const gpuc__schedule *schedule = sharing->schedule;
+    uint64_t place = gpuc__load(&sharing->team.ticket);
+    for (;;) {
+        const uint32_t taken =
+            place < schedule->unit_count ? gpuc__load(&schedule->ready[place]) : 0;
+        if (!taken || __atomic_compare_exchange_n(&sharing->team.ticket, &place, place + 1, true,
+                                                  __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+            return taken;
+    }
+}
+
+/* Runs a unit, and goes on with one of those that it frees. False if none was ready. */
+static bool gpuc__run_units(gpuc__sharing *sharing, gpuc__workspace *workspace)
+{
+    const gpuc__schedule *schedule = sharing->schedule;
+    uint32_t ran = 0;
+    for (uint32_t next = gpuc__take_unit(sharing); next; ran++) {
+        const gpuc__unit *unit = &schedule->units[next - 1];
+        gpuc__run_acts(schedule, unit->first_act, unit[1].first_act, workspace);
+        uint32_t spare = next = 0;
+        for (uint32_t at = unit->first_follower; at < unit[1].first_follower; at++) {
+            const uint32_t follower = schedule->followers[at];
+            if (__atomic_sub_fetch(&schedule->units[follower].waiting, 1, __ATOMIC_ACQ_REL))
+                continue;
+            if (next) {
+                gpuc__make_ready(sharing, follower);
+                spare++;
+            } else {
+                next = follower + 1;
+            }
+        }
+        if (spare && gpuc__load(&sharing->team.helpers) < schedule->cpu->pool.size)
+            gpuc__pool_offer(&schedule->cpu->pool, &sharing->team, spare);
+    }
+    if (ran)
+        __atomic_add_fetch(&sharing->finished, ran, __ATOMIC_RELEASE);
+    return ran;
+}
+
+static bool gpuc__all_finished(gpuc__sharing *sharing)
+{
+    return gpuc__load(&sharing->finished) == sharing->schedule->unit_count;
+}
+
+/* A helper that finds nothing soon goes back to the pool, where a large node may want it. */
+static void gpuc__help_replay(gpuc__team *team, void *workspace)
+{
+    gpuc__sharing *sharing = (gpuc__sharing *)team;
+    for (uint32_t turns = 0; turns < GPUC__SPIN_TURNS / 2 && !gpuc__all_finished(sharing);
+         gpuc__spin(&turns))
+        if (gpuc__run_units(sharing, (gpuc__workspace *)workspace))
+            turns = 0;
+}
+
+static void gpuc__replay_shared(gpuc__schedule *schedule, gpuc__workspace *workspace)
+{
+    gpuc__pool *pool = &schedule->cpu->pool;
+    gpuc__sharing sharing = {.team = {.work = gpuc__help_replay, .open_ended = true},
+                             .schedule = schedule};
+    for (uint32_t unit = 0; unit < schedule->unit_count; unit++) {
+        schedule->units[unit].waiting = schedule->units[unit].leaders;
+        if (!schedule->units[unit].leaders)
+            schedule->ready[sharing.readied++] = unit + 1;
+    }
+    if (sharing.readied > 1)
+        gpuc__pool_offer(pool, &sharing.team, sharing.readied - 1);
+    for (uint32_t turns = 0; !gpuc__all_finished(&sharing);) {
+        if (gpuc__run_units(&sharing, workspace) || gpuc__pool_help(pool, workspace))
+            turns = 0;
+        else if (turns < 4 * GPUC__SPIN_TURNS)
+            gpuc__spin(&turns);
+        else
+            gpuc__doze();
+    }
+    gpuc__pool_dismiss(pool, &sharing.team);
+    memset(schedule->ready, 0, sharing.readied * sizeof *schedule->ready);
+}
+
+GPUC__SHARED void gpuc__replay(gpuc__schedule *schedule, gpuc__workspace *workspace)
+{
+    const uint64_t start = schedule->unit_count ? gpuc__nanoseconds() : 0;
+    if (schedule->shared)
+        gpuc__replay_shared(schedule, workspace);
+    else
+        gpuc__run_acts(schedule, 0, schedule->act_count, workspace);
+    if (schedule->unit_count)
+        schedule->shared =
+            gpuc__nanoseconds() - start >
+            GPUC__SHARING_NANOSECONDS + (uint64_t)GPUC__UNIT_NANOSECONDS * schedule->unit_count;
+}
+
+/* A path on which nothing forks or joins is a chain, and a chain's level is the most chains that
+ * lead to it one after another. A unit is chains of one level, which cannot depend on one another,
+ * so a fan of a million nodes takes a few atomic operations for each thread. */
+
+enum { GPUC__UNITS_A_THREAD = 16 }; /* in one level */
+
+/* What is worked out for a node, and for the level and the act that have its number. */
+typedef struct gpuc__draft {
+    uint32_t dependents, chain, level, unit;
+    uint32_t level_width, level_taken, level_first_unit;
+    uint32_t act_node;
+} gpuc__draft;
+
+typedef struct gpuc__drafting {
+    const gpuc_graph_node *nodes; /* from the first on, which all indices here count from */
+    uint32_t first, count;
+    gpuc__draft *drafts;
+} gpuc__drafting;
+
+#define GPUC__EACH_MEMBER(node, drafting)             \
+    for (uint32_t node = 0; node < (drafting)->count; \
+         node += 1 + (uint32_t)(drafting)->nodes[node].body_count)
+
+/* The draft of a node's dependency, or NULL if that is outside the schedule. */
+static gpuc__draft *gpuc__dependency_draft(const gpuc__drafting *drafting, uint32_t node,
+                                           size_t which)
+{
+    const uint32_t other = drafting->nodes[node].dependencies[which];
+    return other < drafting->first ? NULL : &drafting->drafts[other - drafting->first];
+}
+
+static void gpuc__find_chains(const gpuc__drafting *drafting)
+{
+    gpuc__draft *drafts = drafting->drafts;
+    GPUC__EACH_MEMBER (node, drafting)
+        for (size_t i = 0; i < drafting->nodes[node].dependency_count; i++) {
+            gpuc__draft *other = gpuc__dependency_draft(drafting, node, i);
+            if (other)
+                other->dependents++;
+        }
+    GPUC__EACH_MEMBER (node, drafting) {
+        gpuc__draft *draft = &drafts[node];
+        draft->chain = node;
+        for (size_t i = 0; i < drafting->nodes[node].dependency_count; i++) {
+            const gpuc__draft *other = gpuc__dependency_draft(drafting, node, i);
+            if (!other)
+                continue;
+            const bool goes_on =
+                drafting->nodes[node].dependency_count == 1 && other->dependents == 1;
+            draft->chain = goes_on ? other->chain : node;
+            draft->level = (uint32_t)gpuc__max(draft->level, other->level + !goes_on);
+        }
+        drafts[draft->level].level_width += draft->chain == node;
+    }
+}
+
+/* Returns how many units there are, and whether any level has two. */
+static uint32_t gpuc__find_units(const gpuc__drafting *drafting, uint32_t threads, bool *forks)
+{
+    gpuc__draft *drafts = drafting->drafts;
+    const uint64_t most = threads > 1 ? GPUC__UNITS_A_THREAD * threads : 1;
+    uint32_t units = 0, levels = 0;
+    for (; levels < drafting->count && drafts[levels].level_width; levels++) {
+        drafts[levels].level_first_unit = units;
+        units += (uint32_t)gpuc__min(drafts[levels].level_width, most);
+    }
+    GPUC__EACH_MEMBER (node, drafting) {
+        gpuc__draft *level = &drafts[drafts[node].level];
+        const uint64_t width = level->level_width;
+        drafts[node].unit =
+            drafts[node].chain != node
+                ? drafts[drafts[node].chain].unit
+                : level->level_first_unit +
+                      (uint32_t)(level->level_taken++ * gpuc__min(width, most) / width);
+    }
+    *forks = units > levels;
+    return units;
+}
+
+static void gpuc__place_acts(gpuc__schedule *schedule, const gpuc__drafting *drafting,
+                             gpuc__act **places)
+{
+    gpuc__unit *units = schedule->units;
+    GPUC__EACH_MEMBER (node, drafting)
+        units[drafting->drafts[node].unit + 1].first_act++;
+    for (uint32_t unit = 0; unit < schedule->unit_count; unit++)
+        units[unit + 1].first_act += units[unit].first_act;
+    GPUC__EACH_MEMBER (node, drafting) {
+        gpuc__unit *unit = &units[drafting->drafts[node].unit];
+        const uint32_t act = unit->first_act + unit->waiting++;
+        drafting->drafts[act].act_node = node;
+        places[drafting->first + node] = &schedule->acts[act];
+    }
+    schedule->act_count = units[schedule->unit_count].first_act;
+}
+
+/* Goes through the distinct edges between units: once to count them, and again to list them from
+ * the back. Meanwhile `ready` has the last unit that each was seen to lead to. */
+static void gpuc__visit_unit_edges(gpuc__schedule *schedule, const gpuc__drafting *drafting)
+{
+    gpuc__unit *units = schedule->units;
+    for (uint32_t unit = schedule->unit_count; unit--;)
+        for (uint32_t act = units[unit].first_act; act < units[unit + 1].first_act; act++) {
+            const uint32_t node = drafting->drafts[act].act_node;
+            for (size_t i = 0; i < drafting->nodes[node].dependency_count; i++) {
+                const gpuc__draft *other = gpuc__dependency_draft(drafting, node, i);
+                if (!other || other->unit == unit || schedule->ready[other->unit] == unit)
+                    continue;
+                schedule->ready[other->unit] = unit;
+                if (schedule->followers) {
+                    schedule->followers[--units[other->unit].first_follower] = unit;
+                } else {
+                    units[other->unit].first_follower++;
+                    units[unit].leaders++;
+                }
+            }
+        }
+    memset(schedule->ready, 0, schedule->unit_count * sizeof *schedule->ready);
+}
+
+static gpuc_status gpuc__connect_units(gpuc__schedule *schedule, const gpuc__drafting *drafting)
+{
+    const gpuc_host *host = schedule->cpu->host;
+    gpuc__unit *units = schedule->units;
+    schedule->ready = GPUC__NEW(host, uint32_t, schedule->unit_count);
+    if (!schedule->ready)
+        return GPUC_ERROR_MEMORY;
+    gpuc__visit_unit_edges(schedule, drafting);
+    for (uint32_t unit = 0; unit < schedule->unit_count; unit++)
+        units[unit + 1].first_follower += units[unit].first_follower;
+    schedule->followers = GPUC__NEW(host, uint32_t, units[schedule->unit_count].first_follower);
+    if (!schedule->followers)
+        return GPUC_ERROR_MEMORY;
+    gpuc__visit_unit_edges(schedule, drafting);
+    return GPUC_OK;
+}
+
+GPUC__SHARED gpuc_status gpuc__schedule_build(gpuc__schedule *schedule,
+                                              const gpuc_graph_node *nodes, uint32_t first,
+                                              uint32_t end, gpuc__act **places)
+{
+    const gpuc_host *host = schedule->cpu->host;
+    const gpuc__drafting drafting = {nodes + first, first, end - first,
+                                     GPUC__NEW(host, gpuc__draft, end - first)};
+    if (!drafting.drafts)
+        return GPUC_ERROR_MEMORY;
+    gpuc__find_chains(&drafting);
+    schedule->unit_count =
+        gpuc__find_units(&drafting, schedule->cpu->pool.size + 1, &schedule->shared);
+    schedule->units = GPUC__NEW(host, gpuc__unit, schedule->unit_count + 1);
+    gpuc_status status = GPUC_ERROR_MEMORY;
+    if (schedule->units) {
+        gpuc__place_acts(schedule, &drafting, places);
+        status = schedule->shared ? gpuc__connect_units(schedule, &drafting) : GPUC_OK;
+    }
+    if (!schedule->shared)
+        schedule->unit_count = 0;
+    gpuc__free(host, drafting.drafts);
     return status;
+}
+
+GPUC__SHARED void gpuc__schedule_clear(gpuc__schedule *schedule)
+{
+    gpuc__free(schedule->cpu->host, schedule->units);
+    gpuc__free(schedule->cpu->host, schedule->followers);
+    gpuc__free(schedule->cpu->host, schedule->ready);
 }
 
 /* ---- Memory that is freed all at once, and text that grows ---- */
@@ -19341,6 +20169,7 @@ struct gpuc_device {
     gpuc__runner runners[GPUC__MAX_PLUGINS]; /* in the order in which they are asked */
     uint32_t root;                           /* the index of the last, which owns `handle` */
     const gpuc_graph_table *graphs;          /* or NULL */
+    const gpuc_timing_table *timing;         /* or NULL */
     gpuc_stream *stream;
     gpuc__object *garbage;
     uint32_t graph_count;
@@ -19573,8 +20402,15 @@ GPUC__SHARED gpuc_status gpuc__claim_like(gpuc__check *check, int slot, const ch
                                           uint32_t use, int model);
 /* The one GPUC_U64 that a command counts into. */
 GPUC__SHARED gpuc_status gpuc__claim_count(gpuc__check *check);
+/* One of a list of views, by the name "views[slot]". */
+GPUC__SHARED gpuc_status gpuc__claim_listed(gpuc__check *check, int slot, uint32_t use);
 /* The table of a segmented command. */
 GPUC__SHARED gpuc_status gpuc__claim_offsets(gpuc__check *check);
+
+static inline bool gpuc__lists_views(gpuc_kind kind)
+{
+    return kind == GPUC_CMD_FOR_EACH || kind == GPUC_CMD_KERNEL || kind == GPUC_CMD_HOST;
+}
 
 static inline bool gpuc__given(const gpuc__check *check, int slot)
 {
@@ -19624,6 +20460,11 @@ GPUC__SHARED gpuc_status gpuc__claim_map(gpuc__check *check, const gpuc_function
         0            \
     }
 
+/* Puts a list of views into a command from the slot `first` on, and returns the next free one. Too
+ * many are refused where the command is used. */
+GPUC__SHARED size_t gpuc__put_views(gpuc_command *command, size_t first, const gpuc_view *views,
+                                    size_t count);
+
 /* The value of a constructor: a command with these fields. A reserved option that is set passes
  * into it, to be refused where it is used. Returned as one literal, it is built in the caller's
  * place. */
@@ -19661,7 +20502,12 @@ GPUC__SHARED gpuc_status gpuc__claim_map(gpuc__check *check, const gpuc_function
     X(GPUC_CMD_HISTOGRAM, gpuc__check_histogram)                     \
     X(GPUC_CMD_LOWER_BOUND, gpuc__check_lower_bound)                 \
     X(GPUC_CMD_UPPER_BOUND, gpuc__check_upper_bound)                 \
-    X(GPUC_CMD_SPMV, gpuc__check_spmv)
+    X(GPUC_CMD_SPMV, gpuc__check_spmv)                               \
+    X(GPUC_CMD_KERNEL, gpuc__check_kernel)                           \
+    X(GPUC_CMD_HOST, gpuc__check_host)                               \
+    X(GPUC_CMD_EMPTY, gpuc__check_empty)                             \
+    X(GPUC_CMD_RECORD, gpuc__check_event)                            \
+    X(GPUC_CMD_GRAPH, gpuc__check_nested)
 
 #define GPUC__DECLARE_CHECK(kind, function) GPUC__SHARED gpuc_status function(gpuc__check *check);
 GPUC__CHECKS(GPUC__DECLARE_CHECK)
@@ -19695,6 +20541,14 @@ GPUC__SHARED const char *gpuc__kind_name(gpuc_kind kind)
     X("saturate", GPUC_USES_SATURATE, command->saturate)                                     \
     X("seed, substream or first", GPUC_USES_RANDOM,                                          \
       command->seed | command->substream | command->first)                                   \
+    X("kernel or its shape", GPUC_USES_KERNEL,                                               \
+      command->kernel || command->shared_bytes | command->grid[0] | command->grid[1] |       \
+                             command->grid[2] | command->block[0] | command->block[1] |      \
+                             command->block[2])                                              \
+    X("callback, user or written", GPUC_USES_CALLBACK,                                       \
+      command->callback || command->user || command->written)                                \
+    X("event", GPUC_USES_EVENT, command->event)                                              \
+    X("graph", GPUC_USES_GRAPH, command->graph)                                              \
     X("value", GPUC_USES_VALUE, command->value.type)                                         \
     X("step", GPUC_USES_STEP, command->step.type)                                            \
     X("parameter", GPUC_USES_PARAMETER, command->parameter.type)
@@ -19755,7 +20609,7 @@ GPUC__SHARED gpuc_status gpuc__claim(gpuc__check *check, int slot, const char *n
     operand->written = use & GPUC__WRITTEN;
     task->uses |= operand->stride > 1 ? GPUC_USES_STRIDE : 0;
     task->uses |= use & GPUC__TABLE ? GPUC_USES_TABLE : 0;
-    if (slot == GPUC_SECOND_DESTINATION && task->kind != GPUC_CMD_FOR_EACH)
+    if (slot == GPUC_SECOND_DESTINATION && !gpuc__lists_views(task->kind))
         task->uses |= GPUC_USES_SECOND_DESTINATION;
 
     if (use & GPUC__NUMBERS)
@@ -19781,6 +20635,25 @@ GPUC__SHARED gpuc_status gpuc__claim_count(gpuc__check *check)
 {
     GPUC__TRY(gpuc__claim(check, GPUC_COUNT, "count", GPUC__SINGLE | GPUC__WRITTEN));
     return gpuc__require_exactly(check, GPUC_COUNT, GPUC_U64);
+}
+
+GPUC__SHARED gpuc_status gpuc__claim_listed(gpuc__check *check, int slot, uint32_t use)
+{
+    static const char *const names[GPUC_MAX_VIEWS] = {"views[0]", "views[1]", "views[2]",
+                                                      "views[3]", "views[4]", "views[5]",
+                                                      "views[6]", "views[7]"};
+    return gpuc__claim(check, slot, names[slot], use);
+}
+
+GPUC__SHARED size_t gpuc__put_views(gpuc_command *command, size_t first, const gpuc_view *views,
+                                    size_t count)
+{
+    const size_t fitting = gpuc__min(count, GPUC_MAX_VIEWS - first);
+    if (views && fitting)
+        memcpy(command->views + first, views, fitting * sizeof *views);
+    if (count > fitting)
+        command->views[GPUC_MAX_VIEWS - 1].flaw = GPUC__FLAW_TOO_MANY;
+    return first + fitting;
 }
 
 GPUC__SHARED gpuc_status gpuc__claim_offsets(gpuc__check *check)
@@ -19847,6 +20720,11 @@ static gpuc_status gpuc__check_kind(gpuc__check *check)
     case GPUC_CMD_INTERSECT:
     case GPUC_CMD_RANK:
         return gpuc__check_step(check);
+    case GPUC_CMD_WAIT:
+        return gpuc__check_event(check);
+    case GPUC_CMD_IF:
+    case GPUC_CMD_WHILE:
+        return gpuc__check_nested(check);
     }
     return gpuc__refuse("kind is %d, which is no gpuc_kind", (int)check->command->kind);
 }
@@ -19864,6 +20742,7 @@ static gpuc_status gpuc__check_command(gpuc__check *check)
         return gpuc__refuse("parameter is set, but %s takes none",
                             command->function ? command->function->name
                             : command->map    ? command->map->name
+                            : command->kernel ? command->kernel->name
                                               : "a command with no function");
     for (int slot = 0; slot < GPUC_MAX_VIEWS; slot++)
         if (!check->names[slot] &&
@@ -19894,6 +20773,428 @@ GPUC__SHARED gpuc_status gpuc__command_resolve(const gpuc_device *device,
     if (status)
         gpuc__set_error(status, "%s: %s", gpuc__kind_name(command->kind), gpuc_last_error());
     return status;
+}
+
+/* ---- Callbacks, events and graphs as commands ---- */
+/* ---- Task graphs ---- */
+
+/* ---- Jobs, and the streams that run them ---- */
+
+/* A command that has been checked and planned. */
+typedef struct gpuc__job {
+    gpuc_task task;
+    gpuc_plan plan;
+    const gpuc__runner *runner; /* NULL when it passes through the host */
+} gpuc__job;
+
+/* When the job has no runner, the thread's message says why. */
+GPUC__SHARED gpuc_status gpuc__job_prepare(gpuc_device *device, const gpuc_command *command,
+                                           gpuc__job *job);
+
+/* The most objects that one submit or launch holds, and the most that a stream does. */
+enum { GPUC__HOLDS_AT_ONCE = 2 * GPUC_MAX_VIEWS + 1, GPUC__HOLDS = 1024 };
+
+typedef struct gpuc__frontier gpuc__frontier;
+
+struct gpuc_stream {
+    gpuc__object object;
+    gpuc_device *device;
+    void *handle, *native;
+    pthread_mutex_t mutex;    /* guards the rest, and orders the calls that queue work */
+    gpuc__frontier *frontier; /* its place in a capture, which may have ended; or NULL */
+    gpuc_buffer *scratch;
+    gpuc_rows scratch_range;
+    bool scratch_supplied;
+    gpuc_buffer *error_word; /* from the first command that can fault */
+    bool may_have_faulted;
+    /* A ring of what queued work uses. The holds before `checkpoint_at` belong to work that the
+     * event `checkpoint` follows, so a full ring waits for that and not for everything. */
+    uint64_t first_hold, next_hold, checkpoint_at;
+    void *checkpoint;
+    void *holds[GPUC__HOLDS];
+};
+
+struct gpuc_event {
+    gpuc__object object;
+    gpuc_device *device;
+    void *handle;
+    bool timed;
+    pthread_mutex_t mutex;    /* guards changes to the next */
+    gpuc__frontier *frontier; /* if it was last recorded in a capture */
+};
+
+/* These need the stream's mutex. Make room, queue the work, and then hold what it uses. */
+GPUC__SHARED gpuc_status gpuc__stream_make_room(gpuc_stream *stream);
+GPUC__SHARED gpuc_status gpuc__job_run(gpuc_stream *stream, const gpuc_command *command,
+                                       const gpuc__job *job, gpuc_place scratch,
+                                       gpuc_buffer *error_word);
+GPUC__SHARED void gpuc__stream_hold(gpuc_stream *stream, void *object);
+
+/* All three, with the stream's own scratch and error word. */
+GPUC__SHARED gpuc_status gpuc__stream_queue(gpuc_stream *stream, const gpuc_command *command,
+                                            const gpuc__job *job);
+
+static inline gpuc_work gpuc__job_work(const gpuc__job *job, gpuc_place scratch,
+                                       const gpuc_buffer *error_word)
+{
+    const gpuc_work work = {&job->task,
+                            &job->plan,
+                            scratch,
+                            {error_word ? error_word->allocation.memory : NULL, 0},
+                            {0}};
+    return work;
+}
+
+/* An error word is one GPUC_U64, of which kernels set the low half. But for the first, these need
+ * the stream's mutex too. */
+GPUC__SHARED gpuc_status gpuc__ensure_error_word(gpuc_device *device, gpuc_buffer **word);
+GPUC__SHARED gpuc_status gpuc__move_error_word(gpuc_stream *stream, gpuc_buffer *word,
+                                               uint64_t *value, bool to_host);
+/* Reads and clears the stream's. It blocks. */
+GPUC__SHARED gpuc_status gpuc__report_fault(gpuc_stream *stream);
+/* Queues the move of an exec's into the stream's. */
+GPUC__SHARED gpuc_status gpuc__pass_fault(gpuc_stream *stream, gpuc_buffer *word);
+
+/* Runs a job that has no runner, and blocks. It needs the stream's mutex too. */
+GPUC__SHARED gpuc_status gpuc__stage(gpuc_stream *stream, const gpuc_command *command,
+                                     const gpuc_task *task, gpuc_buffer *error_word);
+
+/* Moves rows of any device's buffer to or from packed host memory, after the stream's earlier work
+ * if it is the stream's device's, and blocks. */
+GPUC__SHARED gpuc_status gpuc__transfer(gpuc_stream *stream, const gpuc_buffer *buffer,
+                                        gpuc_rows rows, void *host, bool to_host);
+
+/* Lowers `count` to what the device holds for the view, if it holds anything. */
+GPUC__SHARED gpuc_status gpuc__read_limit(gpuc_stream *stream, const gpuc_view *view,
+                                          uint64_t *count);
+
+/* Submits a command that has a graph. */
+GPUC__SHARED gpuc_status gpuc__launch_once(gpuc_stream *stream, const gpuc_command *command);
+
+/* ---- Capture. `what` completes "a capture cannot record", and is a constant. */
+
+GPUC__SHARED gpuc_status gpuc__capture_command(gpuc_stream *stream, const gpuc_command *command);
+/* Refuses a stream that a fork has inherited, or that is being captured, which spoils the capture.
+ */
+GPUC__SHARED gpuc_status gpuc__require_running(gpuc_stream *stream, const char *what);
+/* Refuses an event that marks a place in a capture. */
+GPUC__SHARED gpuc_status gpuc__require_real_event(gpuc_event *event);
+GPUC__SHARED void gpuc__event_leave_capture(gpuc_event *event, bool even_if_open);
+
+/* These need the stream's mutex. */
+GPUC__SHARED gpuc_status gpuc__refuse_in_capture(gpuc_stream *stream, const char *what);
+/* Takes a record or a wait, if a capture concerns it. */
+GPUC__SHARED gpuc_status gpuc__capture_event(gpuc_stream *stream, gpuc_event *event, bool record,
+                                             bool *captured);
+GPUC__SHARED void gpuc__abandon_capture(gpuc_stream *stream);
+
+/* A node's command, planned, holding what it names. It never changes, so graphs and execs share it.
+ * Most of a command is zeros, so only its other words are kept, after the step. */
+typedef struct gpuc__step {
+    gpuc__object object;
+    gpuc_device *device;
+    gpuc_graph *body; /* frozen */
+    gpuc__job job;
+    uint64_t kept[(sizeof(gpuc_command) + 511) / 512]; /* a bit for each word */
+} gpuc__step;
+
+GPUC__SHARED gpuc_status gpuc__step_create(gpuc_device *device, const gpuc_command *command,
+                                           gpuc__step **step);
+GPUC__SHARED void gpuc__step_command(const gpuc__step *step, gpuc_command *command);
+
+/* The two ends of an edge, and a vertex's two lists: of its dependencies, and of its dependents. */
+enum { GPUC__BEFORE, GPUC__AFTER };
+
+/* Edges count from 1. One is in the list `side` of the vertex `ends[!side]`. */
+typedef struct gpuc__link {
+    uint32_t ends[2], next[2], previous[2];
+} gpuc__link;
+
+typedef struct gpuc__vertex {
+    gpuc__step *step;
+    gpuc__object *label; /* with its text after it */
+    uint32_t tag;        /* the upper half of its node, which tells it from another graph's */
+    uint32_t first[2], last[2], degree[2];
+    uint32_t queued; /* in a search, the vertex after it */
+    uint64_t seen;   /* by which of the graph's `passes` */
+    bool disabled;   /* only in an exec's graph */
+} gpuc__vertex;
+
+/* The most that flattening makes of something. */
+typedef struct gpuc__bulk {
+    uint64_t nodes, edges;
+    uint32_t depth;
+    bool leaves_device; /* it has a host or an event node */
+} gpuc__bulk;
+
+struct gpuc_graph {
+    gpuc__object object;
+    gpuc_device *device;
+    uint32_t tag;          /* for its next vertex */
+    pthread_mutex_t mutex; /* guards the rest; of a frozen graph, only the marks of searches */
+    gpuc__vertex *vertices;
+    size_t count, capacity;
+    gpuc__link *links;
+    size_t edge_count, links_used, link_capacity;
+    uint32_t free_link; /* the first of a list through next[0] */
+    bool descends;      /* some edge has led to an earlier vertex */
+    uint64_t passes;
+    /* Of a frozen graph. */
+    uint32_t *order; /* each vertex after its dependencies */
+    gpuc__bulk bulk;
+};
+
+/* For each `other` in a vertex's list. */
+#define GPUC__EACH_NEIGHBOR(other, graph, vertex, side)                        \
+    for (uint32_t gpuc__at = (graph)->vertices[vertex].first[side], other = 0; \
+         gpuc__at && (other = (graph)->links[gpuc__at].ends[side], true);      \
+         gpuc__at = (graph)->links[gpuc__at].next[side])
+
+static inline gpuc_node gpuc__node_of(const gpuc_graph *graph, size_t index)
+{
+    return (uint64_t)graph->vertices[index].tag << 32 | (index + 1);
+}
+
+static inline const char *gpuc__label_of(const gpuc__vertex *vertex)
+{
+    return vertex->label ? (const char *)(vertex->label + 1) : "";
+}
+
+/* A vertex as messages name it. */
+typedef struct gpuc__node_name {
+    char text[160];
+} gpuc__node_name;
+GPUC__SHARED gpuc__node_name gpuc__name_node(const gpuc_graph *graph, size_t index);
+
+/* A refusal starts with `name`. */
+GPUC__SHARED gpuc_status gpuc__find_node(const gpuc_graph *graph, gpuc_node node, const char *name,
+                                         uint32_t *index);
+
+/* These two surround the work of the public function `name`, and pass on its status. */
+GPUC__SHARED gpuc_status gpuc__graph_enter(gpuc_graph *graph, bool edits);
+GPUC__SHARED gpuc_status gpuc__graph_leave(gpuc_graph *graph, const char *name, gpuc_status status);
+
+/* Needs the mutex, as all that take a vertex's index do. The vertex holds the step. */
+GPUC__SHARED gpuc_status gpuc__graph_append(gpuc_graph *graph, gpuc__step *step,
+                                            const gpuc_node *dependencies, size_t dependency_count);
+
+GPUC__SHARED gpuc_status gpuc__reserve_links(gpuc_graph *graph, size_t more);
+GPUC__SHARED void gpuc__link_vertices(gpuc_graph *graph, uint32_t from, uint32_t to);
+
+/* A copy that has its order and its bulk, and that a program cannot edit. */
+GPUC__SHARED gpuc_status gpuc__graph_freeze(gpuc_graph *graph, gpuc_graph **frozen);
+/* Adds a step to a bulk, and refuses one that is past the limits. */
+GPUC__SHARED gpuc_status gpuc__add_bulk(gpuc__bulk *bulk, const gpuc__step *step);
+GPUC__SHARED gpuc_status gpuc__measure_graph(gpuc_graph *graph);
+
+gpuc_command gpuc_cmd_empty(void)
+{
+    return __extension__(gpuc_command){.kind = GPUC_CMD_EMPTY};
+}
+
+gpuc_command gpuc_cmd_host(gpuc_callback *callback, void *user, const gpuc_host_options *options)
+{
+    GPUC__DEFAULTS(gpuc_host_options, options);
+    gpuc_command command =
+        GPUC__COMMAND(options, .kind = GPUC_CMD_HOST, .callback = callback, .user = user);
+    const size_t reads = gpuc__put_views(&command, 0, options->reads, options->read_count);
+    const size_t all = gpuc__put_views(&command, reads, options->writes, options->write_count);
+    command.written = (1U << all) - (1U << reads);
+    return command;
+}
+
+gpuc_command gpuc_cmd_record(gpuc_event *event)
+{
+    return __extension__(gpuc_command){.kind = GPUC_CMD_RECORD, .event = event};
+}
+
+gpuc_command gpuc_cmd_wait(gpuc_event *event)
+{
+    return __extension__(gpuc_command){.kind = GPUC_CMD_WAIT, .event = event};
+}
+
+gpuc_command gpuc_cmd_graph(gpuc_graph *child)
+{
+    return __extension__(gpuc_command){.kind = GPUC_CMD_GRAPH, .graph = child};
+}
+
+gpuc_command gpuc_cmd_if(gpuc_view condition, gpuc_graph *body,
+                         const gpuc_condition_options *options)
+{
+    GPUC__DEFAULTS(gpuc_condition_options, options);
+    return GPUC__COMMAND(options, .kind = GPUC_CMD_IF, .graph = body,
+                         .views = {GPUC__ABSENT, condition});
+}
+
+gpuc_command gpuc_cmd_while(gpuc_view condition, gpuc_graph *body,
+                            const gpuc_condition_options *options)
+{
+    gpuc_command command = gpuc_cmd_if(condition, body, options);
+    command.kind = GPUC_CMD_WHILE;
+    return command;
+}
+
+GPUC__SHARED gpuc_status gpuc__check_empty(gpuc__check *check)
+{
+    return gpuc__takes(check, 0);
+}
+
+GPUC__SHARED gpuc_status gpuc__check_host(gpuc__check *check)
+{
+    const gpuc_command *command = check->command;
+    GPUC__TRY(gpuc__takes(check, GPUC_USES_CALLBACK));
+    if (!command->callback)
+        return gpuc__refuse("callback is NULL");
+    check->task->callback = command->callback;
+    check->task->user = command->user;
+    for (int slot = 0; slot < GPUC_MAX_VIEWS; slot++) {
+        const gpuc_view *view = &command->views[slot];
+        const bool written = command->written >> slot & 1;
+        if (!view->buffer && !view->flaw && !written)
+            continue;
+        GPUC__TRY(gpuc__claim_listed(check, slot, GPUC__SHAREABLE | (written ? GPUC__WRITTEN : 0)));
+        if (view->count && !view->buffer->allocation.address)
+            return gpuc__refuse("views[%d] is in memory that the host cannot reach", slot);
+    }
+    return command->written >> GPUC_MAX_VIEWS ? gpuc__refuse("written has a bit that is no view's")
+                                              : GPUC_OK;
+}
+
+GPUC__SHARED gpuc_status gpuc__check_event(gpuc__check *check)
+{
+    const gpuc_event *event = check->command->event;
+    GPUC__TRY(gpuc__takes(check, GPUC_USES_EVENT));
+    if (!event || event->device != check->device)
+        return gpuc__refuse("event is %s", event ? "another device's" : "NULL");
+    check->task->event = event->handle;
+    return GPUC_OK;
+}
+
+GPUC__SHARED gpuc_status gpuc__check_nested(gpuc__check *check)
+{
+    const gpuc_graph *graph = check->command->graph;
+    const bool is_child = check->command->kind == GPUC_CMD_GRAPH;
+    GPUC__TRY(gpuc__takes(check, GPUC_USES_GRAPH));
+    if (!graph || graph->device != check->device)
+        return gpuc__refuse("%s is %s", is_child ? "child" : "body",
+                            graph ? "another device's" : "NULL");
+    if (is_child)
+        return GPUC_OK;
+    GPUC__TRY(gpuc__claim(check, GPUC_SOURCE, "condition", GPUC__SINGLE));
+    return gpuc__require_type(check, GPUC_SOURCE,
+                              gpuc__is_integer(gpuc__type_in(check, GPUC_SOURCE)), "an integer");
+}
+
+/* ---- The user's own kernels ---- */
+
+enum { GPUC__DEFAULT_BLOCK = 256 };
+
+gpuc_command gpuc_cmd_kernel(const gpuc_view *views, size_t view_count, const gpuc_kernel *kernel,
+                             const gpuc_kernel_options *options)
+{
+    GPUC__DEFAULTS(gpuc_kernel_options, options);
+    gpuc_command command =
+        GPUC__COMMAND(options, .kind = GPUC_CMD_KERNEL, .kernel = kernel,
+                      .shared_bytes = options->shared_bytes, .parameter = options->parameter);
+    memcpy(command.grid, options->grid, sizeof command.grid);
+    memcpy(command.block, options->block, sizeof command.block);
+    command.reserved[0] |= options->reserved_flags;
+    gpuc__put_views(&command, 0, views, view_count);
+    return command;
+}
+
+static gpuc_status gpuc__claim_kernel_argument(gpuc__check *check,
+                                               const gpuc_kernel_argument *argument, int *views)
+{
+    const uint64_t bytes = GPUC_TYPE_SIZE(check->parameter);
+    if (argument->role == GPUC_PARAMETER)
+        return bytes && (argument->size ? argument->offset + argument->size <= (int)bytes
+                                        : !argument->offset)
+                   ? GPUC_OK
+                   : gpuc__refuse("is %u bytes from %u, of a parameter that has %" PRIu64,
+                                  argument->size, argument->offset, bytes);
+    if (argument->offset || argument->size)
+        return gpuc__refuse("has an offset or a size, and is no parameter");
+    if (argument->role == GPUC_TOTAL)
+        return GPUC_OK;
+    if (argument->role != GPUC_IN && argument->role != GPUC_OUT)
+        return gpuc__refuse("has the role %d, which no kernel's may", (int)argument->role);
+    if (*views == GPUC_MAX_VIEWS)
+        return gpuc__refuse("is one more than the %d views that a command holds", GPUC_MAX_VIEWS);
+    const int slot = (*views)++;
+    if (gpuc__claim_listed(check, slot,
+                           GPUC__SHAREABLE | (argument->role == GPUC_OUT ? GPUC__WRITTEN : 0)))
+        return gpuc__refuse("is a view, and %s", gpuc_last_error());
+    if (check->task->operands[slot].stride > 1)
+        return gpuc__refuse("is views[%d], which has a stride and must be dense", slot);
+    return GPUC_OK;
+}
+
+static gpuc_status gpuc__check_twin(gpuc__check *check, const gpuc_kernel *kernel, int views)
+{
+    gpuc__signature signature;
+    GPUC__TRY(gpuc__claim_function(check, kernel->twin, "twin", -1, &signature));
+    bool agrees = views && signature.view_count == views && check->parameter == kernel->parameter;
+    for (int slot = 0; agrees && slot < views; slot++) {
+        GPUC__TRY(gpuc__require_exactly(check, slot, signature.views[slot]->type));
+        agrees = (signature.views[slot]->role == GPUC_OUT) == check->task->operands[slot].written;
+    }
+    check->task->function = kernel->twin;
+    check->task->uses |= GPUC_USES_FUNCTION;
+    return agrees ? GPUC_OK
+                  : gpuc__refuse("twin %s must take the views and the parameter that kernel %s "
+                                 "does, each in or out alike, and at least one view",
+                                 kernel->twin->name, kernel->name);
+}
+
+static gpuc_status gpuc__resolve_shape(const gpuc_command *command, gpuc_task *task)
+{
+    const uint32_t *grid = command->grid, *block = command->block;
+    for (int axis = 0; axis < 3; axis++) {
+        task->grid[axis] = grid[axis] ? grid[axis] : 1;
+        task->block[axis] = block[axis] ? block[axis] : 1;
+    }
+    task->shared_bytes = command->shared_bytes;
+    if (!(block[0] | block[1] | block[2]))
+        task->block[0] = GPUC__DEFAULT_BLOCK;
+    if (grid[0] | grid[1] | grid[2])
+        return GPUC_OK;
+    if (!task->operands[0].type)
+        return gpuc__refuse("grid is not set, and there is no view to take it from");
+    const uint64_t blocks = gpuc__divide_up(
+        task->count, gpuc__extent((uint64_t)task->block[0] * task->block[1], task->block[2], 0));
+    if (blocks > INT32_MAX)
+        return gpuc__refuse("views[0] needs %" PRIu64 " blocks, and a grid may have %d; set one",
+                            blocks, INT32_MAX);
+    task->grid[0] = (uint32_t)blocks;
+    return GPUC_OK;
+}
+
+GPUC__SHARED gpuc_status gpuc__check_kernel(gpuc__check *check)
+{
+    const gpuc_kernel *kernel = check->command->kernel;
+    gpuc_task *task = check->task;
+    GPUC__TRY(gpuc__takes(check, GPUC_USES_KERNEL | GPUC_USES_PARAMETER));
+    if (!kernel || !kernel->name)
+        return gpuc__refuse("%s is NULL", kernel ? "kernel->name" : "kernel");
+    if (!gpuc__is_zero(kernel->reserved, sizeof kernel->reserved))
+        return gpuc__refuse("kernel %s has a reserved field that is not zero", kernel->name);
+    if (kernel->parameter && !gpuc_type_name(kernel->parameter))
+        return gpuc__refuse("kernel %s has a parameter of %s, which is no element type",
+                            kernel->name, gpuc__label(kernel->parameter).text);
+    task->kernel = kernel;
+    check->parameter = kernel->parameter;
+    if (kernel->parameter)
+        GPUC__TRY(gpuc__scalar_as(&check->command->parameter, "parameter", kernel->parameter,
+                                  task->parameter));
+    int views = 0;
+    for (int i = 0; i < GPUC_MAX_ARGUMENTS && kernel->arguments[i].role != GPUC_END; i++)
+        if (gpuc__claim_kernel_argument(check, &kernel->arguments[i], &views))
+            return gpuc__refuse("arguments[%d] of %s %s", i, kernel->name, gpuc_last_error());
+    task->count = task->operands[0].count;
+    if (kernel->twin)
+        GPUC__TRY(gpuc__check_twin(check, kernel, views));
+    return gpuc__resolve_shape(check->command, task);
 }
 
 /* ---- Gather, scatter, histogram and bounds ---- */
@@ -20763,10 +22064,7 @@ gpuc_command gpuc_cmd_for_each(const gpuc_view *views, size_t view_count,
     GPUC__DEFAULTS(gpuc_for_each_options, options);
     gpuc_command command = GPUC__COMMAND(options, .kind = GPUC_CMD_FOR_EACH, .function = function,
                                          .parameter = options->parameter);
-    if (views)
-        memcpy(command.views, views, gpuc__min(view_count, GPUC_MAX_VIEWS) * sizeof *views);
-    if (view_count > GPUC_MAX_VIEWS)
-        command.views[GPUC_MAX_VIEWS - 1].flaw = GPUC__FLAW_TOO_MANY;
+    gpuc__put_views(&command, 0, views, view_count);
     return command;
 }
 
@@ -20798,9 +22096,6 @@ GPUC__SHARED gpuc_status gpuc__check_transform(gpuc__check *check)
 
 GPUC__SHARED gpuc_status gpuc__check_for_each(gpuc__check *check)
 {
-    static const char *const names[GPUC_MAX_VIEWS] = {"views[0]", "views[1]", "views[2]",
-                                                      "views[3]", "views[4]", "views[5]",
-                                                      "views[6]", "views[7]"};
     const gpuc_function *function = check->command->function;
     gpuc__signature signature;
     GPUC__TRY(gpuc__takes(check, GPUC_USES_FUNCTION | GPUC_USES_PARAMETER));
@@ -20810,8 +22105,8 @@ GPUC__SHARED gpuc_status gpuc__check_for_each(gpuc__check *check)
     for (int slot = 0; slot < signature.view_count; slot++) {
         const gpuc_argument *argument = signature.views[slot];
         const uint32_t written = argument->role == GPUC_OUT ? GPUC__WRITTEN : 0;
-        GPUC__TRY(gpuc__claim(check, slot, names[slot],
-                              written | (slot ? GPUC__SHAREABLE : GPUC__WALKED)));
+        GPUC__TRY(
+            gpuc__claim_listed(check, slot, written | (slot ? GPUC__SHAREABLE : GPUC__WALKED)));
         GPUC__TRY(gpuc__require_exactly(check, slot, argument->type));
     }
     return GPUC_OK;
@@ -21017,8 +22312,10 @@ static gpuc_status gpuc__device_start(gpuc_device *device)
     GPUC__TRY(device->table->open(device->host, device->choice->ordinal, &device->handle, &native));
     device->runners[device->root].table = root->commands;
     device->runners[device->root].state = device->handle;
-    if (root->extension)
+    if (root->extension) {
         device->graphs = (const gpuc_graph_table *)root->extension(GPUC_GRAPH_EXTENSION);
+        device->timing = (const gpuc_timing_table *)root->extension(GPUC_TIMING_EXTENSION);
+    }
 
     for (uint32_t i = 0; i < device->root; i++) {
         const gpuc_command_table *table = plugins[i]->commands;
@@ -21131,106 +22428,33 @@ gpuc_status gpuc_device_definitions(gpuc_device *device, const gpuc_definition *
 }
 
 /* ---- Events ---- */
-/* ---- Jobs, and the streams that run them ---- */
-
-/* A command that has been checked and planned. */
-typedef struct gpuc__job {
-    gpuc_task task;
-    gpuc_plan plan;
-    const gpuc__runner *runner; /* NULL when it passes through the host */
-} gpuc__job;
-
-/* When the job has no runner, the thread's message says why. */
-GPUC__SHARED gpuc_status gpuc__job_prepare(gpuc_device *device, const gpuc_command *command,
-                                           gpuc__job *job);
-
-/* The most objects that one submit or launch holds, and the most that a stream does. */
-enum { GPUC__HOLDS_AT_ONCE = 2 * GPUC_MAX_VIEWS + 1, GPUC__HOLDS = 1024 };
-
-struct gpuc_stream {
-    gpuc__object object;
-    gpuc_device *device;
-    void *handle, *native;
-    pthread_mutex_t mutex; /* guards the rest, and orders the calls that queue work */
-    gpuc_buffer *scratch;
-    gpuc_rows scratch_range;
-    bool scratch_supplied;
-    gpuc_buffer *error_word; /* from the first command that can fault */
-    bool may_have_faulted;
-    /* A ring of what queued work uses. The holds before `checkpoint_at` belong to work that the
-     * event `checkpoint` follows, so a full ring waits for that and not for everything. */
-    uint64_t first_hold, next_hold, checkpoint_at;
-    void *checkpoint;
-    void *holds[GPUC__HOLDS];
-};
-
-/* These need the stream's mutex. Make room, queue the work, and then hold what it uses. */
-GPUC__SHARED gpuc_status gpuc__stream_make_room(gpuc_stream *stream);
-GPUC__SHARED gpuc_status gpuc__job_run(gpuc_stream *stream, const gpuc_command *command,
-                                       const gpuc__job *job, gpuc_place scratch,
-                                       gpuc_buffer *error_word);
-GPUC__SHARED void gpuc__stream_hold(gpuc_stream *stream, void *object);
-
-/* All three, with the stream's own scratch and error word. */
-GPUC__SHARED gpuc_status gpuc__stream_queue(gpuc_stream *stream, const gpuc_command *command,
-                                            const gpuc__job *job);
-
-static inline gpuc_work gpuc__job_work(const gpuc__job *job, gpuc_place scratch,
-                                       const gpuc_buffer *error_word)
-{
-    const gpuc_work work = {&job->task,
-                            &job->plan,
-                            scratch,
-                            {error_word ? error_word->allocation.memory : NULL, 0},
-                            {0}};
-    return work;
-}
-
-/* An error word is one GPUC_U64, of which kernels set the low half. But for the first, these need
- * the stream's mutex too. */
-GPUC__SHARED gpuc_status gpuc__ensure_error_word(gpuc_device *device, gpuc_buffer **word);
-GPUC__SHARED gpuc_status gpuc__move_error_word(gpuc_stream *stream, gpuc_buffer *word,
-                                               uint64_t *value, bool to_host);
-/* Reads and clears the stream's. It blocks. */
-GPUC__SHARED gpuc_status gpuc__report_fault(gpuc_stream *stream);
-/* Queues the move of an exec's into the stream's. */
-GPUC__SHARED gpuc_status gpuc__pass_fault(gpuc_stream *stream, gpuc_buffer *word);
-
-/* Runs a job that has no runner, and blocks. It needs the stream's mutex too. */
-GPUC__SHARED gpuc_status gpuc__stage(gpuc_stream *stream, const gpuc_command *command,
-                                     const gpuc_task *task, gpuc_buffer *error_word);
-
-/* Moves rows of any device's buffer to or from packed host memory, after the stream's earlier work
- * if it is the stream's device's, and blocks. */
-GPUC__SHARED gpuc_status gpuc__transfer(gpuc_stream *stream, const gpuc_buffer *buffer,
-                                        gpuc_rows rows, void *host, bool to_host);
-
-/* Lowers `count` to what the device holds for the view, if it holds anything. */
-GPUC__SHARED gpuc_status gpuc__read_limit(gpuc_stream *stream, const gpuc_view *view,
-                                          uint64_t *count);
-
-struct gpuc_event {
-    gpuc__object object;
-    gpuc_device *device;
-    void *handle;
-};
 
 static void gpuc__event_destroy(gpuc__object *object)
 {
     gpuc_event *event = (gpuc_event *)object;
     event->device->table->event_destroy(event->handle);
+    gpuc__release(event->frontier);
+    pthread_mutex_destroy(&event->mutex);
     gpuc__free_child(event->device, event);
 }
 
-gpuc_status gpuc_event_create(gpuc_device *device, gpuc_event **event)
+gpuc_status gpuc_event_create(gpuc_device *device, const gpuc_event_options *options,
+                              gpuc_event **event)
 {
     GPUC__REQUIRE(device);
     GPUC__REQUIRE(event);
+    GPUC__DEFAULTS(gpuc_event_options, options);
+    GPUC__REQUIRE_RESERVED(options);
     GPUC__TRY(gpuc__check_process(device->context));
+    if (options->timed && !device->timing)
+        return gpuc__fail(GPUC_ERROR_UNSUPPORTED, "%s: the plugin of %s has no timed events",
+                          __func__, device->choice->info.id);
     gpuc_event *made = GPUC__NEW(device->host, gpuc_event, 1);
     if (!made)
         return GPUC_ERROR_MEMORY;
-    const gpuc_status status = device->table->event_create(device->handle, &made->handle);
+    const gpuc_status status =
+        (options->timed ? device->timing->event_create
+                        : device->table->event_create)(device->handle, &made->handle);
     if (status) {
         gpuc__free(device->host, made);
         return status;
@@ -21238,6 +22462,8 @@ gpuc_status gpuc_event_create(gpuc_device *device, gpuc_event **event)
     gpuc__object_init(&made->object, gpuc__event_destroy);
     gpuc__retain(device);
     made->device = device;
+    made->timed = options->timed != 0;
+    pthread_mutex_init(&made->mutex, NULL);
     *event = made;
     return GPUC_OK;
 }
@@ -21253,17 +22479,27 @@ void gpuc_event_release(gpuc_event *event)
         gpuc__release_in(event->device, event);
 }
 
-static gpuc_status gpuc__queue_event(gpuc_stream *stream, gpuc_event *event, bool record)
+static gpuc_status gpuc__pass_event(gpuc_stream *stream, gpuc_event *event, bool record)
 {
     const gpuc_device_table *table = stream->device->table;
+    bool captured;
+    GPUC__TRY(gpuc__capture_event(stream, event, record, &captured));
+    if (captured)
+        return GPUC_OK;
+    GPUC__TRY(gpuc__stream_make_room(stream));
+    gpuc__stream_hold(stream, event);
+    if (!record)
+        return table->stream_wait_event(stream->handle, event->handle);
+    GPUC__TRY(table->event_record(event->handle, stream->handle));
+    gpuc__event_leave_capture(event, true);
+    return GPUC_OK;
+}
+
+static gpuc_status gpuc__queue_event(gpuc_stream *stream, gpuc_event *event, bool record)
+{
     GPUC__TRY(gpuc__check_process(stream->device->context));
     pthread_mutex_lock(&stream->mutex);
-    gpuc_status status = gpuc__stream_make_room(stream);
-    if (!status) {
-        status = record ? table->event_record(event->handle, stream->handle)
-                        : table->stream_wait_event(stream->handle, event->handle);
-        gpuc__stream_hold(stream, event);
-    }
+    const gpuc_status status = gpuc__pass_event(stream, event, record);
     pthread_mutex_unlock(&stream->mutex);
     return status;
 }
@@ -21281,15 +22517,17 @@ gpuc_status gpuc_stream_wait_event(gpuc_stream *stream, gpuc_event *event)
 {
     GPUC__REQUIRE(stream);
     GPUC__REQUIRE(event);
-    if (event->device != stream->device)
-        return gpuc_event_wait(event);
-    return gpuc__queue_event(stream, event, false);
+    if (event->device == stream->device)
+        return gpuc__queue_event(stream, event, false);
+    GPUC__TRY(gpuc__require_running(stream, "a wait for another device's event"));
+    return gpuc_event_wait(event);
 }
 
 gpuc_status gpuc_event_wait(gpuc_event *event)
 {
     GPUC__REQUIRE(event);
     GPUC__TRY(gpuc__check_process(event->device->context));
+    GPUC__TRY(gpuc__require_real_event(event));
     return event->device->table->event_wait(event->handle, NULL);
 }
 
@@ -21298,376 +22536,24 @@ gpuc_status gpuc_event_poll(gpuc_event *event, bool *done)
     GPUC__REQUIRE(event);
     GPUC__REQUIRE(done);
     GPUC__TRY(gpuc__check_process(event->device->context));
+    GPUC__TRY(gpuc__require_real_event(event));
     return event->device->table->event_wait(event->handle, done);
 }
 
-/* ---- Execs: task graphs that are ready to launch ---- */
-/* ---- Task graphs ---- */
-
-/* A node's command, planned, holding its buffers. It never changes, so graphs and execs share it.
- */
-typedef struct gpuc__step {
-    gpuc__object object;
-    gpuc_device *device;
-    gpuc_command command;
-    gpuc__job job;
-} gpuc__step;
-
-GPUC__SHARED gpuc_status gpuc__step_create(gpuc_device *device, const gpuc_command *command,
-                                           gpuc__step **step);
-
-typedef struct gpuc__vertex {
-    gpuc__step *step;
-    size_t first_dependency, dependency_count; /* in the graph's one list */
-    uint64_t seen; /* by which call of gpuc_graph_add, as a dependency */
-} gpuc__vertex;
-
-struct gpuc_graph {
-    gpuc__object object;
-    gpuc_device *device;
-    uint32_t tag;           /* the upper half of its nodes, which tells them from another graph's */
-    pthread_mutex_t mutex;  /* guards the rest */
-    gpuc__vertex *vertices; /* each after its dependencies */
-    size_t count, capacity;
-    uint32_t *dependencies;
-    size_t dependency_count, dependency_capacity;
-    uint64_t additions;
-};
-
-/* The index of a node among the `count` with this tag, or -1. */
-static inline int64_t gpuc__node_index(gpuc_node node, uint32_t tag, size_t count)
+gpuc_status gpuc_event_elapsed(gpuc_event *from, gpuc_event *to, double *seconds)
 {
-    const uint32_t index = (uint32_t)node - 1;
-    return node >> 32 == tag && index < count ? (int64_t)index : -1;
-}
-
-enum { GPUC__SCRATCH_ALIGNMENT = 256 };
-
-typedef struct gpuc__exec_node {
-    gpuc__step *step;
-    gpuc_buffer *scratch; /* a part of it is this node's alone */
-    uint64_t scratch_offset, scratch_bytes;
-    size_t first_dependency, dependency_count;
-} gpuc__exec_node;
-
-/* The time between two sets. A launch holds the era in which it was queued, and an era holds what
- * the set that ended it replaced, and the next era. So a launch keeps all that it uses. */
-typedef struct gpuc__era gpuc__era;
-struct gpuc__era {
-    gpuc__object object;
-    gpuc_device *device;
-    gpuc__era *later;
-    gpuc__exec_node replaced;
-    void *native;
-};
-
-struct gpuc_exec {
-    gpuc__object object;
-    gpuc_device *device;
-    uint32_t tag, count;
-    uint32_t *dependencies;
-    pthread_mutex_t mutex; /* guards the rest; it is taken before a stream's */
-    gpuc__exec_node *nodes;
-    gpuc__era *era;
-    gpuc_buffer *error_word; /* once any node can fault */
-    void *native;            /* the plugin's exec; NULL to run the nodes one by one */
-    bool stale;              /* a failed set has left `native` in doubt */
-    /* An event after the latest launch. Its stream is only compared: a stream that has gone was
-     * waited for. */
-    void *launched;
-    const gpuc_stream *launched_on;
-};
-
-static void gpuc__exec_node_release(const gpuc__exec_node *node)
-{
-    gpuc__release(node->step);
-    gpuc__release(node->scratch);
-}
-
-static void gpuc__era_destroy(gpuc__object *object)
-{
-    for (gpuc__era *era = (gpuc__era *)object, *later; era;
-         era = gpuc__drop(later) ? later : NULL) {
-        later = era->later;
-        if (era->native)
-            era->device->graphs->destroy(era->native);
-        gpuc__exec_node_release(&era->replaced);
-        gpuc__free_child(era->device, era);
-    }
-}
-
-static gpuc__era *gpuc__era_create(gpuc_device *device)
-{
-    gpuc__era *era = GPUC__NEW(device->host, gpuc__era, 1);
-    if (era) {
-        gpuc__object_init(&era->object, gpuc__era_destroy);
-        gpuc__retain(device);
-        era->device = device;
-    }
-    return era;
-}
-
-static gpuc_work gpuc__exec_work(const gpuc_exec *exec, uint32_t index)
-{
-    const gpuc__exec_node *node = &exec->nodes[index];
-    const gpuc_place scratch = {node->scratch->allocation.memory, node->scratch_offset};
-    return gpuc__job_work(&node->step->job, scratch, exec->error_word);
-}
-
-static gpuc_status gpuc__exec_admit(gpuc_exec *exec, const gpuc__step *step)
-{
-    return step->job.task.uses & GPUC_USES_FAULT
-               ? gpuc__ensure_error_word(exec->device, &exec->error_word)
-               : GPUC_OK;
-}
-
-static bool gpuc__is_native(const gpuc_device *device, const gpuc__exec_node *node)
-{
-    return device->graphs && node->step->job.runner == &device->runners[device->root];
-}
-
-/* Makes the plugin's exec of the nodes as they are now, or none if it cannot take them all. */
-static gpuc_status gpuc__exec_build(const gpuc_exec *exec, void **native)
-{
-    gpuc_device *device = exec->device;
-    *native = NULL;
-    bool possible = exec->count > 0;
-    for (uint32_t i = 0; i < exec->count; i++)
-        possible &= gpuc__is_native(device, &exec->nodes[i]);
-    if (!possible)
-        return GPUC_OK;
-
-    gpuc_graph_node *nodes = GPUC__NEW(device->host, gpuc_graph_node, exec->count);
-    if (!nodes)
-        return GPUC_ERROR_MEMORY;
-    for (uint32_t i = 0; i < exec->count; i++) {
-        nodes[i].work = gpuc__exec_work(exec, i);
-        nodes[i].dependencies = exec->dependencies + exec->nodes[i].first_dependency;
-        nodes[i].dependency_count = exec->nodes[i].dependency_count;
-    }
-    const gpuc_status status = device->graphs->create(device->handle, nodes, exec->count, native);
-    gpuc__free(device->host, nodes);
-    if (status)
-        *native = NULL;
-    if (status != GPUC_ERROR_UNSUPPORTED)
-        return status;
-    gpuc__log(device->host, GPUC_LOG_WARNING, "a task graph runs node by node: %s",
-              gpuc_last_error());
-    return GPUC_OK;
-}
-
-/* Begins a new era, after node `index` has taken the place of `replaced`, whose holds pass to the
- * old one. The plugin's exec is updated, or else made anew. On failure the holds stay put. */
-static gpuc_status gpuc__exec_renew(gpuc_exec *exec, uint32_t index,
-                                    const gpuc__exec_node *replaced)
-{
-    gpuc_device *device = exec->device;
-    gpuc__era *ending = exec->era, *next = gpuc__era_create(device);
-    if (!next)
-        return GPUC_ERROR_MEMORY;
-    const gpuc_work work = gpuc__exec_work(exec, index);
-    const bool updatable =
-        exec->native && !exec->stale && gpuc__is_native(device, &exec->nodes[index]);
-    if (!updatable || device->graphs->set(exec->native, index, &work)) {
-        void *native;
-        const gpuc_status status = gpuc__exec_build(exec, &native);
-        exec->stale = status && (exec->stale || updatable);
-        if (status) {
-            gpuc__release(next);
-            return status;
-        }
-        ending->native = exec->native;
-        exec->native = native;
-    }
-    if (replaced)
-        ending->replaced = *replaced;
-    gpuc__retain(next);
-    ending->later = exec->era = next;
-    gpuc__release(ending);
-    return GPUC_OK;
-}
-
-static void gpuc__exec_destroy(gpuc__object *object)
-{
-    gpuc_exec *exec = (gpuc_exec *)object;
-    gpuc_device *device = exec->device;
-    if (exec->native)
-        device->graphs->destroy(exec->native);
-    if (exec->era)
-        device->table->event_destroy(exec->launched);
-    gpuc__release(exec->era);
-    gpuc__release(exec->error_word);
-    for (uint32_t i = 0; i < exec->count; i++)
-        gpuc__exec_node_release(&exec->nodes[i]);
-    gpuc__free(device->host, exec->nodes);
-    gpuc__free(device->host, exec->dependencies);
-    pthread_mutex_destroy(&exec->mutex);
-    gpuc__free_child(device, exec);
-}
-
-/* Takes the graph's nodes, and gives them their parts of one scratch buffer. */
-static gpuc_status gpuc__exec_copy(gpuc_exec *exec, const gpuc_graph *graph)
-{
-    const gpuc_host *host = exec->device->host;
-    exec->nodes = GPUC__NEW(host, gpuc__exec_node, graph->count);
-    exec->dependencies = GPUC__NEW(host, uint32_t, graph->dependency_count);
-    if (!exec->nodes || !exec->dependencies)
-        return GPUC_ERROR_MEMORY;
-    if (graph->dependency_count)
-        memcpy(exec->dependencies, graph->dependencies, graph->dependency_count * sizeof(uint32_t));
-
-    uint64_t total = 0;
-    for (; exec->count < graph->count; exec->count++) {
-        const gpuc__vertex *vertex = &graph->vertices[exec->count];
-        GPUC__TRY(gpuc__exec_admit(exec, vertex->step));
-        const uint64_t bytes =
-            gpuc__round_up(vertex->step->job.plan.scratch_bytes, GPUC__SCRATCH_ALIGNMENT);
-        const gpuc__exec_node node = {
-            vertex->step, NULL, total, bytes, vertex->first_dependency, vertex->dependency_count};
-        gpuc__retain(node.step);
-        exec->nodes[exec->count] = node;
-        total += bytes;
-    }
-    gpuc_buffer *scratch;
-    GPUC__TRY(gpuc__scratch_create(exec->device, total, &scratch));
-    for (uint32_t i = 0; i < exec->count; i++)
-        gpuc__retain(exec->nodes[i].scratch = scratch);
-    gpuc__release(scratch);
-    return GPUC_OK;
-}
-
-/* An exec has its era once it has its event. */
-static gpuc_status gpuc__exec_start(gpuc_exec *exec, gpuc_graph *graph)
-{
-    gpuc_device *device = exec->device;
-    pthread_mutex_lock(&graph->mutex);
-    const gpuc_status status = gpuc__exec_copy(exec, graph);
-    pthread_mutex_unlock(&graph->mutex);
-    GPUC__TRY(status);
-    GPUC__TRY(device->table->event_create(device->handle, &exec->launched));
-    exec->era = gpuc__era_create(device);
-    if (!exec->era) {
-        device->table->event_destroy(exec->launched);
-        return GPUC_ERROR_MEMORY;
-    }
-    return gpuc__exec_build(exec, &exec->native);
-}
-
-gpuc_status gpuc_graph_instantiate(gpuc_graph *graph, gpuc_exec **exec)
-{
-    GPUC__REQUIRE(graph);
-    GPUC__REQUIRE(exec);
-    GPUC__TRY(gpuc__check_process(graph->device->context));
-    gpuc_exec *made = GPUC__NEW(graph->device->host, gpuc_exec, 1);
-    if (!made)
-        return GPUC_ERROR_MEMORY;
-    gpuc__object_init(&made->object, gpuc__exec_destroy);
-    gpuc__retain(graph->device);
-    made->device = graph->device;
-    made->tag = graph->tag;
-    pthread_mutex_init(&made->mutex, NULL);
-    const gpuc_status status = gpuc__exec_start(made, graph);
-    if (status)
-        gpuc__exec_destroy(&made->object);
-    else
-        *exec = made;
-    return status;
-}
-
-void gpuc_exec_retain(gpuc_exec *exec)
-{
-    gpuc__retain(exec);
-}
-
-void gpuc_exec_release(gpuc_exec *exec)
-{
-    if (exec)
-        gpuc__release_in(exec->device, exec);
-}
-
-static gpuc_status gpuc__exec_replace(gpuc_exec *exec, uint32_t index, gpuc__step *step)
-{
-    const gpuc__exec_node old = exec->nodes[index];
-    gpuc__exec_node fresh = old;
-    GPUC__TRY(gpuc__exec_admit(exec, step));
-    /* Launches run one after another, so a node keeps its scratch if that is enough. */
-    if (step->job.plan.scratch_bytes > old.scratch_bytes) {
-        fresh.scratch_offset = 0;
-        fresh.scratch_bytes = step->job.plan.scratch_bytes;
-        GPUC__TRY(gpuc__scratch_create(exec->device, fresh.scratch_bytes, &fresh.scratch));
-    } else {
-        gpuc__retain(fresh.scratch);
-    }
-    gpuc__retain(fresh.step = step);
-    exec->nodes[index] = fresh;
-    const gpuc_status status = gpuc__exec_renew(exec, index, &old);
-    if (status) {
-        exec->nodes[index] = old;
-        gpuc__exec_node_release(&fresh);
-    }
-    return status;
-}
-
-gpuc_status gpuc_exec_set(gpuc_exec *exec, gpuc_node node, gpuc_command command)
-{
-    GPUC__REQUIRE(exec);
-    const int64_t index = gpuc__node_index(node, exec->tag, exec->count);
-    if (index < 0)
-        return gpuc__refuse("%s: node is %#" PRIx64 ", which is no node of this exec", __func__,
-                            node);
-    gpuc__step *step;
-    GPUC__TRY(gpuc__step_create(exec->device, &command, &step));
-    pthread_mutex_lock(&exec->mutex);
-    const gpuc_status status = gpuc__exec_replace(exec, (uint32_t)index, step);
-    pthread_mutex_unlock(&exec->mutex);
-    gpuc__release(step);
-    return status;
-}
-
-static gpuc_status gpuc__exec_run(const gpuc_exec *exec, gpuc_stream *stream)
-{
-    if (exec->native)
-        return exec->device->graphs->launch(exec->native, stream->handle);
-    for (uint32_t i = 0; i < exec->count; i++) {
-        const gpuc__exec_node *node = &exec->nodes[i];
-        GPUC__TRY(gpuc__job_run(stream, &node->step->command, &node->step->job,
-                                gpuc__exec_work(exec, i).scratch, exec->error_word));
-    }
-    return GPUC_OK;
-}
-
-static gpuc_status gpuc__exec_queue(gpuc_exec *exec, gpuc_stream *stream)
-{
-    const gpuc_device_table *table = exec->device->table;
-    if (exec->stale)
-        GPUC__TRY(gpuc__exec_renew(exec, 0, NULL));
-    GPUC__TRY(gpuc__stream_make_room(stream));
-    if (exec->launched_on && exec->launched_on != stream)
-        GPUC__TRY(table->stream_wait_event(stream->handle, exec->launched));
-    /* A failure may have queued some nodes, so the rest happens all the same. */
-    gpuc_status status = gpuc__exec_run(exec, stream);
-    gpuc__stream_hold(stream, exec->era);
-    gpuc__stream_hold(stream, exec);
-    if (!status && exec->error_word)
-        status = gpuc__pass_fault(stream, exec->error_word);
-    const gpuc_status recorded = table->event_record(exec->launched, stream->handle);
-    exec->launched_on = stream;
-    return status ? status : recorded;
-}
-
-gpuc_status gpuc_exec_launch(gpuc_exec *exec, gpuc_stream *stream)
-{
-    GPUC__REQUIRE(exec);
-    GPUC__REQUIRE(stream);
-    GPUC__TRY(gpuc__check_process(exec->device->context));
-    if (exec->device != stream->device)
-        return gpuc__refuse("%s: stream is on another device than exec", __func__);
-    pthread_mutex_lock(&exec->mutex);
-    pthread_mutex_lock(&stream->mutex);
-    const gpuc_status status = gpuc__exec_queue(exec, stream);
-    pthread_mutex_unlock(&stream->mutex);
-    pthread_mutex_unlock(&exec->mutex);
-    return status;
+    GPUC__REQUIRE(from);
+    GPUC__REQUIRE(to);
+    GPUC__REQUIRE(seconds);
+    if (from->device != to->device)
+        return gpuc__refuse("%s: to is on another device than from", __func__);
+    if (!from->timed || !to->timed)
+        return gpuc__refuse("%s: %s was not created with the option timed", __func__,
+                            from->timed ? "to" : "from");
+    GPUC__TRY(gpuc_event_wait(from));
+    GPUC__TRY(gpuc_event_wait(to));
+    const gpuc_status status = from->device->timing->elapsed(from->handle, to->handle, seconds);
+    return status ? gpuc__fail(status, "%s: %s", __func__, gpuc_last_error()) : GPUC_OK;
 }
 
 /* ---- Error words, through which a kernel's fault reaches the next wait ---- */
@@ -21832,47 +22718,1157 @@ gpuc_status gpuc_function_check(gpuc_context *context, const char *plugin,
     return status;
 }
 
-static void gpuc__each_buffer(const gpuc_command *command, void (*visit)(void *))
+/* ---- Capture of streams into a graph ---- */
+
+typedef struct gpuc__capture {
+    gpuc__object object;
+    gpuc_device *device;
+    const gpuc_stream *origin;
+    pthread_mutex_t mutex; /* guards the rest; it is taken after a stream's */
+    gpuc_graph *graph;     /* NULL once it has ended */
+    const char *refused;   /* the first thing that could not be recorded */
+} gpuc__capture;
+
+/* A place in a capture: the nodes that come before what follows it. It never changes, so streams
+ * and events share it. */
+struct gpuc__frontier {
+    gpuc__object object;
+    gpuc__capture *capture;
+    size_t count;
+    gpuc_node *nodes; /* they follow it in memory */
+};
+
+static void gpuc__capture_destroy(gpuc__object *object)
 {
-    for (int slot = 0; slot < GPUC_MAX_VIEWS; slot++) {
-        visit(command->views[slot].buffer);
-        visit(command->views[slot].count_buffer);
-    }
+    gpuc__capture *capture = (gpuc__capture *)object;
+    gpuc__release(capture->graph);
+    pthread_mutex_destroy(&capture->mutex);
+    gpuc__free_child(capture->device, capture);
 }
 
-static void gpuc__step_destroy(gpuc__object *object)
+static void gpuc__frontier_destroy(gpuc__object *object)
 {
-    gpuc__step *step = (gpuc__step *)object;
-    gpuc__each_buffer(&step->command, gpuc__release);
-    gpuc__free_child(step->device, step);
+    gpuc__capture *capture = ((gpuc__frontier *)object)->capture;
+    gpuc__free(capture->device->host, object);
+    gpuc__release(capture);
 }
 
-GPUC__SHARED gpuc_status gpuc__step_create(gpuc_device *device, const gpuc_command *command,
-                                           gpuc__step **step)
+static gpuc__frontier *gpuc__frontier_create(gpuc__capture *capture, size_t room)
 {
-    gpuc__step *made = (gpuc__step *)gpuc__allocate_dirty(device->host, sizeof *made);
-    const gpuc_status status =
-        made ? gpuc__job_prepare(device, command, &made->job) : GPUC_ERROR_MEMORY;
-    if (status) {
-        gpuc__free(device->host, made);
-        return status;
+    gpuc__frontier *made = (gpuc__frontier *)gpuc__allocate(
+        capture->device->host, sizeof *made + room * sizeof(gpuc_node));
+    if (made) {
+        gpuc__object_init(&made->object, gpuc__frontier_destroy);
+        gpuc__retain(made->capture = capture);
+        made->nodes = (gpuc_node *)(made + 1);
     }
-    gpuc__object_init(&made->object, gpuc__step_destroy);
-    gpuc__retain(device);
-    gpuc__each_buffer(command, gpuc__retain);
-    made->device = device;
-    made->command = *command;
-    *step = made;
+    return made;
+}
+
+/* Takes over the reference to `frontier`. */
+static void gpuc__move_frontier(gpuc_stream *stream, gpuc__frontier *frontier)
+{
+    gpuc__frontier *old = stream->frontier;
+    gpuc__store(&stream->frontier, frontier);
+    gpuc__release(old);
+}
+
+/* The stream's capture, locked; or NULL. A stream leaves one that has ended when it next looks. */
+static gpuc__capture *gpuc__enter_capture(gpuc_stream *stream)
+{
+    if (!stream->frontier)
+        return NULL;
+    gpuc__capture *capture = stream->frontier->capture;
+    pthread_mutex_lock(&capture->mutex);
+    if (capture->graph)
+        return capture;
+    pthread_mutex_unlock(&capture->mutex);
+    gpuc__move_frontier(stream, NULL);
+    return NULL;
+}
+
+/* Unlocks the capture. */
+static gpuc_status gpuc__spoil(gpuc__capture *capture, const char *what)
+{
+    capture->refused = capture->refused ? capture->refused : what;
+    pthread_mutex_unlock(&capture->mutex);
+    return gpuc__refuse("a capture cannot record %s", what);
+}
+
+GPUC__SHARED gpuc_status gpuc__refuse_in_capture(gpuc_stream *stream, const char *what)
+{
+    gpuc__capture *capture = gpuc__enter_capture(stream);
+    return capture ? gpuc__spoil(capture, what) : GPUC_OK;
+}
+
+GPUC__SHARED gpuc_status gpuc__require_running(gpuc_stream *stream, const char *what)
+{
+    GPUC__TRY(gpuc__check_process(stream->device->context));
+    if (!gpuc__load(&stream->frontier))
+        return GPUC_OK;
+    pthread_mutex_lock(&stream->mutex);
+    const gpuc_status status = gpuc__refuse_in_capture(stream, what);
+    pthread_mutex_unlock(&stream->mutex);
+    return status;
+}
+
+bool gpuc_stream_capturing(gpuc_stream *stream)
+{
+    if (!stream || !gpuc__load(&stream->frontier) || gpuc__check_process(stream->device->context))
+        return false;
+    pthread_mutex_lock(&stream->mutex);
+    gpuc__capture *capture = gpuc__enter_capture(stream);
+    if (capture)
+        pthread_mutex_unlock(&capture->mutex);
+    pthread_mutex_unlock(&stream->mutex);
+    return capture;
+}
+
+GPUC__SHARED gpuc_status gpuc__capture_command(gpuc_stream *stream, const gpuc_command *command)
+{
+    gpuc__step *step;
+    GPUC__TRY(gpuc__step_create(stream->device, command, &step));
+    pthread_mutex_lock(&stream->mutex);
+    gpuc__capture *capture = gpuc__enter_capture(stream);
+    gpuc_status status;
+    if (capture) {
+        gpuc_graph *graph = capture->graph;
+        gpuc__frontier *next = gpuc__frontier_create(capture, 1);
+        status =
+            next ? gpuc__graph_append(graph, step, stream->frontier->nodes, stream->frontier->count)
+                 : GPUC_ERROR_MEMORY;
+        if (status) {
+            gpuc__release(next);
+        } else {
+            next->nodes[next->count++] = gpuc__node_of(graph, graph->count - 1);
+            gpuc__move_frontier(stream, next);
+        }
+        pthread_mutex_unlock(&capture->mutex);
+    } else {
+        status = gpuc__refuse("another thread ended the stream's capture during this submit");
+    }
+    pthread_mutex_unlock(&stream->mutex);
+    gpuc__release(step);
+    return status;
+}
+
+/* ---- Events */
+
+/* A new reference to the place that the event marks in a capture, or NULL. */
+static gpuc__frontier *gpuc__event_frontier(gpuc_event *event)
+{
+    if (!gpuc__load(&event->frontier))
+        return NULL;
+    pthread_mutex_lock(&event->mutex);
+    gpuc__frontier *frontier = event->frontier;
+    gpuc__retain(frontier);
+    pthread_mutex_unlock(&event->mutex);
+    return frontier;
+}
+
+static void gpuc__mark_frontier(gpuc_event *event, gpuc__frontier *frontier)
+{
+    gpuc__retain(frontier);
+    pthread_mutex_lock(&event->mutex);
+    gpuc__frontier *old = event->frontier;
+    gpuc__store(&event->frontier, frontier);
+    pthread_mutex_unlock(&event->mutex);
+    gpuc__release(old);
+}
+
+GPUC__SHARED void gpuc__event_leave_capture(gpuc_event *event, bool even_if_open)
+{
+    gpuc__frontier *frontier = gpuc__event_frontier(event);
+    if (frontier && (even_if_open || !gpuc__load(&frontier->capture->graph)))
+        gpuc__mark_frontier(event, NULL);
+    gpuc__release(frontier);
+}
+
+static gpuc_status gpuc__refuse_spent_event(void)
+{
+    return gpuc__refuse("event was last recorded in a capture that has ended, so it marks nothing; "
+                        "to record it at each launch, submit gpuc_cmd_record");
+}
+
+GPUC__SHARED gpuc_status gpuc__require_real_event(gpuc_event *event)
+{
+    gpuc__frontier *frontier = gpuc__event_frontier(event);
+    if (!frontier)
+        return GPUC_OK;
+    pthread_mutex_lock(&frontier->capture->mutex);
+    const bool ended = !frontier->capture->graph;
+    gpuc__spoil(frontier->capture, "a wait or a poll, from outside it, for one of its events");
+    gpuc__release(frontier);
+    return ended ? gpuc__refuse_spent_event() : GPUC_ERROR_ARGUMENT;
+}
+
+/* The capture is locked. */
+static gpuc_status gpuc__join_frontier(gpuc_stream *stream, const gpuc__frontier *other)
+{
+    const gpuc__frontier *parts[2] = {stream->frontier ? stream->frontier : other, other};
+    gpuc_graph *graph = other->capture->graph;
+    gpuc__frontier *joined = gpuc__frontier_create(other->capture, parts[0]->count + other->count);
+    if (!joined)
+        return GPUC_ERROR_MEMORY;
+    graph->passes++;
+    for (int part = 0; part < 2; part++)
+        for (size_t i = 0; i < parts[part]->count; i++) {
+            gpuc__vertex *vertex = &graph->vertices[(uint32_t)parts[part]->nodes[i] - 1];
+            if (vertex->seen != graph->passes)
+                joined->nodes[joined->count++] = parts[part]->nodes[i];
+            vertex->seen = graph->passes;
+        }
+    gpuc__move_frontier(stream, joined);
     return GPUC_OK;
 }
+
+static gpuc_status gpuc__capture_wait(gpuc_stream *stream, gpuc__capture *capture,
+                                      const gpuc__frontier *marked)
+{
+    if (capture && (!marked || marked->capture != capture))
+        return gpuc__spoil(capture, "a wait for an event from outside it; submit gpuc_cmd_wait in "
+                                    "its place");
+    if (!capture)
+        pthread_mutex_lock(&marked->capture->mutex);
+    const gpuc_status status =
+        marked->capture->graph ? gpuc__join_frontier(stream, marked) : gpuc__refuse_spent_event();
+    pthread_mutex_unlock(&marked->capture->mutex);
+    return status;
+}
+
+GPUC__SHARED gpuc_status gpuc__capture_event(gpuc_stream *stream, gpuc_event *event, bool record,
+                                             bool *captured)
+{
+    gpuc__capture *capture = gpuc__enter_capture(stream);
+    gpuc__frontier *marked = record ? NULL : gpuc__event_frontier(event);
+    gpuc_status status = GPUC_OK;
+    *captured = capture || marked;
+    if (record && capture) {
+        pthread_mutex_unlock(&capture->mutex);
+        gpuc__mark_frontier(event, stream->frontier);
+    } else if (*captured) {
+        status = gpuc__capture_wait(stream, capture, marked);
+    }
+    gpuc__release(marked);
+    return status;
+}
+
+/* ---- Beginning and ending */
+
+gpuc_status gpuc_capture_begin(gpuc_stream *stream)
+{
+    GPUC__REQUIRE(stream);
+    gpuc_graph *graph;
+    GPUC__TRY(gpuc_graph_create(stream->device, &graph));
+    gpuc__capture *made = GPUC__NEW(stream->device->host, gpuc__capture, 1);
+    if (!made) {
+        gpuc__release(graph);
+        return GPUC_ERROR_MEMORY;
+    }
+    gpuc__object_init(&made->object, gpuc__capture_destroy);
+    gpuc__retain(made->device = stream->device);
+    pthread_mutex_init(&made->mutex, NULL);
+    made->graph = graph;
+    made->origin = stream;
+    gpuc__frontier *start = gpuc__frontier_create(made, 0);
+    gpuc__release(made);
+    if (!start)
+        return GPUC_ERROR_MEMORY;
+
+    pthread_mutex_lock(&stream->mutex);
+    gpuc__capture *already = gpuc__enter_capture(stream);
+    if (already)
+        pthread_mutex_unlock(&already->mutex);
+    else
+        gpuc__move_frontier(stream, start);
+    pthread_mutex_unlock(&stream->mutex);
+    if (!already)
+        return GPUC_OK;
+    gpuc__release(start);
+    return gpuc__refuse("%s: stream is being captured already", __func__);
+}
+
+/* Every node that nothing follows must come before the origin's end. */
+static gpuc_status gpuc__check_captured(const gpuc__capture *capture, const gpuc__frontier *end)
+{
+    gpuc_graph *graph = capture->graph;
+    if (capture->refused)
+        return gpuc__refuse("the capture could not record %s", capture->refused);
+    graph->passes++;
+    for (size_t i = 0; i < end->count; i++)
+        graph->vertices[(uint32_t)end->nodes[i] - 1].seen = graph->passes;
+    for (size_t i = 0; i < graph->count; i++)
+        if (!graph->vertices[i].degree[GPUC__AFTER] && graph->vertices[i].seen != graph->passes)
+            return gpuc__refuse(
+                "%s is on a stream that forked from this one, and was not joined to "
+                "it by an event",
+                gpuc__name_node(graph, i).text);
+    return GPUC_OK;
+}
+
+/* Takes the stream out of its locked capture, and ends that if it began it. It returns the graph
+ * then.
+ */
+static gpuc_graph *gpuc__leave_capture(gpuc_stream *stream, gpuc__capture *capture)
+{
+    gpuc_graph *graph = capture->origin == stream ? capture->graph : NULL;
+    if (graph)
+        gpuc__store(&capture->graph, (gpuc_graph *)NULL);
+    pthread_mutex_unlock(&capture->mutex);
+    gpuc__move_frontier(stream, NULL);
+    return graph;
+}
+
+gpuc_status gpuc_capture_end(gpuc_stream *stream, gpuc_graph **graph)
+{
+    GPUC__REQUIRE(stream);
+    GPUC__REQUIRE(graph);
+    GPUC__TRY(gpuc__check_process(stream->device->context));
+    pthread_mutex_lock(&stream->mutex);
+    gpuc__capture *capture = gpuc__enter_capture(stream);
+    gpuc_graph *made = NULL;
+    gpuc_status status;
+    if (capture && capture->origin == stream) {
+        status = gpuc__check_captured(capture, stream->frontier);
+        made = gpuc__leave_capture(stream, capture);
+    } else {
+        if (capture)
+            pthread_mutex_unlock(&capture->mutex);
+        status = gpuc__refuse("stream %s", capture ? "only joined its capture, which another began"
+                                                   : "is not being captured");
+    }
+    pthread_mutex_unlock(&stream->mutex);
+    if (!status) {
+        *graph = made;
+        return GPUC_OK;
+    }
+    gpuc__release(made);
+    return gpuc__fail(status, "%s: %s", __func__, gpuc_last_error());
+}
+
+GPUC__SHARED void gpuc__abandon_capture(gpuc_stream *stream)
+{
+    gpuc__capture *capture = gpuc__enter_capture(stream);
+    if (capture)
+        gpuc__release(gpuc__leave_capture(stream, capture));
+}
+
+/* ---- Copies of graphs: clones, and the frozen ones that nodes and execs keep ---- */
+
+static gpuc_status gpuc__copy_graph(gpuc_graph *copy, const gpuc_graph *graph)
+{
+    const gpuc_host *host = graph->device->host;
+    copy->vertices = GPUC__NEW(host, gpuc__vertex, graph->count);
+    copy->links = GPUC__NEW(host, gpuc__link, graph->links_used + 1);
+    if (!copy->vertices || !copy->links)
+        return GPUC_ERROR_MEMORY;
+    for (size_t i = 0; i < graph->count; i++) {
+        copy->vertices[i] = graph->vertices[i];
+        gpuc__retain(copy->vertices[i].step);
+        gpuc__retain(copy->vertices[i].label);
+    }
+    if (graph->links_used)
+        memcpy(copy->links, graph->links, (graph->links_used + 1) * sizeof *graph->links);
+    copy->count = copy->capacity = graph->count;
+    copy->edge_count = graph->edge_count;
+    copy->links_used = graph->links_used;
+    copy->link_capacity = graph->links_used + 1;
+    copy->free_link = graph->free_link;
+    copy->descends = graph->descends;
+    copy->passes = graph->passes;
+    return GPUC_OK;
+}
+
+gpuc_status gpuc_graph_clone(gpuc_graph *graph, gpuc_graph **clone)
+{
+    GPUC__REQUIRE(graph);
+    GPUC__REQUIRE(clone);
+    gpuc_graph *made;
+    GPUC__TRY(gpuc_graph_create(graph->device, &made));
+    pthread_mutex_lock(&graph->mutex);
+    const gpuc_status status = gpuc__copy_graph(made, graph);
+    pthread_mutex_unlock(&graph->mutex);
+    if (status)
+        gpuc__release(made);
+    else
+        *clone = made;
+    return status;
+}
+
+/* Vertices come in the order in which they were added, but for those that wait for a later one. */
+static void gpuc__order_vertices(gpuc_graph *graph)
+{
+    gpuc__vertex *vertices = graph->vertices;
+    size_t ordered = 0, followed = 0;
+    for (size_t i = 0; i < graph->count; i++)
+        vertices[i].queued = vertices[i].degree[GPUC__BEFORE];
+    for (uint32_t i = 0; i < graph->count; i++) {
+        if (!vertices[i].queued)
+            graph->order[ordered++] = i;
+        for (; followed < ordered; followed++)
+            GPUC__EACH_NEIGHBOR (other, graph, graph->order[followed], GPUC__AFTER)
+                if (!--vertices[other].queued && other < i)
+                    graph->order[ordered++] = other;
+    }
+}
+
+/* A step with a body becomes a head, the body and a tail. Each root of the body follows the head,
+ * and the tail follows each leaf. */
+GPUC__SHARED gpuc_status gpuc__add_bulk(gpuc__bulk *bulk, const gpuc__step *step)
+{
+    const gpuc_graph *body = step->body;
+    bulk->nodes++;
+    bulk->leaves_device |= (step->job.task.uses & (GPUC_USES_CALLBACK | GPUC_USES_EVENT)) != 0;
+    if (body) {
+        bulk->nodes += body->bulk.nodes + 1;
+        bulk->edges += body->bulk.edges + 2 * body->count + 1;
+        bulk->depth = (uint32_t)gpuc__max(bulk->depth, body->bulk.depth + 1);
+        bulk->leaves_device |= body->bulk.leaves_device;
+    }
+    if (bulk->nodes <= GPUC_MAX_NODES && bulk->edges <= GPUC_MAX_EDGES)
+        return GPUC_OK;
+    return gpuc__refuse("with its children and bodies, the graph has over %d nodes or %d edges",
+                        GPUC_MAX_NODES, GPUC_MAX_EDGES);
+}
+
+GPUC__SHARED gpuc_status gpuc__measure_graph(gpuc_graph *graph)
+{
+    const gpuc__bulk edges = {.edges = graph->edge_count};
+    graph->bulk = edges;
+    for (size_t i = 0; i < graph->count; i++)
+        GPUC__TRY(gpuc__add_bulk(&graph->bulk, graph->vertices[i].step));
+    return GPUC_OK;
+}
+
+GPUC__SHARED gpuc_status gpuc__graph_freeze(gpuc_graph *graph, gpuc_graph **frozen)
+{
+    gpuc_graph *made;
+    GPUC__TRY(gpuc_graph_clone(graph, &made));
+    made->order = GPUC__NEW(graph->device->host, uint32_t, made->count);
+    const gpuc_status status = made->order ? gpuc__measure_graph(made) : GPUC_ERROR_MEMORY;
+    if (status) {
+        gpuc__release(made);
+        return status;
+    }
+    gpuc__order_vertices(made);
+    *frozen = made;
+    return GPUC_OK;
+}
+
+/* ---- Graphs in Graphviz's DOT ---- */
+
+/* Inside quotes, DOT still reads backslash escapes and HTML's entities. */
+static void gpuc__dot_line(gpuc__text *text, const char *line)
+{
+    for (const char *at = line; *at; at++) {
+        if (*at == '"' || *at == '\\')
+            gpuc__text_add(text, "\\%c", *at);
+        else if (*at == '&')
+            gpuc__text_add(text, "&amp;");
+        else if (*at == '\n')
+            gpuc__text_add(text, "\\n");
+        else if (*at != '\r')
+            gpuc__text_add(text, "%c", (unsigned char)*at < ' ' ? ' ' : *at);
+    }
+    if (*line)
+        gpuc__text_add(text, "\\n");
+}
+
+static void gpuc__dot_vertex(gpuc__text *text, const gpuc__vertex *vertex, size_t name)
+{
+    const gpuc_task *task = &vertex->step->job.task;
+    gpuc__text_add(text, "n%zu [label=\"", name);
+    gpuc__dot_line(text, gpuc__label_of(vertex));
+    gpuc__dot_line(text, task->kernel     ? task->kernel->name
+                         : task->function ? task->function->name
+                                          : "");
+    gpuc__text_add(text, "%s", gpuc__kind_name(task->kind));
+    if (task->count && !vertex->step->body)
+        gpuc__text_add(text, " of %" PRIu64, task->count);
+    gpuc__text_add(text, "\"%s];\n", task->kind >= GPUC_CMD_IF ? ", shape=diamond" : "");
+}
+
+/* The vertices take their names from `*names` on. A dashed edge leads to each root of a body. */
+static void gpuc__dot_graph(gpuc__text *text, const gpuc_graph *graph, size_t *names)
+{
+    const size_t base = *names;
+    *names += graph->count;
+    for (size_t i = 0; i < graph->count; i++) {
+        gpuc__dot_vertex(text, &graph->vertices[i], base + i);
+        const gpuc_graph *body = graph->vertices[i].step->body;
+        if (!body)
+            continue;
+        const size_t inner = *names;
+        gpuc__text_add(text, "subgraph cluster%zu {\n", base + i);
+        gpuc__dot_graph(text, body, names);
+        gpuc__text_add(text, "}\n");
+        for (size_t j = 0; j < body->count; j++)
+            if (!body->vertices[j].degree[GPUC__BEFORE])
+                gpuc__text_add(text, "n%zu -> n%zu [style=dashed];\n", base + i, inner + j);
+    }
+    for (size_t i = 0; i < graph->count; i++)
+        GPUC__EACH_NEIGHBOR (other, graph, i, GPUC__BEFORE)
+            gpuc__text_add(text, "n%zu -> n%zu;\n", base + other, base + i);
+}
+
+gpuc_status gpuc_graph_dot(gpuc_graph *graph, char *text, size_t capacity, size_t *length)
+{
+    GPUC__REQUIRE(graph);
+    GPUC__REQUIRE(length);
+    if (capacity)
+        GPUC__REQUIRE(text);
+    GPUC__TRY(gpuc__graph_freeze(graph, &graph));
+    gpuc__text whole = gpuc__text_begin(graph->device->host);
+    size_t names = 0;
+    gpuc__text_add(&whole, "digraph {\nnode [shape=box];\n");
+    gpuc__dot_graph(&whole, graph, &names);
+    gpuc__text_add(&whole, "}\n");
+    if (!whole.status) {
+        *length = whole.length;
+        if (capacity) {
+            const size_t fits = gpuc__min(whole.length, capacity - 1);
+            memcpy(text, whole.bytes, fits);
+            text[fits] = 0;
+        }
+    }
+    const gpuc_status status = gpuc__text_end(&whole);
+    gpuc__release(graph);
+    return status;
+}
+
+/* ---- A graph's edges ---- */
+
+GPUC__SHARED gpuc_status gpuc__reserve_links(gpuc_graph *graph, size_t more)
+{
+    if (more > GPUC_MAX_EDGES - graph->edge_count)
+        return gpuc__refuse("graph has %zu edges, and may have %d", graph->edge_count,
+                            GPUC_MAX_EDGES);
+    return gpuc__grow(graph->device->host, &graph->links, &graph->link_capacity,
+                      more ? graph->edge_count + more + 1 : 0, sizeof *graph->links);
+}
+
+GPUC__SHARED void gpuc__link_vertices(gpuc_graph *graph, uint32_t from, uint32_t to)
+{
+    const uint32_t at = graph->free_link ? graph->free_link : (uint32_t)++graph->links_used;
+    gpuc__link *link = &graph->links[at];
+    graph->free_link = graph->free_link ? link->next[0] : 0;
+    link->ends[GPUC__BEFORE] = from;
+    link->ends[GPUC__AFTER] = to;
+    for (int side = 0; side < 2; side++) {
+        gpuc__vertex *owner = &graph->vertices[link->ends[!side]];
+        const uint32_t last = owner->last[side];
+        *(last ? &graph->links[last].next[side] : &owner->first[side]) = at;
+        link->previous[side] = last;
+        link->next[side] = 0;
+        owner->last[side] = at;
+        owner->degree[side]++;
+    }
+    graph->edge_count++;
+    graph->descends |= to < from;
+}
+
+static void gpuc__unlink_vertices(gpuc_graph *graph, uint32_t at)
+{
+    gpuc__link *link = &graph->links[at];
+    for (int side = 0; side < 2; side++) {
+        gpuc__vertex *owner = &graph->vertices[link->ends[!side]];
+        const uint32_t previous = link->previous[side], next = link->next[side];
+        *(previous ? &graph->links[previous].next[side] : &owner->first[side]) = next;
+        *(next ? &graph->links[next].previous[side] : &owner->last[side]) = previous;
+        owner->degree[side]--;
+    }
+    link->next[0] = graph->free_link;
+    graph->free_link = at;
+    graph->edge_count--;
+}
+
+/* The edge between two vertices, or 0. It looks in the shorter list. */
+static uint32_t gpuc__find_link(const gpuc_graph *graph, const uint32_t *ends)
+{
+    const int side = graph->vertices[ends[GPUC__BEFORE]].degree[GPUC__AFTER] <
+                     graph->vertices[ends[GPUC__AFTER]].degree[GPUC__BEFORE];
+    uint32_t at = graph->vertices[ends[!side]].first[side];
+    while (at && graph->links[at].ends[side] != ends[side])
+        at = graph->links[at].next[side];
+    return at;
+}
+
+/* Searches back from the edge's start and on from its end, an edge each in turn, until the two meet
+ * or either runs out. So it takes as long as the smaller of the two searches. */
+static bool gpuc__closes_cycle(gpuc_graph *graph, const uint32_t *ends)
+{
+    if (ends[GPUC__BEFORE] == ends[GPUC__AFTER])
+        return true;
+    if (!graph->descends && ends[GPUC__BEFORE] < ends[GPUC__AFTER])
+        return false;
+    gpuc__vertex *vertices = graph->vertices;
+    uint32_t head[2], tail[2], at[2];
+    uint64_t mark[2];
+    for (int side = 0; side < 2; side++) {
+        head[side] = tail[side] = ends[side];
+        at[side] = vertices[ends[side]].first[side];
+        mark[side] = vertices[ends[side]].seen = ++graph->passes;
+    }
+    for (int side = 0;; side = !side) {
+        if (!at[side]) {
+            if (head[side] == tail[side])
+                return false;
+            head[side] = vertices[head[side]].queued;
+            at[side] = vertices[head[side]].first[side];
+            continue;
+        }
+        const uint32_t other = graph->links[at[side]].ends[side];
+        at[side] = graph->links[at[side]].next[side];
+        if (vertices[other].seen == mark[!side])
+            return true;
+        if (vertices[other].seen != mark[side]) {
+            vertices[other].seen = mark[side];
+            vertices[tail[side]].queued = other;
+            tail[side] = other;
+        }
+    }
+}
+
+static gpuc_status gpuc__edit_edge(gpuc_graph *graph, gpuc_node from, gpuc_node to, bool adds)
+{
+    uint32_t ends[2];
+    GPUC__TRY(gpuc__find_node(graph, from, "from", &ends[GPUC__BEFORE]));
+    GPUC__TRY(gpuc__find_node(graph, to, "to", &ends[GPUC__AFTER]));
+    const uint32_t at = gpuc__find_link(graph, ends);
+    const char *flaw = !adds                             ? (at ? NULL : "is not in the graph")
+                       : at                              ? "is a duplicate: it is there already"
+                       : gpuc__closes_cycle(graph, ends) ? "would close a cycle"
+                                                         : NULL;
+    if (flaw)
+        return gpuc__refuse("the edge from %s to %s %s",
+                            gpuc__name_node(graph, ends[GPUC__BEFORE]).text,
+                            gpuc__name_node(graph, ends[GPUC__AFTER]).text, flaw);
+    if (adds) {
+        GPUC__TRY(gpuc__reserve_links(graph, 1));
+        gpuc__link_vertices(graph, ends[GPUC__BEFORE], ends[GPUC__AFTER]);
+    } else {
+        gpuc__unlink_vertices(graph, at);
+    }
+    return GPUC_OK;
+}
+
+gpuc_status gpuc_graph_add_edge(gpuc_graph *graph, gpuc_node from, gpuc_node to)
+{
+    GPUC__REQUIRE(graph);
+    GPUC__TRY(gpuc__graph_enter(graph, true));
+    return gpuc__graph_leave(graph, __func__, gpuc__edit_edge(graph, from, to, true));
+}
+
+gpuc_status gpuc_graph_remove_edge(gpuc_graph *graph, gpuc_node from, gpuc_node to)
+{
+    GPUC__REQUIRE(graph);
+    GPUC__TRY(gpuc__graph_enter(graph, true));
+    return gpuc__graph_leave(graph, __func__, gpuc__edit_edge(graph, from, to, false));
+}
+
+/* ---- Execs: task graphs that are ready to launch ---- */
+
+/* ---- Flat graphs: one list of nodes, in which each comes after its dependencies ----
+ *
+ * A vertex becomes a run of nodes. A child is an idle head, its own nodes, and an idle tail. An if
+ * or a while is its head and then its body, which no edge enters or leaves; but in an open graph it
+ * is laid out as a child is. */
+
+typedef struct gpuc__flat_node {
+    gpuc__step *step;
+    gpuc_buffer *scratch; /* no unordered node has its part of it */
+    uint64_t scratch_offset, scratch_bytes;
+    uint32_t first_dependency, dependency_count;
+    uint32_t vertex; /* in the graph or the body that has it */
+    uint32_t extent; /* of the run that it is the head of */
+    bool closed;     /* the rest of the run is its body */
+    bool idle;       /* it does nothing */
+} gpuc__flat_node;
+
+/* It holds its nodes' steps and scratch. */
+typedef struct gpuc__flat {
+    gpuc__flat_node *nodes;
+    uint32_t *dependencies;
+    uint32_t *heads; /* of the graph's vertices, and then room for those of its bodies */
+    uint32_t count, dependency_count;
+    bool open;
+} gpuc__flat;
+
+/* Starts zeroed but for `open`. Clear it even if this fails. */
+GPUC__SHARED gpuc_status gpuc__flat_reserve(gpuc__flat *flat, const gpuc_host *host,
+                                            const gpuc__bulk *bulk);
+GPUC__SHARED void gpuc__flat_clear(gpuc__flat *flat, const gpuc_host *host);
+
+/* Both of those, for a whole frozen graph. */
+GPUC__SHARED gpuc_status gpuc__flatten(gpuc__flat *flat, const gpuc_graph *graph);
+/* Adds the run of one vertex, with no edge into it. */
+GPUC__SHARED void gpuc__flatten_alone(gpuc__flat *flat, const gpuc_graph *graph, uint32_t vertex);
+
+/* Gives the nodes their parts of one new buffer. */
+GPUC__SHARED gpuc_status gpuc__flat_allot_scratch(gpuc__flat *flat, gpuc_device *device);
+
+static inline const uint32_t *gpuc__flat_dependencies(const gpuc__flat *flat, uint32_t index)
+{
+    return flat->dependencies + flat->nodes[index].first_dependency;
+}
+
+/* The time between two changes. A launch holds the era in which it was queued, and an era holds
+ * what the change that ended it replaced, and the next era. So a launch keeps all that it uses. */
+typedef struct gpuc__era gpuc__era;
+struct gpuc__era {
+    gpuc__object object;
+    gpuc_device *device;
+    gpuc__era *later;
+    gpuc__flat replaced;
+    void *native;
+};
+
+struct gpuc_exec {
+    gpuc__object object;
+    gpuc_device *device;
+    pthread_mutex_t mutex; /* guards the rest; it is taken before a stream's or a graph's */
+    gpuc_graph *graph;     /* its own, whose steps a change replaces */
+    gpuc__flat flat;
+    gpuc__era *era;
+    gpuc_buffer *error_word; /* once any node can fault */
+    void *native;            /* the plugin's exec; NULL to run the nodes one by one */
+    bool stale;              /* a failed change has left `native` in doubt */
+    /* An event after the latest launch. Its stream is only compared: a stream that has gone was
+     * waited for. */
+    void *launched;
+    const gpuc_stream *launched_on;
+};
+
+GPUC__SHARED gpuc__era *gpuc__era_create(gpuc_device *device);
+/* Takes over the reference to `next`. */
+GPUC__SHARED void gpuc__era_begin(gpuc_exec *exec, gpuc__era *next);
+
+/* Makes the error word, if one of these nodes needs it. */
+GPUC__SHARED gpuc_status gpuc__exec_admit(gpuc_exec *exec, const gpuc__flat *flat);
+/* Whether the plugin's exec can have the node, and then as what work. */
+GPUC__SHARED bool gpuc__native_work(const gpuc_exec *exec, const gpuc__flat_node *node,
+                                    gpuc_work *work);
+/* Makes the plugin's exec anew, from `flat`, or none if it cannot take every node. The old one
+ * passes to the era, which must then end. */
+GPUC__SHARED gpuc_status gpuc__exec_build(gpuc_exec *exec, const gpuc__flat *flat);
+/* Lays out the exec's graph anew, and builds it. All that was there passes to the era. */
+GPUC__SHARED gpuc_status gpuc__exec_lay_out(gpuc_exec *exec);
+
+static void gpuc__era_destroy(gpuc__object *object)
+{
+    for (gpuc__era *era = (gpuc__era *)object, *later; era;
+         era = gpuc__drop(later) ? later : NULL) {
+        later = era->later;
+        if (era->native)
+            era->device->graphs->destroy(era->native);
+        gpuc__flat_clear(&era->replaced, era->device->host);
+        gpuc__free_child(era->device, era);
+    }
+}
+
+GPUC__SHARED gpuc__era *gpuc__era_create(gpuc_device *device)
+{
+    gpuc__era *era = GPUC__NEW(device->host, gpuc__era, 1);
+    if (era) {
+        gpuc__object_init(&era->object, gpuc__era_destroy);
+        gpuc__retain(device);
+        era->device = device;
+    }
+    return era;
+}
+
+GPUC__SHARED void gpuc__era_begin(gpuc_exec *exec, gpuc__era *next)
+{
+    gpuc__era *ending = exec->era;
+    gpuc__retain(next);
+    ending->later = exec->era = next;
+    gpuc__release(ending);
+}
+
+GPUC__SHARED gpuc_status gpuc__exec_admit(gpuc_exec *exec, const gpuc__flat *flat)
+{
+    for (uint32_t i = 0; i < flat->count; i++)
+        if (flat->nodes[i].step->job.task.uses & GPUC_USES_FAULT)
+            return gpuc__ensure_error_word(exec->device, &exec->error_word);
+    return GPUC_OK;
+}
+
+static gpuc_place gpuc__node_scratch(const gpuc__flat_node *node)
+{
+    const gpuc_place scratch = {node->scratch->allocation.memory, node->scratch_offset};
+    return scratch;
+}
+
+GPUC__SHARED bool gpuc__native_work(const gpuc_exec *exec, const gpuc__flat_node *node,
+                                    gpuc_work *work)
+{
+    static const gpuc__job nothing = {.task = {.kind = GPUC_CMD_EMPTY}};
+    const gpuc__job *job = node->idle ? &nothing : &node->step->job;
+    *work = gpuc__job_work(job, gpuc__node_scratch(node), exec->error_word);
+    return node->idle || job->runner == &exec->device->runners[exec->device->root];
+}
+
+static gpuc_status gpuc__create_native(const gpuc_exec *exec, const gpuc__flat *flat, void **native)
+{
+    const gpuc_device *device = exec->device;
+    gpuc_graph_node *nodes = GPUC__NEW(device->host, gpuc_graph_node, flat->count);
+    gpuc_status status = nodes ? GPUC_OK : GPUC_ERROR_MEMORY;
+    for (uint32_t i = 0; !status && i < flat->count; i++) {
+        const gpuc__flat_node *node = &flat->nodes[i];
+        nodes[i].dependencies = gpuc__flat_dependencies(flat, i);
+        nodes[i].dependency_count = node->dependency_count;
+        nodes[i].body_count = node->closed ? node->extent - 1 : 0;
+        if (!gpuc__native_work(exec, node, &nodes[i].work))
+            status = gpuc__fail(GPUC_ERROR_UNSUPPORTED, "a %s is staged, or is another plugin's",
+                                gpuc__kind_name(node->step->job.task.kind));
+    }
+    if (!status)
+        status = device->graphs->create(device->handle, nodes, flat->count, native);
+    gpuc__free(device->host, nodes);
+    return status;
+}
+
+GPUC__SHARED gpuc_status gpuc__exec_build(gpuc_exec *exec, const gpuc__flat *flat)
+{
+    void *native = NULL;
+    const gpuc_status status =
+        exec->device->graphs && flat->count ? gpuc__create_native(exec, flat, &native) : GPUC_OK;
+    if (status && status != GPUC_ERROR_UNSUPPORTED)
+        return status;
+    if (status)
+        gpuc__log(exec->device->host, GPUC_LOG_WARNING, "a task graph runs node by node: %s",
+                  gpuc_last_error());
+    exec->era->native = exec->native;
+    exec->native = status ? NULL : native;
+    exec->stale = false;
+    return GPUC_OK;
+}
+
+GPUC__SHARED gpuc_status gpuc__exec_lay_out(gpuc_exec *exec)
+{
+    gpuc__flat flat = {.open = false};
+    gpuc_status status = gpuc__flatten(&flat, exec->graph);
+    if (!status)
+        status = gpuc__flat_allot_scratch(&flat, exec->device);
+    if (!status)
+        status = gpuc__exec_admit(exec, &flat);
+    if (!status)
+        status = gpuc__exec_build(exec, &flat);
+    if (status) {
+        gpuc__flat_clear(&flat, exec->device->host);
+        return status;
+    }
+    exec->era->replaced = exec->flat;
+    exec->flat = flat;
+    return GPUC_OK;
+}
+
+static void gpuc__exec_destroy(gpuc__object *object)
+{
+    gpuc_exec *exec = (gpuc_exec *)object;
+    gpuc_device *device = exec->device;
+    if (exec->native)
+        device->graphs->destroy(exec->native);
+    if (exec->era)
+        device->table->event_destroy(exec->launched);
+    gpuc__release(exec->era);
+    gpuc__release(exec->error_word);
+    gpuc__flat_clear(&exec->flat, device->host);
+    gpuc__release(exec->graph);
+    pthread_mutex_destroy(&exec->mutex);
+    gpuc__free_child(device, exec);
+}
+
+/* An exec has its era once it has its event. */
+static gpuc_status gpuc__exec_start(gpuc_exec *exec, gpuc_graph *graph)
+{
+    gpuc_device *device = exec->device;
+    GPUC__TRY(gpuc__graph_freeze(graph, &exec->graph));
+    GPUC__TRY(device->table->event_create(device->handle, &exec->launched));
+    exec->era = gpuc__era_create(device);
+    if (!exec->era) {
+        device->table->event_destroy(exec->launched);
+        return GPUC_ERROR_MEMORY;
+    }
+    return gpuc__exec_lay_out(exec);
+}
+
+gpuc_status gpuc_graph_instantiate(gpuc_graph *graph, gpuc_exec **exec)
+{
+    GPUC__REQUIRE(graph);
+    GPUC__REQUIRE(exec);
+    GPUC__TRY(gpuc__check_process(graph->device->context));
+    gpuc_exec *made = GPUC__NEW(graph->device->host, gpuc_exec, 1);
+    if (!made)
+        return GPUC_ERROR_MEMORY;
+    gpuc__object_init(&made->object, gpuc__exec_destroy);
+    gpuc__retain(graph->device);
+    made->device = graph->device;
+    pthread_mutex_init(&made->mutex, NULL);
+    const gpuc_status status = gpuc__exec_start(made, graph);
+    if (status)
+        gpuc__exec_destroy(&made->object);
+    else
+        *exec = made;
+    return status;
+}
+
+void gpuc_exec_retain(gpuc_exec *exec)
+{
+    gpuc__retain(exec);
+}
+
+void gpuc_exec_release(gpuc_exec *exec)
+{
+    if (exec)
+        gpuc__release_in(exec->device, exec);
+}
+
+/* ---- Launching */
+
+static gpuc_status gpuc__run_nodes(const gpuc_exec *exec, gpuc_stream *stream, uint32_t first,
+                                   uint32_t end);
+
+static gpuc_status gpuc__run_node(const gpuc_exec *exec, gpuc_stream *stream, uint32_t index)
+{
+    const gpuc__flat_node *node = &exec->flat.nodes[index];
+    const gpuc__job *job = &node->step->job;
+    gpuc_command command;
+    gpuc__step_command(node->step, &command);
+    if (!node->closed)
+        return gpuc__job_run(stream, &command, job, gpuc__node_scratch(node), exec->error_word);
+    const gpuc_rows rows = gpuc__operand_rows(&job->task.operands[GPUC_SOURCE], 1, 1);
+    do {
+        uint64_t condition = 0;
+        GPUC__TRY(
+            gpuc__transfer(stream, command.views[GPUC_SOURCE].buffer, rows, &condition, true));
+        if (!condition)
+            break;
+        GPUC__TRY(gpuc__run_nodes(exec, stream, index + 1, index + node->extent));
+    } while (job->task.kind == GPUC_CMD_WHILE);
+    return GPUC_OK;
+}
+
+static gpuc_status gpuc__run_nodes(const gpuc_exec *exec, gpuc_stream *stream, uint32_t first,
+                                   uint32_t end)
+{
+    const gpuc__flat_node *nodes = exec->flat.nodes;
+    for (uint32_t i = first; i < end; i += nodes[i].closed ? nodes[i].extent : 1)
+        if (!nodes[i].idle)
+            GPUC__TRY(gpuc__run_node(exec, stream, i));
+    return GPUC_OK;
+}
+
+static gpuc_status gpuc__exec_refresh(gpuc_exec *exec)
+{
+    gpuc__era *next = gpuc__era_create(exec->device);
+    const gpuc_status status = next ? gpuc__exec_build(exec, &exec->flat) : GPUC_ERROR_MEMORY;
+    if (status)
+        gpuc__release(next);
+    else
+        gpuc__era_begin(exec, next);
+    return status;
+}
+
+static gpuc_status gpuc__exec_queue(gpuc_exec *exec, gpuc_stream *stream)
+{
+    const gpuc_device_table *table = exec->device->table;
+    if (stream->frontier)
+        GPUC__TRY(gpuc__refuse_in_capture(stream, "a launch; submit gpuc_cmd_graph in its place"));
+    if (exec->stale)
+        GPUC__TRY(gpuc__exec_refresh(exec));
+    GPUC__TRY(gpuc__stream_make_room(stream));
+    if (exec->launched_on && exec->launched_on != stream)
+        GPUC__TRY(table->stream_wait_event(stream->handle, exec->launched));
+    /* A failure may have queued some nodes, so the rest happens all the same. */
+    gpuc_status status = exec->native ? exec->device->graphs->launch(exec->native, stream->handle)
+                                      : gpuc__run_nodes(exec, stream, 0, exec->flat.count);
+    gpuc__stream_hold(stream, exec->era);
+    gpuc__stream_hold(stream, exec);
+    if (!status && exec->error_word)
+        status = gpuc__pass_fault(stream, exec->error_word);
+    const gpuc_status recorded = table->event_record(exec->launched, stream->handle);
+    exec->launched_on = stream;
+    return status ? status : recorded;
+}
+
+gpuc_status gpuc_exec_launch(gpuc_exec *exec, gpuc_stream *stream)
+{
+    GPUC__REQUIRE(exec);
+    GPUC__REQUIRE(stream);
+    GPUC__TRY(gpuc__check_process(exec->device->context));
+    if (exec->device != stream->device)
+        return gpuc__refuse("%s: stream is on another device than exec", __func__);
+    pthread_mutex_lock(&exec->mutex);
+    pthread_mutex_lock(&stream->mutex);
+    const gpuc_status status = gpuc__exec_queue(exec, stream);
+    pthread_mutex_unlock(&stream->mutex);
+    pthread_mutex_unlock(&exec->mutex);
+    return status;
+}
+
+GPUC__SHARED gpuc_status gpuc__launch_once(gpuc_stream *stream, const gpuc_command *command)
+{
+    gpuc_graph *graph;
+    gpuc_exec *exec = NULL;
+    GPUC__TRY(gpuc_graph_create(stream->device, &graph));
+    gpuc_status status = gpuc_graph_add(graph, *command, NULL, 0, NULL);
+    if (!status)
+        status = gpuc_graph_instantiate(graph, &exec);
+    if (!status)
+        status = gpuc_exec_launch(exec, stream);
+    gpuc__release(exec);
+    gpuc__release(graph);
+    return status;
+}
+
+enum { GPUC__SCRATCH_ALIGNMENT = 256 };
+
+GPUC__SHARED gpuc_status gpuc__flat_reserve(gpuc__flat *flat, const gpuc_host *host,
+                                            const gpuc__bulk *bulk)
+{
+    flat->nodes = GPUC__NEW(host, gpuc__flat_node, bulk->nodes);
+    flat->heads = GPUC__NEW(host, uint32_t, bulk->nodes);
+    flat->dependencies = GPUC__NEW(host, uint32_t, bulk->edges);
+    return flat->nodes && flat->heads && flat->dependencies ? GPUC_OK : GPUC_ERROR_MEMORY;
+}
+
+GPUC__SHARED void gpuc__flat_clear(gpuc__flat *flat, const gpuc_host *host)
+{
+    for (uint32_t i = 0; i < flat->count; i++) {
+        gpuc__release(flat->nodes[i].step);
+        gpuc__release(flat->nodes[i].scratch);
+    }
+    gpuc__free(host, flat->nodes);
+    gpuc__free(host, flat->heads);
+    gpuc__free(host, flat->dependencies);
+}
+
+/* Adds a node, whose dependencies are those that were listed since the last. */
+static uint32_t gpuc__flat_add(gpuc__flat *flat, gpuc__step *step, uint32_t vertex, bool idle)
+{
+    gpuc__flat_node *node = &flat->nodes[flat->count];
+    node->first_dependency =
+        flat->count ? node[-1].first_dependency + node[-1].dependency_count : 0;
+    node->dependency_count = flat->dependency_count - node->first_dependency;
+    gpuc__retain(node->step = step);
+    node->vertex = vertex;
+    node->extent = 1;
+    node->idle = idle;
+    return flat->count++;
+}
+
+/* Lists the last node of a run that an edge can leave. */
+static void gpuc__flat_follow(gpuc__flat *flat, uint32_t head)
+{
+    const gpuc__flat_node *node = &flat->nodes[head];
+    flat->dependencies[flat->dependency_count++] = node->closed ? head : head + node->extent - 1;
+}
+
+static void gpuc__flatten_graph(gpuc__flat *flat, const gpuc_graph *graph, uint32_t *heads,
+                                const uint32_t *entry, bool idle);
+
+static uint32_t gpuc__flatten_vertex(gpuc__flat *flat, const gpuc_graph *graph, uint32_t vertex,
+                                     uint32_t *heads, bool idle)
+{
+    gpuc__step *step = graph->vertices[vertex].step;
+    const gpuc_graph *body = step->body;
+    const bool is_child = step->job.task.kind == GPUC_CMD_GRAPH, open = is_child || flat->open;
+    idle |= graph->vertices[vertex].disabled;
+    const uint32_t head = gpuc__flat_add(flat, step, vertex, idle || is_child);
+    if (!body)
+        return head;
+    gpuc__flatten_graph(flat, body, heads, open ? &head : NULL, idle);
+    if (open && body->count) {
+        for (uint32_t i = 0; i < body->count; i++)
+            if (!body->vertices[i].degree[GPUC__AFTER])
+                gpuc__flat_follow(flat, heads[i]);
+        gpuc__flat_add(flat, step, vertex, true);
+    }
+    flat->nodes[head].extent = flat->count - head;
+    flat->nodes[head].closed = !open;
+    return head;
+}
+
+static void gpuc__flatten_graph(gpuc__flat *flat, const gpuc_graph *graph, uint32_t *heads,
+                                const uint32_t *entry, bool idle)
+{
+    for (size_t turn = 0; turn < graph->count; turn++) {
+        const uint32_t vertex = graph->order[turn];
+        GPUC__EACH_NEIGHBOR (other, graph, vertex, GPUC__BEFORE)
+            gpuc__flat_follow(flat, heads[other]);
+        if (entry && !graph->vertices[vertex].degree[GPUC__BEFORE])
+            flat->dependencies[flat->dependency_count++] = *entry;
+        heads[vertex] = gpuc__flatten_vertex(flat, graph, vertex, heads + graph->count, idle);
+    }
+}
+
+GPUC__SHARED gpuc_status gpuc__flatten(gpuc__flat *flat, const gpuc_graph *graph)
+{
+    GPUC__TRY(gpuc__flat_reserve(flat, graph->device->host, &graph->bulk));
+    gpuc__flatten_graph(flat, graph, flat->heads, NULL, false);
+    return GPUC_OK;
+}
+
+GPUC__SHARED void gpuc__flatten_alone(gpuc__flat *flat, const gpuc_graph *graph, uint32_t vertex)
+{
+    gpuc__flatten_vertex(flat, graph, vertex, flat->heads, false);
+}
+
+/* The nodes of a path share one part, which belongs to its first. A node goes on with the path that
+ * has the most, among those that end in one of its dependencies. */
+GPUC__SHARED gpuc_status gpuc__flat_allot_scratch(gpuc__flat *flat, gpuc_device *device)
+{
+    gpuc__flat_node *nodes = flat->nodes;
+    uint32_t *firsts = GPUC__NEW(device->host, uint32_t, 2 * (size_t)flat->count);
+    if (!firsts)
+        return GPUC_ERROR_MEMORY;
+    uint32_t *lasts = firsts + flat->count;
+    for (uint32_t i = 0; i < flat->count; i++) {
+        const uint32_t *dependencies = gpuc__flat_dependencies(flat, i);
+        uint32_t first = i;
+        for (uint32_t j = 0; j < nodes[i].dependency_count; j++) {
+            const uint32_t other = firsts[dependencies[j]];
+            if (lasts[other] == dependencies[j] &&
+                nodes[other].scratch_bytes >= nodes[first].scratch_bytes)
+                first = other;
+        }
+        firsts[i] = first;
+        lasts[first] = i;
+        nodes[first].scratch_bytes = gpuc__max(
+            nodes[first].scratch_bytes,
+            gpuc__round_up(nodes[i].step->job.plan.scratch_bytes, GPUC__SCRATCH_ALIGNMENT));
+    }
+    uint64_t total = 0;
+    for (uint32_t i = 0; i < flat->count; i++) {
+        nodes[i].scratch_offset = firsts[i] == i ? total : nodes[firsts[i]].scratch_offset;
+        total = gpuc__extent(nodes[i].scratch_bytes, 1, total);
+        nodes[i].scratch_bytes = nodes[firsts[i]].scratch_bytes;
+    }
+    gpuc__free(device->host, firsts);
+
+    gpuc_buffer *scratch;
+    GPUC__TRY(gpuc__scratch_create(device, total, &scratch));
+    for (uint32_t i = 0; i < flat->count; i++)
+        gpuc__retain(nodes[i].scratch = scratch);
+    gpuc__release(scratch);
+    return GPUC_OK;
+}
+
+/* ---- Graphs and their nodes ---- */
 
 static void gpuc__graph_destroy(gpuc__object *object)
 {
     gpuc_graph *graph = (gpuc_graph *)object;
-    for (size_t i = 0; i < graph->count; i++)
+    const gpuc_host *host = graph->device->host;
+    for (size_t i = 0; i < graph->count; i++) {
         gpuc__release(graph->vertices[i].step);
-    gpuc__free(graph->device->host, graph->vertices);
-    gpuc__free(graph->device->host, graph->dependencies);
+        if (gpuc__drop(graph->vertices[i].label))
+            gpuc__free(host, graph->vertices[i].label);
+    }
+    gpuc__free(host, graph->vertices);
+    gpuc__free(host, graph->links);
+    gpuc__free(host, graph->order);
     pthread_mutex_destroy(&graph->mutex);
     gpuc__free_child(graph->device, graph);
 }
@@ -21907,31 +23903,64 @@ void gpuc_graph_release(gpuc_graph *graph)
         gpuc__release_in(graph->device, graph);
 }
 
-static gpuc_status gpuc__graph_append(gpuc_graph *graph, gpuc__step *step,
-                                      const gpuc_node *dependencies, size_t dependency_count)
+GPUC__SHARED gpuc_status gpuc__graph_enter(gpuc_graph *graph, bool edits)
 {
-    const gpuc_host *host = graph->device->host;
-    if (graph->count == INT32_MAX)
-        return gpuc__refuse("gpuc_graph_add: graph has %d nodes, which is the most", INT32_MAX);
-    GPUC__TRY(gpuc__grow(host, &graph->vertices, &graph->capacity, graph->count + 1,
-                         sizeof *graph->vertices));
-    GPUC__TRY(gpuc__grow(host, &graph->dependencies, &graph->dependency_capacity,
-                         graph->dependency_count + gpuc__min(dependency_count, graph->count),
-                         sizeof *graph->dependencies));
-    graph->additions++;
+    GPUC__TRY(gpuc__check_process(graph->device->context));
+    if (edits && graph->order)
+        return gpuc__refuse("graph is a node's own copy, which cannot be edited; clone it");
+    pthread_mutex_lock(&graph->mutex);
+    return GPUC_OK;
+}
+
+GPUC__SHARED gpuc_status gpuc__graph_leave(gpuc_graph *graph, const char *name, gpuc_status status)
+{
+    pthread_mutex_unlock(&graph->mutex);
+    return status ? gpuc__fail(status, "%s: %s", name, gpuc_last_error()) : GPUC_OK;
+}
+
+GPUC__SHARED gpuc__node_name gpuc__name_node(const gpuc_graph *graph, size_t index)
+{
+    const gpuc__vertex *vertex = &graph->vertices[index];
+    const char *quote = vertex->label ? "\"" : "";
+    gpuc__node_name name;
+    snprintf(name.text, sizeof name.text, "node %zu (%s%s%s%.100s%s)", index,
+             gpuc__kind_name(vertex->step->job.task.kind), vertex->label ? " " : "", quote,
+             gpuc__label_of(vertex), quote);
+    return name;
+}
+
+GPUC__SHARED gpuc_status gpuc__find_node(const gpuc_graph *graph, gpuc_node node, const char *name,
+                                         uint32_t *index)
+{
+    *index = (uint32_t)node - 1;
+    if (*index < graph->count && gpuc__node_of(graph, *index) == node)
+        return GPUC_OK;
+    return gpuc__refuse("%s is %#" PRIx64 ", which is no node of this graph", name, node);
+}
+
+GPUC__SHARED gpuc_status gpuc__graph_append(gpuc_graph *graph, gpuc__step *step,
+                                            const gpuc_node *dependencies, size_t dependency_count)
+{
+    if (graph->count == GPUC_MAX_NODES)
+        return gpuc__refuse("graph has %d nodes, which is the most", GPUC_MAX_NODES);
+    graph->passes++;
     for (size_t i = 0; i < dependency_count; i++) {
-        const int64_t index = gpuc__node_index(dependencies[i], graph->tag, graph->count);
-        if (index < 0 || graph->vertices[index].seen == graph->additions)
-            return gpuc__refuse("gpuc_graph_add: dependencies[%zu] is %#" PRIx64 ", which is %s", i,
-                                dependencies[i],
-                                index < 0 ? "no node of this graph"
-                                          : "a duplicate: it is in the list twice");
-        graph->vertices[index].seen = graph->additions;
-        graph->dependencies[graph->dependency_count + i] = (uint32_t)index;
+        uint32_t index;
+        if (gpuc__find_node(graph, dependencies[i], "", &index))
+            return gpuc__refuse("dependencies[%zu]%s", i, gpuc_last_error());
+        if (graph->vertices[index].seen == graph->passes)
+            return gpuc__refuse("dependencies[%zu] is %s, a duplicate: it is in the list twice", i,
+                                gpuc__name_node(graph, index).text);
+        graph->vertices[index].seen = graph->passes;
     }
-    const gpuc__vertex vertex = {step, graph->dependency_count, dependency_count, 0};
-    graph->vertices[graph->count++] = vertex;
-    graph->dependency_count += dependency_count;
+    GPUC__TRY(gpuc__reserve_links(graph, dependency_count));
+    GPUC__TRY(gpuc__grow(graph->device->host, &graph->vertices, &graph->capacity, graph->count + 1,
+                         sizeof *graph->vertices));
+    const uint32_t added = (uint32_t)graph->count++;
+    gpuc__retain(graph->vertices[added].step = step);
+    graph->vertices[added].tag = graph->tag;
+    for (size_t i = 0; i < dependency_count; i++)
+        gpuc__link_vertices(graph, (uint32_t)dependencies[i] - 1, added);
     return GPUC_OK;
 }
 
@@ -21943,30 +23972,812 @@ gpuc_status gpuc_graph_add(gpuc_graph *graph, gpuc_command command, const gpuc_n
         GPUC__REQUIRE(dependencies);
     gpuc__step *step;
     GPUC__TRY(gpuc__step_create(graph->device, &command, &step));
-    pthread_mutex_lock(&graph->mutex);
-    const gpuc_status status = gpuc__graph_append(graph, step, dependencies, dependency_count);
-    if (!status && node)
-        *node = (uint64_t)graph->tag << 32 | graph->count;
-    pthread_mutex_unlock(&graph->mutex);
-    if (status)
-        gpuc__release(step);
+    gpuc_status status = gpuc__graph_enter(graph, true);
+    if (!status) {
+        status = gpuc__graph_append(graph, step, dependencies, dependency_count);
+        if (!status && node)
+            *node = gpuc__node_of(graph, graph->count - 1);
+        status = gpuc__graph_leave(graph, __func__, status);
+    }
+    gpuc__release(step);
     return status;
+}
+
+/* Enters the graph, unless that fails or it has no such node. */
+static gpuc_status gpuc__enter_node(gpuc_graph *graph, bool edits, gpuc_node node, const char *name,
+                                    gpuc__vertex **vertex)
+{
+    uint32_t index;
+    GPUC__TRY(gpuc__graph_enter(graph, edits));
+    if (gpuc__find_node(graph, node, "node", &index)) {
+        gpuc__graph_leave(graph, name, GPUC_ERROR_ARGUMENT);
+        return GPUC_ERROR_ARGUMENT;
+    }
+    *vertex = &graph->vertices[index];
+    return GPUC_OK;
 }
 
 gpuc_status gpuc_graph_get(gpuc_graph *graph, gpuc_node node, gpuc_command *command)
 {
     GPUC__REQUIRE(graph);
     GPUC__REQUIRE(command);
-    GPUC__TRY(gpuc__check_process(graph->device->context));
-    pthread_mutex_lock(&graph->mutex);
-    const int64_t index = gpuc__node_index(node, graph->tag, graph->count);
-    if (index >= 0)
-        *command = graph->vertices[index].step->command;
-    pthread_mutex_unlock(&graph->mutex);
-    if (index < 0)
-        return gpuc__refuse("%s: node is %#" PRIx64 ", which is no node of this graph", __func__,
-                            node);
+    gpuc__vertex *vertex;
+    GPUC__TRY(gpuc__enter_node(graph, false, node, __func__, &vertex));
+    gpuc__step_command(vertex->step, command);
+    return gpuc__graph_leave(graph, __func__, GPUC_OK);
+}
+
+gpuc_status gpuc_graph_set(gpuc_graph *graph, gpuc_node node, gpuc_command command)
+{
+    GPUC__REQUIRE(graph);
+    gpuc__step *step;
+    gpuc__vertex *vertex;
+    GPUC__TRY(gpuc__step_create(graph->device, &command, &step));
+    const gpuc_status status = gpuc__enter_node(graph, true, node, __func__, &vertex);
+    if (!status) {
+        gpuc__step *old = vertex->step;
+        vertex->step = step;
+        step = old;
+        gpuc__graph_leave(graph, __func__, GPUC_OK);
+    }
+    gpuc__release(step);
+    return status;
+}
+
+gpuc_status gpuc_graph_set_label(gpuc_graph *graph, gpuc_node node, const char *label)
+{
+    GPUC__REQUIRE(graph);
+    const size_t length = label ? strlen(label) : 0;
+    if (length > GPUC_MAX_LABEL)
+        return gpuc__refuse("%s: label has %zu bytes, and may have %d", __func__, length,
+                            GPUC_MAX_LABEL);
+    const gpuc_host *host = graph->device->host;
+    gpuc__vertex *vertex;
+    GPUC__TRY(gpuc__enter_node(graph, true, node, __func__, &vertex));
+    gpuc__object *copy = NULL;
+    if (length) {
+        copy = (gpuc__object *)gpuc__allocate(host, sizeof *copy + length + 1);
+        if (!copy)
+            return gpuc__graph_leave(graph, __func__, GPUC_ERROR_MEMORY);
+        gpuc__object_init(copy, NULL);
+        memcpy(copy + 1, label, length + 1);
+    }
+    if (gpuc__drop(vertex->label))
+        gpuc__free(host, vertex->label);
+    vertex->label = copy;
+    return gpuc__graph_leave(graph, __func__, GPUC_OK);
+}
+
+gpuc_status gpuc_graph_label(gpuc_graph *graph, gpuc_node node, const char **label)
+{
+    GPUC__REQUIRE(graph);
+    GPUC__REQUIRE(label);
+    gpuc__vertex *vertex;
+    GPUC__TRY(gpuc__enter_node(graph, false, node, __func__, &vertex));
+    *label = gpuc__label_of(vertex);
+    return gpuc__graph_leave(graph, __func__, GPUC_OK);
+}
+
+/* ---- Lists */
+
+static gpuc_status gpuc__check_listing(const char *name, const gpuc_graph *graph,
+                                       const gpuc_node *nodes, size_t capacity, const size_t *count)
+{
+    const char *lacking = !graph ? "graph" : capacity && !nodes ? "nodes" : !count ? "count" : NULL;
+    return lacking ? gpuc__refuse("%s: %s is NULL", name, lacking) : GPUC_OK;
+}
+
+static gpuc_status gpuc__list_vertices(const char *name, gpuc_graph *graph, bool roots,
+                                       gpuc_node *nodes, size_t capacity, size_t *count)
+{
+    GPUC__TRY(gpuc__check_listing(name, graph, nodes, capacity, count));
+    GPUC__TRY(gpuc__graph_enter(graph, false));
+    size_t found = 0;
+    for (size_t i = 0; i < graph->count && (roots || i < capacity); i++)
+        if (!(roots && graph->vertices[i].degree[GPUC__BEFORE]) && found++ < capacity)
+            nodes[found - 1] = gpuc__node_of(graph, i);
+    *count = roots ? found : graph->count;
+    return gpuc__graph_leave(graph, name, GPUC_OK);
+}
+
+static gpuc_status gpuc__list_neighbors(const char *name, gpuc_graph *graph, gpuc_node node,
+                                        int side, gpuc_node *nodes, size_t capacity, size_t *count)
+{
+    gpuc__vertex *vertex;
+    GPUC__TRY(gpuc__check_listing(name, graph, nodes, capacity, count));
+    GPUC__TRY(gpuc__enter_node(graph, false, node, name, &vertex));
+    size_t written = 0;
+    GPUC__EACH_NEIGHBOR (other, graph, vertex - graph->vertices, side) {
+        if (written == capacity)
+            break;
+        nodes[written++] = gpuc__node_of(graph, other);
+    }
+    *count = vertex->degree[side];
+    return gpuc__graph_leave(graph, name, GPUC_OK);
+}
+
+gpuc_status gpuc_graph_nodes(gpuc_graph *graph, gpuc_node *nodes, size_t capacity, size_t *count)
+{
+    return gpuc__list_vertices(__func__, graph, false, nodes, capacity, count);
+}
+
+gpuc_status gpuc_graph_roots(gpuc_graph *graph, gpuc_node *nodes, size_t capacity, size_t *count)
+{
+    return gpuc__list_vertices(__func__, graph, true, nodes, capacity, count);
+}
+
+gpuc_status gpuc_graph_dependencies(gpuc_graph *graph, gpuc_node node, gpuc_node *nodes,
+                                    size_t capacity, size_t *count)
+{
+    return gpuc__list_neighbors(__func__, graph, node, GPUC__BEFORE, nodes, capacity, count);
+}
+
+gpuc_status gpuc_graph_dependents(gpuc_graph *graph, gpuc_node node, gpuc_node *nodes,
+                                  size_t capacity, size_t *count)
+{
+    return gpuc__list_neighbors(__func__, graph, node, GPUC__AFTER, nodes, capacity, count);
+}
+
+/* ---- The hazard check ----
+ *
+ * Accesses to the very same bytes form a group, in the order of their nodes. Once a group's writers
+ * are known to be ordered, an access need only be compared with the nearest writer on each side,
+ * and if it writes, with the readers up to those. */
+/* ---- The bytes that views touch ---- */
+
+/* In an address space that a buffer may share with others. */
+typedef struct gpuc__footprint {
+    const void *space;
+    uint64_t start, end, width, pitch; /* the pitch of one row is 0 */
+} gpuc__footprint;
+
+GPUC__SHARED gpuc__footprint gpuc__view_footprint(const gpuc_command *command,
+                                                  const gpuc_task *task, int slot);
+/* Of the count that the device holds for a view. */
+GPUC__SHARED gpuc__footprint gpuc__count_footprint(const gpuc_view *view);
+GPUC__SHARED bool gpuc__footprints_meet(const gpuc__footprint *a, const gpuc__footprint *b);
+
+/* ---- Whether a path leads from one node of a flat graph to another ---- */
+
+typedef struct gpuc__reachability {
+    const gpuc__flat *flat;
+    struct gpuc__branch *forests[2];
+    uint64_t *seen, searches;
+    uint32_t *stack;
+} gpuc__reachability;
+
+/* Starts zeroed. Its memory is the arena's. */
+GPUC__SHARED gpuc_status gpuc__reachability_start(gpuc__reachability *reach, const gpuc__flat *flat,
+                                                  gpuc__arena *arena);
+/* In either direction. A node is ordered with itself. */
+GPUC__SHARED bool gpuc__ordered(gpuc__reachability *reach, uint32_t a, uint32_t b);
+
+typedef struct gpuc__access {
+    gpuc__footprint bytes;
+    gpuc_buffer *buffer;
+    uint32_t node;
+    bool writes;
+    /* In its group, the nearest writers at or before and at or after it; or just outside the group.
+     */
+    ptrdiff_t writers[2];
+    ptrdiff_t group_end;
+} gpuc__access;
+
+typedef struct gpuc__hazard_search {
+    gpuc__reachability reach;
+    gpuc__access *accesses;
+    size_t count, capacity;
+    const gpuc__access *found[2]; /* a writer, and the other */
+} gpuc__hazard_search;
+
+static gpuc_status gpuc__list_accesses(gpuc__hazard_search *search, const gpuc__step *step,
+                                       uint32_t node)
+{
+    const gpuc_task *task = &step->job.task;
+    gpuc_command command;
+    gpuc__step_command(step, &command);
+    for (int i = 0; i < 2 * GPUC_MAX_VIEWS; i++) {
+        const int slot = i / 2, is_count = i % 2;
+        const gpuc_view *view = &command.views[slot];
+        gpuc__access access = {.buffer = is_count ? view->count_buffer : view->buffer,
+                               .node = node,
+                               .writes = !is_count && task->operands[slot].written};
+        if (!access.buffer)
+            continue;
+        access.bytes =
+            is_count ? gpuc__count_footprint(view) : gpuc__view_footprint(&command, task, slot);
+        GPUC__TRY(gpuc__grow(step->device->host, &search->accesses, &search->capacity,
+                             search->count + 1, sizeof access));
+        if (access.bytes.width)
+            search->accesses[search->count++] = access;
+    }
     return GPUC_OK;
+}
+
+static int gpuc__compare_accesses(const void *left, const void *right)
+{
+    const gpuc__access *a = (const gpuc__access *)left, *b = (const gpuc__access *)right;
+    const uint64_t keys[][2] = {{(uintptr_t)a->bytes.space, (uintptr_t)b->bytes.space},
+                                {a->bytes.start, b->bytes.start},
+                                {a->bytes.end, b->bytes.end},
+                                {a->bytes.width, b->bytes.width},
+                                {a->bytes.pitch, b->bytes.pitch},
+                                {a->node, b->node}};
+    for (size_t i = 0; i < GPUC__LENGTH(keys); i++)
+        if (keys[i][0] != keys[i][1])
+            return keys[i][0] < keys[i][1] ? -1 : 1;
+    return 0;
+}
+
+static void gpuc__group_accesses(gpuc__access *all, ptrdiff_t count)
+{
+    for (ptrdiff_t first = 0, end = 0; first < count; first = end) {
+        for (ptrdiff_t writer = first - 1;
+             end < count && !memcmp(&all[end].bytes, &all[first].bytes, sizeof all->bytes); end++)
+            all[end].writers[0] = writer = all[end].writes ? end : writer;
+        for (ptrdiff_t at = end - 1, writer = end; at >= first; at--) {
+            all[at].writers[1] = writer = all[at].writes ? at : writer;
+            all[at].group_end = end;
+        }
+    }
+}
+
+/* Compares an access with a group's, from the one `at` on, backwards with a `side` of 0. */
+static bool gpuc__races_along(gpuc__hazard_search *search, const gpuc__access *access,
+                              ptrdiff_t group, ptrdiff_t at, int side)
+{
+    const gpuc__access *all = search->accesses;
+    const ptrdiff_t outside = side ? all[group].group_end : group - 1;
+    if (at != outside && !access->writes)
+        at = all[at].writers[side];
+    for (; at != outside; at += side ? 1 : -1) {
+        if (!gpuc__ordered(&search->reach, access->node, all[at].node)) {
+            search->found[!all[at].writes] = &all[at];
+            search->found[all[at].writes] = access;
+            return true;
+        }
+        if (all[at].writes)
+            break;
+    }
+    return false;
+}
+
+static bool gpuc__groups_race(gpuc__hazard_search *search, ptrdiff_t small, ptrdiff_t large)
+{
+    const gpuc__access *all = search->accesses;
+    for (ptrdiff_t at = small; at < all[small].group_end; at++) {
+        ptrdiff_t low = large, high = all[large].group_end;
+        while (low < high) {
+            const ptrdiff_t middle = low + (high - low) / 2;
+            if (all[middle].node < all[at].node)
+                low = middle + 1;
+            else
+                high = middle;
+        }
+        if (gpuc__races_along(search, &all[at], large, low - 1, 0) ||
+            gpuc__races_along(search, &all[at], large, low, 1))
+            return true;
+    }
+    return false;
+}
+
+static bool gpuc__find_race(gpuc__hazard_search *search)
+{
+    const gpuc__access *all = search->accesses;
+    const ptrdiff_t count = (ptrdiff_t)search->count;
+    for (ptrdiff_t group = 0; group < count; group = all[group].group_end) {
+        const gpuc__footprint *bytes = &all[group].bytes;
+        const ptrdiff_t end = all[group].group_end;
+        for (ptrdiff_t at = group; at < end; at++)
+            if (gpuc__races_along(search, &all[at], group, at - 1, 0))
+                return true;
+        for (ptrdiff_t other = end; other < count && all[other].bytes.space == bytes->space &&
+                                    all[other].bytes.start < bytes->end;
+             other = all[other].group_end) {
+            const bool smaller = end - group < all[other].group_end - other;
+            if (gpuc__footprints_meet(bytes, &all[other].bytes) &&
+                gpuc__groups_race(search, smaller ? group : other, smaller ? other : group))
+                return true;
+        }
+    }
+    return false;
+}
+
+/* Names a flat node by the vertices that it is inside, and returns the outermost. */
+static gpuc_node gpuc__name_path(gpuc__text *text, const gpuc_graph *graph, const gpuc__flat *flat,
+                                 uint32_t node)
+{
+    gpuc_node outermost = 0;
+    for (uint32_t head = 0; head <= node; head++) {
+        while (head + flat->nodes[head].extent <= node)
+            head += flat->nodes[head].extent;
+        const uint32_t vertex = flat->nodes[head].vertex;
+        gpuc__text_add(text, "%s%s", outermost ? " > " : "", gpuc__name_node(graph, vertex).text);
+        outermost = outermost ? outermost : gpuc__node_of(graph, vertex);
+        graph = flat->nodes[head].step->body;
+    }
+    return outermost;
+}
+
+static gpuc_status gpuc__report_race(const gpuc__hazard_search *search, const gpuc_graph *graph,
+                                     gpuc_hazard *hazard)
+{
+    const gpuc__access *writer = search->found[0], *other = search->found[1];
+    const uint64_t start = gpuc__max(writer->bytes.start, other->bytes.start);
+    gpuc_hazard found = {.buffer = writer->buffer,
+                         .offset = start - (uintptr_t)writer->buffer->allocation.address,
+                         .bytes = gpuc__min(writer->bytes.end, other->bytes.end) - start};
+    gpuc__text text = gpuc__text_begin(graph->device->host);
+    found.writer = gpuc__name_path(&text, graph, search->reach.flat, writer->node);
+    gpuc__text_add(&text, " writes, and ");
+    found.other = gpuc__name_path(&text, graph, search->reach.flat, other->node);
+    gpuc__text_add(
+        &text, " %s, bytes %" PRIu64 " to %" PRIu64 " of the buffer %p, and no path orders them",
+        other->writes ? "writes" : "reads", found.offset, found.offset + found.bytes - 1,
+        (void *)found.buffer);
+    if (hazard)
+        *hazard = found;
+    return gpuc__text_fail(&text, GPUC_ERROR_HAZARD);
+}
+
+static gpuc_status gpuc__search_hazards(gpuc__hazard_search *search, const gpuc_graph *graph,
+                                        gpuc__flat *flat, gpuc__arena *arena, gpuc_hazard *hazard)
+{
+    GPUC__TRY(gpuc__flatten(flat, graph));
+    for (uint32_t i = 0; i < flat->count; i++)
+        if (!flat->nodes[i].idle)
+            GPUC__TRY(gpuc__list_accesses(search, flat->nodes[i].step, i));
+    if (!search->count)
+        return GPUC_OK;
+    GPUC__TRY(gpuc__reachability_start(&search->reach, flat, arena));
+    qsort(search->accesses, search->count, sizeof *search->accesses, gpuc__compare_accesses);
+    gpuc__group_accesses(search->accesses, (ptrdiff_t)search->count);
+    return gpuc__find_race(search) ? gpuc__report_race(search, graph, hazard) : GPUC_OK;
+}
+
+gpuc_status gpuc_graph_check(gpuc_graph *graph, gpuc_hazard *hazard)
+{
+    GPUC__REQUIRE(graph);
+    GPUC__TRY(gpuc__graph_freeze(graph, &graph));
+    const gpuc_host *host = graph->device->host;
+    gpuc__hazard_search search = {.count = 0};
+    gpuc__flat flat = {.open = true};
+    gpuc__arena arena = {host, NULL};
+    const gpuc_status status = gpuc__search_hazards(&search, graph, &flat, &arena, hazard);
+    gpuc__free(host, search.accesses);
+    gpuc__arena_clear(&arena);
+    gpuc__flat_clear(&flat, host);
+    gpuc__release(graph);
+    return status;
+}
+
+/* Two spanning forests answer most questions at once: in one a node's parent is its last
+ * dependency, and in the other its first dependent. The rest take a search, which ends at any node
+ * that a forest can answer for. */
+
+/* The second forest counts the nodes backwards, so that in both a parent comes before its child. */
+typedef struct gpuc__branch {
+    uint32_t parent; /* itself, for a root */
+    uint32_t size;   /* of its subtree, whose nodes have the numbers from its own on */
+    uint32_t number, next_number;
+} gpuc__branch;
+
+static void gpuc__number_forest(gpuc__branch *forest, uint32_t count)
+{
+    for (uint32_t i = count; i--;) {
+        forest[i].size++;
+        if (forest[i].parent != i)
+            forest[forest[i].parent].size += forest[i].size;
+    }
+    for (uint32_t i = 0, next_root = 0; i < count; i++) {
+        uint32_t *next = forest[i].parent == i ? &next_root : &forest[forest[i].parent].next_number;
+        forest[i].number = *next;
+        forest[i].next_number = *next + 1;
+        *next += forest[i].size;
+    }
+}
+
+static bool gpuc__in_subtree(const gpuc__branch *forest, uint32_t root, uint32_t node)
+{
+    return forest[node].number - forest[root].number < forest[root].size;
+}
+
+GPUC__SHARED gpuc_status gpuc__reachability_start(gpuc__reachability *reach, const gpuc__flat *flat,
+                                                  gpuc__arena *arena)
+{
+    const uint32_t count = flat->count;
+    gpuc__branch *down = GPUC__ARENA_NEW(arena, gpuc__branch, 2 * (size_t)count);
+    reach->seen = GPUC__ARENA_NEW(arena, uint64_t, count);
+    reach->stack = GPUC__ARENA_NEW(arena, uint32_t, count);
+    if (!down || !reach->seen || !reach->stack)
+        return GPUC_ERROR_MEMORY;
+    gpuc__branch *up = down + count;
+    for (uint32_t i = 0; i < count; i++)
+        down[i].parent = up[i].parent = i;
+    for (uint32_t i = count; i--;)
+        for (uint32_t j = 0; j < flat->nodes[i].dependency_count; j++) {
+            const uint32_t other = gpuc__flat_dependencies(flat, i)[j];
+            if (!j || other > down[i].parent)
+                down[i].parent = other;
+            up[count - 1 - other].parent = count - 1 - i;
+        }
+    gpuc__number_forest(down, count);
+    gpuc__number_forest(up, count);
+    reach->flat = flat;
+    reach->forests[0] = down;
+    reach->forests[1] = up;
+    return GPUC_OK;
+}
+
+static bool gpuc__forests_lead(const gpuc__reachability *reach, uint32_t from, uint32_t to)
+{
+    const uint32_t last = reach->flat->count - 1;
+    return gpuc__in_subtree(reach->forests[0], from, to) ||
+           gpuc__in_subtree(reach->forests[1], last - to, last - from);
+}
+
+GPUC__SHARED bool gpuc__ordered(gpuc__reachability *reach, uint32_t a, uint32_t b)
+{
+    const uint32_t from = a < b ? a : b, to = a < b ? b : a;
+    if (gpuc__forests_lead(reach, from, to))
+        return true;
+    reach->searches++;
+    reach->stack[0] = to;
+    for (size_t height = 1; height;) {
+        const uint32_t node = reach->stack[--height];
+        for (uint32_t j = 0; j < reach->flat->nodes[node].dependency_count; j++) {
+            const uint32_t other = gpuc__flat_dependencies(reach->flat, node)[j];
+            if (other < from || reach->seen[other] == reach->searches)
+                continue;
+            if (gpuc__forests_lead(reach, from, other))
+                return true;
+            reach->seen[other] = reach->searches;
+            reach->stack[height++] = other;
+        }
+    }
+    return false;
+}
+
+enum { GPUC__COMMAND_WORDS = sizeof(gpuc_command) / 8 };
+
+static void gpuc__each_named(const gpuc_command *command, void (*visit)(void *))
+{
+    for (int slot = 0; slot < GPUC_MAX_VIEWS; slot++) {
+        visit(command->views[slot].buffer);
+        visit(command->views[slot].count_buffer);
+    }
+    visit(command->event);
+}
+
+GPUC__SHARED void gpuc__step_command(const gpuc__step *step, gpuc_command *command)
+{
+    const uint64_t *word = (const uint64_t *)(step + 1);
+    gpuc__clear(command, sizeof *command);
+    for (size_t i = 0; i < GPUC__LENGTH(step->kept); i++)
+        for (uint64_t bits = step->kept[i]; bits; bits &= bits - 1)
+            memcpy((char *)command + 8 * (64 * i + (size_t)__builtin_ctzll(bits)), word++, 8);
+    command->graph = step->body;
+}
+
+static void gpuc__step_destroy(gpuc__object *object)
+{
+    gpuc__step *step = (gpuc__step *)object;
+    gpuc_command command;
+    gpuc__step_command(step, &command);
+    gpuc__each_named(&command, gpuc__release);
+    gpuc__release(step->body);
+    gpuc__free_child(step->device, step);
+}
+
+static gpuc_status gpuc__take_body(gpuc__step *step, gpuc_graph *graph)
+{
+    const gpuc_kind kind = step->job.task.kind;
+    if (graph->order)
+        gpuc__retain(step->body = graph);
+    else
+        GPUC__TRY(gpuc__graph_freeze(graph, &step->body));
+    if (step->body->bulk.depth == GPUC_MAX_NESTING)
+        return gpuc__refuse("%s: graph has others nested %d deep in it, which is the most",
+                            gpuc__kind_name(kind), GPUC_MAX_NESTING);
+    if (kind != GPUC_CMD_GRAPH && step->body->bulk.leaves_device)
+        return gpuc__refuse("%s: body has a host, record or wait node, which no body may",
+                            gpuc__kind_name(kind));
+    return GPUC_OK;
+}
+
+GPUC__SHARED gpuc_status gpuc__step_create(gpuc_device *device, const gpuc_command *command,
+                                           gpuc__step **step)
+{
+    gpuc__step head = {.device = device};
+    GPUC__TRY(gpuc__job_prepare(device, command, &head.job));
+    uint64_t words[GPUC__COMMAND_WORDS];
+    size_t count = 0;
+    for (size_t i = 0; i < GPUC__COMMAND_WORDS; i++) {
+        memcpy(&words[count], (const char *)command + 8 * i, 8);
+        if (words[count]) {
+            head.kept[i / 64] |= UINT64_C(1) << i % 64;
+            count++;
+        }
+    }
+    const gpuc_status status = command->graph ? gpuc__take_body(&head, command->graph) : GPUC_OK;
+    gpuc__step *made =
+        status ? NULL : (gpuc__step *)gpuc__allocate_dirty(device->host, sizeof head + 8 * count);
+    if (!made) {
+        gpuc__release(head.body);
+        return status ? status : GPUC_ERROR_MEMORY;
+    }
+    *made = head;
+    memcpy(made + 1, words, 8 * count);
+    gpuc__object_init(&made->object, gpuc__step_destroy);
+    gpuc__retain(device);
+    gpuc__each_named(command, gpuc__retain);
+    if (command->kind == GPUC_CMD_RECORD)
+        gpuc__event_leave_capture(command->event, false);
+    *step = made;
+    return GPUC_OK;
+}
+
+/* ---- Changing an exec ----
+ *
+ * A change trades places with what it replaces, so that doing it twice undoes it. */
+
+typedef struct gpuc__change {
+    uint32_t vertex;
+    bool disabled;
+    gpuc__step *step; /* held */
+} gpuc__change;
+
+typedef struct gpuc__changes {
+    gpuc__change *at;
+    size_t count;
+    gpuc__flat runs; /* of their vertices, one after another */
+} gpuc__changes;
+
+static void gpuc__trade_vertices(gpuc_exec *exec, const gpuc__changes *changes)
+{
+    for (size_t i = 0; i < changes->count; i++) {
+        const gpuc__change change = changes->at[i];
+        gpuc__vertex *vertex = &exec->graph->vertices[change.vertex];
+        changes->at[i].step = vertex->step;
+        changes->at[i].disabled = vertex->disabled;
+        vertex->step = change.step;
+        vertex->disabled = change.disabled;
+    }
+}
+
+static bool gpuc__same_run(const gpuc__flat *a, uint32_t a_head, const gpuc__flat *b,
+                           uint32_t b_head)
+{
+    for (uint32_t i = 0; i < a->nodes[a_head].extent; i++) {
+        const gpuc__flat_node *x = &a->nodes[a_head + i], *y = &b->nodes[b_head + i];
+        if (x->extent != y->extent || x->closed != y->closed ||
+            (i && x->dependency_count != y->dependency_count))
+            return false;
+        for (uint32_t j = 0; i && j < x->dependency_count; j++)
+            if (gpuc__flat_dependencies(a, a_head + i)[j] - a_head !=
+                gpuc__flat_dependencies(b, b_head + i)[j] - b_head)
+                return false;
+    }
+    return true;
+}
+
+/* Whether each run has the shape of the one that it replaces. If so, `runs.heads` then has the
+ * index that each of their nodes is to take. */
+static bool gpuc__runs_fit(const gpuc_exec *exec, gpuc__flat *runs)
+{
+    for (uint32_t head = 0; head < runs->count; head += runs->nodes[head].extent) {
+        const uint32_t old = exec->flat.heads[runs->nodes[head].vertex];
+        if (!gpuc__same_run(runs, head, &exec->flat, old))
+            return false;
+        for (uint32_t i = 0; i < runs->nodes[head].extent; i++)
+            runs->heads[head + i] = old + i;
+    }
+    return true;
+}
+
+/* Launches run one after another, so a node keeps its scratch if that is enough. */
+static gpuc_status gpuc__inherit_scratch(const gpuc_exec *exec, const gpuc__flat *runs)
+{
+    for (uint32_t i = 0; i < runs->count; i++) {
+        gpuc__flat_node *node = &runs->nodes[i];
+        const gpuc__flat_node *old = &exec->flat.nodes[runs->heads[i]];
+        node->scratch_bytes = gpuc__max(node->step->job.plan.scratch_bytes, old->scratch_bytes);
+        if (node->scratch_bytes > old->scratch_bytes) {
+            GPUC__TRY(gpuc__scratch_create(exec->device, node->scratch_bytes, &node->scratch));
+        } else {
+            gpuc__retain(node->scratch = old->scratch);
+            node->scratch_offset = old->scratch_offset;
+        }
+    }
+    return GPUC_OK;
+}
+
+static void gpuc__trade_nodes(gpuc_exec *exec, const gpuc__flat *runs)
+{
+    for (uint32_t i = 0; i < runs->count; i++) {
+        gpuc__flat_node *node = &exec->flat.nodes[runs->heads[i]];
+        const gpuc__flat_node old = *node;
+        *node = runs->nodes[i];
+        node->first_dependency = old.first_dependency;
+        node->dependency_count = old.dependency_count;
+        runs->nodes[i] = old;
+    }
+}
+
+/* Tells the plugin's exec of the nodes that have taken the places of `old`, if it can take them. */
+static bool gpuc__set_native(gpuc_exec *exec, const gpuc__flat *old)
+{
+    if (!exec->native || exec->stale)
+        return false;
+    exec->stale = true;
+    for (uint32_t i = 0; i < old->count; i++) {
+        const gpuc__flat_node *node = &exec->flat.nodes[old->heads[i]];
+        if (node->idle == old->nodes[i].idle && (node->idle || node->step == old->nodes[i].step))
+            continue;
+        gpuc_work work;
+        if (!gpuc__native_work(exec, node, &work) ||
+            exec->device->graphs->set(exec->native, old->heads[i], &work))
+            return false;
+    }
+    exec->stale = false;
+    return true;
+}
+
+/* The vertices have been traded. */
+static gpuc_status gpuc__follow_vertices(gpuc_exec *exec, gpuc__changes *changes)
+{
+    gpuc__flat *runs = &changes->runs;
+    gpuc__bulk bulk = {.nodes = 0};
+    for (size_t i = 0; i < changes->count; i++)
+        GPUC__TRY(gpuc__add_bulk(&bulk, exec->graph->vertices[changes->at[i].vertex].step));
+    GPUC__TRY(gpuc__flat_reserve(runs, exec->device->host, &bulk));
+    for (size_t i = 0; i < changes->count; i++)
+        gpuc__flatten_alone(runs, exec->graph, changes->at[i].vertex);
+    if (!gpuc__runs_fit(exec, runs)) {
+        GPUC__TRY(gpuc__measure_graph(exec->graph));
+        return gpuc__exec_lay_out(exec);
+    }
+
+    GPUC__TRY(gpuc__exec_admit(exec, runs));
+    GPUC__TRY(gpuc__inherit_scratch(exec, runs));
+    gpuc__trade_nodes(exec, runs);
+    const gpuc_status status =
+        gpuc__set_native(exec, runs) ? GPUC_OK : gpuc__exec_build(exec, &exec->flat);
+    if (status) {
+        gpuc__trade_nodes(exec, runs);
+        return status;
+    }
+    exec->era->replaced = *runs;
+    memset(runs, 0, sizeof *runs);
+    return GPUC_OK;
+}
+
+/* Needs the exec's mutex. It releases the changes' steps. */
+static gpuc_status gpuc__apply_changes(gpuc_exec *exec, gpuc__change *at, size_t count)
+{
+    gpuc__changes changes = {.at = at, .count = count};
+    gpuc__era *next = gpuc__era_create(exec->device);
+    gpuc__trade_vertices(exec, &changes);
+    const gpuc_status status = next ? gpuc__follow_vertices(exec, &changes) : GPUC_ERROR_MEMORY;
+    if (status) {
+        gpuc__trade_vertices(exec, &changes);
+        gpuc__release(next);
+    } else {
+        gpuc__era_begin(exec, next);
+    }
+    gpuc__flat_clear(&changes.runs, exec->device->host);
+    for (size_t i = 0; i < count; i++)
+        gpuc__release(at[i].step);
+    return status;
+}
+
+/* Locks the exec, and starts a change that changes nothing. */
+static gpuc_status gpuc__begin_change(gpuc_exec *exec, gpuc_node node, const char *name,
+                                      gpuc__change *change)
+{
+    GPUC__TRY(gpuc__check_process(exec->device->context));
+    if (gpuc__find_node(exec->graph, node, "node", &change->vertex))
+        return gpuc__refuse("%s: node is %#" PRIx64 ", which is no node of this exec", name, node);
+    pthread_mutex_lock(&exec->mutex);
+    change->step = exec->graph->vertices[change->vertex].step;
+    change->disabled = exec->graph->vertices[change->vertex].disabled;
+    return GPUC_OK;
+}
+
+gpuc_status gpuc_exec_set(gpuc_exec *exec, gpuc_node node, gpuc_command command)
+{
+    GPUC__REQUIRE(exec);
+    gpuc__step *step;
+    gpuc__change change;
+    GPUC__TRY(gpuc__step_create(exec->device, &command, &step));
+    gpuc_status status = gpuc__begin_change(exec, node, __func__, &change);
+    if (status) {
+        gpuc__release(step);
+        return status;
+    }
+    change.step = step;
+    status = gpuc__apply_changes(exec, &change, 1);
+    pthread_mutex_unlock(&exec->mutex);
+    return status;
+}
+
+gpuc_status gpuc_exec_enable(gpuc_exec *exec, gpuc_node node, bool enabled)
+{
+    GPUC__REQUIRE(exec);
+    gpuc__change change;
+    GPUC__TRY(gpuc__begin_change(exec, node, __func__, &change));
+    gpuc__retain(change.step);
+    change.disabled = !enabled;
+    const gpuc_status status = gpuc__apply_changes(exec, &change, 1);
+    pthread_mutex_unlock(&exec->mutex);
+    return status;
+}
+
+gpuc_status gpuc_exec_get(gpuc_exec *exec, gpuc_node node, gpuc_command *command, bool *enabled)
+{
+    GPUC__REQUIRE(exec);
+    gpuc__change now;
+    GPUC__TRY(gpuc__begin_change(exec, node, __func__, &now));
+    if (command)
+        gpuc__step_command(now.step, command);
+    if (enabled)
+        *enabled = !now.disabled;
+    pthread_mutex_unlock(&exec->mutex);
+    return GPUC_OK;
+}
+
+static gpuc_status gpuc__check_same_shape(gpuc_graph *own, const gpuc_graph *graph)
+{
+    if (graph->count != own->count)
+        return gpuc__refuse("graph has %zu nodes, and exec has %zu", graph->count, own->count);
+    for (size_t i = 0; i < own->count; i++) {
+        bool same =
+            graph->vertices[i].degree[GPUC__BEFORE] == own->vertices[i].degree[GPUC__BEFORE];
+        own->passes++;
+        GPUC__EACH_NEIGHBOR (other, own, i, GPUC__BEFORE)
+            own->vertices[other].seen = own->passes;
+        GPUC__EACH_NEIGHBOR (other, graph, i, GPUC__BEFORE)
+            same &= own->vertices[other].seen == own->passes;
+        if (!same)
+            return gpuc__refuse("%s of graph has other dependencies than it has in exec",
+                                gpuc__name_node(graph, i).text);
+    }
+    return GPUC_OK;
+}
+
+static gpuc_status gpuc__update_from(gpuc_exec *exec, const gpuc_graph *graph)
+{
+    GPUC__TRY(gpuc__check_same_shape(exec->graph, graph));
+    gpuc__change *changes = GPUC__NEW(exec->device->host, gpuc__change, graph->count);
+    if (!changes)
+        return GPUC_ERROR_MEMORY;
+    size_t count = 0;
+    for (uint32_t i = 0; i < graph->count; i++) {
+        const gpuc__change change = {i, exec->graph->vertices[i].disabled, graph->vertices[i].step};
+        if (change.step != exec->graph->vertices[i].step) {
+            gpuc__retain(change.step);
+            changes[count++] = change;
+        }
+    }
+    const gpuc_status status = count ? gpuc__apply_changes(exec, changes, count) : GPUC_OK;
+    gpuc__free(exec->device->host, changes);
+    return status;
+}
+
+gpuc_status gpuc_exec_update(gpuc_exec *exec, gpuc_graph *graph)
+{
+    GPUC__REQUIRE(exec);
+    GPUC__REQUIRE(graph);
+    GPUC__TRY(gpuc__check_process(exec->device->context));
+    if (graph->device != exec->device)
+        return gpuc__refuse("%s: graph is on another device than exec", __func__);
+    gpuc_graph *copy;
+    GPUC__TRY(gpuc_graph_clone(graph, &copy));
+    pthread_mutex_lock(&exec->mutex);
+    const gpuc_status status = gpuc__update_from(exec, copy);
+    pthread_mutex_unlock(&exec->mutex);
+    gpuc__release(copy);
+    return status ? gpuc__fail(status, "%s: %s", __func__, gpuc_last_error()) : GPUC_OK;
 }
 
 /* Only a copy gets this far with such a buffer. */
@@ -21992,6 +24803,10 @@ GPUC__SHARED gpuc_status gpuc__job_prepare(gpuc_device *device, const gpuc_comma
     if (gpuc__names_another_device(device, command))
         return gpuc__set_error(GPUC_OK, "a copy between devices passes through the host");
 
+    if (command->kind >= GPUC_CMD_EMPTY && command->kind <= GPUC_CMD_WHILE) {
+        job->runner = &device->runners[device->root];
+        return GPUC_OK;
+    }
     for (uint32_t i = 0; i <= device->root; i++) {
         const gpuc__runner *runner = &device->runners[i];
         const gpuc_status status = runner->table->plan(runner->state, &job->task, &job->plan);
@@ -22002,6 +24817,10 @@ GPUC__SHARED gpuc_status gpuc__job_prepare(gpuc_device *device, const gpuc_comma
         memset(&job->plan, 0, sizeof job->plan);
     }
     const char *id = device->choice->info.id, *kind = gpuc__kind_name(command->kind);
+    if (job->task.kernel && !job->task.function)
+        return gpuc__fail(GPUC_ERROR_UNSUPPORTED,
+                          "%s declines the kernel %s, which has no twin: %s", id,
+                          job->task.kernel->name, gpuc_last_error());
     if (device->context->forbid_staging)
         return gpuc__fail(GPUC_ERROR_UNSUPPORTED,
                           "%s declines this %s, and staging is forbidden: %s", id, kind,
@@ -22020,6 +24839,12 @@ GPUC__SHARED gpuc_status gpuc__job_run(gpuc_stream *stream, const gpuc_command *
         return gpuc__stage(stream, command, &job->task, error_word);
     const gpuc_work work = gpuc__job_work(job, scratch, error_word);
     const gpuc_device *device = stream->device;
+    if (job->task.kind == GPUC_CMD_EMPTY)
+        return GPUC_OK;
+    if (job->task.kind == GPUC_CMD_RECORD)
+        return device->table->event_record(job->task.event, stream->handle);
+    if (job->task.kind == GPUC_CMD_WAIT)
+        return device->table->stream_wait_event(stream->handle, job->task.event);
     if (runner == &device->runners[device->root])
         return runner->table->run(runner->state, stream->handle, &work);
     if (device->table->begin_run)
@@ -22034,6 +24859,11 @@ gpuc_status gpuc_command_check(gpuc_device *device, gpuc_command command, gpuc_c
     GPUC__REQUIRE(device);
     gpuc__job job;
     GPUC__TRY(gpuc__job_prepare(device, &command, &job));
+    if (command.graph) {
+        gpuc__step *step;
+        GPUC__TRY(gpuc__step_create(device, &command, &step));
+        gpuc__release(step);
+    }
     if (info) {
         memset(info, 0, sizeof *info);
         info->scratch_bytes = job.plan.scratch_bytes;
@@ -22043,12 +24873,6 @@ gpuc_status gpuc_command_check(gpuc_device *device, gpuc_command command, gpuc_c
     }
     return GPUC_OK;
 }
-
-/* The bytes that a view touches, in an address space that it may share with other buffers. */
-typedef struct gpuc__footprint {
-    const void *space;
-    uint64_t start, end, width, pitch; /* the pitch of one row is 0 */
-} gpuc__footprint;
 
 static gpuc__footprint gpuc__footprint_of(const gpuc_buffer *buffer, gpuc_rows rows)
 {
@@ -22061,7 +24885,7 @@ static gpuc__footprint gpuc__footprint_of(const gpuc_buffer *buffer, gpuc_rows r
     return footprint;
 }
 
-static bool gpuc__footprints_meet(const gpuc__footprint *a, const gpuc__footprint *b)
+GPUC__SHARED bool gpuc__footprints_meet(const gpuc__footprint *a, const gpuc__footprint *b)
 {
     if (!a->width || !b->width || a->space != b->space || a->end <= b->start || b->end <= a->start)
         return false;
@@ -22078,7 +24902,7 @@ static bool gpuc__footprints_meet(const gpuc__footprint *a, const gpuc__footprin
     return ahead < a->width || divisor - ahead < b->width;
 }
 
-/* Two results cannot be the same view, except in a for_each. Where there are two, each may
+/* Two results cannot be the same view, except in the user's own work. Where there are two, each may
  * only replace its own input: keys the keys, and values the values. */
 static bool gpuc__may_share(const gpuc__check *check, const gpuc__footprint *footprints,
                             int written, int other)
@@ -22090,13 +24914,13 @@ static bool gpuc__may_share(const gpuc__check *check, const gpuc__footprint *foo
     if (!same || !(check->shareable >> written & check->shareable >> other & 1))
         return false;
     if (!(check->task->uses & GPUC_USES_SECOND_DESTINATION))
-        return !b->written || check->task->kind == GPUC_CMD_FOR_EACH;
+        return !b->written || gpuc__lists_views(check->task->kind);
     const int companion = check->names[GPUC_THIRD] ? GPUC_THIRD : GPUC_SECOND;
     return other == (written == GPUC_DESTINATION ? (int)GPUC_SOURCE : companion);
 }
 
-static gpuc__footprint gpuc__view_footprint(const gpuc_command *command, const gpuc_task *task,
-                                            int slot)
+GPUC__SHARED gpuc__footprint gpuc__view_footprint(const gpuc_command *command,
+                                                  const gpuc_task *task, int slot)
 {
     const gpuc_operand *operand = &task->operands[slot];
     return gpuc__footprint_of(
@@ -22104,11 +24928,16 @@ static gpuc__footprint gpuc__view_footprint(const gpuc_command *command, const g
         gpuc__operand_rows(operand, gpuc__max(task->width, 1), operand->count));
 }
 
+GPUC__SHARED gpuc__footprint gpuc__count_footprint(const gpuc_view *view)
+{
+    return gpuc__footprint_of(view->count_buffer, gpuc__count_rows(view));
+}
+
 static bool gpuc__meets_count(const gpuc__footprint *footprint, const gpuc_view *view)
 {
     if (!view->count_buffer)
         return false;
-    const gpuc__footprint count = gpuc__footprint_of(view->count_buffer, gpuc__count_rows(view));
+    const gpuc__footprint count = gpuc__count_footprint(view);
     return gpuc__footprints_meet(footprint, &count);
 }
 
@@ -22366,7 +25195,9 @@ static gpuc_status gpuc__stage_task(gpuc_stream *stream, const gpuc_command *com
                                     const gpuc_task *task, gpuc_task *packed, void **copies,
                                     uint64_t *fault)
 {
-    for (int slot = 0; slot < GPUC_MAX_VIEWS; slot++)
+    /* A callback reaches its views by itself. */
+    const int slots = task->callback ? 0 : GPUC_MAX_VIEWS;
+    for (int slot = 0; slot < slots; slot++)
         if (task->operands[slot].type)
             GPUC__TRY(gpuc__stage_operand(stream, command, task, slot, packed, &copies[slot]));
 
@@ -22375,7 +25206,7 @@ static gpuc_status gpuc__stage_task(gpuc_stream *stream, const gpuc_command *com
     pthread_mutex_unlock(&stream->device->mutex);
     GPUC__TRY(status);
 
-    for (int slot = 0; slot < GPUC_MAX_VIEWS; slot++)
+    for (int slot = 0; slot < slots; slot++)
         if (task->operands[slot].written)
             GPUC__TRY(gpuc__transfer(stream, command->views[slot].buffer,
                                      gpuc__staged_rows(task, slot, task->operands[slot].count),
@@ -22455,7 +25286,7 @@ GPUC__SHARED void gpuc__stream_hold(gpuc_stream *stream, void *object)
 /* Waits, or polls if `done` is given. Other threads may submit meanwhile. */
 static gpuc_status gpuc__stream_settle(gpuc_stream *stream, bool *done)
 {
-    GPUC__TRY(gpuc__check_process(stream->device->context));
+    GPUC__TRY(gpuc__require_running(stream, "a wait or a poll"));
     const uint64_t queued = gpuc__load(&stream->next_hold);
     gpuc_status status = stream->device->table->stream_wait(stream->handle, done);
     if (done ? status || !*done || pthread_mutex_trylock(&stream->mutex)
@@ -22487,6 +25318,7 @@ static void gpuc__stream_destroy(gpuc__object *object)
 {
     gpuc_stream *stream = (gpuc_stream *)object;
     gpuc_device *device = stream->device;
+    gpuc__abandon_capture(stream);
     if (gpuc__stream_settle(stream, NULL))
         gpuc__log(device->host, GPUC_LOG_WARNING,
                   "a stream was released with a failure unreported: %s", gpuc_last_error());
@@ -22632,6 +25464,7 @@ GPUC__SHARED gpuc_status gpuc__stream_queue(gpuc_stream *stream, const gpuc_comm
     const gpuc_status status =
         gpuc__job_run(stream, command, job, stream->scratch_range.start, stream->error_word);
     gpuc__stream_hold(stream, job->plan.scratch_bytes ? stream->scratch : NULL);
+    gpuc__stream_hold(stream, command->event);
     for (int slot = 0; job->runner && slot < GPUC_MAX_VIEWS; slot++) {
         gpuc__stream_hold(stream, command->views[slot].buffer);
         gpuc__stream_hold(stream, command->views[slot].count_buffer);
@@ -22642,8 +25475,16 @@ GPUC__SHARED gpuc_status gpuc__stream_queue(gpuc_stream *stream, const gpuc_comm
 gpuc_status gpuc_submit(gpuc_stream *stream, gpuc_command command)
 {
     GPUC__REQUIRE(stream);
+    if (gpuc__load(&stream->frontier) && gpuc_stream_capturing(stream))
+        return gpuc__capture_command(stream, &command);
     gpuc__job job;
     GPUC__TRY(gpuc__job_prepare(stream->device, &command, &job));
+    if (command.graph)
+        return gpuc__launch_once(stream, &command);
+    if (command.kind == GPUC_CMD_RECORD)
+        gpuc__event_leave_capture(command.event, true);
+    if (command.kind == GPUC_CMD_WAIT)
+        GPUC__TRY(gpuc__require_real_event(command.event));
     pthread_mutex_lock(&stream->mutex);
     const gpuc_status status = gpuc__stream_queue(stream, &command, &job);
     pthread_mutex_unlock(&stream->mutex);
@@ -22711,7 +25552,7 @@ static gpuc_status gpuc__transfer_view(gpuc_stream *stream, const gpuc_view *vie
 static gpuc_status gpuc__transfer_and_wait(gpuc_stream *stream, const gpuc_view *view, void *host,
                                            size_t host_bytes, bool to_host)
 {
-    GPUC__TRY(gpuc__check_process(stream->device->context));
+    GPUC__TRY(gpuc__require_running(stream, "a read or a write; copy through page-locked memory"));
     pthread_mutex_lock(&stream->mutex);
     const gpuc_status status = gpuc__transfer_view(stream, view, host, host_bytes, to_host);
     pthread_mutex_unlock(&stream->mutex);
@@ -23248,7 +26089,8 @@ enum { GPUC__WORTH_A_WAIT = 1 << 20 }; /* in bytes that it frees */
 
 GPUC__QUEUES GPUC__SHARED gpuc__chain gpuc__chain_begin(gpuc_stream *stream)
 {
-    gpuc__chain chain = {.stream = stream, .status = gpuc__check_process(stream->device->context)};
+    gpuc__chain chain = {.stream = stream,
+                         .status = gpuc__require_running(stream, "a call on a sparse graph")};
     if (!chain.status) {
         pthread_mutex_lock(&stream->mutex);
         chain.scratch_bytes = stream->scratch_range.width;

@@ -42,7 +42,8 @@ typedef struct gpuc__kernel {
     X(GPUC_CMD_RELAX, gpuc__relax_kernel)                             \
     X(GPUC_CMD_HOOK, gpuc__hook_kernel)                               \
     X(GPUC_CMD_INTERSECT, gpuc__intersect_kernel)                     \
-    X(GPUC_CMD_RANK, gpuc__rank_kernel)
+    X(GPUC_CMD_RANK, gpuc__rank_kernel)                               \
+    X(GPUC_CMD_KERNEL, gpuc__for_each_kernel)
 
 #define GPUC__DECLARE_KERNEL(kind, name) GPUC__SHARED gpuc__kernel name(void);
 GPUC__KERNELS(GPUC__DECLARE_KERNEL)

@@ -236,6 +236,11 @@ GPUC__SHARED uint64_t gpuc__await_notice(const gpuc__run *run, uint64_t tile);
 /* Reports an index or an offset that is out of range. */
 GPUC__SHARED void gpuc__fault(const gpuc__run *run);
 
+static inline gpuc_loop *gpuc__loop_of(const gpuc__cpu *cpu, const gpuc_function *function)
+{
+    return function->loops[function->loops[cpu->width] ? cpu->width : GPUC_PORTABLE];
+}
+
 /* Calls a map on `count` elements, the first of which has the index `first`. */
 GPUC__SHARED void gpuc__call_map(const gpuc__run *run, const gpuc_function *map, char *out,
                                  const char *a, const char *b, uint64_t first, size_t count);

@@ -34,24 +34,39 @@ static void gpuc__await_team(gpuc__pool *pool)
     }
 }
 
+/* Needs the mutex, and lets go of it. False if there is no team. */
+static bool gpuc__join_team(gpuc__pool *pool, gpuc__team *team, void *workspace)
+{
+    if (team) {
+        __atomic_add_fetch(&team->helpers, 1, __ATOMIC_RELAXED);
+        if (!--team->seats)
+            gpuc__withdraw(pool, team);
+    }
+    pthread_mutex_unlock(&pool->mutex);
+    if (!team)
+        return false;
+    team->work(team, workspace);
+    __atomic_sub_fetch(&team->helpers, 1, __ATOMIC_RELEASE);
+    return true;
+}
+
 static void *gpuc__work(void *argument)
 {
     const gpuc__worker *worker = (const gpuc__worker *)argument;
-    gpuc__pool *pool = worker->pool;
-    for (;;) {
-        gpuc__await_team(pool);
-        gpuc__team *team = pool->teams;
-        if (team) {
-            __atomic_add_fetch(&team->helpers, 1, __ATOMIC_RELAXED);
-            if (!--team->seats)
-                gpuc__withdraw(pool, team);
-        }
-        pthread_mutex_unlock(&pool->mutex);
-        if (!team)
-            return NULL;
-        team->work(team, worker->workspace);
-        __atomic_sub_fetch(&team->helpers, 1, __ATOMIC_RELEASE);
-    }
+    do
+        gpuc__await_team(worker->pool);
+    while (gpuc__join_team(worker->pool, worker->pool->teams, worker->workspace));
+    return NULL;
+}
+
+GPUC__SHARED bool gpuc__pool_help(gpuc__pool *pool, void *workspace)
+{
+    if (!gpuc__load(&pool->teams) || pthread_mutex_trylock(&pool->mutex))
+        return false;
+    gpuc__team *team = pool->teams;
+    while (team && team->open_ended)
+        team = team->next;
+    return gpuc__join_team(pool, team, workspace);
 }
 
 /* Needs the mutex. The work gets done without the workers that cannot start. */
@@ -67,15 +82,13 @@ static void gpuc__start_workers(gpuc__pool *pool, uint32_t wanted)
     }
 }
 
-GPUC__SHARED void gpuc__pool_run(gpuc__pool *pool, gpuc__team *team, void *workspace)
+GPUC__SHARED void gpuc__pool_offer(gpuc__pool *pool, gpuc__team *team, uint32_t seats)
 {
-    team->seats = (uint32_t)gpuc__min(team->seats, pool->size);
-    if (!team->seats) {
-        team->work(team, workspace);
-        return;
-    }
     pthread_mutex_lock(&pool->mutex);
-    gpuc__start_workers(pool, team->seats);
+    gpuc__withdraw(pool, team);
+    team->seats = (uint32_t)gpuc__min((uint64_t)team->seats + seats, pool->size);
+    gpuc__start_workers(pool,
+                        (uint32_t)gpuc__min(team->seats + gpuc__load(&team->helpers), pool->size));
     const uint32_t awake = pool->started - pool->sleeping;
     const bool wake = pool->sleeping && (awake < team->seats || pool->teams);
     team->next = pool->teams;
@@ -83,14 +96,25 @@ GPUC__SHARED void gpuc__pool_run(gpuc__pool *pool, gpuc__team *team, void *works
     pthread_mutex_unlock(&pool->mutex);
     if (wake)
         pthread_cond_broadcast(&pool->posted);
+}
 
-    team->work(team, workspace);
-
+GPUC__SHARED void gpuc__pool_dismiss(gpuc__pool *pool, gpuc__team *team)
+{
     pthread_mutex_lock(&pool->mutex);
     gpuc__withdraw(pool, team);
     pthread_mutex_unlock(&pool->mutex);
     for (uint32_t turns = 0; gpuc__load(&team->helpers);)
         gpuc__spin(&turns);
+}
+
+GPUC__SHARED void gpuc__pool_run(gpuc__pool *pool, gpuc__team *team, void *workspace)
+{
+    const bool shared = team->seats && pool->size;
+    if (shared)
+        gpuc__pool_offer(pool, team, 0);
+    team->work(team, workspace);
+    if (shared)
+        gpuc__pool_dismiss(pool, team);
 }
 
 GPUC__SHARED gpuc_status gpuc__pool_create(gpuc__pool *pool, const gpuc_host *host, uint32_t size,

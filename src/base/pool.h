@@ -14,7 +14,8 @@ struct gpuc__team {
     uint64_t padding[6];
     void (*work)(gpuc__team *team, void *workspace); /* takes tiles until there are none */
     uint64_t tiles;
-    uint32_t seats; /* for more helpers; under the pool's mutex, as `next` is */
+    uint32_t seats;  /* for more helpers; under the pool's mutex, as `next` is */
+    bool open_ended; /* its work may take any time, and call the program back */
     gpuc__team *next;
 };
 
@@ -48,3 +49,11 @@ GPUC__SHARED void gpuc__pool_destroy(gpuc__pool *pool);
 
 /* Does the team's work, with the help of up to `team->seats` workers. Any thread may call it. */
 GPUC__SHARED void gpuc__pool_run(gpuc__pool *pool, gpuc__team *team, void *workspace);
+
+/* The same in parts, for work that becomes ready bit by bit. Any member may offer seats again, and
+ * the leader dismisses the team when all is done, which waits for the helpers to leave. */
+GPUC__SHARED void gpuc__pool_offer(gpuc__pool *pool, gpuc__team *team, uint32_t seats);
+GPUC__SHARED void gpuc__pool_dismiss(gpuc__pool *pool, gpuc__team *team);
+
+/* Takes a seat as a worker would, if a team that is not open-ended has one. */
+GPUC__SHARED bool gpuc__pool_help(gpuc__pool *pool, void *workspace);

@@ -6,6 +6,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+GPUC__EXTERN int gpuc__clock_gettime(int, void *) GPUC__LIBC(clock_gettime);
+GPUC__EXTERN int gpuc__usleep(unsigned) GPUC__LIBC(usleep);
 GPUC__EXTERN int gpuc__madvise(void *, size_t, int) GPUC__LIBC(madvise);
 GPUC__EXTERN int gpuc__sched_getaffinity(int, size_t, void *) GPUC__LIBC(sched_getaffinity);
 
@@ -137,6 +139,19 @@ static char *gpuc__map_pages(uint64_t bytes)
     void *pages =
         mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | GPUC__MAP_ANONYMOUS, -1, 0);
     return pages == MAP_FAILED ? NULL : (char *)pages;
+}
+
+GPUC__SHARED uint64_t gpuc__nanoseconds(void)
+{
+    enum { MONOTONIC = 1 };
+    uint64_t time[2] = {0, 0}; /* a struct timespec */
+    gpuc__clock_gettime(MONOTONIC, time);
+    return time[0] * 1000000000 + time[1];
+}
+
+GPUC__SHARED void gpuc__doze(void)
+{
+    gpuc__usleep(50);
 }
 
 GPUC__SHARED void *gpuc__map(uint64_t bytes)

@@ -22,6 +22,11 @@ GPUC__SHARED uint64_t gpuc__cache_bytes(void);
 /* Within the cgroup's limit. */
 GPUC__SHARED void gpuc__host_memory(uint64_t *available, uint64_t *total);
 
+/* On a clock that never goes back. */
+GPUC__SHARED uint64_t gpuc__nanoseconds(void);
+/* Sleeps for about as long as it takes to be woken. */
+GPUC__SHARED void gpuc__doze(void);
+
 /* Zeroed pages, huge where the system has them. NULL comes with the message set. */
 GPUC__SHARED void *gpuc__map(uint64_t bytes);
 GPUC__SHARED void gpuc__unmap(void *memory, uint64_t bytes);

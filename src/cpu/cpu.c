@@ -198,6 +198,13 @@ static gpuc_status gpuc__cpu_write(void *stream, const gpuc_rows *rows, const vo
     return GPUC_OK;
 }
 
+static const void *gpuc__cpu_extension(const char *name)
+{
+    if (!strcmp(name, GPUC_GRAPH_EXTENSION))
+        return gpuc__cpu_graphs();
+    return strcmp(name, GPUC_TIMING_EXTENSION) ? NULL : gpuc__cpu_timing();
+}
+
 GPUC__SHARED const gpuc_plugin *gpuc__cpu_plugin(void)
 {
     static const char *const attribute_names[] = {"THREADS", "VECTOR_WIDTH", NULL};
@@ -230,6 +237,6 @@ GPUC__SHARED const gpuc_plugin *gpuc__cpu_plugin(void)
                                                 .plan = gpuc__cpu_plan,
                                                 .run = gpuc__queue_run};
     static const gpuc_plugin plugin = {sizeof plugin, GPUC_ABI_VERSION, &driver,
-                                       &device,       &commands,        NULL};
+                                       &device,       &commands,        gpuc__cpu_extension};
     return &plugin;
 }

@@ -37,6 +37,10 @@ static uint64_t gpuc__effort(const gpuc_task *task)
 
 GPUC__SHARED gpuc_status gpuc__cpu_plan(void *device, const gpuc_task *task, gpuc_plan *plan)
 {
+    if (task->callback)
+        return GPUC_OK;
+    if (task->kernel && !task->function)
+        return gpuc__fail(GPUC_ERROR_UNSUPPORTED, "the CPU runs nothing else of a kernel");
     const gpuc__kernel kernel = gpuc__kernel_for(task->kind);
     const size_t widest = gpuc__widest(task);
     plan->scratch_bytes =
@@ -45,11 +49,6 @@ GPUC__SHARED gpuc_status gpuc__cpu_plan(void *device, const gpuc_task *task, gpu
     plan->state[GPUC__PLAN_BYTES] = gpuc__effort(task) * widest;
     plan->state[GPUC__PLAN_STREAMABLE] = gpuc__streamable(task);
     return GPUC_OK;
-}
-
-static char *gpuc__address(gpuc_place place)
-{
-    return place.memory ? (char *)place.memory + place.offset : NULL;
 }
 
 static uint64_t gpuc__limited(uint64_t count, gpuc_place limit)

@@ -6,22 +6,17 @@ enum { GPUC__QUEUE_DEPTH = 64 };
 
 typedef struct gpuc__queue gpuc__queue;
 
-/* The place after a queue's first `entries`. It holds the queue; with none, it has been reached. */
-typedef struct gpuc__position {
-    gpuc__queue *queue;
-    uint64_t entries;
-} gpuc__position;
-
-/* A wait for another queue, or else a task. */
+/* An errand if it has a `run`, or else a task. */
 typedef struct gpuc__entry {
-    gpuc__position awaited;
+    gpuc__errand errand;
     gpuc_task task;
     gpuc_plan plan;
     gpuc_place scratch, fault;
 } gpuc__entry;
 
 /* The queue has a thread, from the first entry on. But a thread that waits runs the entries itself
- * if no other is doing so, which saves two wake-ups when a wait follows a submit. */
+ * if no other is doing so, which saves two wake-ups when a wait follows a submit. It leaves those
+ * that call back. */
 struct gpuc__queue {
     gpuc__object object;
     gpuc__cpu *cpu;
@@ -35,17 +30,14 @@ struct gpuc__queue {
     __attribute__((aligned(64))) gpuc__workspace workspace;
 };
 
-static void gpuc__await(gpuc__queue *queue, uint64_t entries);
-
 /* Needs the mutex, and lets go of it meanwhile. */
 static void gpuc__run_entry(gpuc__queue *queue)
 {
     const gpuc__entry *entry = &queue->entries[queue->finished % GPUC__QUEUE_DEPTH];
     queue->running = true;
     pthread_mutex_unlock(&queue->mutex);
-    if (entry->awaited.queue) {
-        gpuc__await(entry->awaited.queue, entry->awaited.entries);
-        gpuc__release(entry->awaited.queue);
+    if (entry->errand.run) {
+        entry->errand.run(entry->errand.first, entry->errand.second, &queue->workspace);
     } else {
         const gpuc_work work = {.task = &entry->task,
                                 .plan = &entry->plan,
@@ -65,10 +57,14 @@ static void gpuc__await(gpuc__queue *queue, uint64_t entries)
         return;
     pthread_mutex_lock(&queue->mutex);
     while (queue->finished < entries) {
-        if (queue->running)
-            pthread_cond_wait(&queue->advanced, &queue->mutex);
-        else
+        if (!queue->running &&
+            !queue->entries[queue->finished % GPUC__QUEUE_DEPTH].errand.calls_back) {
             gpuc__run_entry(queue);
+            continue;
+        }
+        if (!queue->running)
+            pthread_cond_signal(&queue->added);
+        pthread_cond_wait(&queue->advanced, &queue->mutex);
     }
     if (queue->finished < queue->queued)
         pthread_cond_signal(&queue->added);
@@ -103,7 +99,6 @@ static gpuc_status gpuc__free_entry(gpuc__queue *queue, gpuc__entry **entry)
     if (queue->queued - gpuc__load(&queue->finished) == GPUC__QUEUE_DEPTH)
         gpuc__await(queue, queue->queued - GPUC__QUEUE_DEPTH / 2);
     *entry = &queue->entries[queue->queued % GPUC__QUEUE_DEPTH];
-    (*entry)->awaited.queue = NULL;
     return GPUC_OK;
 }
 
@@ -115,16 +110,42 @@ static void gpuc__push_entry(gpuc__queue *queue)
     pthread_cond_signal(&queue->added);
 }
 
+GPUC__SHARED gpuc_status gpuc__queue_errand(void *stream, const gpuc__errand *errand)
+{
+    gpuc__queue *queue = (gpuc__queue *)stream;
+    if (!errand->calls_back && errand->bytes < queue->cpu->inline_bytes && gpuc__idle(queue)) {
+        errand->run(errand->first, errand->second, &queue->workspace);
+        return GPUC_OK;
+    }
+    gpuc__entry *entry;
+    GPUC__TRY(gpuc__free_entry(queue, &entry));
+    entry->errand = *errand;
+    gpuc__push_entry(queue);
+    return GPUC_OK;
+}
+
+static void gpuc__call_back(void *callback, void *user, gpuc__workspace *workspace)
+{
+    (void)workspace;
+    ((gpuc_callback *)(uintptr_t)callback)(user);
+}
+
 GPUC__SHARED gpuc_status gpuc__queue_run(void *device, void *stream, const gpuc_work *work)
 {
     gpuc__cpu *cpu = (gpuc__cpu *)device;
     gpuc__queue *queue = (gpuc__queue *)stream;
+    if (work->task->callback) {
+        const gpuc__errand errand = {gpuc__call_back, (void *)(uintptr_t)work->task->callback,
+                                     work->task->user, 0, true};
+        return gpuc__queue_errand(stream, &errand);
+    }
     if (work->plan->state[GPUC__PLAN_BYTES] < cpu->inline_bytes && gpuc__idle(queue)) {
         gpuc__cpu_execute(cpu, work, &queue->workspace);
         return GPUC_OK;
     }
     gpuc__entry *entry;
     GPUC__TRY(gpuc__free_entry(queue, &entry));
+    memset(&entry->errand, 0, sizeof entry->errand);
     entry->task = *work->task;
     entry->plan = *work->plan;
     entry->scratch = work->scratch;
@@ -133,12 +154,40 @@ GPUC__SHARED gpuc_status gpuc__queue_run(void *device, void *stream, const gpuc_
     return GPUC_OK;
 }
 
-static void gpuc__reach(gpuc__position position, bool *done)
+GPUC__SHARED void gpuc__reach(gpuc__position position, bool *done)
 {
     if (done)
         *done = !position.queue || gpuc__load(&position.queue->finished) >= position.entries;
     else if (position.queue)
         gpuc__await(position.queue, position.entries);
+}
+
+GPUC__SHARED gpuc__position gpuc__queue_end(void *stream)
+{
+    gpuc__queue *queue = (gpuc__queue *)stream;
+    const gpuc__position end = {gpuc__idle(queue) ? NULL : queue, queue->queued};
+    gpuc__retain(end.queue);
+    return end;
+}
+
+static void gpuc__await_other(void *queue, void *entries, gpuc__workspace *workspace)
+{
+    (void)workspace;
+    gpuc__await((gpuc__queue *)queue, (uintptr_t)entries);
+    gpuc__release(queue);
+}
+
+GPUC__SHARED gpuc_status gpuc__queue_follow(void *stream, gpuc__position position)
+{
+    const gpuc__errand wait = {gpuc__await_other, position.queue,
+                               (void *)(uintptr_t)position.entries, UINT64_MAX, false};
+    bool reached = true;
+    if (position.queue != stream)
+        gpuc__reach(position, &reached);
+    const gpuc_status status = reached ? GPUC_OK : gpuc__queue_errand(stream, &wait);
+    if (reached || status)
+        gpuc__release(position.queue);
+    return status;
 }
 
 GPUC__SHARED gpuc_status gpuc__queue_wait(void *stream, bool *done)
@@ -187,81 +236,4 @@ GPUC__SHARED void gpuc__queue_destroy(void *stream)
     if (queue->started)
         pthread_join(queue->thread, NULL);
     gpuc__release(queue);
-}
-
-/* An event. */
-typedef struct gpuc__mark {
-    const gpuc_host *host;
-    pthread_mutex_t mutex;
-    gpuc__position position;
-} gpuc__mark;
-
-GPUC__SHARED gpuc_status gpuc__mark_create(void *device, void **event)
-{
-    const gpuc_host *host = ((gpuc__cpu *)device)->host;
-    gpuc__mark *mark = GPUC__NEW(host, gpuc__mark, 1);
-    if (!mark)
-        return GPUC_ERROR_MEMORY;
-    mark->host = host;
-    pthread_mutex_init(&mark->mutex, NULL);
-    *event = mark;
-    return GPUC_OK;
-}
-
-GPUC__SHARED void gpuc__mark_destroy(void *event)
-{
-    gpuc__mark *mark = (gpuc__mark *)event;
-    gpuc__release(mark->position.queue);
-    pthread_mutex_destroy(&mark->mutex);
-    gpuc__free(mark->host, mark);
-}
-
-GPUC__SHARED gpuc_status gpuc__mark_record(void *event, void *stream)
-{
-    gpuc__mark *mark = (gpuc__mark *)event;
-    gpuc__queue *queue = (gpuc__queue *)stream;
-    const gpuc__position end = {gpuc__idle(queue) ? NULL : queue, queue->queued};
-    gpuc__retain(end.queue);
-    pthread_mutex_lock(&mark->mutex);
-    gpuc__queue *former = mark->position.queue;
-    mark->position = end;
-    pthread_mutex_unlock(&mark->mutex);
-    gpuc__release(former);
-    return GPUC_OK;
-}
-
-/* The caller releases the position's queue. */
-static gpuc__position gpuc__marked(gpuc__mark *mark)
-{
-    pthread_mutex_lock(&mark->mutex);
-    const gpuc__position position = mark->position;
-    gpuc__retain(position.queue);
-    pthread_mutex_unlock(&mark->mutex);
-    return position;
-}
-
-GPUC__SHARED gpuc_status gpuc__mark_wait(void *event, bool *done)
-{
-    const gpuc__position position = gpuc__marked((gpuc__mark *)event);
-    gpuc__reach(position, done);
-    gpuc__release(position.queue);
-    return GPUC_OK;
-}
-
-GPUC__SHARED gpuc_status gpuc__queue_wait_mark(void *stream, void *event)
-{
-    gpuc__queue *queue = (gpuc__queue *)stream;
-    const gpuc__position position = gpuc__marked((gpuc__mark *)event);
-    bool reached;
-    gpuc__reach(position, &reached);
-    gpuc__entry *entry = NULL;
-    const gpuc_status status =
-        reached || position.queue == queue ? GPUC_OK : gpuc__free_entry(queue, &entry);
-    if (entry) {
-        entry->awaited = position;
-        gpuc__push_entry(queue);
-    } else {
-        gpuc__release(position.queue);
-    }
-    return status;
 }

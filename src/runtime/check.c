@@ -24,6 +24,14 @@ GPUC__SHARED const char *gpuc__kind_name(gpuc_kind kind)
     X("saturate", GPUC_USES_SATURATE, command->saturate)                                     \
     X("seed, substream or first", GPUC_USES_RANDOM,                                          \
       command->seed | command->substream | command->first)                                   \
+    X("kernel or its shape", GPUC_USES_KERNEL,                                               \
+      command->kernel || command->shared_bytes | command->grid[0] | command->grid[1] |       \
+                             command->grid[2] | command->block[0] | command->block[1] |      \
+                             command->block[2])                                              \
+    X("callback, user or written", GPUC_USES_CALLBACK,                                       \
+      command->callback || command->user || command->written)                                \
+    X("event", GPUC_USES_EVENT, command->event)                                              \
+    X("graph", GPUC_USES_GRAPH, command->graph)                                              \
     X("value", GPUC_USES_VALUE, command->value.type)                                         \
     X("step", GPUC_USES_STEP, command->step.type)                                            \
     X("parameter", GPUC_USES_PARAMETER, command->parameter.type)
@@ -84,7 +92,7 @@ GPUC__SHARED gpuc_status gpuc__claim(gpuc__check *check, int slot, const char *n
     operand->written = use & GPUC__WRITTEN;
     task->uses |= operand->stride > 1 ? GPUC_USES_STRIDE : 0;
     task->uses |= use & GPUC__TABLE ? GPUC_USES_TABLE : 0;
-    if (slot == GPUC_SECOND_DESTINATION && task->kind != GPUC_CMD_FOR_EACH)
+    if (slot == GPUC_SECOND_DESTINATION && !gpuc__lists_views(task->kind))
         task->uses |= GPUC_USES_SECOND_DESTINATION;
 
     if (use & GPUC__NUMBERS)
@@ -110,6 +118,25 @@ GPUC__SHARED gpuc_status gpuc__claim_count(gpuc__check *check)
 {
     GPUC__TRY(gpuc__claim(check, GPUC_COUNT, "count", GPUC__SINGLE | GPUC__WRITTEN));
     return gpuc__require_exactly(check, GPUC_COUNT, GPUC_U64);
+}
+
+GPUC__SHARED gpuc_status gpuc__claim_listed(gpuc__check *check, int slot, uint32_t use)
+{
+    static const char *const names[GPUC_MAX_VIEWS] = {"views[0]", "views[1]", "views[2]",
+                                                      "views[3]", "views[4]", "views[5]",
+                                                      "views[6]", "views[7]"};
+    return gpuc__claim(check, slot, names[slot], use);
+}
+
+GPUC__SHARED size_t gpuc__put_views(gpuc_command *command, size_t first, const gpuc_view *views,
+                                    size_t count)
+{
+    const size_t fitting = gpuc__min(count, GPUC_MAX_VIEWS - first);
+    if (views && fitting)
+        memcpy(command->views + first, views, fitting * sizeof *views);
+    if (count > fitting)
+        command->views[GPUC_MAX_VIEWS - 1].flaw = GPUC__FLAW_TOO_MANY;
+    return first + fitting;
 }
 
 GPUC__SHARED gpuc_status gpuc__claim_offsets(gpuc__check *check)
@@ -176,6 +203,11 @@ static gpuc_status gpuc__check_kind(gpuc__check *check)
     case GPUC_CMD_INTERSECT:
     case GPUC_CMD_RANK:
         return gpuc__check_step(check);
+    case GPUC_CMD_WAIT:
+        return gpuc__check_event(check);
+    case GPUC_CMD_IF:
+    case GPUC_CMD_WHILE:
+        return gpuc__check_nested(check);
     }
     return gpuc__refuse("kind is %d, which is no gpuc_kind", (int)check->command->kind);
 }
@@ -193,6 +225,7 @@ static gpuc_status gpuc__check_command(gpuc__check *check)
         return gpuc__refuse("parameter is set, but %s takes none",
                             command->function ? command->function->name
                             : command->map    ? command->map->name
+                            : command->kernel ? command->kernel->name
                                               : "a command with no function");
     for (int slot = 0; slot < GPUC_MAX_VIEWS; slot++)
         if (!check->names[slot] &&

@@ -42,8 +42,15 @@ GPUC__SHARED gpuc_status gpuc__claim_like(gpuc__check *check, int slot, const ch
                                           uint32_t use, int model);
 /* The one GPUC_U64 that a command counts into. */
 GPUC__SHARED gpuc_status gpuc__claim_count(gpuc__check *check);
+/* One of a list of views, by the name "views[slot]". */
+GPUC__SHARED gpuc_status gpuc__claim_listed(gpuc__check *check, int slot, uint32_t use);
 /* The table of a segmented command. */
 GPUC__SHARED gpuc_status gpuc__claim_offsets(gpuc__check *check);
+
+static inline bool gpuc__lists_views(gpuc_kind kind)
+{
+    return kind == GPUC_CMD_FOR_EACH || kind == GPUC_CMD_KERNEL || kind == GPUC_CMD_HOST;
+}
 
 static inline bool gpuc__given(const gpuc__check *check, int slot)
 {
@@ -93,6 +100,11 @@ GPUC__SHARED gpuc_status gpuc__claim_map(gpuc__check *check, const gpuc_function
         0            \
     }
 
+/* Puts a list of views into a command from the slot `first` on, and returns the next free one. Too
+ * many are refused where the command is used. */
+GPUC__SHARED size_t gpuc__put_views(gpuc_command *command, size_t first, const gpuc_view *views,
+                                    size_t count);
+
 /* The value of a constructor: a command with these fields. A reserved option that is set passes
  * into it, to be refused where it is used. Returned as one literal, it is built in the caller's
  * place. */
@@ -130,7 +142,12 @@ GPUC__SHARED gpuc_status gpuc__claim_map(gpuc__check *check, const gpuc_function
     X(GPUC_CMD_HISTOGRAM, gpuc__check_histogram)                     \
     X(GPUC_CMD_LOWER_BOUND, gpuc__check_lower_bound)                 \
     X(GPUC_CMD_UPPER_BOUND, gpuc__check_upper_bound)                 \
-    X(GPUC_CMD_SPMV, gpuc__check_spmv)
+    X(GPUC_CMD_SPMV, gpuc__check_spmv)                               \
+    X(GPUC_CMD_KERNEL, gpuc__check_kernel)                           \
+    X(GPUC_CMD_HOST, gpuc__check_host)                               \
+    X(GPUC_CMD_EMPTY, gpuc__check_empty)                             \
+    X(GPUC_CMD_RECORD, gpuc__check_event)                            \
+    X(GPUC_CMD_GRAPH, gpuc__check_nested)
 
 #define GPUC__DECLARE_CHECK(kind, function) GPUC__SHARED gpuc_status function(gpuc__check *check);
 GPUC__CHECKS(GPUC__DECLARE_CHECK)

@@ -68,8 +68,10 @@ static gpuc_status gpuc__device_start(gpuc_device *device)
     GPUC__TRY(device->table->open(device->host, device->choice->ordinal, &device->handle, &native));
     device->runners[device->root].table = root->commands;
     device->runners[device->root].state = device->handle;
-    if (root->extension)
+    if (root->extension) {
         device->graphs = (const gpuc_graph_table *)root->extension(GPUC_GRAPH_EXTENSION);
+        device->timing = (const gpuc_timing_table *)root->extension(GPUC_TIMING_EXTENSION);
+    }
 
     for (uint32_t i = 0; i < device->root; i++) {
         const gpuc_command_table *table = plugins[i]->commands;

@@ -39,6 +39,7 @@ struct gpuc_device {
     gpuc__runner runners[GPUC__MAX_PLUGINS]; /* in the order in which they are asked */
     uint32_t root;                           /* the index of the last, which owns `handle` */
     const gpuc_graph_table *graphs;          /* or NULL */
+    const gpuc_timing_table *timing;         /* or NULL */
     gpuc_stream *stream;
     gpuc__object *garbage;
     uint32_t graph_count;

@@ -1,10 +1,6 @@
-#include "check.h"
+#include "overlap.h"
 
-/* The bytes that a view touches, in an address space that it may share with other buffers. */
-typedef struct gpuc__footprint {
-    const void *space;
-    uint64_t start, end, width, pitch; /* the pitch of one row is 0 */
-} gpuc__footprint;
+#include "check.h"
 
 static gpuc__footprint gpuc__footprint_of(const gpuc_buffer *buffer, gpuc_rows rows)
 {
@@ -17,7 +13,7 @@ static gpuc__footprint gpuc__footprint_of(const gpuc_buffer *buffer, gpuc_rows r
     return footprint;
 }
 
-static bool gpuc__footprints_meet(const gpuc__footprint *a, const gpuc__footprint *b)
+GPUC__SHARED bool gpuc__footprints_meet(const gpuc__footprint *a, const gpuc__footprint *b)
 {
     if (!a->width || !b->width || a->space != b->space || a->end <= b->start || b->end <= a->start)
         return false;
@@ -34,7 +30,7 @@ static bool gpuc__footprints_meet(const gpuc__footprint *a, const gpuc__footprin
     return ahead < a->width || divisor - ahead < b->width;
 }
 
-/* Two results cannot be the same view, except in a for_each. Where there are two, each may
+/* Two results cannot be the same view, except in the user's own work. Where there are two, each may
  * only replace its own input: keys the keys, and values the values. */
 static bool gpuc__may_share(const gpuc__check *check, const gpuc__footprint *footprints,
                             int written, int other)
@@ -46,13 +42,13 @@ static bool gpuc__may_share(const gpuc__check *check, const gpuc__footprint *foo
     if (!same || !(check->shareable >> written & check->shareable >> other & 1))
         return false;
     if (!(check->task->uses & GPUC_USES_SECOND_DESTINATION))
-        return !b->written || check->task->kind == GPUC_CMD_FOR_EACH;
+        return !b->written || gpuc__lists_views(check->task->kind);
     const int companion = check->names[GPUC_THIRD] ? GPUC_THIRD : GPUC_SECOND;
     return other == (written == GPUC_DESTINATION ? (int)GPUC_SOURCE : companion);
 }
 
-static gpuc__footprint gpuc__view_footprint(const gpuc_command *command, const gpuc_task *task,
-                                            int slot)
+GPUC__SHARED gpuc__footprint gpuc__view_footprint(const gpuc_command *command,
+                                                  const gpuc_task *task, int slot)
 {
     const gpuc_operand *operand = &task->operands[slot];
     return gpuc__footprint_of(
@@ -60,11 +56,16 @@ static gpuc__footprint gpuc__view_footprint(const gpuc_command *command, const g
         gpuc__operand_rows(operand, gpuc__max(task->width, 1), operand->count));
 }
 
+GPUC__SHARED gpuc__footprint gpuc__count_footprint(const gpuc_view *view)
+{
+    return gpuc__footprint_of(view->count_buffer, gpuc__count_rows(view));
+}
+
 static bool gpuc__meets_count(const gpuc__footprint *footprint, const gpuc_view *view)
 {
     if (!view->count_buffer)
         return false;
-    const gpuc__footprint count = gpuc__footprint_of(view->count_buffer, gpuc__count_rows(view));
+    const gpuc__footprint count = gpuc__count_footprint(view);
     return gpuc__footprints_meet(footprint, &count);
 }
 

@@ -95,7 +95,9 @@ static gpuc_status gpuc__stage_task(gpuc_stream *stream, const gpuc_command *com
                                     const gpuc_task *task, gpuc_task *packed, void **copies,
                                     uint64_t *fault)
 {
-    for (int slot = 0; slot < GPUC_MAX_VIEWS; slot++)
+    /* A callback reaches its views by itself. */
+    const int slots = task->callback ? 0 : GPUC_MAX_VIEWS;
+    for (int slot = 0; slot < slots; slot++)
         if (task->operands[slot].type)
             GPUC__TRY(gpuc__stage_operand(stream, command, task, slot, packed, &copies[slot]));
 
@@ -104,7 +106,7 @@ static gpuc_status gpuc__stage_task(gpuc_stream *stream, const gpuc_command *com
     pthread_mutex_unlock(&stream->device->mutex);
     GPUC__TRY(status);
 
-    for (int slot = 0; slot < GPUC_MAX_VIEWS; slot++)
+    for (int slot = 0; slot < slots; slot++)
         if (task->operands[slot].written)
             GPUC__TRY(gpuc__transfer(stream, command->views[slot].buffer,
                                      gpuc__staged_rows(task, slot, task->operands[slot].count),

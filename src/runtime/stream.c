@@ -1,5 +1,7 @@
 #include "stream.h"
 
+#include "../api/graph.h"
+
 /* The work that they were for has finished. */
 static void gpuc__drop_holds(gpuc_stream *stream, uint64_t until)
 {
@@ -34,7 +36,7 @@ GPUC__SHARED void gpuc__stream_hold(gpuc_stream *stream, void *object)
 /* Waits, or polls if `done` is given. Other threads may submit meanwhile. */
 static gpuc_status gpuc__stream_settle(gpuc_stream *stream, bool *done)
 {
-    GPUC__TRY(gpuc__check_process(stream->device->context));
+    GPUC__TRY(gpuc__require_running(stream, "a wait or a poll"));
     const uint64_t queued = gpuc__load(&stream->next_hold);
     gpuc_status status = stream->device->table->stream_wait(stream->handle, done);
     if (done ? status || !*done || pthread_mutex_trylock(&stream->mutex)
@@ -66,6 +68,7 @@ static void gpuc__stream_destroy(gpuc__object *object)
 {
     gpuc_stream *stream = (gpuc_stream *)object;
     gpuc_device *device = stream->device;
+    gpuc__abandon_capture(stream);
     if (gpuc__stream_settle(stream, NULL))
         gpuc__log(device->host, GPUC_LOG_WARNING,
                   "a stream was released with a failure unreported: %s", gpuc_last_error());
@@ -211,6 +214,7 @@ GPUC__SHARED gpuc_status gpuc__stream_queue(gpuc_stream *stream, const gpuc_comm
     const gpuc_status status =
         gpuc__job_run(stream, command, job, stream->scratch_range.start, stream->error_word);
     gpuc__stream_hold(stream, job->plan.scratch_bytes ? stream->scratch : NULL);
+    gpuc__stream_hold(stream, command->event);
     for (int slot = 0; job->runner && slot < GPUC_MAX_VIEWS; slot++) {
         gpuc__stream_hold(stream, command->views[slot].buffer);
         gpuc__stream_hold(stream, command->views[slot].count_buffer);
@@ -221,8 +225,16 @@ GPUC__SHARED gpuc_status gpuc__stream_queue(gpuc_stream *stream, const gpuc_comm
 gpuc_status gpuc_submit(gpuc_stream *stream, gpuc_command command)
 {
     GPUC__REQUIRE(stream);
+    if (gpuc__load(&stream->frontier) && gpuc_stream_capturing(stream))
+        return gpuc__capture_command(stream, &command);
     gpuc__job job;
     GPUC__TRY(gpuc__job_prepare(stream->device, &command, &job));
+    if (command.graph)
+        return gpuc__launch_once(stream, &command);
+    if (command.kind == GPUC_CMD_RECORD)
+        gpuc__event_leave_capture(command.event, true);
+    if (command.kind == GPUC_CMD_WAIT)
+        GPUC__TRY(gpuc__require_real_event(command.event));
     pthread_mutex_lock(&stream->mutex);
     const gpuc_status status = gpuc__stream_queue(stream, &command, &job);
     pthread_mutex_unlock(&stream->mutex);

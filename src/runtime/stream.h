@@ -17,11 +17,14 @@ GPUC__SHARED gpuc_status gpuc__job_prepare(gpuc_device *device, const gpuc_comma
 /* The most objects that one submit or launch holds, and the most that a stream does. */
 enum { GPUC__HOLDS_AT_ONCE = 2 * GPUC_MAX_VIEWS + 1, GPUC__HOLDS = 1024 };
 
+typedef struct gpuc__frontier gpuc__frontier;
+
 struct gpuc_stream {
     gpuc__object object;
     gpuc_device *device;
     void *handle, *native;
-    pthread_mutex_t mutex; /* guards the rest, and orders the calls that queue work */
+    pthread_mutex_t mutex;    /* guards the rest, and orders the calls that queue work */
+    gpuc__frontier *frontier; /* its place in a capture, which may have ended; or NULL */
     gpuc_buffer *scratch;
     gpuc_rows scratch_range;
     bool scratch_supplied;
@@ -32,6 +35,15 @@ struct gpuc_stream {
     uint64_t first_hold, next_hold, checkpoint_at;
     void *checkpoint;
     void *holds[GPUC__HOLDS];
+};
+
+struct gpuc_event {
+    gpuc__object object;
+    gpuc_device *device;
+    void *handle;
+    bool timed;
+    pthread_mutex_t mutex;    /* guards changes to the next */
+    gpuc__frontier *frontier; /* if it was last recorded in a capture */
 };
 
 /* These need the stream's mutex. Make room, queue the work, and then hold what it uses. */
@@ -78,3 +90,23 @@ GPUC__SHARED gpuc_status gpuc__transfer(gpuc_stream *stream, const gpuc_buffer *
 /* Lowers `count` to what the device holds for the view, if it holds anything. */
 GPUC__SHARED gpuc_status gpuc__read_limit(gpuc_stream *stream, const gpuc_view *view,
                                           uint64_t *count);
+
+/* Submits a command that has a graph. */
+GPUC__SHARED gpuc_status gpuc__launch_once(gpuc_stream *stream, const gpuc_command *command);
+
+/* ---- Capture. `what` completes "a capture cannot record", and is a constant. */
+
+GPUC__SHARED gpuc_status gpuc__capture_command(gpuc_stream *stream, const gpuc_command *command);
+/* Refuses a stream that a fork has inherited, or that is being captured, which spoils the capture.
+ */
+GPUC__SHARED gpuc_status gpuc__require_running(gpuc_stream *stream, const char *what);
+/* Refuses an event that marks a place in a capture. */
+GPUC__SHARED gpuc_status gpuc__require_real_event(gpuc_event *event);
+GPUC__SHARED void gpuc__event_leave_capture(gpuc_event *event, bool even_if_open);
+
+/* These need the stream's mutex. */
+GPUC__SHARED gpuc_status gpuc__refuse_in_capture(gpuc_stream *stream, const char *what);
+/* Takes a record or a wait, if a capture concerns it. */
+GPUC__SHARED gpuc_status gpuc__capture_event(gpuc_stream *stream, gpuc_event *event, bool record,
+                                             bool *captured);
+GPUC__SHARED void gpuc__abandon_capture(gpuc_stream *stream);

@@ -19,10 +19,7 @@ gpuc_command gpuc_cmd_for_each(const gpuc_view *views, size_t view_count,
     GPUC__DEFAULTS(gpuc_for_each_options, options);
     gpuc_command command = GPUC__COMMAND(options, .kind = GPUC_CMD_FOR_EACH, .function = function,
                                          .parameter = options->parameter);
-    if (views)
-        memcpy(command.views, views, gpuc__min(view_count, GPUC_MAX_VIEWS) * sizeof *views);
-    if (view_count > GPUC_MAX_VIEWS)
-        command.views[GPUC_MAX_VIEWS - 1].flaw = GPUC__FLAW_TOO_MANY;
+    gpuc__put_views(&command, 0, views, view_count);
     return command;
 }
 
@@ -54,9 +51,6 @@ GPUC__SHARED gpuc_status gpuc__check_transform(gpuc__check *check)
 
 GPUC__SHARED gpuc_status gpuc__check_for_each(gpuc__check *check)
 {
-    static const char *const names[GPUC_MAX_VIEWS] = {"views[0]", "views[1]", "views[2]",
-                                                      "views[3]", "views[4]", "views[5]",
-                                                      "views[6]", "views[7]"};
     const gpuc_function *function = check->command->function;
     gpuc__signature signature;
     GPUC__TRY(gpuc__takes(check, GPUC_USES_FUNCTION | GPUC_USES_PARAMETER));
@@ -66,8 +60,8 @@ GPUC__SHARED gpuc_status gpuc__check_for_each(gpuc__check *check)
     for (int slot = 0; slot < signature.view_count; slot++) {
         const gpuc_argument *argument = signature.views[slot];
         const uint32_t written = argument->role == GPUC_OUT ? GPUC__WRITTEN : 0;
-        GPUC__TRY(gpuc__claim(check, slot, names[slot],
-                              written | (slot ? GPUC__SHAREABLE : GPUC__WALKED)));
+        GPUC__TRY(
+            gpuc__claim_listed(check, slot, written | (slot ? GPUC__SHAREABLE : GPUC__WALKED)));
         GPUC__TRY(gpuc__require_exactly(check, slot, argument->type));
     }
     return GPUC_OK;
