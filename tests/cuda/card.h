@@ -24,16 +24,28 @@ static inline sim_totals totals(void)
 
 static inline sim_launch last_launch(void)
 {
-    sim_launch launch;
-    if (!sim_launch_get(sim_launch_count() - 1, &launch))
+    sim_launch record;
+    if (!sim_launch_get(sim_launch_count() - 1, &record))
         tap_give_up("a kernel has run", "the simulator has no record of one");
-    return launch;
+    return record;
 }
 
 static inline void run(gpuc_device *device, gpuc_command command)
 {
     NEED(gpuc_submit(gpuc_device_stream(device), command));
     NEED(gpuc_stream_wait(gpuc_device_stream(device)));
+}
+
+static inline void replay(gpuc_device *device, gpuc_exec *exec)
+{
+    NEED(gpuc_exec_launch(exec, gpuc_device_stream(device)));
+    NEED(gpuc_stream_wait(gpuc_device_stream(device)));
+}
+
+static inline void check_nothing_is_left(void)
+{
+    tap_ok(!totals().live_allocations && !totals().live_objects && !totals().leaks,
+           "nothing is left in the driver");
 }
 
 #endif

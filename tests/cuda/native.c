@@ -5,18 +5,12 @@
 
 enum { COUNT = 20000, FEW = 100 };
 
-static void launch(gpuc_device *device, gpuc_exec *exec)
-{
-    NEED(gpuc_exec_launch(exec, gpuc_device_stream(device)));
-    NEED(gpuc_stream_wait(gpuc_device_stream(device)));
-}
-
 /* Sets a node, launches, and says whether the driver's own exec was changed in place. */
 static bool set_in_place(gpuc_device *device, gpuc_exec *exec, gpuc_node node, gpuc_command command)
 {
     const sim_totals before = totals();
     NEED(gpuc_exec_set(exec, node, command));
-    launch(device, exec);
+    replay(device, exec);
     return totals().graph_updates > before.graph_updates &&
            totals().graph_instantiations == before.graph_instantiations;
 }
@@ -35,7 +29,7 @@ static void test_graph(gpuc_device *device)
     gpuc_exec *exec = new_exec(graph);
 
     const sim_totals before = totals();
-    launch(device, exec);
+    replay(device, exec);
     const sim_totals after = totals();
 #define LAUNCHED(kind)                                 \
     (after.nodes_launched[CU_GRAPH_NODE_TYPE_##kind] - \
@@ -86,7 +80,6 @@ int main(void)
     NEED(cuInit(0) || cuDeviceGet(&other, 1) || cuDevicePrimaryCtxRetain(&context, other));
     test_context(NULL, "no context");
     test_context(context, "another card's context");
-    tap_ok(!totals().live_allocations && !totals().live_objects && !totals().leaks,
-           "nothing is left in the driver");
+    check_nothing_is_left();
     return tap_done();
 }

@@ -34,10 +34,19 @@ bool holds(gpuc_device *device, gpuc_view view, const void *elements);
 /* Scans `count` ones in place, and says whether every sum is right. */
 bool scans_ones(gpuc_device *device, uint32_t count);
 
+typedef struct native {
+    cl_context context;
+    cl_device_id id;
+} native;
+
+native native_of(gpuc_device *device);
+
 void check_attributes(void);
 void check_cache(void);
+void check_callbacks(void);
 void check_capabilities(void);
 void check_dialect(void);
 void check_faults(void);
 void check_host_memory(void);
+void check_kernels(void);
 void check_wrapping(void);

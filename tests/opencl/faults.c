@@ -36,7 +36,16 @@ typedef struct objects {
             return status;                 \
     } while (0)
 
-/* Takes a number from host memory to the device and back, over two streams. */
+static void add_one(void *word)
+{
+    ++*(uint32_t *)word;
+}
+
+static const gpuc_kernel doubling = {.name = "twice",
+                                     .opencl = "__kernel void twice(__global uint *x) { *x *= 2; }",
+                                     .arguments = {{GPUC_OUT, 0, 0}}};
+
+/* Takes a number from a callback to a kernel and back, over two streams. */
 static gpuc_status round_trip(objects *made, uint64_t *countdown, uint64_t nth, uint32_t *result)
 {
     const gpuc_context_options options = {.allocate = allocate, .free = release};
@@ -46,11 +55,17 @@ static gpuc_status round_trip(objects *made, uint64_t *countdown, uint64_t nth, 
     TRY(gpuc_stream_create(made->device, NULL, &made->other));
     TRY(gpuc_event_create(made->device, NULL, &made->event));
     TRY(gpuc_buffer_create(made->device, GPUC_U32, 1, &host, &made->on_host));
-    TRY(gpuc_buffer_create(made->device, GPUC_U32, 1, NULL, &made->on_device));
-    const gpuc_view near = gpuc_buffer_view(made->on_host), far = gpuc_buffer_view(made->on_device);
+    TRY(gpuc_buffer_create(made->device, GPUC_U32, 2, NULL, &made->on_device));
+    const gpuc_view near = gpuc_buffer_view(made->on_host),
+                    far = gpuc_view_slice(gpuc_buffer_view(made->on_device), 1, 1);
     gpuc_stream *stream = gpuc_device_stream(made->device);
-    *(uint32_t *)gpuc_buffer_host(made->on_host) = 42;
+    uint32_t *word = gpuc_buffer_host(made->on_host);
+    *word = 20;
+    const gpuc_host_options touched = {.writes = &near, .write_count = 1};
+    TRY(gpuc_submit(stream, gpuc_cmd_host(add_one, word, &touched)));
     TRY(gpuc_submit(stream, gpuc_cmd_copy(far, near, NULL)));
+    TRY(gpuc_submit(stream, gpuc_cmd_kernel(&far, 1, &doubling,
+                                            &(gpuc_kernel_options){.grid = {1}, .block = {1}})));
     TRY(gpuc_event_record(made->event, stream));
     TRY(gpuc_stream_wait_event(made->other, made->event));
     TRY(gpuc_submit(made->other, gpuc_cmd_copy(near, far, NULL)));

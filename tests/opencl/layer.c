@@ -89,6 +89,17 @@ static cl_mem create_buffer(cl_context context, cl_mem_flags flags, size_t size,
     return MAKE(clCreateBuffer, context, flags, size, host);
 }
 
+static cl_mem create_part(cl_mem whole, cl_mem_flags flags, cl_buffer_create_type type,
+                          const void *region, cl_int *result)
+{
+    return MAKE(clCreateSubBuffer, whole, flags, type, region);
+}
+
+static cl_event create_user_event(cl_context context, cl_int *result)
+{
+    return MAKE(clCreateUserEvent, context);
+}
+
 static cl_program create_from_source(cl_context context, cl_uint count, const char **texts,
                                      const size_t *lengths, cl_int *result)
 {
@@ -156,6 +167,12 @@ static cl_int write_run(cl_command_queue queue, cl_mem memory, cl_bool blocking,
     return QUEUE(clEnqueueWriteBuffer, queue, memory, blocking, offset, size, host);
 }
 
+static cl_int copy(cl_command_queue queue, cl_mem from, cl_mem to, size_t from_offset,
+                   size_t to_offset, size_t size, WAIT_LIST)
+{
+    return QUEUE(clEnqueueCopyBuffer, queue, from, to, from_offset, to_offset, size);
+}
+
 static cl_int marker(cl_command_queue queue, WAIT_LIST)
 {
     return QUEUE(clEnqueueMarkerWithWaitList, queue);
@@ -206,6 +223,8 @@ cl_int clInitLayer(cl_uint count, const cl_icd_dispatch *target, cl_uint *count_
     ours.clCreateContext = create_context;
     ours.clCreateCommandQueue = create_queue;
     ours.clCreateBuffer = create_buffer;
+    ours.clCreateSubBuffer = create_part;
+    ours.clCreateUserEvent = create_user_event;
     ours.clCreateProgramWithSource = create_from_source;
     ours.clCreateProgramWithBinary = create_from_binary;
     ours.clCreateKernel = create_kernel;
@@ -215,6 +234,7 @@ cl_int clInitLayer(cl_uint count, const cl_icd_dispatch *target, cl_uint *count_
     ours.clEnqueueFillBuffer = fill;
     ours.clEnqueueReadBuffer = read_run;
     ours.clEnqueueWriteBuffer = write_run;
+    ours.clEnqueueCopyBuffer = copy;
     ours.clEnqueueMarkerWithWaitList = marker;
     ours.clEnqueueBarrierWithWaitList = barrier;
 #define INSTALL_CHANGE(function, type, change) ours.function = count_##function;

@@ -10,7 +10,7 @@
 
 #define LAYER_PATH "build/tests/opencl/layer.so"
 
-/* The layer exports one, named `layer`. It is for tests with one thread. */
+/* The layer exports one, named `layer`. But for `references`, it is for one thread. */
 typedef struct layer_state {
     /* What the device says of itself. */
     bool is_gpu, lacks_fp64, lacks_atomics64, lacks_denormals, lacks_exact_division;
@@ -20,7 +20,7 @@ typedef struct layer_state {
     uint64_t
         fail_in; /* non-zero: counts down the calls that make or queue something; at 0, fails */
 
-    int64_t references; /* to OpenCL's objects, held by the program */
+    _Atomic int64_t references; /* to OpenCL's objects, held by the program */
     uint64_t source_builds, binary_builds, launches, bytes_written, bytes_read;
     uint64_t threads; /* in a work-group of the latest launch */
 } layer_state;

@@ -1,12 +1,7 @@
 /* The caller's own command queues and buffers. */
 #include "checks.h"
 
-typedef struct native {
-    cl_context context;
-    cl_device_id id;
-} native;
-
-static native native_of(gpuc_device *device)
+native native_of(gpuc_device *device)
 {
     native found = {0};
     cl_command_queue queue = gpuc_stream_native(gpuc_device_stream(device));
