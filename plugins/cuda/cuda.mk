@@ -53,7 +53,8 @@ $(CUDA_BUILD)/modules/%.cu: $(CUDA_BUILD)/prebuild
 	@mkdir -p $(@D)
 	@$< $* > $@.new && $(CUDA_REPLACE)
 
-$(CUDA_BUILD)/modules/condition.cu: kernels/cuda/condition.cu
+# No planner asks for this one, which is whole as it stands.
+$(CUDA_BUILD)/modules/condition.cu: kernels/cuda/condition.h
 	@mkdir -p $(@D)
 	cp $< $@
 

@@ -35,7 +35,7 @@ extern const gpu_file cuda_modules[];
 extern const gpu_compiler cuda_compiler;
 /* Takes PTX for its source, and needs no NVRTC. */
 extern const gpu_compiler cuda_assembler;
-/* kernels/cuda/condition.cu */
+/* kernels/cuda/condition.h */
 gpuc_status cuda_condition_kernel(cuda_device *device, CUfunction *function);
 void cuda_unload_prebuilt(cuda_device *device);
 

@@ -13,7 +13,7 @@ static gpuc_status find_function(cuda_device *device, const gpuc_task *task, CUf
     if (!kernel->ptx && !kernel->cuda)
         return device->host->fail(GPUC_ERROR_UNSUPPORTED,
                                   "kernel %s has no native function, PTX or CUDA source",
-                                  gpu_kernel_name(task));
+                                  task->kernel->name);
     void *found = NULL;
     gpuc_status status = GPUC_ERROR_UNSUPPORTED;
     if (kernel->ptx)
@@ -35,7 +35,7 @@ static gpuc_status read_attribute(const cuda_device *device, const gpuc_task *ta
     *value = (uint64_t)number;
     if (result == CUDA_ERROR_INVALID_HANDLE)
         return device->host->fail(GPUC_ERROR_ARGUMENT, "kernel %s: native %p is not a CUfunction",
-                                  gpu_kernel_name(task), (void *)function);
+                                  task->kernel->name, (void *)function);
     return cuda_check(device, "cuFuncGetAttribute", result);
 }
 
@@ -74,7 +74,7 @@ static gpuc_status check_arguments(const cuda_device *device, const gpuc_task *t
             return device->host->fail(
                 GPUC_ERROR_ARGUMENT,
                 "kernel %s: arguments[%zu] has %zu bytes, but its code takes %zu there",
-                gpu_kernel_name(task), i, values[i].size, size);
+                task->kernel->name, i, values[i].size, size);
     }
 }
 

@@ -20,7 +20,7 @@ static gpuc_status check_limit(const gpuc_host *host, const gpuc_task *task, con
         return GPUC_OK;
     return host->fail(GPUC_ERROR_ARGUMENT,
                       "kernel %s: %s is %" PRIu64 ", but this device allows it at most %" PRIu64,
-                      gpu_kernel_name(task), what, value, most);
+                      task->kernel->name, what, value, most);
 }
 
 gpuc_status gpu_check_launch(const gpuc_host *host, const gpuc_task *task, const gpu_limits *limits)
@@ -67,5 +67,5 @@ gpuc_status gpu_check_argument_count(const gpuc_host *host, const gpuc_task *tas
         return GPUC_OK;
     return host->fail(GPUC_ERROR_ARGUMENT,
                       "kernel %s: its code takes %" PRIu64 " arguments, but is given %" PRIu64,
-                      gpu_kernel_name(task), taken, given);
+                      task->kernel->name, taken, given);
 }

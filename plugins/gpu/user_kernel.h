@@ -27,9 +27,3 @@ uint32_t gpu_kernel_values(const gpuc_task *task, gpu_kernel_value values[GPUC_M
 /* Refuses a kernel whose code takes another number of arguments than it would be given. */
 gpuc_status gpu_check_argument_count(const gpuc_host *host, const gpuc_task *task, uint64_t taken,
                                      uint64_t given);
-
-/* For messages: a native kernel needs no name. */
-static inline const char *gpu_kernel_name(const gpuc_task *task)
-{
-    return task->kernel->name ? task->kernel->name : "(unnamed)";
-}

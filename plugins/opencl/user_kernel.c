@@ -20,13 +20,13 @@ static gpuc_status choose_form(opencl_device *device, const gpuc_task *task, cho
             context != device->context)
             return device->host->fail(
                 GPUC_ERROR_ARGUMENT, "kernel %s: native is not a cl_kernel of the device's context",
-                gpu_kernel_name(task));
+                task->kernel->name);
         return GPUC_OK;
     }
     if (!kernel->opencl)
         return device->host->fail(GPUC_ERROR_UNSUPPORTED,
                                   "kernel %s has no native kernel or OpenCL source",
-                                  gpu_kernel_name(task));
+                                  task->kernel->name);
     void *found;
     const gpuc_status status = gpu_programs_find_text(&device->programs, &opencl_verbatim_compiler,
                                                       kernel->opencl, kernel->name, &found);
@@ -53,7 +53,7 @@ static gpuc_status check_space(const gpuc_host *host, const gpuc_task *task, cl_
         return GPUC_OK;
     return host->fail(GPUC_ERROR_ARGUMENT,
                       "kernel %s: argument %u is %s, but its code takes %s there",
-                      gpu_kernel_name(task), index, sorts[given], sorts[taken]);
+                      task->kernel->name, index, sorts[given], sorts[taken]);
 }
 
 static gpuc_status check_arguments(const gpuc_host *host, const gpuc_task *task, cl_kernel kernel)
@@ -84,7 +84,7 @@ static gpuc_status set_arguments(const gpuc_host *host, const gpuc_task *task, c
             return host->fail(GPUC_ERROR_ARGUMENT,
                               "kernel %s: arguments[%u] has %zu bytes, but its code takes another "
                               "size there",
-                              gpu_kernel_name(task), i, values[i].size);
+                              task->kernel->name, i, values[i].size);
         if (result)
             return opencl_check(host, "clSetKernelArg", result);
     }
@@ -113,7 +113,7 @@ static gpuc_status check_launch(const opencl_device *device, const gpuc_task *ta
         (required[0] != block[0] || required[1] != block[1] || required[2] != block[2]))
         return host->fail(GPUC_ERROR_ARGUMENT,
                           "kernel %s: block is %u,%u,%u, but its code requires %zu,%zu,%zu",
-                          gpu_kernel_name(task), block[0], block[1], block[2], required[0],
+                          task->kernel->name, block[0], block[1], block[2], required[0],
                           required[1], required[2]);
     const uint64_t own = local_bytes > task->shared_bytes ? local_bytes - task->shared_bytes : 0;
     gpu_limits limits = device->limits;

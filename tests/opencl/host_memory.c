@@ -36,7 +36,6 @@ static cl_event close_gate(gpuc_stream *held)
     clGetCommandQueueInfo(gpuc_stream_native(held), CL_QUEUE_CONTEXT, sizeof context, &context,
                           NULL);
     cl_event gate = clCreateUserEvent(context, NULL);
-    card->references++;
     clEnqueueBarrierWithWaitList(gpuc_stream_native(held), 1, &gate, NULL);
     return gate;
 }
