@@ -11267,6 +11267,7 @@ GPUC__STEP void GPUC__V(totals)(char *out, uint64_t *out_heads, const char *in,
     const size_t lanes = GPUC__VECTOR_BYTES / size;
     for (size_t at = 0; at < blocks * lanes; at += lanes) {
         GPUC__V(block) block;
+        block.clear = GPUC__V(splat)(0, size); /* gcc -O1 cannot see that the sweep sets it */
         GPUC__UNROLLED
         for (size_t line = 0; line < lanes * GPUC__VECTOR_BYTES; line += 64)
             __builtin_prefetch(
@@ -12042,6 +12043,7 @@ GPUC__STEP void GPUC__V(totals)(char *out, uint64_t *out_heads, const char *in,
     const size_t lanes = GPUC__VECTOR_BYTES / size;
     for (size_t at = 0; at < blocks * lanes; at += lanes) {
         GPUC__V(block) block;
+        block.clear = GPUC__V(splat)(0, size); /* gcc -O1 cannot see that the sweep sets it */
         GPUC__UNROLLED
         for (size_t line = 0; line < lanes * GPUC__VECTOR_BYTES; line += 64)
             __builtin_prefetch(
@@ -12802,6 +12804,7 @@ GPUC__STEP void GPUC__V(totals)(char *out, uint64_t *out_heads, const char *in,
     const size_t lanes = GPUC__VECTOR_BYTES / size;
     for (size_t at = 0; at < blocks * lanes; at += lanes) {
         GPUC__V(block) block;
+        block.clear = GPUC__V(splat)(0, size); /* gcc -O1 cannot see that the sweep sets it */
         GPUC__UNROLLED
         for (size_t line = 0; line < lanes * GPUC__VECTOR_BYTES; line += 64)
             __builtin_prefetch(

@@ -85,7 +85,7 @@ gives('results that cannot be written are a failure', 1, $nothing, qr/cannot wri
     'devices >/dev/full', @toys);
 gives("--explain says: $_", 0, qr/\Q$_/, $nothing, 'devices --explain', @toys)
     for 'does not fit: MULTIPROCESSOR_COUNT is 40, not at least 100', 'toy:0 does not open',
-    'toy:1 opens with the template root', 'scan f64 is staged: ', '14 of 14 sample commands';
+    'toy:1 opens with the template root', 'scan f64 is staged: ', '31 of 31 sample commands';
 
 my $listing = decode_json((gpucore('devices --json', @toys))[1]);
 is($listing->{devices}[0]{name}, "Toy \"Three\"\t\\ \x{e9} \x{fffd}", 'a name stays text in JSON');
