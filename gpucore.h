@@ -4048,6 +4048,18 @@ static bool gpuc__is_quick(const gpuc__combiner *combiner)
     return !combiner->positions && (!combiner->ordered || combiner->method == GPUC__ADD_FLOAT);
 }
 
+/* With no initial value, a head never meets the user's operator, which would do this. */
+static void gpuc__canonicalize_heads(const gpuc__combiner *combiner, char *results,
+                                     const uint64_t *heads, size_t count)
+{
+    for (size_t base = 0; base < count; base += 64)
+        for (uint64_t word = heads[base / 64]; word; word &= word - 1) {
+            const size_t at = base + (size_t)__builtin_ctzll(word);
+            if (at < count)
+                gpuc__canonicalize(results + at * combiner->size, combiner->type);
+        }
+}
+
 static void gpuc__scan_strip(gpuc__scanner *scanner, size_t at, size_t count)
 {
     const gpuc__combiner *combiner = &scanner->combiner;
@@ -4070,6 +4082,8 @@ static void gpuc__scan_strip(gpuc__scanner *scanner, size_t at, size_t count)
         gpuc__overwrite(results, empty, 0, size, heads, count);
     else if (scanner->exclusive && !scanner->first && !at)
         memcpy(results, empty, size);
+    else if (heads && combiner->function && !combiner->has_initial)
+        gpuc__canonicalize_heads(combiner, results + size, heads, count);
     gpuc__put_results(combiner, combiner->run->destination, scanner->first + at,
                       results + (scanner->exclusive ? 0 : size), count,
                       scanner->ahead ? scanner->ahead + at * combiner->size : NULL);
@@ -5789,7 +5803,7 @@ GPUC__FOLDED char *gpuc__keep_each(char *out, const void *in, uint64_t bits, siz
 // clang-format on
 
 enum {
-    GPUC__LOOKAHEAD = 48, /* how many elements ahead a loop prefetches from a table */
+    GPUC__LOOKAHEAD = 48,   /* how many elements ahead a loop prefetches from a table */
     GPUC__INDEXED_COST = 4, /* beside a copy, so its tiles are that much shorter */
     GPUC__SEARCH_BATCH = 256
 };
@@ -5807,8 +5821,10 @@ static inline uint64_t gpuc__safe_spread(const gpuc__run *run, const char *indic
                                          uint64_t low, uint64_t width)
 {
     const size_t index_size = GPUC_TYPE_SIZE(run->task->operands[GPUC_SECOND].type);
-    const gpuc__bounds bounds = gpuc__word_loops_for(run->cpu->width, index_size)->bounds(indices, count);
-    const bool safe = bounds.lowest >= 0 && (uint64_t)bounds.lowest >= low && (uint64_t)bounds.highest - low < width;
+    const gpuc__bounds bounds =
+        gpuc__word_loops_for(run->cpu->width, index_size)->bounds(indices, count);
+    const bool safe = bounds.lowest >= 0 && (uint64_t)bounds.lowest >= low &&
+                      (uint64_t)bounds.highest - low < width;
     return safe ? gpuc__spread(bounds) : UINT64_MAX;
 }
 
@@ -5841,7 +5857,8 @@ GPUC__FOLDED void gpuc__prefetch_indexed(const char *table, size_t step, const c
 /* Gathers dense elements of 4 or 8 bytes from a dense table, or `scatters` them into it, by indices
  * that are safe and lie `spread` apart. */
 GPUC__SHARED void gpuc__move_indexed(char *out, const char *in, size_t size, const char *indices,
-                                     size_t index_size, size_t count, uint64_t spread, bool scatters);
+                                     size_t index_size, size_t count, uint64_t spread,
+                                     bool scatters);
 
 /* For up to GPUC__SEARCH_BATCH elements of the source, how many of the table come before each, in
  * the task's direction; with `upper`, or tie with it. */
@@ -10533,8 +10550,9 @@ static void gpuc__call(const gpuc__run *run, const gpuc_function *function, gpuc
 }
 
 /* gcc would clear the whole span with a string instruction, which waits for streamed stores. */
-GPUC__ONCE GPUC__SHARED void gpuc__call_map(const gpuc__run *run, const gpuc_function *map, char *out,
-                                 const char *a, const char *b, uint64_t first, size_t count)
+GPUC__ONCE GPUC__SHARED void gpuc__call_map(const gpuc__run *run, const gpuc_function *map,
+                                            char *out, const char *a, const char *b, uint64_t first,
+                                            size_t count)
 {
     gpuc_span span;
     memset(&span.data[3], 0, sizeof span.data - 3 * sizeof *span.data);
@@ -10553,7 +10571,8 @@ static void gpuc__generate_mapped(const gpuc__run *run, gpuc__workspace *workspa
     for (int slot = GPUC_SOURCE; slot <= GPUC_SECOND && operands[slot].type; slot++)
         inputs[slot] = gpuc__fetch(run, &operands[slot], first, count,
                                    gpuc__passed_as(operands[slot].type), workspace->strips[slot]);
-    gpuc__call_map(run, run->task->function, out, inputs[GPUC_SOURCE], inputs[GPUC_SECOND], first, count);
+    gpuc__call_map(run, run->task->function, out, inputs[GPUC_SOURCE], inputs[GPUC_SECOND], first,
+                   count);
 }
 
 static void gpuc__cpu_transform(gpuc__run *run)

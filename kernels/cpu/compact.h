@@ -38,7 +38,6 @@ static inline size_t gpuc__binary_tile(size_t size)
 /* The type of a map's first or second input. */
 GPUC__SHARED gpuc_type gpuc__taken_type(const gpuc_function *map, int input);
 
-
 /* Sets a bit for each key that starts a run, by `equal` unless that is NULL, and clears the rest of
  * the last word. With `opens` the first does, and the key before it is not read. It uses the
  * workspace's first two strips. */

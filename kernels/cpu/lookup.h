@@ -6,7 +6,7 @@
 #include "vector/common.h"
 
 enum {
-    GPUC__LOOKAHEAD = 48, /* how many elements ahead a loop prefetches from a table */
+    GPUC__LOOKAHEAD = 48,   /* how many elements ahead a loop prefetches from a table */
     GPUC__INDEXED_COST = 4, /* beside a copy, so its tiles are that much shorter */
     GPUC__SEARCH_BATCH = 256
 };
@@ -24,8 +24,10 @@ static inline uint64_t gpuc__safe_spread(const gpuc__run *run, const char *indic
                                          uint64_t low, uint64_t width)
 {
     const size_t index_size = GPUC_TYPE_SIZE(run->task->operands[GPUC_SECOND].type);
-    const gpuc__bounds bounds = gpuc__word_loops_for(run->cpu->width, index_size)->bounds(indices, count);
-    const bool safe = bounds.lowest >= 0 && (uint64_t)bounds.lowest >= low && (uint64_t)bounds.highest - low < width;
+    const gpuc__bounds bounds =
+        gpuc__word_loops_for(run->cpu->width, index_size)->bounds(indices, count);
+    const bool safe = bounds.lowest >= 0 && (uint64_t)bounds.lowest >= low &&
+                      (uint64_t)bounds.highest - low < width;
     return safe ? gpuc__spread(bounds) : UINT64_MAX;
 }
 
@@ -58,7 +60,8 @@ GPUC__FOLDED void gpuc__prefetch_indexed(const char *table, size_t step, const c
 /* Gathers dense elements of 4 or 8 bytes from a dense table, or `scatters` them into it, by indices
  * that are safe and lie `spread` apart. */
 GPUC__SHARED void gpuc__move_indexed(char *out, const char *in, size_t size, const char *indices,
-                                     size_t index_size, size_t count, uint64_t spread, bool scatters);
+                                     size_t index_size, size_t count, uint64_t spread,
+                                     bool scatters);
 
 /* For up to GPUC__SEARCH_BATCH elements of the source, how many of the table come before each, in
  * the task's direction; with `upper`, or tie with it. */

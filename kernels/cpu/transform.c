@@ -13,8 +13,9 @@ static void gpuc__call(const gpuc__run *run, const gpuc_function *function, gpuc
 }
 
 /* gcc would clear the whole span with a string instruction, which waits for streamed stores. */
-GPUC__ONCE GPUC__SHARED void gpuc__call_map(const gpuc__run *run, const gpuc_function *map, char *out,
-                                 const char *a, const char *b, uint64_t first, size_t count)
+GPUC__ONCE GPUC__SHARED void gpuc__call_map(const gpuc__run *run, const gpuc_function *map,
+                                            char *out, const char *a, const char *b, uint64_t first,
+                                            size_t count)
 {
     gpuc_span span;
     memset(&span.data[3], 0, sizeof span.data - 3 * sizeof *span.data);
@@ -33,7 +34,8 @@ static void gpuc__generate_mapped(const gpuc__run *run, gpuc__workspace *workspa
     for (int slot = GPUC_SOURCE; slot <= GPUC_SECOND && operands[slot].type; slot++)
         inputs[slot] = gpuc__fetch(run, &operands[slot], first, count,
                                    gpuc__passed_as(operands[slot].type), workspace->strips[slot]);
-    gpuc__call_map(run, run->task->function, out, inputs[GPUC_SOURCE], inputs[GPUC_SECOND], first, count);
+    gpuc__call_map(run, run->task->function, out, inputs[GPUC_SOURCE], inputs[GPUC_SECOND], first,
+                   count);
 }
 
 static void gpuc__cpu_transform(gpuc__run *run)

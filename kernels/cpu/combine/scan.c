@@ -208,6 +208,18 @@ static bool gpuc__is_quick(const gpuc__combiner *combiner)
     return !combiner->positions && (!combiner->ordered || combiner->method == GPUC__ADD_FLOAT);
 }
 
+/* With no initial value, a head never meets the user's operator, which would do this. */
+static void gpuc__canonicalize_heads(const gpuc__combiner *combiner, char *results,
+                                     const uint64_t *heads, size_t count)
+{
+    for (size_t base = 0; base < count; base += 64)
+        for (uint64_t word = heads[base / 64]; word; word &= word - 1) {
+            const size_t at = base + (size_t)__builtin_ctzll(word);
+            if (at < count)
+                gpuc__canonicalize(results + at * combiner->size, combiner->type);
+        }
+}
+
 static void gpuc__scan_strip(gpuc__scanner *scanner, size_t at, size_t count)
 {
     const gpuc__combiner *combiner = &scanner->combiner;
@@ -230,6 +242,8 @@ static void gpuc__scan_strip(gpuc__scanner *scanner, size_t at, size_t count)
         gpuc__overwrite(results, empty, 0, size, heads, count);
     else if (scanner->exclusive && !scanner->first && !at)
         memcpy(results, empty, size);
+    else if (heads && combiner->function && !combiner->has_initial)
+        gpuc__canonicalize_heads(combiner, results + size, heads, count);
     gpuc__put_results(combiner, combiner->run->destination, scanner->first + at,
                       results + (scanner->exclusive ? 0 : size), count,
                       scanner->ahead ? scanner->ahead + at * combiner->size : NULL);
