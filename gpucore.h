@@ -2219,6 +2219,8 @@ GPUC__SHARED GPUC__PRINTF(3, 4) void gpuc__log(const gpuc_host *host, gpuc_log_l
 
 /* Like gpuc__allocate, but not zeroed, so that pages cost nothing until they are used. */
 GPUC__SHARED void *gpuc__allocate_dirty(const gpuc_host *host, size_t size);
+/* The same, for things so many that the usual alignment would waste much. */
+GPUC__SHARED void *gpuc__allocate_aligned(const gpuc_host *host, size_t size, size_t alignment);
 
 #define GPUC__NEW(host, type, count) \
     ((type *)gpuc__allocate(host, gpuc__extent(count, sizeof(type), 0)))
@@ -2285,13 +2287,19 @@ static void gpuc__system_free(void *user, void *memory)
     free(memory);
 }
 
-GPUC__SHARED void *gpuc__allocate_dirty(const gpuc_host *host, size_t size)
+GPUC__SHARED void *gpuc__allocate_aligned(const gpuc_host *host, size_t size, size_t alignment)
 {
     const gpuc__host *self = (const gpuc__host *)host;
-    void *memory = size <= PTRDIFF_MAX ? self->allocate(self->user, size ? size : 1, 128) : NULL;
+    void *memory =
+        size <= PTRDIFF_MAX ? self->allocate(self->user, size ? size : 1, alignment) : NULL;
     if (!memory)
         gpuc__set_error(GPUC_ERROR_MEMORY, "cannot allocate %zu bytes of host memory", size);
     return memory;
+}
+
+GPUC__SHARED void *gpuc__allocate_dirty(const gpuc_host *host, size_t size)
+{
+    return gpuc__allocate_aligned(host, size, 128);
 }
 
 GPUC__SHARED void *gpuc__allocate(const gpuc_host *host, size_t size)
@@ -16962,8 +16970,9 @@ enum { GPUC__SHARING_NANOSECONDS = 20000, GPUC__UNIT_NANOSECONDS = 500 };
 
 static bool gpuc__holds(const gpuc__act *act)
 {
-    uint64_t bits = 0;
-    gpuc__copy_element((char *)&bits, act->as.condition.address, act->as.condition.size);
+    char bits = 0;
+    for (size_t i = 0; i < act->as.condition.size; i++)
+        bits |= act->as.condition.address[i];
     return bits;
 }
 
@@ -24521,7 +24530,8 @@ GPUC__SHARED gpuc_status gpuc__step_create(gpuc_device *device, const gpuc_comma
     }
     const gpuc_status status = command->graph ? gpuc__take_body(&head, command->graph) : GPUC_OK;
     gpuc__step *made =
-        status ? NULL : (gpuc__step *)gpuc__allocate_dirty(device->host, sizeof head + 8 * count);
+        status ? NULL
+               : (gpuc__step *)gpuc__allocate_aligned(device->host, sizeof head + 8 * count, 16);
     if (!made) {
         gpuc__release(head.body);
         return status ? status : GPUC_ERROR_MEMORY;

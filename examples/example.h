@@ -22,6 +22,14 @@ static inline gpuc_view new_view(gpuc_device *device, gpuc_type type, uint64_t c
     return gpuc_buffer_view(buffer);
 }
 
+static inline gpuc_view upload(gpuc_device *device, gpuc_type type, const void *host,
+                               uint64_t count)
+{
+    const gpuc_view view = new_view(device, type, count);
+    TRY(gpuc_write(gpuc_device_stream(device), view, host, count * GPUC_TYPE_SIZE(type)));
+    return view;
+}
+
 static inline void *resize(void *memory, size_t bytes)
 {
     void *resized = realloc(memory, bytes + 1);

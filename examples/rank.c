@@ -8,13 +8,6 @@ static const uint32_t sources[LINKS] = {2, 0, 3, 1, 4, 0, 2, 4, 3, 1};
 static const uint32_t destinations[LINKS] = {0, 2, 2, 2, 3, 1, 5, 0, 5, 3};
 static const float clicks[LINKS] = {8, 3, 2, 5, 1, 1, 2, 3, 2, 5};
 
-static gpuc_view upload(gpuc_device *device, gpuc_type type, const void *host, uint64_t count)
-{
-    const gpuc_view view = new_view(device, type, count);
-    TRY(gpuc_write(gpuc_device_stream(device), view, host, count * GPUC_TYPE_SIZE(type)));
-    return view;
-}
-
 static gpuc_sparse *build(gpuc_device *device)
 {
     const gpuc_topology coo = {.layout = GPUC_COO,

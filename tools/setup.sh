@@ -6,7 +6,7 @@ cd "$(dirname "$0")/.."
 
 packages='make gcc g++ clang clang-format clang-tidy git perl binutils libxml2 libsimde-dev
     libtbb-dev libomp-dev libhwy-dev libsuitesparse-dev libigraph-dev
-    ocl-icd-opencl-dev pocl-opencl-icd oclgrind'
+    ocl-icd-opencl-dev pocl-opencl-icd oclgrind graphviz'
 have_nvcc() {
     command -v nvcc >/dev/null || [ -x /usr/local/cuda/bin/nvcc ] || [ -x build/cuda/bin/nvcc ]
 }

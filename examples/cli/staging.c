@@ -6,6 +6,18 @@ GPUC_MAP(twice, int32_t, (in(int32_t, x)), { return 2 * x; });
 GPUC_MAP(is_odd, bool, (in(int32_t, x)), { return x & 1; });
 GPUC_FOR_EACH(number, (index(i), out(int32_t, x)), { x[i] = (int32_t)i; });
 
+static const gpuc_kernel zero_first = {
+    .name = "zero_first",
+    .cuda = "extern \"C\" __global__ void zero_first(int *x) { *x = 0; }",
+    .opencl = "kernel void zero_first(global int *x) { *x = 0; }",
+    .twin = &number,
+    .arguments = {{.role = GPUC_OUT}}};
+
+static void do_nothing(void *user)
+{
+    (void)user;
+}
+
 /* Three arrays, seen as each type, and a count. */
 enum { ARRAY_WORDS = 1024, BUFFER_WORDS = 3 * ARRAY_WORDS + 1 };
 
@@ -44,6 +56,7 @@ gpuc_status judge_samples(gpuc_device *device, verdict verdicts[SAMPLE_COUNT])
                     count = gpuc_view_slice(words, BUFFER_WORDS - 1, 1);
     const gpuc_view to = array(words, 0, GPUC_I32), from = array(words, 1, GPUC_I32);
     const gpuc_view other = array(words, 2, GPUC_I32), absent = {0};
+    const gpuc_view first = gpuc_view_slice(to, 0, 1);
     const gpuc_view reals = array(words, 0, GPUC_F32);
     const gpuc_histogram_options digits = {.lower = gpuc_int(0), .upper = gpuc_int(10)};
     const gpuc_select_options by_function = {.predicate = &is_odd};
@@ -86,6 +99,9 @@ gpuc_status judge_samples(gpuc_device *device, verdict verdicts[SAMPLE_COUNT])
         {"upper_bound i32", gpuc_cmd_upper_bound(to, from, other, NULL)},
         {"spmv f32", gpuc_cmd_spmv(gpuc_view_slice(reals, 1, reals.count - 1), other, other,
                                    array(words, 1, GPUC_F32), NULL)},
+        {"kernel from source",
+         gpuc_cmd_kernel(&first, 1, &zero_first, &(gpuc_kernel_options){.block = {1}})},
+        {"host", gpuc_cmd_host(do_nothing, NULL, NULL)},
     };
     _Static_assert(LENGTH(samples) == SAMPLE_COUNT, "SAMPLE_COUNT must count the samples");
     for (size_t i = 0; i < SAMPLE_COUNT; i++)

@@ -1,10 +1,10 @@
-/* What a device would do with a sample of each kind of command. */
+/* What a device would do with a sample of each kind of command that a plugin may decline. */
 #ifndef CLI_STAGING_H
 #define CLI_STAGING_H
 
 #include "cli.h"
 
-enum { SAMPLE_COUNT = 32 };
+enum { SAMPLE_COUNT = 34 };
 
 typedef struct verdict {
     const char *command; /* "scan f64" */

@@ -16,13 +16,19 @@ static void gpuc__system_free(void *user, void *memory)
     free(memory);
 }
 
-GPUC__SHARED void *gpuc__allocate_dirty(const gpuc_host *host, size_t size)
+GPUC__SHARED void *gpuc__allocate_aligned(const gpuc_host *host, size_t size, size_t alignment)
 {
     const gpuc__host *self = (const gpuc__host *)host;
-    void *memory = size <= PTRDIFF_MAX ? self->allocate(self->user, size ? size : 1, 128) : NULL;
+    void *memory =
+        size <= PTRDIFF_MAX ? self->allocate(self->user, size ? size : 1, alignment) : NULL;
     if (!memory)
         gpuc__set_error(GPUC_ERROR_MEMORY, "cannot allocate %zu bytes of host memory", size);
     return memory;
+}
+
+GPUC__SHARED void *gpuc__allocate_dirty(const gpuc_host *host, size_t size)
+{
+    return gpuc__allocate_aligned(host, size, 128);
 }
 
 GPUC__SHARED void *gpuc__allocate(const gpuc_host *host, size_t size)

@@ -24,6 +24,8 @@ GPUC__SHARED GPUC__PRINTF(3, 4) void gpuc__log(const gpuc_host *host, gpuc_log_l
 
 /* Like gpuc__allocate, but not zeroed, so that pages cost nothing until they are used. */
 GPUC__SHARED void *gpuc__allocate_dirty(const gpuc_host *host, size_t size);
+/* The same, for things so many that the usual alignment would waste much. */
+GPUC__SHARED void *gpuc__allocate_aligned(const gpuc_host *host, size_t size, size_t alignment);
 
 #define GPUC__NEW(host, type, count) \
     ((type *)gpuc__allocate(host, gpuc__extent(count, sizeof(type), 0)))

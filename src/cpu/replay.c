@@ -10,8 +10,9 @@ enum { GPUC__SHARING_NANOSECONDS = 20000, GPUC__UNIT_NANOSECONDS = 500 };
 
 static bool gpuc__holds(const gpuc__act *act)
 {
-    uint64_t bits = 0;
-    gpuc__copy_element((char *)&bits, act->as.condition.address, act->as.condition.size);
+    char bits = 0;
+    for (size_t i = 0; i < act->as.condition.size; i++)
+        bits |= act->as.condition.address[i];
     return bits;
 }
 

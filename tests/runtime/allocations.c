@@ -74,6 +74,43 @@ static bool try_again(gpuc_status status, const char *call)
     do {              \
     } while (try_again(call, #call))
 
+/* Adds 1000 to `result`, by a loop that was captured, and changed in place and in shape. */
+static void graph_story(gpuc_device *device, gpuc_view result, gpuc_view rounds, gpuc_event *event)
+{
+    gpuc_stream *stream = gpuc_device_stream(device);
+    gpuc_graph *body, *graph, *clone;
+    gpuc_exec *exec;
+    gpuc_node nodes[3];
+    size_t length;
+    PERSIST(gpuc_capture_begin(stream));
+    PERSIST(gpuc_submit(stream, cmd_add(rounds, -1)));
+    PERSIST(gpuc_event_record(event, stream));
+    PERSIST(gpuc_stream_wait_event(stream, event));
+    PERSIST(gpuc_submit(stream, cmd_add(result, 100)));
+    PERSIST(gpuc_capture_end(stream, &body));
+    PERSIST(gpuc_graph_create(device, &graph));
+    for (int i = 0; i < 3; i++)
+        PERSIST(gpuc_graph_add(graph, cmd_add(i ? result : rounds, 0), NULL, 0, &nodes[i]));
+    PERSIST(gpuc_graph_add_edge(graph, nodes[0], nodes[2]));
+    PERSIST(gpuc_graph_add_edge(graph, nodes[1], nodes[2]));
+    PERSIST(gpuc_graph_set_label(graph, nodes[2], "loop"));
+    PERSIST(gpuc_graph_instantiate(graph, &exec));
+    PERSIST(gpuc_graph_clone(graph, &clone));
+    PERSIST(gpuc_graph_set(clone, nodes[2], gpuc_cmd_while(rounds, body, NULL)));
+    PERSIST(gpuc_graph_check(clone, NULL));
+    PERSIST(gpuc_graph_dot(clone, NULL, 0, &length));
+    PERSIST(gpuc_exec_update(exec, clone));
+    PERSIST(gpuc_graph_set(clone, nodes[0], gpuc_cmd_fill(rounds, gpuc_int(10))));
+    PERSIST(gpuc_graph_set(clone, nodes[1], cmd_add(result, 7)));
+    PERSIST(gpuc_exec_update(exec, clone));
+    PERSIST(gpuc_exec_enable(exec, nodes[1], false));
+    PERSIST(gpuc_exec_launch(exec, stream));
+    gpuc_exec_release(exec);
+    gpuc_graph_release(body);
+    gpuc_graph_release(graph);
+    gpuc_graph_release(clone);
+}
+
 static bool story(gpuc_device *device)
 {
     gpuc_buffer *buffers[2];
@@ -98,6 +135,7 @@ static bool story(gpuc_device *device)
     PERSIST(gpuc_event_record(event, stream));
     PERSIST(gpuc_stream_wait_event(gpuc_device_stream(device), event));
     PERSIST(gpuc_exec_launch(exec, gpuc_device_stream(device)));
+    graph_story(device, result, gpuc_view_slice(all, 0, 1), event);
     PERSIST(gpuc_read(gpuc_device_stream(device), &sum, sizeof sum, result));
     gpuc_exec_release(exec);
     gpuc_graph_release(graph);
@@ -105,7 +143,7 @@ static bool story(gpuc_device *device)
     gpuc_stream_release(stream);
     gpuc_buffer_release(buffers[0]);
     gpuc_buffer_release(buffers[1]);
-    return sum == (uint64_t)COUNT * (COUNT + 1) / 2 + 5;
+    return sum == (uint64_t)COUNT * (COUNT + 1) / 2 + 1005;
 }
 
 static gpuc_device *open_faulty(const char *name)

@@ -1,5 +1,5 @@
 #!/usr/bin/env perl
-# The examples sequences, words, group_by and rank, on each device that the command line names.
+# The short examples, on each device that the command line names.
 use strict;
 use warnings;
 use lib 'tests/support';
@@ -65,10 +65,28 @@ for my $page (0 .. 5) {
 }
 $ranked .= sprintf "rank %d: %.3f\n", $_, $ranks[$_] for 0 .. 5;
 
+my $painted = <<'END';
+............
+.####.......
+.##oooooooo.
+.##oooooooo.
+............
+the graph's own node still paints 12 by 5 with .
+END
+
+# The second difference of i * (41 - i) is -2.
+my $solved = join '', map { sprintf "%.6f\n", $_ * (41 - $_) } 1 .. 40;
+
 for my $id (@ARGV) {
     my $run = "GPUCORE_DEVICE=$id build/examples";
     is output("$run/sequences"), $sequences, "$id, sequences";
     is output("$run/rank"), $ranked, "$id, rank";
+    is output("$run/memset_node"), $painted, "$id, memset_node";
+    is output("$run/solver"), $solved, "$id, solver";
+    for my $bytes (0, 131072, 300000) {
+        is output("head -c $bytes gpucore.h | $run/pipeline | cksum"),
+          output("head -c $bytes gpucore.h | LC_ALL=C tr a-z A-Z | cksum"), "$id, pipeline of $bytes bytes";
+    }
     for my $path (@texts, $id eq 'cpu' ? 'gpucore.h' : ()) {
         my $counted = output("export LC_ALL=C; tr -s '[:space:]' '\\n' < $path | grep -av '^\$' "
               . '| sort | uniq -c');

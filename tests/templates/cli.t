@@ -85,7 +85,7 @@ gives('results that cannot be written are a failure', 1, $nothing, qr/cannot wri
     'devices >/dev/full', @toys);
 gives("--explain says: $_", 0, qr/\Q$_/, $nothing, 'devices --explain', @toys)
     for 'does not fit: MULTIPROCESSOR_COUNT is 40, not at least 100', 'toy:0 does not open',
-    'toy:1 opens with the template root', 'scan f64 is staged: ', '32 of 32 sample commands';
+    'toy:1 opens with the template root', 'scan f64 is staged: ', '34 of 34 sample commands';
 
 my $listing = decode_json((gpucore('devices --json', @toys))[1]);
 is($listing->{devices}[0]{name}, "Toy \"Three\"\t\\ \x{e9} \x{fffd}", 'a name stays text in JSON');
@@ -103,7 +103,8 @@ my %staged = map { $_->{command} =~ s/ .*//r => 1 }
     grep { $_->{outcome} eq 'staged' && $_->{reason} =~ /toys do not compute/ } @{$root->{commands}};
 # The steps of the sparse algorithms have no constructor, and no caller can make one.
 my $constructors = join '', map { slurp($_) } glob 'src/api/commands/*.h';
-my @kinds = slurp('src/api/command.h') =~ /X\(GPUC_CMD_\w+, \d+, "(\w+)"/g;
+# No plugin is asked about the kinds from empty on.
+my @kinds = slurp('src/api/command.h') =~ s/X\(GPUC_CMD_EMPTY.*//sr =~ /X\(GPUC_CMD_\w+, \d+, "(\w+)"/g;
 is_deeply([sort keys %staged], [sort grep { $constructors =~ /gpuc_cmd_$_\(/ } @kinds],
     'and a sample of every kind of command, with the reason that it is staged');
 is_deeply([map { $_->{command} } grep { $_->{outcome} eq 'native' } @{$helped->{commands}}],

@@ -63,7 +63,8 @@ GPUC__SHARED gpuc_status gpuc__step_create(gpuc_device *device, const gpuc_comma
     }
     const gpuc_status status = command->graph ? gpuc__take_body(&head, command->graph) : GPUC_OK;
     gpuc__step *made =
-        status ? NULL : (gpuc__step *)gpuc__allocate_dirty(device->host, sizeof head + 8 * count);
+        status ? NULL
+               : (gpuc__step *)gpuc__allocate_aligned(device->host, sizeof head + 8 * count, 16);
     if (!made) {
         gpuc__release(head.body);
         return status ? status : GPUC_ERROR_MEMORY;
