@@ -16,6 +16,7 @@ lint-format:
 
 # The implementation is checked part by part, and not again in a program that includes it.
 build/lint/examples/% build/lint/tests/%: LINT_C += -DGPUC__JOINED
+build/lint/tests/base/% build/lint/tests/runtime/programs/copy.c.ok: LINT_C += -UGPUC__JOINED
 
 build/lint/%.c.ok: %.c $(LINT_INPUTS) gpucore.h
 	@mkdir -p $(@D)
@@ -38,7 +39,8 @@ LINT_CUDA := -x cuda --cuda-path=$(CUDA_HOME) --cuda-host-only -nocudalib -std=c
 	-D__CLANG_CUDA_TEXTURE_INTRINSICS_H__ -Ibuild/lint/include $(BENCH_INCLUDES:%=-isystem %)
 # CUDA's intrinsics take and give int where kernels count in unsigned.
 CUDA_CHECKS := --checks=-bugprone-narrowing-conversions
-KERNEL_CHECKS := '$(CUDA_CHECKS),-clang-analyzer-*'
+# A body serves every type, so some instances leave a parameter unused, or ask an integer if it is NaN.
+KERNEL_CHECKS := '$(CUDA_CHECKS),-clang-analyzer-*,-misc-unused-parameters,-misc-redundant-expression'
 
 build/lint/include/texture_fetch_functions.h:
 	@mkdir -p $(@D)

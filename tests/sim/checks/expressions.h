@@ -10,7 +10,7 @@
 
 #ifdef __CUDACC__
 #define BOTH static __device__
-#define APART static __device__ __noinline__
+#define APART static __device__ __attribute__((noinline))
 #define TABLE __constant__
 #else
 #define BOTH static

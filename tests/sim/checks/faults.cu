@@ -2,7 +2,9 @@
  * threads a block, `out` of 64 zeroed words, and `fresh` of 64 words that nothing has written. */
 #include <assert.h>
 
-#define KERNEL(name) extern "C" __global__ void name(unsigned *out, unsigned *fresh, unsigned bad)
+#define KERNEL(name)                                                \
+    extern "C" __global__ void name([[maybe_unused]] unsigned *out, \
+                                    [[maybe_unused]] unsigned *fresh, unsigned bad)
 #define THREAD threadIdx.x
 
 KERNEL(past_the_end)
