@@ -5397,7 +5397,7 @@ static uint64_t gpuc__write_lengths(const gpuc__run *run, const gpuc__output *ou
 static uint64_t gpuc__notice_of(const gpuc__compaction *job, gpuc__workspace *workspace,
                                 uint64_t tile, size_t marked)
 {
-    if (job->outputs[1].taking != GPUC__LENGTHS || !marked)
+    if (!job->outputs[1].destination || job->outputs[1].taking != GPUC__LENGTHS || !marked)
         return marked;
     const size_t size = GPUC_TYPE_SIZE(job->outputs[1].destination->type);
     const uint64_t last = gpuc__get(gpuc__packed(workspace, 1) + (marked - 1) * size, size);
