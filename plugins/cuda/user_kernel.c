@@ -7,8 +7,8 @@ enum { PLAN_FUNCTION };
 static gpuc_status find_function(cuda_device *device, const gpuc_task *task, CUfunction *function)
 {
     const gpuc_kernel *kernel = task->kernel;
-    *function = kernel->native;
-    if (kernel->native)
+    *function = kernel->cuda_function;
+    if (kernel->cuda_function)
         return GPUC_OK;
     if (!kernel->ptx && !kernel->cuda)
         return device->host->fail(GPUC_ERROR_UNSUPPORTED,

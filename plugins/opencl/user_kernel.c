@@ -13,8 +13,8 @@ typedef struct chosen {
 static gpuc_status choose_form(opencl_device *device, const gpuc_task *task, chosen *form)
 {
     const gpuc_kernel *kernel = task->kernel;
-    *form = (chosen){kernel->native, &device->native_lock};
-    if (kernel->native) {
+    *form = (chosen){kernel->opencl_kernel, &device->native_lock};
+    if (kernel->opencl_kernel) {
         cl_context context;
         if (cl.GetKernelInfo(form->handle, CL_KERNEL_CONTEXT, sizeof context, &context, NULL) ||
             context != device->context)

@@ -72,7 +72,7 @@ static void test_forms(gpuc_device *device)
     NEED(cuDevicePrimaryCtxRetain(&context, 0) || cuCtxPushCurrent(context) ||
          cuModuleLoadData(&module, stamp_kernel.ptx) ||
          cuModuleGetFunction(&function, module, "stamp"));
-    kernel.native = function;
+    kernel.cuda_function = function;
     tap_ok(stamped(device, &kernel) == 7, "a native function comes first");
     NEED(cuModuleUnload(module) || cuCtxPopCurrent(&context) || cuDevicePrimaryCtxRelease(0));
     const gpuc_view view = new_view(device, GPUC_U32, 1);

@@ -95,7 +95,7 @@ static void check_native(gpuc_device *device)
     cl_program program = clCreateProgramWithSource(context, 1, &text, NULL, &result);
     clBuildProgram(program, 0, NULL, "", NULL, NULL);
     gpuc_kernel kernel = add_kernel;
-    kernel.native = clCreateKernel(program, "add", &result);
+    kernel.opencl_kernel = clCreateKernel(program, "add", &result);
     kernel.opencl = "not used";
     ok(adds(device, &kernel, NULL), "a cl_kernel comes first, and gets the same pointers");
 
@@ -114,7 +114,7 @@ static void check_native(gpuc_device *device)
     gpuc_device_release(other);
     clReleaseMemObject(part);
     clReleaseMemObject(whole);
-    clReleaseKernel(kernel.native);
+    clReleaseKernel(kernel.opencl_kernel);
     clReleaseProgram(program);
 }
 

@@ -34,7 +34,7 @@ static void kernels(void)
         gpuc_cmd_kernel(pair, 2, &copier, WITH(kernel, .parameter = gpuc_int(1))));
     BAD("reserved", gpuc_cmd_kernel(pair, 2, &copier, WITH(kernel, .reserved_flags = 1)));
     BAD_KERNEL("name is NULL", name = NULL);
-    BAD_KERNEL("reserved", reserved[8] = 1);
+    BAD_KERNEL("reserved", reserved[7] = 1);
     BAD_KERNEL("twin assign|copier", arguments[1].role = GPUC_OUT);
     BAD_KERNEL("twin negate|GPUC_FOR_EACH", twin = &negate);
     BAD_KERNEL("arguments[2]|role 3", arguments[2].role = GPUC_INDEX);

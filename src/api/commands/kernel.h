@@ -20,17 +20,18 @@ typedef struct gpuc_kernel_argument {
  * below, and texts are compiled once and cached. A descriptor must outlive the commands that name
  * it. */
 struct gpuc_kernel {
-    const char *name; /* of the entry point in each text; extern "C" in CUDA's */
-    void *native;     /* a CUfunction or a cl_kernel, which makes the descriptor one device's */
+    const char *name;    /* of the entry point in each text; extern "C" in CUDA's */
+    void *cuda_function; /* a CUfunction, which serves one card only */
     const char *ptx;
-    const char *cuda; /* source for NVRTC, which fuses no multiply-add */
+    const char *cuda;    /* source for NVRTC, which has no headers and fuses no multiply-add */
+    void *opencl_kernel; /* a cl_kernel, which serves one context only */
     const char *opencl;
     /* A GPUC_FOR_EACH that does the same to the same views, with the same parameter. It runs on the
      * CPU, and is staged where no other form fits. */
     const gpuc_function *twin;
     gpuc_type parameter;                                /* its type; 0 if there is none */
     gpuc_kernel_argument arguments[GPUC_MAX_ARGUMENTS]; /* up to the first GPUC_END, if any */
-    uint64_t reserved[9];
+    uint64_t reserved[8];
 };
 
 typedef struct gpuc_kernel_options {
