@@ -227,10 +227,20 @@ static inline bool holds(gpuc_device *device, gpuc_view view, const void *expect
 {
     if (!view.buffer || view.count != count)
         return false;
-    void *actual = download(device, view);
-    const bool same = !memcmp(actual, expected, count * GPUC_TYPE_SIZE(view.type));
-    free(actual);
-    return same;
+    const size_t size = GPUC_TYPE_SIZE(view.type);
+    char *found = download(device, view);
+    size_t i = 0;
+    while (i < count && !memcmp(found + i * size, (const char *)expected + i * size, size))
+        i++;
+    if (i < count) {
+        const size_t shown = size < 8 ? size : 8;
+        unsigned long long bits[2] = {0, 0};
+        memcpy(&bits[0], found + i * size, shown);
+        memcpy(&bits[1], (const char *)expected + i * size, shown);
+        tap_note("element %zu is %llx, and should be %llx", i, bits[0], bits[1]);
+    }
+    free(found);
+    return i == count;
 }
 
 /* Whether a topology is just these edges, in this order. */

@@ -83,8 +83,8 @@ static inline bool searches(const scene *s, uint32_t source, gpuc_type type, gpu
     NEED(gpuc_sparse_bfs(s->stream, depths, s->graph, source, &options, NULL));
     uint32_t *expected = new_array(vertices, 4), *parents = new_array(vertices, 4);
     search(s, source, type == GPUC_I32 ? INT32_MAX : UINT32_MAX, expected, parents);
-    const bool same = holds(s->device, depths, expected) &&
-                      (!with_parents || holds(s->device, options.parents, parents));
+    const bool same = holds(s->device, depths, expected, depths.count) &&
+                      (!with_parents || holds(s->device, options.parents, parents, depths.count));
     free(expected), free(parents);
     gpuc_buffer_release(depths.buffer);
     gpuc_buffer_release(options.parents.buffer);

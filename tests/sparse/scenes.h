@@ -48,28 +48,10 @@ static inline gpuc_view new_strided(gpuc_device *device, gpuc_type type, uint64_
     return gpuc_view_every(new_view(device, type, count * stride), stride);
 }
 
-/* Whether a view holds these very bits. */
-static inline bool holds(gpuc_device *device, gpuc_view view, const void *expected)
-{
-    const size_t size = GPUC_TYPE_SIZE(view.type);
-    char *found = download(device, view);
-    size_t i = 0;
-    while (i < view.count && !memcmp(found + i * size, (const char *)expected + i * size, size))
-        i++;
-    if (i < view.count) {
-        unsigned long long bits[2] = {0, 0};
-        memcpy(&bits[0], found + i * size, size);
-        memcpy(&bits[1], (const char *)expected + i * size, size);
-        tap_note("element %zu is %llx, and should be %llx", i, bits[0], bits[1]);
-    }
-    free(found);
-    return i == view.count;
-}
-
 static inline bool holds_reals(gpuc_device *device, gpuc_view view, const double *expected)
 {
     void *array = as_type(expected, view.count, view.type);
-    const bool same = holds(device, view, array);
+    const bool same = holds(device, view, array, view.count);
     free(array);
     return same;
 }

@@ -22,7 +22,7 @@ static inline bool finds_components(const scene *s, gpuc_type type, uint64_t str
     }
     const gpuc_view labels = new_strided(s->device, type, edges.rows, stride);
     NEED(gpuc_sparse_components(s->stream, labels, s->graph, NULL, NULL));
-    const bool same = holds(s->device, labels, expected);
+    const bool same = holds(s->device, labels, expected, labels.count);
     gpuc_buffer_release(labels.buffer);
     free(expected);
     return same;
