@@ -14801,21 +14801,47 @@ GPUC__ONCE GPUC__SHARED void gpuc__reduce_rows(const gpuc__row_reducer *reducer,
 /* ---- SpMV ----
  *
  * The products of a strip of entries are made first, with no regard to rows, so that no guess at a
- * row's length holds up the loads from x. Then the strip's rows are reduced together.
+ * row's length holds up the loads from x. Then the strip's rows are reduced together. Where the
+ * lengths repeat, as in a mesh, the guesses are right, and rows are summed one by one instead.
  *
  * Row r lies at offsets[r] + r on a line, where entries and rows weigh the same, and a tile is a
  * length of that line. A row longer than a strip is cut into strips from its own start. One that
  * would hold up its thread for long is put off, and its strips are then shared by all. */
 
+/* ---- SpMV's loops over the entries of a matrix ---- */
+
+/* Dense arrays, which start at the same entry. */
+typedef struct gpuc__terms {
+    const uint32_t *indices;
+    const char *values; /* NULL if there are none to multiply by */
+    const char *x;
+    uint32_t columns;
+} gpuc__terms;
+
+enum { GPUC__EVEN_ROW = 8 }; /* the longest */
+
+typedef struct gpuc__term_loops {
+    /* Writes values[i] * x[indices[i]], and stops with false at an index that is out of range. */
+    bool (*gather)(char *out, const gpuc__terms *terms, size_t count);
+    /* Sums rows for as long as they are short, valid, and mostly as long as the one before, as in a
+     * mesh. Returns how many. `terms` must have GPUC__EVEN_ROW entries for each row. */
+    size_t (*sum_even_rows)(char *out, const gpuc__terms *terms, const uint32_t *offsets,
+                            size_t rows);
+} gpuc__term_loops;
+
+GPUC__SHARED gpuc__term_loops gpuc__term_loops_for(gpuc_type type);
+
 enum {
     GPUC__SPMV_TILE = 1 << 15,
     GPUC__SHARED_ROW = 1 << 17, /* a longer one is put off */
+    GPUC__EVEN_BATCH = 32,      /* fewer even rows are left to the strips */
     GPUC__PADDED_STRIP = (GPUC__ROW_STRIP + GPUC__ROW_SLACK) * 8
 };
 
 typedef struct gpuc__spmv {
     gpuc__run run;
     gpuc__row_reducer reducer;
+    gpuc__term_loops loops;
     const gpuc__sweeps *times, *plus;
     gpuc_type type;
     uint64_t one, rows, origin; /* where the line starts */
@@ -14850,29 +14876,6 @@ static gpuc__row_level *gpuc__levels_in(gpuc__workspace *workspace)
 static uint32_t gpuc__row_offset(const gpuc__spmv *job, uint64_t row)
 {
     return *(const uint32_t *)(void *)gpuc__element(&job->run.task->operands[GPUC_TABLE], row);
-}
-
-/* Stops at an index that is out of range. Meanwhile it prefetches the next strip's indices, and as
- * many values from `ahead`. */
-static inline __attribute__((always_inline)) bool
-gpuc__look_up(char *out, const char *x, uint32_t columns, const uint32_t *indices, size_t count,
-              const char *ahead, size_t size)
-{
-    size_t i = 0;
-    for (; i + 8 <= count; i += 8) {
-        __builtin_prefetch(gpuc__bytes_on((const char *)indices, (count + i) * 4));
-        __builtin_prefetch(gpuc__bytes_on(ahead, i * size));
-        _Pragma("GCC unroll 8") for (size_t k = 0; k < 8; k++)
-        {
-            const uint32_t index = indices[i + k];
-            if (__builtin_expect(index >= columns, 0))
-                return false;
-            memcpy(out + (i + k) * size, x + index * size, size);
-        }
-    }
-    for (; i < count && indices[i] < columns; i++)
-        memcpy(out + i * size, x + indices[i] * size, size);
-    return i == count;
 }
 
 /* Or-and is max-min on 0 and 1. */
@@ -14912,19 +14915,18 @@ GPUC__ONCE static void gpuc__make_products(const gpuc__spmv *job, gpuc__spmv_des
     const gpuc_operator op = run->task->op;
     if (!count)
         return;
-    const uint32_t columns = (uint32_t)run->source->count;
-    const uint32_t *indices = (const uint32_t *)(const void *)gpuc__fetch(
-        run, &run->task->operands[GPUC_SECOND], first, count, GPUC_U32, desk->indices);
-    const char *ahead = values->type ? gpuc__element(values, first) : desk->products;
-    if (!(job->type == GPUC_F32
-              ? gpuc__look_up(desk->products, job->x, columns, indices, count, ahead, 4)
-              : gpuc__look_up(desk->products, job->x, columns, indices, count, ahead, 8)))
+    const char *factors =
+        values->type ? gpuc__fetch(run, values, first, count, job->type, desk->factors) : NULL;
+    const gpuc__terms terms = {
+        (const uint32_t *)(const void *)gpuc__fetch(run, &run->task->operands[GPUC_SECOND], first,
+                                                    count, GPUC_U32, desk->indices),
+        op == GPUC_SUM ? factors : NULL, job->x, (uint32_t)run->source->count};
+    if (!job->loops.gather(desk->products, &terms, count))
         gpuc__fault(run);
     if (op == GPUC_OR)
         gpuc__to_truths(job, desk->products, desk->products, count);
 
-    if (values->type) {
-        const char *factors = gpuc__fetch(run, values, first, count, job->type, desk->factors);
+    if (factors && op != GPUC_SUM) {
         if (first + count + GPUC__ROW_SLACK > values->count)
             factors = (const char *)memmove(desk->factors, factors, count * job->reducer.size);
         gpuc__times(job, desk->products, factors, NULL, count, desk->factors);
@@ -15029,6 +15031,24 @@ static size_t gpuc__list_rows(gpuc__row_level *level, const uint32_t *offsets, s
     return row;
 }
 
+/* Leaves in the level the totals of as many rows as are even, if any are. */
+static size_t gpuc__sum_even_rows(const gpuc__spmv *job, gpuc__row_level *level,
+                                  const uint32_t *offsets, size_t rows)
+{
+    const gpuc_task *task = job->run.task;
+    const gpuc_operand *indices = &task->operands[GPUC_SECOND],
+                       *values = &task->operands[GPUC_THIRD];
+    if (task->op != GPUC_SUM || indices->stride > 1 || values->stride > 1 ||
+        offsets[0] >= indices->count)
+        return 0;
+    const gpuc__terms terms = {(const uint32_t *)(void *)gpuc__element(indices, offsets[0]),
+                               values->type ? gpuc__element(values, offsets[0]) : NULL, job->x,
+                               (uint32_t)job->run.source->count};
+    return job->loops.sum_even_rows(
+        level->totals, &terms, offsets,
+        gpuc__min(rows, (indices->count - offsets[0]) / GPUC__EVEN_ROW));
+}
+
 /* The first row at or after a place on the line. It never falls, whatever the offsets hold. */
 static uint64_t gpuc__row_at(const gpuc__spmv *job, uint64_t place)
 {
@@ -15057,6 +15077,12 @@ static void gpuc__spmv_tile(const gpuc__run *run, gpuc__workspace *workspace, ui
         size_t rows = gpuc__min(end - row, GPUC__ROW_BATCH);
         const uint32_t *offsets = (const uint32_t *)(const void *)gpuc__fetch(
             run, &run->task->operands[GPUC_TABLE], row, rows + 1, GPUC_U32, desk->offsets);
+        const size_t even = gpuc__sum_even_rows(job, level, offsets, rows);
+        if (even >= GPUC__EVEN_BATCH) {
+            gpuc__put_rows(job, workspace, row, even);
+            row += even;
+            continue;
+        }
         const uint32_t room = (uint32_t)gpuc__min(entries - offsets[0], GPUC__ROW_STRIP);
         rows = offsets[0] <= entries ? gpuc__list_rows(level, offsets, rows, room) : 0;
         if (!rows) {
@@ -15102,6 +15128,7 @@ static void gpuc__cpu_spmv(gpuc__run *run)
     const uint64_t part = gpuc__spmv_part_bytes(task), entries = task->operands[GPUC_SECOND].count;
     gpuc__spmv job = {.run = *run,
                       .reducer = gpuc__row_reducer_for(run, task->op, type),
+                      .loops = gpuc__term_loops_for(type),
                       .times = &run->loops->sweeps[times][type == GPUC_F64],
                       .plus = &run->loops->sweeps[plus][type == GPUC_F64],
                       .type = type,
@@ -15135,6 +15162,194 @@ static void gpuc__cpu_spmv(gpuc__run *run)
 }
 
 GPUC__DEFINE_KERNEL(gpuc__spmv_kernel, gpuc__cpu_spmv, gpuc__spmv_scratch)
+
+/* In entries. The loads from x leave the processor no room to see the other streams coming. */
+enum { GPUC__TERMS_AHEAD = 1024 };
+
+/* A length that differs from the last is a wrong guess of the processor's. One in so many rows may,
+ * and a few more. */
+enum { GPUC__EVEN_RUN = 16, GPUC__FREE_CHANGES = 3 };
+
+#define GPUC__REAL float
+#define GPUC__T(name) gpuc__##name##_f32
+/* ---- The loops of terms.h, for the type that has just been named ---- */
+#ifdef GPUC__REAL
+
+/* Whole vectors are stored, so that more loads fit in flight. */
+static bool GPUC__T(gather_terms)(char *out, const gpuc__terms *terms, size_t count)
+{
+    typedef GPUC__REAL vector __attribute__((vector_size(16)));
+    enum { LANES = sizeof(vector) / sizeof(GPUC__REAL) };
+    const GPUC__REAL *x = (const GPUC__REAL *)(const void *)terms->x;
+    const GPUC__REAL *values = (const GPUC__REAL *)(const void *)terms->values;
+    const uint32_t *indices = terms->indices, columns = terms->columns;
+    GPUC__REAL *products = (GPUC__REAL *)(void *)out;
+    size_t i = 0;
+    for (; i + 8 <= count; i += 8) {
+        vector parts[8 / LANES] = {{0}};
+        __builtin_prefetch(gpuc__bytes_on((const char *)(indices + i), GPUC__TERMS_AHEAD * 4));
+        GPUC__UNROLLED
+        for (size_t k = 0; k < 8; k++) {
+            if (__builtin_expect(indices[i + k] >= columns, 0))
+                return false;
+            parts[k / LANES][k % LANES] = x[indices[i + k]];
+        }
+        if (values) {
+            __builtin_prefetch(
+                gpuc__bytes_on((const char *)(values + i), GPUC__TERMS_AHEAD * sizeof *values));
+            GPUC__UNROLLED
+            for (size_t k = 0; k < 8 / LANES; k++) {
+                vector factors;
+                memcpy(&factors, values + i + k * LANES, sizeof factors);
+                parts[k] *= factors;
+            }
+        }
+        GPUC__UNROLLED
+        for (size_t k = 0; k < 8 / LANES; k++)
+            memcpy(products + i + k * LANES, &parts[k], sizeof(vector));
+    }
+    for (; i < count && indices[i] < columns; i++)
+        products[i] = values ? values[i] * x[indices[i]] : x[indices[i]];
+    return i == count;
+}
+
+GPUC__LIGHTLY("O2")
+static size_t GPUC__T(sum_even_rows)(char *out, const gpuc__terms *terms, const uint32_t *offsets,
+                                     size_t rows)
+{
+    GPUC__UNFUSED
+    const GPUC__REAL *x = (const GPUC__REAL *)(const void *)terms->x;
+    const GPUC__REAL *values = (const GPUC__REAL *)(const void *)terms->values;
+    const uint32_t *indices = terms->indices, columns = terms->columns;
+    size_t row = 0;
+    for (size_t changes = 0; row < rows && changes <= GPUC__FREE_CHANGES + row / GPUC__EVEN_RUN;
+         changes++) {
+        const uint32_t length = offsets[row + 1] - offsets[row];
+        if (length - 1 >= GPUC__EVEN_ROW)
+            break;
+        do {
+            /* The total of the first 4, 2 and 1 terms that are not yet part of a larger total. */
+            GPUC__REAL four = 0, two = 0, total = 0;
+            GPUC__UNROLLED
+            for (size_t k = 0; k < GPUC__EVEN_ROW; k++) {
+                if (__builtin_expect(indices[k] >= columns, 0))
+                    return row;
+                const GPUC__REAL term = values ? values[k] * x[indices[k]] : x[indices[k]];
+                total = k % 2 ? total + term : term;
+                if (k + 1 == length) {
+                    total = k & 2 ? two + total : total;
+                    total = k & 4 ? four + total : total;
+                    break;
+                }
+                four = k == 3 ? two + total : four;
+                two = k % 4 == 1 ? total : two;
+            }
+            ((GPUC__REAL *)(void *)out)[row] = GPUC__T(canonical)(total);
+            indices += length;
+            values = values ? values + length : NULL;
+        } while (++row < rows && offsets[row + 1] - offsets[row] == length);
+    }
+    return row;
+}
+
+#undef GPUC__REAL
+#undef GPUC__T
+
+#endif
+
+#define GPUC__REAL double
+#define GPUC__T(name) gpuc__##name##_f64
+/* ---- The loops of terms.h, for the type that has just been named ---- */
+#ifdef GPUC__REAL
+
+/* Whole vectors are stored, so that more loads fit in flight. */
+static bool GPUC__T(gather_terms)(char *out, const gpuc__terms *terms, size_t count)
+{
+    typedef GPUC__REAL vector __attribute__((vector_size(16)));
+    enum { LANES = sizeof(vector) / sizeof(GPUC__REAL) };
+    const GPUC__REAL *x = (const GPUC__REAL *)(const void *)terms->x;
+    const GPUC__REAL *values = (const GPUC__REAL *)(const void *)terms->values;
+    const uint32_t *indices = terms->indices, columns = terms->columns;
+    GPUC__REAL *products = (GPUC__REAL *)(void *)out;
+    size_t i = 0;
+    for (; i + 8 <= count; i += 8) {
+        vector parts[8 / LANES] = {{0}};
+        __builtin_prefetch(gpuc__bytes_on((const char *)(indices + i), GPUC__TERMS_AHEAD * 4));
+        GPUC__UNROLLED
+        for (size_t k = 0; k < 8; k++) {
+            if (__builtin_expect(indices[i + k] >= columns, 0))
+                return false;
+            parts[k / LANES][k % LANES] = x[indices[i + k]];
+        }
+        if (values) {
+            __builtin_prefetch(
+                gpuc__bytes_on((const char *)(values + i), GPUC__TERMS_AHEAD * sizeof *values));
+            GPUC__UNROLLED
+            for (size_t k = 0; k < 8 / LANES; k++) {
+                vector factors;
+                memcpy(&factors, values + i + k * LANES, sizeof factors);
+                parts[k] *= factors;
+            }
+        }
+        GPUC__UNROLLED
+        for (size_t k = 0; k < 8 / LANES; k++)
+            memcpy(products + i + k * LANES, &parts[k], sizeof(vector));
+    }
+    for (; i < count && indices[i] < columns; i++)
+        products[i] = values ? values[i] * x[indices[i]] : x[indices[i]];
+    return i == count;
+}
+
+GPUC__LIGHTLY("O2")
+static size_t GPUC__T(sum_even_rows)(char *out, const gpuc__terms *terms, const uint32_t *offsets,
+                                     size_t rows)
+{
+    GPUC__UNFUSED
+    const GPUC__REAL *x = (const GPUC__REAL *)(const void *)terms->x;
+    const GPUC__REAL *values = (const GPUC__REAL *)(const void *)terms->values;
+    const uint32_t *indices = terms->indices, columns = terms->columns;
+    size_t row = 0;
+    for (size_t changes = 0; row < rows && changes <= GPUC__FREE_CHANGES + row / GPUC__EVEN_RUN;
+         changes++) {
+        const uint32_t length = offsets[row + 1] - offsets[row];
+        if (length - 1 >= GPUC__EVEN_ROW)
+            break;
+        do {
+            /* The total of the first 4, 2 and 1 terms that are not yet part of a larger total. */
+            GPUC__REAL four = 0, two = 0, total = 0;
+            GPUC__UNROLLED
+            for (size_t k = 0; k < GPUC__EVEN_ROW; k++) {
+                if (__builtin_expect(indices[k] >= columns, 0))
+                    return row;
+                const GPUC__REAL term = values ? values[k] * x[indices[k]] : x[indices[k]];
+                total = k % 2 ? total + term : term;
+                if (k + 1 == length) {
+                    total = k & 2 ? two + total : total;
+                    total = k & 4 ? four + total : total;
+                    break;
+                }
+                four = k == 3 ? two + total : four;
+                two = k % 4 == 1 ? total : two;
+            }
+            ((GPUC__REAL *)(void *)out)[row] = GPUC__T(canonical)(total);
+            indices += length;
+            values = values ? values + length : NULL;
+        } while (++row < rows && offsets[row + 1] - offsets[row] == length);
+    }
+    return row;
+}
+
+#undef GPUC__REAL
+#undef GPUC__T
+
+#endif
+
+GPUC__SHARED gpuc__term_loops gpuc__term_loops_for(gpuc_type type)
+{
+    const gpuc__term_loops narrow = {gpuc__gather_terms_f32, gpuc__sum_even_rows_f32};
+    const gpuc__term_loops wide = {gpuc__gather_terms_f64, gpuc__sum_even_rows_f64};
+    return type == GPUC_F32 ? narrow : wide;
+}
 
 GPUC__ONCE GPUC__SHARED size_t gpuc__widest(const gpuc_task *task)
 {
@@ -23463,16 +23678,23 @@ GPUC__QUEUES GPUC__SHARED void gpuc__edges_filter(gpuc__edges *edges, gpuc_view 
     gpuc__chain *chain = edges->chain;
     const uint64_t count = gpuc__chain_reduce(chain, flags, GPUC_SUM);
     if (count < edges->count) {
+        const gpuc_view kept = gpuc__chain_new(chain, GPUC_U32, edges->count + 1);
+        if (edges->offsets.buffer) {
+            /* A group now starts at the number of edges that are kept before it. */
+            gpuc__chain_submit(chain, gpuc_cmd_fill(gpuc_view_slice(kept, 0, 1), gpuc_uint(0)));
+            gpuc__chain_submit(chain,
+                               gpuc_cmd_scan(gpuc_view_slice(kept, 1, edges->count), flags, NULL));
+            gpuc__replace_view(chain, &edges->offsets,
+                               gpuc__chain_gather(chain, kept, edges->offsets));
+        }
         /* Selecting each view would leave it in a buffer of the old size. */
-        const gpuc_view kept = gpuc__chain_new(chain, GPUC_U32, edges->count);
         const gpuc_view counted = gpuc__chain_new(chain, GPUC_U64, 1);
         const gpuc_select_options options = {.indices = true};
         gpuc__chain_submit(chain, gpuc_cmd_select(kept, counted, flags, &options));
-        gpuc__edges_list(edges);
-        gpuc__replace_view(chain, &edges->offsets, gpuc__no_view);
         for (uint64_t column = 0; column < 2 + edges->sets; column++)
-            gpuc__permute_view(chain, gpuc__edges_column(edges, column),
-                               gpuc_view_slice(kept, 0, count), gpuc__no_view);
+            if (gpuc__edges_column(edges, column)->buffer)
+                gpuc__permute_view(chain, gpuc__edges_column(edges, column),
+                                   gpuc_view_slice(kept, 0, count), gpuc__no_view);
         edges->count = count;
         gpuc__chain_free(chain, kept);
     }
@@ -25630,6 +25852,14 @@ static void gpuc__copy_entries(const gpuc__piece *piece, const gpuc__portion *po
     }
 }
 
+static void gpuc__show_taken(const gpuc__file_reader *reader, uint64_t taken)
+{
+    const gpuc_file_progress *const progress = &reader->options->progress;
+    const uint64_t size = reader->input.size;
+    if (progress->call)
+        progress->call(progress->user, size ? gpuc__min(taken, size) : taken, size);
+}
+
 /* False when there are no more pieces. */
 static bool gpuc__read_piece(gpuc__file_reader *reader, gpuc__piece *piece)
 {
@@ -25664,13 +25894,8 @@ static bool gpuc__read_piece(gpuc__file_reader *reader, gpuc__piece *piece)
     gpuc__relay_pass(relay);
     gpuc__copy_entries(piece, &portion);
     __atomic_sub_fetch(&reader->copying, 1, __ATOMIC_RELEASE);
-
-    const gpuc_file_progress *const progress = &reader->options->progress;
-    if (progress->call && gpuc__relay_is_caller(relay))
-        progress->call(progress->user,
-                       reader->input.size ? gpuc__min(portion.taken, reader->input.size)
-                                          : portion.taken,
-                       reader->input.size);
+    if (gpuc__relay_is_caller(relay))
+        gpuc__show_taken(reader, portion.taken);
     return true;
 }
 
@@ -25714,6 +25939,7 @@ GPUC__QUEUES static void gpuc__read_columns(gpuc__file_reader *reader, gpuc__cha
                                           reader->seen, syntax->entries));
     if (chain->status)
         return;
+    gpuc__show_taken(reader, input->taken); /* the helpers may have taken every piece */
     if (reader->rounded)
         gpuc__log(reader->place.host, GPUC_LOG_WARNING,
                   "%s: whole weights past 2^53 are rounded to f64", reader->place.path);

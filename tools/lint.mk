@@ -6,13 +6,17 @@ LINT_INPUTS := $(filter %.h,$(CODE)) .clang-tidy tools/lint.mk
 LINT_C := -std=c11 -I. $(if $(CUDA_HOME),-isystem $(CUDA_HOME)/include)
 TIDY = clang-tidy --quiet --config-file=.clang-tidy $2 $< -- $1 > $@.log 2>&1 || { cat $@.log; false; }
 
-.PHONY: run-lint lint-format
-run-lint: lint-format build/lint/gpucore.h.ok \
+.PHONY: run-lint lint-format lint-python
+run-lint: lint-format lint-python build/lint/gpucore.h.ok \
 	$(patsubst %,build/lint/%.ok,$(filter %.cpp %.cu,$(CODE)) $(filter %.c,$(CODE))) \
 	$(CUDA_MODULES:%=build/lint/kernels/%.ok)
 
 lint-format:
 	clang-format --dry-run -Werror $(CODE)
+
+# numpy and scipy are the benchmark's, and may not be installed for this Python.
+lint-python:
+	mypy --strict --ignore-missing-imports --cache-dir=build/lint/mypy $(wildcard tests/bench/cpu/*.py)
 
 # The implementation is checked part by part, and not again in a program that includes it.
 build/lint/examples/% build/lint/tests/%: LINT_C += -DGPUC__JOINED

@@ -4,7 +4,7 @@
 set -eu
 cd "$(dirname "$0")/.."
 
-packages='make gcc g++ clang clang-format clang-tidy git perl binutils libxml2 libsimde-dev
+packages='make gcc g++ clang clang-format clang-tidy mypy git perl binutils libxml2 libsimde-dev
     libtbb-dev libomp-dev libhwy-dev libsuitesparse-dev libigraph-dev
     ocl-icd-opencl-dev pocl-opencl-icd oclgrind'
 have_nvcc() {

@@ -75,16 +75,23 @@ GPUC__QUEUES GPUC__SHARED void gpuc__edges_filter(gpuc__edges *edges, gpuc_view 
     gpuc__chain *chain = edges->chain;
     const uint64_t count = gpuc__chain_reduce(chain, flags, GPUC_SUM);
     if (count < edges->count) {
+        const gpuc_view kept = gpuc__chain_new(chain, GPUC_U32, edges->count + 1);
+        if (edges->offsets.buffer) {
+            /* A group now starts at the number of edges that are kept before it. */
+            gpuc__chain_submit(chain, gpuc_cmd_fill(gpuc_view_slice(kept, 0, 1), gpuc_uint(0)));
+            gpuc__chain_submit(chain,
+                               gpuc_cmd_scan(gpuc_view_slice(kept, 1, edges->count), flags, NULL));
+            gpuc__replace_view(chain, &edges->offsets,
+                               gpuc__chain_gather(chain, kept, edges->offsets));
+        }
         /* Selecting each view would leave it in a buffer of the old size. */
-        const gpuc_view kept = gpuc__chain_new(chain, GPUC_U32, edges->count);
         const gpuc_view counted = gpuc__chain_new(chain, GPUC_U64, 1);
         const gpuc_select_options options = {.indices = true};
         gpuc__chain_submit(chain, gpuc_cmd_select(kept, counted, flags, &options));
-        gpuc__edges_list(edges);
-        gpuc__replace_view(chain, &edges->offsets, gpuc__no_view);
         for (uint64_t column = 0; column < 2 + edges->sets; column++)
-            gpuc__permute_view(chain, gpuc__edges_column(edges, column),
-                               gpuc_view_slice(kept, 0, count), gpuc__no_view);
+            if (gpuc__edges_column(edges, column)->buffer)
+                gpuc__permute_view(chain, gpuc__edges_column(edges, column),
+                                   gpuc_view_slice(kept, 0, count), gpuc__no_view);
         edges->count = count;
         gpuc__chain_free(chain, kept);
     }

@@ -38,7 +38,7 @@ static uint32_t skewed_degree(uint32_t vertex)
 
 static uint32_t dense_degree(uint32_t vertex)
 {
-    return 8 * even_degree(vertex);
+    return 12 * even_degree(vertex);
 }
 
 static uint32_t path_degree(uint32_t vertex)
@@ -219,19 +219,19 @@ static void hold(const effort *sum, bool holds, const char *job, const shape *ki
 }
 
 /* The columns are so few that x is one sector, which a warp fetches for each 32 edges. A tile also
- * writes its cut and its totals, a sector each. */
+ * writes its cut and its totals, a sector each. A tile starts at any row, so a warp's 32 offsets
+ * or results mostly lie in one sector more than they fill. */
 static void hold_bytes(shape kind, gpuc_type type)
 {
     kind.neighbor = first_few;
     const effort sum = measure(multiply, &kind, type);
     const uint64_t size = GPUC_TYPE_SIZE(type), written = size * kind.vertices;
     const uint64_t moved = (4 + size + 1) * sum.edges + 4 * (uint64_t)kind.vertices + written;
-    tap_note("%.1f%% %lu loads, %lu edges",
-             100.0 * (double)(sum.read + sum.written) / (double)moved, sum.loads, sum.edges);
+    tap_note("%.1f%% of the least bytes", 100.0 * (double)(sum.read + sum.written) / (double)moved);
     hold(&sum,
          sum.kernels == 3 && !sum.atomics && sum.written >= written &&
-             sum.read + sum.written >= moved && 100 * (sum.read + sum.written) <= 110 * moved,
-         type == GPUC_F32 ? "SpMV of f32" : "SpMV of f64", &kind, "within 10% of the least bytes");
+             sum.read + sum.written >= moved && 100 * (sum.read + sum.written) <= 112 * moved,
+         type == GPUC_F32 ? "SpMV of f32" : "SpMV of f64", &kind, "within 12% of the least bytes");
 }
 
 /* One block with the hub to itself would take 256 turns, and one thread 65536. */
@@ -263,8 +263,9 @@ static void hold_searches(void)
     const effort few = measure(find_paths, &lone, GPUC_F32),
                  many = measure(find_paths, &lost, GPUC_F32);
     hold(&few, few.kernels <= 9, "SSSP", &lone, "one step takes all its rounds");
-    hold(&many, many.read <= few.read + 16 * (uint64_t)lost.vertices, "SSSP", &lost,
-         "a vertex costs 16 bytes more, and not so much each round");
+    /* Most of that is each warp's look at the state. A pass in each round would cost 400. */
+    hold(&many, many.read <= few.read + 32 * (uint64_t)lost.vertices, "SSSP", &lost,
+         "a vertex costs 32 bytes in all the rounds together");
 }
 
 int main(void)

@@ -1,24 +1,28 @@
 /* ---- SpMV ----
  *
  * The products of a strip of entries are made first, with no regard to rows, so that no guess at a
- * row's length holds up the loads from x. Then the strip's rows are reduced together.
+ * row's length holds up the loads from x. Then the strip's rows are reduced together. Where the
+ * lengths repeat, as in a mesh, the guesses are right, and rows are summed one by one instead.
  *
  * Row r lies at offsets[r] + r on a line, where entries and rows weigh the same, and a tile is a
  * length of that line. A row longer than a strip is cut into strips from its own start. One that
  * would hold up its thread for long is put off, and its strips are then shared by all. */
 #include "rows.h"
+#include "terms.h"
 
 #include "../kernels.h"
 
 enum {
     GPUC__SPMV_TILE = 1 << 15,
     GPUC__SHARED_ROW = 1 << 17, /* a longer one is put off */
+    GPUC__EVEN_BATCH = 32,      /* fewer even rows are left to the strips */
     GPUC__PADDED_STRIP = (GPUC__ROW_STRIP + GPUC__ROW_SLACK) * 8
 };
 
 typedef struct gpuc__spmv {
     gpuc__run run;
     gpuc__row_reducer reducer;
+    gpuc__term_loops loops;
     const gpuc__sweeps *times, *plus;
     gpuc_type type;
     uint64_t one, rows, origin; /* where the line starts */
@@ -53,29 +57,6 @@ static gpuc__row_level *gpuc__levels_in(gpuc__workspace *workspace)
 static uint32_t gpuc__row_offset(const gpuc__spmv *job, uint64_t row)
 {
     return *(const uint32_t *)(void *)gpuc__element(&job->run.task->operands[GPUC_TABLE], row);
-}
-
-/* Stops at an index that is out of range. Meanwhile it prefetches the next strip's indices, and as
- * many values from `ahead`. */
-static inline __attribute__((always_inline)) bool
-gpuc__look_up(char *out, const char *x, uint32_t columns, const uint32_t *indices, size_t count,
-              const char *ahead, size_t size)
-{
-    size_t i = 0;
-    for (; i + 8 <= count; i += 8) {
-        __builtin_prefetch(gpuc__bytes_on((const char *)indices, (count + i) * 4));
-        __builtin_prefetch(gpuc__bytes_on(ahead, i * size));
-        _Pragma("GCC unroll 8") for (size_t k = 0; k < 8; k++)
-        {
-            const uint32_t index = indices[i + k];
-            if (__builtin_expect(index >= columns, 0))
-                return false;
-            memcpy(out + (i + k) * size, x + index * size, size);
-        }
-    }
-    for (; i < count && indices[i] < columns; i++)
-        memcpy(out + i * size, x + indices[i] * size, size);
-    return i == count;
 }
 
 /* Or-and is max-min on 0 and 1. */
@@ -115,19 +96,18 @@ GPUC__ONCE static void gpuc__make_products(const gpuc__spmv *job, gpuc__spmv_des
     const gpuc_operator op = run->task->op;
     if (!count)
         return;
-    const uint32_t columns = (uint32_t)run->source->count;
-    const uint32_t *indices = (const uint32_t *)(const void *)gpuc__fetch(
-        run, &run->task->operands[GPUC_SECOND], first, count, GPUC_U32, desk->indices);
-    const char *ahead = values->type ? gpuc__element(values, first) : desk->products;
-    if (!(job->type == GPUC_F32
-              ? gpuc__look_up(desk->products, job->x, columns, indices, count, ahead, 4)
-              : gpuc__look_up(desk->products, job->x, columns, indices, count, ahead, 8)))
+    const char *factors =
+        values->type ? gpuc__fetch(run, values, first, count, job->type, desk->factors) : NULL;
+    const gpuc__terms terms = {
+        (const uint32_t *)(const void *)gpuc__fetch(run, &run->task->operands[GPUC_SECOND], first,
+                                                    count, GPUC_U32, desk->indices),
+        op == GPUC_SUM ? factors : NULL, job->x, (uint32_t)run->source->count};
+    if (!job->loops.gather(desk->products, &terms, count))
         gpuc__fault(run);
     if (op == GPUC_OR)
         gpuc__to_truths(job, desk->products, desk->products, count);
 
-    if (values->type) {
-        const char *factors = gpuc__fetch(run, values, first, count, job->type, desk->factors);
+    if (factors && op != GPUC_SUM) {
         if (first + count + GPUC__ROW_SLACK > values->count)
             factors = (const char *)memmove(desk->factors, factors, count * job->reducer.size);
         gpuc__times(job, desk->products, factors, NULL, count, desk->factors);
@@ -232,6 +212,24 @@ static size_t gpuc__list_rows(gpuc__row_level *level, const uint32_t *offsets, s
     return row;
 }
 
+/* Leaves in the level the totals of as many rows as are even, if any are. */
+static size_t gpuc__sum_even_rows(const gpuc__spmv *job, gpuc__row_level *level,
+                                  const uint32_t *offsets, size_t rows)
+{
+    const gpuc_task *task = job->run.task;
+    const gpuc_operand *indices = &task->operands[GPUC_SECOND],
+                       *values = &task->operands[GPUC_THIRD];
+    if (task->op != GPUC_SUM || indices->stride > 1 || values->stride > 1 ||
+        offsets[0] >= indices->count)
+        return 0;
+    const gpuc__terms terms = {(const uint32_t *)(void *)gpuc__element(indices, offsets[0]),
+                               values->type ? gpuc__element(values, offsets[0]) : NULL, job->x,
+                               (uint32_t)job->run.source->count};
+    return job->loops.sum_even_rows(
+        level->totals, &terms, offsets,
+        gpuc__min(rows, (indices->count - offsets[0]) / GPUC__EVEN_ROW));
+}
+
 /* The first row at or after a place on the line. It never falls, whatever the offsets hold. */
 static uint64_t gpuc__row_at(const gpuc__spmv *job, uint64_t place)
 {
@@ -260,6 +258,12 @@ static void gpuc__spmv_tile(const gpuc__run *run, gpuc__workspace *workspace, ui
         size_t rows = gpuc__min(end - row, GPUC__ROW_BATCH);
         const uint32_t *offsets = (const uint32_t *)(const void *)gpuc__fetch(
             run, &run->task->operands[GPUC_TABLE], row, rows + 1, GPUC_U32, desk->offsets);
+        const size_t even = gpuc__sum_even_rows(job, level, offsets, rows);
+        if (even >= GPUC__EVEN_BATCH) {
+            gpuc__put_rows(job, workspace, row, even);
+            row += even;
+            continue;
+        }
         const uint32_t room = (uint32_t)gpuc__min(entries - offsets[0], GPUC__ROW_STRIP);
         rows = offsets[0] <= entries ? gpuc__list_rows(level, offsets, rows, room) : 0;
         if (!rows) {
@@ -305,6 +309,7 @@ static void gpuc__cpu_spmv(gpuc__run *run)
     const uint64_t part = gpuc__spmv_part_bytes(task), entries = task->operands[GPUC_SECOND].count;
     gpuc__spmv job = {.run = *run,
                       .reducer = gpuc__row_reducer_for(run, task->op, type),
+                      .loops = gpuc__term_loops_for(type),
                       .times = &run->loops->sweeps[times][type == GPUC_F64],
                       .plus = &run->loops->sweeps[plus][type == GPUC_F64],
                       .type = type,

@@ -171,6 +171,14 @@ static void gpuc__copy_entries(const gpuc__piece *piece, const gpuc__portion *po
     }
 }
 
+static void gpuc__show_taken(const gpuc__file_reader *reader, uint64_t taken)
+{
+    const gpuc_file_progress *const progress = &reader->options->progress;
+    const uint64_t size = reader->input.size;
+    if (progress->call)
+        progress->call(progress->user, size ? gpuc__min(taken, size) : taken, size);
+}
+
 /* False when there are no more pieces. */
 static bool gpuc__read_piece(gpuc__file_reader *reader, gpuc__piece *piece)
 {
@@ -205,13 +213,8 @@ static bool gpuc__read_piece(gpuc__file_reader *reader, gpuc__piece *piece)
     gpuc__relay_pass(relay);
     gpuc__copy_entries(piece, &portion);
     __atomic_sub_fetch(&reader->copying, 1, __ATOMIC_RELEASE);
-
-    const gpuc_file_progress *const progress = &reader->options->progress;
-    if (progress->call && gpuc__relay_is_caller(relay))
-        progress->call(progress->user,
-                       reader->input.size ? gpuc__min(portion.taken, reader->input.size)
-                                          : portion.taken,
-                       reader->input.size);
+    if (gpuc__relay_is_caller(relay))
+        gpuc__show_taken(reader, portion.taken);
     return true;
 }
 
@@ -255,6 +258,7 @@ GPUC__QUEUES static void gpuc__read_columns(gpuc__file_reader *reader, gpuc__cha
                                           reader->seen, syntax->entries));
     if (chain->status)
         return;
+    gpuc__show_taken(reader, input->taken); /* the helpers may have taken every piece */
     if (reader->rounded)
         gpuc__log(reader->place.host, GPUC_LOG_WARNING,
                   "%s: whole weights past 2^53 are rounded to f64", reader->place.path);

@@ -1,6 +1,7 @@
 /* ---- Writing graphs and results ----
  *
  * Both are columns of numbers. Each thread prints a tile of lines, and writes it in its turn. */
+#include "../../api/sparse/files.h"
 #include "../graph.h"
 #include "fields.h"
 #include "output.h"

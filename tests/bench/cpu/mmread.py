@@ -11,15 +11,16 @@ import sys
 import numpy as np
 import scipy.io
 import scipy.io._fast_matrix_market as reader
+import scipy.sparse
 
 
-def digest(matrix):
+def digest(matrix: scipy.sparse.coo_array) -> int:
     places = matrix.row.astype(np.uint64) << np.uint64(32) | matrix.col.astype(np.uint64)
     mixed = (places ^ matrix.data.view(np.uint64)) * np.uint64(0x9E3779B97F4A7C15)
     return int(((mixed ^ mixed >> np.uint64(31)) * np.uint64(0xBF58476D1CE4E5B9)).sum())
 
 
-def main():
+def main() -> None:
     path, reader.PARALLELISM, socket = sys.argv[1], int(sys.argv[2]), int(sys.argv[3])
     matrix = None
     while request := os.read(socket, 1):

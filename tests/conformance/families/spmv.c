@@ -160,6 +160,15 @@ static gpuc_view awkward_rows(void)
     return view;
 }
 
+/* Runs of rows of one short length, as a mesh has. */
+static gpuc_view even_rows(void)
+{
+    uint64_t lengths[1500], length = 1 + pick(8);
+    for (size_t row = 0; row < LENGTH(lengths); row++)
+        lengths[row] = length = one_in(60) ? pick(10) : length;
+    return offsets_of(lengths, LENGTH(lengths));
+}
+
 /* Stretches of valid offsets, each of which starts anywhere. */
 static gpuc_view scrambled_offsets(void)
 {
@@ -211,6 +220,10 @@ static void cases(void)
     for (size_t i = 0; i < 2; i++) {
         const gpuc_type type = i ? GPUC_F64 : GPUC_F32;
         sweep(i ? SAMPLED : DEEP, type, GPUC_PLUS_TIMES, "plus-times");
+        SWEEP (SAMPLED, "spmv of %s, with even rows, and some bad indices", name_of(type)) {
+            hold_no_counts();
+            check_product(type, GPUC_PLUS_TIMES, even_rows(), one_in(4));
+        }
         sweep(i ? RARE : SAMPLED, type, GPUC_MIN_PLUS, "min-plus");
         sweep(i ? RARE : SAMPLED, type, GPUC_MAX_MIN, "max-min");
         sweep(i ? RARE : SAMPLED, type, GPUC_OR_AND, "or-and");

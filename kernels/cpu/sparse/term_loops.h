@@ -1,0 +1,84 @@
+/* ---- The loops of terms.h, for the type that has just been named ---- */
+#ifdef GPUC__REAL
+
+/* Whole vectors are stored, so that more loads fit in flight. */
+static bool GPUC__T(gather_terms)(char *out, const gpuc__terms *terms, size_t count)
+{
+    typedef GPUC__REAL vector __attribute__((vector_size(16)));
+    enum { LANES = sizeof(vector) / sizeof(GPUC__REAL) };
+    const GPUC__REAL *x = (const GPUC__REAL *)(const void *)terms->x;
+    const GPUC__REAL *values = (const GPUC__REAL *)(const void *)terms->values;
+    const uint32_t *indices = terms->indices, columns = terms->columns;
+    GPUC__REAL *products = (GPUC__REAL *)(void *)out;
+    size_t i = 0;
+    for (; i + 8 <= count; i += 8) {
+        vector parts[8 / LANES] = {{0}};
+        __builtin_prefetch(gpuc__bytes_on((const char *)(indices + i), GPUC__TERMS_AHEAD * 4));
+        GPUC__UNROLLED
+        for (size_t k = 0; k < 8; k++) {
+            if (__builtin_expect(indices[i + k] >= columns, 0))
+                return false;
+            parts[k / LANES][k % LANES] = x[indices[i + k]];
+        }
+        if (values) {
+            __builtin_prefetch(
+                gpuc__bytes_on((const char *)(values + i), GPUC__TERMS_AHEAD * sizeof *values));
+            GPUC__UNROLLED
+            for (size_t k = 0; k < 8 / LANES; k++) {
+                vector factors;
+                memcpy(&factors, values + i + k * LANES, sizeof factors);
+                parts[k] *= factors;
+            }
+        }
+        GPUC__UNROLLED
+        for (size_t k = 0; k < 8 / LANES; k++)
+            memcpy(products + i + k * LANES, &parts[k], sizeof(vector));
+    }
+    for (; i < count && indices[i] < columns; i++)
+        products[i] = values ? values[i] * x[indices[i]] : x[indices[i]];
+    return i == count;
+}
+
+GPUC__LIGHTLY("O2")
+static size_t GPUC__T(sum_even_rows)(char *out, const gpuc__terms *terms, const uint32_t *offsets,
+                                     size_t rows)
+{
+    GPUC__UNFUSED
+    const GPUC__REAL *x = (const GPUC__REAL *)(const void *)terms->x;
+    const GPUC__REAL *values = (const GPUC__REAL *)(const void *)terms->values;
+    const uint32_t *indices = terms->indices, columns = terms->columns;
+    size_t row = 0;
+    for (size_t changes = 0; row < rows && changes <= GPUC__FREE_CHANGES + row / GPUC__EVEN_RUN;
+         changes++) {
+        const uint32_t length = offsets[row + 1] - offsets[row];
+        if (length - 1 >= GPUC__EVEN_ROW)
+            break;
+        do {
+            /* The total of the first 4, 2 and 1 terms that are not yet part of a larger total. */
+            GPUC__REAL four = 0, two = 0, total = 0;
+            GPUC__UNROLLED
+            for (size_t k = 0; k < GPUC__EVEN_ROW; k++) {
+                if (__builtin_expect(indices[k] >= columns, 0))
+                    return row;
+                const GPUC__REAL term = values ? values[k] * x[indices[k]] : x[indices[k]];
+                total = k % 2 ? total + term : term;
+                if (k + 1 == length) {
+                    total = k & 2 ? two + total : total;
+                    total = k & 4 ? four + total : total;
+                    break;
+                }
+                four = k == 3 ? two + total : four;
+                two = k % 4 == 1 ? total : two;
+            }
+            ((GPUC__REAL *)(void *)out)[row] = GPUC__T(canonical)(total);
+            indices += length;
+            values = values ? values + length : NULL;
+        } while (++row < rows && offsets[row + 1] - offsets[row] == length);
+    }
+    return row;
+}
+
+#undef GPUC__REAL
+#undef GPUC__T
+
+#endif

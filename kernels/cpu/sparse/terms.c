@@ -1,0 +1,26 @@
+#include "terms.h"
+
+#include "../lanewise.h"
+#include "../vector/common.h"
+
+/* In entries. The loads from x leave the processor no room to see the other streams coming. */
+enum { GPUC__TERMS_AHEAD = 1024 };
+
+/* A length that differs from the last is a wrong guess of the processor's. One in so many rows may,
+ * and a few more. */
+enum { GPUC__EVEN_RUN = 16, GPUC__FREE_CHANGES = 3 };
+
+#define GPUC__REAL float
+#define GPUC__T(name) gpuc__##name##_f32
+#include "term_loops.h"
+
+#define GPUC__REAL double
+#define GPUC__T(name) gpuc__##name##_f64
+#include "term_loops.h" // NOLINT(readability-duplicate-include)
+
+GPUC__SHARED gpuc__term_loops gpuc__term_loops_for(gpuc_type type)
+{
+    const gpuc__term_loops narrow = {gpuc__gather_terms_f32, gpuc__sum_even_rows_f32};
+    const gpuc__term_loops wide = {gpuc__gather_terms_f64, gpuc__sum_even_rows_f64};
+    return type == GPUC_F32 ? narrow : wide;
+}
