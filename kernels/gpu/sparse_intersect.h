@@ -46,9 +46,9 @@ GPU_KERNEL
     }
 
     gpu_walk walk = gpu_share_walk(options.phase == GPU_STEP_WALK ? *work.size : 0);
-    if (walk.left == 0)
-        return;
-    gpu_start_walk(&storage, work, &walk);
+    /* After a return here, PoCL would take every thread for the first in the last test below. */
+    if (walk.left)
+        gpu_start_walk(&storage, work, &walk);
     uint64_t found = 0;
     GPU_NO_UNROLL
     while (walk.left) {
