@@ -24261,6 +24261,14 @@ GPUC__SHARED gpuc_status gpuc__read_head(gpuc__syntax *syntax, gpuc__input *inpu
 /* An entry takes two bytes or more, and a skew one is doubled. */
 enum { GPUC__PIECE_ENTRIES = GPUC__PIECE_BYTES + 2 };
 
+/* Between semicolons a weight may have a decimal comma. One such as 1,234 is doubtful. */
+enum { GPUC__POINT, GPUC__COMMA, GPUC__DOUBTFUL_COMMA, GPUC__MARKS };
+
+static inline bool gpuc__takes_commas(const gpuc__syntax *syntax)
+{
+    return syntax->separator == ';' && syntax->weight >= 0 && syntax->type;
+}
+
 /* A piece of a file, and its entries. Ids count from 0, except in an edge list. An array's zeros
  * are seen but not kept, and the source of each other value is its number among those seen. */
 typedef struct gpuc__piece {
@@ -24268,7 +24276,8 @@ typedef struct gpuc__piece {
     size_t length;
     uint64_t lines; /* before the one that failed, if any did */
     uint64_t seen, count;
-    bool rounded; /* a whole number was, to become a weight */
+    uint64_t marks[GPUC__MARKS]; /* the first line with each, from 1, or 0 */
+    bool rounded;                /* a whole number was, to become a weight */
     uint64_t ends[2][GPUC__PIECE_ENTRIES], weights[GPUC__PIECE_ENTRIES];
 } gpuc__piece;
 
@@ -24366,13 +24375,37 @@ static inline bool gpuc__convert_weight(const gpuc__syntax *syntax, gpuc__piece 
     return whole <= most && whole >= -most - (syntax->symmetry != GPUC__SKEW);
 }
 
+/* Reads a number with either decimal mark, and notes which. */
+static bool gpuc__take_marked(gpuc__piece *piece, gpuc__field field, gpuc__decimal *number)
+{
+    enum { LONGEST = 64 };
+    char text[LONGEST + GPUC__TEXT_SLACK] = {0};
+    const size_t length = (size_t)(field.end - field.start);
+    if (!length || length > LONGEST)
+        return false;
+    char *const comma = (char *)memchr(memcpy(text, field.start, length), ',', length);
+    int mark = strchr(text, '.') ? GPUC__POINT : GPUC__MARKS;
+    if (comma) {
+        const char *const digits = text + (*text == '-' || *text == '+');
+        const bool groups = *digits > '0' && comma - digits <= 3 && text + length - comma == 4;
+        mark = groups ? GPUC__DOUBTFUL_COMMA : GPUC__COMMA;
+        *comma = '.';
+    }
+    if (!gpuc__field_to_decimal((gpuc__field){text, text + length}, number))
+        return false;
+    if (mark != GPUC__MARKS && !piece->marks[mark])
+        piece->marks[mark] = piece->lines + 1;
+    return true;
+}
+
 static gpuc_status gpuc__parse_weight(const gpuc__syntax *syntax, gpuc__piece *piece,
                                       gpuc__field field, bool *zero)
 {
     const gpuc_type type = syntax->type;
     uint64_t *const bits = &piece->weights[piece->count];
     gpuc__decimal number;
-    if (gpuc__field_to_decimal(field, &number)) {
+    if (gpuc__takes_commas(syntax) ? gpuc__take_marked(piece, field, &number)
+                                   : gpuc__field_to_decimal(field, &number)) {
         *zero = !number.digits;
         if (gpuc__convert_weight(syntax, piece, &number, bits))
             return GPUC_OK;
@@ -24575,9 +24608,11 @@ GPUC__SHARED gpuc_status gpuc__parse_piece(const gpuc__syntax *syntax, gpuc__pie
 {
     const int first = syntax->marker != 0;
     const bool in_order = syntax->ends[0] == first && syntax->ends[1] == first + 1 &&
-                          (syntax->weight < 0 || syntax->weight == first + 2);
+                          (syntax->weight < 0 || syntax->weight == first + 2) &&
+                          !gpuc__takes_commas(syntax);
     piece->lines = piece->seen = piece->count = 0;
     piece->rounded = false;
+    memset(piece->marks, 0, sizeof piece->marks);
     for (const char *at = piece->text;; piece->lines++) {
         if (in_order && syntax->weight < 0)
             at = gpuc__quick_pairs(syntax, piece, at, allowed - piece->seen);
@@ -24832,12 +24867,12 @@ static GPUC__COLD gpuc_status gpuc__read_sizes(gpuc__syntax *syntax, const gpuc_
 }
 
 /* The problems of the DIMACS challenges that are a graph: shortest paths and flows have arcs with
- * weights, cliques and colourings have edges, and PACE's treewidth has bare pairs. */
+ * weights, cliques and colourings have edges, and PACE's problems have bare pairs. */
 static GPUC__COLD gpuc_status gpuc__read_problem(gpuc__syntax *syntax, const gpuc__fields *fields)
 {
     int problem;
-    GPUC__TRY(gpuc__take_word(fields, 1, "problem", "sp max edge* col tw ",
-                              "sp, max, edge, col or tw", &problem));
+    GPUC__TRY(gpuc__take_word(fields, 1, "problem", "sp max edge* col tw tdp ds cep ",
+                              "sp, max, edge, col, tw, tdp, ds or cep", &problem));
     const bool arcs = problem <= 2, marked = problem <= 4;
     syntax->format = GPUC_DIMACS;
     syntax->symmetry = arcs ? GPUC__GENERAL : GPUC__SYMMETRIC;
@@ -25706,6 +25741,7 @@ typedef struct gpuc__file_reader {
     uint64_t seen, count;
     int64_t least, most;                 /* of an edge list's ids */
     uint64_t array_column, array_before; /* where an array has got to, and the values before that */
+    uint64_t marks[GPUC__MARKS];         /* as a piece's, in the file's lines */
     bool rounded;
 } gpuc__file_reader;
 
@@ -25811,6 +25847,9 @@ static void gpuc__settle_piece(gpuc__file_reader *reader, gpuc__piece *piece,
     if (piece->length && piece->seen + !!portion->status > allowed)
         portion->status = gpuc__parse_piece(syntax, piece, allowed);
     reader->relay.chain->status = portion->status;
+    for (int mark = 0; piece->length && mark < GPUC__MARKS; mark++)
+        if (piece->marks[mark] && !reader->marks[mark])
+            reader->marks[mark] = reader->place.line + piece->marks[mark];
     reader->place.line += piece->lines + !!portion->status;
     if (portion->status || !piece->length)
         return;
@@ -25914,6 +25953,22 @@ static void gpuc__read_pieces(gpuc__team *team, void *unused)
         gpuc__free(reader->place.host, piece);
 }
 
+/* A comma is a decimal mark if no weight has a point, and some comma cannot be between thousands.
+ */
+static GPUC__COLD gpuc_status gpuc__judge_marks(const uint64_t *marks, gpuc__place *place)
+{
+    const uint64_t comma = marks[marks[GPUC__COMMA] ? GPUC__COMMA : GPUC__DOUBTFUL_COMMA];
+    if (!comma || (marks[GPUC__COMMA] && !marks[GPUC__POINT]))
+        return GPUC_OK;
+    place->line = comma;
+    if (marks[GPUC__POINT])
+        return gpuc__malformed("the weight has a comma, and that on line %" PRIu64 " a point; use "
+                               "one decimal mark, and no thousands separators",
+                               marks[GPUC__POINT]);
+    return gpuc__malformed("the weight's comma may be a decimal comma or one between thousands; "
+                           "write numbers with a decimal point, and no thousands separators");
+}
+
 /* Fills the columns. After a failure, the place says where. */
 GPUC__QUEUES static void gpuc__read_columns(gpuc__file_reader *reader, gpuc__chain *chain)
 {
@@ -25937,6 +25992,7 @@ GPUC__QUEUES static void gpuc__read_columns(gpuc__file_reader *reader, gpuc__cha
         GPUC__LINK(chain, gpuc__malformed("the file ends after %" PRIu64 " of the %" PRIu64
                                           " entries that the header says",
                                           reader->seen, syntax->entries));
+    GPUC__LINK(chain, gpuc__judge_marks(reader->marks, &reader->place));
     if (chain->status)
         return;
     gpuc__show_taken(reader, input->taken); /* the helpers may have taken every piece */

@@ -187,6 +187,29 @@ static void test_long_lines(void)
           "g:2: |128 KiB");
 }
 
+/* The first piece cannot tell what its comma is, and a later one settles it. */
+static void test_late_marks(void)
+{
+    for (int point = 0; point < 2; point++) {
+        FILE *file = create_file("g");
+        expected_count = 0;
+        while (expected_count < 40000) {
+            fputs("1;2;1,125\n", file);
+            expect(1, 2, 1.125);
+        }
+        fputs(point ? "1;3;0.5\n" : "1;3;0,5\n", file);
+        expect(1, 3, 0.5);
+        fclose(file);
+        const gpuc_sparse_read_options options = {.weights = GPUC_F64};
+        gpuc_sparse *graph;
+        if (point)
+            FAILS(gpuc_sparse_read(stream, path_of("g"), &options, &graph, NULL), GPUC_ERROR_FILE,
+                  "g:1: |line 40001 a point");
+        else
+            tap_ok(reads_back(path_of("g")), "a late decimal comma settles the earlier ones");
+    }
+}
+
 /* Ids of every length, with and without the line ends that the fastest loop takes. */
 static void test_pairs(const char *between, const char *line_end)
 {
@@ -242,6 +265,7 @@ static void tests(void)
     test_pairs(",", " \n");
     test_pair_limits();
     test_long_lines();
+    test_late_marks();
 }
 
 int main(int count, char **arguments)

@@ -77,13 +77,37 @@ static inline bool gpuc__convert_weight(const gpuc__syntax *syntax, gpuc__piece 
     return whole <= most && whole >= -most - (syntax->symmetry != GPUC__SKEW);
 }
 
+/* Reads a number with either decimal mark, and notes which. */
+static bool gpuc__take_marked(gpuc__piece *piece, gpuc__field field, gpuc__decimal *number)
+{
+    enum { LONGEST = 64 };
+    char text[LONGEST + GPUC__TEXT_SLACK] = {0};
+    const size_t length = (size_t)(field.end - field.start);
+    if (!length || length > LONGEST)
+        return false;
+    char *const comma = (char *)memchr(memcpy(text, field.start, length), ',', length);
+    int mark = strchr(text, '.') ? GPUC__POINT : GPUC__MARKS;
+    if (comma) {
+        const char *const digits = text + (*text == '-' || *text == '+');
+        const bool groups = *digits > '0' && comma - digits <= 3 && text + length - comma == 4;
+        mark = groups ? GPUC__DOUBTFUL_COMMA : GPUC__COMMA;
+        *comma = '.';
+    }
+    if (!gpuc__field_to_decimal((gpuc__field){text, text + length}, number))
+        return false;
+    if (mark != GPUC__MARKS && !piece->marks[mark])
+        piece->marks[mark] = piece->lines + 1;
+    return true;
+}
+
 static gpuc_status gpuc__parse_weight(const gpuc__syntax *syntax, gpuc__piece *piece,
                                       gpuc__field field, bool *zero)
 {
     const gpuc_type type = syntax->type;
     uint64_t *const bits = &piece->weights[piece->count];
     gpuc__decimal number;
-    if (gpuc__field_to_decimal(field, &number)) {
+    if (gpuc__takes_commas(syntax) ? gpuc__take_marked(piece, field, &number)
+                                   : gpuc__field_to_decimal(field, &number)) {
         *zero = !number.digits;
         if (gpuc__convert_weight(syntax, piece, &number, bits))
             return GPUC_OK;
@@ -286,9 +310,11 @@ GPUC__SHARED gpuc_status gpuc__parse_piece(const gpuc__syntax *syntax, gpuc__pie
 {
     const int first = syntax->marker != 0;
     const bool in_order = syntax->ends[0] == first && syntax->ends[1] == first + 1 &&
-                          (syntax->weight < 0 || syntax->weight == first + 2);
+                          (syntax->weight < 0 || syntax->weight == first + 2) &&
+                          !gpuc__takes_commas(syntax);
     piece->lines = piece->seen = piece->count = 0;
     piece->rounded = false;
+    memset(piece->marks, 0, sizeof piece->marks);
     for (const char *at = piece->text;; piece->lines++) {
         if (in_order && syntax->weight < 0)
             at = gpuc__quick_pairs(syntax, piece, at, allowed - piece->seen);

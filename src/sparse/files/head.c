@@ -71,12 +71,12 @@ static GPUC__COLD gpuc_status gpuc__read_sizes(gpuc__syntax *syntax, const gpuc_
 }
 
 /* The problems of the DIMACS challenges that are a graph: shortest paths and flows have arcs with
- * weights, cliques and colourings have edges, and PACE's treewidth has bare pairs. */
+ * weights, cliques and colourings have edges, and PACE's problems have bare pairs. */
 static GPUC__COLD gpuc_status gpuc__read_problem(gpuc__syntax *syntax, const gpuc__fields *fields)
 {
     int problem;
-    GPUC__TRY(gpuc__take_word(fields, 1, "problem", "sp max edge* col tw ",
-                              "sp, max, edge, col or tw", &problem));
+    GPUC__TRY(gpuc__take_word(fields, 1, "problem", "sp max edge* col tw tdp ds cep ",
+                              "sp, max, edge, col, tw, tdp, ds or cep", &problem));
     const bool arcs = problem <= 2, marked = problem <= 4;
     syntax->format = GPUC_DIMACS;
     syntax->symmetry = arcs ? GPUC__GENERAL : GPUC__SYMMETRIC;

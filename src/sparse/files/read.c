@@ -25,6 +25,7 @@ typedef struct gpuc__file_reader {
     uint64_t seen, count;
     int64_t least, most;                 /* of an edge list's ids */
     uint64_t array_column, array_before; /* where an array has got to, and the values before that */
+    uint64_t marks[GPUC__MARKS];         /* as a piece's, in the file's lines */
     bool rounded;
 } gpuc__file_reader;
 
@@ -130,6 +131,9 @@ static void gpuc__settle_piece(gpuc__file_reader *reader, gpuc__piece *piece,
     if (piece->length && piece->seen + !!portion->status > allowed)
         portion->status = gpuc__parse_piece(syntax, piece, allowed);
     reader->relay.chain->status = portion->status;
+    for (int mark = 0; piece->length && mark < GPUC__MARKS; mark++)
+        if (piece->marks[mark] && !reader->marks[mark])
+            reader->marks[mark] = reader->place.line + piece->marks[mark];
     reader->place.line += piece->lines + !!portion->status;
     if (portion->status || !piece->length)
         return;
@@ -233,6 +237,22 @@ static void gpuc__read_pieces(gpuc__team *team, void *unused)
         gpuc__free(reader->place.host, piece);
 }
 
+/* A comma is a decimal mark if no weight has a point, and some comma cannot be between thousands.
+ */
+static GPUC__COLD gpuc_status gpuc__judge_marks(const uint64_t *marks, gpuc__place *place)
+{
+    const uint64_t comma = marks[marks[GPUC__COMMA] ? GPUC__COMMA : GPUC__DOUBTFUL_COMMA];
+    if (!comma || (marks[GPUC__COMMA] && !marks[GPUC__POINT]))
+        return GPUC_OK;
+    place->line = comma;
+    if (marks[GPUC__POINT])
+        return gpuc__malformed("the weight has a comma, and that on line %" PRIu64 " a point; use "
+                               "one decimal mark, and no thousands separators",
+                               marks[GPUC__POINT]);
+    return gpuc__malformed("the weight's comma may be a decimal comma or one between thousands; "
+                           "write numbers with a decimal point, and no thousands separators");
+}
+
 /* Fills the columns. After a failure, the place says where. */
 GPUC__QUEUES static void gpuc__read_columns(gpuc__file_reader *reader, gpuc__chain *chain)
 {
@@ -256,6 +276,7 @@ GPUC__QUEUES static void gpuc__read_columns(gpuc__file_reader *reader, gpuc__cha
         GPUC__LINK(chain, gpuc__malformed("the file ends after %" PRIu64 " of the %" PRIu64
                                           " entries that the header says",
                                           reader->seen, syntax->entries));
+    GPUC__LINK(chain, gpuc__judge_marks(reader->marks, &reader->place));
     if (chain->status)
         return;
     gpuc__show_taken(reader, input->taken); /* the helpers may have taken every piece */

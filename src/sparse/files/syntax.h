@@ -45,6 +45,14 @@ GPUC__SHARED gpuc_status gpuc__read_head(gpuc__syntax *syntax, gpuc__input *inpu
 /* An entry takes two bytes or more, and a skew one is doubled. */
 enum { GPUC__PIECE_ENTRIES = GPUC__PIECE_BYTES + 2 };
 
+/* Between semicolons a weight may have a decimal comma. One such as 1,234 is doubtful. */
+enum { GPUC__POINT, GPUC__COMMA, GPUC__DOUBTFUL_COMMA, GPUC__MARKS };
+
+static inline bool gpuc__takes_commas(const gpuc__syntax *syntax)
+{
+    return syntax->separator == ';' && syntax->weight >= 0 && syntax->type;
+}
+
 /* A piece of a file, and its entries. Ids count from 0, except in an edge list. An array's zeros
  * are seen but not kept, and the source of each other value is its number among those seen. */
 typedef struct gpuc__piece {
@@ -52,7 +60,8 @@ typedef struct gpuc__piece {
     size_t length;
     uint64_t lines; /* before the one that failed, if any did */
     uint64_t seen, count;
-    bool rounded; /* a whole number was, to become a weight */
+    uint64_t marks[GPUC__MARKS]; /* the first line with each, from 1, or 0 */
+    bool rounded;                /* a whole number was, to become a weight */
     uint64_t ends[2][GPUC__PIECE_ENTRIES], weights[GPUC__PIECE_ENTRIES];
 } gpuc__piece;
 
