@@ -11139,8 +11139,6 @@ GPUC__SHARED void gpuc__sort_first_words(const gpuc__word_loops *loops, gpuc__de
 #define gpuc__replace(place, seen, value) \
     __atomic_compare_exchange_n(place, seen, value, false, __ATOMIC_SEQ_CST, __ATOMIC_RELAXED)
 
-#define GPUC__SPECIALISED static inline __attribute__((always_inline))
-
 /* How many vertices before its turn a row is prefetched. */
 enum { GPUC__ROWS_AHEAD = 12 };
 
@@ -11226,8 +11224,8 @@ typedef struct gpuc__expansion {
 } gpuc__expansion;
 
 /* Whether this call is the one that finds the vertex. */
-GPUC__SPECIALISED bool gpuc__visit(uint32_t *depths, uint32_t *parents, uint32_t vertex,
-                                   uint32_t parent, uint32_t depth, bool shared)
+GPUC__FOLDED bool gpuc__visit(uint32_t *depths, uint32_t *parents, uint32_t vertex, uint32_t parent,
+                              uint32_t depth, bool shared)
 {
     uint32_t seen = gpuc__peek(&depths[vertex]);
     if (seen < depth)
@@ -11247,9 +11245,9 @@ GPUC__SPECIALISED bool gpuc__visit(uint32_t *depths, uint32_t *parents, uint32_t
 
 /* Lists at `out` what the vertices lead to, and returns its end. If they are shared, `out` is a
  * batch. */
-GPUC__SPECIALISED uint32_t *gpuc__top_down(gpuc__expansion *job, const uint32_t *vertices,
-                                           const uint32_t *end, uint32_t depth, uint32_t *out,
-                                           uint64_t *edges, bool shared)
+GPUC__FOLDED uint32_t *gpuc__top_down(gpuc__expansion *job, const uint32_t *vertices,
+                                      const uint32_t *end, uint32_t depth, uint32_t *out,
+                                      uint64_t *edges, bool shared)
 {
     const gpuc__csr rows = job->out;
     const uint8_t *mask = job->mask;
@@ -11592,8 +11590,8 @@ static void gpuc__hub_bits_tile(const gpuc__run *run, gpuc__workspace *workspace
 }
 
 /* Each neighbour is met with those before it, which are all that its own row can hold. */
-GPUC__SPECIALISED uint64_t gpuc__row_triangles(const gpuc__intersection *job, uint64_t *marks,
-                                               const uint32_t *row, uint32_t length)
+GPUC__FOLDED uint64_t gpuc__row_triangles(const gpuc__intersection *job, uint64_t *marks,
+                                          const uint32_t *row, uint32_t length)
 {
     const gpuc__csr rows = job->rows;
     uint64_t masks[GPUC__MOST_HUBS / 64], total = 0;
@@ -11601,8 +11599,9 @@ GPUC__SPECIALISED uint64_t gpuc__row_triangles(const gpuc__intersection *job, ui
     for (uint32_t last = UINT32_MAX; at < length && row[at] < job->hubs; at++) {
         const uint32_t hub = row[at];
         const uint64_t *bits = job->hub_bits + gpuc__hub_row(hub);
-        _Pragma("GCC unroll 4") for (size_t i = 0; i < used; i++) total +=
-            (uint64_t)__builtin_popcountll(masks[i] & bits[words[i]]);
+        GPUC__UNROLLED_BY(4)
+        for (size_t i = 0; i < used; i++)
+            total += (uint64_t)__builtin_popcountll(masks[i] & bits[words[i]]);
         used += hub / 64 != last;
         words[used - 1] = last = hub / 64;
         masks[used - 1] = marks[last] |= UINT64_C(1) << hub % 64;
@@ -11621,7 +11620,7 @@ GPUC__SPECIALISED uint64_t gpuc__row_triangles(const gpuc__intersection *job, ui
     return total;
 }
 
-GPUC__SPECIALISED void gpuc__count_triangles(gpuc__team *team)
+GPUC__FOLDED void gpuc__count_triangles(gpuc__team *team)
 {
     gpuc__intersection *job = (gpuc__intersection *)team;
     const gpuc__csr rows = job->rows;
@@ -11787,13 +11786,13 @@ typedef struct gpuc__paths {
     bool widest;
 } gpuc__paths;
 
-GPUC__SPECIALISED uint64_t gpuc__path_value(const void *values, size_t vertex, size_t size)
+GPUC__FOLDED uint64_t gpuc__path_value(const void *values, size_t vertex, size_t size)
 {
     return size == 4 ? gpuc__peek((const uint32_t *)values + vertex)
                      : gpuc__peek((const uint64_t *)values + vertex);
 }
 
-GPUC__SPECIALISED void gpuc__set_path_value(void *values, size_t vertex, uint64_t bits, size_t size)
+GPUC__FOLDED void gpuc__set_path_value(void *values, size_t vertex, uint64_t bits, size_t size)
 {
     if (size == 4)
         ((uint32_t *)values)[vertex] = (uint32_t)bits;
@@ -11802,7 +11801,7 @@ GPUC__SPECIALISED void gpuc__set_path_value(void *values, size_t vertex, uint64_
 }
 
 /* What an edge offers. Adding 0 turns a weight of -0 into +0. */
-GPUC__SPECIALISED uint64_t gpuc__offer(uint64_t own, const char *weight, size_t size, bool widest)
+GPUC__FOLDED uint64_t gpuc__offer(uint64_t own, const char *weight, size_t size, bool widest)
 {
     if (size == 4) {
         union {
@@ -11820,7 +11819,7 @@ GPUC__SPECIALISED uint64_t gpuc__offer(uint64_t own, const char *weight, size_t 
 }
 
 /* An unsigned integer that is lower for a better value. A distance must not be negative. */
-GPUC__SPECIALISED uint64_t gpuc__path_key(uint64_t bits, size_t size, bool widest)
+GPUC__FOLDED uint64_t gpuc__path_key(uint64_t bits, size_t size, bool widest)
 {
     const uint64_t sign = UINT64_C(1) << (8 * size - 1);
     return widest && bits < sign ? bits ^ (sign - 1) : bits;
@@ -11863,8 +11862,8 @@ struct gpuc__relaxation {
 
 /* Among threads, an improvement is stored before the mark is read, and a mark is cleared before the
  * value is read. So either the vertex is listed again, or its offers have the new value. */
-GPUC__SPECIALISED bool gpuc__improve(void *values, uint32_t vertex, uint64_t seen, uint64_t offer,
-                                     bool shared, size_t size, bool widest)
+GPUC__FOLDED bool gpuc__improve(void *values, uint32_t vertex, uint64_t seen, uint64_t offer,
+                                bool shared, size_t size, bool widest)
 {
     if (!shared) {
         gpuc__set_path_value(values, vertex, offer, size);
@@ -11883,9 +11882,9 @@ GPUC__SPECIALISED bool gpuc__improve(void *values, uint32_t vertex, uint64_t see
 /* Takes those of the vertices that are within the bound, and spoils their list. Lists at `out` the
  * others and the newly pending, and returns its end. Among threads, `out` is a batch that ends at
  * `full`; otherwise that is NULL. */
-GPUC__SPECIALISED uint32_t *gpuc__relax_vertices(gpuc__relaxation *job, uint32_t *vertices,
-                                                 size_t count, uint32_t *out, const uint32_t *full,
-                                                 gpuc__tally *tally, size_t size, bool widest)
+GPUC__FOLDED uint32_t *gpuc__relax_vertices(gpuc__relaxation *job, uint32_t *vertices, size_t count,
+                                            uint32_t *out, const uint32_t *full, gpuc__tally *tally,
+                                            size_t size, bool widest)
 {
     const gpuc__paths paths = job->paths;
     const gpuc__csr rows = paths.rows;
@@ -15031,22 +15030,28 @@ static size_t gpuc__list_rows(gpuc__row_level *level, const uint32_t *offsets, s
     return row;
 }
 
-/* Leaves in the level the totals of as many rows as are even, if any are. */
-static size_t gpuc__sum_even_rows(const gpuc__spmv *job, gpuc__row_level *level,
-                                  const uint32_t *offsets, size_t rows)
+/* Finishes as many of the rows from `first` as are even, and returns how many. */
+static size_t gpuc__take_even_rows(const gpuc__spmv *job, gpuc__workspace *workspace,
+                                   uint64_t first, const uint32_t *offsets, size_t rows)
 {
     const gpuc_task *task = job->run.task;
-    const gpuc_operand *indices = &task->operands[GPUC_SECOND],
-                       *values = &task->operands[GPUC_THIRD];
+    const gpuc_operand *indices = &task->operands[GPUC_SECOND], *y = job->run.destination;
+    const gpuc_operand *values = &task->operands[GPUC_THIRD];
     if (task->op != GPUC_SUM || indices->stride > 1 || values->stride > 1 ||
         offsets[0] >= indices->count)
         return 0;
     const gpuc__terms terms = {(const uint32_t *)(void *)gpuc__element(indices, offsets[0]),
                                values->type ? gpuc__element(values, offsets[0]) : NULL, job->x,
                                (uint32_t)job->run.source->count};
-    return job->loops.sum_even_rows(
-        level->totals, &terms, offsets,
+    const bool direct = y->stride == 1 && !(task->uses & (GPUC_USES_VALUE | GPUC_USES_STEP));
+    rows = job->loops.sum_even_rows(
+        direct ? gpuc__element(y, first) : gpuc__levels_in(workspace)->totals, &terms, offsets,
         gpuc__min(rows, (indices->count - offsets[0]) / GPUC__EVEN_ROW));
+    if (rows < GPUC__EVEN_BATCH)
+        return 0;
+    if (!direct)
+        gpuc__put_rows(job, workspace, first, rows);
+    return rows;
 }
 
 /* The first row at or after a place on the line. It never falls, whatever the offsets hold. */
@@ -15077,9 +15082,8 @@ static void gpuc__spmv_tile(const gpuc__run *run, gpuc__workspace *workspace, ui
         size_t rows = gpuc__min(end - row, GPUC__ROW_BATCH);
         const uint32_t *offsets = (const uint32_t *)(const void *)gpuc__fetch(
             run, &run->task->operands[GPUC_TABLE], row, rows + 1, GPUC_U32, desk->offsets);
-        const size_t even = gpuc__sum_even_rows(job, level, offsets, rows);
-        if (even >= GPUC__EVEN_BATCH) {
-            gpuc__put_rows(job, workspace, row, even);
+        const size_t even = gpuc__take_even_rows(job, workspace, row, offsets, rows);
+        if (even) {
             row += even;
             continue;
         }
@@ -15164,7 +15168,12 @@ static void gpuc__cpu_spmv(gpuc__run *run)
 GPUC__DEFINE_KERNEL(gpuc__spmv_kernel, gpuc__cpu_spmv, gpuc__spmv_scratch)
 
 /* In entries. The loads from x leave the processor no room to see the other streams coming. */
-enum { GPUC__TERMS_AHEAD = 1024 };
+enum { GPUC__TERMS_AHEAD = 768 };
+
+GPUC__FOLDED void gpuc__prefetch_terms(const void *place, size_t size)
+{
+    __builtin_prefetch(gpuc__bytes_on((const char *)place, GPUC__TERMS_AHEAD * size));
+}
 
 /* A length that differs from the last is a wrong guess of the processor's. One in so many rows may,
  * and a few more. */
@@ -15187,7 +15196,7 @@ static bool GPUC__T(gather_terms)(char *out, const gpuc__terms *terms, size_t co
     size_t i = 0;
     for (; i + 8 <= count; i += 8) {
         vector parts[8 / LANES] = {{0}};
-        __builtin_prefetch(gpuc__bytes_on((const char *)(indices + i), GPUC__TERMS_AHEAD * 4));
+        gpuc__prefetch_terms(indices + i, sizeof *indices);
         GPUC__UNROLLED
         for (size_t k = 0; k < 8; k++) {
             if (__builtin_expect(indices[i + k] >= columns, 0))
@@ -15195,8 +15204,7 @@ static bool GPUC__T(gather_terms)(char *out, const gpuc__terms *terms, size_t co
             parts[k / LANES][k % LANES] = x[indices[i + k]];
         }
         if (values) {
-            __builtin_prefetch(
-                gpuc__bytes_on((const char *)(values + i), GPUC__TERMS_AHEAD * sizeof *values));
+            gpuc__prefetch_terms(values + i, sizeof *values);
             GPUC__UNROLLED
             for (size_t k = 0; k < 8 / LANES; k++) {
                 vector factors;
@@ -15213,9 +15221,8 @@ static bool GPUC__T(gather_terms)(char *out, const gpuc__terms *terms, size_t co
     return i == count;
 }
 
-GPUC__LIGHTLY("O2")
-static size_t GPUC__T(sum_even_rows)(char *out, const gpuc__terms *terms, const uint32_t *offsets,
-                                     size_t rows)
+GPUC__FOLDED size_t GPUC__T(even_rows)(GPUC__REAL *totals, const gpuc__terms *terms,
+                                       const uint32_t *offsets, size_t rows, bool has_values)
 {
     GPUC__UNFUSED
     const GPUC__REAL *x = (const GPUC__REAL *)(const void *)terms->x;
@@ -15228,13 +15235,16 @@ static size_t GPUC__T(sum_even_rows)(char *out, const gpuc__terms *terms, const 
         if (length - 1 >= GPUC__EVEN_ROW)
             break;
         do {
+            gpuc__prefetch_terms(indices, sizeof *indices);
+            if (has_values)
+                gpuc__prefetch_terms(values, sizeof *values);
             /* The total of the first 4, 2 and 1 terms that are not yet part of a larger total. */
             GPUC__REAL four = 0, two = 0, total = 0;
             GPUC__UNROLLED
             for (size_t k = 0; k < GPUC__EVEN_ROW; k++) {
                 if (__builtin_expect(indices[k] >= columns, 0))
                     return row;
-                const GPUC__REAL term = values ? values[k] * x[indices[k]] : x[indices[k]];
+                const GPUC__REAL term = has_values ? values[k] * x[indices[k]] : x[indices[k]];
                 total = k % 2 ? total + term : term;
                 if (k + 1 == length) {
                     total = k & 2 ? two + total : total;
@@ -15244,12 +15254,23 @@ static size_t GPUC__T(sum_even_rows)(char *out, const gpuc__terms *terms, const 
                 four = k == 3 ? two + total : four;
                 two = k % 4 == 1 ? total : two;
             }
-            ((GPUC__REAL *)(void *)out)[row] = GPUC__T(canonical)(total);
+            totals[row] = total;
+            if (__builtin_expect(__builtin_isnan(total), 0))
+                gpuc__canonicalize(&totals[row], GPUC_TYPE_OF(GPUC__REAL));
             indices += length;
-            values = values ? values + length : NULL;
+            values = has_values ? values + length : NULL;
         } while (++row < rows && offsets[row + 1] - offsets[row] == length);
     }
     return row;
+}
+
+GPUC__LIGHTLY("O2")
+static size_t GPUC__T(sum_even_rows)(char *out, const gpuc__terms *terms, const uint32_t *offsets,
+                                     size_t rows)
+{
+    GPUC__REAL *totals = (GPUC__REAL *)(void *)out;
+    return terms->values ? GPUC__T(even_rows)(totals, terms, offsets, rows, true)
+                         : GPUC__T(even_rows)(totals, terms, offsets, rows, false);
 }
 
 #undef GPUC__REAL
@@ -15274,7 +15295,7 @@ static bool GPUC__T(gather_terms)(char *out, const gpuc__terms *terms, size_t co
     size_t i = 0;
     for (; i + 8 <= count; i += 8) {
         vector parts[8 / LANES] = {{0}};
-        __builtin_prefetch(gpuc__bytes_on((const char *)(indices + i), GPUC__TERMS_AHEAD * 4));
+        gpuc__prefetch_terms(indices + i, sizeof *indices);
         GPUC__UNROLLED
         for (size_t k = 0; k < 8; k++) {
             if (__builtin_expect(indices[i + k] >= columns, 0))
@@ -15282,8 +15303,7 @@ static bool GPUC__T(gather_terms)(char *out, const gpuc__terms *terms, size_t co
             parts[k / LANES][k % LANES] = x[indices[i + k]];
         }
         if (values) {
-            __builtin_prefetch(
-                gpuc__bytes_on((const char *)(values + i), GPUC__TERMS_AHEAD * sizeof *values));
+            gpuc__prefetch_terms(values + i, sizeof *values);
             GPUC__UNROLLED
             for (size_t k = 0; k < 8 / LANES; k++) {
                 vector factors;
@@ -15300,9 +15320,8 @@ static bool GPUC__T(gather_terms)(char *out, const gpuc__terms *terms, size_t co
     return i == count;
 }
 
-GPUC__LIGHTLY("O2")
-static size_t GPUC__T(sum_even_rows)(char *out, const gpuc__terms *terms, const uint32_t *offsets,
-                                     size_t rows)
+GPUC__FOLDED size_t GPUC__T(even_rows)(GPUC__REAL *totals, const gpuc__terms *terms,
+                                       const uint32_t *offsets, size_t rows, bool has_values)
 {
     GPUC__UNFUSED
     const GPUC__REAL *x = (const GPUC__REAL *)(const void *)terms->x;
@@ -15315,13 +15334,16 @@ static size_t GPUC__T(sum_even_rows)(char *out, const gpuc__terms *terms, const 
         if (length - 1 >= GPUC__EVEN_ROW)
             break;
         do {
+            gpuc__prefetch_terms(indices, sizeof *indices);
+            if (has_values)
+                gpuc__prefetch_terms(values, sizeof *values);
             /* The total of the first 4, 2 and 1 terms that are not yet part of a larger total. */
             GPUC__REAL four = 0, two = 0, total = 0;
             GPUC__UNROLLED
             for (size_t k = 0; k < GPUC__EVEN_ROW; k++) {
                 if (__builtin_expect(indices[k] >= columns, 0))
                     return row;
-                const GPUC__REAL term = values ? values[k] * x[indices[k]] : x[indices[k]];
+                const GPUC__REAL term = has_values ? values[k] * x[indices[k]] : x[indices[k]];
                 total = k % 2 ? total + term : term;
                 if (k + 1 == length) {
                     total = k & 2 ? two + total : total;
@@ -15331,12 +15353,23 @@ static size_t GPUC__T(sum_even_rows)(char *out, const gpuc__terms *terms, const 
                 four = k == 3 ? two + total : four;
                 two = k % 4 == 1 ? total : two;
             }
-            ((GPUC__REAL *)(void *)out)[row] = GPUC__T(canonical)(total);
+            totals[row] = total;
+            if (__builtin_expect(__builtin_isnan(total), 0))
+                gpuc__canonicalize(&totals[row], GPUC_TYPE_OF(GPUC__REAL));
             indices += length;
-            values = values ? values + length : NULL;
+            values = has_values ? values + length : NULL;
         } while (++row < rows && offsets[row + 1] - offsets[row] == length);
     }
     return row;
+}
+
+GPUC__LIGHTLY("O2")
+static size_t GPUC__T(sum_even_rows)(char *out, const gpuc__terms *terms, const uint32_t *offsets,
+                                     size_t rows)
+{
+    GPUC__REAL *totals = (GPUC__REAL *)(void *)out;
+    return terms->values ? GPUC__T(even_rows)(totals, terms, offsets, rows, true)
+                         : GPUC__T(even_rows)(totals, terms, offsets, rows, false);
 }
 
 #undef GPUC__REAL

@@ -26,6 +26,8 @@ $(call files_run,SLOW_TESTS,$(FILES_PROGRAMS),-address,GPUCORE_CPU_THREADS=3,cpu
 $(call files_run,SLOW_TESTS,pieces,-thread,GPUCORE_CPU_THREADS=5,cpu,thread/)
 
 $(call test_run,TESTS,command,,tests/files/command.t cpu)
-$(call test_run,SLOW_TESTS,command-sim,$(call on_sim,h100,1,0),tests/files/command.t cuda)
+# It runs the command in another folder.
+$(call test_run,SLOW_TESTS,command-sim,$(call on_sim,h100,1,0) LD_LIBRARY_PATH=$(CURDIR)/build/sim, \
+	tests/files/command.t cuda)
 $(call test_run,SLOW_TESTS,command-opencl,,tests/files/command.t opencl)
 $(call test_run,SLOW_TESTS,command-slow,,tests/files/slow.t)

@@ -24,8 +24,8 @@ typedef struct gpuc__expansion {
 } gpuc__expansion;
 
 /* Whether this call is the one that finds the vertex. */
-GPUC__SPECIALISED bool gpuc__visit(uint32_t *depths, uint32_t *parents, uint32_t vertex,
-                                   uint32_t parent, uint32_t depth, bool shared)
+GPUC__FOLDED bool gpuc__visit(uint32_t *depths, uint32_t *parents, uint32_t vertex, uint32_t parent,
+                              uint32_t depth, bool shared)
 {
     uint32_t seen = gpuc__peek(&depths[vertex]);
     if (seen < depth)
@@ -45,9 +45,9 @@ GPUC__SPECIALISED bool gpuc__visit(uint32_t *depths, uint32_t *parents, uint32_t
 
 /* Lists at `out` what the vertices lead to, and returns its end. If they are shared, `out` is a
  * batch. */
-GPUC__SPECIALISED uint32_t *gpuc__top_down(gpuc__expansion *job, const uint32_t *vertices,
-                                           const uint32_t *end, uint32_t depth, uint32_t *out,
-                                           uint64_t *edges, bool shared)
+GPUC__FOLDED uint32_t *gpuc__top_down(gpuc__expansion *job, const uint32_t *vertices,
+                                      const uint32_t *end, uint32_t depth, uint32_t *out,
+                                      uint64_t *edges, bool shared)
 {
     const gpuc__csr rows = job->out;
     const uint8_t *mask = job->mask;

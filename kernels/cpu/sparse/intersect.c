@@ -48,8 +48,8 @@ static void gpuc__hub_bits_tile(const gpuc__run *run, gpuc__workspace *workspace
 }
 
 /* Each neighbour is met with those before it, which are all that its own row can hold. */
-GPUC__SPECIALISED uint64_t gpuc__row_triangles(const gpuc__intersection *job, uint64_t *marks,
-                                               const uint32_t *row, uint32_t length)
+GPUC__FOLDED uint64_t gpuc__row_triangles(const gpuc__intersection *job, uint64_t *marks,
+                                          const uint32_t *row, uint32_t length)
 {
     const gpuc__csr rows = job->rows;
     uint64_t masks[GPUC__MOST_HUBS / 64], total = 0;
@@ -57,8 +57,9 @@ GPUC__SPECIALISED uint64_t gpuc__row_triangles(const gpuc__intersection *job, ui
     for (uint32_t last = UINT32_MAX; at < length && row[at] < job->hubs; at++) {
         const uint32_t hub = row[at];
         const uint64_t *bits = job->hub_bits + gpuc__hub_row(hub);
-        _Pragma("GCC unroll 4") for (size_t i = 0; i < used; i++) total +=
-            (uint64_t)__builtin_popcountll(masks[i] & bits[words[i]]);
+        GPUC__UNROLLED_BY(4)
+        for (size_t i = 0; i < used; i++)
+            total += (uint64_t)__builtin_popcountll(masks[i] & bits[words[i]]);
         used += hub / 64 != last;
         words[used - 1] = last = hub / 64;
         masks[used - 1] = marks[last] |= UINT64_C(1) << hub % 64;
@@ -77,7 +78,7 @@ GPUC__SPECIALISED uint64_t gpuc__row_triangles(const gpuc__intersection *job, ui
     return total;
 }
 
-GPUC__SPECIALISED void gpuc__count_triangles(gpuc__team *team)
+GPUC__FOLDED void gpuc__count_triangles(gpuc__team *team)
 {
     gpuc__intersection *job = (gpuc__intersection *)team;
     const gpuc__csr rows = job->rows;

@@ -37,8 +37,8 @@ struct gpuc__relaxation {
 
 /* Among threads, an improvement is stored before the mark is read, and a mark is cleared before the
  * value is read. So either the vertex is listed again, or its offers have the new value. */
-GPUC__SPECIALISED bool gpuc__improve(void *values, uint32_t vertex, uint64_t seen, uint64_t offer,
-                                     bool shared, size_t size, bool widest)
+GPUC__FOLDED bool gpuc__improve(void *values, uint32_t vertex, uint64_t seen, uint64_t offer,
+                                bool shared, size_t size, bool widest)
 {
     if (!shared) {
         gpuc__set_path_value(values, vertex, offer, size);
@@ -57,9 +57,9 @@ GPUC__SPECIALISED bool gpuc__improve(void *values, uint32_t vertex, uint64_t see
 /* Takes those of the vertices that are within the bound, and spoils their list. Lists at `out` the
  * others and the newly pending, and returns its end. Among threads, `out` is a batch that ends at
  * `full`; otherwise that is NULL. */
-GPUC__SPECIALISED uint32_t *gpuc__relax_vertices(gpuc__relaxation *job, uint32_t *vertices,
-                                                 size_t count, uint32_t *out, const uint32_t *full,
-                                                 gpuc__tally *tally, size_t size, bool widest)
+GPUC__FOLDED uint32_t *gpuc__relax_vertices(gpuc__relaxation *job, uint32_t *vertices, size_t count,
+                                            uint32_t *out, const uint32_t *full, gpuc__tally *tally,
+                                            size_t size, bool widest)
 {
     const gpuc__paths paths = job->paths;
     const gpuc__csr rows = paths.rows;

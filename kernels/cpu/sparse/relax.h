@@ -13,13 +13,13 @@ typedef struct gpuc__paths {
     bool widest;
 } gpuc__paths;
 
-GPUC__SPECIALISED uint64_t gpuc__path_value(const void *values, size_t vertex, size_t size)
+GPUC__FOLDED uint64_t gpuc__path_value(const void *values, size_t vertex, size_t size)
 {
     return size == 4 ? gpuc__peek((const uint32_t *)values + vertex)
                      : gpuc__peek((const uint64_t *)values + vertex);
 }
 
-GPUC__SPECIALISED void gpuc__set_path_value(void *values, size_t vertex, uint64_t bits, size_t size)
+GPUC__FOLDED void gpuc__set_path_value(void *values, size_t vertex, uint64_t bits, size_t size)
 {
     if (size == 4)
         ((uint32_t *)values)[vertex] = (uint32_t)bits;
@@ -28,7 +28,7 @@ GPUC__SPECIALISED void gpuc__set_path_value(void *values, size_t vertex, uint64_
 }
 
 /* What an edge offers. Adding 0 turns a weight of -0 into +0. */
-GPUC__SPECIALISED uint64_t gpuc__offer(uint64_t own, const char *weight, size_t size, bool widest)
+GPUC__FOLDED uint64_t gpuc__offer(uint64_t own, const char *weight, size_t size, bool widest)
 {
     if (size == 4) {
         union {
@@ -46,7 +46,7 @@ GPUC__SPECIALISED uint64_t gpuc__offer(uint64_t own, const char *weight, size_t 
 }
 
 /* An unsigned integer that is lower for a better value. A distance must not be negative. */
-GPUC__SPECIALISED uint64_t gpuc__path_key(uint64_t bits, size_t size, bool widest)
+GPUC__FOLDED uint64_t gpuc__path_key(uint64_t bits, size_t size, bool widest)
 {
     const uint64_t sign = UINT64_C(1) << (8 * size - 1);
     return widest && bits < sign ? bits ^ (sign - 1) : bits;

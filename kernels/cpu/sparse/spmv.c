@@ -212,22 +212,28 @@ static size_t gpuc__list_rows(gpuc__row_level *level, const uint32_t *offsets, s
     return row;
 }
 
-/* Leaves in the level the totals of as many rows as are even, if any are. */
-static size_t gpuc__sum_even_rows(const gpuc__spmv *job, gpuc__row_level *level,
-                                  const uint32_t *offsets, size_t rows)
+/* Finishes as many of the rows from `first` as are even, and returns how many. */
+static size_t gpuc__take_even_rows(const gpuc__spmv *job, gpuc__workspace *workspace,
+                                   uint64_t first, const uint32_t *offsets, size_t rows)
 {
     const gpuc_task *task = job->run.task;
-    const gpuc_operand *indices = &task->operands[GPUC_SECOND],
-                       *values = &task->operands[GPUC_THIRD];
+    const gpuc_operand *indices = &task->operands[GPUC_SECOND], *y = job->run.destination;
+    const gpuc_operand *values = &task->operands[GPUC_THIRD];
     if (task->op != GPUC_SUM || indices->stride > 1 || values->stride > 1 ||
         offsets[0] >= indices->count)
         return 0;
     const gpuc__terms terms = {(const uint32_t *)(void *)gpuc__element(indices, offsets[0]),
                                values->type ? gpuc__element(values, offsets[0]) : NULL, job->x,
                                (uint32_t)job->run.source->count};
-    return job->loops.sum_even_rows(
-        level->totals, &terms, offsets,
+    const bool direct = y->stride == 1 && !(task->uses & (GPUC_USES_VALUE | GPUC_USES_STEP));
+    rows = job->loops.sum_even_rows(
+        direct ? gpuc__element(y, first) : gpuc__levels_in(workspace)->totals, &terms, offsets,
         gpuc__min(rows, (indices->count - offsets[0]) / GPUC__EVEN_ROW));
+    if (rows < GPUC__EVEN_BATCH)
+        return 0;
+    if (!direct)
+        gpuc__put_rows(job, workspace, first, rows);
+    return rows;
 }
 
 /* The first row at or after a place on the line. It never falls, whatever the offsets hold. */
@@ -258,9 +264,8 @@ static void gpuc__spmv_tile(const gpuc__run *run, gpuc__workspace *workspace, ui
         size_t rows = gpuc__min(end - row, GPUC__ROW_BATCH);
         const uint32_t *offsets = (const uint32_t *)(const void *)gpuc__fetch(
             run, &run->task->operands[GPUC_TABLE], row, rows + 1, GPUC_U32, desk->offsets);
-        const size_t even = gpuc__sum_even_rows(job, level, offsets, rows);
-        if (even >= GPUC__EVEN_BATCH) {
-            gpuc__put_rows(job, workspace, row, even);
+        const size_t even = gpuc__take_even_rows(job, workspace, row, offsets, rows);
+        if (even) {
             row += even;
             continue;
         }

@@ -2,14 +2,13 @@
 #pragma once
 
 #include "../kernels.h"
+#include "../vector/common.h"
 
 /* Threads race on a vertex's words by design, and the end of a round orders the rest. */
 #define gpuc__peek(place) __atomic_load_n(place, __ATOMIC_RELAXED)
 #define gpuc__poke(place, value) __atomic_store_n(place, value, __ATOMIC_RELAXED)
 #define gpuc__replace(place, seen, value) \
     __atomic_compare_exchange_n(place, seen, value, false, __ATOMIC_SEQ_CST, __ATOMIC_RELAXED)
-
-#define GPUC__SPECIALISED static inline __attribute__((always_inline))
 
 /* How many vertices before its turn a row is prefetched. */
 enum { GPUC__ROWS_AHEAD = 12 };

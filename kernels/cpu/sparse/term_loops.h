@@ -13,7 +13,7 @@ static bool GPUC__T(gather_terms)(char *out, const gpuc__terms *terms, size_t co
     size_t i = 0;
     for (; i + 8 <= count; i += 8) {
         vector parts[8 / LANES] = {{0}};
-        __builtin_prefetch(gpuc__bytes_on((const char *)(indices + i), GPUC__TERMS_AHEAD * 4));
+        gpuc__prefetch_terms(indices + i, sizeof *indices);
         GPUC__UNROLLED
         for (size_t k = 0; k < 8; k++) {
             if (__builtin_expect(indices[i + k] >= columns, 0))
@@ -21,8 +21,7 @@ static bool GPUC__T(gather_terms)(char *out, const gpuc__terms *terms, size_t co
             parts[k / LANES][k % LANES] = x[indices[i + k]];
         }
         if (values) {
-            __builtin_prefetch(
-                gpuc__bytes_on((const char *)(values + i), GPUC__TERMS_AHEAD * sizeof *values));
+            gpuc__prefetch_terms(values + i, sizeof *values);
             GPUC__UNROLLED
             for (size_t k = 0; k < 8 / LANES; k++) {
                 vector factors;
@@ -39,9 +38,8 @@ static bool GPUC__T(gather_terms)(char *out, const gpuc__terms *terms, size_t co
     return i == count;
 }
 
-GPUC__LIGHTLY("O2")
-static size_t GPUC__T(sum_even_rows)(char *out, const gpuc__terms *terms, const uint32_t *offsets,
-                                     size_t rows)
+GPUC__FOLDED size_t GPUC__T(even_rows)(GPUC__REAL *totals, const gpuc__terms *terms,
+                                       const uint32_t *offsets, size_t rows, bool has_values)
 {
     GPUC__UNFUSED
     const GPUC__REAL *x = (const GPUC__REAL *)(const void *)terms->x;
@@ -54,13 +52,16 @@ static size_t GPUC__T(sum_even_rows)(char *out, const gpuc__terms *terms, const 
         if (length - 1 >= GPUC__EVEN_ROW)
             break;
         do {
+            gpuc__prefetch_terms(indices, sizeof *indices);
+            if (has_values)
+                gpuc__prefetch_terms(values, sizeof *values);
             /* The total of the first 4, 2 and 1 terms that are not yet part of a larger total. */
             GPUC__REAL four = 0, two = 0, total = 0;
             GPUC__UNROLLED
             for (size_t k = 0; k < GPUC__EVEN_ROW; k++) {
                 if (__builtin_expect(indices[k] >= columns, 0))
                     return row;
-                const GPUC__REAL term = values ? values[k] * x[indices[k]] : x[indices[k]];
+                const GPUC__REAL term = has_values ? values[k] * x[indices[k]] : x[indices[k]];
                 total = k % 2 ? total + term : term;
                 if (k + 1 == length) {
                     total = k & 2 ? two + total : total;
@@ -70,12 +71,23 @@ static size_t GPUC__T(sum_even_rows)(char *out, const gpuc__terms *terms, const 
                 four = k == 3 ? two + total : four;
                 two = k % 4 == 1 ? total : two;
             }
-            ((GPUC__REAL *)(void *)out)[row] = GPUC__T(canonical)(total);
+            totals[row] = total;
+            if (__builtin_expect(__builtin_isnan(total), 0))
+                gpuc__canonicalize(&totals[row], GPUC_TYPE_OF(GPUC__REAL));
             indices += length;
-            values = values ? values + length : NULL;
+            values = has_values ? values + length : NULL;
         } while (++row < rows && offsets[row + 1] - offsets[row] == length);
     }
     return row;
+}
+
+GPUC__LIGHTLY("O2")
+static size_t GPUC__T(sum_even_rows)(char *out, const gpuc__terms *terms, const uint32_t *offsets,
+                                     size_t rows)
+{
+    GPUC__REAL *totals = (GPUC__REAL *)(void *)out;
+    return terms->values ? GPUC__T(even_rows)(totals, terms, offsets, rows, true)
+                         : GPUC__T(even_rows)(totals, terms, offsets, rows, false);
 }
 
 #undef GPUC__REAL

@@ -4,7 +4,12 @@
 #include "../vector/common.h"
 
 /* In entries. The loads from x leave the processor no room to see the other streams coming. */
-enum { GPUC__TERMS_AHEAD = 1024 };
+enum { GPUC__TERMS_AHEAD = 768 };
+
+GPUC__FOLDED void gpuc__prefetch_terms(const void *place, size_t size)
+{
+    __builtin_prefetch(gpuc__bytes_on((const char *)place, GPUC__TERMS_AHEAD * size));
+}
 
 /* A length that differs from the last is a wrong guess of the processor's. One in so many rows may,
  * and a few more. */
