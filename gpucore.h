@@ -15255,8 +15255,10 @@ GPUC__FOLDED size_t GPUC__T(even_rows)(GPUC__REAL *totals, const gpuc__terms *te
                 two = k % 4 == 1 ? total : two;
             }
             totals[row] = total;
-            if (__builtin_expect(__builtin_isnan(total), 0))
+            if (__builtin_expect(__builtin_isnan(total), 0)) {
+                __asm__ volatile(""); /* keeps the branch, which costs less than a choice */
                 gpuc__canonicalize(&totals[row], GPUC_TYPE_OF(GPUC__REAL));
+            }
             indices += length;
             values = has_values ? values + length : NULL;
         } while (++row < rows && offsets[row + 1] - offsets[row] == length);
@@ -15354,8 +15356,10 @@ GPUC__FOLDED size_t GPUC__T(even_rows)(GPUC__REAL *totals, const gpuc__terms *te
                 two = k % 4 == 1 ? total : two;
             }
             totals[row] = total;
-            if (__builtin_expect(__builtin_isnan(total), 0))
+            if (__builtin_expect(__builtin_isnan(total), 0)) {
+                __asm__ volatile(""); /* keeps the branch, which costs less than a choice */
                 gpuc__canonicalize(&totals[row], GPUC_TYPE_OF(GPUC__REAL));
+            }
             indices += length;
             values = has_values ? values + length : NULL;
         } while (++row < rows && offsets[row + 1] - offsets[row] == length);
@@ -23168,9 +23172,9 @@ GPUC__SHARED double gpuc__reduce_reals(gpuc__chain *chain, gpuc_view reals, gpuc
 GPUC__SHARED void gpuc__chain_fill(gpuc__chain *chain, gpuc_view destination, gpuc_scalar value);
 GPUC__SHARED void gpuc__compute_with(gpuc__chain *chain, gpuc_view destination, gpuc_view source,
                                      gpuc_operator op, gpuc_scalar value);
-/* Two ways to degrees, as a temporary of GPUC_U32: from offsets, and how often each id occurs. */
-GPUC__SHARED gpuc_view gpuc__row_lengths(gpuc__chain *chain, gpuc_view offsets);
-GPUC__SHARED gpuc_view gpuc__count_ids(gpuc__chain *chain, gpuc_view ids, uint64_t vertices);
+/* Two ways to degrees, as GPUC_U32: from offsets, and how often each id occurs. */
+GPUC__SHARED void gpuc__row_lengths(gpuc__chain *chain, gpuc_view lengths, gpuc_view offsets);
+GPUC__SHARED void gpuc__count_ids(gpuc__chain *chain, gpuc_view counts, gpuc_view ids);
 
 /* Where steps work on a checked result, with integers as GPUC_U32: in it if they can reach it, and
  * else in a temporary, which gpuc__deliver copies to it. */
@@ -26803,21 +26807,26 @@ GPUC__QUEUES static gpuc_view gpuc__load_distribution(gpuc__chain *chain, gpuc_v
     return scaled;
 }
 
-/* The weight of each vertex's edges out. */
+/* The weight of each vertex's edges out, in the type of `spare`. */
 GPUC__QUEUES static gpuc_view gpuc__out_weights(gpuc__chain *chain, gpuc_sparse *graph,
-                                                gpuc_view weights, gpuc_type type)
+                                                gpuc_view weights, gpuc_view spare)
 {
-    const gpuc_view totals = gpuc__chain_new(chain, type, graph->rows);
+    const gpuc_view totals = gpuc__chain_new(chain, spare.type, graph->rows);
     const bool by_row = weights.buffer || gpuc__sparse_has_side(graph, GPUC_CSR);
     const gpuc__adjacency side = gpuc__sparse_side(chain, graph, by_row ? GPUC_CSR : GPUC_CSC);
-    const gpuc_view parts = weights.buffer ? gpuc__sparse_align(chain, graph, GPUC_CSR, weights)
-                            : by_row       ? gpuc__row_lengths(chain, side.offsets)
-                                           : gpuc__count_ids(chain, side.neighbors, graph->rows);
-    gpuc__chain_submit(chain, weights.buffer
-                                  ? gpuc_cmd_reduce_segments(totals, parts, side.offsets, NULL)
-                                  : gpuc_cmd_convert(totals, parts, NULL));
-    if (parts.buffer != weights.buffer)
-        gpuc__chain_free(chain, parts);
+    if (weights.buffer) {
+        const gpuc_view parts = gpuc__sparse_align(chain, graph, GPUC_CSR, weights);
+        gpuc__chain_submit(chain, gpuc_cmd_reduce_segments(totals, parts, side.offsets, NULL));
+        if (parts.buffer != weights.buffer)
+            gpuc__chain_free(chain, parts);
+        return totals;
+    }
+    const gpuc_view degrees = gpuc_view_slice(gpuc_view_as(spare, GPUC_U32), 0, graph->rows);
+    if (by_row)
+        gpuc__row_lengths(chain, degrees, side.offsets);
+    else
+        gpuc__count_ids(chain, degrees, side.neighbors);
+    gpuc__chain_submit(chain, gpuc_cmd_convert(totals, degrees, NULL));
     return totals;
 }
 
@@ -26870,18 +26879,17 @@ GPUC__QUEUES static void gpuc__prepare_ranking(gpuc__chain *chain, gpuc__pageran
 
     const gpuc_scalar even = gpuc_real(1 / (double)graph->rows);
     gpuc_view ranks = gpuc__load_distribution(chain, options->guess, "guess", result);
-    if (!ranks.buffer) {
-        ranks = gpuc__chain_new(chain, type, graph->rows);
-        gpuc__chain_fill(chain, ranks, even);
-    }
+    if (!ranks.buffer)
+        ranks = result.buffer == weights.buffer ? gpuc__chain_new(chain, type, graph->rows)
+                                                : gpuc__working_view(chain, result);
     ranking->update = gpuc__step_over(GPUC_CMD_RANK, ranks, (gpuc__adjacency){.sorted = false});
     ranking->update.value = gpuc_real(ranking->damping);
     ranking->update.step = even;
     gpuc_view *views = ranking->update.views;
     views[GPUC_THIRD] =
         gpuc__load_distribution(chain, options->personalization, "personalization", result);
-    const gpuc_view divisors = views[GPUC_SECOND] = gpuc__out_weights(chain, graph, weights, type);
     const gpuc_view sums = views[GPUC_SOURCE] = gpuc__chain_new(chain, type, graph->rows);
+    const gpuc_view divisors = views[GPUC_SECOND] = gpuc__out_weights(chain, graph, weights, sums);
     const gpuc_view shares = views[GPUC_SECOND_DESTINATION] =
         gpuc__chain_new(chain, type, graph->rows);
     views[GPUC_COUNT] = gpuc__chain_new(chain, GPUC_F32, 1);
@@ -26889,6 +26897,8 @@ GPUC__QUEUES static void gpuc__prepare_ranking(gpuc__chain *chain, gpuc__pageran
     views[GPUC_TABLE] = ranking->collect.views[GPUC_DESTINATION];
     if (weights.buffer)
         gpuc__check_divisors(chain, divisors);
+    if (!options->guess.buffer)
+        gpuc__chain_fill(chain, ranks, even);
     gpuc__chain_compute(chain, shares, ranks, GPUC_QUOTIENT, divisors);
     ranking->spread = gpuc_cmd_spmv(sums, in.offsets, in.neighbors, shares, &spread);
 }
@@ -27510,22 +27520,17 @@ GPUC__QUEUES GPUC__SHARED void gpuc__compute_with(gpuc__chain *chain, gpuc_view 
     gpuc__chain_submit(chain, gpuc_cmd_compute(destination, source, op, &options));
 }
 
-GPUC__QUEUES GPUC__SHARED gpuc_view gpuc__row_lengths(gpuc__chain *chain, gpuc_view offsets)
+GPUC__QUEUES GPUC__SHARED void gpuc__row_lengths(gpuc__chain *chain, gpuc_view lengths,
+                                                 gpuc_view offsets)
 {
-    const uint64_t rows = offsets.count - 1;
-    const gpuc_view lengths = gpuc__chain_new(chain, GPUC_U32, rows);
-    gpuc__chain_compute(chain, lengths, gpuc_view_slice(offsets, 1, rows), GPUC_DIFFERENCE,
-                        gpuc_view_slice(offsets, 0, rows));
-    return lengths;
+    gpuc__chain_compute(chain, lengths, gpuc_view_slice(offsets, 1, lengths.count), GPUC_DIFFERENCE,
+                        gpuc_view_slice(offsets, 0, lengths.count));
 }
 
-GPUC__QUEUES GPUC__SHARED gpuc_view gpuc__count_ids(gpuc__chain *chain, gpuc_view ids,
-                                                    uint64_t vertices)
+GPUC__QUEUES GPUC__SHARED void gpuc__count_ids(gpuc__chain *chain, gpuc_view counts, gpuc_view ids)
 {
-    const gpuc_view counts = gpuc__chain_new(chain, GPUC_U32, vertices);
-    const gpuc_histogram_options each = {.lower = gpuc_uint(0), .upper = gpuc_uint(vertices)};
+    const gpuc_histogram_options each = {.lower = gpuc_uint(0), .upper = gpuc_uint(counts.count)};
     gpuc__chain_submit(chain, gpuc_cmd_histogram(counts, ids, &each));
-    return counts;
 }
 
 GPUC__QUEUES GPUC__SHARED gpuc_view gpuc__working_view(gpuc__chain *chain, gpuc_view result)
@@ -27991,8 +27996,10 @@ GPUC__QUEUES static gpuc_view gpuc__number_by_degree(const gpuc__edges *edges)
 {
     gpuc__chain *chain = edges->chain;
     const uint64_t vertices = edges->extents[0];
-    const gpuc_view degrees = gpuc__count_ids(chain, edges->ends[GPUC__DESTINATIONS], vertices);
-    const gpuc_view order = gpuc__row_lengths(chain, edges->offsets);
+    const gpuc_view degrees = gpuc__chain_new(chain, GPUC_U32, vertices);
+    const gpuc_view order = gpuc__chain_new(chain, GPUC_U32, vertices);
+    gpuc__count_ids(chain, degrees, edges->ends[GPUC__DESTINATIONS]);
+    gpuc__row_lengths(chain, order, edges->offsets);
     gpuc__chain_compute(chain, degrees, degrees, GPUC_SUM, order);
     const gpuc_sort_options falling = {.descending = true};
     gpuc__chain_submit(chain, gpuc_cmd_argsort(order, degrees, &falling));

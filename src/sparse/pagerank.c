@@ -66,21 +66,26 @@ GPUC__QUEUES static gpuc_view gpuc__load_distribution(gpuc__chain *chain, gpuc_v
     return scaled;
 }
 
-/* The weight of each vertex's edges out. */
+/* The weight of each vertex's edges out, in the type of `spare`. */
 GPUC__QUEUES static gpuc_view gpuc__out_weights(gpuc__chain *chain, gpuc_sparse *graph,
-                                                gpuc_view weights, gpuc_type type)
+                                                gpuc_view weights, gpuc_view spare)
 {
-    const gpuc_view totals = gpuc__chain_new(chain, type, graph->rows);
+    const gpuc_view totals = gpuc__chain_new(chain, spare.type, graph->rows);
     const bool by_row = weights.buffer || gpuc__sparse_has_side(graph, GPUC_CSR);
     const gpuc__adjacency side = gpuc__sparse_side(chain, graph, by_row ? GPUC_CSR : GPUC_CSC);
-    const gpuc_view parts = weights.buffer ? gpuc__sparse_align(chain, graph, GPUC_CSR, weights)
-                            : by_row       ? gpuc__row_lengths(chain, side.offsets)
-                                           : gpuc__count_ids(chain, side.neighbors, graph->rows);
-    gpuc__chain_submit(chain, weights.buffer
-                                  ? gpuc_cmd_reduce_segments(totals, parts, side.offsets, NULL)
-                                  : gpuc_cmd_convert(totals, parts, NULL));
-    if (parts.buffer != weights.buffer)
-        gpuc__chain_free(chain, parts);
+    if (weights.buffer) {
+        const gpuc_view parts = gpuc__sparse_align(chain, graph, GPUC_CSR, weights);
+        gpuc__chain_submit(chain, gpuc_cmd_reduce_segments(totals, parts, side.offsets, NULL));
+        if (parts.buffer != weights.buffer)
+            gpuc__chain_free(chain, parts);
+        return totals;
+    }
+    const gpuc_view degrees = gpuc_view_slice(gpuc_view_as(spare, GPUC_U32), 0, graph->rows);
+    if (by_row)
+        gpuc__row_lengths(chain, degrees, side.offsets);
+    else
+        gpuc__count_ids(chain, degrees, side.neighbors);
+    gpuc__chain_submit(chain, gpuc_cmd_convert(totals, degrees, NULL));
     return totals;
 }
 
@@ -133,18 +138,17 @@ GPUC__QUEUES static void gpuc__prepare_ranking(gpuc__chain *chain, gpuc__pageran
 
     const gpuc_scalar even = gpuc_real(1 / (double)graph->rows);
     gpuc_view ranks = gpuc__load_distribution(chain, options->guess, "guess", result);
-    if (!ranks.buffer) {
-        ranks = gpuc__chain_new(chain, type, graph->rows);
-        gpuc__chain_fill(chain, ranks, even);
-    }
+    if (!ranks.buffer)
+        ranks = result.buffer == weights.buffer ? gpuc__chain_new(chain, type, graph->rows)
+                                                : gpuc__working_view(chain, result);
     ranking->update = gpuc__step_over(GPUC_CMD_RANK, ranks, (gpuc__adjacency){.sorted = false});
     ranking->update.value = gpuc_real(ranking->damping);
     ranking->update.step = even;
     gpuc_view *views = ranking->update.views;
     views[GPUC_THIRD] =
         gpuc__load_distribution(chain, options->personalization, "personalization", result);
-    const gpuc_view divisors = views[GPUC_SECOND] = gpuc__out_weights(chain, graph, weights, type);
     const gpuc_view sums = views[GPUC_SOURCE] = gpuc__chain_new(chain, type, graph->rows);
+    const gpuc_view divisors = views[GPUC_SECOND] = gpuc__out_weights(chain, graph, weights, sums);
     const gpuc_view shares = views[GPUC_SECOND_DESTINATION] =
         gpuc__chain_new(chain, type, graph->rows);
     views[GPUC_COUNT] = gpuc__chain_new(chain, GPUC_F32, 1);
@@ -152,6 +156,8 @@ GPUC__QUEUES static void gpuc__prepare_ranking(gpuc__chain *chain, gpuc__pageran
     views[GPUC_TABLE] = ranking->collect.views[GPUC_DESTINATION];
     if (weights.buffer)
         gpuc__check_divisors(chain, divisors);
+    if (!options->guess.buffer)
+        gpuc__chain_fill(chain, ranks, even);
     gpuc__chain_compute(chain, shares, ranks, GPUC_QUOTIENT, divisors);
     ranking->spread = gpuc_cmd_spmv(sums, in.offsets, in.neighbors, shares, &spread);
 }

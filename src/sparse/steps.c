@@ -88,22 +88,17 @@ GPUC__QUEUES GPUC__SHARED void gpuc__compute_with(gpuc__chain *chain, gpuc_view 
     gpuc__chain_submit(chain, gpuc_cmd_compute(destination, source, op, &options));
 }
 
-GPUC__QUEUES GPUC__SHARED gpuc_view gpuc__row_lengths(gpuc__chain *chain, gpuc_view offsets)
+GPUC__QUEUES GPUC__SHARED void gpuc__row_lengths(gpuc__chain *chain, gpuc_view lengths,
+                                                 gpuc_view offsets)
 {
-    const uint64_t rows = offsets.count - 1;
-    const gpuc_view lengths = gpuc__chain_new(chain, GPUC_U32, rows);
-    gpuc__chain_compute(chain, lengths, gpuc_view_slice(offsets, 1, rows), GPUC_DIFFERENCE,
-                        gpuc_view_slice(offsets, 0, rows));
-    return lengths;
+    gpuc__chain_compute(chain, lengths, gpuc_view_slice(offsets, 1, lengths.count), GPUC_DIFFERENCE,
+                        gpuc_view_slice(offsets, 0, lengths.count));
 }
 
-GPUC__QUEUES GPUC__SHARED gpuc_view gpuc__count_ids(gpuc__chain *chain, gpuc_view ids,
-                                                    uint64_t vertices)
+GPUC__QUEUES GPUC__SHARED void gpuc__count_ids(gpuc__chain *chain, gpuc_view counts, gpuc_view ids)
 {
-    const gpuc_view counts = gpuc__chain_new(chain, GPUC_U32, vertices);
-    const gpuc_histogram_options each = {.lower = gpuc_uint(0), .upper = gpuc_uint(vertices)};
+    const gpuc_histogram_options each = {.lower = gpuc_uint(0), .upper = gpuc_uint(counts.count)};
     gpuc__chain_submit(chain, gpuc_cmd_histogram(counts, ids, &each));
-    return counts;
 }
 
 GPUC__QUEUES GPUC__SHARED gpuc_view gpuc__working_view(gpuc__chain *chain, gpuc_view result)

@@ -25,9 +25,9 @@ GPUC__SHARED double gpuc__reduce_reals(gpuc__chain *chain, gpuc_view reals, gpuc
 GPUC__SHARED void gpuc__chain_fill(gpuc__chain *chain, gpuc_view destination, gpuc_scalar value);
 GPUC__SHARED void gpuc__compute_with(gpuc__chain *chain, gpuc_view destination, gpuc_view source,
                                      gpuc_operator op, gpuc_scalar value);
-/* Two ways to degrees, as a temporary of GPUC_U32: from offsets, and how often each id occurs. */
-GPUC__SHARED gpuc_view gpuc__row_lengths(gpuc__chain *chain, gpuc_view offsets);
-GPUC__SHARED gpuc_view gpuc__count_ids(gpuc__chain *chain, gpuc_view ids, uint64_t vertices);
+/* Two ways to degrees, as GPUC_U32: from offsets, and how often each id occurs. */
+GPUC__SHARED void gpuc__row_lengths(gpuc__chain *chain, gpuc_view lengths, gpuc_view offsets);
+GPUC__SHARED void gpuc__count_ids(gpuc__chain *chain, gpuc_view counts, gpuc_view ids);
 
 /* Where steps work on a checked result, with integers as GPUC_U32: in it if they can reach it, and
  * else in a temporary, which gpuc__deliver copies to it. */

@@ -13,8 +13,10 @@ GPUC__QUEUES static gpuc_view gpuc__number_by_degree(const gpuc__edges *edges)
 {
     gpuc__chain *chain = edges->chain;
     const uint64_t vertices = edges->extents[0];
-    const gpuc_view degrees = gpuc__count_ids(chain, edges->ends[GPUC__DESTINATIONS], vertices);
-    const gpuc_view order = gpuc__row_lengths(chain, edges->offsets);
+    const gpuc_view degrees = gpuc__chain_new(chain, GPUC_U32, vertices);
+    const gpuc_view order = gpuc__chain_new(chain, GPUC_U32, vertices);
+    gpuc__count_ids(chain, degrees, edges->ends[GPUC__DESTINATIONS]);
+    gpuc__row_lengths(chain, order, edges->offsets);
     gpuc__chain_compute(chain, degrees, degrees, GPUC_SUM, order);
     const gpuc_sort_options falling = {.descending = true};
     gpuc__chain_submit(chain, gpuc_cmd_argsort(order, degrees, &falling));

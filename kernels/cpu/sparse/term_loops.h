@@ -72,8 +72,10 @@ GPUC__FOLDED size_t GPUC__T(even_rows)(GPUC__REAL *totals, const gpuc__terms *te
                 two = k % 4 == 1 ? total : two;
             }
             totals[row] = total;
-            if (__builtin_expect(__builtin_isnan(total), 0))
+            if (__builtin_expect(__builtin_isnan(total), 0)) {
+                __asm__ volatile(""); /* keeps the branch, which costs less than a choice */
                 gpuc__canonicalize(&totals[row], GPUC_TYPE_OF(GPUC__REAL));
+            }
             indices += length;
             values = has_values ? values + length : NULL;
         } while (++row < rows && offsets[row + 1] - offsets[row] == length);
