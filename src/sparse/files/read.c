@@ -25,6 +25,7 @@ typedef struct gpuc__file_reader {
     uint64_t seen, count;
     int64_t least, most;                 /* of an edge list's ids */
     uint64_t array_column, array_before; /* where an array has got to, and the values before that */
+    uint64_t marks[GPUC__MARKS];         /* as a piece's, in the file's lines */
     bool rounded;
 } gpuc__file_reader;
 
@@ -130,6 +131,9 @@ static void gpuc__settle_piece(gpuc__file_reader *reader, gpuc__piece *piece,
     if (piece->length && piece->seen + !!portion->status > allowed)
         portion->status = gpuc__parse_piece(syntax, piece, allowed);
     reader->relay.chain->status = portion->status;
+    for (int mark = 0; piece->length && mark < GPUC__MARKS; mark++)
+        if (piece->marks[mark] && !reader->marks[mark])
+            reader->marks[mark] = reader->place.line + piece->marks[mark];
     reader->place.line += piece->lines + !!portion->status;
     if (portion->status || !piece->length)
         return;
@@ -171,6 +175,14 @@ static void gpuc__copy_entries(const gpuc__piece *piece, const gpuc__portion *po
     }
 }
 
+static void gpuc__show_taken(const gpuc__file_reader *reader, uint64_t taken)
+{
+    const gpuc_file_progress *const progress = &reader->options->progress;
+    const uint64_t size = reader->input.size;
+    if (progress->call)
+        progress->call(progress->user, size ? gpuc__min(taken, size) : taken, size);
+}
+
 /* False when there are no more pieces. */
 static bool gpuc__read_piece(gpuc__file_reader *reader, gpuc__piece *piece)
 {
@@ -205,13 +217,8 @@ static bool gpuc__read_piece(gpuc__file_reader *reader, gpuc__piece *piece)
     gpuc__relay_pass(relay);
     gpuc__copy_entries(piece, &portion);
     __atomic_sub_fetch(&reader->copying, 1, __ATOMIC_RELEASE);
-
-    const gpuc_file_progress *const progress = &reader->options->progress;
-    if (progress->call && gpuc__relay_is_caller(relay))
-        progress->call(progress->user,
-                       reader->input.size ? gpuc__min(portion.taken, reader->input.size)
-                                          : portion.taken,
-                       reader->input.size);
+    if (gpuc__relay_is_caller(relay))
+        gpuc__show_taken(reader, portion.taken);
     return true;
 }
 
@@ -228,6 +235,22 @@ static void gpuc__read_pieces(gpuc__team *team, void *unused)
         continue;
     if (helps)
         gpuc__free(reader->place.host, piece);
+}
+
+/* A comma is a decimal mark if no weight has a point, and some comma cannot be between thousands.
+ */
+static GPUC__COLD gpuc_status gpuc__judge_marks(const uint64_t *marks, gpuc__place *place)
+{
+    const uint64_t comma = marks[marks[GPUC__COMMA] ? GPUC__COMMA : GPUC__DOUBTFUL_COMMA];
+    if (!comma || (marks[GPUC__COMMA] && !marks[GPUC__POINT]))
+        return GPUC_OK;
+    place->line = comma;
+    if (marks[GPUC__POINT])
+        return gpuc__malformed("the weight has a comma, and that on line %" PRIu64 " a point; use "
+                               "one decimal mark, and no thousands separators",
+                               marks[GPUC__POINT]);
+    return gpuc__malformed("the weight's comma may be a decimal comma or one between thousands; "
+                           "write numbers with a decimal point, and no thousands separators");
 }
 
 /* Fills the columns. After a failure, the place says where. */
@@ -253,8 +276,10 @@ GPUC__QUEUES static void gpuc__read_columns(gpuc__file_reader *reader, gpuc__cha
         GPUC__LINK(chain, gpuc__malformed("the file ends after %" PRIu64 " of the %" PRIu64
                                           " entries that the header says",
                                           reader->seen, syntax->entries));
+    GPUC__LINK(chain, gpuc__judge_marks(reader->marks, &reader->place));
     if (chain->status)
         return;
+    gpuc__show_taken(reader, input->taken); /* the helpers may have taken every piece */
     if (reader->rounded)
         gpuc__log(reader->place.host, GPUC_LOG_WARNING,
                   "%s: whole weights past 2^53 are rounded to f64", reader->place.path);
