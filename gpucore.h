@@ -905,17 +905,18 @@ typedef struct gpuc_kernel_argument {
  * below, and texts are compiled once and cached. A descriptor must outlive the commands that name
  * it. */
 struct gpuc_kernel {
-    const char *name; /* of the entry point in each text; extern "C" in CUDA's */
-    void *native;     /* a CUfunction or a cl_kernel, which makes the descriptor one device's */
+    const char *name;    /* of the entry point in each text; extern "C" in CUDA's */
+    void *cuda_function; /* a CUfunction, which serves one card only */
     const char *ptx;
-    const char *cuda; /* source for NVRTC, which fuses no multiply-add */
+    const char *cuda;    /* source for NVRTC, which has no headers and fuses no multiply-add */
+    void *opencl_kernel; /* a cl_kernel, which serves one context only */
     const char *opencl;
     /* A GPUC_FOR_EACH that does the same to the same views, with the same parameter. It runs on the
      * CPU, and is staged where no other form fits. */
     const gpuc_function *twin;
     gpuc_type parameter;                                /* its type; 0 if there is none */
     gpuc_kernel_argument arguments[GPUC_MAX_ARGUMENTS]; /* up to the first GPUC_END, if any */
-    uint64_t reserved[9];
+    uint64_t reserved[8];
 };
 
 typedef struct gpuc_kernel_options {
@@ -11448,8 +11449,6 @@ GPUC__SHARED void gpuc__sort_first_words(const gpuc__word_loops *loops, gpuc__de
 #define gpuc__replace(place, seen, value) \
     __atomic_compare_exchange_n(place, seen, value, false, __ATOMIC_SEQ_CST, __ATOMIC_RELAXED)
 
-#define GPUC__SPECIALISED static inline __attribute__((always_inline))
-
 /* How many vertices before its turn a row is prefetched. */
 enum { GPUC__ROWS_AHEAD = 12 };
 
@@ -11535,8 +11534,8 @@ typedef struct gpuc__expansion {
 } gpuc__expansion;
 
 /* Whether this call is the one that finds the vertex. */
-GPUC__SPECIALISED bool gpuc__visit(uint32_t *depths, uint32_t *parents, uint32_t vertex,
-                                   uint32_t parent, uint32_t depth, bool shared)
+GPUC__FOLDED bool gpuc__visit(uint32_t *depths, uint32_t *parents, uint32_t vertex, uint32_t parent,
+                              uint32_t depth, bool shared)
 {
     uint32_t seen = gpuc__peek(&depths[vertex]);
     if (seen < depth)
@@ -11556,9 +11555,9 @@ GPUC__SPECIALISED bool gpuc__visit(uint32_t *depths, uint32_t *parents, uint32_t
 
 /* Lists at `out` what the vertices lead to, and returns its end. If they are shared, `out` is a
  * batch. */
-GPUC__SPECIALISED uint32_t *gpuc__top_down(gpuc__expansion *job, const uint32_t *vertices,
-                                           const uint32_t *end, uint32_t depth, uint32_t *out,
-                                           uint64_t *edges, bool shared)
+GPUC__FOLDED uint32_t *gpuc__top_down(gpuc__expansion *job, const uint32_t *vertices,
+                                      const uint32_t *end, uint32_t depth, uint32_t *out,
+                                      uint64_t *edges, bool shared)
 {
     const gpuc__csr rows = job->out;
     const uint8_t *mask = job->mask;
@@ -11901,8 +11900,8 @@ static void gpuc__hub_bits_tile(const gpuc__run *run, gpuc__workspace *workspace
 }
 
 /* Each neighbour is met with those before it, which are all that its own row can hold. */
-GPUC__SPECIALISED uint64_t gpuc__row_triangles(const gpuc__intersection *job, uint64_t *marks,
-                                               const uint32_t *row, uint32_t length)
+GPUC__FOLDED uint64_t gpuc__row_triangles(const gpuc__intersection *job, uint64_t *marks,
+                                          const uint32_t *row, uint32_t length)
 {
     const gpuc__csr rows = job->rows;
     uint64_t masks[GPUC__MOST_HUBS / 64], total = 0;
@@ -11910,8 +11909,9 @@ GPUC__SPECIALISED uint64_t gpuc__row_triangles(const gpuc__intersection *job, ui
     for (uint32_t last = UINT32_MAX; at < length && row[at] < job->hubs; at++) {
         const uint32_t hub = row[at];
         const uint64_t *bits = job->hub_bits + gpuc__hub_row(hub);
-        _Pragma("GCC unroll 4") for (size_t i = 0; i < used; i++) total +=
-            (uint64_t)__builtin_popcountll(masks[i] & bits[words[i]]);
+        GPUC__UNROLLED_BY(4)
+        for (size_t i = 0; i < used; i++)
+            total += (uint64_t)__builtin_popcountll(masks[i] & bits[words[i]]);
         used += hub / 64 != last;
         words[used - 1] = last = hub / 64;
         masks[used - 1] = marks[last] |= UINT64_C(1) << hub % 64;
@@ -11930,7 +11930,7 @@ GPUC__SPECIALISED uint64_t gpuc__row_triangles(const gpuc__intersection *job, ui
     return total;
 }
 
-GPUC__SPECIALISED void gpuc__count_triangles(gpuc__team *team)
+GPUC__FOLDED void gpuc__count_triangles(gpuc__team *team)
 {
     gpuc__intersection *job = (gpuc__intersection *)team;
     const gpuc__csr rows = job->rows;
@@ -12096,13 +12096,13 @@ typedef struct gpuc__paths {
     bool widest;
 } gpuc__paths;
 
-GPUC__SPECIALISED uint64_t gpuc__path_value(const void *values, size_t vertex, size_t size)
+GPUC__FOLDED uint64_t gpuc__path_value(const void *values, size_t vertex, size_t size)
 {
     return size == 4 ? gpuc__peek((const uint32_t *)values + vertex)
                      : gpuc__peek((const uint64_t *)values + vertex);
 }
 
-GPUC__SPECIALISED void gpuc__set_path_value(void *values, size_t vertex, uint64_t bits, size_t size)
+GPUC__FOLDED void gpuc__set_path_value(void *values, size_t vertex, uint64_t bits, size_t size)
 {
     if (size == 4)
         ((uint32_t *)values)[vertex] = (uint32_t)bits;
@@ -12111,7 +12111,7 @@ GPUC__SPECIALISED void gpuc__set_path_value(void *values, size_t vertex, uint64_
 }
 
 /* What an edge offers. Adding 0 turns a weight of -0 into +0. */
-GPUC__SPECIALISED uint64_t gpuc__offer(uint64_t own, const char *weight, size_t size, bool widest)
+GPUC__FOLDED uint64_t gpuc__offer(uint64_t own, const char *weight, size_t size, bool widest)
 {
     if (size == 4) {
         union {
@@ -12129,7 +12129,7 @@ GPUC__SPECIALISED uint64_t gpuc__offer(uint64_t own, const char *weight, size_t 
 }
 
 /* An unsigned integer that is lower for a better value. A distance must not be negative. */
-GPUC__SPECIALISED uint64_t gpuc__path_key(uint64_t bits, size_t size, bool widest)
+GPUC__FOLDED uint64_t gpuc__path_key(uint64_t bits, size_t size, bool widest)
 {
     const uint64_t sign = UINT64_C(1) << (8 * size - 1);
     return widest && bits < sign ? bits ^ (sign - 1) : bits;
@@ -12172,8 +12172,8 @@ struct gpuc__relaxation {
 
 /* Among threads, an improvement is stored before the mark is read, and a mark is cleared before the
  * value is read. So either the vertex is listed again, or its offers have the new value. */
-GPUC__SPECIALISED bool gpuc__improve(void *values, uint32_t vertex, uint64_t seen, uint64_t offer,
-                                     bool shared, size_t size, bool widest)
+GPUC__FOLDED bool gpuc__improve(void *values, uint32_t vertex, uint64_t seen, uint64_t offer,
+                                bool shared, size_t size, bool widest)
 {
     if (!shared) {
         gpuc__set_path_value(values, vertex, offer, size);
@@ -12192,9 +12192,9 @@ GPUC__SPECIALISED bool gpuc__improve(void *values, uint32_t vertex, uint64_t see
 /* Takes those of the vertices that are within the bound, and spoils their list. Lists at `out` the
  * others and the newly pending, and returns its end. Among threads, `out` is a batch that ends at
  * `full`; otherwise that is NULL. */
-GPUC__SPECIALISED uint32_t *gpuc__relax_vertices(gpuc__relaxation *job, uint32_t *vertices,
-                                                 size_t count, uint32_t *out, const uint32_t *full,
-                                                 gpuc__tally *tally, size_t size, bool widest)
+GPUC__FOLDED uint32_t *gpuc__relax_vertices(gpuc__relaxation *job, uint32_t *vertices, size_t count,
+                                            uint32_t *out, const uint32_t *full, gpuc__tally *tally,
+                                            size_t size, bool widest)
 {
     const gpuc__paths paths = job->paths;
     const gpuc__csr rows = paths.rows;
@@ -15113,21 +15113,47 @@ GPUC__ONCE GPUC__SHARED void gpuc__reduce_rows(const gpuc__row_reducer *reducer,
 /* ---- SpMV ----
  *
  * The products of a strip of entries are made first, with no regard to rows, so that no guess at a
- * row's length holds up the loads from x. Then the strip's rows are reduced together.
+ * row's length holds up the loads from x. Then the strip's rows are reduced together. Where the
+ * lengths repeat, as in a mesh, the guesses are right, and rows are summed one by one instead.
  *
  * Row r lies at offsets[r] + r on a line, where entries and rows weigh the same, and a tile is a
  * length of that line. A row longer than a strip is cut into strips from its own start. One that
  * would hold up its thread for long is put off, and its strips are then shared by all. */
 
+/* ---- SpMV's loops over the entries of a matrix ---- */
+
+/* Dense arrays, which start at the same entry. */
+typedef struct gpuc__terms {
+    const uint32_t *indices;
+    const char *values; /* NULL if there are none to multiply by */
+    const char *x;
+    uint32_t columns;
+} gpuc__terms;
+
+enum { GPUC__EVEN_ROW = 8 }; /* the longest */
+
+typedef struct gpuc__term_loops {
+    /* Writes values[i] * x[indices[i]], and stops with false at an index that is out of range. */
+    bool (*gather)(char *out, const gpuc__terms *terms, size_t count);
+    /* Sums rows for as long as they are short, valid, and mostly as long as the one before, as in a
+     * mesh. Returns how many. `terms` must have GPUC__EVEN_ROW entries for each row. */
+    size_t (*sum_even_rows)(char *out, const gpuc__terms *terms, const uint32_t *offsets,
+                            size_t rows);
+} gpuc__term_loops;
+
+GPUC__SHARED gpuc__term_loops gpuc__term_loops_for(gpuc_type type);
+
 enum {
     GPUC__SPMV_TILE = 1 << 15,
     GPUC__SHARED_ROW = 1 << 17, /* a longer one is put off */
+    GPUC__EVEN_BATCH = 32,      /* fewer even rows are left to the strips */
     GPUC__PADDED_STRIP = (GPUC__ROW_STRIP + GPUC__ROW_SLACK) * 8
 };
 
 typedef struct gpuc__spmv {
     gpuc__run run;
     gpuc__row_reducer reducer;
+    gpuc__term_loops loops;
     const gpuc__sweeps *times, *plus;
     gpuc_type type;
     uint64_t one, rows, origin; /* where the line starts */
@@ -15162,29 +15188,6 @@ static gpuc__row_level *gpuc__levels_in(gpuc__workspace *workspace)
 static uint32_t gpuc__row_offset(const gpuc__spmv *job, uint64_t row)
 {
     return *(const uint32_t *)(void *)gpuc__element(&job->run.task->operands[GPUC_TABLE], row);
-}
-
-/* Stops at an index that is out of range. Meanwhile it prefetches the next strip's indices, and as
- * many values from `ahead`. */
-static inline __attribute__((always_inline)) bool
-gpuc__look_up(char *out, const char *x, uint32_t columns, const uint32_t *indices, size_t count,
-              const char *ahead, size_t size)
-{
-    size_t i = 0;
-    for (; i + 8 <= count; i += 8) {
-        __builtin_prefetch(gpuc__bytes_on((const char *)indices, (count + i) * 4));
-        __builtin_prefetch(gpuc__bytes_on(ahead, i * size));
-        _Pragma("GCC unroll 8") for (size_t k = 0; k < 8; k++)
-        {
-            const uint32_t index = indices[i + k];
-            if (__builtin_expect(index >= columns, 0))
-                return false;
-            memcpy(out + (i + k) * size, x + index * size, size);
-        }
-    }
-    for (; i < count && indices[i] < columns; i++)
-        memcpy(out + i * size, x + indices[i] * size, size);
-    return i == count;
 }
 
 /* Or-and is max-min on 0 and 1. */
@@ -15224,19 +15227,18 @@ GPUC__ONCE static void gpuc__make_products(const gpuc__spmv *job, gpuc__spmv_des
     const gpuc_operator op = run->task->op;
     if (!count)
         return;
-    const uint32_t columns = (uint32_t)run->source->count;
-    const uint32_t *indices = (const uint32_t *)(const void *)gpuc__fetch(
-        run, &run->task->operands[GPUC_SECOND], first, count, GPUC_U32, desk->indices);
-    const char *ahead = values->type ? gpuc__element(values, first) : desk->products;
-    if (!(job->type == GPUC_F32
-              ? gpuc__look_up(desk->products, job->x, columns, indices, count, ahead, 4)
-              : gpuc__look_up(desk->products, job->x, columns, indices, count, ahead, 8)))
+    const char *factors =
+        values->type ? gpuc__fetch(run, values, first, count, job->type, desk->factors) : NULL;
+    const gpuc__terms terms = {
+        (const uint32_t *)(const void *)gpuc__fetch(run, &run->task->operands[GPUC_SECOND], first,
+                                                    count, GPUC_U32, desk->indices),
+        op == GPUC_SUM ? factors : NULL, job->x, (uint32_t)run->source->count};
+    if (!job->loops.gather(desk->products, &terms, count))
         gpuc__fault(run);
     if (op == GPUC_OR)
         gpuc__to_truths(job, desk->products, desk->products, count);
 
-    if (values->type) {
-        const char *factors = gpuc__fetch(run, values, first, count, job->type, desk->factors);
+    if (factors && op != GPUC_SUM) {
         if (first + count + GPUC__ROW_SLACK > values->count)
             factors = (const char *)memmove(desk->factors, factors, count * job->reducer.size);
         gpuc__times(job, desk->products, factors, NULL, count, desk->factors);
@@ -15341,6 +15343,30 @@ static size_t gpuc__list_rows(gpuc__row_level *level, const uint32_t *offsets, s
     return row;
 }
 
+/* Finishes as many of the rows from `first` as are even, and returns how many. */
+static size_t gpuc__take_even_rows(const gpuc__spmv *job, gpuc__workspace *workspace,
+                                   uint64_t first, const uint32_t *offsets, size_t rows)
+{
+    const gpuc_task *task = job->run.task;
+    const gpuc_operand *indices = &task->operands[GPUC_SECOND], *y = job->run.destination;
+    const gpuc_operand *values = &task->operands[GPUC_THIRD];
+    if (task->op != GPUC_SUM || indices->stride > 1 || values->stride > 1 ||
+        offsets[0] >= indices->count)
+        return 0;
+    const gpuc__terms terms = {(const uint32_t *)(void *)gpuc__element(indices, offsets[0]),
+                               values->type ? gpuc__element(values, offsets[0]) : NULL, job->x,
+                               (uint32_t)job->run.source->count};
+    const bool direct = y->stride == 1 && !(task->uses & (GPUC_USES_VALUE | GPUC_USES_STEP));
+    rows = job->loops.sum_even_rows(
+        direct ? gpuc__element(y, first) : gpuc__levels_in(workspace)->totals, &terms, offsets,
+        gpuc__min(rows, (indices->count - offsets[0]) / GPUC__EVEN_ROW));
+    if (rows < GPUC__EVEN_BATCH)
+        return 0;
+    if (!direct)
+        gpuc__put_rows(job, workspace, first, rows);
+    return rows;
+}
+
 /* The first row at or after a place on the line. It never falls, whatever the offsets hold. */
 static uint64_t gpuc__row_at(const gpuc__spmv *job, uint64_t place)
 {
@@ -15369,6 +15395,11 @@ static void gpuc__spmv_tile(const gpuc__run *run, gpuc__workspace *workspace, ui
         size_t rows = gpuc__min(end - row, GPUC__ROW_BATCH);
         const uint32_t *offsets = (const uint32_t *)(const void *)gpuc__fetch(
             run, &run->task->operands[GPUC_TABLE], row, rows + 1, GPUC_U32, desk->offsets);
+        const size_t even = gpuc__take_even_rows(job, workspace, row, offsets, rows);
+        if (even) {
+            row += even;
+            continue;
+        }
         const uint32_t room = (uint32_t)gpuc__min(entries - offsets[0], GPUC__ROW_STRIP);
         rows = offsets[0] <= entries ? gpuc__list_rows(level, offsets, rows, room) : 0;
         if (!rows) {
@@ -15414,6 +15445,7 @@ static void gpuc__cpu_spmv(gpuc__run *run)
     const uint64_t part = gpuc__spmv_part_bytes(task), entries = task->operands[GPUC_SECOND].count;
     gpuc__spmv job = {.run = *run,
                       .reducer = gpuc__row_reducer_for(run, task->op, type),
+                      .loops = gpuc__term_loops_for(type),
                       .times = &run->loops->sweeps[times][type == GPUC_F64],
                       .plus = &run->loops->sweeps[plus][type == GPUC_F64],
                       .type = type,
@@ -15447,6 +15479,227 @@ static void gpuc__cpu_spmv(gpuc__run *run)
 }
 
 GPUC__DEFINE_KERNEL(gpuc__spmv_kernel, gpuc__cpu_spmv, gpuc__spmv_scratch)
+
+/* In entries. The loads from x leave the processor no room to see the other streams coming. */
+enum { GPUC__TERMS_AHEAD = 768 };
+
+GPUC__FOLDED void gpuc__prefetch_terms(const void *place, size_t size)
+{
+    __builtin_prefetch(gpuc__bytes_on((const char *)place, GPUC__TERMS_AHEAD * size));
+}
+
+/* A length that differs from the last is a wrong guess of the processor's. One in so many rows may,
+ * and a few more. */
+enum { GPUC__EVEN_RUN = 16, GPUC__FREE_CHANGES = 3 };
+
+#define GPUC__REAL float
+#define GPUC__T(name) gpuc__##name##_f32
+/* ---- The loops of terms.h, for the type that has just been named ---- */
+#ifdef GPUC__REAL
+
+/* Whole vectors are stored, so that more loads fit in flight. */
+static bool GPUC__T(gather_terms)(char *out, const gpuc__terms *terms, size_t count)
+{
+    typedef GPUC__REAL vector __attribute__((vector_size(16)));
+    enum { LANES = sizeof(vector) / sizeof(GPUC__REAL) };
+    const GPUC__REAL *x = (const GPUC__REAL *)(const void *)terms->x;
+    const GPUC__REAL *values = (const GPUC__REAL *)(const void *)terms->values;
+    const uint32_t *indices = terms->indices, columns = terms->columns;
+    GPUC__REAL *products = (GPUC__REAL *)(void *)out;
+    size_t i = 0;
+    for (; i + 8 <= count; i += 8) {
+        vector parts[8 / LANES] = {{0}};
+        gpuc__prefetch_terms(indices + i, sizeof *indices);
+        GPUC__UNROLLED
+        for (size_t k = 0; k < 8; k++) {
+            if (__builtin_expect(indices[i + k] >= columns, 0))
+                return false;
+            parts[k / LANES][k % LANES] = x[indices[i + k]];
+        }
+        if (values) {
+            gpuc__prefetch_terms(values + i, sizeof *values);
+            GPUC__UNROLLED
+            for (size_t k = 0; k < 8 / LANES; k++) {
+                vector factors;
+                memcpy(&factors, values + i + k * LANES, sizeof factors);
+                parts[k] *= factors;
+            }
+        }
+        GPUC__UNROLLED
+        for (size_t k = 0; k < 8 / LANES; k++)
+            memcpy(products + i + k * LANES, &parts[k], sizeof(vector));
+    }
+    for (; i < count && indices[i] < columns; i++)
+        products[i] = values ? values[i] * x[indices[i]] : x[indices[i]];
+    return i == count;
+}
+
+GPUC__FOLDED size_t GPUC__T(even_rows)(GPUC__REAL *totals, const gpuc__terms *terms,
+                                       const uint32_t *offsets, size_t rows, bool has_values)
+{
+    GPUC__UNFUSED
+    const GPUC__REAL *x = (const GPUC__REAL *)(const void *)terms->x;
+    const GPUC__REAL *values = (const GPUC__REAL *)(const void *)terms->values;
+    const uint32_t *indices = terms->indices, columns = terms->columns;
+    size_t row = 0;
+    for (size_t changes = 0; row < rows && changes <= GPUC__FREE_CHANGES + row / GPUC__EVEN_RUN;
+         changes++) {
+        const uint32_t length = offsets[row + 1] - offsets[row];
+        if (length - 1 >= GPUC__EVEN_ROW)
+            break;
+        do {
+            gpuc__prefetch_terms(indices, sizeof *indices);
+            if (has_values)
+                gpuc__prefetch_terms(values, sizeof *values);
+            /* The total of the first 4, 2 and 1 terms that are not yet part of a larger total. */
+            GPUC__REAL four = 0, two = 0, total = 0;
+            GPUC__UNROLLED
+            for (size_t k = 0; k < GPUC__EVEN_ROW; k++) {
+                if (__builtin_expect(indices[k] >= columns, 0))
+                    return row;
+                const GPUC__REAL term = has_values ? values[k] * x[indices[k]] : x[indices[k]];
+                total = k % 2 ? total + term : term;
+                if (k + 1 == length) {
+                    total = k & 2 ? two + total : total;
+                    total = k & 4 ? four + total : total;
+                    break;
+                }
+                four = k == 3 ? two + total : four;
+                two = k % 4 == 1 ? total : two;
+            }
+            totals[row] = total;
+            if (__builtin_expect(__builtin_isnan(total), 0)) {
+                __asm__ volatile(""); /* keeps the branch, which costs less than a choice */
+                gpuc__canonicalize(&totals[row], GPUC_TYPE_OF(GPUC__REAL));
+            }
+            indices += length;
+            values = has_values ? values + length : NULL;
+        } while (++row < rows && offsets[row + 1] - offsets[row] == length);
+    }
+    return row;
+}
+
+GPUC__LIGHTLY("O2")
+static size_t GPUC__T(sum_even_rows)(char *out, const gpuc__terms *terms, const uint32_t *offsets,
+                                     size_t rows)
+{
+    GPUC__REAL *totals = (GPUC__REAL *)(void *)out;
+    return terms->values ? GPUC__T(even_rows)(totals, terms, offsets, rows, true)
+                         : GPUC__T(even_rows)(totals, terms, offsets, rows, false);
+}
+
+#undef GPUC__REAL
+#undef GPUC__T
+
+#endif
+
+#define GPUC__REAL double
+#define GPUC__T(name) gpuc__##name##_f64
+/* ---- The loops of terms.h, for the type that has just been named ---- */
+#ifdef GPUC__REAL
+
+/* Whole vectors are stored, so that more loads fit in flight. */
+static bool GPUC__T(gather_terms)(char *out, const gpuc__terms *terms, size_t count)
+{
+    typedef GPUC__REAL vector __attribute__((vector_size(16)));
+    enum { LANES = sizeof(vector) / sizeof(GPUC__REAL) };
+    const GPUC__REAL *x = (const GPUC__REAL *)(const void *)terms->x;
+    const GPUC__REAL *values = (const GPUC__REAL *)(const void *)terms->values;
+    const uint32_t *indices = terms->indices, columns = terms->columns;
+    GPUC__REAL *products = (GPUC__REAL *)(void *)out;
+    size_t i = 0;
+    for (; i + 8 <= count; i += 8) {
+        vector parts[8 / LANES] = {{0}};
+        gpuc__prefetch_terms(indices + i, sizeof *indices);
+        GPUC__UNROLLED
+        for (size_t k = 0; k < 8; k++) {
+            if (__builtin_expect(indices[i + k] >= columns, 0))
+                return false;
+            parts[k / LANES][k % LANES] = x[indices[i + k]];
+        }
+        if (values) {
+            gpuc__prefetch_terms(values + i, sizeof *values);
+            GPUC__UNROLLED
+            for (size_t k = 0; k < 8 / LANES; k++) {
+                vector factors;
+                memcpy(&factors, values + i + k * LANES, sizeof factors);
+                parts[k] *= factors;
+            }
+        }
+        GPUC__UNROLLED
+        for (size_t k = 0; k < 8 / LANES; k++)
+            memcpy(products + i + k * LANES, &parts[k], sizeof(vector));
+    }
+    for (; i < count && indices[i] < columns; i++)
+        products[i] = values ? values[i] * x[indices[i]] : x[indices[i]];
+    return i == count;
+}
+
+GPUC__FOLDED size_t GPUC__T(even_rows)(GPUC__REAL *totals, const gpuc__terms *terms,
+                                       const uint32_t *offsets, size_t rows, bool has_values)
+{
+    GPUC__UNFUSED
+    const GPUC__REAL *x = (const GPUC__REAL *)(const void *)terms->x;
+    const GPUC__REAL *values = (const GPUC__REAL *)(const void *)terms->values;
+    const uint32_t *indices = terms->indices, columns = terms->columns;
+    size_t row = 0;
+    for (size_t changes = 0; row < rows && changes <= GPUC__FREE_CHANGES + row / GPUC__EVEN_RUN;
+         changes++) {
+        const uint32_t length = offsets[row + 1] - offsets[row];
+        if (length - 1 >= GPUC__EVEN_ROW)
+            break;
+        do {
+            gpuc__prefetch_terms(indices, sizeof *indices);
+            if (has_values)
+                gpuc__prefetch_terms(values, sizeof *values);
+            /* The total of the first 4, 2 and 1 terms that are not yet part of a larger total. */
+            GPUC__REAL four = 0, two = 0, total = 0;
+            GPUC__UNROLLED
+            for (size_t k = 0; k < GPUC__EVEN_ROW; k++) {
+                if (__builtin_expect(indices[k] >= columns, 0))
+                    return row;
+                const GPUC__REAL term = has_values ? values[k] * x[indices[k]] : x[indices[k]];
+                total = k % 2 ? total + term : term;
+                if (k + 1 == length) {
+                    total = k & 2 ? two + total : total;
+                    total = k & 4 ? four + total : total;
+                    break;
+                }
+                four = k == 3 ? two + total : four;
+                two = k % 4 == 1 ? total : two;
+            }
+            totals[row] = total;
+            if (__builtin_expect(__builtin_isnan(total), 0)) {
+                __asm__ volatile(""); /* keeps the branch, which costs less than a choice */
+                gpuc__canonicalize(&totals[row], GPUC_TYPE_OF(GPUC__REAL));
+            }
+            indices += length;
+            values = has_values ? values + length : NULL;
+        } while (++row < rows && offsets[row + 1] - offsets[row] == length);
+    }
+    return row;
+}
+
+GPUC__LIGHTLY("O2")
+static size_t GPUC__T(sum_even_rows)(char *out, const gpuc__terms *terms, const uint32_t *offsets,
+                                     size_t rows)
+{
+    GPUC__REAL *totals = (GPUC__REAL *)(void *)out;
+    return terms->values ? GPUC__T(even_rows)(totals, terms, offsets, rows, true)
+                         : GPUC__T(even_rows)(totals, terms, offsets, rows, false);
+}
+
+#undef GPUC__REAL
+#undef GPUC__T
+
+#endif
+
+GPUC__SHARED gpuc__term_loops gpuc__term_loops_for(gpuc_type type)
+{
+    const gpuc__term_loops narrow = {gpuc__gather_terms_f32, gpuc__sum_even_rows_f32};
+    const gpuc__term_loops wide = {gpuc__gather_terms_f64, gpuc__sum_even_rows_f64};
+    return type == GPUC_F32 ? narrow : wide;
+}
 
 GPUC__ONCE GPUC__SHARED size_t gpuc__widest(const gpuc_task *task)
 {
@@ -26016,9 +26269,9 @@ GPUC__SHARED double gpuc__reduce_reals(gpuc__chain *chain, gpuc_view reals, gpuc
 GPUC__SHARED void gpuc__chain_fill(gpuc__chain *chain, gpuc_view destination, gpuc_scalar value);
 GPUC__SHARED void gpuc__compute_with(gpuc__chain *chain, gpuc_view destination, gpuc_view source,
                                      gpuc_operator op, gpuc_scalar value);
-/* Two ways to degrees, as a temporary of GPUC_U32: from offsets, and how often each id occurs. */
-GPUC__SHARED gpuc_view gpuc__row_lengths(gpuc__chain *chain, gpuc_view offsets);
-GPUC__SHARED gpuc_view gpuc__count_ids(gpuc__chain *chain, gpuc_view ids, uint64_t vertices);
+/* Two ways to degrees, as GPUC_U32: from offsets, and how often each id occurs. */
+GPUC__SHARED void gpuc__row_lengths(gpuc__chain *chain, gpuc_view lengths, gpuc_view offsets);
+GPUC__SHARED void gpuc__count_ids(gpuc__chain *chain, gpuc_view counts, gpuc_view ids);
 
 /* Where steps work on a checked result, with integers as GPUC_U32: in it if they can reach it, and
  * else in a temporary, which gpuc__deliver copies to it. */
@@ -26560,16 +26813,23 @@ GPUC__QUEUES GPUC__SHARED void gpuc__edges_filter(gpuc__edges *edges, gpuc_view 
     gpuc__chain *chain = edges->chain;
     const uint64_t count = gpuc__chain_reduce(chain, flags, GPUC_SUM);
     if (count < edges->count) {
+        const gpuc_view kept = gpuc__chain_new(chain, GPUC_U32, edges->count + 1);
+        if (edges->offsets.buffer) {
+            /* A group now starts at the number of edges that are kept before it. */
+            gpuc__chain_submit(chain, gpuc_cmd_fill(gpuc_view_slice(kept, 0, 1), gpuc_uint(0)));
+            gpuc__chain_submit(chain,
+                               gpuc_cmd_scan(gpuc_view_slice(kept, 1, edges->count), flags, NULL));
+            gpuc__replace_view(chain, &edges->offsets,
+                               gpuc__chain_gather(chain, kept, edges->offsets));
+        }
         /* Selecting each view would leave it in a buffer of the old size. */
-        const gpuc_view kept = gpuc__chain_new(chain, GPUC_U32, edges->count);
         const gpuc_view counted = gpuc__chain_new(chain, GPUC_U64, 1);
         const gpuc_select_options options = {.indices = true};
         gpuc__chain_submit(chain, gpuc_cmd_select(kept, counted, flags, &options));
-        gpuc__edges_list(edges);
-        gpuc__replace_view(chain, &edges->offsets, gpuc__no_view);
         for (uint64_t column = 0; column < 2 + edges->sets; column++)
-            gpuc__permute_view(chain, gpuc__edges_column(edges, column),
-                               gpuc_view_slice(kept, 0, count), gpuc__no_view);
+            if (gpuc__edges_column(edges, column)->buffer)
+                gpuc__permute_view(chain, gpuc__edges_column(edges, column),
+                                   gpuc_view_slice(kept, 0, count), gpuc__no_view);
         edges->count = count;
         gpuc__chain_free(chain, kept);
     }
@@ -27136,6 +27396,14 @@ GPUC__SHARED gpuc_status gpuc__read_head(gpuc__syntax *syntax, gpuc__input *inpu
 /* An entry takes two bytes or more, and a skew one is doubled. */
 enum { GPUC__PIECE_ENTRIES = GPUC__PIECE_BYTES + 2 };
 
+/* Between semicolons a weight may have a decimal comma. One such as 1,234 is doubtful. */
+enum { GPUC__POINT, GPUC__COMMA, GPUC__DOUBTFUL_COMMA, GPUC__MARKS };
+
+static inline bool gpuc__takes_commas(const gpuc__syntax *syntax)
+{
+    return syntax->separator == ';' && syntax->weight >= 0 && syntax->type;
+}
+
 /* A piece of a file, and its entries. Ids count from 0, except in an edge list. An array's zeros
  * are seen but not kept, and the source of each other value is its number among those seen. */
 typedef struct gpuc__piece {
@@ -27143,7 +27411,8 @@ typedef struct gpuc__piece {
     size_t length;
     uint64_t lines; /* before the one that failed, if any did */
     uint64_t seen, count;
-    bool rounded; /* a whole number was, to become a weight */
+    uint64_t marks[GPUC__MARKS]; /* the first line with each, from 1, or 0 */
+    bool rounded;                /* a whole number was, to become a weight */
     uint64_t ends[2][GPUC__PIECE_ENTRIES], weights[GPUC__PIECE_ENTRIES];
 } gpuc__piece;
 
@@ -27241,13 +27510,37 @@ static inline bool gpuc__convert_weight(const gpuc__syntax *syntax, gpuc__piece 
     return whole <= most && whole >= -most - (syntax->symmetry != GPUC__SKEW);
 }
 
+/* Reads a number with either decimal mark, and notes which. */
+static bool gpuc__take_marked(gpuc__piece *piece, gpuc__field field, gpuc__decimal *number)
+{
+    enum { LONGEST = 64 };
+    char text[LONGEST + GPUC__TEXT_SLACK] = {0};
+    const size_t length = (size_t)(field.end - field.start);
+    if (!length || length > LONGEST)
+        return false;
+    char *const comma = (char *)memchr(memcpy(text, field.start, length), ',', length);
+    int mark = strchr(text, '.') ? GPUC__POINT : GPUC__MARKS;
+    if (comma) {
+        const char *const digits = text + (*text == '-' || *text == '+');
+        const bool groups = *digits > '0' && comma - digits <= 3 && text + length - comma == 4;
+        mark = groups ? GPUC__DOUBTFUL_COMMA : GPUC__COMMA;
+        *comma = '.';
+    }
+    if (!gpuc__field_to_decimal((gpuc__field){text, text + length}, number))
+        return false;
+    if (mark != GPUC__MARKS && !piece->marks[mark])
+        piece->marks[mark] = piece->lines + 1;
+    return true;
+}
+
 static gpuc_status gpuc__parse_weight(const gpuc__syntax *syntax, gpuc__piece *piece,
                                       gpuc__field field, bool *zero)
 {
     const gpuc_type type = syntax->type;
     uint64_t *const bits = &piece->weights[piece->count];
     gpuc__decimal number;
-    if (gpuc__field_to_decimal(field, &number)) {
+    if (gpuc__takes_commas(syntax) ? gpuc__take_marked(piece, field, &number)
+                                   : gpuc__field_to_decimal(field, &number)) {
         *zero = !number.digits;
         if (gpuc__convert_weight(syntax, piece, &number, bits))
             return GPUC_OK;
@@ -27450,9 +27743,11 @@ GPUC__SHARED gpuc_status gpuc__parse_piece(const gpuc__syntax *syntax, gpuc__pie
 {
     const int first = syntax->marker != 0;
     const bool in_order = syntax->ends[0] == first && syntax->ends[1] == first + 1 &&
-                          (syntax->weight < 0 || syntax->weight == first + 2);
+                          (syntax->weight < 0 || syntax->weight == first + 2) &&
+                          !gpuc__takes_commas(syntax);
     piece->lines = piece->seen = piece->count = 0;
     piece->rounded = false;
+    memset(piece->marks, 0, sizeof piece->marks);
     for (const char *at = piece->text;; piece->lines++) {
         if (in_order && syntax->weight < 0)
             at = gpuc__quick_pairs(syntax, piece, at, allowed - piece->seen);
@@ -27707,12 +28002,12 @@ static GPUC__COLD gpuc_status gpuc__read_sizes(gpuc__syntax *syntax, const gpuc_
 }
 
 /* The problems of the DIMACS challenges that are a graph: shortest paths and flows have arcs with
- * weights, cliques and colourings have edges, and PACE's treewidth has bare pairs. */
+ * weights, cliques and colourings have edges, and PACE's problems have bare pairs. */
 static GPUC__COLD gpuc_status gpuc__read_problem(gpuc__syntax *syntax, const gpuc__fields *fields)
 {
     int problem;
-    GPUC__TRY(gpuc__take_word(fields, 1, "problem", "sp max edge* col tw ",
-                              "sp, max, edge, col or tw", &problem));
+    GPUC__TRY(gpuc__take_word(fields, 1, "problem", "sp max edge* col tw tdp ds cep ",
+                              "sp, max, edge, col, tw, tdp, ds or cep", &problem));
     const bool arcs = problem <= 2, marked = problem <= 4;
     syntax->format = GPUC_DIMACS;
     syntax->symmetry = arcs ? GPUC__GENERAL : GPUC__SYMMETRIC;
@@ -28581,6 +28876,7 @@ typedef struct gpuc__file_reader {
     uint64_t seen, count;
     int64_t least, most;                 /* of an edge list's ids */
     uint64_t array_column, array_before; /* where an array has got to, and the values before that */
+    uint64_t marks[GPUC__MARKS];         /* as a piece's, in the file's lines */
     bool rounded;
 } gpuc__file_reader;
 
@@ -28686,6 +28982,9 @@ static void gpuc__settle_piece(gpuc__file_reader *reader, gpuc__piece *piece,
     if (piece->length && piece->seen + !!portion->status > allowed)
         portion->status = gpuc__parse_piece(syntax, piece, allowed);
     reader->relay.chain->status = portion->status;
+    for (int mark = 0; piece->length && mark < GPUC__MARKS; mark++)
+        if (piece->marks[mark] && !reader->marks[mark])
+            reader->marks[mark] = reader->place.line + piece->marks[mark];
     reader->place.line += piece->lines + !!portion->status;
     if (portion->status || !piece->length)
         return;
@@ -28727,6 +29026,14 @@ static void gpuc__copy_entries(const gpuc__piece *piece, const gpuc__portion *po
     }
 }
 
+static void gpuc__show_taken(const gpuc__file_reader *reader, uint64_t taken)
+{
+    const gpuc_file_progress *const progress = &reader->options->progress;
+    const uint64_t size = reader->input.size;
+    if (progress->call)
+        progress->call(progress->user, size ? gpuc__min(taken, size) : taken, size);
+}
+
 /* False when there are no more pieces. */
 static bool gpuc__read_piece(gpuc__file_reader *reader, gpuc__piece *piece)
 {
@@ -28761,13 +29068,8 @@ static bool gpuc__read_piece(gpuc__file_reader *reader, gpuc__piece *piece)
     gpuc__relay_pass(relay);
     gpuc__copy_entries(piece, &portion);
     __atomic_sub_fetch(&reader->copying, 1, __ATOMIC_RELEASE);
-
-    const gpuc_file_progress *const progress = &reader->options->progress;
-    if (progress->call && gpuc__relay_is_caller(relay))
-        progress->call(progress->user,
-                       reader->input.size ? gpuc__min(portion.taken, reader->input.size)
-                                          : portion.taken,
-                       reader->input.size);
+    if (gpuc__relay_is_caller(relay))
+        gpuc__show_taken(reader, portion.taken);
     return true;
 }
 
@@ -28784,6 +29086,22 @@ static void gpuc__read_pieces(gpuc__team *team, void *unused)
         continue;
     if (helps)
         gpuc__free(reader->place.host, piece);
+}
+
+/* A comma is a decimal mark if no weight has a point, and some comma cannot be between thousands.
+ */
+static GPUC__COLD gpuc_status gpuc__judge_marks(const uint64_t *marks, gpuc__place *place)
+{
+    const uint64_t comma = marks[marks[GPUC__COMMA] ? GPUC__COMMA : GPUC__DOUBTFUL_COMMA];
+    if (!comma || (marks[GPUC__COMMA] && !marks[GPUC__POINT]))
+        return GPUC_OK;
+    place->line = comma;
+    if (marks[GPUC__POINT])
+        return gpuc__malformed("the weight has a comma, and that on line %" PRIu64 " a point; use "
+                               "one decimal mark, and no thousands separators",
+                               marks[GPUC__POINT]);
+    return gpuc__malformed("the weight's comma may be a decimal comma or one between thousands; "
+                           "write numbers with a decimal point, and no thousands separators");
 }
 
 /* Fills the columns. After a failure, the place says where. */
@@ -28809,8 +29127,10 @@ GPUC__QUEUES static void gpuc__read_columns(gpuc__file_reader *reader, gpuc__cha
         GPUC__LINK(chain, gpuc__malformed("the file ends after %" PRIu64 " of the %" PRIu64
                                           " entries that the header says",
                                           reader->seen, syntax->entries));
+    GPUC__LINK(chain, gpuc__judge_marks(reader->marks, &reader->place));
     if (chain->status)
         return;
+    gpuc__show_taken(reader, input->taken); /* the helpers may have taken every piece */
     if (reader->rounded)
         gpuc__log(reader->place.host, GPUC_LOG_WARNING,
                   "%s: whole weights past 2^53 are rounded to f64", reader->place.path);
@@ -29585,21 +29905,26 @@ GPUC__QUEUES static gpuc_view gpuc__load_distribution(gpuc__chain *chain, gpuc_v
     return scaled;
 }
 
-/* The weight of each vertex's edges out. */
+/* The weight of each vertex's edges out, in the type of `spare`. */
 GPUC__QUEUES static gpuc_view gpuc__out_weights(gpuc__chain *chain, gpuc_sparse *graph,
-                                                gpuc_view weights, gpuc_type type)
+                                                gpuc_view weights, gpuc_view spare)
 {
-    const gpuc_view totals = gpuc__chain_new(chain, type, graph->rows);
+    const gpuc_view totals = gpuc__chain_new(chain, spare.type, graph->rows);
     const bool by_row = weights.buffer || gpuc__sparse_has_side(graph, GPUC_CSR);
     const gpuc__adjacency side = gpuc__sparse_side(chain, graph, by_row ? GPUC_CSR : GPUC_CSC);
-    const gpuc_view parts = weights.buffer ? gpuc__sparse_align(chain, graph, GPUC_CSR, weights)
-                            : by_row       ? gpuc__row_lengths(chain, side.offsets)
-                                           : gpuc__count_ids(chain, side.neighbors, graph->rows);
-    gpuc__chain_submit(chain, weights.buffer
-                                  ? gpuc_cmd_reduce_segments(totals, parts, side.offsets, NULL)
-                                  : gpuc_cmd_convert(totals, parts, NULL));
-    if (parts.buffer != weights.buffer)
-        gpuc__chain_free(chain, parts);
+    if (weights.buffer) {
+        const gpuc_view parts = gpuc__sparse_align(chain, graph, GPUC_CSR, weights);
+        gpuc__chain_submit(chain, gpuc_cmd_reduce_segments(totals, parts, side.offsets, NULL));
+        if (parts.buffer != weights.buffer)
+            gpuc__chain_free(chain, parts);
+        return totals;
+    }
+    const gpuc_view degrees = gpuc_view_slice(gpuc_view_as(spare, GPUC_U32), 0, graph->rows);
+    if (by_row)
+        gpuc__row_lengths(chain, degrees, side.offsets);
+    else
+        gpuc__count_ids(chain, degrees, side.neighbors);
+    gpuc__chain_submit(chain, gpuc_cmd_convert(totals, degrees, NULL));
     return totals;
 }
 
@@ -29652,18 +29977,17 @@ GPUC__QUEUES static void gpuc__prepare_ranking(gpuc__chain *chain, gpuc__pageran
 
     const gpuc_scalar even = gpuc_real(1 / (double)graph->rows);
     gpuc_view ranks = gpuc__load_distribution(chain, options->guess, "guess", result);
-    if (!ranks.buffer) {
-        ranks = gpuc__chain_new(chain, type, graph->rows);
-        gpuc__chain_fill(chain, ranks, even);
-    }
+    if (!ranks.buffer)
+        ranks = result.buffer == weights.buffer ? gpuc__chain_new(chain, type, graph->rows)
+                                                : gpuc__working_view(chain, result);
     ranking->update = gpuc__step_over(GPUC_CMD_RANK, ranks, (gpuc__adjacency){.sorted = false});
     ranking->update.value = gpuc_real(ranking->damping);
     ranking->update.step = even;
     gpuc_view *views = ranking->update.views;
     views[GPUC_THIRD] =
         gpuc__load_distribution(chain, options->personalization, "personalization", result);
-    const gpuc_view divisors = views[GPUC_SECOND] = gpuc__out_weights(chain, graph, weights, type);
     const gpuc_view sums = views[GPUC_SOURCE] = gpuc__chain_new(chain, type, graph->rows);
+    const gpuc_view divisors = views[GPUC_SECOND] = gpuc__out_weights(chain, graph, weights, sums);
     const gpuc_view shares = views[GPUC_SECOND_DESTINATION] =
         gpuc__chain_new(chain, type, graph->rows);
     views[GPUC_COUNT] = gpuc__chain_new(chain, GPUC_F32, 1);
@@ -29671,6 +29995,8 @@ GPUC__QUEUES static void gpuc__prepare_ranking(gpuc__chain *chain, gpuc__pageran
     views[GPUC_TABLE] = ranking->collect.views[GPUC_DESTINATION];
     if (weights.buffer)
         gpuc__check_divisors(chain, divisors);
+    if (!options->guess.buffer)
+        gpuc__chain_fill(chain, ranks, even);
     gpuc__chain_compute(chain, shares, ranks, GPUC_QUOTIENT, divisors);
     ranking->spread = gpuc_cmd_spmv(sums, in.offsets, in.neighbors, shares, &spread);
 }
@@ -30292,22 +30618,17 @@ GPUC__QUEUES GPUC__SHARED void gpuc__compute_with(gpuc__chain *chain, gpuc_view 
     gpuc__chain_submit(chain, gpuc_cmd_compute(destination, source, op, &options));
 }
 
-GPUC__QUEUES GPUC__SHARED gpuc_view gpuc__row_lengths(gpuc__chain *chain, gpuc_view offsets)
+GPUC__QUEUES GPUC__SHARED void gpuc__row_lengths(gpuc__chain *chain, gpuc_view lengths,
+                                                 gpuc_view offsets)
 {
-    const uint64_t rows = offsets.count - 1;
-    const gpuc_view lengths = gpuc__chain_new(chain, GPUC_U32, rows);
-    gpuc__chain_compute(chain, lengths, gpuc_view_slice(offsets, 1, rows), GPUC_DIFFERENCE,
-                        gpuc_view_slice(offsets, 0, rows));
-    return lengths;
+    gpuc__chain_compute(chain, lengths, gpuc_view_slice(offsets, 1, lengths.count), GPUC_DIFFERENCE,
+                        gpuc_view_slice(offsets, 0, lengths.count));
 }
 
-GPUC__QUEUES GPUC__SHARED gpuc_view gpuc__count_ids(gpuc__chain *chain, gpuc_view ids,
-                                                    uint64_t vertices)
+GPUC__QUEUES GPUC__SHARED void gpuc__count_ids(gpuc__chain *chain, gpuc_view counts, gpuc_view ids)
 {
-    const gpuc_view counts = gpuc__chain_new(chain, GPUC_U32, vertices);
-    const gpuc_histogram_options each = {.lower = gpuc_uint(0), .upper = gpuc_uint(vertices)};
+    const gpuc_histogram_options each = {.lower = gpuc_uint(0), .upper = gpuc_uint(counts.count)};
     gpuc__chain_submit(chain, gpuc_cmd_histogram(counts, ids, &each));
-    return counts;
 }
 
 GPUC__QUEUES GPUC__SHARED gpuc_view gpuc__working_view(gpuc__chain *chain, gpuc_view result)
@@ -30773,8 +31094,10 @@ GPUC__QUEUES static gpuc_view gpuc__number_by_degree(const gpuc__edges *edges)
 {
     gpuc__chain *chain = edges->chain;
     const uint64_t vertices = edges->extents[0];
-    const gpuc_view degrees = gpuc__count_ids(chain, edges->ends[GPUC__DESTINATIONS], vertices);
-    const gpuc_view order = gpuc__row_lengths(chain, edges->offsets);
+    const gpuc_view degrees = gpuc__chain_new(chain, GPUC_U32, vertices);
+    const gpuc_view order = gpuc__chain_new(chain, GPUC_U32, vertices);
+    gpuc__count_ids(chain, degrees, edges->ends[GPUC__DESTINATIONS]);
+    gpuc__row_lengths(chain, order, edges->offsets);
     gpuc__chain_compute(chain, degrees, degrees, GPUC_SUM, order);
     const gpuc_sort_options falling = {.descending = true};
     gpuc__chain_submit(chain, gpuc_cmd_argsort(order, degrees, &falling));
