@@ -2074,6 +2074,17 @@ gpuc_plugin_entry(const gpuc_host *host);
 #define GPUC__SHARED
 #endif
 
+/* The join puts these around the parts that src/header.mk names. */
+#if defined(__OPTIMIZE__) && !defined(__clang__)
+#define GPUC__PRAGMA(text) _Pragma(#text)
+#define GPUC__EFFORT(level) \
+    _Pragma("GCC push_options") GPUC__PRAGMA(GCC optimize(level, "fp-contract=off"))
+#define GPUC__USUAL_EFFORT _Pragma("GCC pop_options")
+#else
+#define GPUC__EFFORT(level)
+#define GPUC__USUAL_EFFORT
+#endif
+
 #define GPUC__LENGTH(array) (sizeof(array) / sizeof((array)[0]))
 #define GPUC__PRINTF(text, first) __attribute__((format(printf, text, first)))
 
@@ -2171,6 +2182,8 @@ GPUC__SHARED GPUC__PRINTF(2, 3) gpuc_status
     } gpuc__zeros = {0};              \
     options = options ? options : &gpuc__zeros.defaults
 
+GPUC__EFFORT("O1")
+
 static __thread char gpuc__message[GPUC__MESSAGE_SIZE];
 
 GPUC__SHARED gpuc_status gpuc__set_error(gpuc_status status, const char *format, ...)
@@ -2196,6 +2209,7 @@ const char *gpuc_status_text(gpuc_status status)
     }
     return "unknown status";
 }
+GPUC__USUAL_EFFORT
 
 /* ---- Allocation and logging, through a context's callbacks ---- */
 
@@ -2275,6 +2289,7 @@ GPUC__SHARED void gpuc__fork_mark_clear(gpuc__fork_mark *mark);
 GPUC__SHARED bool gpuc__forked(const gpuc__fork_mark *mark);
 
 #include <errno.h>
+GPUC__EFFORT("O1")
 
 static void *gpuc__system_allocate(void *user, size_t size, size_t alignment)
 {
@@ -2408,6 +2423,7 @@ GPUC__SHARED void gpuc__host_init(gpuc__host *host, const gpuc_context_options *
     host->log = options->log;
     host->user = options->user;
 }
+GPUC__USUAL_EFFORT
 
 /* ---- Shared libraries, opened at run time and never unloaded ---- */
 
@@ -2442,6 +2458,7 @@ GPUC__SHARED bool gpuc__own_path(char path[GPUC__PATH_SIZE]);
 
 #include <dlfcn.h>
 #include <sys/auxv.h>
+GPUC__EFFORT("O0")
 
 GPUC__SHARED void *gpuc__library_open(const char *name)
 {
@@ -2502,6 +2519,7 @@ GPUC__SHARED bool gpuc__own_path(char path[GPUC__PATH_SIZE])
 {
     return gpuc__mapped_file((uintptr_t)gpuc__mapped_file, path);
 }
+GPUC__USUAL_EFFORT
 
 /* ---- A pool of threads that share out numbered tiles ---- */
 
@@ -2576,6 +2594,8 @@ GPUC__SHARED void gpuc__pool_dismiss(gpuc__pool *pool, gpuc__team *team);
 
 /* Takes a seat as a worker would, if a team that is not open-ended has one. */
 GPUC__SHARED bool gpuc__pool_help(gpuc__pool *pool, void *workspace);
+
+GPUC__EFFORT("O1")
 
 /* Needs the mutex. */
 static void gpuc__withdraw(gpuc__pool *pool, gpuc__team *team)
@@ -2727,10 +2747,12 @@ GPUC__SHARED void gpuc__pool_destroy(gpuc__pool *pool)
     pthread_cond_destroy(&pool->posted);
     pthread_mutex_destroy(&pool->mutex);
 }
+GPUC__USUAL_EFFORT
 
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <unistd.h>
+GPUC__EFFORT("O1")
 
 GPUC__EXTERN int gpuc__clock_gettime(int, void *) GPUC__LIBC(clock_gettime);
 GPUC__EXTERN int gpuc__usleep(unsigned) GPUC__LIBC(usleep);
@@ -2923,9 +2945,11 @@ GPUC__SHARED bool gpuc__forked(const gpuc__fork_mark *mark)
 {
     return mark->page ? !*mark->page : getpid() != mark->process;
 }
+GPUC__USUAL_EFFORT
 
 #include <sched.h>
 #include <signal.h>
+GPUC__EFFORT("O1")
 
 GPUC__EXTERN int gpuc__sigmask(int, const void *, void *) GPUC__LIBC(pthread_sigmask);
 
@@ -2957,6 +2981,7 @@ GPUC__SHARED void gpuc__spin(uint32_t *turns)
     __asm__ volatile("isb");
 #endif
 }
+GPUC__USUAL_EFFORT
 
 /* ---- What reduces and scans are made of ----
  *
@@ -16175,6 +16200,8 @@ static inline char *gpuc__address(gpuc_place place)
 
 GPUC__SHARED const gpuc_graph_table *gpuc__cpu_graphs(void);
 
+GPUC__EFFORT("O0")
+
 enum { GPUC__MAX_THREADS = 1024, GPUC__MAPPED_BYTES = 1 << 20 };
 
 static const char *const gpuc__width_names[] = {"portable", "avx2", "avx512"};
@@ -16412,6 +16439,7 @@ GPUC__SHARED const gpuc_plugin *gpuc__cpu_plugin(void)
                                        &device,       &commands,        gpuc__cpu_extension};
     return &plugin;
 }
+GPUC__USUAL_EFFORT
 
 /* ---- From a task to the CPU's kernel ---- */
 
@@ -16559,6 +16587,8 @@ GPUC__SHARED gpuc_status gpuc__schedule_build(gpuc__schedule *schedule,
 GPUC__SHARED void gpuc__schedule_clear(gpuc__schedule *schedule);
 
 GPUC__SHARED void gpuc__replay(gpuc__schedule *schedule, gpuc__workspace *workspace);
+
+GPUC__EFFORT("O1")
 
 /* In bytes of a plain pass: what a node costs besides its work, and the most that it counts as. */
 #define GPUC__NODE_BYTES 256
@@ -16826,6 +16856,7 @@ GPUC__SHARED const gpuc_graph_table *gpuc__cpu_graphs(void)
                                            gpuc__cpu_exec_set,    gpuc__cpu_exec_launch};
     return &table;
 }
+GPUC__USUAL_EFFORT
 
 /* ---- The CPU's events ---- */
 /* ---- Counted references ---- */
@@ -16863,6 +16894,8 @@ static inline void gpuc__release(void *object)
     if (gpuc__drop(object))
         ((gpuc__object *)object)->destroy((gpuc__object *)object);
 }
+
+GPUC__EFFORT("O1")
 
 typedef struct gpuc__mark {
     const gpuc_host *host;
@@ -16976,6 +17009,7 @@ GPUC__SHARED const gpuc_timing_table *gpuc__cpu_timing(void)
                                             gpuc__marks_elapsed};
     return &table;
 }
+GPUC__USUAL_EFFORT
 
 enum { GPUC__QUEUE_DEPTH = 64 };
 
@@ -17359,6 +17393,8 @@ GPUC__SHARED void gpuc__replay(gpuc__schedule *schedule, gpuc__workspace *worksp
  * lead to it one after another. A unit is chains of one level, which cannot depend on one another,
  * so a fan of a million nodes takes a few atomic operations for each thread. */
 
+GPUC__EFFORT("O1")
+
 enum { GPUC__UNITS_A_THREAD = 16 }; /* in one level */
 
 /* What is worked out for a node, and for the level and the act that have its number. */
@@ -17522,6 +17558,7 @@ GPUC__SHARED void gpuc__schedule_clear(gpuc__schedule *schedule)
     gpuc__free(schedule->cpu->host, schedule->followers);
     gpuc__free(schedule->cpu->host, schedule->ready);
 }
+GPUC__USUAL_EFFORT
 
 /* ---- Memory that is freed all at once, and text that grows ---- */
 
@@ -17579,6 +17616,8 @@ typedef struct gpuc__guess {
 
 GPUC__SHARED gpuc__guess gpuc__guess_begin(const char *wrong);
 GPUC__SHARED void gpuc__guess_offer(gpuc__guess *guess, const char *name);
+
+GPUC__EFFORT("O0")
 
 enum { GPUC__ARENA_BLOCK = 32 << 10, GPUC__ARENA_ALIGNMENT = 8 };
 
@@ -17685,6 +17724,7 @@ GPUC__SHARED gpuc_status gpuc__text_fail(gpuc__text *text, gpuc_status status)
     gpuc__set_error(status, "%s", gpuc__text_get(text));
     return gpuc__text_end(text) ? GPUC_ERROR_MEMORY : status;
 }
+GPUC__USUAL_EFFORT
 
 /* ---- The names of device attributes, and asking a driver for one ---- */
 
@@ -17796,6 +17836,8 @@ static const struct {
 };
 // clang-format on
 
+GPUC__EFFORT("O0")
+
 static const char *const gpuc__special_attributes[] = {"NAME", "TOTAL_MEMORY", "DRIVER_VERSION",
                                                        "COMPUTE_CAPABILITY", NULL};
 
@@ -17906,6 +17948,7 @@ GPUC__SHARED gpuc_status gpuc__attribute_get(const gpuc__answerer *answerer, con
         *value = answer;
     return status;
 }
+GPUC__USUAL_EFFORT
 
 /* ---- The catalog: templates, the devices that they fit, and their plugins ----
  *
@@ -18149,6 +18192,8 @@ static inline gpuc_status gpuc__keep_text(gpuc__catalog *catalog, const char **k
     return GPUC_OK;
 }
 
+GPUC__EFFORT("O0")
+
 /* A driver without templates can win nothing, and starting one can take a second. It is probed
  * first where there is a log to warn that its cards are left unused, and otherwise last. */
 static int64_t gpuc__driver_ceiling(const gpuc__catalog *catalog, const char *driver)
@@ -18280,9 +18325,12 @@ GPUC__SHARED gpuc_status gpuc__catalog_plugin(gpuc__catalog *catalog, const char
         gpuc__plugin_namer(set->templates, name, gpuc__plugin_namer(set->drivers, name, NULL));
     return gpuc__load_plugin(set, name, namer ? namer->folder : NULL, plugin);
 }
+GPUC__USUAL_EFFORT
 
 /* ---- Making a fit ready to open: its plugins, its definitions, and the host that serves them ----
  */
+
+GPUC__EFFORT("O0")
 
 typedef struct gpuc__definitions {
     gpuc_definition *items;
@@ -18391,10 +18439,13 @@ GPUC__SHARED gpuc_status gpuc__fit_complete(gpuc__catalog *catalog, gpuc__fit *f
     choice->ordinal = fit->device->answerer.ordinal;
     return gpuc__load_chain(&catalog->set, fit->owner, choice);
 }
+GPUC__USUAL_EFFORT
 
 /* ---- The `cuda` driver: lists cards through libcuda.so.1, with no plugin and no context ---- */
 
 GPUC__SHARED const gpuc_driver_table *gpuc__cuda_driver(void);
+
+GPUC__EFFORT("O0")
 
 /* The values of CUresult that mean more than failure. */
 enum {
@@ -18505,8 +18556,11 @@ GPUC__SHARED const gpuc_driver_table *gpuc__cuda_driver(void)
                                             gpuc__cuda_close, gpuc__cuda_attribute, NULL};
     return &table;
 }
+GPUC__USUAL_EFFORT
 
 /* ---- The reason for every choice and rejection, in words ---- */
+
+GPUC__EFFORT("O0")
 
 GPUC__SHARED gpuc_status gpuc__explain_unfit(const gpuc__catalog *catalog,
                                              const gpuc__listed *device, gpuc__text *text)
@@ -18620,6 +18674,7 @@ GPUC__SHARED gpuc_status gpuc__catalog_explain(gpuc__catalog *catalog, const cha
     GPUC__TRY(gpuc__text_end(&draft));
     return status;
 }
+GPUC__USUAL_EFFORT
 
 /* ---- Finding the files of templates, and laying them over one another ---- */
 
@@ -18644,6 +18699,7 @@ GPUC__SHARED gpuc_status gpuc__xml_parse(gpuc__arena *arena, const char *file, c
 #include <dirent.h>
 #include <errno.h>
 #include <sys/stat.h>
+GPUC__EFFORT("O0")
 
 typedef struct gpuc__search {
     gpuc__templates *set;
@@ -18866,8 +18922,10 @@ GPUC__SHARED gpuc_status gpuc__templates_load(gpuc__templates *set,
         return GPUC_ERROR_MEMORY;
     return status ? status : gpuc__templates_resolve(set);
 }
+GPUC__USUAL_EFFORT
 
 #include <sys/stat.h>
+GPUC__EFFORT("O0")
 
 /* What version 1 of the ABI asks of a table. A later plugin's may be longer. */
 typedef struct gpuc__table_rules {
@@ -19063,8 +19121,10 @@ GPUC__SHARED gpuc_status gpuc__load_chain(const gpuc__templates *set,
         choice->plugins[choice->plugin_count++] = root_first[--count];
     return GPUC_OK;
 }
+GPUC__USUAL_EFFORT
 
 #include <fnmatch.h>
+GPUC__EFFORT("O0")
 
 static bool gpuc__is_capability(const gpuc__condition *condition)
 {
@@ -19209,8 +19269,11 @@ GPUC__SHARED gpuc_status gpuc__match(const gpuc__declaration *declaration,
     }
     return GPUC_OK;
 }
+GPUC__USUAL_EFFORT
 
 /* ---- Trying fits from the best down, probing no more drivers than it takes ---- */
+
+GPUC__EFFORT("O0")
 
 /* One order over all fits: by rank, then by driver, by device, and by the device's own preference.
  */
@@ -19389,6 +19452,9 @@ GPUC__SHARED gpuc_status gpuc__catalog_open(gpuc__catalog *catalog, const char *
         return gpuc__fail(status, "GPUCORE_DEVICE=%s: %s", variable, gpuc_last_error());
     return status;
 }
+GPUC__USUAL_EFFORT
+
+GPUC__EFFORT("O0")
 
 static bool gpuc__is_extended(const gpuc__declaration *owner,
                               const gpuc__declaration *const *others, size_t count)
@@ -19592,8 +19658,11 @@ GPUC__SHARED gpuc_status gpuc__select_devices(gpuc__catalog *catalog, const char
     selection->device = colon ? &driver->devices[ordinal] : NULL;
     return GPUC_OK;
 }
+GPUC__USUAL_EFFORT
 
 /* ---- From a file's XML to declarations. Whatever is not understood is an error ---- */
+
+GPUC__EFFORT("O0")
 
 typedef struct gpuc__reader {
     gpuc__templates *set;
@@ -19920,8 +19989,11 @@ GPUC__SHARED gpuc_status gpuc__templates_read(gpuc__templates *set, const char *
             GPUC__TRY(gpuc__read_declaration(&reader, child));
     return GPUC_OK;
 }
+GPUC__USUAL_EFFORT
 
 /* ---- Following the names in declarations, once all files are read ---- */
+
+GPUC__EFFORT("O0")
 
 /* Gives the declaration called `name`, which `user` asks for as a `kind`. */
 static gpuc_status gpuc__resolve_name(const gpuc__templates *set, gpuc__declaration *list,
@@ -20067,6 +20139,9 @@ GPUC__SHARED gpuc_status gpuc__templates_resolve(gpuc__templates *set)
     }
     return GPUC_OK;
 }
+GPUC__USUAL_EFFORT
+
+GPUC__EFFORT("O0")
 
 static bool gpuc__is_space(char letter)
 {
@@ -20155,8 +20230,10 @@ GPUC__SHARED void gpuc__guess_offer(gpuc__guess *guess, const char *name)
         snprintf(guess->hint, sizeof guess->hint, "; did you mean \"%.63s\"?", name);
     }
 }
+GPUC__USUAL_EFFORT
 
 #include <pthread.h>
+GPUC__EFFORT("O0")
 
 /* From xmlParserOption, xmlReaderTypes, xmlErrorLevel and xmlParserErrors. */
 enum {
@@ -20414,6 +20491,7 @@ GPUC__SHARED gpuc_status gpuc__xml_parse(gpuc__arena *arena, const char *file, c
     *root = document->children;
     return *root ? GPUC_OK : gpuc__fail(GPUC_ERROR_FILE, "%s:1: the file is empty", file);
 }
+GPUC__USUAL_EFFORT
 
 /* ---- Buffers and views ---- */
 
@@ -20529,6 +20607,8 @@ GPUC__SHARED gpuc_rows gpuc__count_rows(const gpuc_view *view);
 GPUC__SHARED gpuc_rows gpuc__operand_rows(const gpuc_operand *operand, uint64_t width,
                                           uint64_t count);
 
+GPUC__EFFORT("O1")
+
 enum { GPUC__ROW_ALIGNMENT = 128 };
 
 static void gpuc__buffer_destroy(gpuc__object *object)
@@ -20642,6 +20722,7 @@ uint64_t gpuc_buffer_pitch(const gpuc_buffer *buffer)
 {
     return buffer ? buffer->pitch / GPUC_TYPE_SIZE(buffer->type) : 0;
 }
+GPUC__USUAL_EFFORT
 
 /* ---- Checking a command, which resolves it into a task ---- */
 
@@ -20798,6 +20879,8 @@ GPUC__CHECKS(GPUC__DECLARE_CHECK)
  */
 enum { GPUC__FROM_ALGORITHM = 0 };
 GPUC__SHARED gpuc_status gpuc__check_step(gpuc__check *check);
+
+GPUC__EFFORT("O1")
 
 GPUC__SHARED const char *gpuc__kind_name(gpuc_kind kind)
 {
@@ -21056,6 +21139,7 @@ GPUC__SHARED gpuc_status gpuc__command_resolve(const gpuc_device *device,
         gpuc__set_error(status, "%s: %s", gpuc__kind_name(command->kind), gpuc_last_error());
     return status;
 }
+GPUC__USUAL_EFFORT
 
 /* ---- Callbacks, events and graphs as commands ---- */
 /* ---- Task graphs ---- */
@@ -21269,6 +21353,8 @@ GPUC__SHARED gpuc_status gpuc__graph_freeze(gpuc_graph *graph, gpuc_graph **froz
 GPUC__SHARED gpuc_status gpuc__add_bulk(gpuc__bulk *bulk, const gpuc__step *step);
 GPUC__SHARED gpuc_status gpuc__measure_graph(gpuc_graph *graph);
 
+GPUC__EFFORT("O1")
+
 gpuc_command gpuc_cmd_empty(void)
 {
     return __extension__(gpuc_command){.kind = GPUC_CMD_EMPTY};
@@ -21366,8 +21452,11 @@ GPUC__SHARED gpuc_status gpuc__check_nested(gpuc__check *check)
     return gpuc__require_type(check, GPUC_SOURCE,
                               gpuc__is_integer(gpuc__type_in(check, GPUC_SOURCE)), "an integer");
 }
+GPUC__USUAL_EFFORT
 
 /* ---- The user's own kernels ---- */
+
+GPUC__EFFORT("O1")
 
 enum { GPUC__DEFAULT_BLOCK = 256 };
 
@@ -21478,8 +21567,11 @@ GPUC__SHARED gpuc_status gpuc__check_kernel(gpuc__check *check)
         GPUC__TRY(gpuc__check_twin(check, kernel, views));
     return gpuc__resolve_shape(check->command, task);
 }
+GPUC__USUAL_EFFORT
 
 /* ---- Gather, scatter, histogram and bounds ---- */
+
+GPUC__EFFORT("O1")
 
 gpuc_command gpuc_cmd_gather(gpuc_view destination, gpuc_view source, gpuc_view indices,
                              const gpuc_gather_options *options)
@@ -21615,8 +21707,11 @@ GPUC__SHARED gpuc_status gpuc__check_upper_bound(gpuc__check *check)
 {
     return gpuc__check_lower_bound(check);
 }
+GPUC__USUAL_EFFORT
 
 /* ---- Memset, copy, fill and convert ---- */
+
+GPUC__EFFORT("O1")
 
 gpuc_command gpuc_cmd_memset(gpuc_view destination, uint32_t value,
                              const gpuc_memset_options *options)
@@ -21764,8 +21859,11 @@ GPUC__SHARED gpuc_status gpuc__check_convert(gpuc__check *check)
         task->uses &= ~(uint64_t)GPUC_USES_SATURATE;
     return GPUC_OK;
 }
+GPUC__USUAL_EFFORT
 
 /* ---- Reduce and scan ---- */
+
+GPUC__EFFORT("O1")
 
 #define GPUC__COMBINING(which, is_exclusive, ...)                                                \
     GPUC__COMMAND(options, .kind = which, .op = options->op, .exclusive = is_exclusive,          \
@@ -21948,8 +22046,11 @@ GPUC__SHARED gpuc_status gpuc__check_scan_by_key(gpuc__check *check)
     GPUC__TRY(gpuc__check_scan(check));
     return gpuc__claim(check, GPUC_THIRD, "keys", GPUC__WALKED);
 }
+GPUC__USUAL_EFFORT
 
 /* ---- Compaction ---- */
+
+GPUC__EFFORT("O1")
 
 gpuc_command gpuc_cmd_select(gpuc_view destination, gpuc_view count, gpuc_view source,
                              const gpuc_select_options *options)
@@ -22059,8 +22160,11 @@ GPUC__SHARED gpuc_status gpuc__check_run_lengths(gpuc__check *check)
     GPUC__TRY(gpuc__claim(check, GPUC_SECOND_DESTINATION, "lengths", GPUC__OUTPUT | GPUC__ROOMY));
     return gpuc__require_indices(check, GPUC_SECOND_DESTINATION, check->task->count + 1);
 }
+GPUC__USUAL_EFFORT
 
 /* ---- Sequences ---- */
+
+GPUC__EFFORT("O1")
 
 gpuc_command gpuc_cmd_sequence(gpuc_view destination, const gpuc_sequence_options *options)
 {
@@ -22147,8 +22251,11 @@ GPUC__SHARED gpuc_status gpuc__check_random(gpuc__check *check)
     check->task->first = check->command->first;
     return gpuc__claim(check, GPUC_DESTINATION, "destination", GPUC__OUTPUT | GPUC__NUMBERS);
 }
+GPUC__USUAL_EFFORT
 
 /* ---- Sort and merge ---- */
+
+GPUC__EFFORT("O1")
 
 gpuc_command gpuc_cmd_sort(gpuc_view destination, gpuc_view source,
                            const gpuc_sort_options *options)
@@ -22227,8 +22334,11 @@ GPUC__SHARED gpuc_status gpuc__check_merge(gpuc__check *check)
         gpuc__claim_like(check, GPUC_SECOND_DESTINATION, "values_out", GPUC__WRITTEN, GPUC_SECOND));
     return gpuc__require_count(check, GPUC_SECOND_DESTINATION, both, "that of destination");
 }
+GPUC__USUAL_EFFORT
 
 /* ---- SpMV, and the steps of the sparse algorithms ---- */
+
+GPUC__EFFORT("O1")
 
 gpuc_command gpuc_cmd_spmv(gpuc_view y, gpuc_view offsets, gpuc_view indices, gpuc_view x,
                            const gpuc_spmv_options *options)
@@ -22327,8 +22437,11 @@ GPUC__SHARED gpuc_status gpuc__check_step(gpuc__check *check)
     GPUC__TRY(gpuc__scalar_as(&command->value, "value", type, task->value));
     return gpuc__scalar_as(&command->step, "step", type, &task->step);
 }
+GPUC__USUAL_EFFORT
 
 /* ---- Transforms ---- */
+
+GPUC__EFFORT("O1")
 
 gpuc_command gpuc_cmd_transform(gpuc_view destination, gpuc_view source,
                                 const gpuc_function *function,
@@ -22429,6 +22542,9 @@ GPUC__SHARED gpuc_status gpuc__check_adjacent_difference(gpuc__check *check)
     GPUC__TRY(gpuc__claim(check, GPUC_SOURCE, "source", GPUC__WALKED | GPUC__NUMBERS));
     return gpuc__claim_like(check, GPUC_DESTINATION, "destination", GPUC__OUTPUT, GPUC_SOURCE);
 }
+GPUC__USUAL_EFFORT
+
+GPUC__EFFORT("O0")
 
 GPUC__SHARED gpuc_status gpuc__check_process(const gpuc_context *context)
 {
@@ -22527,6 +22643,9 @@ GPUC__SHARED gpuc_status gpuc__context_or_new(gpuc_context *given, gpuc_context 
     *context = given;
     return GPUC_OK;
 }
+GPUC__USUAL_EFFORT
+
+GPUC__EFFORT("O1")
 
 GPUC__SHARED void gpuc__release_in(const gpuc_device *device, void *object)
 {
@@ -22708,8 +22827,11 @@ gpuc_status gpuc_device_definitions(gpuc_device *device, const gpuc_definition *
     *count = device->choice->definition_count;
     return GPUC_OK;
 }
+GPUC__USUAL_EFFORT
 
 /* ---- Events ---- */
+
+GPUC__EFFORT("O1")
 
 static void gpuc__event_destroy(gpuc__object *object)
 {
@@ -22837,8 +22959,11 @@ gpuc_status gpuc_event_elapsed(gpuc_event *from, gpuc_event *to, double *seconds
     const gpuc_status status = from->device->timing->elapsed(from->handle, to->handle, seconds);
     return status ? gpuc__fail(status, "%s: %s", __func__, gpuc_last_error()) : GPUC_OK;
 }
+GPUC__USUAL_EFFORT
 
 /* ---- Error words, through which a kernel's fault reaches the next wait ---- */
+
+GPUC__EFFORT("O1")
 
 GPUC__SHARED gpuc_status gpuc__ensure_error_word(gpuc_device *device, gpuc_buffer **word)
 {
@@ -22889,6 +23014,9 @@ GPUC__SHARED gpuc_status gpuc__pass_fault(gpuc_stream *stream, gpuc_buffer *word
     }
     return GPUC_OK;
 }
+GPUC__USUAL_EFFORT
+
+GPUC__EFFORT("O1")
 
 static gpuc_status gpuc__read_argument(const gpuc_function *function, const gpuc_argument *argument,
                                        gpuc__signature *signature)
@@ -22999,8 +23127,11 @@ gpuc_status gpuc_function_check(gpuc_context *context, const char *plugin,
     gpuc__release(context);
     return status;
 }
+GPUC__USUAL_EFFORT
 
 /* ---- Capture of streams into a graph ---- */
+
+GPUC__EFFORT("O1")
 
 typedef struct gpuc__capture {
     gpuc__object object;
@@ -23334,8 +23465,11 @@ GPUC__SHARED void gpuc__abandon_capture(gpuc_stream *stream)
     if (capture)
         gpuc__release(gpuc__leave_capture(stream, capture));
 }
+GPUC__USUAL_EFFORT
 
 /* ---- Copies of graphs: clones, and the frozen ones that nodes and execs keep ---- */
+
+GPUC__EFFORT("O1")
 
 static gpuc_status gpuc__copy_graph(gpuc_graph *copy, const gpuc_graph *graph)
 {
@@ -23436,8 +23570,11 @@ GPUC__SHARED gpuc_status gpuc__graph_freeze(gpuc_graph *graph, gpuc_graph **froz
     *frozen = made;
     return GPUC_OK;
 }
+GPUC__USUAL_EFFORT
 
 /* ---- Graphs in Graphviz's DOT ---- */
+
+GPUC__EFFORT("O0")
 
 /* Inside quotes, DOT still reads backslash escapes and HTML's entities. */
 static void gpuc__dot_line(gpuc__text *text, const char *line)
@@ -23517,8 +23654,11 @@ gpuc_status gpuc_graph_dot(gpuc_graph *graph, char *text, size_t capacity, size_
     gpuc__release(graph);
     return status;
 }
+GPUC__USUAL_EFFORT
 
 /* ---- A graph's edges ---- */
+
+GPUC__EFFORT("O1")
 
 GPUC__SHARED gpuc_status gpuc__reserve_links(gpuc_graph *graph, size_t more)
 {
@@ -23647,6 +23787,7 @@ gpuc_status gpuc_graph_remove_edge(gpuc_graph *graph, gpuc_node from, gpuc_node 
     GPUC__TRY(gpuc__graph_enter(graph, true));
     return gpuc__graph_leave(graph, __func__, gpuc__edit_edge(graph, from, to, false));
 }
+GPUC__USUAL_EFFORT
 
 /* ---- Execs: task graphs that are ready to launch ---- */
 
@@ -23735,6 +23876,8 @@ GPUC__SHARED bool gpuc__native_work(const gpuc_exec *exec, const gpuc__flat_node
 GPUC__SHARED gpuc_status gpuc__exec_build(gpuc_exec *exec, const gpuc__flat *flat);
 /* Lays out the exec's graph anew, and builds it. All that was there passes to the era. */
 GPUC__SHARED gpuc_status gpuc__exec_lay_out(gpuc_exec *exec);
+
+GPUC__EFFORT("O1")
 
 static void gpuc__era_destroy(gpuc__object *object)
 {
@@ -24003,6 +24146,9 @@ GPUC__SHARED gpuc_status gpuc__launch_once(gpuc_stream *stream, const gpuc_comma
     gpuc__release(graph);
     return status;
 }
+GPUC__USUAL_EFFORT
+
+GPUC__EFFORT("O1")
 
 enum { GPUC__SCRATCH_ALIGNMENT = 256 };
 
@@ -24136,8 +24282,11 @@ GPUC__SHARED gpuc_status gpuc__flat_allot_scratch(gpuc__flat *flat, gpuc_device 
     gpuc__release(scratch);
     return GPUC_OK;
 }
+GPUC__USUAL_EFFORT
 
 /* ---- Graphs and their nodes ---- */
+
+GPUC__EFFORT("O1")
 
 static void gpuc__graph_destroy(gpuc__object *object)
 {
@@ -24399,6 +24548,7 @@ gpuc_status gpuc_graph_dependents(gpuc_graph *graph, gpuc_node node, gpuc_node *
 {
     return gpuc__list_neighbors(__func__, graph, node, GPUC__AFTER, nodes, capacity, count);
 }
+GPUC__USUAL_EFFORT
 
 /* ---- The hazard check ----
  *
@@ -24433,6 +24583,8 @@ GPUC__SHARED gpuc_status gpuc__reachability_start(gpuc__reachability *reach, con
                                                   gpuc__arena *arena);
 /* In either direction. A node is ordered with itself. */
 GPUC__SHARED bool gpuc__ordered(gpuc__reachability *reach, uint32_t a, uint32_t b);
+
+GPUC__EFFORT("O1")
 
 typedef struct gpuc__access {
     gpuc__footprint bytes;
@@ -24632,10 +24784,13 @@ gpuc_status gpuc_graph_check(gpuc_graph *graph, gpuc_hazard *hazard)
     gpuc__release(graph);
     return status;
 }
+GPUC__USUAL_EFFORT
 
 /* Two spanning forests answer most questions at once: in one a node's parent is its last
  * dependency, and in the other its first dependent. The rest take a search, which ends at any node
  * that a forest can answer for. */
+
+GPUC__EFFORT("O1")
 
 /* The second forest counts the nodes backwards, so that in both a parent comes before its child. */
 typedef struct gpuc__branch {
@@ -24719,6 +24874,9 @@ GPUC__SHARED bool gpuc__ordered(gpuc__reachability *reach, uint32_t a, uint32_t 
     }
     return false;
 }
+GPUC__USUAL_EFFORT
+
+GPUC__EFFORT("O1")
 
 enum { GPUC__COMMAND_WORDS = sizeof(gpuc_command) / 8 };
 
@@ -24799,10 +24957,13 @@ GPUC__SHARED gpuc_status gpuc__step_create(gpuc_device *device, const gpuc_comma
     *step = made;
     return GPUC_OK;
 }
+GPUC__USUAL_EFFORT
 
 /* ---- Changing an exec ----
  *
  * A change trades places with what it replaces, so that doing it twice undoes it. */
+
+GPUC__EFFORT("O1")
 
 typedef struct gpuc__change {
     uint32_t vertex;
@@ -25062,6 +25223,9 @@ gpuc_status gpuc_exec_update(gpuc_exec *exec, gpuc_graph *graph)
     gpuc__release(copy);
     return status ? gpuc__fail(status, "%s: %s", __func__, gpuc_last_error()) : GPUC_OK;
 }
+GPUC__USUAL_EFFORT
+
+GPUC__EFFORT("O1")
 
 /* Only a copy gets this far with such a buffer. */
 static bool gpuc__names_another_device(const gpuc_device *device, const gpuc_command *command)
@@ -25156,6 +25320,9 @@ gpuc_status gpuc_command_check(gpuc_device *device, gpuc_command command, gpuc_c
     }
     return GPUC_OK;
 }
+GPUC__USUAL_EFFORT
+
+GPUC__EFFORT("O1")
 
 static gpuc__footprint gpuc__footprint_of(const gpuc_buffer *buffer, gpuc_rows rows)
 {
@@ -25266,6 +25433,9 @@ GPUC__SHARED gpuc_status gpuc__check_apart(const gpuc_command *command, const gp
     }
     return GPUC_OK;
 }
+GPUC__USUAL_EFFORT
+
+GPUC__EFFORT("O1")
 
 const char *gpuc_type_name(gpuc_type type)
 {
@@ -25383,8 +25553,11 @@ GPUC__SHARED gpuc_status gpuc__scalar_as(const gpuc_scalar *scalar, const char *
     }
     return GPUC_OK;
 }
+GPUC__USUAL_EFFORT
 
 /* ---- Staging: what no plugin takes passes through the host ---- */
+
+GPUC__EFFORT("O1")
 
 static gpuc_rows gpuc__staged_rows(const gpuc_task *task, int slot, uint64_t count)
 {
@@ -25534,6 +25707,9 @@ GPUC__SHARED gpuc_status gpuc__stage(gpuc_stream *stream, const gpuc_command *co
         gpuc__free(stream->device->host, copies[slot]);
     return fault && !status ? gpuc__move_error_word(stream, error_word, &fault, false) : status;
 }
+GPUC__USUAL_EFFORT
+
+GPUC__EFFORT("O1")
 
 /* The work that they were for has finished. */
 static void gpuc__drop_holds(gpuc_stream *stream, uint64_t until)
@@ -25773,8 +25949,11 @@ gpuc_status gpuc_submit(gpuc_stream *stream, gpuc_command command)
     pthread_mutex_unlock(&stream->mutex);
     return status;
 }
+GPUC__USUAL_EFFORT
 
 /* ---- Blocking reads and writes ---- */
+
+GPUC__EFFORT("O1")
 
 static gpuc_status gpuc__foreign_stream(gpuc_device *device, void **stream)
 {
@@ -25856,6 +26035,9 @@ gpuc_status gpuc_write(gpuc_stream *stream, gpuc_view view, const void *host, si
     GPUC__REQUIRE(stream);
     return gpuc__transfer_and_wait(stream, &view, (void *)(uintptr_t)host, host_bytes, false);
 }
+GPUC__USUAL_EFFORT
+
+GPUC__EFFORT("O1")
 
 gpuc_view gpuc_buffer_view(gpuc_buffer *buffer)
 {
@@ -25998,6 +26180,7 @@ GPUC__SHARED gpuc_rows gpuc__operand_rows(const gpuc_operand *operand, uint64_t 
                             .pitch = (packed ? count : operand->stride) * size};
     return rows;
 }
+GPUC__USUAL_EFFORT
 
 /* ---- Breadth-first search ----
  *
@@ -26299,6 +26482,8 @@ GPUC__SHARED void gpuc__steps_begin(gpuc__chain *chain, gpuc__steps *steps);
 /* Queues some steps, and says whether more are needed. */
 GPUC__SHARED bool gpuc__steps_advance(gpuc__chain *chain, gpuc__steps *steps);
 
+GPUC__EFFORT("O1")
+
 /* With fewer edges a vertex, bottom-up rounds would not pay for a transpose. */
 enum { GPUC__DENSE_DEGREE = 8 };
 
@@ -26367,6 +26552,9 @@ GPUC__QUEUES gpuc_status gpuc_sparse_bfs(gpuc_stream *stream, gpuc_view depths, 
     gpuc__deliver(&chain, parents, views[GPUC_SECOND_DESTINATION]);
     return gpuc__algorithm_end(&chain, __func__, report, &steps.report);
 }
+GPUC__USUAL_EFFORT
+
+GPUC__EFFORT("O1")
 
 enum { GPUC__WORTH_A_WAIT = 1 << 20 }; /* in bytes that it frees */
 
@@ -26578,11 +26766,14 @@ GPUC__QUEUES GPUC__SHARED uint64_t gpuc__chain_find(gpuc__chain *chain, gpuc_vie
     gpuc__chain_free(chain, flags);
     return chain->status ? UINT64_MAX : first;
 }
+GPUC__USUAL_EFFORT
 
 /* ---- Weak components ----
  *
  * Each vertex gets the least id in its component. Direction means nothing here, so the stored side
  * serves, and no transpose is built. */
+
+GPUC__EFFORT("O1")
 
 GPUC__QUEUES gpuc_status gpuc_sparse_components(gpuc_stream *stream, gpuc_view labels,
                                                 gpuc_sparse *graph,
@@ -26613,8 +26804,11 @@ GPUC__QUEUES gpuc_status gpuc_sparse_components(gpuc_stream *stream, gpuc_view l
     gpuc__deliver(&chain, labels, working);
     return gpuc__algorithm_end(&chain, __func__, report, &steps.report);
 }
+GPUC__USUAL_EFFORT
 
 /* ---- Converting edges into a caller's views ---- */
+
+GPUC__EFFORT("O1")
 
 /* The ends, the offsets, and then the data sets. */
 static gpuc_view *gpuc__edges_view(gpuc__edges *edges, uint64_t index)
@@ -26737,6 +26931,9 @@ GPUC__QUEUES gpuc_status gpuc_sparse_export(gpuc_stream *stream, const gpuc_topo
     gpuc__edges edges = gpuc__sparse_edges(&chain, graph);
     return gpuc__edges_deliver(__func__, destination, &edges, options);
 }
+GPUC__USUAL_EFFORT
+
+GPUC__EFFORT("O1")
 
 GPUC__QUEUES GPUC__SHARED gpuc_view gpuc__result_place(gpuc__chain *chain, gpuc_view room,
                                                        gpuc_view old, gpuc_type type,
@@ -26913,6 +27110,7 @@ GPUC__QUEUES GPUC__SHARED void gpuc__edges_survey(gpuc__edges *edges)
     edges->sorted = !gpuc__chain_reduce(edges->chain, descents, GPUC_SUM);
     gpuc__chain_free(edges->chain, descents);
 }
+GPUC__USUAL_EFFORT
 
 /* ---- Numbers as decimal text, in both directions ----
  *
@@ -27933,6 +28131,8 @@ GPUC__SHARED gpuc_status gpuc__take_preamble(gpuc__preamble *preamble, gpuc__syn
 /* Refuses a file that has titles and no edges. */
 GPUC__SHARED gpuc_status gpuc__end_preamble(const gpuc__preamble *preamble, gpuc__place *place);
 
+GPUC__EFFORT("O0")
+
 /* Takes the field in `column` as one of `words`. */
 static GPUC__COLD gpuc_status gpuc__take_word(const gpuc__fields *fields, int column,
                                               const char *what, const char *words, const char *rule,
@@ -28124,6 +28324,7 @@ GPUC__SHARED GPUC__COLD gpuc_status gpuc__read_head(gpuc__syntax *syntax, gpuc__
     gpuc__input_return(input, at, (size_t)(end - at));
     return GPUC_OK;
 }
+GPUC__USUAL_EFFORT
 
 /* ---- From an edge list's own ids to vertices ---- */
 
@@ -28368,6 +28569,7 @@ GPUC__QUEUES GPUC__SHARED gpuc_view gpuc__number_ids(gpuc__chain *chain, gpuc_vi
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
+GPUC__EFFORT("O0")
 
 static gpuc_status gpuc__input_failure(void)
 {
@@ -28430,6 +28632,7 @@ GPUC__SHARED void gpuc__input_return(gpuc__input *input, const char *text, size_
     input->held += length;
     input->taken -= length;
 }
+GPUC__USUAL_EFFORT
 
 /* ---- A file that appears whole or not at all ---- */
 
@@ -28455,6 +28658,7 @@ GPUC__SHARED gpuc_status gpuc__output_close(gpuc__output_file *output, gpuc_stat
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
+GPUC__EFFORT("O0")
 
 static GPUC__COLD gpuc_status gpuc__output_failure(void)
 {
@@ -28530,6 +28734,7 @@ GPUC__SHARED GPUC__COLD gpuc_status gpuc__output_close(gpuc__output_file *output
         unlink(output->temporary);
     return status;
 }
+GPUC__USUAL_EFFORT
 
 /* ---- Lines of two short ids, which is what the largest files are made of ----
  *
@@ -28624,6 +28829,8 @@ GPUC__SHARED const char *gpuc__quick_pairs(const gpuc__syntax *syntax, gpuc__pie
     return line;
 }
 #endif
+
+GPUC__EFFORT("O0")
 
 /* In the order in which they are tried: a later one may be part of a field between earlier ones. */
 static const char gpuc__separators[] = ";\t,| ";
@@ -28851,11 +29058,14 @@ GPUC__SHARED GPUC__COLD gpuc_status gpuc__end_preamble(const gpuc__preamble *pre
     return gpuc__no_edge(
         preamble->titles + (count > 1 && preamble->titles->line == preamble->header.line), place);
 }
+GPUC__USUAL_EFFORT
 
 /* ---- Reading a graph ----
  *
  * Each thread takes the next piece of the file and parses it. In its turn it learns the piece's
  * first line and its place in the columns, and after its turn it copies the entries there. */
+
+GPUC__EFFORT("O1")
 
 enum { GPUC__WEIGHTS = 2 }; /* the column after the two ends */
 
@@ -29233,6 +29443,9 @@ GPUC__QUEUES gpuc_status gpuc_sparse_read(gpuc_stream *stream, const char *path,
     gpuc__free(host, reader);
     return status;
 }
+GPUC__USUAL_EFFORT
+
+GPUC__EFFORT("O1")
 
 /* The file itself is read and written by one thread at a time, so more would only wait. */
 enum { GPUC__MOST_FILE_HELPERS = 15 };
@@ -29303,10 +29516,13 @@ GPUC__SHARED void gpuc__relay_pass(gpuc__relay *relay)
     pthread_cond_broadcast(&relay->passed);
     pthread_mutex_unlock(&relay->mutex);
 }
+GPUC__USUAL_EFFORT
 
 /* ---- Writing graphs and results ----
  *
  * Both are columns of numbers. Each thread prints a tile of lines, and writes it in its turn. */
+
+GPUC__EFFORT("O1")
 
 enum { GPUC__MOST_COLUMNS = 8, GPUC__TILE_LINES = 8192 };
 
@@ -29592,8 +29808,11 @@ GPUC__QUEUES gpuc_status gpuc_sparse_write(gpuc_stream *stream, const char *path
     writer->progress = options->progress;
     return gpuc__writer_end(writer, __func__, path);
 }
+GPUC__USUAL_EFFORT
 
 /* ---- Making sparse graphs, and their data sets ---- */
+
+GPUC__EFFORT("O1")
 
 GPUC__QUEUES static void gpuc__release_sets(const gpuc_sparse *graph, const gpuc__sets *sets)
 {
@@ -29839,6 +30058,7 @@ GPUC__QUEUES gpuc_status gpuc_sparse_create(gpuc_stream *stream, const gpuc_topo
     gpuc__chain chain = gpuc__chain_begin(stream);
     return gpuc__sparse_end(&chain, __func__, gpuc__sparse_build(&chain, topology, options), graph);
 }
+GPUC__USUAL_EFFORT
 
 /* ---- PageRank, by power iteration ----
  *
@@ -29851,6 +30071,8 @@ GPUC__QUEUES gpuc_status gpuc_sparse_create(gpuc_stream *stream, const gpuc_topo
  * any graph of 2^31 vertices. The default tolerances follow, but that f32 must stay above its
  * noise.
  */
+
+GPUC__EFFORT("O1")
 
 enum { GPUC__ROUNDS_A_READ = 16 }; /* when their number is fixed */
 
@@ -30050,6 +30272,7 @@ GPUC__QUEUES gpuc_status gpuc_sparse_pagerank(gpuc_stream *stream, gpuc_view ran
     }
     return gpuc__algorithm_end(&chain, __func__, report, &done);
 }
+GPUC__USUAL_EFFORT
 
 /* ---- Shortest and widest paths ----
  *
@@ -30059,6 +30282,8 @@ GPUC__QUEUES gpuc_status gpuc_sparse_pagerank(gpuc_stream *stream, gpuc_view ran
  * A negative cycle never gets there. So with negative weights the step keeps each vertex's last
  * edge, and pauses after about one pass of work. A cycle among those edges is then tried on the
  * host: it is negative if each lap lowers its distance. One lap alone may do so by rounding. */
+
+GPUC__EFFORT("O1")
 
 enum { GPUC__TRIAL_LAPS = 4 };
 
@@ -30230,8 +30455,11 @@ gpuc_status gpuc_sparse_widest(gpuc_stream *stream, gpuc_view widths, gpuc_spars
     GPUC__REQUIRE_RESERVED(options);
     return gpuc__best_paths(stream, widths, graph, source, options, report, true);
 }
+GPUC__USUAL_EFFORT
 
 /* ---- The forms of a graph that algorithms walk ---- */
+
+GPUC__EFFORT("O1")
 
 GPUC__QUEUES GPUC__SHARED gpuc__edges gpuc__sparse_edges(gpuc__chain *chain,
                                                          const gpuc_sparse *graph)
@@ -30373,8 +30601,11 @@ GPUC__QUEUES gpuc_status gpuc_sparse_reorder(gpuc_stream *stream, gpuc_view dest
     gpuc__chain_submit(&chain, gpuc_cmd_copy(destination, edge_data, NULL));
     return gpuc__chain_end(&chain, __func__);
 }
+GPUC__USUAL_EFFORT
 
 /* ---- Sorting edges: into groups by one end, and then each group by the other ---- */
+
+GPUC__EFFORT("O1")
 
 /* ---- Grouping, by commands */
 
@@ -30531,6 +30762,9 @@ GPUC__QUEUES GPUC__SHARED void gpuc__edges_sort(gpuc__edges *edges, int major)
     if (!edges->room)
         gpuc__chain_trim(chain);
 }
+GPUC__USUAL_EFFORT
+
+GPUC__EFFORT("O1")
 
 enum { GPUC__MOST_QUEUED_STEPS = 64 };
 
@@ -30692,11 +30926,14 @@ GPUC__QUEUES GPUC__SHARED bool gpuc__steps_advance(gpuc__chain *chain, gpuc__ste
     gpuc__show_progress(chain, steps->progress, &steps->report);
     return true;
 }
+GPUC__USUAL_EFFORT
 
 /* ---- Subgraphs ----
  *
  * Each picks some edges, whose one data set is their places in the old graph, and reads no others.
  */
+
+GPUC__EFFORT("O1")
 
 /* Checks a list of distinct numbers below `end`, which is the number of what it is named after. */
 GPUC__QUEUES static gpuc_view gpuc__load_list(gpuc__chain *chain, gpuc_view list, const char *name,
@@ -30891,8 +31128,11 @@ gpuc_view gpuc_sparse_old_edges(const gpuc_sparse *subgraph)
 {
     return subgraph ? subgraph->old_edges : gpuc__no_view;
 }
+GPUC__USUAL_EFFORT
 
 /* ---- Checking the topologies, lists and data that callers give ---- */
+
+GPUC__EFFORT("O1")
 
 GPUC__QUEUES GPUC__SHARED gpuc__view_name gpuc__name_view(const char *topology, const char *sets,
                                                           uint64_t index)
@@ -31079,6 +31319,7 @@ GPUC__QUEUES GPUC__SHARED gpuc__edges gpuc__load_topology(gpuc__chain *chain,
     }
     return edges;
 }
+GPUC__USUAL_EFFORT
 
 /* ---- Counting triangles ----
  *
@@ -31086,6 +31327,8 @@ GPUC__QUEUES GPUC__SHARED gpuc__edges gpuc__load_topology(gpuc__chain *chain,
  * higher end. So each triangle is found once, and no row is longer than the root of twice the
  * edges.
  */
+
+GPUC__EFFORT("O1")
 
 /* The rows are counted in parts, between which progress is shown and a GPU is free for others. */
 enum { GPUC__EDGES_A_PART = 1 << 21, GPUC__MOST_PARTS = 100 };
@@ -31171,5 +31414,6 @@ GPUC__QUEUES gpuc_status gpuc_sparse_triangles(gpuc_stream *stream, uint64_t *co
     *count = found;
     return GPUC_OK;
 }
+GPUC__USUAL_EFFORT
 
 #endif

@@ -12,7 +12,7 @@ static gpuc_status find_function(cuda_device *device, const gpuc_task *task, CUf
         return GPUC_OK;
     if (!kernel->ptx && !kernel->cuda)
         return device->host->fail(GPUC_ERROR_UNSUPPORTED,
-                                  "kernel %s has no native function, PTX or CUDA source",
+                                  "kernel %s has no cuda_function, PTX or CUDA source",
                                   task->kernel->name);
     void *found = NULL;
     gpuc_status status = GPUC_ERROR_UNSUPPORTED;
@@ -34,7 +34,7 @@ static gpuc_status read_attribute(const cuda_device *device, const gpuc_task *ta
     const CUresult result = CUDA_RESULT(device, FuncGetAttribute, &number, name, function);
     *value = (uint64_t)number;
     if (result == CUDA_ERROR_INVALID_HANDLE)
-        return device->host->fail(GPUC_ERROR_ARGUMENT, "kernel %s: native %p is not a CUfunction",
+        return device->host->fail(GPUC_ERROR_ARGUMENT, "kernel %s: cuda_function %p is not a CUfunction",
                                   task->kernel->name, (void *)function);
     return cuda_check(device, "cuFuncGetAttribute", result);
 }

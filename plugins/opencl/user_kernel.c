@@ -19,13 +19,13 @@ static gpuc_status choose_form(opencl_device *device, const gpuc_task *task, cho
         if (cl.GetKernelInfo(form->handle, CL_KERNEL_CONTEXT, sizeof context, &context, NULL) ||
             context != device->context)
             return device->host->fail(
-                GPUC_ERROR_ARGUMENT, "kernel %s: native is not a cl_kernel of the device's context",
+                GPUC_ERROR_ARGUMENT, "kernel %s: opencl_kernel is not a cl_kernel of the device's context",
                 task->kernel->name);
         return GPUC_OK;
     }
     if (!kernel->opencl)
         return device->host->fail(GPUC_ERROR_UNSUPPORTED,
-                                  "kernel %s has no native kernel or OpenCL source",
+                                  "kernel %s has no opencl_kernel or OpenCL source",
                                   task->kernel->name);
     void *found;
     const gpuc_status status = gpu_programs_find_text(&device->programs, &opencl_verbatim_compiler,

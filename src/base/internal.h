@@ -17,6 +17,17 @@
 #define GPUC__SHARED
 #endif
 
+/* The join puts these around the parts that src/header.mk names. */
+#if defined(__OPTIMIZE__) && !defined(__clang__)
+#define GPUC__PRAGMA(text) _Pragma(#text)
+#define GPUC__EFFORT(level) \
+    _Pragma("GCC push_options") GPUC__PRAGMA(GCC optimize(level, "fp-contract=off"))
+#define GPUC__USUAL_EFFORT _Pragma("GCC pop_options")
+#else
+#define GPUC__EFFORT(level)
+#define GPUC__USUAL_EFFORT
+#endif
+
 #define GPUC__LENGTH(array) (sizeof(array) / sizeof((array)[0]))
 #define GPUC__PRINTF(text, first) __attribute__((format(printf, text, first)))
 

@@ -102,7 +102,7 @@ static void test_no_form(gpuc_device *device)
     test_declining(device, &kernel, "for sm_80a, and the card is sm_90");
     kernel.ptx = NULL;
     kernel.opencl = "__kernel void stamp() {}";
-    test_declining(device, &kernel, "no native function, PTX or CUDA source");
+    test_declining(device, &kernel, "no cuda_function, PTX or CUDA source");
 
     setenv("GPUCORE_NVRTC", "no-such-library.so", 1);
     gpuc_device *bare = open_counting("cuda:0");

@@ -80,7 +80,7 @@ static void check_source(gpuc_device *device, gpuc_view all)
     kernel.opencl = NULL;
     kernel.cuda = "extern \"C\" __global__ void add() {}";
     ok(refused(gpuc_command_check(device, cmd_add(all, all, &kernel), NULL), GPUC_ERROR_UNSUPPORTED,
-               "no native kernel or OpenCL source"),
+               "no opencl_kernel or OpenCL source"),
        "with no form for OpenCL, it is declined");
     kernel.twin = &add_twin;
     ok(info_of(device, cmd_add(all, all, &kernel)).staged && adds(device, &kernel, NULL),
