@@ -2458,7 +2458,7 @@ GPUC__SHARED bool gpuc__own_path(char path[GPUC__PATH_SIZE]);
 
 #include <dlfcn.h>
 #include <sys/auxv.h>
-GPUC__EFFORT("O0")
+GPUC__EFFORT("Og")
 
 GPUC__SHARED void *gpuc__library_open(const char *name)
 {
@@ -16200,7 +16200,7 @@ static inline char *gpuc__address(gpuc_place place)
 
 GPUC__SHARED const gpuc_graph_table *gpuc__cpu_graphs(void);
 
-GPUC__EFFORT("O0")
+GPUC__EFFORT("Og")
 
 enum { GPUC__MAX_THREADS = 1024, GPUC__MAPPED_BYTES = 1 << 20 };
 
@@ -17617,7 +17617,7 @@ typedef struct gpuc__guess {
 GPUC__SHARED gpuc__guess gpuc__guess_begin(const char *wrong);
 GPUC__SHARED void gpuc__guess_offer(gpuc__guess *guess, const char *name);
 
-GPUC__EFFORT("O0")
+GPUC__EFFORT("Og")
 
 enum { GPUC__ARENA_BLOCK = 32 << 10, GPUC__ARENA_ALIGNMENT = 8 };
 
@@ -17836,7 +17836,7 @@ static const struct {
 };
 // clang-format on
 
-GPUC__EFFORT("O0")
+GPUC__EFFORT("Og")
 
 static const char *const gpuc__special_attributes[] = {"NAME", "TOTAL_MEMORY", "DRIVER_VERSION",
                                                        "COMPUTE_CAPABILITY", NULL};
@@ -18192,7 +18192,7 @@ static inline gpuc_status gpuc__keep_text(gpuc__catalog *catalog, const char **k
     return GPUC_OK;
 }
 
-GPUC__EFFORT("O0")
+GPUC__EFFORT("Og")
 
 /* A driver without templates can win nothing, and starting one can take a second. It is probed
  * first where there is a log to warn that its cards are left unused, and otherwise last. */
@@ -18330,7 +18330,7 @@ GPUC__USUAL_EFFORT
 /* ---- Making a fit ready to open: its plugins, its definitions, and the host that serves them ----
  */
 
-GPUC__EFFORT("O0")
+GPUC__EFFORT("Og")
 
 typedef struct gpuc__definitions {
     gpuc_definition *items;
@@ -18445,7 +18445,7 @@ GPUC__USUAL_EFFORT
 
 GPUC__SHARED const gpuc_driver_table *gpuc__cuda_driver(void);
 
-GPUC__EFFORT("O0")
+GPUC__EFFORT("Og")
 
 /* The values of CUresult that mean more than failure. */
 enum {
@@ -18560,7 +18560,7 @@ GPUC__USUAL_EFFORT
 
 /* ---- The reason for every choice and rejection, in words ---- */
 
-GPUC__EFFORT("O0")
+GPUC__EFFORT("Og")
 
 GPUC__SHARED gpuc_status gpuc__explain_unfit(const gpuc__catalog *catalog,
                                              const gpuc__listed *device, gpuc__text *text)
@@ -18699,7 +18699,7 @@ GPUC__SHARED gpuc_status gpuc__xml_parse(gpuc__arena *arena, const char *file, c
 #include <dirent.h>
 #include <errno.h>
 #include <sys/stat.h>
-GPUC__EFFORT("O0")
+GPUC__EFFORT("Og")
 
 typedef struct gpuc__search {
     gpuc__templates *set;
@@ -18925,7 +18925,7 @@ GPUC__SHARED gpuc_status gpuc__templates_load(gpuc__templates *set,
 GPUC__USUAL_EFFORT
 
 #include <sys/stat.h>
-GPUC__EFFORT("O0")
+GPUC__EFFORT("Og")
 
 /* What version 1 of the ABI asks of a table. A later plugin's may be longer. */
 typedef struct gpuc__table_rules {
@@ -19124,7 +19124,7 @@ GPUC__SHARED gpuc_status gpuc__load_chain(const gpuc__templates *set,
 GPUC__USUAL_EFFORT
 
 #include <fnmatch.h>
-GPUC__EFFORT("O0")
+GPUC__EFFORT("Og")
 
 static bool gpuc__is_capability(const gpuc__condition *condition)
 {
@@ -19273,7 +19273,7 @@ GPUC__USUAL_EFFORT
 
 /* ---- Trying fits from the best down, probing no more drivers than it takes ---- */
 
-GPUC__EFFORT("O0")
+GPUC__EFFORT("Og")
 
 /* One order over all fits: by rank, then by driver, by device, and by the device's own preference.
  */
@@ -19454,7 +19454,7 @@ GPUC__SHARED gpuc_status gpuc__catalog_open(gpuc__catalog *catalog, const char *
 }
 GPUC__USUAL_EFFORT
 
-GPUC__EFFORT("O0")
+GPUC__EFFORT("Og")
 
 static bool gpuc__is_extended(const gpuc__declaration *owner,
                               const gpuc__declaration *const *others, size_t count)
@@ -19662,7 +19662,7 @@ GPUC__USUAL_EFFORT
 
 /* ---- From a file's XML to declarations. Whatever is not understood is an error ---- */
 
-GPUC__EFFORT("O0")
+GPUC__EFFORT("Og")
 
 typedef struct gpuc__reader {
     gpuc__templates *set;
@@ -19993,7 +19993,7 @@ GPUC__USUAL_EFFORT
 
 /* ---- Following the names in declarations, once all files are read ---- */
 
-GPUC__EFFORT("O0")
+GPUC__EFFORT("Og")
 
 /* Gives the declaration called `name`, which `user` asks for as a `kind`. */
 static gpuc_status gpuc__resolve_name(const gpuc__templates *set, gpuc__declaration *list,
@@ -20141,7 +20141,7 @@ GPUC__SHARED gpuc_status gpuc__templates_resolve(gpuc__templates *set)
 }
 GPUC__USUAL_EFFORT
 
-GPUC__EFFORT("O0")
+GPUC__EFFORT("Og")
 
 static bool gpuc__is_space(char letter)
 {
@@ -20233,7 +20233,7 @@ GPUC__SHARED void gpuc__guess_offer(gpuc__guess *guess, const char *name)
 GPUC__USUAL_EFFORT
 
 #include <pthread.h>
-GPUC__EFFORT("O0")
+GPUC__EFFORT("Og")
 
 /* From xmlParserOption, xmlReaderTypes, xmlErrorLevel and xmlParserErrors. */
 enum {
@@ -22544,7 +22544,7 @@ GPUC__SHARED gpuc_status gpuc__check_adjacent_difference(gpuc__check *check)
 }
 GPUC__USUAL_EFFORT
 
-GPUC__EFFORT("O0")
+GPUC__EFFORT("Og")
 
 GPUC__SHARED gpuc_status gpuc__check_process(const gpuc_context *context)
 {
@@ -23574,7 +23574,7 @@ GPUC__USUAL_EFFORT
 
 /* ---- Graphs in Graphviz's DOT ---- */
 
-GPUC__EFFORT("O0")
+GPUC__EFFORT("Og")
 
 /* Inside quotes, DOT still reads backslash escapes and HTML's entities. */
 static void gpuc__dot_line(gpuc__text *text, const char *line)
@@ -28131,7 +28131,7 @@ GPUC__SHARED gpuc_status gpuc__take_preamble(gpuc__preamble *preamble, gpuc__syn
 /* Refuses a file that has titles and no edges. */
 GPUC__SHARED gpuc_status gpuc__end_preamble(const gpuc__preamble *preamble, gpuc__place *place);
 
-GPUC__EFFORT("O0")
+GPUC__EFFORT("Og")
 
 /* Takes the field in `column` as one of `words`. */
 static GPUC__COLD gpuc_status gpuc__take_word(const gpuc__fields *fields, int column,
@@ -28569,7 +28569,7 @@ GPUC__QUEUES GPUC__SHARED gpuc_view gpuc__number_ids(gpuc__chain *chain, gpuc_vi
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
-GPUC__EFFORT("O0")
+GPUC__EFFORT("Og")
 
 static gpuc_status gpuc__input_failure(void)
 {
@@ -28658,7 +28658,7 @@ GPUC__SHARED gpuc_status gpuc__output_close(gpuc__output_file *output, gpuc_stat
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
-GPUC__EFFORT("O0")
+GPUC__EFFORT("Og")
 
 static GPUC__COLD gpuc_status gpuc__output_failure(void)
 {
@@ -28830,7 +28830,7 @@ GPUC__SHARED const char *gpuc__quick_pairs(const gpuc__syntax *syntax, gpuc__pie
 }
 #endif
 
-GPUC__EFFORT("O0")
+GPUC__EFFORT("Og")
 
 /* In the order in which they are tried: a later one may be part of a field between earlier ones. */
 static const char gpuc__separators[] = ";\t,| ";

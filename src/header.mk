@@ -3,14 +3,14 @@
 LAYERS := src/api src/base kernels/cpu src/cpu src/templates src/runtime src/sparse
 PARTS := $(foreach layer,$(LAYERS),$(sort $(wildcard $(layer)/*.[ch] $(layer)/*/*.[ch])))
 
-# The header must compile quickly, so gcc spends no effort on what runs once, and little on what
-# runs once for each command.
+# The header must compile quickly, so gcc spends least effort on what runs once, and less on what
+# runs once for each command. O0 would leave __OPTIMIZE__ undefined for the rest of the file.
 UNHURRIED := src/templates/% src/cpu/cpu.c src/base/library.c \
 	$(addprefix src/runtime/,context.c graphs/dot.c) \
 	$(addprefix src/sparse/files/,head.c input.c output.c preamble.c)
 BRISK := src/runtime/% src/base/% $(addprefix src/cpu/,exec.c mark.c schedule.c) \
 	$(wildcard src/sparse/*.c) $(addprefix src/sparse/files/,read.c relay.c write.c)
-with_effort = $1$(if $(filter $(UNHURRIED),$1),:O0,$(if $(filter $(BRISK),$1),:O1))
+with_effort = $1$(if $(filter $(UNHURRIED),$1),:Og,$(if $(filter $(BRISK),$1),:O1))
 
 JOIN := awk -f tools/join.awk src/whole.h $(foreach part,$(filter %.c,$(PARTS)),$(call with_effort,$(part)))
 LIBRARY := build/gpucore.o
