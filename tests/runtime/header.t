@@ -24,6 +24,9 @@ is output("nm --defined-only --extern-only $folder/copy.o"), '', 'GPUCORE_STATIC
 is output("gcc $programs/copies.c $folder/copy.o $folder/copy.o -lm -o $folder/copies"), '',
   'two copies link into one program';
 
+is output("echo '#ifndef __OPTIMIZE__\n#error lost\n#endif' | gcc -O2 -fsyntax-only -DGPUCORE_IMPLEMENTATION "
+      . '-include gpucore.h -x c -'), '', "the parts that gcc optimises less leave its options as they were";
+
 for my $id (qw(cpu cuda:0 opencl:0)) {
     is output("GPUCORE_DATA_DIR=build/share/gpucore LD_LIBRARY_PATH=build/sim $folder/copies $id"),
       "$id $id 56 56 56\n", "and both use $id";
