@@ -17,11 +17,12 @@ lint-format:
 # The implementation is checked part by part, and not again in a program that includes it.
 build/lint/examples/% build/lint/tests/%: LINT_C += -DGPUC__JOINED
 build/lint/tests/base/% build/lint/tests/runtime/programs/copy.c.ok: LINT_C += -UGPUC__JOINED
+build/lint/tests/runtime/programs/copy.c.ok: C_CHECKS := --header-filter=copies
 
 build/lint/%.c.ok: %.c $(LINT_INPUTS) gpucore.h
 	@mkdir -p $(@D)
 	gcc $(LINT_C) $(WARNINGS) -Werror -fsyntax-only $<
-	$(call TIDY,$(LINT_C) $(WARNINGS) -Werror)
+	$(call TIDY,$(LINT_C) $(WARNINGS) -Werror,$(C_CHECKS))
 	touch $@
 
 # Thrust names its back end by a reference that it makes from a null pointer.

@@ -28,6 +28,7 @@ static uint64_t quota(void)
     return gpuc__cgroup_least("cpu", gpuc__cgroup_processors);
 }
 
+// NOLINTBEGIN(bugprone-suspicious-missing-comma): a path is joined to its folder
 int main(void)
 {
     FILES(LIST, "0::/a/b\n", UNIFIED "/a/b/cpu.max", "max 100000\n");
@@ -55,3 +56,4 @@ int main(void)
     tap_ok(available == 3800 && total == 5000, "memory within a limit, cached files aside");
     return tap_done();
 }
+// NOLINTEND(bugprone-suspicious-missing-comma)

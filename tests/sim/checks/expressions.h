@@ -171,7 +171,7 @@ BOTH uint64_t by_cases(uint64_t a, uint64_t b)
         return bits;                                      \
     }
 
-EXACT_EXPRESSIONS(DEFINE_EVALUATE)
+EXACT_EXPRESSIONS(DEFINE_EVALUATE) // NOLINT(bugprone-signed-char-misuse): one extends a sign
 CLOSE_EXPRESSIONS(DEFINE_EVALUATE)
 
 #endif
