@@ -1,4 +1,5 @@
-/* gpucore: streams, buffers, task graphs and parallel primitives, on the CPU or a GPU.
+/* gpucore: streams, buffers, task graphs, parallel primitives and sparse graphs, on the CPU or a
+ * GPU.
  *
  * In one C file of the program, write
  *
