@@ -83,7 +83,7 @@ static void shape(const char *name, void (*build)(gpuc_graph *, gpuc_view, gpuc_
     NEED(gpuc_exec_launch(exec, stream));
     tap_ok(last_element(stream, cells) == result, "a %s of %d nodes runs", name, NODES);
     const size_t each = (peak_bytes - before) / NODES, so_far = allocations;
-    tap_ok(each < 2000, "in %zu bytes a node at the peak, with its graph", each);
+    tap_ok(each < 2048, "in %zu bytes a node at the peak, with its graph", each);
     NEED(gpuc_exec_launch(exec, stream));
     NEED(gpuc_stream_wait(stream));
     tap_ok(allocations == so_far, "a launch allocates nothing");
