@@ -35,6 +35,18 @@ $(eval $(call test_build,build/tests,,build/gpucore.o))
 $(foreach name,address thread native clang,$(eval \
 	$(call test_build,build/tests/$(name),$$(FLAGS_$(name)),build/tests/$(name)/gpucore.o)))
 
+# $(call test_programs,NAME) gives each tests/NAME/*.c a rule in every build, and returns their
+# names. Scalar references gain little from optimisation.
+test_programs = $(eval $(call test_program,$1,build/tests,-O0,build/gpucore.o)) \
+	$(foreach name,address thread native clang,$(eval \
+		$(call test_program,$1,build/tests/$(name),$$(FLAGS_$(name)) -O0,build/tests/$(name)/gpucore.o))) \
+	$(basename $(notdir $(wildcard tests/$1/*.c)))
+define test_program
+$(patsubst tests/%.c,$2/%,$(wildcard tests/$1/*.c)): $2/%: tests/%.c $4
+	@mkdir -p $$(@D)
+	$$(COMPILE) $3 $$< $4 $$(LDLIBS) -o $$@
+endef
+
 build/tests/toy/gpucore-%.so: tests/runtime/plugins/%.c gpucore.h
 	@mkdir -p $(@D)
 	$(COMPILE) -fPIC -shared -fvisibility=hidden $< -o $@
@@ -48,7 +60,7 @@ TEST_NEEDS += build/tests/toy/gpucore-toy.so build/tests/toy/gpucore-toy-extra.s
 test_run = $(eval $(call test_script,$1,build/t/$2.t,$3,$(strip $4)))
 define test_script
 $1 += $2
-$2: $(firstword $4) tests/tests.mk
+$2: $(firstword $4) tests/tests.mk $(lastword $(MAKEFILE_LIST))
 	@mkdir -p $$(@D)
 	@printf '#!/bin/sh\nexec env %s "$$$$@"\n' '$$(strip $$(CACHES) $3 $4)' > $$@ && chmod +x $$@
 endef

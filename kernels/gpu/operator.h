@@ -114,6 +114,7 @@ GPU_FUNCTION gpu_value gpu_combine(gpu_value left, gpu_value right)
     /* Equal floats differ at most in the sign of a zero. A NaN wins from either side. */
     if (GPU_VALUE_IS_FLOAT && left == right)
         return gpu_from_bits(tie);
+    /* NOLINTNEXTLINE(misc-redundant-expression): it is redundant for integers alone. */
     return left_wins || (GPU_VALUE_IS_FLOAT && left != left) ? left : right;
 }
 

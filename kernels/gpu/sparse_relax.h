@@ -36,6 +36,7 @@ GPU_FUNCTION void gpu_clear_offers(const gpu_search *search, uint32_t vertex)
 
 GPU_FUNCTION uint32_t gpu_row_count(const gpu_search *search, gpu_round round)
 {
+    (void)search;
     return round.count;
 }
 
@@ -50,6 +51,7 @@ GPU_FUNCTION uint32_t gpu_settle_row(const gpu_search *search, gpu_round round, 
 
 GPU_FUNCTION bool gpu_walks(const gpu_search *search, gpu_round round, uint32_t size)
 {
+    (void)size;
     return round.visits < search->vertices;
 }
 

@@ -80,4 +80,11 @@ GPUC__SHARED uint64_t gpuc__chain_reduce(gpuc__chain *chain, gpuc_view source, g
 /* The index of the first flag that is 1, or UINT64_MAX. It frees the flags. */
 GPUC__SHARED uint64_t gpuc__chain_find(gpuc__chain *chain, gpuc_view flags);
 
+/* The address of a dense view of the CPU device. */
+static inline void *gpuc__host_address(gpuc_view view)
+{
+    char *const start = (char *)gpuc_buffer_host(view.buffer);
+    return start ? start + view.offset * GPUC_TYPE_SIZE(view.type) : NULL;
+}
+
 static const gpuc_view gpuc__no_view = {0};

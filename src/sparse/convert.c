@@ -66,6 +66,7 @@ GPUC__QUEUES static void gpuc__fill_room(gpuc__edges *room, gpuc__edges *edges)
             gpuc__chain_submit(edges->chain,
                                gpuc_cmd_copy(*to, gpuc_view_as(*from, to->type), NULL));
     }
+    edges->room = NULL;
 }
 
 /* Ends the chain. */

@@ -38,12 +38,6 @@ GPUC__QUEUES static void gpuc__group_by_sorting(gpuc__edges *edges, int major)
 
 /* ---- Grouping on the CPU, where counting is several times as fast as those commands */
 
-static void *gpuc__view_address(gpuc_view view)
-{
-    char *start = (char *)gpuc_buffer_host(view.buffer);
-    return start ? start + view.offset * GPUC_TYPE_SIZE(view.type) : NULL;
-}
-
 /* Runs the kernel as a command runs in its caller: with the stream idle, locked, and lending its
  * scratch. Another thread may have changed that since it was reserved. */
 GPUC__QUEUES static gpuc_status gpuc__group_in_turn(gpuc_stream *stream, gpuc__grouping *grouping,
@@ -73,10 +67,10 @@ GPUC__QUEUES static void gpuc__group_view(gpuc__edges *edges, gpuc__grouping *gr
     gpuc__chain *chain = edges->chain;
     const gpuc_view moved = gpuc__result_place(chain, room, grouping->dealt ? *view : gpuc__no_view,
                                                view->buffer ? view->type : GPUC_U32, edges->count);
-    gpuc__grouped_column column = {(char *)gpuc__view_address(moved),
-                                   (const char *)gpuc__view_address(*view),
+    gpuc__grouped_column column = {(char *)gpuc__host_address(moved),
+                                   (const char *)gpuc__host_address(*view),
                                    GPUC_TYPE_SIZE(moved.type),
-                                   (const uint32_t *)gpuc__view_address(edges->offsets),
+                                   (const uint32_t *)gpuc__host_address(edges->offsets),
                                    view->buffer ? 0 : edges->offsets.count - 1,
                                    NULL};
     GPUC__LINK(chain, gpuc__group_in_turn(chain->stream, grouping, &column));
@@ -90,16 +84,16 @@ GPUC__QUEUES static void gpuc__group_by_counting(gpuc__edges *edges, int major)
                                                  GPUC_U32, edges->extents[major] + 1);
     const bool transposes = edges->major == !major;
     gpuc__grouping grouping = {.cpu = (gpuc__cpu *)chain->stream->device->handle,
-                               .keys = (const uint32_t *)gpuc__view_address(edges->ends[major]),
+                               .keys = (const uint32_t *)gpuc__host_address(edges->ends[major]),
                                .count = edges->count,
                                .extent = edges->extents[major],
-                               .offsets = (uint32_t *)gpuc__view_address(offsets),
+                               .offsets = (uint32_t *)gpuc__host_address(offsets),
                                .sorted = !transposes};
     const gpuc_view tables = gpuc__chain_new(chain, GPUC_U8, gpuc__size_grouping(&grouping));
     GPUC__LINK(chain, gpuc_stream_wait(chain->stream));
     if (chain->status)
         return;
-    gpuc__plan_grouping(&grouping, gpuc__view_address(tables));
+    gpuc__plan_grouping(&grouping, gpuc__host_address(tables));
     gpuc__group_view(edges, &grouping, &edges->ends[!major], GPUC__ROOM(edges, ends[!major]));
     edges->sorted = transposes || grouping.sorted;
     grouping.sorted = false;

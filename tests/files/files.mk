@@ -1,17 +1,6 @@
 # Each tests/files/*.c is a TAP program that takes the name of a device.
 
-FILES_PROGRAMS := $(patsubst tests/files/%.c,%,$(wildcard tests/files/*.c))
-
-# $(call files_build,FOLDER,FLAGS,LIBRARY)
-define files_build
-$(FILES_PROGRAMS:%=$1/files/%): $1/files/%: tests/files/%.c $3
-	@mkdir -p $$(@D)
-	$$(COMPILE) $2 $$< $3 $$(LDLIBS) -o $$@
-endef
-
-$(eval $(call files_build,build/tests,-O0,build/gpucore.o))
-$(foreach name,address thread,$(eval \
-	$(call files_build,build/tests/$(name),$$(FLAGS_$(name)),build/tests/$(name)/gpucore.o)))
+FILES_PROGRAMS := $(strip $(call test_programs,files))
 
 # $(call files_run,LIST,PROGRAMS,NAME,VARIABLES,DEVICE[,BUILD/])
 files_run = $(foreach program,$2, \

@@ -1,17 +1,6 @@
 # Each tests/sparse/*.c is a TAP program that takes the names of devices.
 
-SPARSE_PROGRAMS := $(patsubst tests/sparse/%.c,%,$(wildcard tests/sparse/*.c))
-
-# $(call sparse_build,FOLDER,FLAGS,LIBRARY). Scalar references gain little from optimisation.
-define sparse_build
-$(SPARSE_PROGRAMS:%=$1/sparse/%): $1/sparse/%: tests/sparse/%.c $3
-	@mkdir -p $$(@D)
-	$$(COMPILE) $2 $$< $3 $$(LDLIBS) -o $$@
-endef
-
-$(eval $(call sparse_build,build/tests,-O0,build/gpucore.o))
-$(foreach name,address thread,$(eval \
-	$(call sparse_build,build/tests/$(name),$$(FLAGS_$(name)),build/tests/$(name)/gpucore.o)))
+SPARSE_PROGRAMS := $(strip $(call test_programs,sparse))
 
 # $(call sparse_run,LIST,NAME,VARIABLES,DEVICES[,BUILD/]), for every program.
 sparse_run = $(foreach program,$(SPARSE_PROGRAMS), \
@@ -21,4 +10,7 @@ $(call sparse_run,TESTS,,,cpu)
 $(call sparse_run,TESTS,-sim,$(call on_sim,h100,1,0),cuda)
 $(call sparse_run,SLOW_TESTS,-opencl,,opencl)
 $(call sparse_run,SLOW_TESTS,-address,$(call on_cpu,$(WIDEST),3),cpu,address/)
+$(call sparse_run,SLOW_TESTS,-thread,$(call on_cpu,$(WIDEST),4),cpu,thread/)
+$(call sparse_run,SLOW_TESTS,-native,,cpu,native/)
+$(call sparse_run,SLOW_TESTS,-clang,,cpu,clang/)
 $(call sparse_run,SLOW_TESTS,-portable,$(call on_cpu,portable,1),cpu)

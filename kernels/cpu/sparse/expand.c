@@ -19,7 +19,8 @@ typedef struct gpuc__expansion {
     uint32_t depth; /* of those that this round finds */
     const uint32_t *frontier;
     uint64_t *found, *found_next; /* a bit for each vertex, before a bottom-up round and after */
-    __attribute__((aligned(64))) gpuc__vertex_list queue;
+    char apart[64];               /* all threads write to the rest */
+    gpuc__vertex_list queue;
     uint64_t edges; /* of those that this round has found */
 } gpuc__expansion;
 

@@ -31,7 +31,8 @@ struct gpuc__relaxation {
     uint8_t *is_pending;
     uint32_t *pending;
     uint64_t bound; /* the highest key that this round takes */
-    __attribute__((aligned(64))) gpuc__vertex_list next;
+    char apart[64]; /* all threads write to the rest */
+    gpuc__vertex_list next;
     gpuc__tally tally;
 };
 

@@ -64,7 +64,7 @@ GPUC__ONCE static void gpuc__to_truths(const gpuc__spmv *job, char *out, const c
                                        size_t count)
 {
     for (size_t i = 0; job->type == GPUC_F32 && i < count; i++)
-        ((float *)(void *)out)[i] = ((const uint32_t *)(const void *)in)[i] << 1 != 0;
+        ((float *)(void *)out)[i] = (float)(((const uint32_t *)(const void *)in)[i] << 1 != 0);
     for (size_t i = 0; job->type == GPUC_F64 && i < count; i++)
         ((double *)(void *)out)[i] = ((const uint64_t *)(const void *)in)[i] << 1 != 0;
 }
@@ -151,6 +151,7 @@ GPUC__ONCE static void gpuc__reduce_strips(const gpuc__spmv *job, gpuc__workspac
         if (!in)
             gpuc__make_products(job, desk, first + at, level->lengths[0]);
         gpuc__reduce_rows(&job->reducer, level, in ? in + at * size : desk->products, 1);
+        /* NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): only `in` may be NULL. */
         memcpy(pieces + at / GPUC__ROW_STRIP * size, level->totals, size);
     }
 }

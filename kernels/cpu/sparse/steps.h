@@ -24,12 +24,20 @@ typedef struct gpuc__csr {
     const uint32_t *offsets, *indices;
 } gpuc__csr;
 
+static inline const uint32_t *gpuc__ids_in(const gpuc__run *run, int slot)
+{
+    const gpuc_place start = run->task->operands[slot].start;
+    return (const uint32_t *)(const void *)gpuc__bytes_on((const char *)start.memory, start.offset);
+}
+
+/* The reversed graph's offsets are NULL if it is absent. */
 static inline gpuc__csr gpuc__csr_of(const gpuc__run *run, bool reversed)
 {
-    const gpuc__csr rows = {
-        (const uint32_t *)gpuc__operand_data(run, reversed ? GPUC_SOURCE : GPUC_TABLE),
-        (const uint32_t *)gpuc__operand_data(run,
-                                             reversed ? (int)GPUC_REVERSE_INDICES : GPUC_SECOND)};
+    gpuc__csr rows = {gpuc__ids_in(run, GPUC_TABLE), gpuc__ids_in(run, GPUC_SECOND)};
+    if (reversed) {
+        rows.offsets = (const uint32_t *)gpuc__operand_data(run, GPUC_SOURCE);
+        rows.indices = gpuc__ids_in(run, GPUC_REVERSE_INDICES);
+    }
     return rows;
 }
 

@@ -38,7 +38,7 @@ static const char *gpuc__skip_padding(const char *at, char separator)
 static const char *gpuc__take_field(gpuc__fields *fields, const char *at, const char *end,
                                     char separator)
 {
-    const char other = separator == ' ' ? (char)'\t' : separator;
+    const char other = (char)(separator == ' ' ? '\t' : separator);
     gpuc__field field = {at, at};
     bool quoted = false;
     for (; at < end && (quoted || (*at != separator && *at != other)); at++)

@@ -99,13 +99,13 @@ static gpuc_view gpuc__list_marked_ids(gpuc__chain *chain, gpuc_view table, int6
 {
     gpuc__id_word *const words = (gpuc__id_word *)gpuc__host_address(table);
     uint64_t count = 0;
-    for (uint64_t i = 0; !chain->status && i < table.count; i++) {
+    for (uint64_t i = 0; words && i < table.count; i++) {
         words[i].before = (uint32_t)count;
         count += gpuc__bits_set(words[i].bits);
     }
     const gpuc_view ids = gpuc__chain_new(chain, GPUC_I64, count);
     uint64_t *next = (uint64_t *)gpuc__host_address(ids);
-    for (uint64_t i = 0; !chain->status && i < table.count; i++)
+    for (uint64_t i = 0; words && next && i < table.count; i++)
         for (uint32_t bits = words[i].bits; bits; bits &= bits - 1)
             *next++ = (uint64_t)least + 32 * i + (uint64_t)__builtin_ctz(bits);
     return ids;
@@ -170,7 +170,8 @@ GPUC__QUEUES static gpuc_view gpuc__number_scattered_ids(gpuc__chain *chain, gpu
     const gpuc_view ranges = gpuc__chain_new(chain, GPUC_U32, (span >> pass.shift) + 2);
     uint32_t *const firsts = (uint32_t *)gpuc__host_address(ranges);
     for (uint64_t range = 0, i = 0; range < ranges.count; firsts[range++] = (uint32_t)i)
-        while (i < ids.count && ((uint64_t)pass.sorted[i] - pass.least) >> pass.shift < range)
+        while (pass.sorted && i < ids.count &&
+               ((uint64_t)pass.sorted[i] - pass.least) >> pass.shift < range)
             i++;
     pass.firsts = firsts;
     gpuc__replace_ids(chain, &pass, ends);

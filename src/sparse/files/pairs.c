@@ -21,7 +21,8 @@ static inline long long gpuc__padded_digits(const char *text, unsigned length)
 {
     uint64_t word;
     memcpy(&word, text, 8);
-    return (long long)(word << (64 - 8 * length));
+    word <<= 64 - 8 * length;
+    return (long long)word;
 }
 
 /* gpuc__eight_digits on both halves, which gives the two lowest lanes of 32 bits. */

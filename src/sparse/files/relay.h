@@ -8,13 +8,6 @@
  * `stream`. */
 GPUC__SHARED gpuc_status gpuc__host_stream(gpuc_stream *stream, gpuc_stream **host_stream);
 
-/* The address of a dense view of the CPU device. */
-static inline void *gpuc__host_address(gpuc_view view)
-{
-    char *const start = (char *)gpuc_buffer_host(view.buffer);
-    return start ? start + view.offset * GPUC_TYPE_SIZE(view.type) : NULL;
-}
-
 /* Does a team's work with the threads of such a stream's device. */
 GPUC__SHARED void gpuc__host_run(gpuc_stream *host_stream, gpuc__team *team);
 

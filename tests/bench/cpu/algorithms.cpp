@@ -19,7 +19,7 @@ constexpr float damping = 0.85F;
 template <class T, class Init, class... Arguments>
 std::shared_ptr<T> held(void (*destroy)(T *), Init init, Arguments... arguments)
 {
-    const std::shared_ptr<T> object(new T, [destroy](T *own) {
+    std::shared_ptr<T> object(new T, [destroy](T *own) {
         destroy(own);
         delete own;
     });
