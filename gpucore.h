@@ -11489,12 +11489,20 @@ typedef struct gpuc__csr {
     const uint32_t *offsets, *indices;
 } gpuc__csr;
 
+static inline const uint32_t *gpuc__ids_in(const gpuc__run *run, int slot)
+{
+    const gpuc_place start = run->task->operands[slot].start;
+    return (const uint32_t *)(const void *)gpuc__bytes_on((const char *)start.memory, start.offset);
+}
+
+/* The reversed graph's offsets are NULL if it is absent. */
 static inline gpuc__csr gpuc__csr_of(const gpuc__run *run, bool reversed)
 {
-    const gpuc__csr rows = {
-        (const uint32_t *)gpuc__operand_data(run, reversed ? GPUC_SOURCE : GPUC_TABLE),
-        (const uint32_t *)gpuc__operand_data(run,
-                                             reversed ? (int)GPUC_REVERSE_INDICES : GPUC_SECOND)};
+    gpuc__csr rows = {gpuc__ids_in(run, GPUC_TABLE), gpuc__ids_in(run, GPUC_SECOND)};
+    if (reversed) {
+        rows.offsets = (const uint32_t *)gpuc__operand_data(run, GPUC_SOURCE);
+        rows.indices = gpuc__ids_in(run, GPUC_REVERSE_INDICES);
+    }
     return rows;
 }
 
@@ -11555,7 +11563,8 @@ typedef struct gpuc__expansion {
     uint32_t depth; /* of those that this round finds */
     const uint32_t *frontier;
     uint64_t *found, *found_next; /* a bit for each vertex, before a bottom-up round and after */
-    __attribute__((aligned(64))) gpuc__vertex_list queue;
+    char apart[64];               /* all threads write to the rest */
+    gpuc__vertex_list queue;
     uint64_t edges; /* of those that this round has found */
 } gpuc__expansion;
 
@@ -12192,7 +12201,8 @@ struct gpuc__relaxation {
     uint8_t *is_pending;
     uint32_t *pending;
     uint64_t bound; /* the highest key that this round takes */
-    __attribute__((aligned(64))) gpuc__vertex_list next;
+    char apart[64]; /* all threads write to the rest */
+    gpuc__vertex_list next;
     gpuc__tally tally;
 };
 
@@ -15221,7 +15231,7 @@ GPUC__ONCE static void gpuc__to_truths(const gpuc__spmv *job, char *out, const c
                                        size_t count)
 {
     for (size_t i = 0; job->type == GPUC_F32 && i < count; i++)
-        ((float *)(void *)out)[i] = ((const uint32_t *)(const void *)in)[i] << 1 != 0;
+        ((float *)(void *)out)[i] = (float)(((const uint32_t *)(const void *)in)[i] << 1 != 0);
     for (size_t i = 0; job->type == GPUC_F64 && i < count; i++)
         ((double *)(void *)out)[i] = ((const uint64_t *)(const void *)in)[i] << 1 != 0;
 }
@@ -15308,6 +15318,7 @@ GPUC__ONCE static void gpuc__reduce_strips(const gpuc__spmv *job, gpuc__workspac
         if (!in)
             gpuc__make_products(job, desk, first + at, level->lengths[0]);
         gpuc__reduce_rows(&job->reducer, level, in ? in + at * size : desk->products, 1);
+        /* NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): only `in` may be NULL. */
         memcpy(pieces + at / GPUC__ROW_STRIP * size, level->totals, size);
     }
 }
@@ -26268,6 +26279,13 @@ GPUC__SHARED uint64_t gpuc__chain_reduce(gpuc__chain *chain, gpuc_view source, g
 /* The index of the first flag that is 1, or UINT64_MAX. It frees the flags. */
 GPUC__SHARED uint64_t gpuc__chain_find(gpuc__chain *chain, gpuc_view flags);
 
+/* The address of a dense view of the CPU device. */
+static inline void *gpuc__host_address(gpuc_view view)
+{
+    char *const start = (char *)gpuc_buffer_host(view.buffer);
+    return start ? start + view.offset * GPUC_TYPE_SIZE(view.type) : NULL;
+}
+
 static const gpuc_view gpuc__no_view = {0};
 
 enum {
@@ -26876,6 +26894,7 @@ GPUC__QUEUES static void gpuc__fill_room(gpuc__edges *room, gpuc__edges *edges)
             gpuc__chain_submit(edges->chain,
                                gpuc_cmd_copy(*to, gpuc_view_as(*from, to->type), NULL));
     }
+    edges->room = NULL;
 }
 
 /* Ends the chain. */
@@ -27998,7 +28017,7 @@ static const char *gpuc__skip_padding(const char *at, char separator)
 static const char *gpuc__take_field(gpuc__fields *fields, const char *at, const char *end,
                                     char separator)
 {
-    const char other = separator == ' ' ? (char)'\t' : separator;
+    const char other = (char)(separator == ' ' ? '\t' : separator);
     gpuc__field field = {at, at};
     bool quoted = false;
     for (; at < end && (quoted || (*at != separator && *at != other)); at++)
@@ -28335,13 +28354,6 @@ GPUC__USUAL_EFFORT
  * `stream`. */
 GPUC__SHARED gpuc_status gpuc__host_stream(gpuc_stream *stream, gpuc_stream **host_stream);
 
-/* The address of a dense view of the CPU device. */
-static inline void *gpuc__host_address(gpuc_view view)
-{
-    char *const start = (char *)gpuc_buffer_host(view.buffer);
-    return start ? start + view.offset * GPUC_TYPE_SIZE(view.type) : NULL;
-}
-
 /* Does a team's work with the threads of such a stream's device. */
 GPUC__SHARED void gpuc__host_run(gpuc_stream *host_stream, gpuc__team *team);
 
@@ -28476,13 +28488,13 @@ static gpuc_view gpuc__list_marked_ids(gpuc__chain *chain, gpuc_view table, int6
 {
     gpuc__id_word *const words = (gpuc__id_word *)gpuc__host_address(table);
     uint64_t count = 0;
-    for (uint64_t i = 0; !chain->status && i < table.count; i++) {
+    for (uint64_t i = 0; words && i < table.count; i++) {
         words[i].before = (uint32_t)count;
         count += gpuc__bits_set(words[i].bits);
     }
     const gpuc_view ids = gpuc__chain_new(chain, GPUC_I64, count);
     uint64_t *next = (uint64_t *)gpuc__host_address(ids);
-    for (uint64_t i = 0; !chain->status && i < table.count; i++)
+    for (uint64_t i = 0; words && next && i < table.count; i++)
         for (uint32_t bits = words[i].bits; bits; bits &= bits - 1)
             *next++ = (uint64_t)least + 32 * i + (uint64_t)__builtin_ctz(bits);
     return ids;
@@ -28547,7 +28559,8 @@ GPUC__QUEUES static gpuc_view gpuc__number_scattered_ids(gpuc__chain *chain, gpu
     const gpuc_view ranges = gpuc__chain_new(chain, GPUC_U32, (span >> pass.shift) + 2);
     uint32_t *const firsts = (uint32_t *)gpuc__host_address(ranges);
     for (uint64_t range = 0, i = 0; range < ranges.count; firsts[range++] = (uint32_t)i)
-        while (i < ids.count && ((uint64_t)pass.sorted[i] - pass.least) >> pass.shift < range)
+        while (pass.sorted && i < ids.count &&
+               ((uint64_t)pass.sorted[i] - pass.least) >> pass.shift < range)
             i++;
     pass.firsts = firsts;
     gpuc__replace_ids(chain, &pass, ends);
@@ -28759,7 +28772,8 @@ static inline long long gpuc__padded_digits(const char *text, unsigned length)
 {
     uint64_t word;
     memcpy(&word, text, 8);
-    return (long long)(word << (64 - 8 * length));
+    word <<= 64 - 8 * length;
+    return (long long)word;
 }
 
 /* gpuc__eight_digits on both halves, which gives the two lowest lanes of 32 bits. */
@@ -30643,12 +30657,6 @@ GPUC__QUEUES static void gpuc__group_by_sorting(gpuc__edges *edges, int major)
 
 /* ---- Grouping on the CPU, where counting is several times as fast as those commands */
 
-static void *gpuc__view_address(gpuc_view view)
-{
-    char *start = (char *)gpuc_buffer_host(view.buffer);
-    return start ? start + view.offset * GPUC_TYPE_SIZE(view.type) : NULL;
-}
-
 /* Runs the kernel as a command runs in its caller: with the stream idle, locked, and lending its
  * scratch. Another thread may have changed that since it was reserved. */
 GPUC__QUEUES static gpuc_status gpuc__group_in_turn(gpuc_stream *stream, gpuc__grouping *grouping,
@@ -30678,10 +30686,10 @@ GPUC__QUEUES static void gpuc__group_view(gpuc__edges *edges, gpuc__grouping *gr
     gpuc__chain *chain = edges->chain;
     const gpuc_view moved = gpuc__result_place(chain, room, grouping->dealt ? *view : gpuc__no_view,
                                                view->buffer ? view->type : GPUC_U32, edges->count);
-    gpuc__grouped_column column = {(char *)gpuc__view_address(moved),
-                                   (const char *)gpuc__view_address(*view),
+    gpuc__grouped_column column = {(char *)gpuc__host_address(moved),
+                                   (const char *)gpuc__host_address(*view),
                                    GPUC_TYPE_SIZE(moved.type),
-                                   (const uint32_t *)gpuc__view_address(edges->offsets),
+                                   (const uint32_t *)gpuc__host_address(edges->offsets),
                                    view->buffer ? 0 : edges->offsets.count - 1,
                                    NULL};
     GPUC__LINK(chain, gpuc__group_in_turn(chain->stream, grouping, &column));
@@ -30695,16 +30703,16 @@ GPUC__QUEUES static void gpuc__group_by_counting(gpuc__edges *edges, int major)
                                                  GPUC_U32, edges->extents[major] + 1);
     const bool transposes = edges->major == !major;
     gpuc__grouping grouping = {.cpu = (gpuc__cpu *)chain->stream->device->handle,
-                               .keys = (const uint32_t *)gpuc__view_address(edges->ends[major]),
+                               .keys = (const uint32_t *)gpuc__host_address(edges->ends[major]),
                                .count = edges->count,
                                .extent = edges->extents[major],
-                               .offsets = (uint32_t *)gpuc__view_address(offsets),
+                               .offsets = (uint32_t *)gpuc__host_address(offsets),
                                .sorted = !transposes};
     const gpuc_view tables = gpuc__chain_new(chain, GPUC_U8, gpuc__size_grouping(&grouping));
     GPUC__LINK(chain, gpuc_stream_wait(chain->stream));
     if (chain->status)
         return;
-    gpuc__plan_grouping(&grouping, gpuc__view_address(tables));
+    gpuc__plan_grouping(&grouping, gpuc__host_address(tables));
     gpuc__group_view(edges, &grouping, &edges->ends[!major], GPUC__ROOM(edges, ends[!major]));
     edges->sorted = transposes || grouping.sorted;
     grouping.sorted = false;
