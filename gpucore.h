@@ -15924,6 +15924,12 @@ GPUC__SHARED void gpuc__prefetch_inputs(const gpuc__run *run, uint64_t first, si
     }
 }
 
+/* Whether the result is much smaller than the inputs. */
+static bool gpuc__shrinks(const gpuc__run *run)
+{
+    return 4 * GPUC_TYPE_SIZE(run->destination->type) <= GPUC_TYPE_SIZE(run->source->type);
+}
+
 /* While a strip is on its way out, nothing else would be reading the inputs of the next. */
 GPUC__SHARED void gpuc__generate(const gpuc__run *run, gpuc__workspace *workspace,
                                  const gpuc_operand *destination, gpuc_type type, uint64_t first,
@@ -15932,7 +15938,8 @@ GPUC__SHARED void gpuc__generate(const gpuc__run *run, gpuc__workspace *workspac
     gpuc__sink sink = gpuc__sink_open_as(run, destination, first, type, workspace->strips[0]);
     size_t most = run->strip ? gpuc__min(sink.room, run->strip) : sink.room;
     const size_t inputs = run->distant_inputs;
-    const bool prefetches = inputs && (sink.buffer || sink.place != sink.next);
+    const bool prefetches =
+        inputs && (sink.buffer || sink.place != sink.next || gpuc__shrinks(run));
     if (prefetches)
         most = gpuc__min(most, run->tile / (GPUC__TILE_BYTES / GPUC__STREAMED_BYTES) / inputs);
     for (size_t at = 0, strip; at < count; at += strip) {
@@ -15960,9 +15967,7 @@ GPUC__ONCE GPUC__SHARED void gpuc__generate_all(gpuc__run *run, gpuc_type type, 
     if (run->count * gpuc__widest(run->task) >= run->cpu->stream_bytes)
         run->distant_inputs =
             (size_t)(run->source->type != 0) + (run->task->operands[GPUC_SECOND].type != 0);
-    /* Streaming a result that is much smaller than the inputs saves less than it costs. */
-    run->streaming &=
-        4 * GPUC_TYPE_SIZE(run->destination->type) > GPUC_TYPE_SIZE(run->source->type);
+    run->streaming &= !gpuc__shrinks(run); /* it would save less than it costs */
     gpuc__for_tiles(run, gpuc__generate_tile);
 }
 
