@@ -11381,7 +11381,7 @@ static void gpuc__cpu_expand(gpuc__run *run)
                            .out = gpuc__csr_of(run, false),
                            .in = gpuc__csr_of(run, true),
                            .mask = (const uint8_t *)gpuc__operand_data(run, GPUC_THIRD),
-                           .depths = (uint32_t *)gpuc__operand_data(run, GPUC_DESTINATION),
+                           .depths = (uint32_t *)(void *)gpuc__element(run->destination, 0),
                            .parents = (uint32_t *)gpuc__operand_data(run, GPUC_SECOND_DESTINATION),
                            .found = bits,
                            .found_next = bits + words,
@@ -12011,7 +12011,7 @@ static void gpuc__cpu_relax(gpuc__run *run)
     const char *weights = (const char *)gpuc__operand_data(run, GPUC_THIRD);
     const char *one = type == GPUC_F32 ? (const char *)&one_f32 : (const char *)&one_f64;
     const gpuc__paths paths = {.rows = gpuc__csr_of(run, false),
-                               .values = gpuc__operand_data(run, GPUC_DESTINATION),
+                               .values = gpuc__element(run->destination, 0),
                                .weights = weights ? weights : one,
                                .weight_step = weights ? GPUC_TYPE_SIZE(type) : 0,
                                .size = GPUC_TYPE_SIZE(type),

@@ -173,7 +173,7 @@ static void gpuc__cpu_expand(gpuc__run *run)
                            .out = gpuc__csr_of(run, false),
                            .in = gpuc__csr_of(run, true),
                            .mask = (const uint8_t *)gpuc__operand_data(run, GPUC_THIRD),
-                           .depths = (uint32_t *)gpuc__operand_data(run, GPUC_DESTINATION),
+                           .depths = (uint32_t *)(void *)gpuc__element(run->destination, 0),
                            .parents = (uint32_t *)gpuc__operand_data(run, GPUC_SECOND_DESTINATION),
                            .found = bits,
                            .found_next = bits + words,

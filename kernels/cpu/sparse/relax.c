@@ -177,7 +177,7 @@ static void gpuc__cpu_relax(gpuc__run *run)
     const char *weights = (const char *)gpuc__operand_data(run, GPUC_THIRD);
     const char *one = type == GPUC_F32 ? (const char *)&one_f32 : (const char *)&one_f64;
     const gpuc__paths paths = {.rows = gpuc__csr_of(run, false),
-                               .values = gpuc__operand_data(run, GPUC_DESTINATION),
+                               .values = gpuc__element(run->destination, 0),
                                .weights = weights ? weights : one,
                                .weight_step = weights ? GPUC_TYPE_SIZE(type) : 0,
                                .size = GPUC_TYPE_SIZE(type),
