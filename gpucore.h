@@ -2750,6 +2750,75 @@ GPUC__SHARED void gpuc__pool_destroy(gpuc__pool *pool)
 }
 GPUC__USUAL_EFFORT
 
+/* ---- Mappings that are kept for a while after they are freed ----
+ *
+ * The system zeroes each fresh page, which takes longer than a pass over it, and an algorithm asks
+ * for the same temporaries at each call. All the spares go when none fits, so they never raise the
+ * peak. */
+
+enum { GPUC__SPARES = 8, GPUC__SPARE_BYTES = 64 << 20 }; /* the most, in all */
+
+/* Starts zeroed but for its mutex. */
+typedef struct gpuc__spares {
+    pthread_mutex_t mutex;
+    struct {
+        void *memory;
+        uint64_t bytes;
+    } at[GPUC__SPARES];
+    size_t count;
+    uint64_t bytes;
+} gpuc__spares;
+
+/* As gpuc__map and gpuc__unmap. */
+GPUC__SHARED void *gpuc__spares_map(gpuc__spares *spares, uint64_t bytes, bool zeroed);
+GPUC__SHARED void gpuc__spares_unmap(gpuc__spares *spares, void *memory, uint64_t bytes);
+
+/* Needs the mutex, or no other user. */
+GPUC__SHARED void gpuc__spares_clear(gpuc__spares *spares);
+
+GPUC__EFFORT("O1")
+
+GPUC__SHARED void gpuc__spares_clear(gpuc__spares *spares)
+{
+    while (spares->count) {
+        spares->count--;
+        gpuc__unmap(spares->at[spares->count].memory, spares->at[spares->count].bytes);
+    }
+    spares->bytes = 0;
+}
+
+GPUC__SHARED void *gpuc__spares_map(gpuc__spares *spares, uint64_t bytes, bool zeroed)
+{
+    void *memory = NULL;
+    pthread_mutex_lock(&spares->mutex);
+    for (size_t i = spares->count; !memory && i--;) {
+        if (spares->at[i].bytes != bytes)
+            continue;
+        memory = spares->at[i].memory;
+        spares->at[i] = spares->at[--spares->count];
+        spares->bytes -= bytes;
+    }
+    if (!memory)
+        gpuc__spares_clear(spares);
+    pthread_mutex_unlock(&spares->mutex);
+    return !memory ? gpuc__map(bytes) : zeroed ? memset(memory, 0, bytes) : memory;
+}
+
+GPUC__SHARED void gpuc__spares_unmap(gpuc__spares *spares, void *memory, uint64_t bytes)
+{
+    pthread_mutex_lock(&spares->mutex);
+    const bool kept = spares->count < GPUC__SPARES && spares->bytes + bytes <= GPUC__SPARE_BYTES;
+    if (kept) {
+        spares->at[spares->count].memory = memory;
+        spares->at[spares->count++].bytes = bytes;
+        spares->bytes += bytes;
+    }
+    pthread_mutex_unlock(&spares->mutex);
+    if (!kept)
+        gpuc__unmap(memory, bytes);
+}
+GPUC__USUAL_EFFORT
+
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -3222,6 +3291,7 @@ typedef struct gpuc__cpu {
     int width;
     uint64_t inline_bytes, stream_bytes;
     gpuc__pool pool;
+    gpuc__spares spares;
 } gpuc__cpu;
 
 /* One task being run. */
@@ -11717,7 +11787,7 @@ static void gpuc__cpu_expand(gpuc__run *run)
                            .out = gpuc__csr_of(run, false),
                            .in = gpuc__csr_of(run, true),
                            .mask = (const uint8_t *)gpuc__operand_data(run, GPUC_THIRD),
-                           .depths = (uint32_t *)gpuc__operand_data(run, GPUC_DESTINATION),
+                           .depths = (uint32_t *)(void *)gpuc__element(run->destination, 0),
                            .parents = (uint32_t *)gpuc__operand_data(run, GPUC_SECOND_DESTINATION),
                            .found = bits,
                            .found_next = bits + words,
@@ -12347,7 +12417,7 @@ static void gpuc__cpu_relax(gpuc__run *run)
     const char *weights = (const char *)gpuc__operand_data(run, GPUC_THIRD);
     const char *one = type == GPUC_F32 ? (const char *)&one_f32 : (const char *)&one_f64;
     const gpuc__paths paths = {.rows = gpuc__csr_of(run, false),
-                               .values = gpuc__operand_data(run, GPUC_DESTINATION),
+                               .values = gpuc__element(run->destination, 0),
                                .weights = weights ? weights : one,
                                .weight_step = weights ? GPUC_TYPE_SIZE(type) : 0,
                                .size = GPUC_TYPE_SIZE(type),
@@ -16332,6 +16402,8 @@ static void gpuc__cpu_close(void *device)
 {
     gpuc__cpu *cpu = (gpuc__cpu *)device;
     gpuc__pool_destroy(&cpu->pool);
+    gpuc__spares_clear(&cpu->spares);
+    pthread_mutex_destroy(&cpu->spares.mutex);
     gpuc__free(cpu->host, cpu);
 }
 
@@ -16354,6 +16426,7 @@ static gpuc_status gpuc__cpu_open(const gpuc_host *host, uint32_t ordinal, void 
     if (!cpu)
         return GPUC_ERROR_MEMORY;
     cpu->host = host;
+    pthread_mutex_init(&cpu->spares.mutex, NULL);
     cpu->width = width;
     cpu->loops = gpuc__loops_for(width);
     cpu->inline_bytes = (uint64_t)inline_bytes;
@@ -16376,12 +16449,14 @@ static gpuc_status gpuc__cpu_memory(void *device, uint64_t *available, uint64_t 
 
 static gpuc_status gpuc__cpu_allocate(void *device, gpuc_allocation *allocation)
 {
-    const gpuc_host *host = ((const gpuc__cpu *)device)->host;
+    gpuc__cpu *cpu = (gpuc__cpu *)device;
+    const gpuc_host *host = cpu->host;
     const uint64_t bytes = allocation->bytes;
-    void *memory = allocation->wrap              ? allocation->wrap
-                   : bytes >= GPUC__MAPPED_BYTES ? gpuc__map(bytes)
-                   : allocation->zeroed          ? gpuc__allocate(host, bytes)
-                                                 : gpuc__allocate_dirty(host, bytes);
+    void *memory = allocation->wrap ? allocation->wrap
+                   : bytes >= GPUC__MAPPED_BYTES
+                       ? gpuc__spares_map(&cpu->spares, bytes, allocation->zeroed)
+                   : allocation->zeroed ? gpuc__allocate(host, bytes)
+                                        : gpuc__allocate_dirty(host, bytes);
     allocation->memory = allocation->native = allocation->address = memory;
     return memory ? GPUC_OK : GPUC_ERROR_MEMORY;
 }
@@ -16391,7 +16466,7 @@ static void gpuc__cpu_free(void *device, const gpuc_allocation *allocation)
     if (allocation->wrap)
         return;
     if (allocation->bytes >= GPUC__MAPPED_BYTES)
-        gpuc__unmap(allocation->memory, allocation->bytes);
+        gpuc__spares_unmap(&((gpuc__cpu *)device)->spares, allocation->memory, allocation->bytes);
     else
         gpuc__free(((const gpuc__cpu *)device)->host, allocation->memory);
 }
@@ -26218,9 +26293,6 @@ GPUC__USUAL_EFFORT
  * and zeros. So a caller looks at the status only in a loop's condition, or before it trusts a
  * result. */
 
-/* For a function that only queues work. Built for size, it compiles in half the time. */
-#define GPUC__QUEUES __attribute__((cold, noinline))
-
 typedef struct gpuc__chain {
     gpuc_stream *stream;
     gpuc_status status;
@@ -26506,13 +26578,12 @@ GPUC__SHARED void gpuc__steps_begin(gpuc__chain *chain, gpuc__steps *steps);
 /* Queues some steps, and says whether more are needed. */
 GPUC__SHARED bool gpuc__steps_advance(gpuc__chain *chain, gpuc__steps *steps);
 
-GPUC__EFFORT("O1")
+GPUC__EFFORT("Og")
 
 /* With fewer edges a vertex, bottom-up rounds would not pay for a transpose. */
 enum { GPUC__DENSE_DEGREE = 8 };
 
-GPUC__QUEUES static gpuc_view gpuc__load_mask(gpuc__chain *chain, const gpuc_sparse *graph,
-                                              gpuc_view mask)
+static gpuc_view gpuc__load_mask(gpuc__chain *chain, const gpuc_sparse *graph, gpuc_view mask)
 {
     if (!mask.buffer)
         return gpuc__no_view;
@@ -26525,8 +26596,7 @@ GPUC__QUEUES static gpuc_view gpuc__load_mask(gpuc__chain *chain, const gpuc_spa
                : gpuc__chain_compare(chain, mask, GPUC_UNEQUAL, gpuc__no_view, 0);
 }
 
-GPUC__QUEUES static void gpuc__offer_reverse(gpuc__chain *chain, gpuc_sparse *graph,
-                                             gpuc_view *views)
+static void gpuc__offer_reverse(gpuc__chain *chain, gpuc_sparse *graph, gpuc_view *views)
 {
     if (views[GPUC_THIRD].buffer || (!gpuc__sparse_has_side(graph, GPUC_CSC) &&
                                      graph->edges < GPUC__DENSE_DEGREE * graph->rows))
@@ -26538,9 +26608,9 @@ GPUC__QUEUES static void gpuc__offer_reverse(gpuc__chain *chain, gpuc_sparse *gr
     }
 }
 
-GPUC__QUEUES gpuc_status gpuc_sparse_bfs(gpuc_stream *stream, gpuc_view depths, gpuc_sparse *graph,
-                                         uint64_t source, const gpuc_bfs_options *options,
-                                         gpuc_sparse_report *report)
+gpuc_status gpuc_sparse_bfs(gpuc_stream *stream, gpuc_view depths, gpuc_sparse *graph,
+                            uint64_t source, const gpuc_bfs_options *options,
+                            gpuc_sparse_report *report)
 {
     GPUC__REQUIRE(stream);
     GPUC__REQUIRE(graph);
@@ -26578,11 +26648,11 @@ GPUC__QUEUES gpuc_status gpuc_sparse_bfs(gpuc_stream *stream, gpuc_view depths, 
 }
 GPUC__USUAL_EFFORT
 
-GPUC__EFFORT("O1")
+GPUC__EFFORT("Og")
 
 enum { GPUC__WORTH_A_WAIT = 1 << 20 }; /* in bytes that it frees */
 
-GPUC__QUEUES GPUC__SHARED gpuc__chain gpuc__chain_begin(gpuc_stream *stream)
+GPUC__SHARED gpuc__chain gpuc__chain_begin(gpuc_stream *stream)
 {
     gpuc__chain chain = {.stream = stream,
                          .status = gpuc__require_running(stream, "a call on a sparse graph")};
@@ -26594,7 +26664,7 @@ GPUC__QUEUES GPUC__SHARED gpuc__chain gpuc__chain_begin(gpuc_stream *stream)
     return chain;
 }
 
-GPUC__QUEUES GPUC__SHARED gpuc_status gpuc__chain_end(gpuc__chain *chain, const char *name)
+GPUC__SHARED gpuc_status gpuc__chain_end(gpuc__chain *chain, const char *name)
 {
     const gpuc_status waited = gpuc_stream_wait(chain->stream);
     const gpuc_status status = waited ? waited : chain->status;
@@ -26604,13 +26674,12 @@ GPUC__QUEUES GPUC__SHARED gpuc_status gpuc__chain_end(gpuc__chain *chain, const 
     return status ? gpuc__fail(status, "%s: %s", name, gpuc_last_error()) : GPUC_OK;
 }
 
-GPUC__QUEUES GPUC__SHARED void gpuc__chain_submit(gpuc__chain *chain, gpuc_command command)
+GPUC__SHARED void gpuc__chain_submit(gpuc__chain *chain, gpuc_command command)
 {
     GPUC__LINK(chain, gpuc_submit(chain->stream, command));
 }
 
-GPUC__QUEUES GPUC__SHARED uint64_t gpuc__chain_read(gpuc__chain *chain, gpuc_view view,
-                                                    uint64_t index)
+GPUC__SHARED uint64_t gpuc__chain_read(gpuc__chain *chain, gpuc_view view, uint64_t index)
 {
     uint64_t bits = 0;
     GPUC__LINK(chain,
@@ -26618,7 +26687,7 @@ GPUC__QUEUES GPUC__SHARED uint64_t gpuc__chain_read(gpuc__chain *chain, gpuc_vie
     return chain->status ? 0 : bits;
 }
 
-GPUC__QUEUES GPUC__SHARED void gpuc__chain_trim(gpuc__chain *chain)
+GPUC__SHARED void gpuc__chain_trim(gpuc__chain *chain)
 {
     gpuc_stream *stream = chain->stream;
     if (chain->status)
@@ -26636,7 +26705,7 @@ GPUC__QUEUES GPUC__SHARED void gpuc__chain_trim(gpuc__chain *chain)
 
 /* ---- Temporaries */
 
-GPUC__QUEUES GPUC__SHARED void gpuc__chain_adopt(gpuc__chain *chain, gpuc_buffer *buffer)
+GPUC__SHARED void gpuc__chain_adopt(gpuc__chain *chain, gpuc_buffer *buffer)
 {
     GPUC__LINK(chain, gpuc__grow(chain->stream->device->host, &chain->temporaries, &chain->capacity,
                                  chain->count + 1, sizeof *chain->temporaries));
@@ -26646,8 +26715,7 @@ GPUC__QUEUES GPUC__SHARED void gpuc__chain_adopt(gpuc__chain *chain, gpuc_buffer
         chain->temporaries[chain->count++] = buffer;
 }
 
-GPUC__QUEUES GPUC__SHARED gpuc_view gpuc__chain_new(gpuc__chain *chain, gpuc_type type,
-                                                    uint64_t count)
+GPUC__SHARED gpuc_view gpuc__chain_new(gpuc__chain *chain, gpuc_type type, uint64_t count)
 {
     const gpuc_buffer_options options = {.uninitialized = true};
     gpuc_buffer *buffer = NULL;
@@ -26664,12 +26732,12 @@ static gpuc_buffer **gpuc__chain_entry(const gpuc__chain *chain, const gpuc_buff
     return NULL;
 }
 
-GPUC__QUEUES GPUC__SHARED bool gpuc__chain_owns(const gpuc__chain *chain, gpuc_view view)
+GPUC__SHARED bool gpuc__chain_owns(const gpuc__chain *chain, gpuc_view view)
 {
     return gpuc__chain_entry(chain, view.buffer);
 }
 
-GPUC__QUEUES GPUC__SHARED gpuc_view gpuc__chain_keep(gpuc__chain *chain, gpuc_view view)
+GPUC__SHARED gpuc_view gpuc__chain_keep(gpuc__chain *chain, gpuc_view view)
 {
     if (chain->status)
         return gpuc__no_view;
@@ -26681,7 +26749,7 @@ GPUC__QUEUES GPUC__SHARED gpuc_view gpuc__chain_keep(gpuc__chain *chain, gpuc_vi
     return view;
 }
 
-GPUC__QUEUES GPUC__SHARED void gpuc__chain_free(gpuc__chain *chain, gpuc_view view)
+GPUC__SHARED void gpuc__chain_free(gpuc__chain *chain, gpuc_view view)
 {
     if (!gpuc__chain_owns(chain, view))
         return;
@@ -26693,8 +26761,7 @@ GPUC__QUEUES GPUC__SHARED void gpuc__chain_free(gpuc__chain *chain, gpuc_view vi
 
 /* ---- Arguments */
 
-GPUC__QUEUES GPUC__SHARED gpuc_view gpuc__chain_check(gpuc__chain *chain, gpuc_view view,
-                                                      const char *name)
+GPUC__SHARED gpuc_view gpuc__chain_check(gpuc__chain *chain, gpuc_view view, const char *name)
 {
     gpuc_operand operand;
     gpuc_place limit;
@@ -26710,13 +26777,13 @@ GPUC__QUEUES GPUC__SHARED gpuc_view gpuc__chain_check(gpuc__chain *chain, gpuc_v
     return view;
 }
 
-GPUC__QUEUES GPUC__SHARED bool gpuc__chain_reaches(const gpuc__chain *chain, gpuc_view view)
+GPUC__SHARED bool gpuc__chain_reaches(const gpuc__chain *chain, gpuc_view view)
 {
     return !chain->status && view.buffer && view.buffer->device == chain->stream->device &&
            view.stride <= 1;
 }
 
-GPUC__QUEUES GPUC__SHARED gpuc_view gpuc__chain_bring(gpuc__chain *chain, gpuc_view view)
+GPUC__SHARED gpuc_view gpuc__chain_bring(gpuc__chain *chain, gpuc_view view)
 {
     if (!view.buffer || gpuc__chain_reaches(chain, view))
         return view;
@@ -26727,31 +26794,29 @@ GPUC__QUEUES GPUC__SHARED gpuc_view gpuc__chain_bring(gpuc__chain *chain, gpuc_v
 
 /* ---- Common steps */
 
-GPUC__QUEUES GPUC__SHARED gpuc_view gpuc__chain_copy(gpuc__chain *chain, gpuc_view source)
+GPUC__SHARED gpuc_view gpuc__chain_copy(gpuc__chain *chain, gpuc_view source)
 {
     const gpuc_view copy = gpuc__chain_new(chain, source.type, source.count);
     gpuc__chain_submit(chain, gpuc_cmd_copy(copy, source, NULL));
     return copy;
 }
 
-GPUC__QUEUES GPUC__SHARED gpuc_view gpuc__chain_count(gpuc__chain *chain, uint64_t count)
+GPUC__SHARED gpuc_view gpuc__chain_count(gpuc__chain *chain, uint64_t count)
 {
     const gpuc_view numbers = gpuc__chain_new(chain, GPUC_U32, count);
     gpuc__chain_submit(chain, gpuc_cmd_sequence(numbers, NULL));
     return numbers;
 }
 
-GPUC__QUEUES GPUC__SHARED gpuc_view gpuc__chain_gather(gpuc__chain *chain, gpuc_view source,
-                                                       gpuc_view indices)
+GPUC__SHARED gpuc_view gpuc__chain_gather(gpuc__chain *chain, gpuc_view source, gpuc_view indices)
 {
     const gpuc_view gathered = gpuc__chain_new(chain, source.type, indices.count);
     gpuc__chain_submit(chain, gpuc_cmd_gather(gathered, source, indices, NULL));
     return gathered;
 }
 
-GPUC__QUEUES GPUC__SHARED gpuc_view gpuc__chain_compare(gpuc__chain *chain, gpuc_view source,
-                                                        gpuc_operator op, gpuc_view second,
-                                                        uint64_t value)
+GPUC__SHARED gpuc_view gpuc__chain_compare(gpuc__chain *chain, gpuc_view source, gpuc_operator op,
+                                           gpuc_view second, uint64_t value)
 {
     const gpuc_view flags = gpuc__chain_new(chain, GPUC_U8, source.count);
     gpuc_compute_options options = {.second = second};
@@ -26761,16 +26826,14 @@ GPUC__QUEUES GPUC__SHARED gpuc_view gpuc__chain_compare(gpuc__chain *chain, gpuc
     return flags;
 }
 
-GPUC__QUEUES GPUC__SHARED void gpuc__chain_compute(gpuc__chain *chain, gpuc_view destination,
-                                                   gpuc_view source, gpuc_operator op,
-                                                   gpuc_view second)
+GPUC__SHARED void gpuc__chain_compute(gpuc__chain *chain, gpuc_view destination, gpuc_view source,
+                                      gpuc_operator op, gpuc_view second)
 {
     const gpuc_compute_options options = {.second = second};
     gpuc__chain_submit(chain, gpuc_cmd_compute(destination, source, op, &options));
 }
 
-GPUC__QUEUES GPUC__SHARED uint64_t gpuc__chain_reduce(gpuc__chain *chain, gpuc_view source,
-                                                      gpuc_operator op)
+GPUC__SHARED uint64_t gpuc__chain_reduce(gpuc__chain *chain, gpuc_view source, gpuc_operator op)
 {
     /* An extreme needs no widening, and is faster with none. */
     const bool extreme = op == GPUC_MIN || op == GPUC_MAX;
@@ -26782,7 +26845,7 @@ GPUC__QUEUES GPUC__SHARED uint64_t gpuc__chain_reduce(gpuc__chain *chain, gpuc_v
     return bits;
 }
 
-GPUC__QUEUES GPUC__SHARED uint64_t gpuc__chain_find(gpuc__chain *chain, gpuc_view flags)
+GPUC__SHARED uint64_t gpuc__chain_find(gpuc__chain *chain, gpuc_view flags)
 {
     const uint64_t first = gpuc__chain_reduce(chain, flags, GPUC_SUM)
                                ? gpuc__chain_reduce(chain, flags, GPUC_ARGMAX)
@@ -26797,12 +26860,11 @@ GPUC__USUAL_EFFORT
  * Each vertex gets the least id in its component. Direction means nothing here, so the stored side
  * serves, and no transpose is built. */
 
-GPUC__EFFORT("O1")
+GPUC__EFFORT("Og")
 
-GPUC__QUEUES gpuc_status gpuc_sparse_components(gpuc_stream *stream, gpuc_view labels,
-                                                gpuc_sparse *graph,
-                                                const gpuc_components_options *options,
-                                                gpuc_sparse_report *report)
+gpuc_status gpuc_sparse_components(gpuc_stream *stream, gpuc_view labels, gpuc_sparse *graph,
+                                   const gpuc_components_options *options,
+                                   gpuc_sparse_report *report)
 {
     GPUC__REQUIRE(stream);
     GPUC__REQUIRE(graph);
@@ -26832,7 +26894,7 @@ GPUC__USUAL_EFFORT
 
 /* ---- Converting edges into a caller's views ---- */
 
-GPUC__EFFORT("O1")
+GPUC__EFFORT("Og")
 
 /* The ends, the offsets, and then the data sets. */
 static gpuc_view *gpuc__edges_view(gpuc__edges *edges, uint64_t index)
@@ -26843,7 +26905,7 @@ static gpuc_view *gpuc__edges_view(gpuc__edges *edges, uint64_t index)
 }
 
 /* Of checked views, which may be absent. */
-GPUC__QUEUES static bool gpuc__views_meet(const gpuc_view *a, const gpuc_view *b)
+static bool gpuc__views_meet(const gpuc_view *a, const gpuc_view *b)
 {
     gpuc_command command = {.views = {*a}};
     gpuc_task task = {0};
@@ -26855,7 +26917,7 @@ GPUC__QUEUES static bool gpuc__views_meet(const gpuc_view *a, const gpuc_view *b
                              gpuc__operand_rows(&other, 1, other.count));
 }
 
-GPUC__QUEUES static void gpuc__check_room(gpuc__edges *room, const gpuc__edges *edges)
+static void gpuc__check_room(gpuc__edges *room, const gpuc__edges *edges)
 {
     gpuc__chain *chain = room->chain;
     for (uint64_t set = 0; set < room->sets; set++)
@@ -26873,7 +26935,7 @@ GPUC__QUEUES static void gpuc__check_room(gpuc__edges *room, const gpuc__edges *
 }
 
 /* Brings the edges' views to the device, and out of the way of the results. */
-GPUC__QUEUES static void gpuc__clear_room(gpuc__edges *room, gpuc__edges *edges)
+static void gpuc__clear_room(gpuc__edges *room, gpuc__edges *edges)
 {
     gpuc__chain *chain = edges->chain;
     const uint64_t views = GPUC__TOPOLOGY_VIEWS + edges->sets;
@@ -26886,7 +26948,7 @@ GPUC__QUEUES static void gpuc__clear_room(gpuc__edges *room, gpuc__edges *edges)
     }
 }
 
-GPUC__QUEUES static void gpuc__fill_room(gpuc__edges *room, gpuc__edges *edges)
+static void gpuc__fill_room(gpuc__edges *room, gpuc__edges *edges)
 {
     edges->room = room;
     if (room->major != GPUC__UNGROUPED)
@@ -26903,10 +26965,9 @@ GPUC__QUEUES static void gpuc__fill_room(gpuc__edges *room, gpuc__edges *edges)
 }
 
 /* Ends the chain. */
-GPUC__QUEUES static gpuc_status gpuc__edges_deliver(const char *name,
-                                                    const gpuc_topology *destination,
-                                                    gpuc__edges *edges,
-                                                    const gpuc_sparse_convert_options *options)
+static gpuc_status gpuc__edges_deliver(const char *name, const gpuc_topology *destination,
+                                       gpuc__edges *edges,
+                                       const gpuc_sparse_convert_options *options)
 {
     GPUC__DEFAULTS(gpuc_sparse_convert_options, options);
     gpuc__chain *chain = edges->chain;
@@ -26933,9 +26994,9 @@ GPUC__QUEUES static gpuc_status gpuc__edges_deliver(const char *name,
     return gpuc__chain_end(chain, name);
 }
 
-GPUC__QUEUES gpuc_status gpuc_sparse_convert(gpuc_stream *stream, const gpuc_topology *destination,
-                                             const gpuc_topology *source,
-                                             const gpuc_sparse_convert_options *options)
+gpuc_status gpuc_sparse_convert(gpuc_stream *stream, const gpuc_topology *destination,
+                                const gpuc_topology *source,
+                                const gpuc_sparse_convert_options *options)
 {
     GPUC__REQUIRE(stream);
     GPUC__REQUIRE(destination);
@@ -26945,9 +27006,8 @@ GPUC__QUEUES gpuc_status gpuc_sparse_convert(gpuc_stream *stream, const gpuc_top
     return gpuc__edges_deliver(__func__, destination, &edges, options);
 }
 
-GPUC__QUEUES gpuc_status gpuc_sparse_export(gpuc_stream *stream, const gpuc_topology *destination,
-                                            gpuc_sparse *graph,
-                                            const gpuc_sparse_convert_options *options)
+gpuc_status gpuc_sparse_export(gpuc_stream *stream, const gpuc_topology *destination,
+                               gpuc_sparse *graph, const gpuc_sparse_convert_options *options)
 {
     GPUC__REQUIRE(stream);
     GPUC__REQUIRE(destination);
@@ -26958,27 +27018,25 @@ GPUC__QUEUES gpuc_status gpuc_sparse_export(gpuc_stream *stream, const gpuc_topo
 }
 GPUC__USUAL_EFFORT
 
-GPUC__EFFORT("O1")
+GPUC__EFFORT("Og")
 
-GPUC__QUEUES GPUC__SHARED gpuc_view gpuc__result_place(gpuc__chain *chain, gpuc_view room,
-                                                       gpuc_view old, gpuc_type type,
-                                                       uint64_t count)
+GPUC__SHARED gpuc_view gpuc__result_place(gpuc__chain *chain, gpuc_view room, gpuc_view old,
+                                          gpuc_type type, uint64_t count)
 {
     if (gpuc__chain_reaches(chain, room))
         return gpuc_view_as(room, type);
     return gpuc__chain_owns(chain, old) ? old : gpuc__chain_new(chain, type, count);
 }
 
-GPUC__QUEUES GPUC__SHARED void gpuc__replace_view(gpuc__chain *chain, gpuc_view *view,
-                                                  gpuc_view next)
+GPUC__SHARED void gpuc__replace_view(gpuc__chain *chain, gpuc_view *view, gpuc_view next)
 {
     if (view->buffer != next.buffer)
         gpuc__chain_free(chain, *view);
     *view = next;
 }
 
-GPUC__QUEUES GPUC__SHARED void gpuc__permute_view(gpuc__chain *chain, gpuc_view *view,
-                                                  gpuc_view order, gpuc_view room)
+GPUC__SHARED void gpuc__permute_view(gpuc__chain *chain, gpuc_view *view, gpuc_view order,
+                                     gpuc_view room)
 {
     /* A gather cannot write where it reads. */
     const gpuc_view moved =
@@ -26994,8 +27052,7 @@ static gpuc_view *gpuc__edges_column(gpuc__edges *edges, uint64_t column)
     return column < 2 ? &edges->ends[column] : &edges->data[column - 2];
 }
 
-GPUC__QUEUES GPUC__SHARED void gpuc__expand_offsets(gpuc__chain *chain, gpuc_view groups,
-                                                    gpuc_view offsets)
+GPUC__SHARED void gpuc__expand_offsets(gpuc__chain *chain, gpuc_view groups, gpuc_view offsets)
 {
     /* An element's group is the number of groups that end at or before it. */
     const gpuc_histogram_options places = {gpuc_uint(0), gpuc_uint(groups.count), {0}, {0}};
@@ -27006,7 +27063,7 @@ GPUC__QUEUES GPUC__SHARED void gpuc__expand_offsets(gpuc__chain *chain, gpuc_vie
     gpuc__chain_submit(chain, gpuc_cmd_scan(groups, groups, NULL));
 }
 
-GPUC__QUEUES GPUC__SHARED void gpuc__edges_list(gpuc__edges *edges)
+GPUC__SHARED void gpuc__edges_list(gpuc__edges *edges)
 {
     if (edges->major == GPUC__UNGROUPED || edges->ends[edges->major].buffer)
         return;
@@ -27015,7 +27072,7 @@ GPUC__QUEUES GPUC__SHARED void gpuc__edges_list(gpuc__edges *edges)
     gpuc__expand_offsets(edges->chain, edges->ends[edges->major], edges->offsets);
 }
 
-GPUC__QUEUES GPUC__SHARED void gpuc__edges_index(gpuc__edges *edges)
+GPUC__SHARED void gpuc__edges_index(gpuc__edges *edges)
 {
     if (edges->offsets.buffer || edges->chain->status)
         return;
@@ -27030,7 +27087,7 @@ GPUC__QUEUES GPUC__SHARED void gpuc__edges_index(gpuc__edges *edges)
 
 /* ---- Adding and dropping edges */
 
-GPUC__QUEUES GPUC__SHARED void gpuc__edges_filter(gpuc__edges *edges, gpuc_view flags)
+GPUC__SHARED void gpuc__edges_filter(gpuc__edges *edges, gpuc_view flags)
 {
     gpuc__chain *chain = edges->chain;
     const uint64_t count = gpuc__chain_reduce(chain, flags, GPUC_SUM);
@@ -27058,14 +27115,14 @@ GPUC__QUEUES GPUC__SHARED void gpuc__edges_filter(gpuc__edges *edges, gpuc_view 
     gpuc__chain_free(chain, flags);
 }
 
-GPUC__QUEUES GPUC__SHARED void gpuc__edges_where(gpuc__edges *edges, gpuc_operator op)
+GPUC__SHARED void gpuc__edges_where(gpuc__edges *edges, gpuc_operator op)
 {
     gpuc__edges_list(edges);
     gpuc__edges_filter(edges,
                        gpuc__chain_compare(edges->chain, edges->ends[0], op, edges->ends[1], 0));
 }
 
-GPUC__QUEUES static gpuc_view gpuc__interleave(gpuc__chain *chain, gpuc_view even, gpuc_view odd)
+static gpuc_view gpuc__interleave(gpuc__chain *chain, gpuc_view even, gpuc_view odd)
 {
     const gpuc_view both = gpuc__chain_new(chain, odd.type, 2 * odd.count);
     const gpuc_view rest = gpuc_view_slice(both, 1, both.count - 1);
@@ -27075,7 +27132,7 @@ GPUC__QUEUES static gpuc_view gpuc__interleave(gpuc__chain *chain, gpuc_view eve
     return both;
 }
 
-GPUC__QUEUES GPUC__SHARED void gpuc__edges_mirror(gpuc__edges *edges)
+GPUC__SHARED void gpuc__edges_mirror(gpuc__edges *edges)
 {
     gpuc__chain *chain = edges->chain;
     gpuc_view *ends = edges->ends;
@@ -27104,8 +27161,7 @@ GPUC__QUEUES GPUC__SHARED void gpuc__edges_mirror(gpuc__edges *edges)
 
 /* Flags the edges whose minor end compares so with that of the edge before. The first of each group
  * gets `first`. */
-GPUC__QUEUES static gpuc_view gpuc__compare_neighbors(gpuc__edges *edges, gpuc_operator op,
-                                                      bool first)
+static gpuc_view gpuc__compare_neighbors(gpuc__edges *edges, gpuc_operator op, bool first)
 {
     gpuc__chain *chain = edges->chain;
     const uint64_t count = edges->count;
@@ -27124,12 +27180,12 @@ GPUC__QUEUES static gpuc_view gpuc__compare_neighbors(gpuc__edges *edges, gpuc_o
     return gpuc_view_slice(flags, 0, count);
 }
 
-GPUC__QUEUES GPUC__SHARED void gpuc__edges_drop_duplicates(gpuc__edges *edges)
+GPUC__SHARED void gpuc__edges_drop_duplicates(gpuc__edges *edges)
 {
     gpuc__edges_filter(edges, gpuc__compare_neighbors(edges, GPUC_UNEQUAL, true));
 }
 
-GPUC__QUEUES GPUC__SHARED void gpuc__edges_survey(gpuc__edges *edges)
+GPUC__SHARED void gpuc__edges_survey(gpuc__edges *edges)
 {
     const gpuc_view descents = gpuc__compare_neighbors(edges, GPUC_LESS, false);
     edges->sorted = !gpuc__chain_reduce(edges->chain, descents, GPUC_SUM);
@@ -28159,9 +28215,8 @@ GPUC__SHARED gpuc_status gpuc__end_preamble(const gpuc__preamble *preamble, gpuc
 GPUC__EFFORT("Og")
 
 /* Takes the field in `column` as one of `words`. */
-static GPUC__COLD gpuc_status gpuc__take_word(const gpuc__fields *fields, int column,
-                                              const char *what, const char *words, const char *rule,
-                                              int *which)
+static gpuc_status gpuc__take_word(const gpuc__fields *fields, int column, const char *what,
+                                   const char *words, const char *rule, int *which)
 {
     const gpuc__field field = gpuc__field_at(fields, column);
     if (field.start == field.end)
@@ -28172,7 +28227,7 @@ static GPUC__COLD gpuc_status gpuc__take_word(const gpuc__fields *fields, int co
     return GPUC_OK;
 }
 
-static GPUC__COLD gpuc_status gpuc__read_banner(gpuc__syntax *syntax, const gpuc__fields *fields)
+static gpuc_status gpuc__read_banner(gpuc__syntax *syntax, const gpuc__fields *fields)
 {
     enum { PATTERN = 1, INTEGER, UNSIGNED };
     int object, form, field, symmetry;
@@ -28192,8 +28247,8 @@ static GPUC__COLD gpuc_status gpuc__read_banner(gpuc__syntax *syntax, const gpuc
     return syntax->fields ? GPUC_OK : gpuc__malformed("an array cannot be a pattern");
 }
 
-static GPUC__COLD gpuc_status gpuc__take_count(const gpuc__fields *fields, int column,
-                                               const char *what, uint64_t *count)
+static gpuc_status gpuc__take_count(const gpuc__fields *fields, int column, const char *what,
+                                    uint64_t *count)
 {
     int64_t value;
     GPUC__TRY(gpuc__parse_id(gpuc__field_at(fields, column), what, &value));
@@ -28206,8 +28261,8 @@ static GPUC__COLD gpuc_status gpuc__take_count(const gpuc__fields *fields, int c
     return GPUC_OK;
 }
 
-static GPUC__COLD gpuc_status gpuc__read_sizes(gpuc__syntax *syntax, const gpuc__fields *fields,
-                                               const gpuc_sparse_read_options *options)
+static gpuc_status gpuc__read_sizes(gpuc__syntax *syntax, const gpuc__fields *fields,
+                                    const gpuc_sparse_read_options *options)
 {
     GPUC__TRY(gpuc__take_count(fields, 0, "number of rows", &syntax->sizes[0]));
     GPUC__TRY(gpuc__take_count(fields, 1, "number of columns", &syntax->sizes[1]));
@@ -28228,7 +28283,7 @@ static GPUC__COLD gpuc_status gpuc__read_sizes(gpuc__syntax *syntax, const gpuc_
 
 /* The problems of the DIMACS challenges that are a graph: shortest paths and flows have arcs with
  * weights, cliques and colourings have edges, and PACE's problems have bare pairs. */
-static GPUC__COLD gpuc_status gpuc__read_problem(gpuc__syntax *syntax, const gpuc__fields *fields)
+static gpuc_status gpuc__read_problem(gpuc__syntax *syntax, const gpuc__fields *fields)
 {
     int problem;
     GPUC__TRY(gpuc__take_word(fields, 1, "problem", "sp max edge* col tw tdp ds cep ",
@@ -28247,8 +28302,8 @@ static GPUC__COLD gpuc_status gpuc__read_problem(gpuc__syntax *syntax, const gpu
 }
 
 /* KONECT and SNAP say in a comment what an edge list cannot. */
-static GPUC__COLD void gpuc__heed_comment(const gpuc__fields *fields, const gpuc__place *place,
-                                          const gpuc_sparse_read_options *options)
+static void gpuc__heed_comment(const gpuc__fields *fields, const gpuc__place *place,
+                               const gpuc_sparse_read_options *options)
 {
     const int word = gpuc__which_word(gpuc__field_at(fields, 0), "bip sym undirected ");
     if (word == 1 || (word && !options->symmetrize))
@@ -28266,7 +28321,7 @@ typedef struct gpuc__head {
     bool has_text, done;
 } gpuc__head;
 
-static GPUC__COLD gpuc_status gpuc__take_head_line(gpuc__head *head, gpuc__field line)
+static gpuc_status gpuc__take_head_line(gpuc__head *head, gpuc__field line)
 {
     gpuc__syntax *const syntax = head->syntax;
     const bool idle = gpuc__is_idle(line);
@@ -28298,7 +28353,7 @@ static GPUC__COLD gpuc_status gpuc__take_head_line(gpuc__head *head, gpuc__field
     return status;
 }
 
-static GPUC__COLD gpuc_status gpuc__end_head(gpuc__head *head)
+static gpuc_status gpuc__end_head(gpuc__head *head)
 {
     head->place->line = gpuc__max(head->place->line, 1);
     if (head->syntax->format)
@@ -28311,9 +28366,9 @@ static GPUC__COLD gpuc_status gpuc__end_head(gpuc__head *head)
     return gpuc__end_preamble(&head->preamble, head->place);
 }
 
-GPUC__SHARED GPUC__COLD gpuc_status gpuc__read_head(gpuc__syntax *syntax, gpuc__input *input,
-                                                    gpuc__place *place, char text[GPUC__PIECE_ROOM],
-                                                    const gpuc_sparse_read_options *options)
+GPUC__SHARED gpuc_status gpuc__read_head(gpuc__syntax *syntax, gpuc__input *input,
+                                         gpuc__place *place, char text[GPUC__PIECE_ROOM],
+                                         const gpuc_sparse_read_options *options)
 {
     gpuc__head head = {.syntax = syntax, .place = place, .options = options};
     *syntax = (gpuc__syntax){.separator = ' ',
@@ -28462,8 +28517,8 @@ static void gpuc__pass_over_ids(gpuc__team *team, void *unused)
     }
 }
 
-GPUC__QUEUES static void gpuc__run_id_pass(const gpuc__chain *chain, gpuc__id_pass *pass,
-                                           gpuc_view ids, gpuc_view vertices)
+GPUC__COLD static void gpuc__run_id_pass(const gpuc__chain *chain, gpuc__id_pass *pass,
+                                         gpuc_view ids, gpuc_view vertices)
 {
     const uint64_t tiles = gpuc__divide_up(ids.count, GPUC__ID_TILE);
     pass->team =
@@ -28476,8 +28531,7 @@ GPUC__QUEUES static void gpuc__run_id_pass(const gpuc__chain *chain, gpuc__id_pa
         gpuc__host_run(chain->stream, &pass->team);
 }
 
-GPUC__QUEUES static void gpuc__replace_ids(gpuc__chain *chain, gpuc__id_pass *pass,
-                                           gpuc_view ends[2])
+GPUC__COLD static void gpuc__replace_ids(gpuc__chain *chain, gpuc__id_pass *pass, gpuc_view ends[2])
 {
     for (int end = 0; end < 2; end++) {
         const gpuc_view old = ends[end];
@@ -28505,8 +28559,8 @@ static gpuc_view gpuc__list_marked_ids(gpuc__chain *chain, gpuc_view table, int6
     return ids;
 }
 
-GPUC__QUEUES static gpuc_view gpuc__number_close_ids(gpuc__chain *chain, gpuc_view ends[2],
-                                                     int64_t least, uint64_t span)
+GPUC__COLD static gpuc_view gpuc__number_close_ids(gpuc__chain *chain, gpuc_view ends[2],
+                                                   int64_t least, uint64_t span)
 {
     const gpuc_view words = gpuc__chain_new(chain, GPUC_U64, span / 32 + 1);
     gpuc__id_pass pass = {.least = (uint64_t)least,
@@ -28522,7 +28576,7 @@ GPUC__QUEUES static gpuc_view gpuc__number_close_ids(gpuc__chain *chain, gpuc_vi
     return ids;
 }
 
-GPUC__QUEUES static gpuc_view gpuc__drop_repeats(gpuc__chain *chain, gpuc_view sorted)
+GPUC__COLD static gpuc_view gpuc__drop_repeats(gpuc__chain *chain, gpuc_view sorted)
 {
     const gpuc_view count = gpuc__chain_new(chain, GPUC_U64, 1);
     gpuc__chain_submit(chain, gpuc_cmd_unique(sorted, count, sorted, NULL));
@@ -28530,7 +28584,7 @@ GPUC__QUEUES static gpuc_view gpuc__drop_repeats(gpuc__chain *chain, gpuc_view s
 }
 
 /* Sorting all the ids at once would need several times the memory of the graph. */
-GPUC__QUEUES static gpuc_view gpuc__sort_ids(gpuc__chain *chain, const gpuc_view ends[2])
+GPUC__COLD static gpuc_view gpuc__sort_ids(gpuc__chain *chain, const gpuc_view ends[2])
 {
     const uint64_t count = ends[0].count, size = gpuc__max(count / 8 + 1, GPUC__ID_TILE);
     gpuc_view ids = gpuc__chain_new(chain, GPUC_I64, 0);
@@ -28553,8 +28607,8 @@ GPUC__QUEUES static gpuc_view gpuc__sort_ids(gpuc__chain *chain, const gpuc_view
     return ids;
 }
 
-GPUC__QUEUES static gpuc_view gpuc__number_scattered_ids(gpuc__chain *chain, gpuc_view ends[2],
-                                                         int64_t least, uint64_t span)
+GPUC__COLD static gpuc_view gpuc__number_scattered_ids(gpuc__chain *chain, gpuc_view ends[2],
+                                                       int64_t least, uint64_t span)
 {
     const gpuc_view ids = gpuc__sort_ids(chain, ends);
     gpuc__id_pass pass = {.least = (uint64_t)least,
@@ -28573,8 +28627,8 @@ GPUC__QUEUES static gpuc_view gpuc__number_scattered_ids(gpuc__chain *chain, gpu
     return ids;
 }
 
-GPUC__QUEUES GPUC__SHARED gpuc_view gpuc__number_ids(gpuc__chain *chain, gpuc_view ends[2],
-                                                     int64_t least, int64_t most)
+GPUC__COLD GPUC__SHARED gpuc_view gpuc__number_ids(gpuc__chain *chain, gpuc_view ends[2],
+                                                   int64_t least, int64_t most)
 {
     if (!ends[0].count)
         return gpuc__chain_new(chain, GPUC_I64, 0);
@@ -28588,7 +28642,6 @@ GPUC__QUEUES GPUC__SHARED gpuc_view gpuc__number_ids(gpuc__chain *chain, gpuc_vi
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
-GPUC__EFFORT("Og")
 
 static gpuc_status gpuc__input_failure(void)
 {
@@ -28651,7 +28704,6 @@ GPUC__SHARED void gpuc__input_return(gpuc__input *input, const char *text, size_
     input->held += length;
     input->taken -= length;
 }
-GPUC__USUAL_EFFORT
 
 /* ---- A file that appears whole or not at all ---- */
 
@@ -28679,13 +28731,13 @@ GPUC__SHARED gpuc_status gpuc__output_close(gpuc__output_file *output, gpuc_stat
 #include <unistd.h>
 GPUC__EFFORT("Og")
 
-static GPUC__COLD gpuc_status gpuc__output_failure(void)
+static gpuc_status gpuc__output_failure(void)
 {
     return gpuc__fail(GPUC_ERROR_FILE, "cannot be written: %s", strerror(errno));
 }
 
 /* The name is short, since the target's may be as long as can be. */
-static GPUC__COLD int gpuc__create_beside(gpuc__output_file *output, unsigned mode)
+static int gpuc__create_beside(gpuc__output_file *output, unsigned mode)
 {
     const char *const slash = strrchr(output->target, '/');
     for (unsigned attempt = 0;; attempt++) {
@@ -28699,7 +28751,7 @@ static GPUC__COLD int gpuc__create_beside(gpuc__output_file *output, unsigned mo
     }
 }
 
-GPUC__SHARED GPUC__COLD gpuc_status gpuc__output_open(gpuc__output_file *output, const char *path)
+GPUC__SHARED gpuc_status gpuc__output_open(gpuc__output_file *output, const char *path)
 {
     output->descriptor = STDOUT_FILENO;
     if (!strcmp(path, "-"))
@@ -28734,8 +28786,7 @@ GPUC__SHARED gpuc_status gpuc__output_write(gpuc__output_file *output, const cha
     return GPUC_OK;
 }
 
-GPUC__SHARED GPUC__COLD gpuc_status gpuc__output_close(gpuc__output_file *output,
-                                                       gpuc_status status)
+GPUC__SHARED gpuc_status gpuc__output_close(gpuc__output_file *output, gpuc_status status)
 {
     /* The pool's threads block the signal with which `program | head` ends quietly. */
     if (output->unread)
@@ -28864,7 +28915,7 @@ enum {
     GPUC__UNKNOWN_NAME
 };
 
-static GPUC__COLD int gpuc__role_of(gpuc__field name)
+static int gpuc__role_of(gpuc__field name)
 {
     static const char *const names[] = {
         "source* src* from* origin originid start startid startnode* node1* id1 u ",
@@ -28882,7 +28933,7 @@ static GPUC__COLD int gpuc__role_of(gpuc__field name)
 }
 
 /* An end that is not named is guessed to be the first column whose name is unknown. */
-static GPUC__COLD bool gpuc__find_names(gpuc__header *header, const gpuc__fields *fields)
+static bool gpuc__find_names(gpuc__header *header, const gpuc__fields *fields)
 {
     int columns[GPUC__UNKNOWN_NAME] = {-1, -1, -1, -1, -1, -1}, unknown[3] = {-1, -1, -1};
     bool known = false, numbers = false;
@@ -28906,7 +28957,7 @@ static GPUC__COLD bool gpuc__find_names(gpuc__header *header, const gpuc__fields
 }
 
 /* Prose has "from" and "to" in it too, so between blanks they must stand side by side. */
-static GPUC__COLD bool gpuc__read_header(gpuc__header *header, gpuc__field line)
+static bool gpuc__read_header(gpuc__header *header, gpuc__field line)
 {
     header->in_comment = gpuc__is_idle(line);
     if (header->in_comment)
@@ -28931,7 +28982,7 @@ static bool gpuc__is_certain(const gpuc__header *header)
 }
 
 /* Finds the separator with which these two columns hold numbers. */
-static GPUC__COLD char gpuc__split_edge(gpuc__fields *fields, gpuc__field line, const int ends[2])
+static char gpuc__split_edge(gpuc__fields *fields, gpuc__field line, const int ends[2])
 {
     const char *separator = gpuc__separators;
     for (gpuc__decimal number; *separator; separator++) {
@@ -28943,8 +28994,8 @@ static GPUC__COLD char gpuc__split_edge(gpuc__fields *fields, gpuc__field line, 
     return *separator;
 }
 
-static GPUC__COLD bool gpuc__follow_header(const gpuc__header *header, gpuc__syntax *syntax,
-                                           gpuc__fields *fields, gpuc__field line)
+static bool gpuc__follow_header(const gpuc__header *header, gpuc__syntax *syntax,
+                                gpuc__fields *fields, gpuc__field line)
 {
     char separator = gpuc__split_edge(fields, line, header->ends);
     if (!gpuc__is_certain(header) &&
@@ -28961,8 +29012,7 @@ static GPUC__COLD bool gpuc__follow_header(const gpuc__header *header, gpuc__syn
     return true;
 }
 
-static GPUC__COLD bool gpuc__follow_order(gpuc__syntax *syntax, gpuc__fields *fields,
-                                          gpuc__field line)
+static bool gpuc__follow_order(gpuc__syntax *syntax, gpuc__fields *fields, gpuc__field line)
 {
     syntax->separator = gpuc__split_edge(fields, line, syntax->ends);
     if (!syntax->separator)
@@ -28974,7 +29024,7 @@ static GPUC__COLD bool gpuc__follow_order(gpuc__syntax *syntax, gpuc__fields *fi
     return true;
 }
 
-static GPUC__COLD gpuc__title gpuc__title_of(gpuc__field line, uint64_t number)
+static gpuc__title gpuc__title_of(gpuc__field line, uint64_t number)
 {
     gpuc__title title = {number, 0, 0, gpuc__excerpt_of(line)};
     const char *const between = ";\t,| \"\r\n";
@@ -28989,7 +29039,7 @@ static GPUC__COLD gpuc__title gpuc__title_of(gpuc__field line, uint64_t number)
     return title;
 }
 
-static GPUC__COLD gpuc_status gpuc__no_edge(const gpuc__title *title, gpuc__place *place)
+static gpuc_status gpuc__no_edge(const gpuc__title *title, gpuc__place *place)
 {
     place->line = title->line;
     return gpuc__malformed("%s is not an edge, which starts with two whole numbers; if it is a "
@@ -28999,8 +29049,8 @@ static GPUC__COLD gpuc_status gpuc__no_edge(const gpuc__title *title, gpuc__plac
 
 /* No line that could be a broken edge is passed over in silence. The one just before the edges is
  * refused if it has numbers in it, and is a header of unknown names if it has none. */
-static GPUC__COLD gpuc_status gpuc__judge_titles(const gpuc__preamble *preamble, int fields,
-                                                 bool named, gpuc__place *place)
+static gpuc_status gpuc__judge_titles(const gpuc__preamble *preamble, int fields, bool named,
+                                      gpuc__place *place)
 {
     const gpuc__title *const last = preamble->titles + preamble->title_count;
     for (const gpuc__title *title = preamble->titles; title < last; title++) {
@@ -29017,9 +29067,8 @@ static GPUC__COLD gpuc_status gpuc__judge_titles(const gpuc__preamble *preamble,
     return GPUC_OK;
 }
 
-static GPUC__COLD gpuc_status gpuc__start_edges(const gpuc__preamble *preamble,
-                                                gpuc__syntax *syntax, const gpuc__fields *fields,
-                                                bool named, gpuc__place *place)
+static gpuc_status gpuc__start_edges(const gpuc__preamble *preamble, gpuc__syntax *syntax,
+                                     const gpuc__fields *fields, bool named, gpuc__place *place)
 {
     const gpuc__header *const header = &preamble->header;
     syntax->format = GPUC_EDGE_LIST;
@@ -29039,9 +29088,8 @@ static GPUC__COLD gpuc_status gpuc__start_edges(const gpuc__preamble *preamble,
     return gpuc__judge_titles(preamble, fields->filled, named, place);
 }
 
-GPUC__SHARED GPUC__COLD gpuc_status gpuc__take_preamble(gpuc__preamble *preamble,
-                                                        gpuc__syntax *syntax, gpuc__place *place,
-                                                        gpuc__field line)
+GPUC__SHARED gpuc_status gpuc__take_preamble(gpuc__preamble *preamble, gpuc__syntax *syntax,
+                                             gpuc__place *place, gpuc__field line)
 {
     gpuc__header *const kept = &preamble->header, header = {.line = place->line};
     gpuc__fields fields;
@@ -29068,8 +29116,7 @@ GPUC__SHARED GPUC__COLD gpuc_status gpuc__take_preamble(gpuc__preamble *preamble
     return GPUC_OK;
 }
 
-GPUC__SHARED GPUC__COLD gpuc_status gpuc__end_preamble(const gpuc__preamble *preamble,
-                                                       gpuc__place *place)
+GPUC__SHARED gpuc_status gpuc__end_preamble(const gpuc__preamble *preamble, gpuc__place *place)
 {
     const int count = preamble->title_count;
     if (!count ||
@@ -29084,8 +29131,6 @@ GPUC__USUAL_EFFORT
  *
  * Each thread takes the next piece of the file and parses it. In its turn it learns the piece's
  * first line and its place in the columns, and after its turn it copies the entries there. */
-
-GPUC__EFFORT("O1")
 
 enum { GPUC__WEIGHTS = 2 }; /* the column after the two ends */
 
@@ -29159,8 +29204,8 @@ static void gpuc__mirror_skew(gpuc__piece *piece, gpuc_type type)
 
 /* The room comes from how dense the file has been so far; a header's claim can only lower it. Pages
  * that stay untouched cost nothing. */
-GPUC__QUEUES static void gpuc__grow_columns(gpuc__file_reader *reader, uint64_t needed,
-                                            uint64_t taken, gpuc_type id_type)
+GPUC__COLD static void gpuc__grow_columns(gpuc__file_reader *reader, uint64_t needed,
+                                          uint64_t taken, gpuc_type id_type)
 {
     gpuc__chain *const chain = reader->relay.chain;
     const gpuc__syntax *const syntax = &reader->syntax;
@@ -29335,7 +29380,7 @@ static GPUC__COLD gpuc_status gpuc__judge_marks(const uint64_t *marks, gpuc__pla
 }
 
 /* Fills the columns. After a failure, the place says where. */
-GPUC__QUEUES static void gpuc__read_columns(gpuc__file_reader *reader, gpuc__chain *chain)
+GPUC__COLD static void gpuc__read_columns(gpuc__file_reader *reader, gpuc__chain *chain)
 {
     const gpuc__syntax *const syntax = &reader->syntax;
     gpuc__input *const input = &reader->input;
@@ -29370,9 +29415,9 @@ GPUC__QUEUES static void gpuc__read_columns(gpuc__file_reader *reader, gpuc__cha
 }
 
 /* Takes over the columns and the ids, so that each is freed as soon as it has served. */
-GPUC__QUEUES static gpuc_status gpuc__build_from_file(gpuc_stream *stream,
-                                                      const gpuc__file_reader *reader,
-                                                      gpuc_view ids, gpuc_sparse **graph)
+GPUC__COLD static gpuc_status gpuc__build_from_file(gpuc_stream *stream,
+                                                    const gpuc__file_reader *reader, gpuc_view ids,
+                                                    gpuc_sparse **graph)
 {
     const gpuc__syntax *const syntax = &reader->syntax;
     const gpuc_sparse_read_options *const asked = reader->options;
@@ -29399,8 +29444,8 @@ GPUC__QUEUES static gpuc_status gpuc__build_from_file(gpuc_stream *stream,
     return gpuc__sparse_end(&chain, reader->place.path, made, graph);
 }
 
-GPUC__QUEUES static gpuc_status gpuc__read_graph(gpuc_stream *stream, gpuc__file_reader *reader,
-                                                 gpuc_sparse **graph)
+GPUC__COLD static gpuc_status gpuc__read_graph(gpuc_stream *stream, gpuc__file_reader *reader,
+                                               gpuc_sparse **graph)
 {
     gpuc_stream *host_stream;
     GPUC__TRY(gpuc__host_stream(stream, &host_stream));
@@ -29427,9 +29472,9 @@ GPUC__QUEUES static gpuc_status gpuc__read_graph(gpuc_stream *stream, gpuc__file
     return status;
 }
 
-GPUC__QUEUES gpuc_status gpuc_sparse_read(gpuc_stream *stream, const char *path,
-                                          const gpuc_sparse_read_options *options,
-                                          gpuc_sparse **graph, gpuc_sparse_file *file)
+GPUC__COLD gpuc_status gpuc_sparse_read(gpuc_stream *stream, const char *path,
+                                        const gpuc_sparse_read_options *options,
+                                        gpuc_sparse **graph, gpuc_sparse_file *file)
 {
     GPUC__REQUIRE(stream);
     GPUC__REQUIRE(path);
@@ -29463,15 +29508,13 @@ GPUC__QUEUES gpuc_status gpuc_sparse_read(gpuc_stream *stream, const char *path,
     gpuc__free(host, reader);
     return status;
 }
-GPUC__USUAL_EFFORT
 
-GPUC__EFFORT("O1")
+GPUC__EFFORT("Og")
 
 /* The file itself is read and written by one thread at a time, so more would only wait. */
 enum { GPUC__MOST_FILE_HELPERS = 15 };
 
-GPUC__QUEUES GPUC__SHARED gpuc_status gpuc__host_stream(gpuc_stream *stream,
-                                                        gpuc_stream **host_stream)
+GPUC__SHARED gpuc_status gpuc__host_stream(gpuc_stream *stream, gpuc_stream **host_stream)
 {
     const gpuc_device_table *const built_in = gpuc__cpu_plugin()->device;
     gpuc_device *cpu = NULL;
@@ -29494,9 +29537,8 @@ GPUC__SHARED void gpuc__host_run(gpuc_stream *host_stream, gpuc__team *team)
     gpuc__pool_run(&((gpuc__cpu *)host_stream->device->handle)->pool, team, NULL);
 }
 
-GPUC__QUEUES GPUC__SHARED void gpuc__relay_run(gpuc__relay *relay, gpuc__chain *chain,
-                                               uint64_t helpers,
-                                               void (*work)(gpuc__team *team, void *unused))
+GPUC__SHARED void gpuc__relay_run(gpuc__relay *relay, gpuc__chain *chain, uint64_t helpers,
+                                  void (*work)(gpuc__team *team, void *unused))
 {
     if (chain->status)
         return;
@@ -29541,8 +29583,6 @@ GPUC__USUAL_EFFORT
 /* ---- Writing graphs and results ----
  *
  * Both are columns of numbers. Each thread prints a tile of lines, and writes it in its turn. */
-
-GPUC__EFFORT("O1")
 
 enum { GPUC__MOST_COLUMNS = 8, GPUC__TILE_LINES = 8192 };
 
@@ -29609,7 +29649,7 @@ static void gpuc__write_tiles(gpuc__team *team, void *unused)
     gpuc__free(host, text);
 }
 
-GPUC__QUEUES static gpuc_status gpuc__writer_begin(gpuc_stream *stream, gpuc__file_writer **writer)
+GPUC__COLD static gpuc_status gpuc__writer_begin(gpuc_stream *stream, gpuc__file_writer **writer)
 {
     gpuc_stream *host_stream;
     GPUC__TRY(gpuc__host_stream(stream, &host_stream));
@@ -29624,14 +29664,14 @@ GPUC__QUEUES static gpuc_status gpuc__writer_begin(gpuc_stream *stream, gpuc__fi
 }
 
 /* Where the elements of any device's checked view can be read. */
-GPUC__QUEUES static const void *gpuc__bring_to_host(gpuc__chain *chain, gpuc_view view)
+GPUC__COLD static const void *gpuc__bring_to_host(gpuc__chain *chain, gpuc_view view)
 {
     view = gpuc__chain_bring(chain, view);
     GPUC__LINK(chain, gpuc_stream_wait(chain->stream));
     return chain->status ? NULL : gpuc__host_address(view);
 }
 
-GPUC__QUEUES static void gpuc__add_column(gpuc__file_writer *writer, gpuc_view view)
+GPUC__COLD static void gpuc__add_column(gpuc__file_writer *writer, gpuc_view view)
 {
     gpuc__text_column *const column = &writer->columns[writer->column_count++];
     column->values = gpuc__bring_to_host(&writer->chain, view);
@@ -29639,8 +29679,8 @@ GPUC__QUEUES static void gpuc__add_column(gpuc__file_writer *writer, gpuc_view v
 }
 
 /* Writes the file, unless the call that is `name` has been refused, and frees the writer. */
-GPUC__QUEUES static gpuc_status gpuc__writer_end(gpuc__file_writer *writer, const char *name,
-                                                 const char *path)
+GPUC__COLD static gpuc_status gpuc__writer_end(gpuc__file_writer *writer, const char *name,
+                                               const char *path)
 {
     gpuc__chain *const chain = &writer->chain;
     gpuc_stream *const host_stream = chain->stream;
@@ -29658,9 +29698,9 @@ GPUC__QUEUES static gpuc_status gpuc__writer_end(gpuc__file_writer *writer, cons
     return status;
 }
 
-GPUC__QUEUES gpuc_status gpuc_write_columns(gpuc_stream *stream, const char *path,
-                                            const gpuc_view *columns, size_t column_count,
-                                            const gpuc_columns_options *options)
+GPUC__COLD gpuc_status gpuc_write_columns(gpuc_stream *stream, const char *path,
+                                          const gpuc_view *columns, size_t column_count,
+                                          const gpuc_columns_options *options)
 {
     GPUC__REQUIRE(stream);
     GPUC__REQUIRE(path);
@@ -29694,14 +29734,14 @@ GPUC__QUEUES gpuc_status gpuc_write_columns(gpuc_stream *stream, const char *pat
 
 /* ---- Graphs */
 
-GPUC__QUEUES gpuc_format gpuc_format_of_name(const char *path)
+GPUC__COLD gpuc_format gpuc_format_of_name(const char *path)
 {
     static const gpuc_format formats[] = {GPUC_EDGE_LIST, GPUC_MATRIX_MARKET, GPUC_MATRIX_MARKET,
                                           GPUC_DIMACS,    GPUC_CSV,           GPUC_TSV};
     return formats[path ? gpuc__which_extension(path, "mtx mm gr csv tsv ") : 0];
 }
 
-GPUC__QUEUES static void gpuc__add_ends(gpuc__file_writer *writer, const gpuc_sparse *graph)
+GPUC__COLD static void gpuc__add_ends(gpuc__file_writer *writer, const gpuc_sparse *graph)
 {
     gpuc__edges edges = gpuc__sparse_edges(&writer->chain, graph);
     edges.offsets = gpuc__chain_bring(&writer->chain, edges.offsets);
@@ -29714,7 +29754,7 @@ GPUC__QUEUES static void gpuc__add_ends(gpuc__file_writer *writer, const gpuc_sp
 }
 
 /* Two vertices with one id would come back as one, and in another order as other vertices. */
-GPUC__QUEUES static void gpuc__add_ids(gpuc__file_writer *writer, gpuc_view view, uint64_t vertices)
+GPUC__COLD static void gpuc__add_ids(gpuc__file_writer *writer, gpuc_view view, uint64_t vertices)
 {
     gpuc__chain *const chain = &writer->chain;
     view = gpuc__check_data(chain, view, "options->ids", vertices, "vertices");
@@ -29744,9 +29784,9 @@ static uint64_t gpuc__count_isolated(gpuc__file_writer *writer, uint64_t vertice
     return isolated;
 }
 
-GPUC__QUEUES static void gpuc__prepare_edge_list(gpuc__file_writer *writer, const char *path,
-                                                 const gpuc_sparse *graph, gpuc_format format,
-                                                 const gpuc_sparse_write_options *options)
+GPUC__COLD static void gpuc__prepare_edge_list(gpuc__file_writer *writer, const char *path,
+                                               const gpuc_sparse *graph, gpuc_format format,
+                                               const gpuc_sparse_write_options *options)
 {
     gpuc__chain *const chain = &writer->chain;
     GPUC__REFUSE_IF(chain, graph->rows != graph->columns,
@@ -29775,8 +29815,8 @@ GPUC__QUEUES static void gpuc__prepare_edge_list(gpuc__file_writer *writer, cons
                  format == GPUC_EDGE_LIST ? "# " : "", separator, separator);
 }
 
-GPUC__QUEUES static void gpuc__prepare_matrix(gpuc__file_writer *writer, const gpuc_sparse *graph,
-                                              const gpuc_sparse_write_options *options)
+GPUC__COLD static void gpuc__prepare_matrix(gpuc__file_writer *writer, const gpuc_sparse *graph,
+                                            const gpuc_sparse_write_options *options)
 {
     GPUC__REFUSE_IF(&writer->chain, options->ids.buffer,
                     "options->ids is set, but Matrix Market counts its vertices from 1");
@@ -29789,9 +29829,8 @@ GPUC__QUEUES static void gpuc__prepare_matrix(gpuc__file_writer *writer, const g
              field, graph->rows, graph->columns, graph->edges);
 }
 
-GPUC__QUEUES gpuc_status gpuc_sparse_write(gpuc_stream *stream, const char *path,
-                                           gpuc_sparse *graph,
-                                           const gpuc_sparse_write_options *options)
+GPUC__COLD gpuc_status gpuc_sparse_write(gpuc_stream *stream, const char *path, gpuc_sparse *graph,
+                                         const gpuc_sparse_write_options *options)
 {
     GPUC__REQUIRE(stream);
     GPUC__REQUIRE(path);
@@ -29828,20 +29867,19 @@ GPUC__QUEUES gpuc_status gpuc_sparse_write(gpuc_stream *stream, const char *path
     writer->progress = options->progress;
     return gpuc__writer_end(writer, __func__, path);
 }
-GPUC__USUAL_EFFORT
 
 /* ---- Making sparse graphs, and their data sets ---- */
 
-GPUC__EFFORT("O1")
+GPUC__EFFORT("Og")
 
-GPUC__QUEUES static void gpuc__release_sets(const gpuc_sparse *graph, const gpuc__sets *sets)
+static void gpuc__release_sets(const gpuc_sparse *graph, const gpuc__sets *sets)
 {
     for (size_t i = 0; i < sets->count; i++)
         gpuc__release(sets->views[i].buffer);
     gpuc__free(graph->device->host, sets->views);
 }
 
-GPUC__QUEUES static void gpuc__sparse_destroy(gpuc__object *object)
+static void gpuc__sparse_destroy(gpuc__object *object)
 {
     gpuc_sparse *graph = (gpuc_sparse *)object;
     gpuc_buffer *const buffers[] = {graph->sides[0].offsets.buffer,
@@ -29864,14 +29902,13 @@ void gpuc_sparse_retain(gpuc_sparse *graph)
     gpuc__retain(graph);
 }
 
-GPUC__QUEUES void gpuc_sparse_release(gpuc_sparse *graph)
+void gpuc_sparse_release(gpuc_sparse *graph)
 {
     if (graph)
         gpuc__release_in(graph->device, graph);
 }
 
-GPUC__QUEUES GPUC__SHARED gpuc__chain gpuc__sparse_begin(gpuc_stream *stream,
-                                                         const gpuc_sparse *graph)
+GPUC__SHARED gpuc__chain gpuc__sparse_begin(gpuc_stream *stream, const gpuc_sparse *graph)
 {
     gpuc__chain chain = gpuc__chain_begin(stream);
     GPUC__REFUSE_IF(&chain, graph->device != stream->device,
@@ -29880,8 +29917,8 @@ GPUC__QUEUES GPUC__SHARED gpuc__chain gpuc__sparse_begin(gpuc_stream *stream,
     return chain;
 }
 
-GPUC__QUEUES GPUC__SHARED gpuc_status gpuc__sparse_end(gpuc__chain *chain, const char *name,
-                                                       gpuc_sparse *made, gpuc_sparse **result)
+GPUC__SHARED gpuc_status gpuc__sparse_end(gpuc__chain *chain, const char *name, gpuc_sparse *made,
+                                          gpuc_sparse **result)
 {
     gpuc__chain_trim(chain);
     const gpuc_status status = gpuc__chain_end(chain, name);
@@ -29894,15 +29931,14 @@ GPUC__QUEUES GPUC__SHARED gpuc_status gpuc__sparse_end(gpuc__chain *chain, const
 
 /* ---- Data sets */
 
-GPUC__QUEUES static gpuc_view gpuc__sparse_hold(gpuc__chain *chain, gpuc_view view, bool borrow)
+static gpuc_view gpuc__sparse_hold(gpuc__chain *chain, gpuc_view view, bool borrow)
 {
     const bool copies = !borrow && !gpuc__chain_owns(chain, view);
     return gpuc__chain_keep(chain, copies ? gpuc__chain_copy(chain, view) : view);
 }
 
-GPUC__QUEUES GPUC__SHARED uint64_t gpuc__sparse_append(gpuc__chain *chain, gpuc_sparse *graph,
-                                                       gpuc__sets *sets, gpuc_view data,
-                                                       bool borrow)
+GPUC__SHARED uint64_t gpuc__sparse_append(gpuc__chain *chain, gpuc_sparse *graph, gpuc__sets *sets,
+                                          gpuc_view data, bool borrow)
 {
     data = gpuc__sparse_hold(chain, data, borrow);
     if (!data.buffer)
@@ -29921,10 +29957,9 @@ GPUC__QUEUES GPUC__SHARED uint64_t gpuc__sparse_append(gpuc__chain *chain, gpuc_
     return set;
 }
 
-GPUC__QUEUES static gpuc_status gpuc__sparse_add(const char *name, gpuc_stream *stream,
-                                                 gpuc_sparse *graph, bool for_edges, gpuc_view data,
-                                                 const gpuc_sparse_data_options *options,
-                                                 uint64_t *set)
+static gpuc_status gpuc__sparse_add(const char *name, gpuc_stream *stream, gpuc_sparse *graph,
+                                    bool for_edges, gpuc_view data,
+                                    const gpuc_sparse_data_options *options, uint64_t *set)
 {
     GPUC__DEFAULTS(gpuc_sparse_data_options, options);
     if (!stream || !graph)
@@ -29960,8 +29995,7 @@ static pthread_mutex_t *gpuc__sparse_mutex(const gpuc_sparse *graph)
     return (pthread_mutex_t *)(uintptr_t)&graph->mutex;
 }
 
-GPUC__QUEUES static gpuc_view gpuc__sparse_set(const gpuc_sparse *graph, const gpuc__sets *sets,
-                                               uint64_t set)
+static gpuc_view gpuc__sparse_set(const gpuc_sparse *graph, const gpuc__sets *sets, uint64_t set)
 {
     pthread_mutex_lock(gpuc__sparse_mutex(graph));
     const gpuc_view view = set < sets->count ? sets->views[set] : gpuc__no_view;
@@ -29979,7 +30013,7 @@ gpuc_view gpuc_sparse_edge_data(const gpuc_sparse *graph, uint64_t set)
     return graph ? gpuc__sparse_set(graph, &graph->edge_sets, set) : gpuc__no_view;
 }
 
-GPUC__QUEUES gpuc_sparse_info gpuc_sparse_describe(const gpuc_sparse *graph)
+gpuc_sparse_info gpuc_sparse_describe(const gpuc_sparse *graph)
 {
     gpuc_sparse_info info = {0};
     if (!graph)
@@ -29998,7 +30032,7 @@ GPUC__QUEUES gpuc_sparse_info gpuc_sparse_describe(const gpuc_sparse *graph)
 
 /* ---- Making one */
 
-GPUC__QUEUES GPUC__SHARED gpuc_sparse *gpuc__sparse_of(gpuc__edges *edges, bool borrow)
+GPUC__SHARED gpuc_sparse *gpuc__sparse_of(gpuc__edges *edges, bool borrow)
 {
     gpuc__chain *chain = edges->chain;
     gpuc_device *device = chain->stream->device;
@@ -30030,9 +30064,8 @@ GPUC__QUEUES GPUC__SHARED gpuc_sparse *gpuc__sparse_of(gpuc__edges *edges, bool 
     return NULL;
 }
 
-GPUC__QUEUES GPUC__SHARED gpuc_sparse *gpuc__sparse_build(gpuc__chain *chain,
-                                                          const gpuc_topology *topology,
-                                                          const gpuc_sparse_options *options)
+GPUC__SHARED gpuc_sparse *gpuc__sparse_build(gpuc__chain *chain, const gpuc_topology *topology,
+                                             const gpuc_sparse_options *options)
 {
     const bool symmetric = options->symmetrize || options->symmetric;
     const uint8_t *flags = options->reserved_flags;
@@ -30068,8 +30101,8 @@ GPUC__QUEUES GPUC__SHARED gpuc_sparse *gpuc__sparse_build(gpuc__chain *chain,
     return graph;
 }
 
-GPUC__QUEUES gpuc_status gpuc_sparse_create(gpuc_stream *stream, const gpuc_topology *topology,
-                                            const gpuc_sparse_options *options, gpuc_sparse **graph)
+gpuc_status gpuc_sparse_create(gpuc_stream *stream, const gpuc_topology *topology,
+                               const gpuc_sparse_options *options, gpuc_sparse **graph)
 {
     GPUC__REQUIRE(stream);
     GPUC__REQUIRE(topology);
@@ -30092,7 +30125,7 @@ GPUC__USUAL_EFFORT
  * noise.
  */
 
-GPUC__EFFORT("O1")
+GPUC__EFFORT("Og")
 
 enum { GPUC__ROUNDS_A_READ = 16 }; /* when their number is fixed */
 
@@ -30103,8 +30136,8 @@ typedef struct gpuc__pagerank {
     gpuc_command spread, collect, update;
 } gpuc__pagerank;
 
-GPUC__QUEUES static gpuc_status gpuc__read_settings(gpuc__pagerank *ranking, gpuc_type type,
-                                                    const gpuc_pagerank_options *options)
+static gpuc_status gpuc__read_settings(gpuc__pagerank *ranking, gpuc_type type,
+                                       const gpuc_pagerank_options *options)
 {
     double damping = 0.85;
     if (options->damping.type)
@@ -30131,8 +30164,8 @@ GPUC__QUEUES static gpuc_status gpuc__read_settings(gpuc__pagerank *ranking, gpu
 }
 
 /* A temporary copy of an optional view, scaled to a sum of 1. */
-GPUC__QUEUES static gpuc_view gpuc__load_distribution(gpuc__chain *chain, gpuc_view view,
-                                                      const char *name, gpuc_view ranks)
+static gpuc_view gpuc__load_distribution(gpuc__chain *chain, gpuc_view view, const char *name,
+                                         gpuc_view ranks)
 {
     double least;
     view = gpuc__load_reals(chain, view, name, ranks.type, ranks.count, "vertices", &least);
@@ -30148,8 +30181,8 @@ GPUC__QUEUES static gpuc_view gpuc__load_distribution(gpuc__chain *chain, gpuc_v
 }
 
 /* The weight of each vertex's edges out, in the type of `spare`. */
-GPUC__QUEUES static gpuc_view gpuc__out_weights(gpuc__chain *chain, gpuc_sparse *graph,
-                                                gpuc_view weights, gpuc_view spare)
+static gpuc_view gpuc__out_weights(gpuc__chain *chain, gpuc_sparse *graph, gpuc_view weights,
+                                   gpuc_view spare)
 {
     const gpuc_view totals = gpuc__chain_new(chain, spare.type, graph->rows);
     const bool by_row = weights.buffer || gpuc__sparse_has_side(graph, GPUC_CSR);
@@ -30171,8 +30204,8 @@ GPUC__QUEUES static gpuc_view gpuc__out_weights(gpuc__chain *chain, gpuc_sparse 
 }
 
 /* Returns the SpMV that sums the dangling ranks, and gives those vertices a divisor of 1. */
-GPUC__QUEUES static gpuc_command gpuc__collect_dangling(gpuc__chain *chain, gpuc_view divisors,
-                                                        gpuc_view ranks, gpuc_view spare)
+static gpuc_command gpuc__collect_dangling(gpuc__chain *chain, gpuc_view divisors, gpuc_view ranks,
+                                           gpuc_view spare)
 {
     const gpuc_view flags = gpuc__chain_compare(chain, divisors, GPUC_EQUAL, gpuc__no_view, 0);
     const gpuc_view ids = gpuc__chain_new(chain, GPUC_U32, ranks.count);
@@ -30192,7 +30225,7 @@ GPUC__QUEUES static gpuc_command gpuc__collect_dangling(gpuc__chain *chain, gpuc
 }
 
 /* Outside these bounds a share would overflow, or lose its digits. */
-GPUC__QUEUES static void gpuc__check_divisors(gpuc__chain *chain, gpuc_view divisors)
+static void gpuc__check_divisors(gpuc__chain *chain, gpuc_view divisors)
 {
     const double most = divisors.type == GPUC_F32 ? 1e27 : 1e290;
     for (gpuc_operator op = GPUC_MIN; op <= GPUC_MAX; op++) {
@@ -30204,9 +30237,8 @@ GPUC__QUEUES static void gpuc__check_divisors(gpuc__chain *chain, gpuc_view divi
 }
 
 /* Makes the three commands of a round, and their views as the first finds them. */
-GPUC__QUEUES static void gpuc__prepare_ranking(gpuc__chain *chain, gpuc__pagerank *ranking,
-                                               gpuc_sparse *graph, gpuc_view result,
-                                               const gpuc_pagerank_options *options)
+static void gpuc__prepare_ranking(gpuc__chain *chain, gpuc__pagerank *ranking, gpuc_sparse *graph,
+                                  gpuc_view result, const gpuc_pagerank_options *options)
 {
     const gpuc_type type = result.type;
     double least;
@@ -30244,8 +30276,8 @@ GPUC__QUEUES static void gpuc__prepare_ranking(gpuc__chain *chain, gpuc__pageran
 }
 
 /* Says whether it converged, or ran its exact rounds. */
-GPUC__QUEUES static bool gpuc__iterate(gpuc__chain *chain, const gpuc__pagerank *ranking,
-                                       gpuc_progress progress, gpuc_sparse_report *report)
+static bool gpuc__iterate(gpuc__chain *chain, const gpuc__pagerank *ranking, gpuc_progress progress,
+                          gpuc_sparse_report *report)
 {
     const gpuc_view change = ranking->update.views[GPUC_COUNT];
     while (report->rounds < ranking->most_rounds && !chain->status) {
@@ -30266,10 +30298,8 @@ GPUC__QUEUES static bool gpuc__iterate(gpuc__chain *chain, const gpuc__pagerank 
     return ranking->exact;
 }
 
-GPUC__QUEUES gpuc_status gpuc_sparse_pagerank(gpuc_stream *stream, gpuc_view ranks,
-                                              gpuc_sparse *graph,
-                                              const gpuc_pagerank_options *options,
-                                              gpuc_sparse_report *report)
+gpuc_status gpuc_sparse_pagerank(gpuc_stream *stream, gpuc_view ranks, gpuc_sparse *graph,
+                                 const gpuc_pagerank_options *options, gpuc_sparse_report *report)
 {
     GPUC__REQUIRE(stream);
     GPUC__REQUIRE(graph);
@@ -30303,7 +30333,7 @@ GPUC__USUAL_EFFORT
  * edge, and pauses after about one pass of work. A cycle among those edges is then tried on the
  * host: it is negative if each lap lowers its distance. One lap alone may do so by rounding. */
 
-GPUC__EFFORT("O1")
+GPUC__EFFORT("Og")
 
 enum { GPUC__TRIAL_LAPS = 4 };
 
@@ -30315,8 +30345,8 @@ typedef struct gpuc__last_edges {
     bool single;                /* the sums are rounded to f32 */
 } gpuc__last_edges;
 
-GPUC__QUEUES static gpuc_status gpuc__try_cycle(const gpuc__last_edges *last, uint32_t start,
-                                                gpuc_sparse_report *report)
+static gpuc_status gpuc__try_cycle(const gpuc__last_edges *last, uint32_t start,
+                                   gpuc_sparse_report *report)
 {
     uint32_t length = 0, vertex = start;
     double weight = 0, distance = last->distances[start];
@@ -30353,7 +30383,7 @@ static gpuc_status gpuc__try_cycles(const gpuc__last_edges *last, uint32_t verti
 }
 
 /* Reads floats as doubles, by widening them in place from the end. */
-GPUC__QUEUES static void gpuc__read_doubles(gpuc__chain *chain, double *host, gpuc_view reals)
+static void gpuc__read_doubles(gpuc__chain *chain, double *host, gpuc_view reals)
 {
     GPUC__LINK(chain, gpuc_read(chain->stream, host, reals.count * sizeof *host, reals));
     for (uint64_t i = reals.type == GPUC_F32 ? reals.count : 0; i--;) {
@@ -30363,7 +30393,7 @@ GPUC__QUEUES static void gpuc__read_doubles(gpuc__chain *chain, double *host, gp
     }
 }
 
-GPUC__QUEUES static void gpuc__look_for_cycle(gpuc__chain *chain, gpuc__steps *steps)
+static void gpuc__look_for_cycle(gpuc__chain *chain, gpuc__steps *steps)
 {
     const gpuc_host *host = chain->stream->device->host;
     const gpuc_view *views = steps->command.views, edges = views[GPUC_SECOND_DESTINATION];
@@ -30391,7 +30421,7 @@ GPUC__QUEUES static void gpuc__look_for_cycle(gpuc__chain *chain, gpuc__steps *s
     gpuc__free(host, ids);
 }
 
-GPUC__QUEUES static void gpuc__relax_signed(gpuc__chain *chain, gpuc__steps *steps)
+static void gpuc__relax_signed(gpuc__chain *chain, gpuc__steps *steps)
 {
     const gpuc_view *views = steps->command.views;
     const uint64_t vertices = views[GPUC_DESTINATION].count;
@@ -30416,10 +30446,9 @@ GPUC__QUEUES static void gpuc__relax_signed(gpuc__chain *chain, gpuc__steps *ste
                                                        "negative cycle or by an overflow"));
 }
 
-GPUC__QUEUES static gpuc_status gpuc__best_paths(gpuc_stream *stream, gpuc_view result,
-                                                 gpuc_sparse *graph, uint64_t source,
-                                                 const gpuc_path_options *options,
-                                                 gpuc_sparse_report *report, bool widest)
+static gpuc_status gpuc__best_paths(gpuc_stream *stream, gpuc_view result, gpuc_sparse *graph,
+                                    uint64_t source, const gpuc_path_options *options,
+                                    gpuc_sparse_report *report, bool widest)
 {
     gpuc__chain chain = gpuc__algorithm_begin(stream, graph);
     gpuc__check_source(&chain, graph, source);
@@ -30479,10 +30508,9 @@ GPUC__USUAL_EFFORT
 
 /* ---- The forms of a graph that algorithms walk ---- */
 
-GPUC__EFFORT("O1")
+GPUC__EFFORT("Og")
 
-GPUC__QUEUES GPUC__SHARED gpuc__edges gpuc__sparse_edges(gpuc__chain *chain,
-                                                         const gpuc_sparse *graph)
+GPUC__SHARED gpuc__edges gpuc__sparse_edges(gpuc__chain *chain, const gpuc_sparse *graph)
 {
     const int major = gpuc__major_end(graph->stored) == GPUC__DESTINATIONS;
     gpuc__edges edges = {.chain = chain,
@@ -30501,7 +30529,7 @@ static gpuc__adjacency *gpuc__sparse_side_at(gpuc_sparse *graph, gpuc_layout lay
     return graph->symmetric && stored->sorted ? stored : &graph->sides[layout == GPUC_CSC];
 }
 
-GPUC__QUEUES GPUC__SHARED bool gpuc__sparse_has_side(gpuc_sparse *graph, gpuc_layout layout)
+GPUC__SHARED bool gpuc__sparse_has_side(gpuc_sparse *graph, gpuc_layout layout)
 {
     pthread_mutex_lock(&graph->mutex);
     const bool built = gpuc__sparse_side_at(graph, layout)->offsets.buffer;
@@ -30509,8 +30537,8 @@ GPUC__QUEUES GPUC__SHARED bool gpuc__sparse_has_side(gpuc_sparse *graph, gpuc_la
     return built;
 }
 
-GPUC__QUEUES GPUC__SHARED gpuc__adjacency gpuc__sparse_side(gpuc__chain *chain, gpuc_sparse *graph,
-                                                            gpuc_layout layout)
+GPUC__SHARED gpuc__adjacency gpuc__sparse_side(gpuc__chain *chain, gpuc_sparse *graph,
+                                               gpuc_layout layout)
 {
     gpuc__adjacency *side = gpuc__sparse_side_at(graph, layout);
     if (chain->status)
@@ -30529,7 +30557,7 @@ GPUC__QUEUES GPUC__SHARED gpuc__adjacency gpuc__sparse_side(gpuc__chain *chain, 
     return built;
 }
 
-GPUC__QUEUES static gpuc_view gpuc__sparse_order(gpuc__chain *chain, gpuc_sparse *graph)
+static gpuc_view gpuc__sparse_order(gpuc__chain *chain, gpuc_sparse *graph)
 {
     if (chain->status)
         return gpuc__no_view;
@@ -30547,16 +30575,15 @@ GPUC__QUEUES static gpuc_view gpuc__sparse_order(gpuc__chain *chain, gpuc_sparse
     return order;
 }
 
-GPUC__QUEUES GPUC__SHARED gpuc_view gpuc__sparse_align(gpuc__chain *chain, gpuc_sparse *graph,
-                                                       gpuc_layout layout, gpuc_view data)
+GPUC__SHARED gpuc_view gpuc__sparse_align(gpuc__chain *chain, gpuc_sparse *graph,
+                                          gpuc_layout layout, gpuc_view data)
 {
     if (layout == graph->stored || !data.buffer)
         return data;
     return gpuc__chain_gather(chain, data, gpuc__sparse_order(chain, graph));
 }
 
-GPUC__QUEUES GPUC__SHARED gpuc__edges gpuc__sparse_simple(gpuc__chain *chain,
-                                                          const gpuc_sparse *graph)
+GPUC__SHARED gpuc__edges gpuc__sparse_simple(gpuc__chain *chain, const gpuc_sparse *graph)
 {
     gpuc__edges edges = gpuc__sparse_edges(chain, graph);
     /* Direction means nothing here, so the stored groups may as well be the sources. */
@@ -30581,8 +30608,8 @@ GPUC__QUEUES GPUC__SHARED gpuc__edges gpuc__sparse_simple(gpuc__chain *chain,
 
 /* ---- The same, for callers */
 
-GPUC__QUEUES static gpuc__chain
-gpuc__sparse_begin_side(gpuc_stream *stream, const gpuc_sparse *graph, gpuc_layout layout)
+static gpuc__chain gpuc__sparse_begin_side(gpuc_stream *stream, const gpuc_sparse *graph,
+                                           gpuc_layout layout)
 {
     gpuc__chain chain = gpuc__sparse_begin(stream, graph);
     GPUC__REFUSE_IF(&chain, layout != GPUC_CSR && layout != GPUC_CSC,
@@ -30590,8 +30617,8 @@ gpuc__sparse_begin_side(gpuc_stream *stream, const gpuc_sparse *graph, gpuc_layo
     return chain;
 }
 
-GPUC__QUEUES gpuc_status gpuc_sparse_topology(gpuc_stream *stream, gpuc_topology *held,
-                                              gpuc_sparse *graph, gpuc_layout layout)
+gpuc_status gpuc_sparse_topology(gpuc_stream *stream, gpuc_topology *held, gpuc_sparse *graph,
+                                 gpuc_layout layout)
 {
     GPUC__REQUIRE(stream);
     GPUC__REQUIRE(held);
@@ -30605,9 +30632,8 @@ GPUC__QUEUES gpuc_status gpuc_sparse_topology(gpuc_stream *stream, gpuc_topology
     return GPUC_OK;
 }
 
-GPUC__QUEUES gpuc_status gpuc_sparse_reorder(gpuc_stream *stream, gpuc_view destination,
-                                             gpuc_sparse *graph, gpuc_layout layout,
-                                             gpuc_view edge_data)
+gpuc_status gpuc_sparse_reorder(gpuc_stream *stream, gpuc_view destination, gpuc_sparse *graph,
+                                gpuc_layout layout, gpuc_view edge_data)
 {
     GPUC__REQUIRE(stream);
     GPUC__REQUIRE(graph);
@@ -30625,11 +30651,11 @@ GPUC__USUAL_EFFORT
 
 /* ---- Sorting edges: into groups by one end, and then each group by the other ---- */
 
-GPUC__EFFORT("O1")
+GPUC__EFFORT("Og")
 
 /* ---- Grouping, by commands */
 
-GPUC__QUEUES static void gpuc__group_by_sorting(gpuc__edges *edges, int major)
+static void gpuc__group_by_sorting(gpuc__edges *edges, int major)
 {
     gpuc__chain *chain = edges->chain;
     gpuc_view *keys = &edges->ends[major], *minor = &edges->ends[!major];
@@ -30664,8 +30690,8 @@ GPUC__QUEUES static void gpuc__group_by_sorting(gpuc__edges *edges, int major)
 
 /* Runs the kernel as a command runs in its caller: with the stream idle, locked, and lending its
  * scratch. Another thread may have changed that since it was reserved. */
-GPUC__QUEUES static gpuc_status gpuc__group_in_turn(gpuc_stream *stream, gpuc__grouping *grouping,
-                                                    gpuc__grouped_column *column)
+static gpuc_status gpuc__group_in_turn(gpuc_stream *stream, gpuc__grouping *grouping,
+                                       gpuc__grouped_column *column)
 {
     const uint64_t bytes = grouping->dealt ? grouping->count * gpuc__record_size(column->size) : 0;
     for (bool done = false; !done;) {
@@ -30685,8 +30711,8 @@ GPUC__QUEUES static gpuc_status gpuc__group_in_turn(gpuc_stream *stream, gpuc__g
 }
 
 /* An absent view is the end that the offsets give. */
-GPUC__QUEUES static void gpuc__group_view(gpuc__edges *edges, gpuc__grouping *grouping,
-                                          gpuc_view *view, gpuc_view room)
+static void gpuc__group_view(gpuc__edges *edges, gpuc__grouping *grouping, gpuc_view *view,
+                             gpuc_view room)
 {
     gpuc__chain *chain = edges->chain;
     const gpuc_view moved = gpuc__result_place(chain, room, grouping->dealt ? *view : gpuc__no_view,
@@ -30701,7 +30727,7 @@ GPUC__QUEUES static void gpuc__group_view(gpuc__edges *edges, gpuc__grouping *gr
     gpuc__replace_view(chain, view, moved);
 }
 
-GPUC__QUEUES static void gpuc__group_by_counting(gpuc__edges *edges, int major)
+static void gpuc__group_by_counting(gpuc__edges *edges, int major)
 {
     gpuc__chain *chain = edges->chain;
     const gpuc_view offsets = gpuc__result_place(chain, GPUC__ROOM(edges, offsets), gpuc__no_view,
@@ -30731,7 +30757,7 @@ GPUC__QUEUES static void gpuc__group_by_counting(gpuc__edges *edges, int major)
 
 /* ---- Sorting each group */
 
-GPUC__QUEUES static void gpuc__sort_groups(gpuc__edges *edges)
+static void gpuc__sort_groups(gpuc__edges *edges)
 {
     gpuc__chain *chain = edges->chain;
     gpuc_view *minor = &edges->ends[!edges->major], values = gpuc__no_view, moved = gpuc__no_view;
@@ -30759,7 +30785,7 @@ GPUC__QUEUES static void gpuc__sort_groups(gpuc__edges *edges)
     gpuc__chain_free(chain, moved);
 }
 
-GPUC__QUEUES GPUC__SHARED void gpuc__edges_sort(gpuc__edges *edges, int major)
+GPUC__SHARED void gpuc__edges_sort(gpuc__edges *edges, int major)
 {
     gpuc__chain *chain = edges->chain;
     const bool on_cpu = chain->stream->device->table == gpuc__cpu_plugin()->device;
@@ -30778,12 +30804,11 @@ GPUC__QUEUES GPUC__SHARED void gpuc__edges_sort(gpuc__edges *edges, int major)
 }
 GPUC__USUAL_EFFORT
 
-GPUC__EFFORT("O1")
+GPUC__EFFORT("Og")
 
 enum { GPUC__MOST_QUEUED_STEPS = 64 };
 
-GPUC__QUEUES GPUC__SHARED gpuc__chain gpuc__algorithm_begin(gpuc_stream *stream,
-                                                            const gpuc_sparse *graph)
+GPUC__SHARED gpuc__chain gpuc__algorithm_begin(gpuc_stream *stream, const gpuc_sparse *graph)
 {
     gpuc__chain chain = gpuc__sparse_begin(stream, graph);
     GPUC__REFUSE_IF(&chain, graph->rows != graph->columns,
@@ -30792,26 +30817,24 @@ GPUC__QUEUES GPUC__SHARED gpuc__chain gpuc__algorithm_begin(gpuc_stream *stream,
     return chain;
 }
 
-GPUC__QUEUES GPUC__SHARED gpuc_status gpuc__algorithm_end(gpuc__chain *chain, const char *name,
-                                                          gpuc_sparse_report *report,
-                                                          const gpuc_sparse_report *done)
+GPUC__SHARED gpuc_status gpuc__algorithm_end(gpuc__chain *chain, const char *name,
+                                             gpuc_sparse_report *report,
+                                             const gpuc_sparse_report *done)
 {
     if (report && chain->status != GPUC_ERROR_ARGUMENT)
         *report = *done;
     return gpuc__chain_end(chain, name);
 }
 
-GPUC__QUEUES GPUC__SHARED void gpuc__check_source(gpuc__chain *chain, const gpuc_sparse *graph,
-                                                  uint64_t source)
+GPUC__SHARED void gpuc__check_source(gpuc__chain *chain, const gpuc_sparse *graph, uint64_t source)
 {
     GPUC__REFUSE_IF(chain, source >= graph->rows,
                     "source is %" PRIu64 ", and must be below the %" PRIu64 " vertices", source,
                     graph->rows);
 }
 
-GPUC__QUEUES GPUC__SHARED gpuc_view gpuc__check_result(gpuc__chain *chain, const gpuc_sparse *graph,
-                                                       gpuc_view result, const char *name,
-                                                       bool real)
+GPUC__SHARED gpuc_view gpuc__check_result(gpuc__chain *chain, const gpuc_sparse *graph,
+                                          gpuc_view result, const char *name, bool real)
 {
     result = gpuc__check_data(chain, result, name, graph->rows, "vertices");
     const gpuc_type type = result.type;
@@ -30822,8 +30845,7 @@ GPUC__QUEUES GPUC__SHARED gpuc_view gpuc__check_result(gpuc__chain *chain, const
     return result;
 }
 
-GPUC__QUEUES GPUC__SHARED double gpuc__reduce_reals(gpuc__chain *chain, gpuc_view reals,
-                                                    gpuc_operator op)
+GPUC__SHARED double gpuc__reduce_reals(gpuc__chain *chain, gpuc_view reals, gpuc_operator op)
 {
     const gpuc_view result = gpuc__chain_new(chain, reals.type, 1);
     const gpuc_reduce_options options = {.op = op};
@@ -30832,10 +30854,9 @@ GPUC__QUEUES GPUC__SHARED double gpuc__reduce_reals(gpuc__chain *chain, gpuc_vie
     return reals.type == GPUC_F32 ? (double)number.f32 : number.f64;
 }
 
-GPUC__QUEUES GPUC__SHARED gpuc_view gpuc__load_reals(gpuc__chain *chain, gpuc_view view,
-                                                     const char *name, gpuc_type type,
-                                                     uint64_t count, const char *what,
-                                                     double *least)
+GPUC__SHARED gpuc_view gpuc__load_reals(gpuc__chain *chain, gpuc_view view, const char *name,
+                                        gpuc_type type, uint64_t count, const char *what,
+                                        double *least)
 {
     *least = 0;
     if (!view.buffer)
@@ -30852,34 +30873,31 @@ GPUC__QUEUES GPUC__SHARED gpuc_view gpuc__load_reals(gpuc__chain *chain, gpuc_vi
     return view;
 }
 
-GPUC__QUEUES GPUC__SHARED void gpuc__chain_fill(gpuc__chain *chain, gpuc_view destination,
-                                                gpuc_scalar value)
+GPUC__SHARED void gpuc__chain_fill(gpuc__chain *chain, gpuc_view destination, gpuc_scalar value)
 {
     gpuc__chain_submit(chain, gpuc_cmd_fill(destination, value));
 }
 
-GPUC__QUEUES GPUC__SHARED void gpuc__compute_with(gpuc__chain *chain, gpuc_view destination,
-                                                  gpuc_view source, gpuc_operator op,
-                                                  gpuc_scalar value)
+GPUC__SHARED void gpuc__compute_with(gpuc__chain *chain, gpuc_view destination, gpuc_view source,
+                                     gpuc_operator op, gpuc_scalar value)
 {
     const gpuc_compute_options options = {.value = value};
     gpuc__chain_submit(chain, gpuc_cmd_compute(destination, source, op, &options));
 }
 
-GPUC__QUEUES GPUC__SHARED void gpuc__row_lengths(gpuc__chain *chain, gpuc_view lengths,
-                                                 gpuc_view offsets)
+GPUC__SHARED void gpuc__row_lengths(gpuc__chain *chain, gpuc_view lengths, gpuc_view offsets)
 {
     gpuc__chain_compute(chain, lengths, gpuc_view_slice(offsets, 1, lengths.count), GPUC_DIFFERENCE,
                         gpuc_view_slice(offsets, 0, lengths.count));
 }
 
-GPUC__QUEUES GPUC__SHARED void gpuc__count_ids(gpuc__chain *chain, gpuc_view counts, gpuc_view ids)
+GPUC__SHARED void gpuc__count_ids(gpuc__chain *chain, gpuc_view counts, gpuc_view ids)
 {
     const gpuc_histogram_options each = {.lower = gpuc_uint(0), .upper = gpuc_uint(counts.count)};
     gpuc__chain_submit(chain, gpuc_cmd_histogram(counts, ids, &each));
 }
 
-GPUC__QUEUES GPUC__SHARED gpuc_view gpuc__working_view(gpuc__chain *chain, gpuc_view result)
+GPUC__SHARED gpuc_view gpuc__working_view(gpuc__chain *chain, gpuc_view result)
 {
     const gpuc_type type = result.type == GPUC_I32 ? (gpuc_type)GPUC_U32 : result.type;
     if (!result.buffer)
@@ -30888,15 +30906,14 @@ GPUC__QUEUES GPUC__SHARED gpuc_view gpuc__working_view(gpuc__chain *chain, gpuc_
                                               : gpuc__chain_new(chain, type, result.count);
 }
 
-GPUC__QUEUES GPUC__SHARED void gpuc__deliver(gpuc__chain *chain, gpuc_view result,
-                                             gpuc_view working)
+GPUC__SHARED void gpuc__deliver(gpuc__chain *chain, gpuc_view result, gpuc_view working)
 {
     if (result.buffer != working.buffer)
         gpuc__chain_submit(chain, gpuc_cmd_copy(result, gpuc_view_as(working, result.type), NULL));
 }
 
-GPUC__QUEUES GPUC__SHARED gpuc_command gpuc__step_over(gpuc_kind kind, gpuc_view destination,
-                                                       gpuc__adjacency rows)
+GPUC__SHARED gpuc_command gpuc__step_over(gpuc_kind kind, gpuc_view destination,
+                                          gpuc__adjacency rows)
 {
     gpuc_command step = {.kind = kind, .value = gpuc_uint(0), .step = gpuc_uint(0)};
     step.reserved_flags[GPUC__FROM_ALGORITHM] = 1;
@@ -30906,14 +30923,14 @@ GPUC__QUEUES GPUC__SHARED gpuc_command gpuc__step_over(gpuc_kind kind, gpuc_view
     return step;
 }
 
-GPUC__QUEUES GPUC__SHARED void gpuc__show_progress(const gpuc__chain *chain, gpuc_progress progress,
-                                                   const gpuc_sparse_report *so_far)
+GPUC__SHARED void gpuc__show_progress(const gpuc__chain *chain, gpuc_progress progress,
+                                      const gpuc_sparse_report *so_far)
 {
     if (progress.call && !chain->status)
         progress.call(progress.user, so_far);
 }
 
-GPUC__QUEUES GPUC__SHARED void gpuc__steps_begin(gpuc__chain *chain, gpuc__steps *steps)
+GPUC__SHARED void gpuc__steps_begin(gpuc__chain *chain, gpuc__steps *steps)
 {
     const uint64_t room = GPUC_STATE_ROOM * steps->command.views[GPUC_DESTINATION].count;
     const gpuc_view state = gpuc__chain_new(chain, GPUC_U32, GPUC_STATE_HEADER + room);
@@ -30926,7 +30943,7 @@ GPUC__QUEUES GPUC__SHARED void gpuc__steps_begin(gpuc__chain *chain, gpuc__steps
                                  header, sizeof header));
 }
 
-GPUC__QUEUES GPUC__SHARED bool gpuc__steps_advance(gpuc__chain *chain, gpuc__steps *steps)
+GPUC__SHARED bool gpuc__steps_advance(gpuc__chain *chain, gpuc__steps *steps)
 {
     for (uint64_t i = 0; i < steps->batch; i++, steps->command.step.as.u64++)
         gpuc__chain_submit(chain, steps->command);
@@ -30947,11 +30964,10 @@ GPUC__USUAL_EFFORT
  * Each picks some edges, whose one data set is their places in the old graph, and reads no others.
  */
 
-GPUC__EFFORT("O1")
+GPUC__EFFORT("Og")
 
 /* Checks a list of distinct numbers below `end`, which is the number of what it is named after. */
-GPUC__QUEUES static gpuc_view gpuc__load_list(gpuc__chain *chain, gpuc_view list, const char *name,
-                                              uint64_t end)
+static gpuc_view gpuc__load_list(gpuc__chain *chain, gpuc_view list, const char *name, uint64_t end)
 {
     list = gpuc__load_ids(chain, gpuc__check_ids(chain, list, name), name, end, name);
     GPUC__REFUSE_IF(chain, list.count > end,
@@ -30983,7 +30999,7 @@ GPUC__QUEUES static gpuc_view gpuc__load_list(gpuc__chain *chain, gpuc_view list
 }
 
 /* Takes the whole groups of the listed vertices, which become groups 0, 1, 2 and so on. */
-GPUC__QUEUES static void gpuc__pick_groups(gpuc__edges *edges, gpuc_view list)
+static void gpuc__pick_groups(gpuc__edges *edges, gpuc_view list)
 {
     gpuc__chain *chain = edges->chain;
     const gpuc_view old = edges->offsets,
@@ -31010,7 +31026,7 @@ GPUC__QUEUES static void gpuc__pick_groups(gpuc__edges *edges, gpuc_view list)
 /* Gives an end, which is a temporary, the ids' places in `vertices`: all bits set if they have
  * none.
  */
-GPUC__QUEUES static void gpuc__renumber(gpuc__edges *edges, int end, gpuc_view vertices)
+static void gpuc__renumber(gpuc__edges *edges, int end, gpuc_view vertices)
 {
     gpuc__chain *chain = edges->chain;
     const gpuc_view table = gpuc__chain_new(chain, GPUC_U32, edges->extents[end]);
@@ -31024,7 +31040,7 @@ GPUC__QUEUES static void gpuc__renumber(gpuc__edges *edges, int end, gpuc_view v
 }
 
 /* These two return the old ids of the vertices, as a temporary. */
-GPUC__QUEUES static gpuc_view gpuc__pick_vertices(gpuc__edges *edges, gpuc_view list)
+static gpuc_view gpuc__pick_vertices(gpuc__edges *edges, gpuc_view list)
 {
     gpuc__chain *chain = edges->chain;
     const int minor = !edges->major;
@@ -31036,7 +31052,7 @@ GPUC__QUEUES static gpuc_view gpuc__pick_vertices(gpuc__edges *edges, gpuc_view 
     return gpuc__chain_copy(chain, list);
 }
 
-GPUC__QUEUES static gpuc_view gpuc__pick_edges(gpuc__edges *edges, gpuc_view list)
+static gpuc_view gpuc__pick_edges(gpuc__edges *edges, gpuc_view list)
 {
     gpuc__chain *chain = edges->chain;
     gpuc_view *ends = edges->ends;
@@ -31067,8 +31083,7 @@ GPUC__QUEUES static gpuc_view gpuc__pick_edges(gpuc__edges *edges, gpuc_view lis
     return vertices;
 }
 
-GPUC__QUEUES static void gpuc__inherit_sets(gpuc__chain *chain, gpuc_sparse *made,
-                                            const gpuc_sparse *graph)
+static void gpuc__inherit_sets(gpuc__chain *chain, gpuc_sparse *made, const gpuc_sparse *graph)
 {
     const gpuc_sparse_info info = gpuc_sparse_describe(graph);
     for (uint64_t set = 0; set < info.vertex_sets; set++)
@@ -31082,9 +31097,10 @@ GPUC__QUEUES static void gpuc__inherit_sets(gpuc__chain *chain, gpuc_sparse *mad
             gpuc__chain_gather(chain, gpuc_sparse_edge_data(graph, set), made->old_edges), true);
 }
 
-GPUC__QUEUES static gpuc_status
-gpuc__sparse_subgraph(const char *name, gpuc_stream *stream, gpuc_sparse *graph, bool by_edges,
-                      gpuc_view list, const gpuc_subgraph_options *options, gpuc_sparse **subgraph)
+static gpuc_status gpuc__sparse_subgraph(const char *name, gpuc_stream *stream, gpuc_sparse *graph,
+                                         bool by_edges, gpuc_view list,
+                                         const gpuc_subgraph_options *options,
+                                         gpuc_sparse **subgraph)
 {
     GPUC__DEFAULTS(gpuc_subgraph_options, options);
     if (!stream || !graph || !subgraph)
@@ -31146,10 +31162,9 @@ GPUC__USUAL_EFFORT
 
 /* ---- Checking the topologies, lists and data that callers give ---- */
 
-GPUC__EFFORT("O1")
+GPUC__EFFORT("Og")
 
-GPUC__QUEUES GPUC__SHARED gpuc__view_name gpuc__name_view(const char *topology, const char *sets,
-                                                          uint64_t index)
+GPUC__SHARED gpuc__view_name gpuc__name_view(const char *topology, const char *sets, uint64_t index)
 {
     static const char *const fields[] = {"sources", "destinations", "offsets"};
     gpuc__view_name name;
@@ -31163,8 +31178,7 @@ GPUC__QUEUES GPUC__SHARED gpuc__view_name gpuc__name_view(const char *topology, 
 
 /* ---- What needs no element */
 
-GPUC__QUEUES static void gpuc__check_size(gpuc__chain *chain, uint64_t size, const char *name,
-                                          const char *what)
+static void gpuc__check_size(gpuc__chain *chain, uint64_t size, const char *name, const char *what)
 {
     if (size > GPUC__MOST_IDS)
         GPUC__LINK(chain, gpuc__fail(GPUC_ERROR_UNSUPPORTED,
@@ -31173,8 +31187,7 @@ GPUC__QUEUES static void gpuc__check_size(gpuc__chain *chain, uint64_t size, con
                                      name, size, what));
 }
 
-GPUC__QUEUES GPUC__SHARED gpuc_view gpuc__check_ids(gpuc__chain *chain, gpuc_view ids,
-                                                    const char *name)
+GPUC__SHARED gpuc_view gpuc__check_ids(gpuc__chain *chain, gpuc_view ids, const char *name)
 {
     ids = gpuc__chain_check(chain, ids, name);
     if (chain->status || ids.type == GPUC_U32 || ids.type == GPUC_I32)
@@ -31186,9 +31199,8 @@ GPUC__QUEUES GPUC__SHARED gpuc_view gpuc__check_ids(gpuc__chain *chain, gpuc_vie
     return gpuc__no_view;
 }
 
-GPUC__QUEUES GPUC__SHARED gpuc_view gpuc__check_data(gpuc__chain *chain, gpuc_view data,
-                                                     const char *name, uint64_t count,
-                                                     const char *what)
+GPUC__SHARED gpuc_view gpuc__check_data(gpuc__chain *chain, gpuc_view data, const char *name,
+                                        uint64_t count, const char *what)
 {
     data = gpuc__chain_check(chain, data, name);
     GPUC__REFUSE_IF(chain, data.count != count,
@@ -31197,8 +31209,8 @@ GPUC__QUEUES GPUC__SHARED gpuc_view gpuc__check_data(gpuc__chain *chain, gpuc_vi
     return data;
 }
 
-GPUC__QUEUES GPUC__SHARED void gpuc__check_sets(gpuc__edges *edges, const gpuc_view *sets,
-                                                uint64_t count, const char *name)
+GPUC__SHARED void gpuc__check_sets(gpuc__edges *edges, const gpuc_view *sets, uint64_t count,
+                                   const char *name)
 {
     gpuc__chain *chain = edges->chain;
     GPUC__REFUSE_IF(chain, count && !sets, "options->%s is NULL, but edge_sets is %" PRIu64, name,
@@ -31214,9 +31226,8 @@ GPUC__QUEUES GPUC__SHARED void gpuc__check_sets(gpuc__edges *edges, const gpuc_v
     }
 }
 
-GPUC__QUEUES GPUC__SHARED gpuc__edges gpuc__check_topology(gpuc__chain *chain,
-                                                           const gpuc_topology *topology,
-                                                           const char *name)
+GPUC__SHARED gpuc__edges gpuc__check_topology(gpuc__chain *chain, const gpuc_topology *topology,
+                                              const char *name)
 {
     const gpuc_layout layout = topology->layout;
     gpuc__edges edges = {.chain = chain,
@@ -31261,14 +31272,14 @@ GPUC__QUEUES GPUC__SHARED gpuc__edges gpuc__check_topology(gpuc__chain *chain,
 /* ---- The elements */
 
 /* As the caller's type has it. */
-GPUC__QUEUES static int64_t gpuc__read_id(gpuc__chain *chain, gpuc_view ids, uint64_t index)
+static int64_t gpuc__read_id(gpuc__chain *chain, gpuc_view ids, uint64_t index)
 {
     const uint32_t bits = (uint32_t)gpuc__chain_read(chain, ids, index);
     return ids.type == GPUC_I32 ? (int32_t)bits : (int64_t)bits;
 }
 
-GPUC__QUEUES GPUC__SHARED gpuc_view gpuc__load_ids(gpuc__chain *chain, gpuc_view ids,
-                                                   const char *name, uint64_t end, const char *what)
+GPUC__SHARED gpuc_view gpuc__load_ids(gpuc__chain *chain, gpuc_view ids, const char *name,
+                                      uint64_t end, const char *what)
 {
     ids = gpuc__chain_bring(chain, ids);
     const gpuc_view plain = gpuc_view_as(ids, GPUC_U32); /* a negative id is past any end */
@@ -31284,7 +31295,7 @@ GPUC__QUEUES GPUC__SHARED gpuc_view gpuc__load_ids(gpuc__chain *chain, gpuc_view
     return plain;
 }
 
-GPUC__QUEUES static void gpuc__check_ascent(gpuc__chain *chain, gpuc_view ids, const char *name)
+static void gpuc__check_ascent(gpuc__chain *chain, gpuc_view ids, const char *name)
 {
     if (ids.count < 2)
         return;
@@ -31301,7 +31312,7 @@ GPUC__QUEUES static void gpuc__check_ascent(gpuc__chain *chain, gpuc_view ids, c
 }
 
 /* Offsets that ascend from 0 to the number of edges are all in range. */
-GPUC__QUEUES static void gpuc__load_offsets(gpuc__edges *edges, const char *name)
+static void gpuc__load_offsets(gpuc__edges *edges, const char *name)
 {
     gpuc__chain *chain = edges->chain;
     const gpuc_view offsets = gpuc__chain_bring(chain, edges->offsets);
@@ -31315,9 +31326,8 @@ GPUC__QUEUES static void gpuc__load_offsets(gpuc__edges *edges, const char *name
     edges->offsets = gpuc_view_as(offsets, GPUC_U32);
 }
 
-GPUC__QUEUES GPUC__SHARED gpuc__edges gpuc__load_topology(gpuc__chain *chain,
-                                                          const gpuc_topology *topology,
-                                                          const char *name)
+GPUC__SHARED gpuc__edges gpuc__load_topology(gpuc__chain *chain, const gpuc_topology *topology,
+                                             const char *name)
 {
     gpuc__edges edges = gpuc__check_topology(chain, topology, name);
     if (edges.offsets.buffer)
@@ -31342,12 +31352,12 @@ GPUC__USUAL_EFFORT
  * edges.
  */
 
-GPUC__EFFORT("O1")
+GPUC__EFFORT("Og")
 
 /* The rows are counted in parts, between which progress is shown and a GPU is free for others. */
 enum { GPUC__EDGES_A_PART = 1 << 21, GPUC__MOST_PARTS = 100 };
 
-GPUC__QUEUES static gpuc_view gpuc__number_by_degree(const gpuc__edges *edges)
+static gpuc_view gpuc__number_by_degree(const gpuc__edges *edges)
 {
     gpuc__chain *chain = edges->chain;
     const uint64_t vertices = edges->extents[0];
@@ -31365,7 +31375,7 @@ GPUC__QUEUES static gpuc_view gpuc__number_by_degree(const gpuc__edges *edges)
     return numbers;
 }
 
-GPUC__QUEUES static gpuc__adjacency gpuc__orient(gpuc__chain *chain, const gpuc_sparse *graph)
+static gpuc__adjacency gpuc__orient(gpuc__chain *chain, const gpuc_sparse *graph)
 {
     gpuc__edges edges = gpuc__sparse_simple(chain, graph);
     gpuc__edges_list(&edges);
@@ -31386,8 +31396,8 @@ GPUC__QUEUES static gpuc__adjacency gpuc__orient(gpuc__chain *chain, const gpuc_
     return (gpuc__adjacency){edges.offsets, edges.ends[GPUC__DESTINATIONS], true};
 }
 
-GPUC__QUEUES static uint64_t gpuc__triangles_of(gpuc__chain *chain, const gpuc_sparse *graph,
-                                                gpuc_progress progress)
+static uint64_t gpuc__triangles_of(gpuc__chain *chain, const gpuc_sparse *graph,
+                                   gpuc_progress progress)
 {
     const gpuc__adjacency rows = gpuc__orient(chain, graph);
     const gpuc_view total = gpuc__chain_new(chain, GPUC_U64, 1);
@@ -31412,9 +31422,8 @@ GPUC__QUEUES static uint64_t gpuc__triangles_of(gpuc__chain *chain, const gpuc_s
     return count;
 }
 
-GPUC__QUEUES gpuc_status gpuc_sparse_triangles(gpuc_stream *stream, uint64_t *count,
-                                               gpuc_sparse *graph,
-                                               const gpuc_triangles_options *options)
+gpuc_status gpuc_sparse_triangles(gpuc_stream *stream, uint64_t *count, gpuc_sparse *graph,
+                                  const gpuc_triangles_options *options)
 {
     GPUC__REQUIRE(stream);
     GPUC__REQUIRE(count);

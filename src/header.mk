@@ -5,11 +5,10 @@ PARTS := $(foreach layer,$(LAYERS),$(sort $(wildcard $(layer)/*.[ch] $(layer)/*/
 
 # The header must compile quickly, so gcc spends least effort on what runs once, and less on what
 # runs once for each command. O0 would leave __OPTIMIZE__ undefined for the rest of the file.
-UNHURRIED := src/templates/% src/cpu/cpu.c src/base/library.c \
-	$(addprefix src/runtime/,context.c graphs/dot.c) \
-	$(addprefix src/sparse/files/,head.c input.c output.c preamble.c)
-BRISK := src/runtime/% src/base/% $(addprefix src/cpu/,exec.c mark.c schedule.c) \
-	$(wildcard src/sparse/*.c) $(addprefix src/sparse/files/,read.c relay.c write.c)
+UNHURRIED := src/templates/% src/cpu/cpu.c src/base/library.c src/runtime/context.c \
+	src/runtime/graphs/dot.c $(wildcard src/sparse/*.c) \
+	$(addprefix src/sparse/files/,head.c output.c preamble.c relay.c)
+BRISK := src/runtime/% src/base/% $(addprefix src/cpu/,exec.c mark.c schedule.c)
 with_effort = $1$(if $(filter $(UNHURRIED),$1),:Og,$(if $(filter $(BRISK),$1),:O1))
 
 JOIN := awk -f tools/join.awk src/whole.h $(foreach part,$(filter %.c,$(PARTS)),$(call with_effort,$(part)))

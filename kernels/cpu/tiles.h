@@ -6,6 +6,7 @@
 #pragma once
 
 #include "../../src/base/pool.h"
+#include "../../src/base/spares.h"
 #include "loops.h"
 
 enum {
@@ -32,6 +33,7 @@ typedef struct gpuc__cpu {
     int width;
     uint64_t inline_bytes, stream_bytes;
     gpuc__pool pool;
+    gpuc__spares spares;
 } gpuc__cpu;
 
 /* One task being run. */

@@ -116,6 +116,8 @@ static void gpuc__cpu_close(void *device)
 {
     gpuc__cpu *cpu = (gpuc__cpu *)device;
     gpuc__pool_destroy(&cpu->pool);
+    gpuc__spares_clear(&cpu->spares);
+    pthread_mutex_destroy(&cpu->spares.mutex);
     gpuc__free(cpu->host, cpu);
 }
 
@@ -138,6 +140,7 @@ static gpuc_status gpuc__cpu_open(const gpuc_host *host, uint32_t ordinal, void 
     if (!cpu)
         return GPUC_ERROR_MEMORY;
     cpu->host = host;
+    pthread_mutex_init(&cpu->spares.mutex, NULL);
     cpu->width = width;
     cpu->loops = gpuc__loops_for(width);
     cpu->inline_bytes = (uint64_t)inline_bytes;
@@ -160,12 +163,14 @@ static gpuc_status gpuc__cpu_memory(void *device, uint64_t *available, uint64_t 
 
 static gpuc_status gpuc__cpu_allocate(void *device, gpuc_allocation *allocation)
 {
-    const gpuc_host *host = ((const gpuc__cpu *)device)->host;
+    gpuc__cpu *cpu = (gpuc__cpu *)device;
+    const gpuc_host *host = cpu->host;
     const uint64_t bytes = allocation->bytes;
-    void *memory = allocation->wrap              ? allocation->wrap
-                   : bytes >= GPUC__MAPPED_BYTES ? gpuc__map(bytes)
-                   : allocation->zeroed          ? gpuc__allocate(host, bytes)
-                                                 : gpuc__allocate_dirty(host, bytes);
+    void *memory = allocation->wrap ? allocation->wrap
+                   : bytes >= GPUC__MAPPED_BYTES
+                       ? gpuc__spares_map(&cpu->spares, bytes, allocation->zeroed)
+                   : allocation->zeroed ? gpuc__allocate(host, bytes)
+                                        : gpuc__allocate_dirty(host, bytes);
     allocation->memory = allocation->native = allocation->address = memory;
     return memory ? GPUC_OK : GPUC_ERROR_MEMORY;
 }
@@ -175,7 +180,7 @@ static void gpuc__cpu_free(void *device, const gpuc_allocation *allocation)
     if (allocation->wrap)
         return;
     if (allocation->bytes >= GPUC__MAPPED_BYTES)
-        gpuc__unmap(allocation->memory, allocation->bytes);
+        gpuc__spares_unmap(&((gpuc__cpu *)device)->spares, allocation->memory, allocation->bytes);
     else
         gpuc__free(((const gpuc__cpu *)device)->host, allocation->memory);
 }

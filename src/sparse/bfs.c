@@ -7,8 +7,7 @@
 /* With fewer edges a vertex, bottom-up rounds would not pay for a transpose. */
 enum { GPUC__DENSE_DEGREE = 8 };
 
-GPUC__QUEUES static gpuc_view gpuc__load_mask(gpuc__chain *chain, const gpuc_sparse *graph,
-                                              gpuc_view mask)
+static gpuc_view gpuc__load_mask(gpuc__chain *chain, const gpuc_sparse *graph, gpuc_view mask)
 {
     if (!mask.buffer)
         return gpuc__no_view;
@@ -21,8 +20,7 @@ GPUC__QUEUES static gpuc_view gpuc__load_mask(gpuc__chain *chain, const gpuc_spa
                : gpuc__chain_compare(chain, mask, GPUC_UNEQUAL, gpuc__no_view, 0);
 }
 
-GPUC__QUEUES static void gpuc__offer_reverse(gpuc__chain *chain, gpuc_sparse *graph,
-                                             gpuc_view *views)
+static void gpuc__offer_reverse(gpuc__chain *chain, gpuc_sparse *graph, gpuc_view *views)
 {
     if (views[GPUC_THIRD].buffer || (!gpuc__sparse_has_side(graph, GPUC_CSC) &&
                                      graph->edges < GPUC__DENSE_DEGREE * graph->rows))
@@ -34,9 +32,9 @@ GPUC__QUEUES static void gpuc__offer_reverse(gpuc__chain *chain, gpuc_sparse *gr
     }
 }
 
-GPUC__QUEUES gpuc_status gpuc_sparse_bfs(gpuc_stream *stream, gpuc_view depths, gpuc_sparse *graph,
-                                         uint64_t source, const gpuc_bfs_options *options,
-                                         gpuc_sparse_report *report)
+gpuc_status gpuc_sparse_bfs(gpuc_stream *stream, gpuc_view depths, gpuc_sparse *graph,
+                            uint64_t source, const gpuc_bfs_options *options,
+                            gpuc_sparse_report *report)
 {
     GPUC__REQUIRE(stream);
     GPUC__REQUIRE(graph);

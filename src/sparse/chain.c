@@ -2,7 +2,7 @@
 
 enum { GPUC__WORTH_A_WAIT = 1 << 20 }; /* in bytes that it frees */
 
-GPUC__QUEUES GPUC__SHARED gpuc__chain gpuc__chain_begin(gpuc_stream *stream)
+GPUC__SHARED gpuc__chain gpuc__chain_begin(gpuc_stream *stream)
 {
     gpuc__chain chain = {.stream = stream,
                          .status = gpuc__require_running(stream, "a call on a sparse graph")};
@@ -14,7 +14,7 @@ GPUC__QUEUES GPUC__SHARED gpuc__chain gpuc__chain_begin(gpuc_stream *stream)
     return chain;
 }
 
-GPUC__QUEUES GPUC__SHARED gpuc_status gpuc__chain_end(gpuc__chain *chain, const char *name)
+GPUC__SHARED gpuc_status gpuc__chain_end(gpuc__chain *chain, const char *name)
 {
     const gpuc_status waited = gpuc_stream_wait(chain->stream);
     const gpuc_status status = waited ? waited : chain->status;
@@ -24,13 +24,12 @@ GPUC__QUEUES GPUC__SHARED gpuc_status gpuc__chain_end(gpuc__chain *chain, const 
     return status ? gpuc__fail(status, "%s: %s", name, gpuc_last_error()) : GPUC_OK;
 }
 
-GPUC__QUEUES GPUC__SHARED void gpuc__chain_submit(gpuc__chain *chain, gpuc_command command)
+GPUC__SHARED void gpuc__chain_submit(gpuc__chain *chain, gpuc_command command)
 {
     GPUC__LINK(chain, gpuc_submit(chain->stream, command));
 }
 
-GPUC__QUEUES GPUC__SHARED uint64_t gpuc__chain_read(gpuc__chain *chain, gpuc_view view,
-                                                    uint64_t index)
+GPUC__SHARED uint64_t gpuc__chain_read(gpuc__chain *chain, gpuc_view view, uint64_t index)
 {
     uint64_t bits = 0;
     GPUC__LINK(chain,
@@ -38,7 +37,7 @@ GPUC__QUEUES GPUC__SHARED uint64_t gpuc__chain_read(gpuc__chain *chain, gpuc_vie
     return chain->status ? 0 : bits;
 }
 
-GPUC__QUEUES GPUC__SHARED void gpuc__chain_trim(gpuc__chain *chain)
+GPUC__SHARED void gpuc__chain_trim(gpuc__chain *chain)
 {
     gpuc_stream *stream = chain->stream;
     if (chain->status)
@@ -56,7 +55,7 @@ GPUC__QUEUES GPUC__SHARED void gpuc__chain_trim(gpuc__chain *chain)
 
 /* ---- Temporaries */
 
-GPUC__QUEUES GPUC__SHARED void gpuc__chain_adopt(gpuc__chain *chain, gpuc_buffer *buffer)
+GPUC__SHARED void gpuc__chain_adopt(gpuc__chain *chain, gpuc_buffer *buffer)
 {
     GPUC__LINK(chain, gpuc__grow(chain->stream->device->host, &chain->temporaries, &chain->capacity,
                                  chain->count + 1, sizeof *chain->temporaries));
@@ -66,8 +65,7 @@ GPUC__QUEUES GPUC__SHARED void gpuc__chain_adopt(gpuc__chain *chain, gpuc_buffer
         chain->temporaries[chain->count++] = buffer;
 }
 
-GPUC__QUEUES GPUC__SHARED gpuc_view gpuc__chain_new(gpuc__chain *chain, gpuc_type type,
-                                                    uint64_t count)
+GPUC__SHARED gpuc_view gpuc__chain_new(gpuc__chain *chain, gpuc_type type, uint64_t count)
 {
     const gpuc_buffer_options options = {.uninitialized = true};
     gpuc_buffer *buffer = NULL;
@@ -84,12 +82,12 @@ static gpuc_buffer **gpuc__chain_entry(const gpuc__chain *chain, const gpuc_buff
     return NULL;
 }
 
-GPUC__QUEUES GPUC__SHARED bool gpuc__chain_owns(const gpuc__chain *chain, gpuc_view view)
+GPUC__SHARED bool gpuc__chain_owns(const gpuc__chain *chain, gpuc_view view)
 {
     return gpuc__chain_entry(chain, view.buffer);
 }
 
-GPUC__QUEUES GPUC__SHARED gpuc_view gpuc__chain_keep(gpuc__chain *chain, gpuc_view view)
+GPUC__SHARED gpuc_view gpuc__chain_keep(gpuc__chain *chain, gpuc_view view)
 {
     if (chain->status)
         return gpuc__no_view;
@@ -101,7 +99,7 @@ GPUC__QUEUES GPUC__SHARED gpuc_view gpuc__chain_keep(gpuc__chain *chain, gpuc_vi
     return view;
 }
 
-GPUC__QUEUES GPUC__SHARED void gpuc__chain_free(gpuc__chain *chain, gpuc_view view)
+GPUC__SHARED void gpuc__chain_free(gpuc__chain *chain, gpuc_view view)
 {
     if (!gpuc__chain_owns(chain, view))
         return;
@@ -113,8 +111,7 @@ GPUC__QUEUES GPUC__SHARED void gpuc__chain_free(gpuc__chain *chain, gpuc_view vi
 
 /* ---- Arguments */
 
-GPUC__QUEUES GPUC__SHARED gpuc_view gpuc__chain_check(gpuc__chain *chain, gpuc_view view,
-                                                      const char *name)
+GPUC__SHARED gpuc_view gpuc__chain_check(gpuc__chain *chain, gpuc_view view, const char *name)
 {
     gpuc_operand operand;
     gpuc_place limit;
@@ -130,13 +127,13 @@ GPUC__QUEUES GPUC__SHARED gpuc_view gpuc__chain_check(gpuc__chain *chain, gpuc_v
     return view;
 }
 
-GPUC__QUEUES GPUC__SHARED bool gpuc__chain_reaches(const gpuc__chain *chain, gpuc_view view)
+GPUC__SHARED bool gpuc__chain_reaches(const gpuc__chain *chain, gpuc_view view)
 {
     return !chain->status && view.buffer && view.buffer->device == chain->stream->device &&
            view.stride <= 1;
 }
 
-GPUC__QUEUES GPUC__SHARED gpuc_view gpuc__chain_bring(gpuc__chain *chain, gpuc_view view)
+GPUC__SHARED gpuc_view gpuc__chain_bring(gpuc__chain *chain, gpuc_view view)
 {
     if (!view.buffer || gpuc__chain_reaches(chain, view))
         return view;
@@ -147,31 +144,29 @@ GPUC__QUEUES GPUC__SHARED gpuc_view gpuc__chain_bring(gpuc__chain *chain, gpuc_v
 
 /* ---- Common steps */
 
-GPUC__QUEUES GPUC__SHARED gpuc_view gpuc__chain_copy(gpuc__chain *chain, gpuc_view source)
+GPUC__SHARED gpuc_view gpuc__chain_copy(gpuc__chain *chain, gpuc_view source)
 {
     const gpuc_view copy = gpuc__chain_new(chain, source.type, source.count);
     gpuc__chain_submit(chain, gpuc_cmd_copy(copy, source, NULL));
     return copy;
 }
 
-GPUC__QUEUES GPUC__SHARED gpuc_view gpuc__chain_count(gpuc__chain *chain, uint64_t count)
+GPUC__SHARED gpuc_view gpuc__chain_count(gpuc__chain *chain, uint64_t count)
 {
     const gpuc_view numbers = gpuc__chain_new(chain, GPUC_U32, count);
     gpuc__chain_submit(chain, gpuc_cmd_sequence(numbers, NULL));
     return numbers;
 }
 
-GPUC__QUEUES GPUC__SHARED gpuc_view gpuc__chain_gather(gpuc__chain *chain, gpuc_view source,
-                                                       gpuc_view indices)
+GPUC__SHARED gpuc_view gpuc__chain_gather(gpuc__chain *chain, gpuc_view source, gpuc_view indices)
 {
     const gpuc_view gathered = gpuc__chain_new(chain, source.type, indices.count);
     gpuc__chain_submit(chain, gpuc_cmd_gather(gathered, source, indices, NULL));
     return gathered;
 }
 
-GPUC__QUEUES GPUC__SHARED gpuc_view gpuc__chain_compare(gpuc__chain *chain, gpuc_view source,
-                                                        gpuc_operator op, gpuc_view second,
-                                                        uint64_t value)
+GPUC__SHARED gpuc_view gpuc__chain_compare(gpuc__chain *chain, gpuc_view source, gpuc_operator op,
+                                           gpuc_view second, uint64_t value)
 {
     const gpuc_view flags = gpuc__chain_new(chain, GPUC_U8, source.count);
     gpuc_compute_options options = {.second = second};
@@ -181,16 +176,14 @@ GPUC__QUEUES GPUC__SHARED gpuc_view gpuc__chain_compare(gpuc__chain *chain, gpuc
     return flags;
 }
 
-GPUC__QUEUES GPUC__SHARED void gpuc__chain_compute(gpuc__chain *chain, gpuc_view destination,
-                                                   gpuc_view source, gpuc_operator op,
-                                                   gpuc_view second)
+GPUC__SHARED void gpuc__chain_compute(gpuc__chain *chain, gpuc_view destination, gpuc_view source,
+                                      gpuc_operator op, gpuc_view second)
 {
     const gpuc_compute_options options = {.second = second};
     gpuc__chain_submit(chain, gpuc_cmd_compute(destination, source, op, &options));
 }
 
-GPUC__QUEUES GPUC__SHARED uint64_t gpuc__chain_reduce(gpuc__chain *chain, gpuc_view source,
-                                                      gpuc_operator op)
+GPUC__SHARED uint64_t gpuc__chain_reduce(gpuc__chain *chain, gpuc_view source, gpuc_operator op)
 {
     /* An extreme needs no widening, and is faster with none. */
     const bool extreme = op == GPUC_MIN || op == GPUC_MAX;
@@ -202,7 +195,7 @@ GPUC__QUEUES GPUC__SHARED uint64_t gpuc__chain_reduce(gpuc__chain *chain, gpuc_v
     return bits;
 }
 
-GPUC__QUEUES GPUC__SHARED uint64_t gpuc__chain_find(gpuc__chain *chain, gpuc_view flags)
+GPUC__SHARED uint64_t gpuc__chain_find(gpuc__chain *chain, gpuc_view flags)
 {
     const uint64_t first = gpuc__chain_reduce(chain, flags, GPUC_SUM)
                                ? gpuc__chain_reduce(chain, flags, GPUC_ARGMAX)

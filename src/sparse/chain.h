@@ -14,9 +14,6 @@
 #include "../api/commands/transform.h"
 #include "../runtime/stream.h"
 
-/* For a function that only queues work. Built for size, it compiles in half the time. */
-#define GPUC__QUEUES __attribute__((cold, noinline))
-
 typedef struct gpuc__chain {
     gpuc_stream *stream;
     gpuc_status status;

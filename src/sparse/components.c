@@ -4,10 +4,9 @@
  * serves, and no transpose is built. */
 #include "steps.h"
 
-GPUC__QUEUES gpuc_status gpuc_sparse_components(gpuc_stream *stream, gpuc_view labels,
-                                                gpuc_sparse *graph,
-                                                const gpuc_components_options *options,
-                                                gpuc_sparse_report *report)
+gpuc_status gpuc_sparse_components(gpuc_stream *stream, gpuc_view labels, gpuc_sparse *graph,
+                                   const gpuc_components_options *options,
+                                   gpuc_sparse_report *report)
 {
     GPUC__REQUIRE(stream);
     GPUC__REQUIRE(graph);

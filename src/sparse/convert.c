@@ -10,7 +10,7 @@ static gpuc_view *gpuc__edges_view(gpuc__edges *edges, uint64_t index)
 }
 
 /* Of checked views, which may be absent. */
-GPUC__QUEUES static bool gpuc__views_meet(const gpuc_view *a, const gpuc_view *b)
+static bool gpuc__views_meet(const gpuc_view *a, const gpuc_view *b)
 {
     gpuc_command command = {.views = {*a}};
     gpuc_task task = {0};
@@ -22,7 +22,7 @@ GPUC__QUEUES static bool gpuc__views_meet(const gpuc_view *a, const gpuc_view *b
                              gpuc__operand_rows(&other, 1, other.count));
 }
 
-GPUC__QUEUES static void gpuc__check_room(gpuc__edges *room, const gpuc__edges *edges)
+static void gpuc__check_room(gpuc__edges *room, const gpuc__edges *edges)
 {
     gpuc__chain *chain = room->chain;
     for (uint64_t set = 0; set < room->sets; set++)
@@ -40,7 +40,7 @@ GPUC__QUEUES static void gpuc__check_room(gpuc__edges *room, const gpuc__edges *
 }
 
 /* Brings the edges' views to the device, and out of the way of the results. */
-GPUC__QUEUES static void gpuc__clear_room(gpuc__edges *room, gpuc__edges *edges)
+static void gpuc__clear_room(gpuc__edges *room, gpuc__edges *edges)
 {
     gpuc__chain *chain = edges->chain;
     const uint64_t views = GPUC__TOPOLOGY_VIEWS + edges->sets;
@@ -53,7 +53,7 @@ GPUC__QUEUES static void gpuc__clear_room(gpuc__edges *room, gpuc__edges *edges)
     }
 }
 
-GPUC__QUEUES static void gpuc__fill_room(gpuc__edges *room, gpuc__edges *edges)
+static void gpuc__fill_room(gpuc__edges *room, gpuc__edges *edges)
 {
     edges->room = room;
     if (room->major != GPUC__UNGROUPED)
@@ -70,10 +70,9 @@ GPUC__QUEUES static void gpuc__fill_room(gpuc__edges *room, gpuc__edges *edges)
 }
 
 /* Ends the chain. */
-GPUC__QUEUES static gpuc_status gpuc__edges_deliver(const char *name,
-                                                    const gpuc_topology *destination,
-                                                    gpuc__edges *edges,
-                                                    const gpuc_sparse_convert_options *options)
+static gpuc_status gpuc__edges_deliver(const char *name, const gpuc_topology *destination,
+                                       gpuc__edges *edges,
+                                       const gpuc_sparse_convert_options *options)
 {
     GPUC__DEFAULTS(gpuc_sparse_convert_options, options);
     gpuc__chain *chain = edges->chain;
@@ -100,9 +99,9 @@ GPUC__QUEUES static gpuc_status gpuc__edges_deliver(const char *name,
     return gpuc__chain_end(chain, name);
 }
 
-GPUC__QUEUES gpuc_status gpuc_sparse_convert(gpuc_stream *stream, const gpuc_topology *destination,
-                                             const gpuc_topology *source,
-                                             const gpuc_sparse_convert_options *options)
+gpuc_status gpuc_sparse_convert(gpuc_stream *stream, const gpuc_topology *destination,
+                                const gpuc_topology *source,
+                                const gpuc_sparse_convert_options *options)
 {
     GPUC__REQUIRE(stream);
     GPUC__REQUIRE(destination);
@@ -112,9 +111,8 @@ GPUC__QUEUES gpuc_status gpuc_sparse_convert(gpuc_stream *stream, const gpuc_top
     return gpuc__edges_deliver(__func__, destination, &edges, options);
 }
 
-GPUC__QUEUES gpuc_status gpuc_sparse_export(gpuc_stream *stream, const gpuc_topology *destination,
-                                            gpuc_sparse *graph,
-                                            const gpuc_sparse_convert_options *options)
+gpuc_status gpuc_sparse_export(gpuc_stream *stream, const gpuc_topology *destination,
+                               gpuc_sparse *graph, const gpuc_sparse_convert_options *options)
 {
     GPUC__REQUIRE(stream);
     GPUC__REQUIRE(destination);

@@ -1,24 +1,22 @@
 #include "edges.h"
 
-GPUC__QUEUES GPUC__SHARED gpuc_view gpuc__result_place(gpuc__chain *chain, gpuc_view room,
-                                                       gpuc_view old, gpuc_type type,
-                                                       uint64_t count)
+GPUC__SHARED gpuc_view gpuc__result_place(gpuc__chain *chain, gpuc_view room, gpuc_view old,
+                                          gpuc_type type, uint64_t count)
 {
     if (gpuc__chain_reaches(chain, room))
         return gpuc_view_as(room, type);
     return gpuc__chain_owns(chain, old) ? old : gpuc__chain_new(chain, type, count);
 }
 
-GPUC__QUEUES GPUC__SHARED void gpuc__replace_view(gpuc__chain *chain, gpuc_view *view,
-                                                  gpuc_view next)
+GPUC__SHARED void gpuc__replace_view(gpuc__chain *chain, gpuc_view *view, gpuc_view next)
 {
     if (view->buffer != next.buffer)
         gpuc__chain_free(chain, *view);
     *view = next;
 }
 
-GPUC__QUEUES GPUC__SHARED void gpuc__permute_view(gpuc__chain *chain, gpuc_view *view,
-                                                  gpuc_view order, gpuc_view room)
+GPUC__SHARED void gpuc__permute_view(gpuc__chain *chain, gpuc_view *view, gpuc_view order,
+                                     gpuc_view room)
 {
     /* A gather cannot write where it reads. */
     const gpuc_view moved =
@@ -34,8 +32,7 @@ static gpuc_view *gpuc__edges_column(gpuc__edges *edges, uint64_t column)
     return column < 2 ? &edges->ends[column] : &edges->data[column - 2];
 }
 
-GPUC__QUEUES GPUC__SHARED void gpuc__expand_offsets(gpuc__chain *chain, gpuc_view groups,
-                                                    gpuc_view offsets)
+GPUC__SHARED void gpuc__expand_offsets(gpuc__chain *chain, gpuc_view groups, gpuc_view offsets)
 {
     /* An element's group is the number of groups that end at or before it. */
     const gpuc_histogram_options places = {gpuc_uint(0), gpuc_uint(groups.count), {0}, {0}};
@@ -46,7 +43,7 @@ GPUC__QUEUES GPUC__SHARED void gpuc__expand_offsets(gpuc__chain *chain, gpuc_vie
     gpuc__chain_submit(chain, gpuc_cmd_scan(groups, groups, NULL));
 }
 
-GPUC__QUEUES GPUC__SHARED void gpuc__edges_list(gpuc__edges *edges)
+GPUC__SHARED void gpuc__edges_list(gpuc__edges *edges)
 {
     if (edges->major == GPUC__UNGROUPED || edges->ends[edges->major].buffer)
         return;
@@ -55,7 +52,7 @@ GPUC__QUEUES GPUC__SHARED void gpuc__edges_list(gpuc__edges *edges)
     gpuc__expand_offsets(edges->chain, edges->ends[edges->major], edges->offsets);
 }
 
-GPUC__QUEUES GPUC__SHARED void gpuc__edges_index(gpuc__edges *edges)
+GPUC__SHARED void gpuc__edges_index(gpuc__edges *edges)
 {
     if (edges->offsets.buffer || edges->chain->status)
         return;
@@ -70,7 +67,7 @@ GPUC__QUEUES GPUC__SHARED void gpuc__edges_index(gpuc__edges *edges)
 
 /* ---- Adding and dropping edges */
 
-GPUC__QUEUES GPUC__SHARED void gpuc__edges_filter(gpuc__edges *edges, gpuc_view flags)
+GPUC__SHARED void gpuc__edges_filter(gpuc__edges *edges, gpuc_view flags)
 {
     gpuc__chain *chain = edges->chain;
     const uint64_t count = gpuc__chain_reduce(chain, flags, GPUC_SUM);
@@ -98,14 +95,14 @@ GPUC__QUEUES GPUC__SHARED void gpuc__edges_filter(gpuc__edges *edges, gpuc_view 
     gpuc__chain_free(chain, flags);
 }
 
-GPUC__QUEUES GPUC__SHARED void gpuc__edges_where(gpuc__edges *edges, gpuc_operator op)
+GPUC__SHARED void gpuc__edges_where(gpuc__edges *edges, gpuc_operator op)
 {
     gpuc__edges_list(edges);
     gpuc__edges_filter(edges,
                        gpuc__chain_compare(edges->chain, edges->ends[0], op, edges->ends[1], 0));
 }
 
-GPUC__QUEUES static gpuc_view gpuc__interleave(gpuc__chain *chain, gpuc_view even, gpuc_view odd)
+static gpuc_view gpuc__interleave(gpuc__chain *chain, gpuc_view even, gpuc_view odd)
 {
     const gpuc_view both = gpuc__chain_new(chain, odd.type, 2 * odd.count);
     const gpuc_view rest = gpuc_view_slice(both, 1, both.count - 1);
@@ -115,7 +112,7 @@ GPUC__QUEUES static gpuc_view gpuc__interleave(gpuc__chain *chain, gpuc_view eve
     return both;
 }
 
-GPUC__QUEUES GPUC__SHARED void gpuc__edges_mirror(gpuc__edges *edges)
+GPUC__SHARED void gpuc__edges_mirror(gpuc__edges *edges)
 {
     gpuc__chain *chain = edges->chain;
     gpuc_view *ends = edges->ends;
@@ -144,8 +141,7 @@ GPUC__QUEUES GPUC__SHARED void gpuc__edges_mirror(gpuc__edges *edges)
 
 /* Flags the edges whose minor end compares so with that of the edge before. The first of each group
  * gets `first`. */
-GPUC__QUEUES static gpuc_view gpuc__compare_neighbors(gpuc__edges *edges, gpuc_operator op,
-                                                      bool first)
+static gpuc_view gpuc__compare_neighbors(gpuc__edges *edges, gpuc_operator op, bool first)
 {
     gpuc__chain *chain = edges->chain;
     const uint64_t count = edges->count;
@@ -164,12 +160,12 @@ GPUC__QUEUES static gpuc_view gpuc__compare_neighbors(gpuc__edges *edges, gpuc_o
     return gpuc_view_slice(flags, 0, count);
 }
 
-GPUC__QUEUES GPUC__SHARED void gpuc__edges_drop_duplicates(gpuc__edges *edges)
+GPUC__SHARED void gpuc__edges_drop_duplicates(gpuc__edges *edges)
 {
     gpuc__edges_filter(edges, gpuc__compare_neighbors(edges, GPUC_UNEQUAL, true));
 }
 
-GPUC__QUEUES GPUC__SHARED void gpuc__edges_survey(gpuc__edges *edges)
+GPUC__SHARED void gpuc__edges_survey(gpuc__edges *edges)
 {
     const gpuc_view descents = gpuc__compare_neighbors(edges, GPUC_LESS, false);
     edges->sorted = !gpuc__chain_reduce(edges->chain, descents, GPUC_SUM);

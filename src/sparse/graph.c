@@ -1,14 +1,14 @@
 /* ---- Making sparse graphs, and their data sets ---- */
 #include "graph.h"
 
-GPUC__QUEUES static void gpuc__release_sets(const gpuc_sparse *graph, const gpuc__sets *sets)
+static void gpuc__release_sets(const gpuc_sparse *graph, const gpuc__sets *sets)
 {
     for (size_t i = 0; i < sets->count; i++)
         gpuc__release(sets->views[i].buffer);
     gpuc__free(graph->device->host, sets->views);
 }
 
-GPUC__QUEUES static void gpuc__sparse_destroy(gpuc__object *object)
+static void gpuc__sparse_destroy(gpuc__object *object)
 {
     gpuc_sparse *graph = (gpuc_sparse *)object;
     gpuc_buffer *const buffers[] = {graph->sides[0].offsets.buffer,
@@ -31,14 +31,13 @@ void gpuc_sparse_retain(gpuc_sparse *graph)
     gpuc__retain(graph);
 }
 
-GPUC__QUEUES void gpuc_sparse_release(gpuc_sparse *graph)
+void gpuc_sparse_release(gpuc_sparse *graph)
 {
     if (graph)
         gpuc__release_in(graph->device, graph);
 }
 
-GPUC__QUEUES GPUC__SHARED gpuc__chain gpuc__sparse_begin(gpuc_stream *stream,
-                                                         const gpuc_sparse *graph)
+GPUC__SHARED gpuc__chain gpuc__sparse_begin(gpuc_stream *stream, const gpuc_sparse *graph)
 {
     gpuc__chain chain = gpuc__chain_begin(stream);
     GPUC__REFUSE_IF(&chain, graph->device != stream->device,
@@ -47,8 +46,8 @@ GPUC__QUEUES GPUC__SHARED gpuc__chain gpuc__sparse_begin(gpuc_stream *stream,
     return chain;
 }
 
-GPUC__QUEUES GPUC__SHARED gpuc_status gpuc__sparse_end(gpuc__chain *chain, const char *name,
-                                                       gpuc_sparse *made, gpuc_sparse **result)
+GPUC__SHARED gpuc_status gpuc__sparse_end(gpuc__chain *chain, const char *name, gpuc_sparse *made,
+                                          gpuc_sparse **result)
 {
     gpuc__chain_trim(chain);
     const gpuc_status status = gpuc__chain_end(chain, name);
@@ -61,15 +60,14 @@ GPUC__QUEUES GPUC__SHARED gpuc_status gpuc__sparse_end(gpuc__chain *chain, const
 
 /* ---- Data sets */
 
-GPUC__QUEUES static gpuc_view gpuc__sparse_hold(gpuc__chain *chain, gpuc_view view, bool borrow)
+static gpuc_view gpuc__sparse_hold(gpuc__chain *chain, gpuc_view view, bool borrow)
 {
     const bool copies = !borrow && !gpuc__chain_owns(chain, view);
     return gpuc__chain_keep(chain, copies ? gpuc__chain_copy(chain, view) : view);
 }
 
-GPUC__QUEUES GPUC__SHARED uint64_t gpuc__sparse_append(gpuc__chain *chain, gpuc_sparse *graph,
-                                                       gpuc__sets *sets, gpuc_view data,
-                                                       bool borrow)
+GPUC__SHARED uint64_t gpuc__sparse_append(gpuc__chain *chain, gpuc_sparse *graph, gpuc__sets *sets,
+                                          gpuc_view data, bool borrow)
 {
     data = gpuc__sparse_hold(chain, data, borrow);
     if (!data.buffer)
@@ -88,10 +86,9 @@ GPUC__QUEUES GPUC__SHARED uint64_t gpuc__sparse_append(gpuc__chain *chain, gpuc_
     return set;
 }
 
-GPUC__QUEUES static gpuc_status gpuc__sparse_add(const char *name, gpuc_stream *stream,
-                                                 gpuc_sparse *graph, bool for_edges, gpuc_view data,
-                                                 const gpuc_sparse_data_options *options,
-                                                 uint64_t *set)
+static gpuc_status gpuc__sparse_add(const char *name, gpuc_stream *stream, gpuc_sparse *graph,
+                                    bool for_edges, gpuc_view data,
+                                    const gpuc_sparse_data_options *options, uint64_t *set)
 {
     GPUC__DEFAULTS(gpuc_sparse_data_options, options);
     if (!stream || !graph)
@@ -127,8 +124,7 @@ static pthread_mutex_t *gpuc__sparse_mutex(const gpuc_sparse *graph)
     return (pthread_mutex_t *)(uintptr_t)&graph->mutex;
 }
 
-GPUC__QUEUES static gpuc_view gpuc__sparse_set(const gpuc_sparse *graph, const gpuc__sets *sets,
-                                               uint64_t set)
+static gpuc_view gpuc__sparse_set(const gpuc_sparse *graph, const gpuc__sets *sets, uint64_t set)
 {
     pthread_mutex_lock(gpuc__sparse_mutex(graph));
     const gpuc_view view = set < sets->count ? sets->views[set] : gpuc__no_view;
@@ -146,7 +142,7 @@ gpuc_view gpuc_sparse_edge_data(const gpuc_sparse *graph, uint64_t set)
     return graph ? gpuc__sparse_set(graph, &graph->edge_sets, set) : gpuc__no_view;
 }
 
-GPUC__QUEUES gpuc_sparse_info gpuc_sparse_describe(const gpuc_sparse *graph)
+gpuc_sparse_info gpuc_sparse_describe(const gpuc_sparse *graph)
 {
     gpuc_sparse_info info = {0};
     if (!graph)
@@ -165,7 +161,7 @@ GPUC__QUEUES gpuc_sparse_info gpuc_sparse_describe(const gpuc_sparse *graph)
 
 /* ---- Making one */
 
-GPUC__QUEUES GPUC__SHARED gpuc_sparse *gpuc__sparse_of(gpuc__edges *edges, bool borrow)
+GPUC__SHARED gpuc_sparse *gpuc__sparse_of(gpuc__edges *edges, bool borrow)
 {
     gpuc__chain *chain = edges->chain;
     gpuc_device *device = chain->stream->device;
@@ -197,9 +193,8 @@ GPUC__QUEUES GPUC__SHARED gpuc_sparse *gpuc__sparse_of(gpuc__edges *edges, bool 
     return NULL;
 }
 
-GPUC__QUEUES GPUC__SHARED gpuc_sparse *gpuc__sparse_build(gpuc__chain *chain,
-                                                          const gpuc_topology *topology,
-                                                          const gpuc_sparse_options *options)
+GPUC__SHARED gpuc_sparse *gpuc__sparse_build(gpuc__chain *chain, const gpuc_topology *topology,
+                                             const gpuc_sparse_options *options)
 {
     const bool symmetric = options->symmetrize || options->symmetric;
     const uint8_t *flags = options->reserved_flags;
@@ -235,8 +230,8 @@ GPUC__QUEUES GPUC__SHARED gpuc_sparse *gpuc__sparse_build(gpuc__chain *chain,
     return graph;
 }
 
-GPUC__QUEUES gpuc_status gpuc_sparse_create(gpuc_stream *stream, const gpuc_topology *topology,
-                                            const gpuc_sparse_options *options, gpuc_sparse **graph)
+gpuc_status gpuc_sparse_create(gpuc_stream *stream, const gpuc_topology *topology,
+                               const gpuc_sparse_options *options, gpuc_sparse **graph)
 {
     GPUC__REQUIRE(stream);
     GPUC__REQUIRE(topology);

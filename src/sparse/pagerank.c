@@ -22,8 +22,8 @@ typedef struct gpuc__pagerank {
     gpuc_command spread, collect, update;
 } gpuc__pagerank;
 
-GPUC__QUEUES static gpuc_status gpuc__read_settings(gpuc__pagerank *ranking, gpuc_type type,
-                                                    const gpuc_pagerank_options *options)
+static gpuc_status gpuc__read_settings(gpuc__pagerank *ranking, gpuc_type type,
+                                       const gpuc_pagerank_options *options)
 {
     double damping = 0.85;
     if (options->damping.type)
@@ -50,8 +50,8 @@ GPUC__QUEUES static gpuc_status gpuc__read_settings(gpuc__pagerank *ranking, gpu
 }
 
 /* A temporary copy of an optional view, scaled to a sum of 1. */
-GPUC__QUEUES static gpuc_view gpuc__load_distribution(gpuc__chain *chain, gpuc_view view,
-                                                      const char *name, gpuc_view ranks)
+static gpuc_view gpuc__load_distribution(gpuc__chain *chain, gpuc_view view, const char *name,
+                                         gpuc_view ranks)
 {
     double least;
     view = gpuc__load_reals(chain, view, name, ranks.type, ranks.count, "vertices", &least);
@@ -67,8 +67,8 @@ GPUC__QUEUES static gpuc_view gpuc__load_distribution(gpuc__chain *chain, gpuc_v
 }
 
 /* The weight of each vertex's edges out, in the type of `spare`. */
-GPUC__QUEUES static gpuc_view gpuc__out_weights(gpuc__chain *chain, gpuc_sparse *graph,
-                                                gpuc_view weights, gpuc_view spare)
+static gpuc_view gpuc__out_weights(gpuc__chain *chain, gpuc_sparse *graph, gpuc_view weights,
+                                   gpuc_view spare)
 {
     const gpuc_view totals = gpuc__chain_new(chain, spare.type, graph->rows);
     const bool by_row = weights.buffer || gpuc__sparse_has_side(graph, GPUC_CSR);
@@ -90,8 +90,8 @@ GPUC__QUEUES static gpuc_view gpuc__out_weights(gpuc__chain *chain, gpuc_sparse 
 }
 
 /* Returns the SpMV that sums the dangling ranks, and gives those vertices a divisor of 1. */
-GPUC__QUEUES static gpuc_command gpuc__collect_dangling(gpuc__chain *chain, gpuc_view divisors,
-                                                        gpuc_view ranks, gpuc_view spare)
+static gpuc_command gpuc__collect_dangling(gpuc__chain *chain, gpuc_view divisors, gpuc_view ranks,
+                                           gpuc_view spare)
 {
     const gpuc_view flags = gpuc__chain_compare(chain, divisors, GPUC_EQUAL, gpuc__no_view, 0);
     const gpuc_view ids = gpuc__chain_new(chain, GPUC_U32, ranks.count);
@@ -111,7 +111,7 @@ GPUC__QUEUES static gpuc_command gpuc__collect_dangling(gpuc__chain *chain, gpuc
 }
 
 /* Outside these bounds a share would overflow, or lose its digits. */
-GPUC__QUEUES static void gpuc__check_divisors(gpuc__chain *chain, gpuc_view divisors)
+static void gpuc__check_divisors(gpuc__chain *chain, gpuc_view divisors)
 {
     const double most = divisors.type == GPUC_F32 ? 1e27 : 1e290;
     for (gpuc_operator op = GPUC_MIN; op <= GPUC_MAX; op++) {
@@ -123,9 +123,8 @@ GPUC__QUEUES static void gpuc__check_divisors(gpuc__chain *chain, gpuc_view divi
 }
 
 /* Makes the three commands of a round, and their views as the first finds them. */
-GPUC__QUEUES static void gpuc__prepare_ranking(gpuc__chain *chain, gpuc__pagerank *ranking,
-                                               gpuc_sparse *graph, gpuc_view result,
-                                               const gpuc_pagerank_options *options)
+static void gpuc__prepare_ranking(gpuc__chain *chain, gpuc__pagerank *ranking, gpuc_sparse *graph,
+                                  gpuc_view result, const gpuc_pagerank_options *options)
 {
     const gpuc_type type = result.type;
     double least;
@@ -163,8 +162,8 @@ GPUC__QUEUES static void gpuc__prepare_ranking(gpuc__chain *chain, gpuc__pageran
 }
 
 /* Says whether it converged, or ran its exact rounds. */
-GPUC__QUEUES static bool gpuc__iterate(gpuc__chain *chain, const gpuc__pagerank *ranking,
-                                       gpuc_progress progress, gpuc_sparse_report *report)
+static bool gpuc__iterate(gpuc__chain *chain, const gpuc__pagerank *ranking, gpuc_progress progress,
+                          gpuc_sparse_report *report)
 {
     const gpuc_view change = ranking->update.views[GPUC_COUNT];
     while (report->rounds < ranking->most_rounds && !chain->status) {
@@ -185,10 +184,8 @@ GPUC__QUEUES static bool gpuc__iterate(gpuc__chain *chain, const gpuc__pagerank 
     return ranking->exact;
 }
 
-GPUC__QUEUES gpuc_status gpuc_sparse_pagerank(gpuc_stream *stream, gpuc_view ranks,
-                                              gpuc_sparse *graph,
-                                              const gpuc_pagerank_options *options,
-                                              gpuc_sparse_report *report)
+gpuc_status gpuc_sparse_pagerank(gpuc_stream *stream, gpuc_view ranks, gpuc_sparse *graph,
+                                 const gpuc_pagerank_options *options, gpuc_sparse_report *report)
 {
     GPUC__REQUIRE(stream);
     GPUC__REQUIRE(graph);

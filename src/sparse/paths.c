@@ -18,8 +18,8 @@ typedef struct gpuc__last_edges {
     bool single;                /* the sums are rounded to f32 */
 } gpuc__last_edges;
 
-GPUC__QUEUES static gpuc_status gpuc__try_cycle(const gpuc__last_edges *last, uint32_t start,
-                                                gpuc_sparse_report *report)
+static gpuc_status gpuc__try_cycle(const gpuc__last_edges *last, uint32_t start,
+                                   gpuc_sparse_report *report)
 {
     uint32_t length = 0, vertex = start;
     double weight = 0, distance = last->distances[start];
@@ -56,7 +56,7 @@ static gpuc_status gpuc__try_cycles(const gpuc__last_edges *last, uint32_t verti
 }
 
 /* Reads floats as doubles, by widening them in place from the end. */
-GPUC__QUEUES static void gpuc__read_doubles(gpuc__chain *chain, double *host, gpuc_view reals)
+static void gpuc__read_doubles(gpuc__chain *chain, double *host, gpuc_view reals)
 {
     GPUC__LINK(chain, gpuc_read(chain->stream, host, reals.count * sizeof *host, reals));
     for (uint64_t i = reals.type == GPUC_F32 ? reals.count : 0; i--;) {
@@ -66,7 +66,7 @@ GPUC__QUEUES static void gpuc__read_doubles(gpuc__chain *chain, double *host, gp
     }
 }
 
-GPUC__QUEUES static void gpuc__look_for_cycle(gpuc__chain *chain, gpuc__steps *steps)
+static void gpuc__look_for_cycle(gpuc__chain *chain, gpuc__steps *steps)
 {
     const gpuc_host *host = chain->stream->device->host;
     const gpuc_view *views = steps->command.views, edges = views[GPUC_SECOND_DESTINATION];
@@ -94,7 +94,7 @@ GPUC__QUEUES static void gpuc__look_for_cycle(gpuc__chain *chain, gpuc__steps *s
     gpuc__free(host, ids);
 }
 
-GPUC__QUEUES static void gpuc__relax_signed(gpuc__chain *chain, gpuc__steps *steps)
+static void gpuc__relax_signed(gpuc__chain *chain, gpuc__steps *steps)
 {
     const gpuc_view *views = steps->command.views;
     const uint64_t vertices = views[GPUC_DESTINATION].count;
@@ -119,10 +119,9 @@ GPUC__QUEUES static void gpuc__relax_signed(gpuc__chain *chain, gpuc__steps *ste
                                                        "negative cycle or by an overflow"));
 }
 
-GPUC__QUEUES static gpuc_status gpuc__best_paths(gpuc_stream *stream, gpuc_view result,
-                                                 gpuc_sparse *graph, uint64_t source,
-                                                 const gpuc_path_options *options,
-                                                 gpuc_sparse_report *report, bool widest)
+static gpuc_status gpuc__best_paths(gpuc_stream *stream, gpuc_view result, gpuc_sparse *graph,
+                                    uint64_t source, const gpuc_path_options *options,
+                                    gpuc_sparse_report *report, bool widest)
 {
     gpuc__chain chain = gpuc__algorithm_begin(stream, graph);
     gpuc__check_source(&chain, graph, source);

@@ -1,8 +1,7 @@
 /* ---- The forms of a graph that algorithms walk ---- */
 #include "graph.h"
 
-GPUC__QUEUES GPUC__SHARED gpuc__edges gpuc__sparse_edges(gpuc__chain *chain,
-                                                         const gpuc_sparse *graph)
+GPUC__SHARED gpuc__edges gpuc__sparse_edges(gpuc__chain *chain, const gpuc_sparse *graph)
 {
     const int major = gpuc__major_end(graph->stored) == GPUC__DESTINATIONS;
     gpuc__edges edges = {.chain = chain,
@@ -21,7 +20,7 @@ static gpuc__adjacency *gpuc__sparse_side_at(gpuc_sparse *graph, gpuc_layout lay
     return graph->symmetric && stored->sorted ? stored : &graph->sides[layout == GPUC_CSC];
 }
 
-GPUC__QUEUES GPUC__SHARED bool gpuc__sparse_has_side(gpuc_sparse *graph, gpuc_layout layout)
+GPUC__SHARED bool gpuc__sparse_has_side(gpuc_sparse *graph, gpuc_layout layout)
 {
     pthread_mutex_lock(&graph->mutex);
     const bool built = gpuc__sparse_side_at(graph, layout)->offsets.buffer;
@@ -29,8 +28,8 @@ GPUC__QUEUES GPUC__SHARED bool gpuc__sparse_has_side(gpuc_sparse *graph, gpuc_la
     return built;
 }
 
-GPUC__QUEUES GPUC__SHARED gpuc__adjacency gpuc__sparse_side(gpuc__chain *chain, gpuc_sparse *graph,
-                                                            gpuc_layout layout)
+GPUC__SHARED gpuc__adjacency gpuc__sparse_side(gpuc__chain *chain, gpuc_sparse *graph,
+                                               gpuc_layout layout)
 {
     gpuc__adjacency *side = gpuc__sparse_side_at(graph, layout);
     if (chain->status)
@@ -49,7 +48,7 @@ GPUC__QUEUES GPUC__SHARED gpuc__adjacency gpuc__sparse_side(gpuc__chain *chain, 
     return built;
 }
 
-GPUC__QUEUES static gpuc_view gpuc__sparse_order(gpuc__chain *chain, gpuc_sparse *graph)
+static gpuc_view gpuc__sparse_order(gpuc__chain *chain, gpuc_sparse *graph)
 {
     if (chain->status)
         return gpuc__no_view;
@@ -67,16 +66,15 @@ GPUC__QUEUES static gpuc_view gpuc__sparse_order(gpuc__chain *chain, gpuc_sparse
     return order;
 }
 
-GPUC__QUEUES GPUC__SHARED gpuc_view gpuc__sparse_align(gpuc__chain *chain, gpuc_sparse *graph,
-                                                       gpuc_layout layout, gpuc_view data)
+GPUC__SHARED gpuc_view gpuc__sparse_align(gpuc__chain *chain, gpuc_sparse *graph,
+                                          gpuc_layout layout, gpuc_view data)
 {
     if (layout == graph->stored || !data.buffer)
         return data;
     return gpuc__chain_gather(chain, data, gpuc__sparse_order(chain, graph));
 }
 
-GPUC__QUEUES GPUC__SHARED gpuc__edges gpuc__sparse_simple(gpuc__chain *chain,
-                                                          const gpuc_sparse *graph)
+GPUC__SHARED gpuc__edges gpuc__sparse_simple(gpuc__chain *chain, const gpuc_sparse *graph)
 {
     gpuc__edges edges = gpuc__sparse_edges(chain, graph);
     /* Direction means nothing here, so the stored groups may as well be the sources. */
@@ -101,8 +99,8 @@ GPUC__QUEUES GPUC__SHARED gpuc__edges gpuc__sparse_simple(gpuc__chain *chain,
 
 /* ---- The same, for callers */
 
-GPUC__QUEUES static gpuc__chain
-gpuc__sparse_begin_side(gpuc_stream *stream, const gpuc_sparse *graph, gpuc_layout layout)
+static gpuc__chain gpuc__sparse_begin_side(gpuc_stream *stream, const gpuc_sparse *graph,
+                                           gpuc_layout layout)
 {
     gpuc__chain chain = gpuc__sparse_begin(stream, graph);
     GPUC__REFUSE_IF(&chain, layout != GPUC_CSR && layout != GPUC_CSC,
@@ -110,8 +108,8 @@ gpuc__sparse_begin_side(gpuc_stream *stream, const gpuc_sparse *graph, gpuc_layo
     return chain;
 }
 
-GPUC__QUEUES gpuc_status gpuc_sparse_topology(gpuc_stream *stream, gpuc_topology *held,
-                                              gpuc_sparse *graph, gpuc_layout layout)
+gpuc_status gpuc_sparse_topology(gpuc_stream *stream, gpuc_topology *held, gpuc_sparse *graph,
+                                 gpuc_layout layout)
 {
     GPUC__REQUIRE(stream);
     GPUC__REQUIRE(held);
@@ -125,9 +123,8 @@ GPUC__QUEUES gpuc_status gpuc_sparse_topology(gpuc_stream *stream, gpuc_topology
     return GPUC_OK;
 }
 
-GPUC__QUEUES gpuc_status gpuc_sparse_reorder(gpuc_stream *stream, gpuc_view destination,
-                                             gpuc_sparse *graph, gpuc_layout layout,
-                                             gpuc_view edge_data)
+gpuc_status gpuc_sparse_reorder(gpuc_stream *stream, gpuc_view destination, gpuc_sparse *graph,
+                                gpuc_layout layout, gpuc_view edge_data)
 {
     GPUC__REQUIRE(stream);
     GPUC__REQUIRE(graph);

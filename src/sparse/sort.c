@@ -5,7 +5,7 @@
 
 /* ---- Grouping, by commands */
 
-GPUC__QUEUES static void gpuc__group_by_sorting(gpuc__edges *edges, int major)
+static void gpuc__group_by_sorting(gpuc__edges *edges, int major)
 {
     gpuc__chain *chain = edges->chain;
     gpuc_view *keys = &edges->ends[major], *minor = &edges->ends[!major];
@@ -40,8 +40,8 @@ GPUC__QUEUES static void gpuc__group_by_sorting(gpuc__edges *edges, int major)
 
 /* Runs the kernel as a command runs in its caller: with the stream idle, locked, and lending its
  * scratch. Another thread may have changed that since it was reserved. */
-GPUC__QUEUES static gpuc_status gpuc__group_in_turn(gpuc_stream *stream, gpuc__grouping *grouping,
-                                                    gpuc__grouped_column *column)
+static gpuc_status gpuc__group_in_turn(gpuc_stream *stream, gpuc__grouping *grouping,
+                                       gpuc__grouped_column *column)
 {
     const uint64_t bytes = grouping->dealt ? grouping->count * gpuc__record_size(column->size) : 0;
     for (bool done = false; !done;) {
@@ -61,8 +61,8 @@ GPUC__QUEUES static gpuc_status gpuc__group_in_turn(gpuc_stream *stream, gpuc__g
 }
 
 /* An absent view is the end that the offsets give. */
-GPUC__QUEUES static void gpuc__group_view(gpuc__edges *edges, gpuc__grouping *grouping,
-                                          gpuc_view *view, gpuc_view room)
+static void gpuc__group_view(gpuc__edges *edges, gpuc__grouping *grouping, gpuc_view *view,
+                             gpuc_view room)
 {
     gpuc__chain *chain = edges->chain;
     const gpuc_view moved = gpuc__result_place(chain, room, grouping->dealt ? *view : gpuc__no_view,
@@ -77,7 +77,7 @@ GPUC__QUEUES static void gpuc__group_view(gpuc__edges *edges, gpuc__grouping *gr
     gpuc__replace_view(chain, view, moved);
 }
 
-GPUC__QUEUES static void gpuc__group_by_counting(gpuc__edges *edges, int major)
+static void gpuc__group_by_counting(gpuc__edges *edges, int major)
 {
     gpuc__chain *chain = edges->chain;
     const gpuc_view offsets = gpuc__result_place(chain, GPUC__ROOM(edges, offsets), gpuc__no_view,
@@ -107,7 +107,7 @@ GPUC__QUEUES static void gpuc__group_by_counting(gpuc__edges *edges, int major)
 
 /* ---- Sorting each group */
 
-GPUC__QUEUES static void gpuc__sort_groups(gpuc__edges *edges)
+static void gpuc__sort_groups(gpuc__edges *edges)
 {
     gpuc__chain *chain = edges->chain;
     gpuc_view *minor = &edges->ends[!edges->major], values = gpuc__no_view, moved = gpuc__no_view;
@@ -135,7 +135,7 @@ GPUC__QUEUES static void gpuc__sort_groups(gpuc__edges *edges)
     gpuc__chain_free(chain, moved);
 }
 
-GPUC__QUEUES GPUC__SHARED void gpuc__edges_sort(gpuc__edges *edges, int major)
+GPUC__SHARED void gpuc__edges_sort(gpuc__edges *edges, int major)
 {
     gpuc__chain *chain = edges->chain;
     const bool on_cpu = chain->stream->device->table == gpuc__cpu_plugin()->device;

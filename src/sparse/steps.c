@@ -4,8 +4,7 @@
 
 enum { GPUC__MOST_QUEUED_STEPS = 64 };
 
-GPUC__QUEUES GPUC__SHARED gpuc__chain gpuc__algorithm_begin(gpuc_stream *stream,
-                                                            const gpuc_sparse *graph)
+GPUC__SHARED gpuc__chain gpuc__algorithm_begin(gpuc_stream *stream, const gpuc_sparse *graph)
 {
     gpuc__chain chain = gpuc__sparse_begin(stream, graph);
     GPUC__REFUSE_IF(&chain, graph->rows != graph->columns,
@@ -14,26 +13,24 @@ GPUC__QUEUES GPUC__SHARED gpuc__chain gpuc__algorithm_begin(gpuc_stream *stream,
     return chain;
 }
 
-GPUC__QUEUES GPUC__SHARED gpuc_status gpuc__algorithm_end(gpuc__chain *chain, const char *name,
-                                                          gpuc_sparse_report *report,
-                                                          const gpuc_sparse_report *done)
+GPUC__SHARED gpuc_status gpuc__algorithm_end(gpuc__chain *chain, const char *name,
+                                             gpuc_sparse_report *report,
+                                             const gpuc_sparse_report *done)
 {
     if (report && chain->status != GPUC_ERROR_ARGUMENT)
         *report = *done;
     return gpuc__chain_end(chain, name);
 }
 
-GPUC__QUEUES GPUC__SHARED void gpuc__check_source(gpuc__chain *chain, const gpuc_sparse *graph,
-                                                  uint64_t source)
+GPUC__SHARED void gpuc__check_source(gpuc__chain *chain, const gpuc_sparse *graph, uint64_t source)
 {
     GPUC__REFUSE_IF(chain, source >= graph->rows,
                     "source is %" PRIu64 ", and must be below the %" PRIu64 " vertices", source,
                     graph->rows);
 }
 
-GPUC__QUEUES GPUC__SHARED gpuc_view gpuc__check_result(gpuc__chain *chain, const gpuc_sparse *graph,
-                                                       gpuc_view result, const char *name,
-                                                       bool real)
+GPUC__SHARED gpuc_view gpuc__check_result(gpuc__chain *chain, const gpuc_sparse *graph,
+                                          gpuc_view result, const char *name, bool real)
 {
     result = gpuc__check_data(chain, result, name, graph->rows, "vertices");
     const gpuc_type type = result.type;
@@ -44,8 +41,7 @@ GPUC__QUEUES GPUC__SHARED gpuc_view gpuc__check_result(gpuc__chain *chain, const
     return result;
 }
 
-GPUC__QUEUES GPUC__SHARED double gpuc__reduce_reals(gpuc__chain *chain, gpuc_view reals,
-                                                    gpuc_operator op)
+GPUC__SHARED double gpuc__reduce_reals(gpuc__chain *chain, gpuc_view reals, gpuc_operator op)
 {
     const gpuc_view result = gpuc__chain_new(chain, reals.type, 1);
     const gpuc_reduce_options options = {.op = op};
@@ -54,10 +50,9 @@ GPUC__QUEUES GPUC__SHARED double gpuc__reduce_reals(gpuc__chain *chain, gpuc_vie
     return reals.type == GPUC_F32 ? (double)number.f32 : number.f64;
 }
 
-GPUC__QUEUES GPUC__SHARED gpuc_view gpuc__load_reals(gpuc__chain *chain, gpuc_view view,
-                                                     const char *name, gpuc_type type,
-                                                     uint64_t count, const char *what,
-                                                     double *least)
+GPUC__SHARED gpuc_view gpuc__load_reals(gpuc__chain *chain, gpuc_view view, const char *name,
+                                        gpuc_type type, uint64_t count, const char *what,
+                                        double *least)
 {
     *least = 0;
     if (!view.buffer)
@@ -74,34 +69,31 @@ GPUC__QUEUES GPUC__SHARED gpuc_view gpuc__load_reals(gpuc__chain *chain, gpuc_vi
     return view;
 }
 
-GPUC__QUEUES GPUC__SHARED void gpuc__chain_fill(gpuc__chain *chain, gpuc_view destination,
-                                                gpuc_scalar value)
+GPUC__SHARED void gpuc__chain_fill(gpuc__chain *chain, gpuc_view destination, gpuc_scalar value)
 {
     gpuc__chain_submit(chain, gpuc_cmd_fill(destination, value));
 }
 
-GPUC__QUEUES GPUC__SHARED void gpuc__compute_with(gpuc__chain *chain, gpuc_view destination,
-                                                  gpuc_view source, gpuc_operator op,
-                                                  gpuc_scalar value)
+GPUC__SHARED void gpuc__compute_with(gpuc__chain *chain, gpuc_view destination, gpuc_view source,
+                                     gpuc_operator op, gpuc_scalar value)
 {
     const gpuc_compute_options options = {.value = value};
     gpuc__chain_submit(chain, gpuc_cmd_compute(destination, source, op, &options));
 }
 
-GPUC__QUEUES GPUC__SHARED void gpuc__row_lengths(gpuc__chain *chain, gpuc_view lengths,
-                                                 gpuc_view offsets)
+GPUC__SHARED void gpuc__row_lengths(gpuc__chain *chain, gpuc_view lengths, gpuc_view offsets)
 {
     gpuc__chain_compute(chain, lengths, gpuc_view_slice(offsets, 1, lengths.count), GPUC_DIFFERENCE,
                         gpuc_view_slice(offsets, 0, lengths.count));
 }
 
-GPUC__QUEUES GPUC__SHARED void gpuc__count_ids(gpuc__chain *chain, gpuc_view counts, gpuc_view ids)
+GPUC__SHARED void gpuc__count_ids(gpuc__chain *chain, gpuc_view counts, gpuc_view ids)
 {
     const gpuc_histogram_options each = {.lower = gpuc_uint(0), .upper = gpuc_uint(counts.count)};
     gpuc__chain_submit(chain, gpuc_cmd_histogram(counts, ids, &each));
 }
 
-GPUC__QUEUES GPUC__SHARED gpuc_view gpuc__working_view(gpuc__chain *chain, gpuc_view result)
+GPUC__SHARED gpuc_view gpuc__working_view(gpuc__chain *chain, gpuc_view result)
 {
     const gpuc_type type = result.type == GPUC_I32 ? (gpuc_type)GPUC_U32 : result.type;
     if (!result.buffer)
@@ -110,15 +102,14 @@ GPUC__QUEUES GPUC__SHARED gpuc_view gpuc__working_view(gpuc__chain *chain, gpuc_
                                               : gpuc__chain_new(chain, type, result.count);
 }
 
-GPUC__QUEUES GPUC__SHARED void gpuc__deliver(gpuc__chain *chain, gpuc_view result,
-                                             gpuc_view working)
+GPUC__SHARED void gpuc__deliver(gpuc__chain *chain, gpuc_view result, gpuc_view working)
 {
     if (result.buffer != working.buffer)
         gpuc__chain_submit(chain, gpuc_cmd_copy(result, gpuc_view_as(working, result.type), NULL));
 }
 
-GPUC__QUEUES GPUC__SHARED gpuc_command gpuc__step_over(gpuc_kind kind, gpuc_view destination,
-                                                       gpuc__adjacency rows)
+GPUC__SHARED gpuc_command gpuc__step_over(gpuc_kind kind, gpuc_view destination,
+                                          gpuc__adjacency rows)
 {
     gpuc_command step = {.kind = kind, .value = gpuc_uint(0), .step = gpuc_uint(0)};
     step.reserved_flags[GPUC__FROM_ALGORITHM] = 1;
@@ -128,14 +119,14 @@ GPUC__QUEUES GPUC__SHARED gpuc_command gpuc__step_over(gpuc_kind kind, gpuc_view
     return step;
 }
 
-GPUC__QUEUES GPUC__SHARED void gpuc__show_progress(const gpuc__chain *chain, gpuc_progress progress,
-                                                   const gpuc_sparse_report *so_far)
+GPUC__SHARED void gpuc__show_progress(const gpuc__chain *chain, gpuc_progress progress,
+                                      const gpuc_sparse_report *so_far)
 {
     if (progress.call && !chain->status)
         progress.call(progress.user, so_far);
 }
 
-GPUC__QUEUES GPUC__SHARED void gpuc__steps_begin(gpuc__chain *chain, gpuc__steps *steps)
+GPUC__SHARED void gpuc__steps_begin(gpuc__chain *chain, gpuc__steps *steps)
 {
     const uint64_t room = GPUC_STATE_ROOM * steps->command.views[GPUC_DESTINATION].count;
     const gpuc_view state = gpuc__chain_new(chain, GPUC_U32, GPUC_STATE_HEADER + room);
@@ -148,7 +139,7 @@ GPUC__QUEUES GPUC__SHARED void gpuc__steps_begin(gpuc__chain *chain, gpuc__steps
                                  header, sizeof header));
 }
 
-GPUC__QUEUES GPUC__SHARED bool gpuc__steps_advance(gpuc__chain *chain, gpuc__steps *steps)
+GPUC__SHARED bool gpuc__steps_advance(gpuc__chain *chain, gpuc__steps *steps)
 {
     for (uint64_t i = 0; i < steps->batch; i++, steps->command.step.as.u64++)
         gpuc__chain_submit(chain, steps->command);

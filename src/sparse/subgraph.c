@@ -5,8 +5,7 @@
 #include "graph.h"
 
 /* Checks a list of distinct numbers below `end`, which is the number of what it is named after. */
-GPUC__QUEUES static gpuc_view gpuc__load_list(gpuc__chain *chain, gpuc_view list, const char *name,
-                                              uint64_t end)
+static gpuc_view gpuc__load_list(gpuc__chain *chain, gpuc_view list, const char *name, uint64_t end)
 {
     list = gpuc__load_ids(chain, gpuc__check_ids(chain, list, name), name, end, name);
     GPUC__REFUSE_IF(chain, list.count > end,
@@ -38,7 +37,7 @@ GPUC__QUEUES static gpuc_view gpuc__load_list(gpuc__chain *chain, gpuc_view list
 }
 
 /* Takes the whole groups of the listed vertices, which become groups 0, 1, 2 and so on. */
-GPUC__QUEUES static void gpuc__pick_groups(gpuc__edges *edges, gpuc_view list)
+static void gpuc__pick_groups(gpuc__edges *edges, gpuc_view list)
 {
     gpuc__chain *chain = edges->chain;
     const gpuc_view old = edges->offsets,
@@ -65,7 +64,7 @@ GPUC__QUEUES static void gpuc__pick_groups(gpuc__edges *edges, gpuc_view list)
 /* Gives an end, which is a temporary, the ids' places in `vertices`: all bits set if they have
  * none.
  */
-GPUC__QUEUES static void gpuc__renumber(gpuc__edges *edges, int end, gpuc_view vertices)
+static void gpuc__renumber(gpuc__edges *edges, int end, gpuc_view vertices)
 {
     gpuc__chain *chain = edges->chain;
     const gpuc_view table = gpuc__chain_new(chain, GPUC_U32, edges->extents[end]);
@@ -79,7 +78,7 @@ GPUC__QUEUES static void gpuc__renumber(gpuc__edges *edges, int end, gpuc_view v
 }
 
 /* These two return the old ids of the vertices, as a temporary. */
-GPUC__QUEUES static gpuc_view gpuc__pick_vertices(gpuc__edges *edges, gpuc_view list)
+static gpuc_view gpuc__pick_vertices(gpuc__edges *edges, gpuc_view list)
 {
     gpuc__chain *chain = edges->chain;
     const int minor = !edges->major;
@@ -91,7 +90,7 @@ GPUC__QUEUES static gpuc_view gpuc__pick_vertices(gpuc__edges *edges, gpuc_view 
     return gpuc__chain_copy(chain, list);
 }
 
-GPUC__QUEUES static gpuc_view gpuc__pick_edges(gpuc__edges *edges, gpuc_view list)
+static gpuc_view gpuc__pick_edges(gpuc__edges *edges, gpuc_view list)
 {
     gpuc__chain *chain = edges->chain;
     gpuc_view *ends = edges->ends;
@@ -122,8 +121,7 @@ GPUC__QUEUES static gpuc_view gpuc__pick_edges(gpuc__edges *edges, gpuc_view lis
     return vertices;
 }
 
-GPUC__QUEUES static void gpuc__inherit_sets(gpuc__chain *chain, gpuc_sparse *made,
-                                            const gpuc_sparse *graph)
+static void gpuc__inherit_sets(gpuc__chain *chain, gpuc_sparse *made, const gpuc_sparse *graph)
 {
     const gpuc_sparse_info info = gpuc_sparse_describe(graph);
     for (uint64_t set = 0; set < info.vertex_sets; set++)
@@ -137,9 +135,10 @@ GPUC__QUEUES static void gpuc__inherit_sets(gpuc__chain *chain, gpuc_sparse *mad
             gpuc__chain_gather(chain, gpuc_sparse_edge_data(graph, set), made->old_edges), true);
 }
 
-GPUC__QUEUES static gpuc_status
-gpuc__sparse_subgraph(const char *name, gpuc_stream *stream, gpuc_sparse *graph, bool by_edges,
-                      gpuc_view list, const gpuc_subgraph_options *options, gpuc_sparse **subgraph)
+static gpuc_status gpuc__sparse_subgraph(const char *name, gpuc_stream *stream, gpuc_sparse *graph,
+                                         bool by_edges, gpuc_view list,
+                                         const gpuc_subgraph_options *options,
+                                         gpuc_sparse **subgraph)
 {
     GPUC__DEFAULTS(gpuc_subgraph_options, options);
     if (!stream || !graph || !subgraph)

@@ -1,8 +1,7 @@
 /* ---- Checking the topologies, lists and data that callers give ---- */
 #include "edges.h"
 
-GPUC__QUEUES GPUC__SHARED gpuc__view_name gpuc__name_view(const char *topology, const char *sets,
-                                                          uint64_t index)
+GPUC__SHARED gpuc__view_name gpuc__name_view(const char *topology, const char *sets, uint64_t index)
 {
     static const char *const fields[] = {"sources", "destinations", "offsets"};
     gpuc__view_name name;
@@ -16,8 +15,7 @@ GPUC__QUEUES GPUC__SHARED gpuc__view_name gpuc__name_view(const char *topology, 
 
 /* ---- What needs no element */
 
-GPUC__QUEUES static void gpuc__check_size(gpuc__chain *chain, uint64_t size, const char *name,
-                                          const char *what)
+static void gpuc__check_size(gpuc__chain *chain, uint64_t size, const char *name, const char *what)
 {
     if (size > GPUC__MOST_IDS)
         GPUC__LINK(chain, gpuc__fail(GPUC_ERROR_UNSUPPORTED,
@@ -26,8 +24,7 @@ GPUC__QUEUES static void gpuc__check_size(gpuc__chain *chain, uint64_t size, con
                                      name, size, what));
 }
 
-GPUC__QUEUES GPUC__SHARED gpuc_view gpuc__check_ids(gpuc__chain *chain, gpuc_view ids,
-                                                    const char *name)
+GPUC__SHARED gpuc_view gpuc__check_ids(gpuc__chain *chain, gpuc_view ids, const char *name)
 {
     ids = gpuc__chain_check(chain, ids, name);
     if (chain->status || ids.type == GPUC_U32 || ids.type == GPUC_I32)
@@ -39,9 +36,8 @@ GPUC__QUEUES GPUC__SHARED gpuc_view gpuc__check_ids(gpuc__chain *chain, gpuc_vie
     return gpuc__no_view;
 }
 
-GPUC__QUEUES GPUC__SHARED gpuc_view gpuc__check_data(gpuc__chain *chain, gpuc_view data,
-                                                     const char *name, uint64_t count,
-                                                     const char *what)
+GPUC__SHARED gpuc_view gpuc__check_data(gpuc__chain *chain, gpuc_view data, const char *name,
+                                        uint64_t count, const char *what)
 {
     data = gpuc__chain_check(chain, data, name);
     GPUC__REFUSE_IF(chain, data.count != count,
@@ -50,8 +46,8 @@ GPUC__QUEUES GPUC__SHARED gpuc_view gpuc__check_data(gpuc__chain *chain, gpuc_vi
     return data;
 }
 
-GPUC__QUEUES GPUC__SHARED void gpuc__check_sets(gpuc__edges *edges, const gpuc_view *sets,
-                                                uint64_t count, const char *name)
+GPUC__SHARED void gpuc__check_sets(gpuc__edges *edges, const gpuc_view *sets, uint64_t count,
+                                   const char *name)
 {
     gpuc__chain *chain = edges->chain;
     GPUC__REFUSE_IF(chain, count && !sets, "options->%s is NULL, but edge_sets is %" PRIu64, name,
@@ -67,9 +63,8 @@ GPUC__QUEUES GPUC__SHARED void gpuc__check_sets(gpuc__edges *edges, const gpuc_v
     }
 }
 
-GPUC__QUEUES GPUC__SHARED gpuc__edges gpuc__check_topology(gpuc__chain *chain,
-                                                           const gpuc_topology *topology,
-                                                           const char *name)
+GPUC__SHARED gpuc__edges gpuc__check_topology(gpuc__chain *chain, const gpuc_topology *topology,
+                                              const char *name)
 {
     const gpuc_layout layout = topology->layout;
     gpuc__edges edges = {.chain = chain,
@@ -114,14 +109,14 @@ GPUC__QUEUES GPUC__SHARED gpuc__edges gpuc__check_topology(gpuc__chain *chain,
 /* ---- The elements */
 
 /* As the caller's type has it. */
-GPUC__QUEUES static int64_t gpuc__read_id(gpuc__chain *chain, gpuc_view ids, uint64_t index)
+static int64_t gpuc__read_id(gpuc__chain *chain, gpuc_view ids, uint64_t index)
 {
     const uint32_t bits = (uint32_t)gpuc__chain_read(chain, ids, index);
     return ids.type == GPUC_I32 ? (int32_t)bits : (int64_t)bits;
 }
 
-GPUC__QUEUES GPUC__SHARED gpuc_view gpuc__load_ids(gpuc__chain *chain, gpuc_view ids,
-                                                   const char *name, uint64_t end, const char *what)
+GPUC__SHARED gpuc_view gpuc__load_ids(gpuc__chain *chain, gpuc_view ids, const char *name,
+                                      uint64_t end, const char *what)
 {
     ids = gpuc__chain_bring(chain, ids);
     const gpuc_view plain = gpuc_view_as(ids, GPUC_U32); /* a negative id is past any end */
@@ -137,7 +132,7 @@ GPUC__QUEUES GPUC__SHARED gpuc_view gpuc__load_ids(gpuc__chain *chain, gpuc_view
     return plain;
 }
 
-GPUC__QUEUES static void gpuc__check_ascent(gpuc__chain *chain, gpuc_view ids, const char *name)
+static void gpuc__check_ascent(gpuc__chain *chain, gpuc_view ids, const char *name)
 {
     if (ids.count < 2)
         return;
@@ -154,7 +149,7 @@ GPUC__QUEUES static void gpuc__check_ascent(gpuc__chain *chain, gpuc_view ids, c
 }
 
 /* Offsets that ascend from 0 to the number of edges are all in range. */
-GPUC__QUEUES static void gpuc__load_offsets(gpuc__edges *edges, const char *name)
+static void gpuc__load_offsets(gpuc__edges *edges, const char *name)
 {
     gpuc__chain *chain = edges->chain;
     const gpuc_view offsets = gpuc__chain_bring(chain, edges->offsets);
@@ -168,9 +163,8 @@ GPUC__QUEUES static void gpuc__load_offsets(gpuc__edges *edges, const char *name
     edges->offsets = gpuc_view_as(offsets, GPUC_U32);
 }
 
-GPUC__QUEUES GPUC__SHARED gpuc__edges gpuc__load_topology(gpuc__chain *chain,
-                                                          const gpuc_topology *topology,
-                                                          const char *name)
+GPUC__SHARED gpuc__edges gpuc__load_topology(gpuc__chain *chain, const gpuc_topology *topology,
+                                             const char *name)
 {
     gpuc__edges edges = gpuc__check_topology(chain, topology, name);
     if (edges.offsets.buffer)

@@ -9,7 +9,7 @@
 /* The rows are counted in parts, between which progress is shown and a GPU is free for others. */
 enum { GPUC__EDGES_A_PART = 1 << 21, GPUC__MOST_PARTS = 100 };
 
-GPUC__QUEUES static gpuc_view gpuc__number_by_degree(const gpuc__edges *edges)
+static gpuc_view gpuc__number_by_degree(const gpuc__edges *edges)
 {
     gpuc__chain *chain = edges->chain;
     const uint64_t vertices = edges->extents[0];
@@ -27,7 +27,7 @@ GPUC__QUEUES static gpuc_view gpuc__number_by_degree(const gpuc__edges *edges)
     return numbers;
 }
 
-GPUC__QUEUES static gpuc__adjacency gpuc__orient(gpuc__chain *chain, const gpuc_sparse *graph)
+static gpuc__adjacency gpuc__orient(gpuc__chain *chain, const gpuc_sparse *graph)
 {
     gpuc__edges edges = gpuc__sparse_simple(chain, graph);
     gpuc__edges_list(&edges);
@@ -48,8 +48,8 @@ GPUC__QUEUES static gpuc__adjacency gpuc__orient(gpuc__chain *chain, const gpuc_
     return (gpuc__adjacency){edges.offsets, edges.ends[GPUC__DESTINATIONS], true};
 }
 
-GPUC__QUEUES static uint64_t gpuc__triangles_of(gpuc__chain *chain, const gpuc_sparse *graph,
-                                                gpuc_progress progress)
+static uint64_t gpuc__triangles_of(gpuc__chain *chain, const gpuc_sparse *graph,
+                                   gpuc_progress progress)
 {
     const gpuc__adjacency rows = gpuc__orient(chain, graph);
     const gpuc_view total = gpuc__chain_new(chain, GPUC_U64, 1);
@@ -74,9 +74,8 @@ GPUC__QUEUES static uint64_t gpuc__triangles_of(gpuc__chain *chain, const gpuc_s
     return count;
 }
 
-GPUC__QUEUES gpuc_status gpuc_sparse_triangles(gpuc_stream *stream, uint64_t *count,
-                                               gpuc_sparse *graph,
-                                               const gpuc_triangles_options *options)
+gpuc_status gpuc_sparse_triangles(gpuc_stream *stream, uint64_t *count, gpuc_sparse *graph,
+                                  const gpuc_triangles_options *options)
 {
     GPUC__REQUIRE(stream);
     GPUC__REQUIRE(count);

@@ -3,9 +3,8 @@
 #include "preamble.h"
 
 /* Takes the field in `column` as one of `words`. */
-static GPUC__COLD gpuc_status gpuc__take_word(const gpuc__fields *fields, int column,
-                                              const char *what, const char *words, const char *rule,
-                                              int *which)
+static gpuc_status gpuc__take_word(const gpuc__fields *fields, int column, const char *what,
+                                   const char *words, const char *rule, int *which)
 {
     const gpuc__field field = gpuc__field_at(fields, column);
     if (field.start == field.end)
@@ -16,7 +15,7 @@ static GPUC__COLD gpuc_status gpuc__take_word(const gpuc__fields *fields, int co
     return GPUC_OK;
 }
 
-static GPUC__COLD gpuc_status gpuc__read_banner(gpuc__syntax *syntax, const gpuc__fields *fields)
+static gpuc_status gpuc__read_banner(gpuc__syntax *syntax, const gpuc__fields *fields)
 {
     enum { PATTERN = 1, INTEGER, UNSIGNED };
     int object, form, field, symmetry;
@@ -36,8 +35,8 @@ static GPUC__COLD gpuc_status gpuc__read_banner(gpuc__syntax *syntax, const gpuc
     return syntax->fields ? GPUC_OK : gpuc__malformed("an array cannot be a pattern");
 }
 
-static GPUC__COLD gpuc_status gpuc__take_count(const gpuc__fields *fields, int column,
-                                               const char *what, uint64_t *count)
+static gpuc_status gpuc__take_count(const gpuc__fields *fields, int column, const char *what,
+                                    uint64_t *count)
 {
     int64_t value;
     GPUC__TRY(gpuc__parse_id(gpuc__field_at(fields, column), what, &value));
@@ -50,8 +49,8 @@ static GPUC__COLD gpuc_status gpuc__take_count(const gpuc__fields *fields, int c
     return GPUC_OK;
 }
 
-static GPUC__COLD gpuc_status gpuc__read_sizes(gpuc__syntax *syntax, const gpuc__fields *fields,
-                                               const gpuc_sparse_read_options *options)
+static gpuc_status gpuc__read_sizes(gpuc__syntax *syntax, const gpuc__fields *fields,
+                                    const gpuc_sparse_read_options *options)
 {
     GPUC__TRY(gpuc__take_count(fields, 0, "number of rows", &syntax->sizes[0]));
     GPUC__TRY(gpuc__take_count(fields, 1, "number of columns", &syntax->sizes[1]));
@@ -72,7 +71,7 @@ static GPUC__COLD gpuc_status gpuc__read_sizes(gpuc__syntax *syntax, const gpuc_
 
 /* The problems of the DIMACS challenges that are a graph: shortest paths and flows have arcs with
  * weights, cliques and colourings have edges, and PACE's problems have bare pairs. */
-static GPUC__COLD gpuc_status gpuc__read_problem(gpuc__syntax *syntax, const gpuc__fields *fields)
+static gpuc_status gpuc__read_problem(gpuc__syntax *syntax, const gpuc__fields *fields)
 {
     int problem;
     GPUC__TRY(gpuc__take_word(fields, 1, "problem", "sp max edge* col tw tdp ds cep ",
@@ -91,8 +90,8 @@ static GPUC__COLD gpuc_status gpuc__read_problem(gpuc__syntax *syntax, const gpu
 }
 
 /* KONECT and SNAP say in a comment what an edge list cannot. */
-static GPUC__COLD void gpuc__heed_comment(const gpuc__fields *fields, const gpuc__place *place,
-                                          const gpuc_sparse_read_options *options)
+static void gpuc__heed_comment(const gpuc__fields *fields, const gpuc__place *place,
+                               const gpuc_sparse_read_options *options)
 {
     const int word = gpuc__which_word(gpuc__field_at(fields, 0), "bip sym undirected ");
     if (word == 1 || (word && !options->symmetrize))
@@ -110,7 +109,7 @@ typedef struct gpuc__head {
     bool has_text, done;
 } gpuc__head;
 
-static GPUC__COLD gpuc_status gpuc__take_head_line(gpuc__head *head, gpuc__field line)
+static gpuc_status gpuc__take_head_line(gpuc__head *head, gpuc__field line)
 {
     gpuc__syntax *const syntax = head->syntax;
     const bool idle = gpuc__is_idle(line);
@@ -142,7 +141,7 @@ static GPUC__COLD gpuc_status gpuc__take_head_line(gpuc__head *head, gpuc__field
     return status;
 }
 
-static GPUC__COLD gpuc_status gpuc__end_head(gpuc__head *head)
+static gpuc_status gpuc__end_head(gpuc__head *head)
 {
     head->place->line = gpuc__max(head->place->line, 1);
     if (head->syntax->format)
@@ -155,9 +154,9 @@ static GPUC__COLD gpuc_status gpuc__end_head(gpuc__head *head)
     return gpuc__end_preamble(&head->preamble, head->place);
 }
 
-GPUC__SHARED GPUC__COLD gpuc_status gpuc__read_head(gpuc__syntax *syntax, gpuc__input *input,
-                                                    gpuc__place *place, char text[GPUC__PIECE_ROOM],
-                                                    const gpuc_sparse_read_options *options)
+GPUC__SHARED gpuc_status gpuc__read_head(gpuc__syntax *syntax, gpuc__input *input,
+                                         gpuc__place *place, char text[GPUC__PIECE_ROOM],
+                                         const gpuc_sparse_read_options *options)
 {
     gpuc__head head = {.syntax = syntax, .place = place, .options = options};
     *syntax = (gpuc__syntax){.separator = ' ',

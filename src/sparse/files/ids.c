@@ -68,8 +68,8 @@ static void gpuc__pass_over_ids(gpuc__team *team, void *unused)
     }
 }
 
-GPUC__QUEUES static void gpuc__run_id_pass(const gpuc__chain *chain, gpuc__id_pass *pass,
-                                           gpuc_view ids, gpuc_view vertices)
+GPUC__COLD static void gpuc__run_id_pass(const gpuc__chain *chain, gpuc__id_pass *pass,
+                                         gpuc_view ids, gpuc_view vertices)
 {
     const uint64_t tiles = gpuc__divide_up(ids.count, GPUC__ID_TILE);
     pass->team =
@@ -82,8 +82,7 @@ GPUC__QUEUES static void gpuc__run_id_pass(const gpuc__chain *chain, gpuc__id_pa
         gpuc__host_run(chain->stream, &pass->team);
 }
 
-GPUC__QUEUES static void gpuc__replace_ids(gpuc__chain *chain, gpuc__id_pass *pass,
-                                           gpuc_view ends[2])
+GPUC__COLD static void gpuc__replace_ids(gpuc__chain *chain, gpuc__id_pass *pass, gpuc_view ends[2])
 {
     for (int end = 0; end < 2; end++) {
         const gpuc_view old = ends[end];
@@ -111,8 +110,8 @@ static gpuc_view gpuc__list_marked_ids(gpuc__chain *chain, gpuc_view table, int6
     return ids;
 }
 
-GPUC__QUEUES static gpuc_view gpuc__number_close_ids(gpuc__chain *chain, gpuc_view ends[2],
-                                                     int64_t least, uint64_t span)
+GPUC__COLD static gpuc_view gpuc__number_close_ids(gpuc__chain *chain, gpuc_view ends[2],
+                                                   int64_t least, uint64_t span)
 {
     const gpuc_view words = gpuc__chain_new(chain, GPUC_U64, span / 32 + 1);
     gpuc__id_pass pass = {.least = (uint64_t)least,
@@ -128,7 +127,7 @@ GPUC__QUEUES static gpuc_view gpuc__number_close_ids(gpuc__chain *chain, gpuc_vi
     return ids;
 }
 
-GPUC__QUEUES static gpuc_view gpuc__drop_repeats(gpuc__chain *chain, gpuc_view sorted)
+GPUC__COLD static gpuc_view gpuc__drop_repeats(gpuc__chain *chain, gpuc_view sorted)
 {
     const gpuc_view count = gpuc__chain_new(chain, GPUC_U64, 1);
     gpuc__chain_submit(chain, gpuc_cmd_unique(sorted, count, sorted, NULL));
@@ -136,7 +135,7 @@ GPUC__QUEUES static gpuc_view gpuc__drop_repeats(gpuc__chain *chain, gpuc_view s
 }
 
 /* Sorting all the ids at once would need several times the memory of the graph. */
-GPUC__QUEUES static gpuc_view gpuc__sort_ids(gpuc__chain *chain, const gpuc_view ends[2])
+GPUC__COLD static gpuc_view gpuc__sort_ids(gpuc__chain *chain, const gpuc_view ends[2])
 {
     const uint64_t count = ends[0].count, size = gpuc__max(count / 8 + 1, GPUC__ID_TILE);
     gpuc_view ids = gpuc__chain_new(chain, GPUC_I64, 0);
@@ -159,8 +158,8 @@ GPUC__QUEUES static gpuc_view gpuc__sort_ids(gpuc__chain *chain, const gpuc_view
     return ids;
 }
 
-GPUC__QUEUES static gpuc_view gpuc__number_scattered_ids(gpuc__chain *chain, gpuc_view ends[2],
-                                                         int64_t least, uint64_t span)
+GPUC__COLD static gpuc_view gpuc__number_scattered_ids(gpuc__chain *chain, gpuc_view ends[2],
+                                                       int64_t least, uint64_t span)
 {
     const gpuc_view ids = gpuc__sort_ids(chain, ends);
     gpuc__id_pass pass = {.least = (uint64_t)least,
@@ -179,8 +178,8 @@ GPUC__QUEUES static gpuc_view gpuc__number_scattered_ids(gpuc__chain *chain, gpu
     return ids;
 }
 
-GPUC__QUEUES GPUC__SHARED gpuc_view gpuc__number_ids(gpuc__chain *chain, gpuc_view ends[2],
-                                                     int64_t least, int64_t most)
+GPUC__COLD GPUC__SHARED gpuc_view gpuc__number_ids(gpuc__chain *chain, gpuc_view ends[2],
+                                                   int64_t least, int64_t most)
 {
     if (!ends[0].count)
         return gpuc__chain_new(chain, GPUC_I64, 0);

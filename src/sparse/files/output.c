@@ -8,13 +8,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static GPUC__COLD gpuc_status gpuc__output_failure(void)
+static gpuc_status gpuc__output_failure(void)
 {
     return gpuc__fail(GPUC_ERROR_FILE, "cannot be written: %s", strerror(errno));
 }
 
 /* The name is short, since the target's may be as long as can be. */
-static GPUC__COLD int gpuc__create_beside(gpuc__output_file *output, unsigned mode)
+static int gpuc__create_beside(gpuc__output_file *output, unsigned mode)
 {
     const char *const slash = strrchr(output->target, '/');
     for (unsigned attempt = 0;; attempt++) {
@@ -28,7 +28,7 @@ static GPUC__COLD int gpuc__create_beside(gpuc__output_file *output, unsigned mo
     }
 }
 
-GPUC__SHARED GPUC__COLD gpuc_status gpuc__output_open(gpuc__output_file *output, const char *path)
+GPUC__SHARED gpuc_status gpuc__output_open(gpuc__output_file *output, const char *path)
 {
     output->descriptor = STDOUT_FILENO;
     if (!strcmp(path, "-"))
@@ -63,8 +63,7 @@ GPUC__SHARED gpuc_status gpuc__output_write(gpuc__output_file *output, const cha
     return GPUC_OK;
 }
 
-GPUC__SHARED GPUC__COLD gpuc_status gpuc__output_close(gpuc__output_file *output,
-                                                       gpuc_status status)
+GPUC__SHARED gpuc_status gpuc__output_close(gpuc__output_file *output, gpuc_status status)
 {
     /* The pool's threads block the signal with which `program | head` ends quietly. */
     if (output->unread)

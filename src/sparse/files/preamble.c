@@ -14,7 +14,7 @@ enum {
     GPUC__UNKNOWN_NAME
 };
 
-static GPUC__COLD int gpuc__role_of(gpuc__field name)
+static int gpuc__role_of(gpuc__field name)
 {
     static const char *const names[] = {
         "source* src* from* origin originid start startid startnode* node1* id1 u ",
@@ -32,7 +32,7 @@ static GPUC__COLD int gpuc__role_of(gpuc__field name)
 }
 
 /* An end that is not named is guessed to be the first column whose name is unknown. */
-static GPUC__COLD bool gpuc__find_names(gpuc__header *header, const gpuc__fields *fields)
+static bool gpuc__find_names(gpuc__header *header, const gpuc__fields *fields)
 {
     int columns[GPUC__UNKNOWN_NAME] = {-1, -1, -1, -1, -1, -1}, unknown[3] = {-1, -1, -1};
     bool known = false, numbers = false;
@@ -56,7 +56,7 @@ static GPUC__COLD bool gpuc__find_names(gpuc__header *header, const gpuc__fields
 }
 
 /* Prose has "from" and "to" in it too, so between blanks they must stand side by side. */
-static GPUC__COLD bool gpuc__read_header(gpuc__header *header, gpuc__field line)
+static bool gpuc__read_header(gpuc__header *header, gpuc__field line)
 {
     header->in_comment = gpuc__is_idle(line);
     if (header->in_comment)
@@ -81,7 +81,7 @@ static bool gpuc__is_certain(const gpuc__header *header)
 }
 
 /* Finds the separator with which these two columns hold numbers. */
-static GPUC__COLD char gpuc__split_edge(gpuc__fields *fields, gpuc__field line, const int ends[2])
+static char gpuc__split_edge(gpuc__fields *fields, gpuc__field line, const int ends[2])
 {
     const char *separator = gpuc__separators;
     for (gpuc__decimal number; *separator; separator++) {
@@ -93,8 +93,8 @@ static GPUC__COLD char gpuc__split_edge(gpuc__fields *fields, gpuc__field line, 
     return *separator;
 }
 
-static GPUC__COLD bool gpuc__follow_header(const gpuc__header *header, gpuc__syntax *syntax,
-                                           gpuc__fields *fields, gpuc__field line)
+static bool gpuc__follow_header(const gpuc__header *header, gpuc__syntax *syntax,
+                                gpuc__fields *fields, gpuc__field line)
 {
     char separator = gpuc__split_edge(fields, line, header->ends);
     if (!gpuc__is_certain(header) &&
@@ -111,8 +111,7 @@ static GPUC__COLD bool gpuc__follow_header(const gpuc__header *header, gpuc__syn
     return true;
 }
 
-static GPUC__COLD bool gpuc__follow_order(gpuc__syntax *syntax, gpuc__fields *fields,
-                                          gpuc__field line)
+static bool gpuc__follow_order(gpuc__syntax *syntax, gpuc__fields *fields, gpuc__field line)
 {
     syntax->separator = gpuc__split_edge(fields, line, syntax->ends);
     if (!syntax->separator)
@@ -124,7 +123,7 @@ static GPUC__COLD bool gpuc__follow_order(gpuc__syntax *syntax, gpuc__fields *fi
     return true;
 }
 
-static GPUC__COLD gpuc__title gpuc__title_of(gpuc__field line, uint64_t number)
+static gpuc__title gpuc__title_of(gpuc__field line, uint64_t number)
 {
     gpuc__title title = {number, 0, 0, gpuc__excerpt_of(line)};
     const char *const between = ";\t,| \"\r\n";
@@ -139,7 +138,7 @@ static GPUC__COLD gpuc__title gpuc__title_of(gpuc__field line, uint64_t number)
     return title;
 }
 
-static GPUC__COLD gpuc_status gpuc__no_edge(const gpuc__title *title, gpuc__place *place)
+static gpuc_status gpuc__no_edge(const gpuc__title *title, gpuc__place *place)
 {
     place->line = title->line;
     return gpuc__malformed("%s is not an edge, which starts with two whole numbers; if it is a "
@@ -149,8 +148,8 @@ static GPUC__COLD gpuc_status gpuc__no_edge(const gpuc__title *title, gpuc__plac
 
 /* No line that could be a broken edge is passed over in silence. The one just before the edges is
  * refused if it has numbers in it, and is a header of unknown names if it has none. */
-static GPUC__COLD gpuc_status gpuc__judge_titles(const gpuc__preamble *preamble, int fields,
-                                                 bool named, gpuc__place *place)
+static gpuc_status gpuc__judge_titles(const gpuc__preamble *preamble, int fields, bool named,
+                                      gpuc__place *place)
 {
     const gpuc__title *const last = preamble->titles + preamble->title_count;
     for (const gpuc__title *title = preamble->titles; title < last; title++) {
@@ -167,9 +166,8 @@ static GPUC__COLD gpuc_status gpuc__judge_titles(const gpuc__preamble *preamble,
     return GPUC_OK;
 }
 
-static GPUC__COLD gpuc_status gpuc__start_edges(const gpuc__preamble *preamble,
-                                                gpuc__syntax *syntax, const gpuc__fields *fields,
-                                                bool named, gpuc__place *place)
+static gpuc_status gpuc__start_edges(const gpuc__preamble *preamble, gpuc__syntax *syntax,
+                                     const gpuc__fields *fields, bool named, gpuc__place *place)
 {
     const gpuc__header *const header = &preamble->header;
     syntax->format = GPUC_EDGE_LIST;
@@ -189,9 +187,8 @@ static GPUC__COLD gpuc_status gpuc__start_edges(const gpuc__preamble *preamble,
     return gpuc__judge_titles(preamble, fields->filled, named, place);
 }
 
-GPUC__SHARED GPUC__COLD gpuc_status gpuc__take_preamble(gpuc__preamble *preamble,
-                                                        gpuc__syntax *syntax, gpuc__place *place,
-                                                        gpuc__field line)
+GPUC__SHARED gpuc_status gpuc__take_preamble(gpuc__preamble *preamble, gpuc__syntax *syntax,
+                                             gpuc__place *place, gpuc__field line)
 {
     gpuc__header *const kept = &preamble->header, header = {.line = place->line};
     gpuc__fields fields;
@@ -218,8 +215,7 @@ GPUC__SHARED GPUC__COLD gpuc_status gpuc__take_preamble(gpuc__preamble *preamble
     return GPUC_OK;
 }
 
-GPUC__SHARED GPUC__COLD gpuc_status gpuc__end_preamble(const gpuc__preamble *preamble,
-                                                       gpuc__place *place)
+GPUC__SHARED gpuc_status gpuc__end_preamble(const gpuc__preamble *preamble, gpuc__place *place)
 {
     const int count = preamble->title_count;
     if (!count ||

@@ -78,8 +78,8 @@ static void gpuc__mirror_skew(gpuc__piece *piece, gpuc_type type)
 
 /* The room comes from how dense the file has been so far; a header's claim can only lower it. Pages
  * that stay untouched cost nothing. */
-GPUC__QUEUES static void gpuc__grow_columns(gpuc__file_reader *reader, uint64_t needed,
-                                            uint64_t taken, gpuc_type id_type)
+GPUC__COLD static void gpuc__grow_columns(gpuc__file_reader *reader, uint64_t needed,
+                                          uint64_t taken, gpuc_type id_type)
 {
     gpuc__chain *const chain = reader->relay.chain;
     const gpuc__syntax *const syntax = &reader->syntax;
@@ -254,7 +254,7 @@ static GPUC__COLD gpuc_status gpuc__judge_marks(const uint64_t *marks, gpuc__pla
 }
 
 /* Fills the columns. After a failure, the place says where. */
-GPUC__QUEUES static void gpuc__read_columns(gpuc__file_reader *reader, gpuc__chain *chain)
+GPUC__COLD static void gpuc__read_columns(gpuc__file_reader *reader, gpuc__chain *chain)
 {
     const gpuc__syntax *const syntax = &reader->syntax;
     gpuc__input *const input = &reader->input;
@@ -289,9 +289,9 @@ GPUC__QUEUES static void gpuc__read_columns(gpuc__file_reader *reader, gpuc__cha
 }
 
 /* Takes over the columns and the ids, so that each is freed as soon as it has served. */
-GPUC__QUEUES static gpuc_status gpuc__build_from_file(gpuc_stream *stream,
-                                                      const gpuc__file_reader *reader,
-                                                      gpuc_view ids, gpuc_sparse **graph)
+GPUC__COLD static gpuc_status gpuc__build_from_file(gpuc_stream *stream,
+                                                    const gpuc__file_reader *reader, gpuc_view ids,
+                                                    gpuc_sparse **graph)
 {
     const gpuc__syntax *const syntax = &reader->syntax;
     const gpuc_sparse_read_options *const asked = reader->options;
@@ -318,8 +318,8 @@ GPUC__QUEUES static gpuc_status gpuc__build_from_file(gpuc_stream *stream,
     return gpuc__sparse_end(&chain, reader->place.path, made, graph);
 }
 
-GPUC__QUEUES static gpuc_status gpuc__read_graph(gpuc_stream *stream, gpuc__file_reader *reader,
-                                                 gpuc_sparse **graph)
+GPUC__COLD static gpuc_status gpuc__read_graph(gpuc_stream *stream, gpuc__file_reader *reader,
+                                               gpuc_sparse **graph)
 {
     gpuc_stream *host_stream;
     GPUC__TRY(gpuc__host_stream(stream, &host_stream));
@@ -346,9 +346,9 @@ GPUC__QUEUES static gpuc_status gpuc__read_graph(gpuc_stream *stream, gpuc__file
     return status;
 }
 
-GPUC__QUEUES gpuc_status gpuc_sparse_read(gpuc_stream *stream, const char *path,
-                                          const gpuc_sparse_read_options *options,
-                                          gpuc_sparse **graph, gpuc_sparse_file *file)
+GPUC__COLD gpuc_status gpuc_sparse_read(gpuc_stream *stream, const char *path,
+                                        const gpuc_sparse_read_options *options,
+                                        gpuc_sparse **graph, gpuc_sparse_file *file)
 {
     GPUC__REQUIRE(stream);
     GPUC__REQUIRE(path);

@@ -6,8 +6,7 @@
 /* The file itself is read and written by one thread at a time, so more would only wait. */
 enum { GPUC__MOST_FILE_HELPERS = 15 };
 
-GPUC__QUEUES GPUC__SHARED gpuc_status gpuc__host_stream(gpuc_stream *stream,
-                                                        gpuc_stream **host_stream)
+GPUC__SHARED gpuc_status gpuc__host_stream(gpuc_stream *stream, gpuc_stream **host_stream)
 {
     const gpuc_device_table *const built_in = gpuc__cpu_plugin()->device;
     gpuc_device *cpu = NULL;
@@ -30,9 +29,8 @@ GPUC__SHARED void gpuc__host_run(gpuc_stream *host_stream, gpuc__team *team)
     gpuc__pool_run(&((gpuc__cpu *)host_stream->device->handle)->pool, team, NULL);
 }
 
-GPUC__QUEUES GPUC__SHARED void gpuc__relay_run(gpuc__relay *relay, gpuc__chain *chain,
-                                               uint64_t helpers,
-                                               void (*work)(gpuc__team *team, void *unused))
+GPUC__SHARED void gpuc__relay_run(gpuc__relay *relay, gpuc__chain *chain, uint64_t helpers,
+                                  void (*work)(gpuc__team *team, void *unused))
 {
     if (chain->status)
         return;

@@ -72,7 +72,7 @@ static void gpuc__write_tiles(gpuc__team *team, void *unused)
     gpuc__free(host, text);
 }
 
-GPUC__QUEUES static gpuc_status gpuc__writer_begin(gpuc_stream *stream, gpuc__file_writer **writer)
+GPUC__COLD static gpuc_status gpuc__writer_begin(gpuc_stream *stream, gpuc__file_writer **writer)
 {
     gpuc_stream *host_stream;
     GPUC__TRY(gpuc__host_stream(stream, &host_stream));
@@ -87,14 +87,14 @@ GPUC__QUEUES static gpuc_status gpuc__writer_begin(gpuc_stream *stream, gpuc__fi
 }
 
 /* Where the elements of any device's checked view can be read. */
-GPUC__QUEUES static const void *gpuc__bring_to_host(gpuc__chain *chain, gpuc_view view)
+GPUC__COLD static const void *gpuc__bring_to_host(gpuc__chain *chain, gpuc_view view)
 {
     view = gpuc__chain_bring(chain, view);
     GPUC__LINK(chain, gpuc_stream_wait(chain->stream));
     return chain->status ? NULL : gpuc__host_address(view);
 }
 
-GPUC__QUEUES static void gpuc__add_column(gpuc__file_writer *writer, gpuc_view view)
+GPUC__COLD static void gpuc__add_column(gpuc__file_writer *writer, gpuc_view view)
 {
     gpuc__text_column *const column = &writer->columns[writer->column_count++];
     column->values = gpuc__bring_to_host(&writer->chain, view);
@@ -102,8 +102,8 @@ GPUC__QUEUES static void gpuc__add_column(gpuc__file_writer *writer, gpuc_view v
 }
 
 /* Writes the file, unless the call that is `name` has been refused, and frees the writer. */
-GPUC__QUEUES static gpuc_status gpuc__writer_end(gpuc__file_writer *writer, const char *name,
-                                                 const char *path)
+GPUC__COLD static gpuc_status gpuc__writer_end(gpuc__file_writer *writer, const char *name,
+                                               const char *path)
 {
     gpuc__chain *const chain = &writer->chain;
     gpuc_stream *const host_stream = chain->stream;
@@ -121,9 +121,9 @@ GPUC__QUEUES static gpuc_status gpuc__writer_end(gpuc__file_writer *writer, cons
     return status;
 }
 
-GPUC__QUEUES gpuc_status gpuc_write_columns(gpuc_stream *stream, const char *path,
-                                            const gpuc_view *columns, size_t column_count,
-                                            const gpuc_columns_options *options)
+GPUC__COLD gpuc_status gpuc_write_columns(gpuc_stream *stream, const char *path,
+                                          const gpuc_view *columns, size_t column_count,
+                                          const gpuc_columns_options *options)
 {
     GPUC__REQUIRE(stream);
     GPUC__REQUIRE(path);
@@ -157,14 +157,14 @@ GPUC__QUEUES gpuc_status gpuc_write_columns(gpuc_stream *stream, const char *pat
 
 /* ---- Graphs */
 
-GPUC__QUEUES gpuc_format gpuc_format_of_name(const char *path)
+GPUC__COLD gpuc_format gpuc_format_of_name(const char *path)
 {
     static const gpuc_format formats[] = {GPUC_EDGE_LIST, GPUC_MATRIX_MARKET, GPUC_MATRIX_MARKET,
                                           GPUC_DIMACS,    GPUC_CSV,           GPUC_TSV};
     return formats[path ? gpuc__which_extension(path, "mtx mm gr csv tsv ") : 0];
 }
 
-GPUC__QUEUES static void gpuc__add_ends(gpuc__file_writer *writer, const gpuc_sparse *graph)
+GPUC__COLD static void gpuc__add_ends(gpuc__file_writer *writer, const gpuc_sparse *graph)
 {
     gpuc__edges edges = gpuc__sparse_edges(&writer->chain, graph);
     edges.offsets = gpuc__chain_bring(&writer->chain, edges.offsets);
@@ -177,7 +177,7 @@ GPUC__QUEUES static void gpuc__add_ends(gpuc__file_writer *writer, const gpuc_sp
 }
 
 /* Two vertices with one id would come back as one, and in another order as other vertices. */
-GPUC__QUEUES static void gpuc__add_ids(gpuc__file_writer *writer, gpuc_view view, uint64_t vertices)
+GPUC__COLD static void gpuc__add_ids(gpuc__file_writer *writer, gpuc_view view, uint64_t vertices)
 {
     gpuc__chain *const chain = &writer->chain;
     view = gpuc__check_data(chain, view, "options->ids", vertices, "vertices");
@@ -207,9 +207,9 @@ static uint64_t gpuc__count_isolated(gpuc__file_writer *writer, uint64_t vertice
     return isolated;
 }
 
-GPUC__QUEUES static void gpuc__prepare_edge_list(gpuc__file_writer *writer, const char *path,
-                                                 const gpuc_sparse *graph, gpuc_format format,
-                                                 const gpuc_sparse_write_options *options)
+GPUC__COLD static void gpuc__prepare_edge_list(gpuc__file_writer *writer, const char *path,
+                                               const gpuc_sparse *graph, gpuc_format format,
+                                               const gpuc_sparse_write_options *options)
 {
     gpuc__chain *const chain = &writer->chain;
     GPUC__REFUSE_IF(chain, graph->rows != graph->columns,
@@ -238,8 +238,8 @@ GPUC__QUEUES static void gpuc__prepare_edge_list(gpuc__file_writer *writer, cons
                  format == GPUC_EDGE_LIST ? "# " : "", separator, separator);
 }
 
-GPUC__QUEUES static void gpuc__prepare_matrix(gpuc__file_writer *writer, const gpuc_sparse *graph,
-                                              const gpuc_sparse_write_options *options)
+GPUC__COLD static void gpuc__prepare_matrix(gpuc__file_writer *writer, const gpuc_sparse *graph,
+                                            const gpuc_sparse_write_options *options)
 {
     GPUC__REFUSE_IF(&writer->chain, options->ids.buffer,
                     "options->ids is set, but Matrix Market counts its vertices from 1");
@@ -252,9 +252,8 @@ GPUC__QUEUES static void gpuc__prepare_matrix(gpuc__file_writer *writer, const g
              field, graph->rows, graph->columns, graph->edges);
 }
 
-GPUC__QUEUES gpuc_status gpuc_sparse_write(gpuc_stream *stream, const char *path,
-                                           gpuc_sparse *graph,
-                                           const gpuc_sparse_write_options *options)
+GPUC__COLD gpuc_status gpuc_sparse_write(gpuc_stream *stream, const char *path, gpuc_sparse *graph,
+                                         const gpuc_sparse_write_options *options)
 {
     GPUC__REQUIRE(stream);
     GPUC__REQUIRE(path);
