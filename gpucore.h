@@ -2057,6 +2057,25 @@ gpuc_plugin_entry(const gpuc_host *host);
 #if defined(GPUCORE_IMPLEMENTATION) && !defined(GPUC__JOINED)
 #define GPUC__JOINED
 
+/* ---- How hard gcc optimises, which decides how long the implementation takes to compile ---- */
+
+/* GPUC__EFFORT takes gcc's options, which hold until GPUC__USUAL_EFFORT. */
+#if defined(__OPTIMIZE__) && !defined(__clang__)
+#define GPUC__PRAGMA(text) _Pragma(#text)
+#define GPUC__EFFORT(...) \
+    _Pragma("GCC push_options") GPUC__PRAGMA(GCC optimize(__VA_ARGS__, "fp-contract=off"))
+#define GPUC__USUAL_EFFORT _Pragma("GCC pop_options")
+#else
+#define GPUC__EFFORT(...)
+#define GPUC__USUAL_EFFORT
+#endif
+
+/* The kernels are vectorised by hand or say so, and gain nothing from these passes. */
+#define GPUC__LEAN_EFFORT                                                                 \
+    GPUC__EFFORT("no-tree-slp-vectorize", "no-tree-loop-vectorize", "no-schedule-insns2", \
+                 "no-gcse", "no-thread-jumps", "no-ipa-icf-functions")
+
+GPUC__LEAN_EFFORT
 /* ---- The thread's last error ---- */
 
 /* ---- What every part of the implementation uses ---- */
@@ -2073,17 +2092,6 @@ gpuc_plugin_entry(const gpuc_host *host);
 #define GPUC__SHARED static
 #else
 #define GPUC__SHARED
-#endif
-
-/* The join puts these around the parts that src/header.mk names. */
-#if defined(__OPTIMIZE__) && !defined(__clang__)
-#define GPUC__PRAGMA(text) _Pragma(#text)
-#define GPUC__EFFORT(level) \
-    _Pragma("GCC push_options") GPUC__PRAGMA(GCC optimize(level, "fp-contract=off"))
-#define GPUC__USUAL_EFFORT _Pragma("GCC pop_options")
-#else
-#define GPUC__EFFORT(level)
-#define GPUC__USUAL_EFFORT
 #endif
 
 #define GPUC__LENGTH(array) (sizeof(array) / sizeof((array)[0]))
@@ -12768,6 +12776,10 @@ GPUC__STEP void GPUC__V(store_past)(char *out, GPUC__VECTOR v)
 #endif
 }
 
+/* On x86-64 these loops serve only processors from before AVX2. */
+#ifdef __x86_64__
+GPUC__EFFORT("O1")
+#endif
 /* ---- Every loop, for the width whose operations have just been defined ---- */
 #ifdef GPUC__V
 
@@ -13368,6 +13380,10 @@ static const gpuc__loops GPUC__V(loops) = {
 #undef GPUC__TARGET
 #undef GPUC__VECTOR_BYTES
 
+#endif
+
+#ifdef __x86_64__
+GPUC__USUAL_EFFORT
 #endif
 
 #ifdef __x86_64__
@@ -23223,7 +23239,7 @@ GPUC__USUAL_EFFORT
 
 /* ---- Capture of streams into a graph ---- */
 
-GPUC__EFFORT("O1")
+GPUC__EFFORT("Og")
 
 typedef struct gpuc__capture {
     gpuc__object object;
@@ -25055,7 +25071,7 @@ GPUC__USUAL_EFFORT
  *
  * A change trades places with what it replaces, so that doing it twice undoes it. */
 
-GPUC__EFFORT("O1")
+GPUC__EFFORT("Og")
 
 typedef struct gpuc__change {
     uint32_t vertex;
@@ -25649,7 +25665,7 @@ GPUC__USUAL_EFFORT
 
 /* ---- Staging: what no plugin takes passes through the host ---- */
 
-GPUC__EFFORT("O1")
+GPUC__EFFORT("Og")
 
 static gpuc_rows gpuc__staged_rows(const gpuc_task *task, int slot, uint64_t count)
 {
@@ -31437,6 +31453,8 @@ gpuc_status gpuc_sparse_triangles(gpuc_stream *stream, uint64_t *count, gpuc_spa
     *count = found;
     return GPUC_OK;
 }
+GPUC__USUAL_EFFORT
+
 GPUC__USUAL_EFFORT
 
 #endif

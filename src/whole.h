@@ -69,6 +69,10 @@
 #if defined(GPUCORE_IMPLEMENTATION) && !defined(GPUC__JOINED)
 #define GPUC__JOINED
 
+#include "base/effort.h"
+
+GPUC__LEAN_EFFORT
 #pragma join
+GPUC__USUAL_EFFORT
 
 #endif

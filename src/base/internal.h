@@ -2,6 +2,7 @@
 #pragma once
 
 #include "../api/plugin.h"
+#include "effort.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
@@ -15,17 +16,6 @@
 #define GPUC__SHARED static
 #else
 #define GPUC__SHARED
-#endif
-
-/* The join puts these around the parts that src/header.mk names. */
-#if defined(__OPTIMIZE__) && !defined(__clang__)
-#define GPUC__PRAGMA(text) _Pragma(#text)
-#define GPUC__EFFORT(level) \
-    _Pragma("GCC push_options") GPUC__PRAGMA(GCC optimize(level, "fp-contract=off"))
-#define GPUC__USUAL_EFFORT _Pragma("GCC pop_options")
-#else
-#define GPUC__EFFORT(level)
-#define GPUC__USUAL_EFFORT
 #endif
 
 #define GPUC__LENGTH(array) (sizeof(array) / sizeof((array)[0]))

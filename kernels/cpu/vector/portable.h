@@ -81,4 +81,11 @@ GPUC__STEP void GPUC__V(store_past)(char *out, GPUC__VECTOR v)
 #endif
 }
 
+/* On x86-64 these loops serve only processors from before AVX2. */
+#ifdef __x86_64__
+GPUC__EFFORT("O1")
+#endif
 #include "table.h"
+#ifdef __x86_64__
+GPUC__USUAL_EFFORT
+#endif

@@ -74,7 +74,45 @@ template <size_t length, bool callbacks> void replay(Bench &bench)
                            }});
 }
 
-const Rows rows = {{"replay, chains", replay<1024, false>, {{10, 5}, {16, 5}}, {}},
+void count_call(void *calls)
+{
+    __atomic_add_fetch(static_cast<size_t *>(calls), 1, __ATOMIC_RELAXED);
+}
+
+/* Builds, instantiates and runs a graph, `times` over. */
+Side building(const Bench &bench, const char *name, Role role, bool fan, size_t count, size_t times)
+{
+    const auto calls = std::make_shared<size_t>();
+    const auto run = [=, device = bench.device, stream = bench.stream.get()] {
+        *calls = 0;
+        for (size_t time = 0; time < times; time++) {
+            gpuc_graph *graph;
+            gpuc_exec *exec;
+            gpuc_node before = 0;
+            require(gpuc_graph_create(device, &graph));
+            for (size_t i = 0; i < count; i++)
+                require(gpuc_graph_add(graph, gpuc_cmd_host(count_call, calls.get(), nullptr),
+                                       &before, i != 0, fan && i ? nullptr : &before));
+            require(gpuc_graph_instantiate(graph, &exec));
+            require(gpuc_exec_launch(exec, stream));
+            require(gpuc_stream_wait(stream));
+            gpuc_exec_release(exec);
+            gpuc_graph_release(graph);
+        }
+    };
+    return {name, role, run, 0, [=] { return *calls == count * times; }};
+}
+
+/* It is ahead when ten times the nodes take under fifteen times as long. */
+template <bool fan> void build(Bench &bench)
+{
+    bench.sides = {building(bench, "gpucore", Role::ours, fan, bench.count, 1),
+                   building(bench, "15 x a tenth", Role::peer, fan, bench.count / 10, 15)};
+}
+
+const Rows rows = {{"build and run, chain", build<false>, {{20, 1}}, {}},
+                   {"build and run, fan", build<true>, {{20, 1}}, {}},
+                   {"replay, chains", replay<1024, false>, {{10, 5}, {16, 5}}, {}},
                    {"replay, fan", replay<1, false>, {{10, 5}, {16, 5}}, {}},
                    {"replay callbacks, chains", replay<1024, true>, {{16, 5}}, {}},
                    {"replay callbacks, fan", replay<1, true>, {{16, 5}}, {}}};
