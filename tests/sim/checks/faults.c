@@ -65,7 +65,7 @@ int main(void)
     tap_ok(reported("race on") && reported("of another block"), "two blocks race in global memory");
 
     run("past_the_end", 1, 1, 77);
-    tap_ok(reported("in kernel past_the_end at faults.cu:10 ") &&
+    tap_ok(reported("in kernel past_the_end at faults.cu:12 ") &&
                reported("thread 63 of block (0,0,0), seed 77"),
            "a report names the kernel, the line, the thread and the seed");
     CUdeviceptr address;
