@@ -114,6 +114,16 @@ typedef enum gpuc_log_level {
     GPUC_LOG_INFO = 2     /* a choice that was made */
 } gpuc_log_level;
 
+typedef struct gpuc_host gpuc_host;
+typedef struct gpuc_plugin gpuc_plugin;
+
+/* A plugin that is part of the program. Templates name it as they do any other, and it comes before
+ * a file of that name. */
+typedef struct gpuc_linked_plugin {
+    const char *name;
+    const gpuc_plugin *(*entry)(const gpuc_host *host); /* its gpuc_plugin_entry, by any name */
+} gpuc_linked_plugin;
+
 /* The callbacks may be called from any thread, and may not call gpucore. */
 typedef struct gpuc_context_options {
     /* Both or neither. They give all host memory except CPU buffers from 1 MiB up, which are
@@ -125,7 +135,9 @@ typedef struct gpuc_context_options {
     const char *devices_path; /* a file of device templates, laid over all others */
     const char *devices_text; /* the same as text, laid over that */
     uint64_t forbid_staging;  /* non-zero: a command that the device declines is an error */
-    uint64_t reserved[9];
+    const gpuc_linked_plugin *linked_plugins; /* the list and its names are copied */
+    uint64_t linked_plugin_count;
+    uint64_t reserved[7];
 } gpuc_context_options;
 
 /* A context holds the allocator, the log callback, the device templates and the list of devices. */
@@ -151,6 +163,11 @@ GPUC_API gpuc_status gpuc_context_devices(gpuc_context *context, const gpuc_devi
 /* Which files were read, and why each template did or did not fit, or open, each device. The text
  * lives as long as the context. */
 GPUC_API gpuc_status gpuc_context_explain(gpuc_context *context, const char **text);
+
+/* Has the plugins judge the definitions of every template and override, whether or not a device
+ * here fits it. GPUC_ERROR_FILE: a value is bad, or an id that no plugin reads is within two slips
+ * of one that some plugin does. A plugin that does not load is a warning in the log. */
+GPUC_API gpuc_status gpuc_context_check(gpuc_context *context);
 
 /* Opens the device with the id `name`, or the best one of the driver `name`, or fails. With no
  * name it takes GPUCORE_DEVICE, or else the best device that opens. With no context the device
@@ -185,6 +202,10 @@ GPUC_API gpuc_status gpuc_device_attribute(gpuc_device *device, const char *name
 /* The same for a listed device, which need not be open, or able to open. */
 GPUC_API gpuc_status gpuc_context_attribute(gpuc_context *context, const char *id, const char *name,
                                             gpuc_attribute *value);
+
+/* The names of all the attributes that a listed device has. They live as long as the context. */
+GPUC_API gpuc_status gpuc_context_attribute_names(gpuc_context *context, const char *id,
+                                                  const char *const **names, size_t *count);
 
 /* The texts live as long as the context. */
 typedef struct gpuc_definition {
@@ -1709,9 +1730,10 @@ GPUC__INLINE void gpuc__canonicalize(void *value, gpuc_type type)
  * than once, by several contexts or copies of this header, so it keeps a host only in the state
  * that was opened with it. It is never unloaded.
  *
- * Every table starts with its size and GPUC_ABI_VERSION. Slots are only ever appended. A slot may
- * be called from any thread, and at the same time as others, unless it says otherwise. One that
- * fails returns what the host's `fail` returns. */
+ * Every table starts with its size and GPUC_ABI_VERSION. Slots are only ever appended, so neither
+ * side may ask that the other's table be as long as its own: it looks at `size` only before it uses
+ * a slot that was appended. A slot may be called from any thread, and at the same time as others,
+ * unless it says otherwise. One that fails returns what the host's `fail` returns. */
 
 /* ---- The steps of the sparse algorithms, for plugins ----
  *
@@ -1790,7 +1812,6 @@ enum { GPUC_ABI_VERSION = 1 };
 
 /* The host's services. The one given to a device's or a command table's `open` answers for that
  * device; the others have no attributes or definitions. */
-typedef struct gpuc_host gpuc_host;
 struct gpuc_host {
     uint32_t size, version;
     /* Sets the calling thread's message, and returns `status`. */
@@ -1816,7 +1837,7 @@ struct gpuc_host {
 typedef struct gpuc_driver_table {
     uint32_t size, version;
     gpuc_status (*open)(const gpuc_host *host, void **driver, uint32_t *device_count);
-    void (*close)(void *driver);
+    void (*close)(void *driver); /* may be NULL */
     /* `name` is in capitals, with no prefix. `value` is zeroed: set `text`, or `number` and
      * `is_number`. For an attribute that it lacks, return GPUC_ERROR_NOT_FOUND with no message. */
     gpuc_status (*attribute)(void *driver, uint32_t ordinal, const char *name,
@@ -1854,12 +1875,14 @@ typedef struct gpuc_rows {
 typedef struct gpuc_task gpuc_task;
 
 /* Memory, streams and events. The host keeps all three alive until queued work is done with them.
- */
+ *
+ * A device that finishes all work before `run` returns may leave all eight stream_ and event_ slots
+ * NULL. Its other slots then get the device in place of a stream. */
 typedef struct gpuc_device_table {
     uint32_t size, version;
     /* `native` is for the plugins that extend this one: the CUcontext or cl_context. */
     gpuc_status (*open)(const gpuc_host *host, uint32_t ordinal, void **device, void **native);
-    void (*close)(void *device);
+    void (*close)(void *device); /* may be NULL */
     /* May be NULL. Asked before the driver, in the same way, for what opening has settled. */
     gpuc_status (*attribute)(void *device, const char *name, gpuc_attribute *value);
     gpuc_status (*memory)(void *device, uint64_t *available, uint64_t *total);
@@ -1886,6 +1909,9 @@ typedef struct gpuc_device_table {
      * whenever `begin_run` succeeded, and passes on the status of the run. */
     gpuc_status (*begin_run)(void *stream, const gpuc_task *task);
     gpuc_status (*end_run)(void *stream, const gpuc_task *task, gpuc_status status);
+    /* Non-zero: the plugin's graph extension takes work that has an `extender`, by capturing such a
+     * run. Otherwise an exec with such a node runs node by node. */
+    uint64_t captures_runs;
 } gpuc_device_table;
 
 /* A view, resolved. An absent one has type 0. */
@@ -1972,6 +1998,8 @@ typedef struct gpuc_plan {
     uint64_t state[7]; /* for the plugin's own use */
 } gpuc_plan;
 
+typedef struct gpuc_command_table gpuc_command_table;
+
 /* A planned task. Nothing that it points to outlives the call that it is given to. */
 typedef struct gpuc_work {
     const gpuc_task *task;
@@ -1980,19 +2008,23 @@ typedef struct gpuc_work {
     /* With GPUC_USES_FAULT, the error word: a uint32_t in device memory, which a fault raises to
      * the task's kind by an atomic max. */
     gpuc_place fault;
-    uint64_t reserved[4];
+    /* NULL but in a graph's node that an extending plugin has planned: its table and its state. */
+    const gpuc_command_table *extender;
+    void *extender_state;
+    uint64_t reserved[2];
 } gpuc_work;
 
-typedef struct gpuc_command_table {
+struct gpuc_command_table {
     uint32_t size, version;
     /* For a plugin that extends another. One with a device table gets its device as `state`. */
     gpuc_status (*open)(const gpuc_host *host, void *native_device, void **state);
-    void (*close)(void *state);
+    void (*close)(void *state); /* may be NULL */
     /* Queues nothing. GPUC_ERROR_UNSUPPORTED declines the task, and the message says why. */
     gpuc_status (*plan)(void *state, const gpuc_task *task, gpuc_plan *plan);
-    /* Queues the work. A plugin that extends another gets the native stream. */
+    /* Queues the work. A plugin that extends another gets the native stream, which for a graph's
+     * node may be under capture: what it queues there is replayed at each launch. */
     gpuc_status (*run)(void *state, void *stream, const gpuc_work *work);
-} gpuc_command_table;
+};
 
 /* An extension for native task graphs. Without it, or when it returns GPUC_ERROR_UNSUPPORTED from
  * `create`, the host runs the nodes one by one. An exec gets one call at a time.
@@ -2039,14 +2071,25 @@ typedef struct gpuc_compiler_table {
     gpuc_status (*check)(const gpuc_host *host, const gpuc_function *function);
 } gpuc_compiler_table;
 
+/* An extension behind gpuc_context_check. */
+#define GPUC_DEFINITIONS_EXTENSION "definitions/1"
+
+typedef struct gpuc_definitions_table {
+    uint32_t size, version;
+    /* Reads every definition that `open` would, and refuses a bad value with GPUC_ERROR_FILE. The
+     * host has no attributes and one definition, and learns the plugin's ids from what it is asked.
+     */
+    gpuc_status (*check)(const gpuc_host *host);
+} gpuc_definitions_table;
+
 /* Any of the four may be NULL. A plugin that extends another has no device table. */
-typedef struct gpuc_plugin {
+struct gpuc_plugin {
     uint32_t size, version;
     const gpuc_driver_table *driver;
     const gpuc_device_table *device;
     const gpuc_command_table *commands;
     const void *(*extension)(const char *name); /* its table, or NULL */
-} gpuc_plugin;
+};
 
 /* Returns NULL, having called `fail`, when it cannot work with this host. */
 GPUC__EXTERN __attribute__((visibility("default"))) const gpuc_plugin *
@@ -17757,6 +17800,10 @@ GPUC__SHARED gpuc_status gpuc__attribute_ask(const gpuc__answerer *answerer, con
 GPUC__SHARED gpuc_status gpuc__attribute_get(const gpuc__answerer *answerer, const char *name,
                                              gpuc_attribute *value);
 
+/* The names that it answers to, each attribute once. */
+GPUC__SHARED gpuc_status gpuc__attribute_list(const gpuc__answerer *answerer, gpuc__arena *arena,
+                                              const char *const **names, size_t *count);
+
 /* ---- The numbers and names of CUdevice_attribute, up to CUDA 13.0 ---- */
 
 // clang-format off
@@ -17885,14 +17932,22 @@ GPUC__SHARED bool gpuc__attribute_known(const char *name, const char *const *own
            gpuc__attribute_listed(name, own);
 }
 
-GPUC__SHARED void gpuc__attribute_guess(gpuc__guess *guess, const char *const *own)
+/* Counts through the driver's own names, the special ones and CUDA's, and gives NULL after them. */
+static const char *gpuc__attribute_at(const char *const *own, size_t index)
 {
     for (; own && *own; own++)
-        gpuc__guess_offer(guess, *own);
+        if (!index--)
+            return *own;
     for (const char *const *special = gpuc__special_attributes; *special; special++)
-        gpuc__guess_offer(guess, *special);
-    for (size_t i = 0; i < GPUC__LENGTH(gpuc__cuda_attributes); i++)
-        gpuc__guess_offer(guess, gpuc__cuda_attributes[i].name);
+        if (!index--)
+            return *special;
+    return index < GPUC__LENGTH(gpuc__cuda_attributes) ? gpuc__cuda_attributes[index].name : NULL;
+}
+
+GPUC__SHARED void gpuc__attribute_guess(gpuc__guess *guess, const char *const *own)
+{
+    for (size_t i = 0; gpuc__attribute_at(own, i); i++)
+        gpuc__guess_offer(guess, gpuc__attribute_at(own, i));
 }
 
 static gpuc_status gpuc__attribute_plain(const gpuc__answerer *answerer, const char *name,
@@ -17949,7 +18004,41 @@ GPUC__SHARED gpuc_status gpuc__attribute_get(const gpuc__answerer *answerer, con
         *value = answer;
     return status;
 }
+
+GPUC__SHARED gpuc_status gpuc__attribute_list(const gpuc__answerer *answerer, gpuc__arena *arena,
+                                              const char *const **names, size_t *count)
+{
+    const char *const *own = answerer->driver_table->attribute_names;
+    size_t known = 0, found = 0;
+    while (gpuc__attribute_at(own, known))
+        known++;
+    const char **list = GPUC__ARENA_NEW(arena, const char *, known + 1);
+    if (!list)
+        return GPUC_ERROR_MEMORY;
+    for (size_t i = 0; i < known; i++) {
+        const char *name = gpuc__attribute_at(own, i);
+        char spelling[GPUC__NAME_SIZE];
+        gpuc_attribute value;
+        gpuc__attribute_spell(spelling, name);
+        if (strcmp(spelling, name) != 0 || gpuc__attribute_listed(name, list))
+            continue;
+        const gpuc_status status = gpuc__attribute_ask(answerer, name, &value);
+        if (!status)
+            list[found++] = name;
+        else if (status != GPUC_ERROR_NOT_FOUND)
+            return status;
+    }
+    *names = list;
+    *count = found;
+    return GPUC_OK;
+}
 GPUC__USUAL_EFFORT
+
+/* ---- Having plugins judge definitions, with no device ---- */
+
+/* ---- Finding and entering plugins ---- */
+
+/* ---- What the files declare: drivers, templates and overrides ---- */
 
 /* ---- The catalog: templates, the devices that they fit, and their plugins ----
  *
@@ -17985,12 +18074,15 @@ GPUC__SHARED gpuc_status gpuc__catalog_open(gpuc__catalog *catalog, const char *
                                             gpuc_status (*attempt)(void *, const gpuc__choice *),
                                             void *user);
 
-/* As gpuc_context_devices, gpuc_context_explain and gpuc_context_attribute. */
+/* As the gpuc_context_ functions of the same names. */
 GPUC__SHARED gpuc_status gpuc__catalog_devices(gpuc__catalog *catalog,
                                                const gpuc_device_info **devices, size_t *count);
 GPUC__SHARED gpuc_status gpuc__catalog_explain(gpuc__catalog *catalog, const char **text);
 GPUC__SHARED gpuc_status gpuc__catalog_attribute(gpuc__catalog *catalog, const char *id,
                                                  const char *name, gpuc_attribute *value);
+GPUC__SHARED gpuc_status gpuc__catalog_attribute_names(gpuc__catalog *catalog, const char *id,
+                                                       const char *const **names, size_t *count);
+GPUC__SHARED gpuc_status gpuc__catalog_check(const gpuc__catalog *catalog);
 
 /* As gpuc_device_attribute: asks `device`, which the choice's root plugin opened, then the driver.
  */
@@ -18001,11 +18093,7 @@ GPUC__SHARED gpuc_status gpuc__choice_attribute(const gpuc__choice *choice, void
 GPUC__SHARED gpuc_status gpuc__catalog_plugin(gpuc__catalog *catalog, const char *name,
                                               const gpuc_plugin **plugin);
 
-/* ---- Finding plugins, and checking their tables before anything calls them ---- */
-
-/* ---- What the files declare: drivers, templates and overrides ---- */
-
-/* The limits that docs/devices.md states. */
+/* The limits that docs/profiles.md states. */
 enum {
     GPUC__MAX_FILE_BYTES = 1 << 20,
     GPUC__MAX_DECLARATIONS = 1024, /* in all files together */
@@ -18046,6 +18134,8 @@ typedef struct gpuc__templates {
     const char *data_folder; /* of the base file, or NULL */
     const char *sources;     /* a line for each file that was read or sought */
     const char *lack;        /* why the base file was not read, or NULL */
+    gpuc_linked_plugin *linked;
+    size_t linked_count;
 } gpuc__templates;
 
 /* Finds the files, reads them in order and resolves them. Set the arena's host first. */
@@ -18077,6 +18167,10 @@ static inline bool gpuc__extends(const gpuc__declaration *heir, const gpuc__decl
     return heir->chain_length > ancestor->chain_length &&
            heir->chain[heir->chain_length - ancestor->chain_length] == ancestor;
 }
+
+/* Copies the program's own plugins into the set. */
+GPUC__SHARED gpuc_status gpuc__link_plugins(gpuc__templates *set, const gpuc_linked_plugin *given,
+                                            uint64_t count);
 
 /* `folder` is that of the file that names the plugin, or NULL. */
 GPUC__SHARED gpuc_status gpuc__load_plugin(const gpuc__templates *set, const char *name,
@@ -18124,6 +18218,8 @@ struct gpuc__listed {
     const char *failure; /* why the driver could not answer for it, or NULL */
     gpuc__fit *fits;     /* the winner first, and then those to fall back on */
     size_t fit_count;
+    const char *const *attribute_names; /* NULL until they are asked for */
+    size_t attribute_count;
 };
 
 typedef struct gpuc__driver {
@@ -18157,6 +18253,13 @@ struct gpuc__catalog {
 /* Lists the driver's devices, once. A driver that does not open is no error: it has no devices. */
 GPUC__SHARED gpuc_status gpuc__probe(gpuc__catalog *catalog, gpuc__driver *driver);
 GPUC__SHARED gpuc_status gpuc__probe_all(gpuc__catalog *catalog);
+
+static inline void gpuc__close_driver(gpuc__driver *driver)
+{
+    if (driver->table && driver->table->close)
+        driver->table->close(driver->state);
+    driver->table = NULL;
+}
 
 /* The devices that a caller's name stands for. */
 typedef struct gpuc__selection {
@@ -18193,6 +18296,115 @@ static inline gpuc_status gpuc__keep_text(gpuc__catalog *catalog, const char **k
     return GPUC_OK;
 }
 
+/* ---- A plugin's tables: checking them before anything calls them, and filling their gaps ---- */
+
+/* Its extensions' tables too. */
+GPUC__SHARED gpuc_status gpuc__check_plugin(const gpuc_plugin *plugin);
+
+/* Copies a checked table, with a stand-in for each slot that the host calls and it lacks. */
+GPUC__SHARED void gpuc__complete_device_table(gpuc_device_table *whole,
+                                              const gpuc_device_table *given);
+
+static inline const void *gpuc__extension(const gpuc_plugin *plugin, const char *name)
+{
+    return plugin->extension ? plugin->extension(name) : NULL;
+}
+
+GPUC__EFFORT("Og")
+
+/* An id that is further than this from every plugin's is taken to be a program's own. */
+enum { GPUC__MOST_SLIPS = 2 };
+
+typedef gpuc_status gpuc__judge(const gpuc_host *host);
+
+/* A host that has one definition, and notes which ids it is asked for. */
+typedef struct gpuc__audit {
+    gpuc__host host;
+    const gpuc_definition *definition;
+    gpuc__guess guess;
+    bool read;
+} gpuc__audit;
+
+static gpuc_status gpuc__audit_definition(const gpuc_host *host, const char *id,
+                                          gpuc_definition *definition)
+{
+    gpuc__audit *audit = (gpuc__audit *)(uintptr_t)host;
+    if (strcmp(id, audit->definition->id) != 0) {
+        gpuc__guess_offer(&audit->guess, id);
+        return gpuc__fail(GPUC_ERROR_NOT_FOUND, "there is no definition \"%s\"", id);
+    }
+    audit->read = true;
+    *definition = *audit->definition;
+    return GPUC_OK;
+}
+
+/* The CPU is always there to be opened. A width that this one lacks is no fault of the file's. */
+static gpuc_status gpuc__judge_as_cpu(const gpuc_host *host)
+{
+    const gpuc_device_table *cpu = gpuc__cpu_plugin()->device;
+    void *device, *native;
+    const gpuc_status status = cpu->open(host, 0, &device, &native);
+    if (!status)
+        cpu->close(device);
+    if (status == GPUC_ERROR_UNSUPPORTED)
+        return GPUC_OK;
+    return status == GPUC_ERROR_ARGUMENT ? GPUC_ERROR_FILE : status;
+}
+
+static gpuc_status gpuc__audit_list(const gpuc__host *host, const gpuc__declaration *list,
+                                    gpuc__judge *const *judges)
+{
+    for (; list; list = list->next) {
+        for (size_t i = 0; i < list->definition_count; i++) {
+            const gpuc_definition *definition = &list->definitions[i];
+            gpuc__audit audit = {*host, definition, gpuc__guess_begin(definition->id), false};
+            audit.host.table.definition = gpuc__audit_definition;
+            for (gpuc__judge *const *judge = judges; *judge; judge++)
+                GPUC__TRY((*judge)(&audit.host.table));
+            if (!audit.read && audit.guess.hint[0] && audit.guess.distance <= GPUC__MOST_SLIPS)
+                return gpuc__fail(GPUC_ERROR_FILE, "%s: no plugin reads the definition \"%s\"%s",
+                                  definition->origin, definition->id, audit.guess.hint);
+        }
+    }
+    return GPUC_OK;
+}
+
+/* Adds the judge of the template's plugin to a list that ends with NULL, unless it is there. */
+static gpuc_status gpuc__add_judge(const gpuc__templates *set, const gpuc__declaration *owner,
+                                   gpuc__judge **judges)
+{
+    const gpuc_plugin *plugin;
+    const gpuc_status status = gpuc__load_plugin(set, owner->plugin, owner->folder, &plugin);
+    if (status == GPUC_ERROR_MEMORY)
+        return status;
+    if (status) {
+        gpuc__log(set->arena.host, GPUC_LOG_WARNING,
+                  "the definitions that the plugin %s reads are not checked: %s", owner->plugin,
+                  gpuc_last_error());
+        return GPUC_OK;
+    }
+    const gpuc_definitions_table *table =
+        (const gpuc_definitions_table *)gpuc__extension(plugin, GPUC_DEFINITIONS_EXTENSION);
+    if (!table)
+        return GPUC_OK;
+    while (*judges && *judges != table->check)
+        judges++;
+    *judges = table->check;
+    return GPUC_OK;
+}
+
+GPUC__SHARED gpuc_status gpuc__catalog_check(const gpuc__catalog *catalog)
+{
+    const gpuc__templates *set = &catalog->set;
+    gpuc__judge *judges[GPUC__MAX_DECLARATIONS + 2] = {gpuc__judge_as_cpu};
+    for (const gpuc__declaration *owner = set->templates; owner; owner = owner->next)
+        if (owner->plugin)
+            GPUC__TRY(gpuc__add_judge(set, owner, judges));
+    GPUC__TRY(gpuc__audit_list(catalog->host, set->templates, judges));
+    return gpuc__audit_list(catalog->host, set->overrides, judges);
+}
+GPUC__USUAL_EFFORT
+
 GPUC__EFFORT("Og")
 
 /* A driver without templates can win nothing, and starting one can take a second. It is probed
@@ -18210,6 +18422,8 @@ static int64_t gpuc__driver_ceiling(const gpuc__catalog *catalog, const char *dr
 
 static gpuc_status gpuc__catalog_fill(gpuc__catalog *catalog, const gpuc_context_options *options)
 {
+    GPUC__TRY(
+        gpuc__link_plugins(&catalog->set, options->linked_plugins, options->linked_plugin_count));
     GPUC__TRY(gpuc__templates_load(&catalog->set, options));
     size_t count = 0;
     for (const gpuc__declaration *driver = catalog->set.drivers; driver; driver = driver->next)
@@ -18249,8 +18463,7 @@ GPUC__SHARED void gpuc__catalog_destroy(gpuc__catalog *catalog)
     if (!catalog)
         return;
     for (size_t i = 0; i < catalog->driver_count; i++)
-        if (catalog->drivers[i].table)
-            catalog->drivers[i].table->close(catalog->drivers[i].state);
+        gpuc__close_driver(&catalog->drivers[i]);
     gpuc__arena_clear(&catalog->set.arena);
     pthread_mutex_destroy(&catalog->lock);
     gpuc__free(&catalog->host->table, catalog);
@@ -18306,6 +18519,29 @@ GPUC__SHARED gpuc_status gpuc__catalog_attribute(gpuc__catalog *catalog, const c
     GPUC__TRY(status);
     const gpuc__listed *device = selection.device ? selection.device : selection.driver->devices;
     return gpuc__attribute_get(&device->answerer, name, value);
+}
+
+static gpuc_status gpuc__name_attributes(gpuc__catalog *catalog, const char *id,
+                                         const char *const **names, size_t *count)
+{
+    gpuc__selection selection;
+    GPUC__TRY(gpuc__select_devices(catalog, id, &selection));
+    gpuc__listed *device = selection.device ? selection.device : selection.driver->devices;
+    if (!device->attribute_names)
+        GPUC__TRY(gpuc__attribute_list(&device->answerer, &catalog->set.arena,
+                                       &device->attribute_names, &device->attribute_count));
+    *names = device->attribute_names;
+    *count = device->attribute_count;
+    return GPUC_OK;
+}
+
+GPUC__SHARED gpuc_status gpuc__catalog_attribute_names(gpuc__catalog *catalog, const char *id,
+                                                       const char *const **names, size_t *count)
+{
+    pthread_mutex_lock(&catalog->lock);
+    const gpuc_status status = gpuc__name_attributes(catalog, id, names, count);
+    pthread_mutex_unlock(&catalog->lock);
+    return status;
 }
 
 /* The last declaration in the list that names the plugin, or else `found`. */
@@ -18928,93 +19164,61 @@ GPUC__USUAL_EFFORT
 #include <sys/stat.h>
 GPUC__EFFORT("Og")
 
-/* What version 1 of the ABI asks of a table. A later plugin's may be longer. */
-typedef struct gpuc__table_rules {
-    const char *name;
-    size_t size;
-    const gpuc__symbol *slots; /* those that may not be NULL */
-    size_t slot_count;
-} gpuc__table_rules;
-
-/* Not sizeof, which would shut out older plugins on the day that a slot is appended. */
-#define GPUC__UP_TO(type, slot) (offsetof(type, slot) + sizeof(void *))
-
-static gpuc_status gpuc__check_table(const void *table, gpuc__table_rules rules)
+static gpuc_status gpuc__enter_plugin(const gpuc_host *host, const gpuc_linked_plugin *linked,
+                                      const gpuc_plugin **plugin)
 {
-    if (!table)
-        return GPUC_OK;
-    const uint32_t size = ((const uint32_t *)table)[0], version = ((const uint32_t *)table)[1];
-    if (version != GPUC_ABI_VERSION)
-        return gpuc__fail(GPUC_ERROR_PLUGIN,
-                          "its %s table is of ABI version %" PRIu32 ", and this program's is %d",
-                          rules.name, version, GPUC_ABI_VERSION);
-    if (size < rules.size)
-        return gpuc__fail(GPUC_ERROR_PLUGIN,
-                          "its %s table has a size of %" PRIu32 " bytes, and needs at least %zu",
-                          rules.name, size, rules.size);
-    for (size_t i = 0; i < rules.slot_count; i++)
-        if (gpuc__is_zero((const char *)table + rules.slots[i].offset, sizeof(void *)))
-            return gpuc__fail(GPUC_ERROR_PLUGIN, "the slot %s of its %s table is NULL",
-                              rules.slots[i].name, rules.name);
+    gpuc__set_error(GPUC_ERROR_PLUGIN, "gpuc_plugin_entry returned NULL");
+    const gpuc_plugin *tables = linked->entry(host);
+    if (!tables || gpuc__check_plugin(tables))
+        return gpuc__fail(GPUC_ERROR_PLUGIN, "the plugin %s does not fit: %s", linked->name,
+                          gpuc_last_error());
+    *plugin = tables;
     return GPUC_OK;
 }
 
-static gpuc_status gpuc__check_plugin(const gpuc_plugin *plugin)
+static gpuc_status gpuc__enter_file(const gpuc_host *host, const char *path,
+                                    const gpuc_plugin **plugin)
 {
-    static const gpuc__symbol driver_slots[] = {GPUC__SYMBOL(gpuc_driver_table, open),
-                                                GPUC__SYMBOL(gpuc_driver_table, close),
-                                                GPUC__SYMBOL(gpuc_driver_table, attribute)};
-    static const gpuc__symbol device_slots[] = {GPUC__SYMBOL(gpuc_device_table, open),
-                                                GPUC__SYMBOL(gpuc_device_table, close),
-                                                GPUC__SYMBOL(gpuc_device_table, memory),
-                                                GPUC__SYMBOL(gpuc_device_table, allocate),
-                                                GPUC__SYMBOL(gpuc_device_table, free),
-                                                GPUC__SYMBOL(gpuc_device_table, stream_create),
-                                                GPUC__SYMBOL(gpuc_device_table, stream_destroy),
-                                                GPUC__SYMBOL(gpuc_device_table, stream_wait),
-                                                GPUC__SYMBOL(gpuc_device_table, read),
-                                                GPUC__SYMBOL(gpuc_device_table, write),
-                                                GPUC__SYMBOL(gpuc_device_table, event_create),
-                                                GPUC__SYMBOL(gpuc_device_table, event_destroy),
-                                                GPUC__SYMBOL(gpuc_device_table, event_wait),
-                                                GPUC__SYMBOL(gpuc_device_table, event_record),
-                                                GPUC__SYMBOL(gpuc_device_table, stream_wait_event)};
-    /* A plugin with a device table needs only the first two. */
-    static const gpuc__symbol command_slots[] = {
-        GPUC__SYMBOL(gpuc_command_table, plan), GPUC__SYMBOL(gpuc_command_table, run),
-        GPUC__SYMBOL(gpuc_command_table, open), GPUC__SYMBOL(gpuc_command_table, close)};
-
-    const gpuc__table_rules whole = {"plugin", GPUC__UP_TO(gpuc_plugin, extension), NULL, 0};
-    GPUC__TRY(gpuc__check_table(plugin, whole));
-    const gpuc__table_rules driver = {"driver", GPUC__UP_TO(gpuc_driver_table, attribute_names),
-                                      driver_slots, GPUC__LENGTH(driver_slots)};
-    const gpuc__table_rules device = {"device", GPUC__UP_TO(gpuc_device_table, end_run),
-                                      device_slots, GPUC__LENGTH(device_slots)};
-    const gpuc__table_rules commands = {"command", GPUC__UP_TO(gpuc_command_table, run),
-                                        command_slots,
-                                        plugin->device ? 2 : GPUC__LENGTH(command_slots)};
-    GPUC__TRY(gpuc__check_table(plugin->driver, driver));
-    GPUC__TRY(gpuc__check_table(plugin->device, device));
-    if (plugin->device && !plugin->device->begin_run != !plugin->device->end_run)
-        return gpuc__fail(GPUC_ERROR_PLUGIN,
-                          "its device table has only one of begin_run and end_run");
-    return gpuc__check_table(plugin->commands, commands);
+    static const gpuc__symbol symbol = {"gpuc_plugin_entry", offsetof(gpuc_linked_plugin, entry)};
+    gpuc_linked_plugin linked = {path, NULL};
+    void *library = gpuc__library_open(path);
+    if (!library || gpuc__library_bind(library, path, &symbol, 1, &linked))
+        return gpuc__fail(GPUC_ERROR_PLUGIN, "a plugin cannot be loaded: %s", gpuc_last_error());
+    return gpuc__enter_plugin(host, &linked, plugin);
 }
 
-static gpuc_status gpuc__enter_plugin(const gpuc_host *host, const char *path,
-                                      const gpuc_plugin **plugin)
+static const gpuc_linked_plugin *gpuc__find_linked(const gpuc__templates *set, const char *name)
 {
-    static const gpuc__symbol symbol = {"gpuc_plugin_entry", 0};
-    const gpuc_plugin *(*entry)(const gpuc_host *);
-    void *library = gpuc__library_open(path);
-    if (!library || gpuc__library_bind(library, path, &symbol, 1, (void *)&entry))
-        return gpuc__fail(GPUC_ERROR_PLUGIN, "a plugin cannot be loaded: %s", gpuc_last_error());
-    gpuc__set_error(GPUC_ERROR_PLUGIN, "gpuc_plugin_entry returned NULL");
-    const gpuc_plugin *tables = entry(host);
-    if (!tables || gpuc__check_plugin(tables))
-        return gpuc__fail(GPUC_ERROR_PLUGIN, "the plugin %s does not fit: %s", path,
-                          gpuc_last_error());
-    *plugin = tables;
+    for (size_t i = 0; i < set->linked_count; i++)
+        if (!strcmp(set->linked[i].name, name))
+            return &set->linked[i];
+    return NULL;
+}
+
+GPUC__SHARED gpuc_status gpuc__link_plugins(gpuc__templates *set, const gpuc_linked_plugin *given,
+                                            uint64_t count)
+{
+    if (!count)
+        return GPUC_OK;
+    if (!given)
+        return gpuc__refuse("options->linked_plugins is NULL, but its count is %" PRIu64, count);
+    set->linked = GPUC__ARENA_NEW(&set->arena, gpuc_linked_plugin, count);
+    if (!set->linked)
+        return GPUC_ERROR_MEMORY;
+    for (size_t i = 0; i < count; i++) {
+        const char *name = given[i].name;
+        if (!name || !given[i].entry)
+            return gpuc__refuse("options->linked_plugins[%zu] has no %s", i,
+                                name ? "entry" : "name");
+        if (!strcmp(name, "cpu") || gpuc__find_linked(set, name))
+            return gpuc__refuse("options->linked_plugins[%zu] is named %s, which is taken", i,
+                                name);
+        set->linked[i].entry = given[i].entry;
+        set->linked[i].name = gpuc__arena_print(&set->arena, "%s", name);
+        if (!set->linked[i].name)
+            return GPUC_ERROR_MEMORY;
+        set->linked_count++;
+    }
     return GPUC_OK;
 }
 
@@ -19062,6 +19266,9 @@ GPUC__SHARED gpuc_status gpuc__load_plugin(const gpuc__templates *set, const cha
         *plugin = gpuc__cpu_plugin();
         return GPUC_OK;
     }
+    const gpuc_linked_plugin *linked = gpuc__find_linked(set, name);
+    if (linked)
+        return gpuc__enter_plugin(set->arena.host, linked, plugin);
     if (strchr(name, '/'))
         return gpuc__refuse("\"%s\" is a path; a plugin is named as x is for gpucore-x.so", name);
     gpuc__plugin_search search = {name, "", gpuc__text_begin(set->arena.host)};
@@ -19072,7 +19279,7 @@ GPUC__SHARED gpuc_status gpuc__load_plugin(const gpuc__templates *set, const cha
             "the plugin gpucore-%s.so was not found%s%s; GPUCORE_PLUGIN_PATH can name its folder",
             name, search.failure.length ? " in " : "", gpuc__text_get(&search.failure));
     GPUC__TRY(gpuc__text_end(&search.failure));
-    return found ? gpuc__enter_plugin(set->arena.host, search.path, plugin) : GPUC_ERROR_PLUGIN;
+    return found ? gpuc__enter_file(set->arena.host, search.path, plugin) : GPUC_ERROR_PLUGIN;
 }
 
 static gpuc_status gpuc__plugin_lacks(const char *name, const char *table)
@@ -19557,8 +19764,7 @@ static gpuc_status gpuc__list_devices(gpuc__catalog *catalog, gpuc__driver *driv
     for (uint32_t ordinal = 0; !status && ordinal < count; ordinal++)
         status = gpuc__list_device(catalog, driver, ordinal);
     if (status) {
-        driver->table->close(driver->state);
-        driver->table = NULL;
+        gpuc__close_driver(driver);
         return status;
     }
     driver->device_count = count;
@@ -20233,6 +20439,163 @@ GPUC__SHARED void gpuc__guess_offer(gpuc__guess *guess, const char *name)
 }
 GPUC__USUAL_EFFORT
 
+GPUC__EFFORT("Og")
+
+/* What version 1 of the ABI asks of a table. A later plugin's may be longer. */
+typedef struct gpuc__table_rules {
+    const char *name;
+    size_t size;
+    gpuc__symbol slots[8]; /* those that may not be NULL, up to one with no name */
+} gpuc__table_rules;
+
+/* Not sizeof, which would shut out older plugins on the day that a slot is appended. */
+#define GPUC__UP_TO(type, slot) (offsetof(type, slot) + sizeof(void *))
+
+static const gpuc__table_rules gpuc__plugin_rules = {.name = "plugin",
+                                                     .size = GPUC__UP_TO(gpuc_plugin, extension)};
+static const gpuc__table_rules gpuc__driver_rules = {
+    "driver",
+    GPUC__UP_TO(gpuc_driver_table, attribute_names),
+    {GPUC__SYMBOL(gpuc_driver_table, open), GPUC__SYMBOL(gpuc_driver_table, attribute)}};
+static const gpuc__table_rules gpuc__device_rules = {
+    "device",
+    GPUC__UP_TO(gpuc_device_table, captures_runs),
+    {GPUC__SYMBOL(gpuc_device_table, open), GPUC__SYMBOL(gpuc_device_table, memory),
+     GPUC__SYMBOL(gpuc_device_table, allocate), GPUC__SYMBOL(gpuc_device_table, free),
+     GPUC__SYMBOL(gpuc_device_table, read), GPUC__SYMBOL(gpuc_device_table, write)}};
+/* A device has all of these or none. */
+static const gpuc__table_rules gpuc__queue_rules = {
+    "device",
+    0,
+    {GPUC__SYMBOL(gpuc_device_table, stream_create),
+     GPUC__SYMBOL(gpuc_device_table, stream_destroy), GPUC__SYMBOL(gpuc_device_table, stream_wait),
+     GPUC__SYMBOL(gpuc_device_table, event_create), GPUC__SYMBOL(gpuc_device_table, event_destroy),
+     GPUC__SYMBOL(gpuc_device_table, event_wait), GPUC__SYMBOL(gpuc_device_table, event_record),
+     GPUC__SYMBOL(gpuc_device_table, stream_wait_event)}};
+static const gpuc__table_rules gpuc__command_rules = {
+    "command",
+    GPUC__UP_TO(gpuc_command_table, run),
+    {GPUC__SYMBOL(gpuc_command_table, plan), GPUC__SYMBOL(gpuc_command_table, run)}};
+static const gpuc__table_rules gpuc__extender_rules = {
+    "command", 0, {GPUC__SYMBOL(gpuc_command_table, open)}};
+static const gpuc__table_rules gpuc__extension_rules[] = {
+    {GPUC_GRAPH_EXTENSION,
+     GPUC__UP_TO(gpuc_graph_table, launch),
+     {GPUC__SYMBOL(gpuc_graph_table, create), GPUC__SYMBOL(gpuc_graph_table, destroy),
+      GPUC__SYMBOL(gpuc_graph_table, set), GPUC__SYMBOL(gpuc_graph_table, launch)}},
+    {GPUC_TIMING_EXTENSION,
+     GPUC__UP_TO(gpuc_timing_table, elapsed),
+     {GPUC__SYMBOL(gpuc_timing_table, event_create), GPUC__SYMBOL(gpuc_timing_table, elapsed)}},
+    {GPUC_COMPILER_EXTENSION,
+     GPUC__UP_TO(gpuc_compiler_table, check),
+     {GPUC__SYMBOL(gpuc_compiler_table, check)}},
+    {GPUC_DEFINITIONS_EXTENSION,
+     GPUC__UP_TO(gpuc_definitions_table, check),
+     {GPUC__SYMBOL(gpuc_definitions_table, check)}}};
+
+static bool gpuc__has_slot(const void *table, const gpuc__symbol *slot)
+{
+    return !gpuc__is_zero((const char *)table + slot->offset, sizeof(void *));
+}
+
+static gpuc_status gpuc__check_table(const void *table, const gpuc__table_rules *rules)
+{
+    if (!table)
+        return GPUC_OK;
+    const uint32_t size = ((const uint32_t *)table)[0], version = ((const uint32_t *)table)[1];
+    if (version != GPUC_ABI_VERSION)
+        return gpuc__fail(GPUC_ERROR_PLUGIN,
+                          "its %s table is of ABI version %" PRIu32 ", and this program's is %d",
+                          rules->name, version, GPUC_ABI_VERSION);
+    if (size < rules->size)
+        return gpuc__fail(GPUC_ERROR_PLUGIN,
+                          "its %s table has a size of %" PRIu32 " bytes, and needs at least %zu",
+                          rules->name, size, rules->size);
+    for (size_t i = 0; i < GPUC__LENGTH(rules->slots) && rules->slots[i].name; i++)
+        if (!gpuc__has_slot(table, &rules->slots[i]))
+            return gpuc__fail(GPUC_ERROR_PLUGIN, "the slot %s of its %s table is NULL",
+                              rules->slots[i].name, rules->name);
+    return GPUC_OK;
+}
+
+static gpuc_status gpuc__check_device_table(const gpuc_device_table *table)
+{
+    GPUC__TRY(gpuc__check_table(table, &gpuc__device_rules));
+    if (!table->begin_run != !table->end_run)
+        return gpuc__fail(GPUC_ERROR_PLUGIN,
+                          "its device table has only one of begin_run and end_run");
+    for (size_t i = 0; i < GPUC__LENGTH(gpuc__queue_rules.slots); i++)
+        if (gpuc__has_slot(table, &gpuc__queue_rules.slots[i]))
+            return gpuc__check_table(table, &gpuc__queue_rules);
+    return GPUC_OK;
+}
+
+GPUC__SHARED gpuc_status gpuc__check_plugin(const gpuc_plugin *plugin)
+{
+    GPUC__TRY(gpuc__check_table(plugin, &gpuc__plugin_rules));
+    GPUC__TRY(gpuc__check_table(plugin->driver, &gpuc__driver_rules));
+    GPUC__TRY(gpuc__check_table(plugin->commands, &gpuc__command_rules));
+    GPUC__TRY(plugin->device ? gpuc__check_device_table(plugin->device)
+                             : gpuc__check_table(plugin->commands, &gpuc__extender_rules));
+    for (size_t i = 0; i < GPUC__LENGTH(gpuc__extension_rules); i++) {
+        const gpuc__table_rules *rules = &gpuc__extension_rules[i];
+        GPUC__TRY(gpuc__check_table(gpuc__extension(plugin, rules->name), rules));
+    }
+    return GPUC_OK;
+}
+
+/* ---- On a device that queues nothing, each stream and each event is the device, and is done. */
+
+static gpuc_status gpuc__idle_event(void *device, void **event)
+{
+    *event = device;
+    return GPUC_OK;
+}
+
+static gpuc_status gpuc__idle_stream(void *device, void *wrap, void **stream, void **native)
+{
+    if (wrap)
+        return gpuc__refuse("options->wrap is set, but the device has no streams of its own");
+    *native = NULL;
+    return gpuc__idle_event(device, stream);
+}
+
+static void gpuc__idle_destroy(void *object)
+{
+    (void)object;
+}
+
+static gpuc_status gpuc__idle_wait(void *object, bool *done)
+{
+    (void)object;
+    if (done)
+        *done = true;
+    return GPUC_OK;
+}
+
+static gpuc_status gpuc__idle_order(void *one, void *other)
+{
+    (void)one, (void)other;
+    return GPUC_OK;
+}
+
+GPUC__SHARED void gpuc__complete_device_table(gpuc_device_table *whole,
+                                              const gpuc_device_table *given)
+{
+    memset(whole, 0, sizeof *whole);
+    memcpy(whole, given, gpuc__min(given->size, sizeof *whole));
+    if (!whole->close)
+        whole->close = gpuc__idle_destroy;
+    if (whole->stream_create)
+        return;
+    whole->stream_create = gpuc__idle_stream;
+    whole->event_create = gpuc__idle_event;
+    whole->stream_destroy = whole->event_destroy = gpuc__idle_destroy;
+    whole->stream_wait = whole->event_wait = gpuc__idle_wait;
+    whole->event_record = whole->stream_wait_event = gpuc__idle_order;
+}
+GPUC__USUAL_EFFORT
+
 #include <pthread.h>
 GPUC__EFFORT("Og")
 
@@ -20525,7 +20888,8 @@ struct gpuc_device {
     gpuc_context *context;
     const gpuc__choice *choice;
     const gpuc_host *host;
-    const gpuc_device_table *table;
+    const gpuc_device_table *table; /* `slots` */
+    gpuc_device_table slots;
     void *handle;
     gpuc__runner runners[GPUC__MAX_PLUGINS]; /* in the order in which they are asked */
     uint32_t root;                           /* the index of the last, which owns `handle` */
@@ -21204,11 +21568,10 @@ GPUC__SHARED gpuc_status gpuc__stream_queue(gpuc_stream *stream, const gpuc_comm
 static inline gpuc_work gpuc__job_work(const gpuc__job *job, gpuc_place scratch,
                                        const gpuc_buffer *error_word)
 {
-    const gpuc_work work = {&job->task,
-                            &job->plan,
-                            scratch,
-                            {error_word ? error_word->allocation.memory : NULL, 0},
-                            {0}};
+    const gpuc_work work = {.task = &job->task,
+                            .plan = &job->plan,
+                            .scratch = scratch,
+                            .fault = {error_word ? error_word->allocation.memory : NULL, 0}};
     return work;
 }
 
@@ -22635,6 +22998,24 @@ gpuc_status gpuc_context_attribute(gpuc_context *context, const char *id, const 
     return gpuc__catalog_attribute(context->catalog, id, name, value);
 }
 
+gpuc_status gpuc_context_attribute_names(gpuc_context *context, const char *id,
+                                         const char *const **names, size_t *count)
+{
+    GPUC__REQUIRE(context);
+    GPUC__REQUIRE(id);
+    GPUC__REQUIRE(names);
+    GPUC__REQUIRE(count);
+    GPUC__TRY(gpuc__check_process(context));
+    return gpuc__catalog_attribute_names(context->catalog, id, names, count);
+}
+
+gpuc_status gpuc_context_check(gpuc_context *context)
+{
+    GPUC__REQUIRE(context);
+    GPUC__TRY(gpuc__check_process(context));
+    return gpuc__catalog_check(context->catalog);
+}
+
 GPUC__SHARED gpuc_status gpuc__context_or_new(gpuc_context *given, gpuc_context **context)
 {
     if (!given)
@@ -22714,15 +23095,12 @@ static gpuc_status gpuc__device_start(gpuc_device *device)
     GPUC__TRY(device->table->open(device->host, device->choice->ordinal, &device->handle, &native));
     device->runners[device->root].table = root->commands;
     device->runners[device->root].state = device->handle;
-    if (root->extension) {
-        device->graphs = (const gpuc_graph_table *)root->extension(GPUC_GRAPH_EXTENSION);
-        device->timing = (const gpuc_timing_table *)root->extension(GPUC_TIMING_EXTENSION);
-    }
+    device->graphs = (const gpuc_graph_table *)gpuc__extension(root, GPUC_GRAPH_EXTENSION);
+    device->timing = (const gpuc_timing_table *)gpuc__extension(root, GPUC_TIMING_EXTENSION);
 
     for (uint32_t i = 0; i < device->root; i++) {
         const gpuc_command_table *table = plugins[i]->commands;
-        if (table->open)
-            GPUC__TRY(table->open(device->host, native, &device->runners[i].state));
+        GPUC__TRY(table->open(device->host, native, &device->runners[i].state));
         device->runners[i].table = table;
     }
     return gpuc_stream_create(device, NULL, &device->stream);
@@ -22746,7 +23124,8 @@ static gpuc_status gpuc__device_attempt(void *user, const gpuc__choice *choice)
     device->choice = choice;
     device->host = &choice->host.table;
     device->root = choice->plugin_count - 1;
-    device->table = choice->plugins[device->root]->device;
+    gpuc__complete_device_table(&device->slots, choice->plugins[device->root]->device);
+    device->table = &device->slots;
     pthread_mutex_init(&device->mutex, NULL);
 
     const gpuc_status status = gpuc__device_start(device);
@@ -23109,7 +23488,7 @@ static gpuc_status gpuc__compile_with(gpuc_context *context, const char *name,
 {
     const gpuc_plugin *plugin;
     GPUC__TRY(gpuc__catalog_plugin(context->catalog, name, &plugin));
-    const void *table = plugin->extension ? plugin->extension(GPUC_COMPILER_EXTENSION) : NULL;
+    const void *table = gpuc__extension(plugin, GPUC_COMPILER_EXTENSION);
     if (!table)
         return gpuc__fail(GPUC_ERROR_UNSUPPORTED, "the plugin %s cannot compile without a device",
                           name);
@@ -23931,7 +24310,13 @@ GPUC__SHARED bool gpuc__native_work(const gpuc_exec *exec, const gpuc__flat_node
     static const gpuc__job nothing = {.task = {.kind = GPUC_CMD_EMPTY}};
     const gpuc__job *job = node->idle ? &nothing : &node->step->job;
     *work = gpuc__job_work(job, gpuc__node_scratch(node), exec->error_word);
-    return node->idle || job->runner == &exec->device->runners[exec->device->root];
+    if (node->idle || job->runner == &exec->device->runners[exec->device->root])
+        return true;
+    if (!job->runner)
+        return false;
+    work->extender = job->runner->table;
+    work->extender_state = job->runner->state;
+    return exec->device->table->captures_runs != 0;
 }
 
 static gpuc_status gpuc__create_native(const gpuc_exec *exec, const gpuc__flat *flat, void **native)
@@ -23945,8 +24330,9 @@ static gpuc_status gpuc__create_native(const gpuc_exec *exec, const gpuc__flat *
         nodes[i].dependency_count = node->dependency_count;
         nodes[i].body_count = node->closed ? node->extent - 1 : 0;
         if (!gpuc__native_work(exec, node, &nodes[i].work))
-            status = gpuc__fail(GPUC_ERROR_UNSUPPORTED, "a %s is staged, or is another plugin's",
-                                gpuc__kind_name(node->step->job.task.kind));
+            status = gpuc__fail(GPUC_ERROR_UNSUPPORTED, "a %s is %s",
+                                gpuc__kind_name(node->step->job.task.kind),
+                                node->step->job.runner ? "an extending plugin's" : "staged");
     }
     if (!status)
         status = device->graphs->create(device->handle, nodes, flat->count, native);

@@ -1,6 +1,9 @@
 # The gpucore command, and the shipped device templates.
 
 CLI_OBJECTS := $(patsubst examples/%.c,build/%.o,$(wildcard examples/cli/*.c))
+# `gpucore conform` is the tests' own suite, with another main. tests/tests.mk builds its objects.
+CONFORMANCE_SOURCES := $(wildcard tests/conformance/*.c tests/conformance/families/*.c)
+CLI_OBJECTS += $(patsubst tests/%.c,build/tests/objects/%.o,$(filter-out %/main.c,$(CONFORMANCE_SOURCES)))
 PRODUCTS += build/gpucore build/share/gpucore/devices.xml
 
 build/cli/%.o: examples/cli/%.c gpucore.h

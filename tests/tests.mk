@@ -1,6 +1,5 @@
 # The conformance suite and the tests of the runtime, on every device and in every configuration.
 
-CONFORMANCE_SOURCES := $(wildcard tests/conformance/*.c tests/conformance/families/*.c)
 RUNTIME_PROGRAMS := $(patsubst tests/runtime/%.c,%,$(wildcard tests/runtime/*.c))
 
 # ---- Builds ----
@@ -37,7 +36,7 @@ $(foreach name,address thread native clang,$(eval \
 
 build/tests/toy/gpucore-%.so: tests/runtime/plugins/%.c gpucore.h
 	@mkdir -p $(@D)
-	$(COMPILE) -fPIC -shared -fvisibility=hidden $< -o $@
+	$(COMPILE) -I. -fPIC -shared -fvisibility=hidden $< -o $@
 
 TEST_NEEDS += build/tests/toy/gpucore-toy.so build/tests/toy/gpucore-toy-extra.so
 

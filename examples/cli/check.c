@@ -12,8 +12,9 @@ static gpuc_status open_and_close(gpuc_context *context, const char *name)
     return status;
 }
 
-/* Only a plugin knows its driver's own attributes and which values a definition may have, so every
- * driver is probed and every device opened. What this machine lacks is no fault of the file's. */
+/* Only a plugin knows its driver's own attributes, and some judge their definitions only as they
+ * open, so every driver is probed and every device opened. What this machine lacks is no fault of
+ * the file's. */
 static gpuc_status open_all(gpuc_context *context)
 {
     const gpuc_device_info *devices;
@@ -33,8 +34,9 @@ int check_main(const arguments *given)
     gpuc_context *context;
     if (gpuc_context_create(&options, &context))
         return report_failure();
-    const int status =
-        (device ? open_and_close(context, device) : open_all(context)) ? report_failure() : SUCCESS;
+    const bool faulty = gpuc_context_check(context) ||
+                        (device ? open_and_close(context, device) : open_all(context));
+    const int status = faulty ? report_failure() : SUCCESS;
     if (status == SUCCESS)
         printf("%s: ok\n", file);
     gpuc_context_release(context);

@@ -7,7 +7,7 @@
 
 #include "../../gpucore.h"
 
-#define LENGTH(array) (sizeof(array) / sizeof((array)[0]))
+#define LENGTH(array) (sizeof(array) / sizeof *(array))
 
 enum { SUCCESS = 0, FAILURE = 1, WRONG_USAGE = 2 };
 
@@ -28,7 +28,15 @@ typedef enum value_kind { SWITCH, TEXT, WHOLE, COUNT, FRACTION } value_kind;
     X(OPTION_DEVICE, "--device", TEXT, "D", "use this device: cpu, cuda, cuda:1, opencl:0")      \
     X(OPTION_EXPLAIN, "--explain", SWITCH, "",                                                   \
       "say why each template fits or not, and what is staged")                                   \
-    X(OPTION_JSON, "--json", SWITCH, "", "print JSON")
+    X(OPTION_JSON, "--json", SWITCH, "", "print JSON, with every attribute and definition")      \
+    X(OPTION_SIZE, "--size", TEXT, "S",                                                          \
+      "of the cases: tiny, small, normal (the default) or large")                                \
+    X(OPTION_SEED, "--seed", COUNT, "N", "of the cases' data, counts and layouts; 1 by default") \
+    X(OPTION_RARE, "--rare", COUNT, "N",                                                         \
+      "run one in N of the rarer types and operators, or with 0 none")                           \
+    X(OPTION_ONLY, "--only", TEXT, "TEXT", "run only the cases with this text in their names")   \
+    X(OPTION_NO_STAGING, "--no-staging", SWITCH, "",                                             \
+      "fail a case whose command the device declines")
 
 #define OPTION_NAME(name, flag, kind, value, help) name,
 enum { OPTIONS(OPTION_NAME) OPTION_COUNT };
@@ -45,6 +53,7 @@ typedef struct arguments {
 /* Each returns the exit status. */
 int devices_main(const arguments *given);
 int check_main(const arguments *given);
+int conform_main(const arguments *given);
 int info_main(const arguments *given);
 int bfs_main(const arguments *given);
 int sssp_main(const arguments *given);

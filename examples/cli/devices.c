@@ -19,16 +19,16 @@ typedef struct trial {
 typedef struct listing {
     const gpuc_device_info *devices;
     size_t count;
-    trial *trials; /* one for each device, or NULL without --explain */
-    const char *explanation;
+    trial *trials;           /* one for each device, or NULL if none is opened */
+    const char *explanation; /* NULL without --explain */
 } listing;
 
-static void try_device(gpuc_context *context, const char *id, trial *result)
+static void try_device(gpuc_context *context, const char *id, bool judging, trial *result)
 {
     gpuc_device *device = NULL;
     if (gpuc_device_open(context, id, &device) ||
         gpuc_device_definitions(device, &result->definitions, &result->definition_count) ||
-        judge_samples(device, result->verdicts))
+        (judging && judge_samples(device, result->verdicts)))
         snprintf(result->failure, sizeof result->failure, "%s", gpuc_last_error());
     else
         result->template_name = gpuc_device_describe(device)->template_name;
@@ -76,11 +76,36 @@ static void print_text(const listing *list)
         print_column(device->name);
         putchar('\n');
     }
-    if (!list->trials)
+    if (!list->explanation)
         return;
     printf("\n%s\n", list->explanation);
     for (size_t i = 0; i < list->count; i++)
         print_trial(list->devices[i].id, &list->trials[i]);
+}
+
+/* A device that its driver cannot answer for has null. */
+static void print_json_attributes(gpuc_context *context, const char *id)
+{
+    const char *const *names;
+    size_t count;
+    if (gpuc_context_attribute_names(context, id, &names, &count)) {
+        warn("%s: %s", id, gpuc_last_error());
+        print_json_member(",\n   ", "attributes", NULL);
+        return;
+    }
+    fputs(",\n   \"attributes\": {", stdout);
+    for (size_t i = 0; i < count; i++) {
+        gpuc_attribute value;
+        const bool known = !gpuc_context_attribute(context, id, names[i], &value);
+        fputs(i ? ",\n    " : "\n    ", stdout);
+        print_json(names[i]);
+        fputs(": ", stdout);
+        if (known && value.is_number)
+            printf("%" PRId64, value.number);
+        else
+            print_json(known ? value.text : NULL);
+    }
+    putchar('}');
 }
 
 static void print_json_trial(const trial *result)
@@ -102,7 +127,12 @@ static void print_json_trial(const trial *result)
         print_json_member("], ", "origin", definition->origin);
         putchar('}');
     }
-    fputs("],\n   \"commands\": [", stdout);
+    putchar(']');
+}
+
+static void print_json_verdicts(const trial *result)
+{
+    fputs(",\n   \"commands\": [", stdout);
     for (size_t i = 0; i < SAMPLE_COUNT; i++) {
         const verdict *sample = &result->verdicts[i];
         print_json_member(i ? ",\n    {" : "\n    {", "command", sample->command);
@@ -113,7 +143,7 @@ static void print_json_trial(const trial *result)
     putchar(']');
 }
 
-static void print_json_listing(const listing *list)
+static void print_json_listing(gpuc_context *context, const listing *list)
 {
     fputs("{\"devices\": [", stdout);
     for (size_t i = 0; i < list->count; i++) {
@@ -126,18 +156,20 @@ static void print_json_listing(const listing *list)
             printf(", \"priority\": %" PRId64, device->priority);
         else
             print_json_member(", ", "priority", NULL);
-        if (list->trials)
-            print_json_trial(&list->trials[i]);
+        print_json_attributes(context, device->id);
+        print_json_trial(&list->trials[i]);
+        if (list->explanation && list->trials[i].template_name)
+            print_json_verdicts(&list->trials[i]);
         putchar('}');
     }
     putchar(']');
-    if (list->trials)
+    if (list->explanation)
         print_json_member(",\n ", "explanation", list->explanation);
     puts("}");
 }
 
 /* The devices are opened first, so that the explanation has the outcomes. */
-static int explain(gpuc_context *context, listing *list)
+static int try_devices(gpuc_context *context, bool explaining, listing *list)
 {
     list->trials = calloc(list->count + 1, sizeof *list->trials);
     if (!list->trials) {
@@ -145,8 +177,9 @@ static int explain(gpuc_context *context, listing *list)
         return FAILURE;
     }
     for (size_t i = 0; i < list->count; i++)
-        try_device(context, list->devices[i].id, &list->trials[i]);
-    return gpuc_context_explain(context, &list->explanation) ? report_failure() : SUCCESS;
+        try_device(context, list->devices[i].id, explaining, &list->trials[i]);
+    return explaining && gpuc_context_explain(context, &list->explanation) ? report_failure()
+                                                                           : SUCCESS;
 }
 
 /* A name gives the one device that a program would get for it. */
@@ -165,7 +198,7 @@ static int list_devices(gpuc_context *context, const char *name, gpuc_device **n
 int devices_main(const arguments *given)
 {
     /* The explanation has all that the warnings would say. */
-    const bool explaining = given->options[OPTION_EXPLAIN];
+    const bool explaining = given->options[OPTION_EXPLAIN], json = given->options[OPTION_JSON];
     const gpuc_context_options options = {.log = explaining ? NULL : report_warning};
     gpuc_context *context;
     if (gpuc_context_create(&options, &context))
@@ -173,10 +206,12 @@ int devices_main(const arguments *given)
     gpuc_device *named = NULL;
     listing list = {0};
     int status = list_devices(context, given->options[OPTION_DEVICE], &named, &list);
-    if (status == SUCCESS && explaining)
-        status = explain(context, &list);
-    if (status == SUCCESS)
-        (given->options[OPTION_JSON] ? print_json_listing : print_text)(&list);
+    if (status == SUCCESS && (explaining || json))
+        status = try_devices(context, explaining, &list);
+    if (status == SUCCESS && json)
+        print_json_listing(context, &list);
+    else if (status == SUCCESS)
+        print_text(&list);
     free(list.trials);
     gpuc_device_release(named);
     gpuc_context_release(context);

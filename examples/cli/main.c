@@ -46,6 +46,9 @@ static const struct subcommand {
      "list the devices, best first: id, template and name, separated by tabs"},
     {"check", " FILE", 1, TAKES(DEVICE), check_main,
      "check a file of device templates, laid over the installed ones; - is standard input"},
+    {"conform", "", 0,
+     TAKES(DEVICE) | TAKES(SIZE) | TAKES(SEED) | TAKES(RARE) | TAKES(ONLY) | TAKES(NO_STAGING),
+     conform_main, "check that a device's plugins give the CPU's results, bit for bit; prints TAP"},
 };
 
 static const struct subcommand *find_subcommand(const char *name)

@@ -36,6 +36,8 @@
     X(MemsetD2D8Async, 3020)                   \
     X(MemsetD2D16Async, 3020)                  \
     X(MemsetD2D32Async, 3020)                  \
+    X(StreamBeginCapture, 10010)               \
+    X(StreamEndCapture, 10000)                 \
     X(StreamCreate, 2000)                      \
     X(StreamDestroy, 4000)                     \
     X(StreamGetCtx, 9020)                      \
@@ -58,6 +60,7 @@
     X(LaunchKernel, 4000)                      \
     X(GraphCreate, 10000)                      \
     X(GraphDestroy, 10000)                     \
+    X(GraphAddChildGraphNode, 10000)           \
     X(GraphAddEmptyNode, 10000)                \
     X(GraphAddEventRecordNode, 11010)          \
     X(GraphAddEventWaitNode, 11010)            \
@@ -67,6 +70,7 @@
     X(GraphAddMemsetNode, 10000)               \
     X(GraphInstantiateWithFlags, 11040)        \
     X(GraphExecDestroy, 10000)                 \
+    X(GraphExecChildGraphNodeSetParams, 11010) \
     X(GraphExecEventRecordNodeSetEvent, 11010) \
     X(GraphExecEventWaitNodeSetEvent, 11010)   \
     X(GraphExecHostNodeSetParams, 10020)       \

@@ -39,6 +39,8 @@ static gpuc_status add_link(const cuda_device *device, place at, const cuda_step
         return ADD(device, GraphAddEventRecordNode, &link->node, at, step->event);
     case CU_GRAPH_NODE_TYPE_WAIT_EVENT:
         return ADD(device, GraphAddEventWaitNode, &link->node, at, step->event);
+    case CU_GRAPH_NODE_TYPE_GRAPH:
+        return ADD(device, GraphAddChildGraphNode, &link->node, at, step->child);
     default:
         return ADD(device, GraphAddKernelNode, &link->node, at, &step->kernel);
     }
@@ -58,8 +60,24 @@ static gpuc_status reserve_links(cuda_exec *exec, cuda_chain *chain, uint32_t co
     return exec->links.status;
 }
 
+static gpuc_status add_captured(cuda_exec *exec, place at, const gpuc_work *work, cuda_chain *chain)
+{
+    cuda_step step;
+    gpuc_status status;
+    if ((status = reserve_links(exec, chain, 1)) ||
+        (status = cuda_capture(exec->device, work, &step)))
+        return status;
+    cuda_link *link = cuda_links_of(exec, chain);
+    status = add_link(exec->device, at, &step, link);
+    chain->last = link->node;
+    (void)CUDA_RESULT(exec->device, GraphDestroy, step.child);
+    return status;
+}
+
 static gpuc_status add_command(cuda_exec *exec, place at, const gpuc_work *work, cuda_chain *chain)
 {
+    if (work->extender)
+        return add_captured(exec, at, work, chain);
     cuda_steps steps;
     cuda_step step;
     gpuc_status status = cuda_list_steps(exec->device, work, &steps);

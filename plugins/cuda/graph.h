@@ -1,7 +1,9 @@
 /* A task graph as one CUDA graph. Each node becomes a chain of the driver's nodes, a link a step.
  *
  * An if or a while becomes a kernel that reads the condition, and then a conditional node. A while
- * has the kernel again at the end of its body. Those one or two kernels are its links. */
+ * has the kernel again at the end of its body. Those one or two kernels are its links.
+ *
+ * An extending plugin's work is captured, and is one link: a child graph. */
 #pragma once
 
 #include "steps.h"
@@ -45,6 +47,9 @@ static inline bool cuda_is_conditional(const gpuc_task *task)
 /* The step that sets a chain's condition from an element, or with NULL to false. */
 void cuda_describe_condition(const cuda_exec *exec, const cuda_chain *chain,
                              const gpuc_operand *element, cuda_step *step);
+
+/* capture.c: the step for work that has an extender. The caller destroys its child. */
+gpuc_status cuda_capture(const cuda_device *device, const gpuc_work *work, cuda_step *step);
 
 /* update.c: the table's `set`. */
 gpuc_status cuda_exec_set(void *exec, uint32_t index, const gpuc_work *work);

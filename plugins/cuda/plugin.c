@@ -102,9 +102,18 @@ static gpuc_status check_function(const gpuc_host *host, const gpuc_function *fu
     return gpu_check_function(host, &cuda_compiler, &no_card, function);
 }
 
+static gpuc_status check_definitions(const gpuc_host *host)
+{
+    return gpu_read_shapes(&(gpu_target){.host = host});
+}
+
 static const void *extension(const char *name)
 {
     static const gpuc_compiler_table compiler = {sizeof compiler, GPUC_ABI_VERSION, check_function};
+    static const gpuc_definitions_table definitions = {sizeof definitions, GPUC_ABI_VERSION,
+                                                       check_definitions};
+    if (!strcmp(name, GPUC_DEFINITIONS_EXTENSION))
+        return &definitions;
     if (!strcmp(name, GPUC_GRAPH_EXTENSION))
         return &cuda_graphs;
     if (!strcmp(name, GPUC_TIMING_EXTENSION))
@@ -132,15 +141,13 @@ const gpuc_plugin *gpuc_plugin_entry(const gpuc_host *host)
                                              .event_record = cuda_event_record,
                                              .stream_wait_event = cuda_stream_wait_event,
                                              .begin_run = cuda_begin_run,
-                                             .end_run = cuda_end_run};
+                                             .end_run = cuda_end_run,
+                                             .captures_runs = 1};
     static const gpuc_plugin plugin = {.size = sizeof plugin,
                                        .version = GPUC_ABI_VERSION,
                                        .device = &device,
                                        .commands = &cuda_commands,
                                        .extension = extension};
-    if (host->version == GPUC_ABI_VERSION && host->size >= sizeof *host)
-        return &plugin;
-    host->fail(GPUC_ERROR_PLUGIN, "the CUDA plugin has ABI version %d, and the host %u",
-               GPUC_ABI_VERSION, host->version);
-    return NULL;
+    (void)host;
+    return &plugin;
 }

@@ -11,6 +11,7 @@ typedef struct cuda_step {
         CUDA_MEMCPY3D copy;
         CUDA_HOST_NODE_PARAMS host;
         CUevent event;
+        CUgraph child;
     };
     /* A kernel's arguments, and those of their values that are nowhere else. */
     void *arguments[GPUC_MAX_ARGUMENTS];

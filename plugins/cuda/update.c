@@ -3,7 +3,8 @@
 
 static gpuc_status check_update(const cuda_device *device, const char *call, CUresult result)
 {
-    if (result != CUDA_ERROR_INVALID_VALUE && result != CUDA_ERROR_NOT_SUPPORTED)
+    if (result != CUDA_ERROR_INVALID_VALUE && result != CUDA_ERROR_NOT_SUPPORTED &&
+        result != CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE)
         return cuda_check(device, call, result);
     return device->host->fail(GPUC_ERROR_UNSUPPORTED, "%s cannot make this change in place", call);
 }
@@ -26,6 +27,8 @@ static gpuc_status set_parameters(const cuda_exec *exec, CUgraphNode node, const
         return UPDATE(exec, GraphExecEventRecordNodeSetEvent, node, step->event);
     case CU_GRAPH_NODE_TYPE_WAIT_EVENT:
         return UPDATE(exec, GraphExecEventWaitNodeSetEvent, node, step->event);
+    case CU_GRAPH_NODE_TYPE_GRAPH:
+        return UPDATE(exec, GraphExecChildGraphNodeSetParams, node, step->child);
     default:
         return UPDATE(exec, GraphExecKernelNodeSetParams, node, &step->kernel);
     }
@@ -40,6 +43,8 @@ static void do_nothing(void *user)
  */
 static gpuc_status make_idle(cuda_exec *exec, const cuda_link *link)
 {
+    if (link->kind == CU_GRAPH_NODE_TYPE_GRAPH)
+        return exec->device->host->fail(GPUC_ERROR_UNSUPPORTED, "a child graph cannot be disabled");
     cuda_step idle = {link->kind, .host = {do_nothing, NULL}};
     if (link->kind != CU_GRAPH_NODE_TYPE_HOST) {
         CUevent *event =
@@ -103,12 +108,28 @@ static gpuc_status set_condition(cuda_exec *exec, const cuda_chain *chain, const
     return status;
 }
 
+static gpuc_status set_captured(cuda_exec *exec, const cuda_chain *chain, const gpuc_work *work)
+{
+    cuda_link *link = cuda_links_of(exec, chain);
+    if (!link || link->kind != CU_GRAPH_NODE_TYPE_GRAPH)
+        return lacks_nodes(exec);
+    cuda_step step;
+    gpuc_status status = cuda_capture(exec->device, work, &step);
+    if (status)
+        return status;
+    status = set_link(exec, link, &step);
+    (void)CUDA_RESULT(exec->device, GraphDestroy, step.child);
+    return status;
+}
+
 gpuc_status cuda_exec_set(void *state, uint32_t index, const gpuc_work *work)
 {
     cuda_exec *exec = state;
     const cuda_chain *chain = &exec->chains[index];
     if (!chain->last)
         return GPUC_OK; /* it cannot run before the node around it has a new graph */
+    if (work->extender)
+        return set_captured(exec, chain, work);
     cuda_steps steps;
     const gpuc_status status = cuda_list_steps(exec->device, work, &steps);
     if (status)

@@ -29,13 +29,12 @@ static const char *missing_essential(cl_device_id id)
     return NULL;
 }
 
-static gpuc_status read_capabilities(opencl_device *device)
+/* Sets a bit for each capability that is not to be used. */
+static gpuc_status read_without(const gpuc_host *host, uint32_t *unwanted)
 {
-    const gpuc_host *host = device->host;
-    const gpuc_status status = opencl_find_capabilities(host, device->id, &device->capabilities);
     gpuc_definition without;
-    if (status || host->definition(host, "opencl.without", &without))
-        return status;
+    if (host->definition(host, "opencl.without", &without))
+        return GPUC_OK;
     for (size_t item = 0; item < without.count; item++) {
         uint32_t i = 0;
         while (i < OPENCL_CAPABILITY_COUNT &&
@@ -46,10 +45,32 @@ static gpuc_status read_capabilities(opencl_device *device)
                               "%s: opencl.without has \"%s\", which must be fp64, atomics64, "
                               "denormals or exact-division",
                               without.origin, without.items[item]);
-        device->masked |= device->capabilities & 1u << i;
+        *unwanted |= 1u << i;
     }
-    device->capabilities &= ~device->masked;
     return GPUC_OK;
+}
+
+static gpuc_status read_binaries(const gpuc_host *host, int64_t *binaries)
+{
+    *binaries = 1;
+    return host->integers(host, "opencl.binaries", 0, 1, binaries, 1);
+}
+
+gpuc_status opencl_check_definitions(const gpuc_host *host)
+{
+    gpuc_status status = read_without(host, &(uint32_t){0});
+    status = status ? status : read_binaries(host, &(int64_t){0});
+    return status ? status : gpu_read_shapes(&(gpu_target){.host = host});
+}
+
+static gpuc_status read_capabilities(opencl_device *device)
+{
+    uint32_t unwanted = 0;
+    gpuc_status status = opencl_find_capabilities(device->host, device->id, &device->capabilities);
+    status = status ? status : read_without(device->host, &unwanted);
+    device->masked = device->capabilities & unwanted;
+    device->capabilities &= ~unwanted;
+    return status;
 }
 
 static gpuc_status read_limits(opencl_device *device)
@@ -87,9 +108,8 @@ static gpuc_status open_programs(opencl_device *device)
         .host = device->host,
         .most_threads = (uint32_t)threads,
         .tile_bytes = tile_bytes < MOST_TILE_BYTES ? (uint32_t)tile_bytes : MOST_TILE_BYTES};
-    int64_t binaries = 1;
-    const gpuc_status status =
-        device->host->integers(device->host, "opencl.binaries", 0, 1, &binaries, 1);
+    int64_t binaries;
+    const gpuc_status status = read_binaries(device->host, &binaries);
     device->programs.compiler = binaries ? &opencl_compiler : &opencl_self_caching_compiler;
     device->programs.user = device;
     return status ? status : gpu_programs_open(&device->programs);

@@ -24,3 +24,6 @@ typedef struct opencl_device {
 } opencl_device;
 
 extern const gpuc_device_table opencl_device_table;
+
+/* The slot of the definitions extension. */
+gpuc_status opencl_check_definitions(const gpuc_host *host);

@@ -22,6 +22,10 @@ static gpuc_status check_function(const gpuc_host *host, const gpuc_function *fu
 static const void *extension(const char *name)
 {
     static const gpuc_compiler_table compiler = {sizeof compiler, GPUC_ABI_VERSION, check_function};
+    static const gpuc_definitions_table definitions = {sizeof definitions, GPUC_ABI_VERSION,
+                                                       opencl_check_definitions};
+    if (!strcmp(name, GPUC_DEFINITIONS_EXTENSION))
+        return &definitions;
     if (!strcmp(name, GPUC_TIMING_EXTENSION))
         return &opencl_timing_table;
     return strcmp(name, GPUC_COMPILER_EXTENSION) ? NULL : &compiler;
@@ -35,9 +39,6 @@ const gpuc_plugin *gpuc_plugin_entry(const gpuc_host *host)
                                        .device = &opencl_device_table,
                                        .commands = &opencl_command_table,
                                        .extension = extension};
-    if (host->size >= sizeof *host)
-        return &plugin;
-    host->fail(GPUC_ERROR_PLUGIN, "the OpenCL plugin needs ABI version %d, and the host has %u",
-               GPUC_ABI_VERSION, host->version);
-    return NULL;
+    (void)host;
+    return &plugin;
 }

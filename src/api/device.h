@@ -17,6 +17,16 @@ typedef enum gpuc_log_level {
     GPUC_LOG_INFO = 2     /* a choice that was made */
 } gpuc_log_level;
 
+typedef struct gpuc_host gpuc_host;
+typedef struct gpuc_plugin gpuc_plugin;
+
+/* A plugin that is part of the program. Templates name it as they do any other, and it comes before
+ * a file of that name. */
+typedef struct gpuc_linked_plugin {
+    const char *name;
+    const gpuc_plugin *(*entry)(const gpuc_host *host); /* its gpuc_plugin_entry, by any name */
+} gpuc_linked_plugin;
+
 /* The callbacks may be called from any thread, and may not call gpucore. */
 typedef struct gpuc_context_options {
     /* Both or neither. They give all host memory except CPU buffers from 1 MiB up, which are
@@ -28,7 +38,9 @@ typedef struct gpuc_context_options {
     const char *devices_path; /* a file of device templates, laid over all others */
     const char *devices_text; /* the same as text, laid over that */
     uint64_t forbid_staging;  /* non-zero: a command that the device declines is an error */
-    uint64_t reserved[9];
+    const gpuc_linked_plugin *linked_plugins; /* the list and its names are copied */
+    uint64_t linked_plugin_count;
+    uint64_t reserved[7];
 } gpuc_context_options;
 
 /* A context holds the allocator, the log callback, the device templates and the list of devices. */
@@ -54,6 +66,11 @@ GPUC_API gpuc_status gpuc_context_devices(gpuc_context *context, const gpuc_devi
 /* Which files were read, and why each template did or did not fit, or open, each device. The text
  * lives as long as the context. */
 GPUC_API gpuc_status gpuc_context_explain(gpuc_context *context, const char **text);
+
+/* Has the plugins judge the definitions of every template and override, whether or not a device
+ * here fits it. GPUC_ERROR_FILE: a value is bad, or an id that no plugin reads is within two slips
+ * of one that some plugin does. A plugin that does not load is a warning in the log. */
+GPUC_API gpuc_status gpuc_context_check(gpuc_context *context);
 
 /* Opens the device with the id `name`, or the best one of the driver `name`, or fails. With no
  * name it takes GPUCORE_DEVICE, or else the best device that opens. With no context the device
@@ -88,6 +105,10 @@ GPUC_API gpuc_status gpuc_device_attribute(gpuc_device *device, const char *name
 /* The same for a listed device, which need not be open, or able to open. */
 GPUC_API gpuc_status gpuc_context_attribute(gpuc_context *context, const char *id, const char *name,
                                             gpuc_attribute *value);
+
+/* The names of all the attributes that a listed device has. They live as long as the context. */
+GPUC_API gpuc_status gpuc_context_attribute_names(gpuc_context *context, const char *id,
+                                                  const char *const **names, size_t *count);
 
 /* The texts live as long as the context. */
 typedef struct gpuc_definition {

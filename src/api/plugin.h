@@ -4,9 +4,10 @@
  * than once, by several contexts or copies of this header, so it keeps a host only in the state
  * that was opened with it. It is never unloaded.
  *
- * Every table starts with its size and GPUC_ABI_VERSION. Slots are only ever appended. A slot may
- * be called from any thread, and at the same time as others, unless it says otherwise. One that
- * fails returns what the host's `fail` returns. */
+ * Every table starts with its size and GPUC_ABI_VERSION. Slots are only ever appended, so neither
+ * side may ask that the other's table be as long as its own: it looks at `size` only before it uses
+ * a slot that was appended. A slot may be called from any thread, and at the same time as others,
+ * unless it says otherwise. One that fails returns what the host's `fail` returns. */
 #pragma once
 
 #include "commands/kernel.h"
@@ -16,7 +17,6 @@ enum { GPUC_ABI_VERSION = 1 };
 
 /* The host's services. The one given to a device's or a command table's `open` answers for that
  * device; the others have no attributes or definitions. */
-typedef struct gpuc_host gpuc_host;
 struct gpuc_host {
     uint32_t size, version;
     /* Sets the calling thread's message, and returns `status`. */
@@ -42,7 +42,7 @@ struct gpuc_host {
 typedef struct gpuc_driver_table {
     uint32_t size, version;
     gpuc_status (*open)(const gpuc_host *host, void **driver, uint32_t *device_count);
-    void (*close)(void *driver);
+    void (*close)(void *driver); /* may be NULL */
     /* `name` is in capitals, with no prefix. `value` is zeroed: set `text`, or `number` and
      * `is_number`. For an attribute that it lacks, return GPUC_ERROR_NOT_FOUND with no message. */
     gpuc_status (*attribute)(void *driver, uint32_t ordinal, const char *name,
@@ -80,12 +80,14 @@ typedef struct gpuc_rows {
 typedef struct gpuc_task gpuc_task;
 
 /* Memory, streams and events. The host keeps all three alive until queued work is done with them.
- */
+ *
+ * A device that finishes all work before `run` returns may leave all eight stream_ and event_ slots
+ * NULL. Its other slots then get the device in place of a stream. */
 typedef struct gpuc_device_table {
     uint32_t size, version;
     /* `native` is for the plugins that extend this one: the CUcontext or cl_context. */
     gpuc_status (*open)(const gpuc_host *host, uint32_t ordinal, void **device, void **native);
-    void (*close)(void *device);
+    void (*close)(void *device); /* may be NULL */
     /* May be NULL. Asked before the driver, in the same way, for what opening has settled. */
     gpuc_status (*attribute)(void *device, const char *name, gpuc_attribute *value);
     gpuc_status (*memory)(void *device, uint64_t *available, uint64_t *total);
@@ -112,6 +114,9 @@ typedef struct gpuc_device_table {
      * whenever `begin_run` succeeded, and passes on the status of the run. */
     gpuc_status (*begin_run)(void *stream, const gpuc_task *task);
     gpuc_status (*end_run)(void *stream, const gpuc_task *task, gpuc_status status);
+    /* Non-zero: the plugin's graph extension takes work that has an `extender`, by capturing such a
+     * run. Otherwise an exec with such a node runs node by node. */
+    uint64_t captures_runs;
 } gpuc_device_table;
 
 /* A view, resolved. An absent one has type 0. */
@@ -198,6 +203,8 @@ typedef struct gpuc_plan {
     uint64_t state[7]; /* for the plugin's own use */
 } gpuc_plan;
 
+typedef struct gpuc_command_table gpuc_command_table;
+
 /* A planned task. Nothing that it points to outlives the call that it is given to. */
 typedef struct gpuc_work {
     const gpuc_task *task;
@@ -206,19 +213,23 @@ typedef struct gpuc_work {
     /* With GPUC_USES_FAULT, the error word: a uint32_t in device memory, which a fault raises to
      * the task's kind by an atomic max. */
     gpuc_place fault;
-    uint64_t reserved[4];
+    /* NULL but in a graph's node that an extending plugin has planned: its table and its state. */
+    const gpuc_command_table *extender;
+    void *extender_state;
+    uint64_t reserved[2];
 } gpuc_work;
 
-typedef struct gpuc_command_table {
+struct gpuc_command_table {
     uint32_t size, version;
     /* For a plugin that extends another. One with a device table gets its device as `state`. */
     gpuc_status (*open)(const gpuc_host *host, void *native_device, void **state);
-    void (*close)(void *state);
+    void (*close)(void *state); /* may be NULL */
     /* Queues nothing. GPUC_ERROR_UNSUPPORTED declines the task, and the message says why. */
     gpuc_status (*plan)(void *state, const gpuc_task *task, gpuc_plan *plan);
-    /* Queues the work. A plugin that extends another gets the native stream. */
+    /* Queues the work. A plugin that extends another gets the native stream, which for a graph's
+     * node may be under capture: what it queues there is replayed at each launch. */
     gpuc_status (*run)(void *state, void *stream, const gpuc_work *work);
-} gpuc_command_table;
+};
 
 /* An extension for native task graphs. Without it, or when it returns GPUC_ERROR_UNSUPPORTED from
  * `create`, the host runs the nodes one by one. An exec gets one call at a time.
@@ -265,14 +276,25 @@ typedef struct gpuc_compiler_table {
     gpuc_status (*check)(const gpuc_host *host, const gpuc_function *function);
 } gpuc_compiler_table;
 
+/* An extension behind gpuc_context_check. */
+#define GPUC_DEFINITIONS_EXTENSION "definitions/1"
+
+typedef struct gpuc_definitions_table {
+    uint32_t size, version;
+    /* Reads every definition that `open` would, and refuses a bad value with GPUC_ERROR_FILE. The
+     * host has no attributes and one definition, and learns the plugin's ids from what it is asked.
+     */
+    gpuc_status (*check)(const gpuc_host *host);
+} gpuc_definitions_table;
+
 /* Any of the four may be NULL. A plugin that extends another has no device table. */
-typedef struct gpuc_plugin {
+struct gpuc_plugin {
     uint32_t size, version;
     const gpuc_driver_table *driver;
     const gpuc_device_table *device;
     const gpuc_command_table *commands;
     const void *(*extension)(const char *name); /* its table, or NULL */
-} gpuc_plugin;
+};
 
 /* Returns NULL, having called `fail`, when it cannot work with this host. */
 GPUC__EXTERN __attribute__((visibility("default"))) const gpuc_plugin *

@@ -88,6 +88,24 @@ gpuc_status gpuc_context_attribute(gpuc_context *context, const char *id, const 
     return gpuc__catalog_attribute(context->catalog, id, name, value);
 }
 
+gpuc_status gpuc_context_attribute_names(gpuc_context *context, const char *id,
+                                         const char *const **names, size_t *count)
+{
+    GPUC__REQUIRE(context);
+    GPUC__REQUIRE(id);
+    GPUC__REQUIRE(names);
+    GPUC__REQUIRE(count);
+    GPUC__TRY(gpuc__check_process(context));
+    return gpuc__catalog_attribute_names(context->catalog, id, names, count);
+}
+
+gpuc_status gpuc_context_check(gpuc_context *context)
+{
+    GPUC__REQUIRE(context);
+    GPUC__TRY(gpuc__check_process(context));
+    return gpuc__catalog_check(context->catalog);
+}
+
 GPUC__SHARED gpuc_status gpuc__context_or_new(gpuc_context *given, gpuc_context **context)
 {
     if (!given)

@@ -68,15 +68,12 @@ static gpuc_status gpuc__device_start(gpuc_device *device)
     GPUC__TRY(device->table->open(device->host, device->choice->ordinal, &device->handle, &native));
     device->runners[device->root].table = root->commands;
     device->runners[device->root].state = device->handle;
-    if (root->extension) {
-        device->graphs = (const gpuc_graph_table *)root->extension(GPUC_GRAPH_EXTENSION);
-        device->timing = (const gpuc_timing_table *)root->extension(GPUC_TIMING_EXTENSION);
-    }
+    device->graphs = (const gpuc_graph_table *)gpuc__extension(root, GPUC_GRAPH_EXTENSION);
+    device->timing = (const gpuc_timing_table *)gpuc__extension(root, GPUC_TIMING_EXTENSION);
 
     for (uint32_t i = 0; i < device->root; i++) {
         const gpuc_command_table *table = plugins[i]->commands;
-        if (table->open)
-            GPUC__TRY(table->open(device->host, native, &device->runners[i].state));
+        GPUC__TRY(table->open(device->host, native, &device->runners[i].state));
         device->runners[i].table = table;
     }
     return gpuc_stream_create(device, NULL, &device->stream);
@@ -100,7 +97,8 @@ static gpuc_status gpuc__device_attempt(void *user, const gpuc__choice *choice)
     device->choice = choice;
     device->host = &choice->host.table;
     device->root = choice->plugin_count - 1;
-    device->table = choice->plugins[device->root]->device;
+    gpuc__complete_device_table(&device->slots, choice->plugins[device->root]->device);
+    device->table = &device->slots;
     pthread_mutex_init(&device->mutex, NULL);
 
     const gpuc_status status = gpuc__device_start(device);

@@ -6,6 +6,7 @@
 #include "../base/system.h"
 #include "../base/thread.h"
 #include "../templates/catalog.h"
+#include "../templates/tables.h"
 
 struct gpuc_context {
     gpuc__object object;
@@ -34,7 +35,8 @@ struct gpuc_device {
     gpuc_context *context;
     const gpuc__choice *choice;
     const gpuc_host *host;
-    const gpuc_device_table *table;
+    const gpuc_device_table *table; /* `slots` */
+    gpuc_device_table slots;
     void *handle;
     gpuc__runner runners[GPUC__MAX_PLUGINS]; /* in the order in which they are asked */
     uint32_t root;                           /* the index of the last, which owns `handle` */

@@ -90,7 +90,7 @@ static gpuc_status gpuc__compile_with(gpuc_context *context, const char *name,
 {
     const gpuc_plugin *plugin;
     GPUC__TRY(gpuc__catalog_plugin(context->catalog, name, &plugin));
-    const void *table = plugin->extension ? plugin->extension(GPUC_COMPILER_EXTENSION) : NULL;
+    const void *table = gpuc__extension(plugin, GPUC_COMPILER_EXTENSION);
     if (!table)
         return gpuc__fail(GPUC_ERROR_UNSUPPORTED, "the plugin %s cannot compile without a device",
                           name);

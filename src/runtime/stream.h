@@ -60,11 +60,10 @@ GPUC__SHARED gpuc_status gpuc__stream_queue(gpuc_stream *stream, const gpuc_comm
 static inline gpuc_work gpuc__job_work(const gpuc__job *job, gpuc_place scratch,
                                        const gpuc_buffer *error_word)
 {
-    const gpuc_work work = {&job->task,
-                            &job->plan,
-                            scratch,
-                            {error_word ? error_word->allocation.memory : NULL, 0},
-                            {0}};
+    const gpuc_work work = {.task = &job->task,
+                            .plan = &job->plan,
+                            .scratch = scratch,
+                            .fault = {error_word ? error_word->allocation.memory : NULL, 0}};
     return work;
 }
 

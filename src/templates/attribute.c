@@ -49,14 +49,22 @@ GPUC__SHARED bool gpuc__attribute_known(const char *name, const char *const *own
            gpuc__attribute_listed(name, own);
 }
 
-GPUC__SHARED void gpuc__attribute_guess(gpuc__guess *guess, const char *const *own)
+/* Counts through the driver's own names, the special ones and CUDA's, and gives NULL after them. */
+static const char *gpuc__attribute_at(const char *const *own, size_t index)
 {
     for (; own && *own; own++)
-        gpuc__guess_offer(guess, *own);
+        if (!index--)
+            return *own;
     for (const char *const *special = gpuc__special_attributes; *special; special++)
-        gpuc__guess_offer(guess, *special);
-    for (size_t i = 0; i < GPUC__LENGTH(gpuc__cuda_attributes); i++)
-        gpuc__guess_offer(guess, gpuc__cuda_attributes[i].name);
+        if (!index--)
+            return *special;
+    return index < GPUC__LENGTH(gpuc__cuda_attributes) ? gpuc__cuda_attributes[index].name : NULL;
+}
+
+GPUC__SHARED void gpuc__attribute_guess(gpuc__guess *guess, const char *const *own)
+{
+    for (size_t i = 0; gpuc__attribute_at(own, i); i++)
+        gpuc__guess_offer(guess, gpuc__attribute_at(own, i));
 }
 
 static gpuc_status gpuc__attribute_plain(const gpuc__answerer *answerer, const char *name,
@@ -112,4 +120,32 @@ GPUC__SHARED gpuc_status gpuc__attribute_get(const gpuc__answerer *answerer, con
     if (!status)
         *value = answer;
     return status;
+}
+
+GPUC__SHARED gpuc_status gpuc__attribute_list(const gpuc__answerer *answerer, gpuc__arena *arena,
+                                              const char *const **names, size_t *count)
+{
+    const char *const *own = answerer->driver_table->attribute_names;
+    size_t known = 0, found = 0;
+    while (gpuc__attribute_at(own, known))
+        known++;
+    const char **list = GPUC__ARENA_NEW(arena, const char *, known + 1);
+    if (!list)
+        return GPUC_ERROR_MEMORY;
+    for (size_t i = 0; i < known; i++) {
+        const char *name = gpuc__attribute_at(own, i);
+        char spelling[GPUC__NAME_SIZE];
+        gpuc_attribute value;
+        gpuc__attribute_spell(spelling, name);
+        if (strcmp(spelling, name) != 0 || gpuc__attribute_listed(name, list))
+            continue;
+        const gpuc_status status = gpuc__attribute_ask(answerer, name, &value);
+        if (!status)
+            list[found++] = name;
+        else if (status != GPUC_ERROR_NOT_FOUND)
+            return status;
+    }
+    *names = list;
+    *count = found;
+    return GPUC_OK;
 }

@@ -1,6 +1,7 @@
 /* ---- The names of device attributes, and asking a driver for one ---- */
 #pragma once
 
+#include "arena.h"
 #include "spelling.h"
 
 /* The one spelling that drivers are asked for: capitals, no prefix, and a name for a number or an
@@ -30,3 +31,7 @@ GPUC__SHARED gpuc_status gpuc__attribute_ask(const gpuc__answerer *answerer, con
 /* The same for a name as a caller spells it. When it is misspelt, the message has a guess. */
 GPUC__SHARED gpuc_status gpuc__attribute_get(const gpuc__answerer *answerer, const char *name,
                                              gpuc_attribute *value);
+
+/* The names that it answers to, each attribute once. */
+GPUC__SHARED gpuc_status gpuc__attribute_list(const gpuc__answerer *answerer, gpuc__arena *arena,
+                                              const char *const **names, size_t *count);

@@ -18,6 +18,8 @@ static int64_t gpuc__driver_ceiling(const gpuc__catalog *catalog, const char *dr
 
 static gpuc_status gpuc__catalog_fill(gpuc__catalog *catalog, const gpuc_context_options *options)
 {
+    GPUC__TRY(
+        gpuc__link_plugins(&catalog->set, options->linked_plugins, options->linked_plugin_count));
     GPUC__TRY(gpuc__templates_load(&catalog->set, options));
     size_t count = 0;
     for (const gpuc__declaration *driver = catalog->set.drivers; driver; driver = driver->next)
@@ -57,8 +59,7 @@ GPUC__SHARED void gpuc__catalog_destroy(gpuc__catalog *catalog)
     if (!catalog)
         return;
     for (size_t i = 0; i < catalog->driver_count; i++)
-        if (catalog->drivers[i].table)
-            catalog->drivers[i].table->close(catalog->drivers[i].state);
+        gpuc__close_driver(&catalog->drivers[i]);
     gpuc__arena_clear(&catalog->set.arena);
     pthread_mutex_destroy(&catalog->lock);
     gpuc__free(&catalog->host->table, catalog);
@@ -114,6 +115,29 @@ GPUC__SHARED gpuc_status gpuc__catalog_attribute(gpuc__catalog *catalog, const c
     GPUC__TRY(status);
     const gpuc__listed *device = selection.device ? selection.device : selection.driver->devices;
     return gpuc__attribute_get(&device->answerer, name, value);
+}
+
+static gpuc_status gpuc__name_attributes(gpuc__catalog *catalog, const char *id,
+                                         const char *const **names, size_t *count)
+{
+    gpuc__selection selection;
+    GPUC__TRY(gpuc__select_devices(catalog, id, &selection));
+    gpuc__listed *device = selection.device ? selection.device : selection.driver->devices;
+    if (!device->attribute_names)
+        GPUC__TRY(gpuc__attribute_list(&device->answerer, &catalog->set.arena,
+                                       &device->attribute_names, &device->attribute_count));
+    *names = device->attribute_names;
+    *count = device->attribute_count;
+    return GPUC_OK;
+}
+
+GPUC__SHARED gpuc_status gpuc__catalog_attribute_names(gpuc__catalog *catalog, const char *id,
+                                                       const char *const **names, size_t *count)
+{
+    pthread_mutex_lock(&catalog->lock);
+    const gpuc_status status = gpuc__name_attributes(catalog, id, names, count);
+    pthread_mutex_unlock(&catalog->lock);
+    return status;
 }
 
 /* The last declaration in the list that names the plugin, or else `found`. */

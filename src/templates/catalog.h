@@ -35,12 +35,15 @@ GPUC__SHARED gpuc_status gpuc__catalog_open(gpuc__catalog *catalog, const char *
                                             gpuc_status (*attempt)(void *, const gpuc__choice *),
                                             void *user);
 
-/* As gpuc_context_devices, gpuc_context_explain and gpuc_context_attribute. */
+/* As the gpuc_context_ functions of the same names. */
 GPUC__SHARED gpuc_status gpuc__catalog_devices(gpuc__catalog *catalog,
                                                const gpuc_device_info **devices, size_t *count);
 GPUC__SHARED gpuc_status gpuc__catalog_explain(gpuc__catalog *catalog, const char **text);
 GPUC__SHARED gpuc_status gpuc__catalog_attribute(gpuc__catalog *catalog, const char *id,
                                                  const char *name, gpuc_attribute *value);
+GPUC__SHARED gpuc_status gpuc__catalog_attribute_names(gpuc__catalog *catalog, const char *id,
+                                                       const char *const **names, size_t *count);
+GPUC__SHARED gpuc_status gpuc__catalog_check(const gpuc__catalog *catalog);
 
 /* As gpuc_device_attribute: asks `device`, which the choice's root plugin opened, then the driver.
  */

@@ -4,96 +4,65 @@
 #include "../base/system.h"
 #include "../cpu/cpu.h"
 #include "cuda_driver.h"
+#include "tables.h"
 
 #include <sys/stat.h>
 
-/* What version 1 of the ABI asks of a table. A later plugin's may be longer. */
-typedef struct gpuc__table_rules {
-    const char *name;
-    size_t size;
-    const gpuc__symbol *slots; /* those that may not be NULL */
-    size_t slot_count;
-} gpuc__table_rules;
-
-/* Not sizeof, which would shut out older plugins on the day that a slot is appended. */
-#define GPUC__UP_TO(type, slot) (offsetof(type, slot) + sizeof(void *))
-
-static gpuc_status gpuc__check_table(const void *table, gpuc__table_rules rules)
+static gpuc_status gpuc__enter_plugin(const gpuc_host *host, const gpuc_linked_plugin *linked,
+                                      const gpuc_plugin **plugin)
 {
-    if (!table)
-        return GPUC_OK;
-    const uint32_t size = ((const uint32_t *)table)[0], version = ((const uint32_t *)table)[1];
-    if (version != GPUC_ABI_VERSION)
-        return gpuc__fail(GPUC_ERROR_PLUGIN,
-                          "its %s table is of ABI version %" PRIu32 ", and this program's is %d",
-                          rules.name, version, GPUC_ABI_VERSION);
-    if (size < rules.size)
-        return gpuc__fail(GPUC_ERROR_PLUGIN,
-                          "its %s table has a size of %" PRIu32 " bytes, and needs at least %zu",
-                          rules.name, size, rules.size);
-    for (size_t i = 0; i < rules.slot_count; i++)
-        if (gpuc__is_zero((const char *)table + rules.slots[i].offset, sizeof(void *)))
-            return gpuc__fail(GPUC_ERROR_PLUGIN, "the slot %s of its %s table is NULL",
-                              rules.slots[i].name, rules.name);
+    gpuc__set_error(GPUC_ERROR_PLUGIN, "gpuc_plugin_entry returned NULL");
+    const gpuc_plugin *tables = linked->entry(host);
+    if (!tables || gpuc__check_plugin(tables))
+        return gpuc__fail(GPUC_ERROR_PLUGIN, "the plugin %s does not fit: %s", linked->name,
+                          gpuc_last_error());
+    *plugin = tables;
     return GPUC_OK;
 }
 
-static gpuc_status gpuc__check_plugin(const gpuc_plugin *plugin)
+static gpuc_status gpuc__enter_file(const gpuc_host *host, const char *path,
+                                    const gpuc_plugin **plugin)
 {
-    static const gpuc__symbol driver_slots[] = {GPUC__SYMBOL(gpuc_driver_table, open),
-                                                GPUC__SYMBOL(gpuc_driver_table, close),
-                                                GPUC__SYMBOL(gpuc_driver_table, attribute)};
-    static const gpuc__symbol device_slots[] = {GPUC__SYMBOL(gpuc_device_table, open),
-                                                GPUC__SYMBOL(gpuc_device_table, close),
-                                                GPUC__SYMBOL(gpuc_device_table, memory),
-                                                GPUC__SYMBOL(gpuc_device_table, allocate),
-                                                GPUC__SYMBOL(gpuc_device_table, free),
-                                                GPUC__SYMBOL(gpuc_device_table, stream_create),
-                                                GPUC__SYMBOL(gpuc_device_table, stream_destroy),
-                                                GPUC__SYMBOL(gpuc_device_table, stream_wait),
-                                                GPUC__SYMBOL(gpuc_device_table, read),
-                                                GPUC__SYMBOL(gpuc_device_table, write),
-                                                GPUC__SYMBOL(gpuc_device_table, event_create),
-                                                GPUC__SYMBOL(gpuc_device_table, event_destroy),
-                                                GPUC__SYMBOL(gpuc_device_table, event_wait),
-                                                GPUC__SYMBOL(gpuc_device_table, event_record),
-                                                GPUC__SYMBOL(gpuc_device_table, stream_wait_event)};
-    /* A plugin with a device table needs only the first two. */
-    static const gpuc__symbol command_slots[] = {
-        GPUC__SYMBOL(gpuc_command_table, plan), GPUC__SYMBOL(gpuc_command_table, run),
-        GPUC__SYMBOL(gpuc_command_table, open), GPUC__SYMBOL(gpuc_command_table, close)};
-
-    const gpuc__table_rules whole = {"plugin", GPUC__UP_TO(gpuc_plugin, extension), NULL, 0};
-    GPUC__TRY(gpuc__check_table(plugin, whole));
-    const gpuc__table_rules driver = {"driver", GPUC__UP_TO(gpuc_driver_table, attribute_names),
-                                      driver_slots, GPUC__LENGTH(driver_slots)};
-    const gpuc__table_rules device = {"device", GPUC__UP_TO(gpuc_device_table, end_run),
-                                      device_slots, GPUC__LENGTH(device_slots)};
-    const gpuc__table_rules commands = {"command", GPUC__UP_TO(gpuc_command_table, run),
-                                        command_slots,
-                                        plugin->device ? 2 : GPUC__LENGTH(command_slots)};
-    GPUC__TRY(gpuc__check_table(plugin->driver, driver));
-    GPUC__TRY(gpuc__check_table(plugin->device, device));
-    if (plugin->device && !plugin->device->begin_run != !plugin->device->end_run)
-        return gpuc__fail(GPUC_ERROR_PLUGIN,
-                          "its device table has only one of begin_run and end_run");
-    return gpuc__check_table(plugin->commands, commands);
+    static const gpuc__symbol symbol = {"gpuc_plugin_entry", offsetof(gpuc_linked_plugin, entry)};
+    gpuc_linked_plugin linked = {path, NULL};
+    void *library = gpuc__library_open(path);
+    if (!library || gpuc__library_bind(library, path, &symbol, 1, &linked))
+        return gpuc__fail(GPUC_ERROR_PLUGIN, "a plugin cannot be loaded: %s", gpuc_last_error());
+    return gpuc__enter_plugin(host, &linked, plugin);
 }
 
-static gpuc_status gpuc__enter_plugin(const gpuc_host *host, const char *path,
-                                      const gpuc_plugin **plugin)
+static const gpuc_linked_plugin *gpuc__find_linked(const gpuc__templates *set, const char *name)
 {
-    static const gpuc__symbol symbol = {"gpuc_plugin_entry", 0};
-    const gpuc_plugin *(*entry)(const gpuc_host *);
-    void *library = gpuc__library_open(path);
-    if (!library || gpuc__library_bind(library, path, &symbol, 1, (void *)&entry))
-        return gpuc__fail(GPUC_ERROR_PLUGIN, "a plugin cannot be loaded: %s", gpuc_last_error());
-    gpuc__set_error(GPUC_ERROR_PLUGIN, "gpuc_plugin_entry returned NULL");
-    const gpuc_plugin *tables = entry(host);
-    if (!tables || gpuc__check_plugin(tables))
-        return gpuc__fail(GPUC_ERROR_PLUGIN, "the plugin %s does not fit: %s", path,
-                          gpuc_last_error());
-    *plugin = tables;
+    for (size_t i = 0; i < set->linked_count; i++)
+        if (!strcmp(set->linked[i].name, name))
+            return &set->linked[i];
+    return NULL;
+}
+
+GPUC__SHARED gpuc_status gpuc__link_plugins(gpuc__templates *set, const gpuc_linked_plugin *given,
+                                            uint64_t count)
+{
+    if (!count)
+        return GPUC_OK;
+    if (!given)
+        return gpuc__refuse("options->linked_plugins is NULL, but its count is %" PRIu64, count);
+    set->linked = GPUC__ARENA_NEW(&set->arena, gpuc_linked_plugin, count);
+    if (!set->linked)
+        return GPUC_ERROR_MEMORY;
+    for (size_t i = 0; i < count; i++) {
+        const char *name = given[i].name;
+        if (!name || !given[i].entry)
+            return gpuc__refuse("options->linked_plugins[%zu] has no %s", i,
+                                name ? "entry" : "name");
+        if (!strcmp(name, "cpu") || gpuc__find_linked(set, name))
+            return gpuc__refuse("options->linked_plugins[%zu] is named %s, which is taken", i,
+                                name);
+        set->linked[i].entry = given[i].entry;
+        set->linked[i].name = gpuc__arena_print(&set->arena, "%s", name);
+        if (!set->linked[i].name)
+            return GPUC_ERROR_MEMORY;
+        set->linked_count++;
+    }
     return GPUC_OK;
 }
 
@@ -141,6 +110,9 @@ GPUC__SHARED gpuc_status gpuc__load_plugin(const gpuc__templates *set, const cha
         *plugin = gpuc__cpu_plugin();
         return GPUC_OK;
     }
+    const gpuc_linked_plugin *linked = gpuc__find_linked(set, name);
+    if (linked)
+        return gpuc__enter_plugin(set->arena.host, linked, plugin);
     if (strchr(name, '/'))
         return gpuc__refuse("\"%s\" is a path; a plugin is named as x is for gpucore-x.so", name);
     gpuc__plugin_search search = {name, "", gpuc__text_begin(set->arena.host)};
@@ -151,7 +123,7 @@ GPUC__SHARED gpuc_status gpuc__load_plugin(const gpuc__templates *set, const cha
             "the plugin gpucore-%s.so was not found%s%s; GPUCORE_PLUGIN_PATH can name its folder",
             name, search.failure.length ? " in " : "", gpuc__text_get(&search.failure));
     GPUC__TRY(gpuc__text_end(&search.failure));
-    return found ? gpuc__enter_plugin(set->arena.host, search.path, plugin) : GPUC_ERROR_PLUGIN;
+    return found ? gpuc__enter_file(set->arena.host, search.path, plugin) : GPUC_ERROR_PLUGIN;
 }
 
 static gpuc_status gpuc__plugin_lacks(const char *name, const char *table)

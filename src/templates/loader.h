@@ -1,7 +1,11 @@
-/* ---- Finding plugins, and checking their tables before anything calls them ---- */
+/* ---- Finding and entering plugins ---- */
 #pragma once
 
 #include "template.h"
+
+/* Copies the program's own plugins into the set. */
+GPUC__SHARED gpuc_status gpuc__link_plugins(gpuc__templates *set, const gpuc_linked_plugin *given,
+                                            uint64_t count);
 
 /* `folder` is that of the file that names the plugin, or NULL. */
 GPUC__SHARED gpuc_status gpuc__load_plugin(const gpuc__templates *set, const char *name,

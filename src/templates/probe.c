@@ -102,8 +102,7 @@ static gpuc_status gpuc__list_devices(gpuc__catalog *catalog, gpuc__driver *driv
     for (uint32_t ordinal = 0; !status && ordinal < count; ordinal++)
         status = gpuc__list_device(catalog, driver, ordinal);
     if (status) {
-        driver->table->close(driver->state);
-        driver->table = NULL;
+        gpuc__close_driver(driver);
         return status;
     }
     driver->device_count = count;

@@ -24,6 +24,8 @@ struct gpuc__listed {
     const char *failure; /* why the driver could not answer for it, or NULL */
     gpuc__fit *fits;     /* the winner first, and then those to fall back on */
     size_t fit_count;
+    const char *const *attribute_names; /* NULL until they are asked for */
+    size_t attribute_count;
 };
 
 typedef struct gpuc__driver {
@@ -57,6 +59,13 @@ struct gpuc__catalog {
 /* Lists the driver's devices, once. A driver that does not open is no error: it has no devices. */
 GPUC__SHARED gpuc_status gpuc__probe(gpuc__catalog *catalog, gpuc__driver *driver);
 GPUC__SHARED gpuc_status gpuc__probe_all(gpuc__catalog *catalog);
+
+static inline void gpuc__close_driver(gpuc__driver *driver)
+{
+    if (driver->table && driver->table->close)
+        driver->table->close(driver->state);
+    driver->table = NULL;
+}
 
 /* The devices that a caller's name stands for. */
 typedef struct gpuc__selection {

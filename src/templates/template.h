@@ -4,7 +4,7 @@
 #include "arena.h"
 #include "catalog.h"
 
-/* The limits that docs/devices.md states. */
+/* The limits that docs/profiles.md states. */
 enum {
     GPUC__MAX_FILE_BYTES = 1 << 20,
     GPUC__MAX_DECLARATIONS = 1024, /* in all files together */
@@ -45,6 +45,8 @@ typedef struct gpuc__templates {
     const char *data_folder; /* of the base file, or NULL */
     const char *sources;     /* a line for each file that was read or sought */
     const char *lack;        /* why the base file was not read, or NULL */
+    gpuc_linked_plugin *linked;
+    size_t linked_count;
 } gpuc__templates;
 
 /* Finds the files, reads them in order and resolves them. Set the arena's host first. */

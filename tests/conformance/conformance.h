@@ -22,17 +22,19 @@ typedef struct family {
     void (*reference)(const gpuc_command *command); /* does to the mirrors what a device must do */
     void (*cases)(void);
     struct family *next;
+    uint64_t commands, staged; /* that were expected, with `report_staging` */
+    char reason[256];          /* for the first that was staged */
 } family;
 
 void family_register(family *entry);
 
-#define FAMILY(name, kind, reference, cases)                       \
-    static family family_##name;                                   \
-    __attribute__((constructor)) static void register_##name(void) \
-    {                                                              \
-        family_register(&family_##name);                           \
-    }                                                              \
-    static family family_##name = {#name, kind, reference, cases, NULL}
+#define FAMILY(id, its_kind, its_reference, its_cases)           \
+    static family family_##id;                                   \
+    __attribute__((constructor)) static void register_##id(void) \
+    {                                                            \
+        family_register(&family_##id);                           \
+    }                                                            \
+    static family family_##id = {#id, its_kind, its_reference, its_cases, .next = NULL}
 
 /* ---- Running the suite ---- */
 
@@ -48,6 +50,8 @@ typedef struct budget {
     bool exhaustive;          /* cases that take gigabytes */
 } budget;
 
+#define DEFAULT_RARE UINT64_MAX /* all with `only`, and otherwise the budget's */
+
 typedef struct settings {
     gpuc_device *device;
     const budget *budget;
@@ -56,6 +60,7 @@ typedef struct settings {
     const char *only;      /* the text that a sweep's name must contain, or NULL */
     char *const *families; /* with none, all */
     size_t family_count;
+    bool report_staging; /* ends with a comment for each kind of command that was staged */
 } settings;
 
 extern settings suite;
@@ -189,6 +194,10 @@ void expect(gpuc_command command);
 void compare(void);
 /* Requires of the default stream the fault that was expected, if one was. */
 void collect_fault(void);
+
+/* A graph in which each command follows the one before, and an exec of one. `nodes` may be NULL. */
+gpuc_graph *chain_of(const gpuc_command *commands, size_t count, gpuc_node *nodes);
+gpuc_exec *exec_of(const gpuc_command *commands, size_t count, gpuc_node *nodes);
 
 /* ---- Seeded data ---- */
 

@@ -77,7 +77,6 @@ static gpuc_device *open_device(const char *name)
     const gpuc_device_info *info = gpuc_device_describe(device);
     if (strcmp(info->id, name) != 0 && strcmp(info->driver, name) != 0)
         tap_give_up("the device is the one that GPUCORE_DEVICE names", info->id);
-    printf("# %s: %s, with the template %s\n", info->id, info->name, info->template_name);
     return device;
 }
 
@@ -108,7 +107,7 @@ static void insist_on_definition(gpuc_device *device, const char *id, const char
 
 int main(int count, char **arguments)
 {
-    settings chosen = {.budget = budget_named("normal"), .seed = 1, .rare = UINT64_MAX};
+    settings chosen = {.budget = budget_named("normal"), .seed = 1, .rare = DEFAULT_RARE};
     const char *name = getenv("GPUCORE_DEVICE");
     int next = 1;
     while (next + 1 < count && take_option(&chosen, arguments[next], arguments[next + 1]))
@@ -117,8 +116,7 @@ int main(int count, char **arguments)
         fputs(usage, stderr);
         return 2;
     }
-    if (chosen.rare == UINT64_MAX)
-        chosen.rare = chosen.only ? 1 : chosen.budget->rare;
+    chosen.report_staging = allow_staging;
     chosen.families = arguments + next;
     chosen.family_count = (size_t)(count - next);
 

@@ -290,11 +290,22 @@ static bool queue_by_route(gpuc_command command, gpuc_view scratch)
     return queued;
 }
 
+static void count_staging(family *owner, gpuc_command command)
+{
+    gpuc_command_info info;
+    owner->commands++;
+    if (MUST(gpuc_command_check(suite.device, command, &info)) && info.staged && !owner->staged++)
+        snprintf(owner->reason, sizeof owner->reason, "%.*s", (int)strcspn(info.reason, "\n"),
+                 info.reason);
+}
+
 void expect(gpuc_command command)
 {
-    const family *owner = families;
+    family *owner = families;
     while (owner && !(owner->reference && owner->kind == command.kind))
         owner = owner->next;
+    if (owner && suite.report_staging)
+        count_staging(owner, command);
     if (owner)
         owner->reference(&command);
     else
@@ -327,6 +338,28 @@ void check(gpuc_command command)
     }
 }
 
+gpuc_graph *chain_of(const gpuc_command *commands, size_t count, gpuc_node *nodes)
+{
+    gpuc_graph *graph;
+    gpuc_node last = 0;
+    NEED(gpuc_graph_create(suite.device, &graph));
+    for (size_t i = 0; i < count; i++) {
+        NEED(gpuc_graph_add(graph, commands[i], (gpuc_node[]){last}, i != 0, &last));
+        if (nodes)
+            nodes[i] = last;
+    }
+    return graph;
+}
+
+gpuc_exec *exec_of(const gpuc_command *commands, size_t count, gpuc_node *nodes)
+{
+    gpuc_graph *graph = chain_of(commands, count, nodes);
+    gpuc_exec *exec;
+    NEED(gpuc_graph_instantiate(graph, &exec));
+    gpuc_graph_release(graph);
+    return exec;
+}
+
 /* ---- The whole suite ---- */
 
 static void run_family(const char *name)
@@ -340,9 +373,27 @@ static void run_family(const char *name)
         tap_ok(false, "there is a family named %s", name);
 }
 
+static void report_staging(void)
+{
+    uint64_t commands = 0, staged = 0;
+    for (const family *each = families; each; each = each->next) {
+        commands += each->commands;
+        staged += each->staged;
+        if (each->staged)
+            printf("# staged %s, %" PRIu64 " of %" PRIu64 ": %s\n", each->name, each->staged,
+                   each->commands, each->reason);
+    }
+    printf("# %" PRIu64 " of %" PRIu64 " commands were staged through the CPU\n", staged, commands);
+}
+
 int conform(settings chosen)
 {
+    const gpuc_device_info *info = gpuc_device_describe(chosen.device);
+    printf("# %s: %.*s, with the template %s\n", info->id, (int)strcspn(info->name, "\n"),
+           info->name, info->template_name);
     suite = chosen;
+    if (suite.rare == DEFAULT_RARE)
+        suite.rare = suite.only ? 1 : suite.budget->rare;
     for (size_t i = 0; i < suite.family_count; i++)
         run_family(suite.families[i]);
     for (const family *each = families; each && !suite.family_count; each = each->next)
@@ -351,5 +402,7 @@ int conform(settings chosen)
     standing_exec = NULL;
     if (!tap_count)
         tap_ok(false, "some sweep has the name that was asked for");
+    if (suite.report_staging)
+        report_staging();
     return tap_done();
 }

@@ -58,7 +58,7 @@ int main(void)
     static const char smallest[] = DEFINE_EVERYWHERE("<define id='scan.launch'>32,4</define>");
 
     setenv("GPUCORE_NVRTC", "/nonexistent/libnvrtc.so", 1);
-    check("cuda:0", NULL, "hopper", 256, 16);
+    check("cuda:0", NULL, "cuda", 256, 16);
     check("cuda:0", hopper, "hopper", 128, 32);
     check("cuda:1", hopper, "cuda", 256, 16);
     puts("# With no NVRTC, a shape that is not prebuilt gives way to the default.");
@@ -67,8 +67,7 @@ int main(void)
     unsetenv("GPUCORE_NVRTC");
     puts("# Its 7813 tiles reach the third level of the look-back.");
     check("cuda:1", smallest, "cuda", 32, 4);
-    check("cuda:0", DEFINE_EVERYWHERE("<define id='scan.launch'>1024,8</define>"), "hopper", 1024,
-          8);
+    check("cuda:0", DEFINE_EVERYWHERE("<define id='scan.launch'>1024,8</define>"), "cuda", 1024, 8);
 
     check_refused(DEFINE_EVERYWHERE("<define id='scan.launch'>96,16</define>"),
                   "scan.launch|96,16|powers of two");

@@ -5,7 +5,7 @@
 
 enum { COUNT = 100 };
 
-static const char reason[] = "the toy only fills dense views";
+static const char reason[] = "the device only fills dense views";
 
 static char said[4000];
 static int warnings;

@@ -1,6 +1,6 @@
 #!/usr/bin/perl
-# The gpucore command, and what needs a fresh process: the search for devices.xml, the lack of
-# libxml2, and the shipped templates on simulated cards.
+# The gpucore command, and what needs a fresh process: the search for devices.xml, and the lack of
+# libxml2.
 use strict;
 use warnings;
 use Cwd 'abs_path';
@@ -89,16 +89,22 @@ gives("--explain says: $_", 0, qr/\Q$_/, $nothing, 'devices --explain', @toys)
 
 my $listing = decode_json((gpucore('devices --json', @toys))[1]);
 is($listing->{devices}[0]{name}, "Toy \"Three\"\t\\ \x{e9} \x{fffd}", 'a name stays text in JSON');
+like(delete $listing->{devices}[3]{failure}, qr/no template fits it/, 'JSON says why a device does not open');
 is_deeply($listing->{devices}[3],
-    {id => 'toy:0', template => undef, name => 'Toy One', driver => 'toy', priority => undef},
-    'a device with no template, in JSON');
+    {id => 'toy:0', template => undef, name => 'Toy One', driver => 'toy', priority => undef, opened_with => undef,
+        attributes => {NAME => 'Toy One', COLOUR => 'red', COMPUTE_CAPABILITY => '7.5', COMPUTE_CAPABILITY_MAJOR => 7,
+            COMPUTE_CAPABILITY_MINOR => 5, MULTIPROCESSOR_COUNT => 40, TOTAL_MEMORY => 40 << 30}},
+    'and has every attribute of a device, though it has no template');
+is_deeply($listing->{devices}[1]{definitions},
+    [{id => 'note', items => ['"quoted"', 'back\slash'], origin => "$folder/devices.xml:5"}],
+    'and the definitions of one that opens');
+my ($silent) = grep { $_->{id} eq 'toy:1' }
+    @{decode_json((gpucore('devices --json', @toys, TOY_FLAW => 'answer'))[1])->{devices}};
+ok(exists $silent->{attributes} && !$silent->{attributes}, 'a device that does not answer has null for attributes');
 
 $listing = decode_json((gpucore('devices --json --explain', @toys))[1]);
 my ($helped, $root) = @{$listing->{devices}};
 like($listing->{explanation}, qr/it yields to helped/, 'JSON has the explanation');
-is_deeply($root->{definitions},
-    [{id => 'note', items => ['"quoted"', 'back\slash'], origin => "$folder/devices.xml:5"}],
-    'and the definitions');
 my %staged = map { $_->{command} =~ s/ .*//r => 1 }
     grep { $_->{outcome} eq 'staged' && $_->{reason} =~ /toys do not compute/ } @{$root->{commands}};
 # The steps of the sparse algorithms have no constructor, and no caller can make one.
@@ -149,9 +155,6 @@ cp($program, "$folder/prefix/bin/gpucore") or die "copy: $!";
 }
 
 my @simulated = (LD_LIBRARY_PATH => 'build/sim', GPUCORE_SIM_CARDS => 'h100,t4,v100');
-gives('simulated cards get different shipped templates, and one that is too old gets none', 0,
-    qr/\Acuda:0\thopper\t.*H100.*\ncuda:1\tcuda\t.*T4.*\n(?s:.*)^cuda:2\t-\t.*V100/m,
-    qr/cuda:2 .* COMPUTE_CAPABILITY is 7.0, not at least 7.5/, 'devices', @simulated);
 gives('an OpenCL device that is a CPU ranks below the CPU', 0,
     qr/^cpu\tcpu\t(?s:.*)^opencl:\d+\topencl-cpu\t/m, qr//, 'devices');
 gives('the shipped file passes its own check', 0, qr/ok/, qr//, 'check devices.xml', @simulated);

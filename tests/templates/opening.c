@@ -169,6 +169,24 @@ static void test_flaws(void)
     unsetenv("TOY_FLAW");
 }
 
+static void test_extensions(void)
+{
+    static const char *const names[] = {GPUC_GRAPH_EXTENSION, GPUC_TIMING_EXTENSION,
+                                        GPUC_COMPILER_EXTENSION, GPUC_DEFINITIONS_EXTENSION};
+    static const char *const flaws[][2] = {{"short extension", "has a size of 8 bytes"},
+                                           {"newer extension", "is of ABI version 2"},
+                                           {"empty extension", "is NULL"}};
+    for (size_t i = 0; i < LENGTH(names) * LENGTH(flaws); i++) {
+        const char *name = names[i / LENGTH(flaws)], *const *flaw = flaws[i % LENGTH(flaws)];
+        char reason[100];
+        snprintf(reason, sizeof reason, "its %s table %s", name, flaw[1]);
+        setenv("TOY_EXTENSION", name, 1);
+        setenv("TOY_FLAW", flaw[0], 1);
+        tap_ok(contains(opened_with(TOYS(ROOT(20)), "toy"), reason), "refused: %s", reason);
+    }
+    unsetenv("TOY_FLAW");
+}
+
 static void *open_often(void *context)
 {
     bool right = true;
@@ -206,6 +224,7 @@ int main(void)
     test_laziness();
     test_falling();
     test_flaws();
+    test_extensions();
     test_threads();
     return tap_done();
 }

@@ -2,7 +2,7 @@
 
 TEMPLATES_BUILD := build/tests/templates
 TEMPLATES_TESTS := $(addprefix $(TEMPLATES_BUILD)/,reading matching opening files cards faults)
-TESTS += $(TEMPLATES_TESTS) tests/templates/cli.t
+TESTS += $(TEMPLATES_TESTS) tests/templates/cli.t tests/templates/shipped.t
 TEST_NEEDS += $(addprefix $(TEMPLATES_BUILD)/,gpucore-toy.so gpucore-helper.so libcuda.so.1)
 
 $(TEMPLATES_BUILD)/%.o: tests/templates/%.c gpucore.h

@@ -51,7 +51,13 @@ GPUC__SHARED bool gpuc__native_work(const gpuc_exec *exec, const gpuc__flat_node
     static const gpuc__job nothing = {.task = {.kind = GPUC_CMD_EMPTY}};
     const gpuc__job *job = node->idle ? &nothing : &node->step->job;
     *work = gpuc__job_work(job, gpuc__node_scratch(node), exec->error_word);
-    return node->idle || job->runner == &exec->device->runners[exec->device->root];
+    if (node->idle || job->runner == &exec->device->runners[exec->device->root])
+        return true;
+    if (!job->runner)
+        return false;
+    work->extender = job->runner->table;
+    work->extender_state = job->runner->state;
+    return exec->device->table->captures_runs != 0;
 }
 
 static gpuc_status gpuc__create_native(const gpuc_exec *exec, const gpuc__flat *flat, void **native)
@@ -65,8 +71,9 @@ static gpuc_status gpuc__create_native(const gpuc_exec *exec, const gpuc__flat *
         nodes[i].dependency_count = node->dependency_count;
         nodes[i].body_count = node->closed ? node->extent - 1 : 0;
         if (!gpuc__native_work(exec, node, &nodes[i].work))
-            status = gpuc__fail(GPUC_ERROR_UNSUPPORTED, "a %s is staged, or is another plugin's",
-                                gpuc__kind_name(node->step->job.task.kind));
+            status = gpuc__fail(GPUC_ERROR_UNSUPPORTED, "a %s is %s",
+                                gpuc__kind_name(node->step->job.task.kind),
+                                node->step->job.runner ? "an extending plugin's" : "staged");
     }
     if (!status)
         status = device->graphs->create(device->handle, nodes, flat->count, native);

@@ -93,18 +93,6 @@ static void random_graph(gpuc_stream *const streams[2])
     compare();
 }
 
-static gpuc_exec *chain(const gpuc_command *commands, size_t count, gpuc_node *nodes)
-{
-    gpuc_graph *graph;
-    gpuc_exec *exec;
-    NEED(gpuc_graph_create(suite.device, &graph));
-    for (size_t i = 0; i < count; i++)
-        NEED(gpuc_graph_add(graph, commands[i], i ? &nodes[i - 1] : NULL, i != 0, &nodes[i]));
-    NEED(gpuc_graph_instantiate(graph, &exec));
-    gpuc_graph_release(graph);
-    return exec;
-}
-
 /* The same launch finds its own scratch, as it left it, under new data. */
 static void replay_pipeline(gpuc_stream *stream)
 {
@@ -118,7 +106,7 @@ static void replay_pipeline(gpuc_stream *stream)
         gpuc_cmd_reduce(dense_operand(GPUC_I64, 1), selected, NULL),
     };
     gpuc_node nodes[LENGTH(commands)];
-    gpuc_exec *exec = chain(commands, LENGTH(commands), nodes);
+    gpuc_exec *exec = exec_of(commands, LENGTH(commands), nodes);
     for (int launch = 0; launch < 3; launch++) {
         generate_flags(source);
         upload();
@@ -134,7 +122,7 @@ static void replay_pipeline(gpuc_stream *stream)
 static void launch_in_turn(gpuc_stream *stream, const gpuc_command *commands, size_t count)
 {
     gpuc_node node;
-    gpuc_exec *exec = chain(commands, 1, &node);
+    gpuc_exec *exec = exec_of(commands, 1, &node);
     upload();
     for (size_t i = 0; i < count; i++) {
         MUST(gpuc_exec_set(exec, node, commands[i]));
@@ -188,7 +176,7 @@ static void cases(void)
     SWEEP (ONCE, "a memset node changes its size, pitch and element, with launches in flight")
         reshape_memset(streams[0]);
     SWEEP (ONCE, "an empty graph launches") {
-        gpuc_exec *exec = chain(NULL, 0, NULL);
+        gpuc_exec *exec = exec_of(NULL, 0, NULL);
         MUST(gpuc_exec_launch(exec, streams[1]));
         MUST(gpuc_stream_wait(streams[1]));
         gpuc_exec_release(exec);

@@ -11,7 +11,7 @@
 /* The next wait reports a fill with this u64 as a failure. */
 #define TOY_POISON UINT64_C(0xdead)
 
-/* A memory handle is no address, so a host that takes it for one gets wrong answers. */
+/* The example's memory handle is no address, so a host that takes it for one gets wrong answers. */
 typedef struct toy_memory {
     uint8_t *bytes;
 } toy_memory;

@@ -1,6 +1,7 @@
 /* A libcuda.so.1 with one card, and only what the probe may call. Attribute N is 1000 + N.
  *
- * FAKE_CUDA_INIT is what cuInit returns, and FAKE_CUDA_NEWEST the last attribute that it knows. */
+ * FAKE_CUDA_INIT is what cuInit returns, and FAKE_CUDA_NEWEST the last attribute that it knows.
+ * FAKE_CUDA_NAME, FAKE_CUDA_TOTAL_MEMORY and FAKE_CUDA_N replace what the card answers. */
 #include <cuda.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -38,13 +39,15 @@ CUresult cuDeviceGet(CUdevice *device, int ordinal)
 
 CUresult cuDeviceGetName(char *name, int size, CUdevice device)
 {
-    snprintf(name, (size_t)size, "Fake Card");
+    const char *given = getenv("FAKE_CUDA_NAME");
+    snprintf(name, (size_t)size, "%s", given ? given : "Fake Card");
     return device == HANDLE ? CUDA_SUCCESS : CUDA_ERROR_INVALID_DEVICE;
 }
 
 CUresult cuDeviceTotalMem(size_t *bytes, CUdevice device)
 {
-    *bytes = (size_t)80 << 30;
+    const char *given = getenv("FAKE_CUDA_TOTAL_MEMORY");
+    *bytes = given ? strtoull(given, NULL, 10) : (size_t)80 << 30;
     return device == HANDLE ? CUDA_SUCCESS : CUDA_ERROR_INVALID_DEVICE;
 }
 
@@ -52,7 +55,9 @@ CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice
 {
     if (device != HANDLE)
         return CUDA_ERROR_INVALID_DEVICE;
-    *value = 1000 + (int)attribute;
+    char variable[32];
+    snprintf(variable, sizeof variable, "FAKE_CUDA_%d", (int)attribute);
+    *value = setting(variable, 1000 + (int)attribute);
     return (int)attribute > setting("FAKE_CUDA_NEWEST", 200) ? CUDA_ERROR_INVALID_VALUE
                                                              : CUDA_SUCCESS;
 }

@@ -3,6 +3,7 @@
  * The definition toy.refuse makes opening fail with that status. TOY_FLAW spoils a table. */
 #include "../../../gpucore.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 static const struct card {
@@ -12,7 +13,7 @@ static const struct card {
              {"Toy H100 PCIe", "green", 9, 0, 114},
              {"Toy \"Three\"\t\\ \xc3\xa9 \xff", "blue", 10, 12, 200}};
 
-/* The driver, a device, a stream and an event are all just their host. */
+/* The driver and a device are just their host. */
 static bool has_flaw(const gpuc_host *host, const char *flaw)
 {
     const char *given = host->environment("TOY_FLAW");
@@ -78,11 +79,6 @@ static gpuc_status device_open(const gpuc_host *host, uint32_t ordinal, void **d
     return status;
 }
 
-static void do_nothing(void *object)
-{
-    (void)object;
-}
-
 static gpuc_status device_attribute(void *device, const char *name, gpuc_attribute *value)
 {
     (void)device;
@@ -110,32 +106,6 @@ static void release(void *device, const gpuc_allocation *allocation)
 {
     const gpuc_host *host = device;
     host->free(host, allocation->memory);
-}
-
-static gpuc_status event_create(void *device, void **event)
-{
-    *event = device;
-    return GPUC_OK;
-}
-
-static gpuc_status stream_create(void *device, void *wrap, void **stream, void **native)
-{
-    *native = wrap;
-    return event_create(device, stream);
-}
-
-static gpuc_status finish(void *object, bool *done)
-{
-    (void)object;
-    if (done)
-        *done = true;
-    return GPUC_OK;
-}
-
-static gpuc_status order(void *first, void *second)
-{
-    (void)first, (void)second;
-    return GPUC_OK;
 }
 
 static gpuc_status decline(void *host)
@@ -173,23 +143,9 @@ static const char *const own_names[] = {"COLOUR", "MOOD", NULL};
 static const gpuc_driver_table driver = {HEAD(gpuc_driver_table), driver_open, driver_close,
                                          driver_attribute, own_names};
 static const gpuc_device_table device = {
-    HEAD(gpuc_device_table),
-    .open = device_open,
-    .close = do_nothing,
-    .attribute = device_attribute,
-    .memory = memory,
-    .allocate = allocate,
-    .free = release,
-    .stream_create = stream_create,
-    .stream_destroy = do_nothing,
-    .stream_wait = finish,
-    .read = read_rows,
-    .write = write_rows,
-    .event_create = event_create,
-    .event_destroy = do_nothing,
-    .event_wait = finish,
-    .event_record = order,
-    .stream_wait_event = order,
+    HEAD(gpuc_device_table), .open = device_open,  .attribute = device_attribute,
+    .memory = memory,        .allocate = allocate, .free = release,
+    .read = read_rows,       .write = write_rows,
 };
 static const gpuc_command_table commands = {HEAD(gpuc_command_table), NULL, NULL, plan, run};
 
@@ -213,9 +169,22 @@ static const struct {
     {"extends", {HEAD(gpuc_plugin), &driver, NULL, &commands, NULL}},
 };
 
+/* TOY_EXTENSION names the one that it has, whose slots are all NULL. */
+static const void *flawed_extension(const char *name)
+{
+    static gpuc_graph_table table;
+    const char *given = getenv("TOY_EXTENSION"), *flaw = getenv("TOY_FLAW");
+    if (!given || !flaw || strcmp(given, name) != 0)
+        return NULL;
+    table.size = strcmp(flaw, "short extension") ? sizeof table : 8;
+    table.version = strcmp(flaw, "newer extension") ? GPUC_ABI_VERSION : GPUC_ABI_VERSION + 1;
+    return &table;
+}
+
 const gpuc_plugin *gpuc_plugin_entry(const gpuc_host *host)
 {
-    static const gpuc_plugin sound = {HEAD(gpuc_plugin), &driver, &device, &commands, NULL};
+    static const gpuc_plugin sound = {HEAD(gpuc_plugin), &driver, &device, &commands,
+                                      flawed_extension};
     host->log(host, GPUC_LOG_INFO, "the toy plugin is entered");
     if (has_flaw(host, "entry")) {
         host->fail(GPUC_ERROR_PLUGIN, "this toy wants a newer host");
