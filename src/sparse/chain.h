@@ -14,9 +14,6 @@
 #include "../api/commands/transform.h"
 #include "../runtime/stream.h"
 
-/* For a function that only queues work. Built for size, it compiles in half the time. */
-#define GPUC__QUEUES __attribute__((cold, noinline))
-
 typedef struct gpuc__chain {
     gpuc_stream *stream;
     gpuc_status status;
@@ -79,5 +76,12 @@ GPUC__SHARED void gpuc__chain_compute(gpuc__chain *chain, gpuc_view destination,
 GPUC__SHARED uint64_t gpuc__chain_reduce(gpuc__chain *chain, gpuc_view source, gpuc_operator op);
 /* The index of the first flag that is 1, or UINT64_MAX. It frees the flags. */
 GPUC__SHARED uint64_t gpuc__chain_find(gpuc__chain *chain, gpuc_view flags);
+
+/* The address of a dense view of the CPU device. */
+static inline void *gpuc__host_address(gpuc_view view)
+{
+    char *const start = (char *)gpuc_buffer_host(view.buffer);
+    return start ? start + view.offset * GPUC_TYPE_SIZE(view.type) : NULL;
+}
 
 static const gpuc_view gpuc__no_view = {0};

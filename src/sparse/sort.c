@@ -5,7 +5,7 @@
 
 /* ---- Grouping, by commands */
 
-GPUC__QUEUES static void gpuc__group_by_sorting(gpuc__edges *edges, int major)
+static void gpuc__group_by_sorting(gpuc__edges *edges, int major)
 {
     gpuc__chain *chain = edges->chain;
     gpuc_view *keys = &edges->ends[major], *minor = &edges->ends[!major];
@@ -38,16 +38,10 @@ GPUC__QUEUES static void gpuc__group_by_sorting(gpuc__edges *edges, int major)
 
 /* ---- Grouping on the CPU, where counting is several times as fast as those commands */
 
-static void *gpuc__view_address(gpuc_view view)
-{
-    char *start = (char *)gpuc_buffer_host(view.buffer);
-    return start ? start + view.offset * GPUC_TYPE_SIZE(view.type) : NULL;
-}
-
 /* Runs the kernel as a command runs in its caller: with the stream idle, locked, and lending its
  * scratch. Another thread may have changed that since it was reserved. */
-GPUC__QUEUES static gpuc_status gpuc__group_in_turn(gpuc_stream *stream, gpuc__grouping *grouping,
-                                                    gpuc__grouped_column *column)
+static gpuc_status gpuc__group_in_turn(gpuc_stream *stream, gpuc__grouping *grouping,
+                                       gpuc__grouped_column *column)
 {
     const uint64_t bytes = grouping->dealt ? grouping->count * gpuc__record_size(column->size) : 0;
     for (bool done = false; !done;) {
@@ -67,39 +61,39 @@ GPUC__QUEUES static gpuc_status gpuc__group_in_turn(gpuc_stream *stream, gpuc__g
 }
 
 /* An absent view is the end that the offsets give. */
-GPUC__QUEUES static void gpuc__group_view(gpuc__edges *edges, gpuc__grouping *grouping,
-                                          gpuc_view *view, gpuc_view room)
+static void gpuc__group_view(gpuc__edges *edges, gpuc__grouping *grouping, gpuc_view *view,
+                             gpuc_view room)
 {
     gpuc__chain *chain = edges->chain;
     const gpuc_view moved = gpuc__result_place(chain, room, grouping->dealt ? *view : gpuc__no_view,
                                                view->buffer ? view->type : GPUC_U32, edges->count);
-    gpuc__grouped_column column = {(char *)gpuc__view_address(moved),
-                                   (const char *)gpuc__view_address(*view),
+    gpuc__grouped_column column = {(char *)gpuc__host_address(moved),
+                                   (const char *)gpuc__host_address(*view),
                                    GPUC_TYPE_SIZE(moved.type),
-                                   (const uint32_t *)gpuc__view_address(edges->offsets),
+                                   (const uint32_t *)gpuc__host_address(edges->offsets),
                                    view->buffer ? 0 : edges->offsets.count - 1,
                                    NULL};
     GPUC__LINK(chain, gpuc__group_in_turn(chain->stream, grouping, &column));
     gpuc__replace_view(chain, view, moved);
 }
 
-GPUC__QUEUES static void gpuc__group_by_counting(gpuc__edges *edges, int major)
+static void gpuc__group_by_counting(gpuc__edges *edges, int major)
 {
     gpuc__chain *chain = edges->chain;
     const gpuc_view offsets = gpuc__result_place(chain, GPUC__ROOM(edges, offsets), gpuc__no_view,
                                                  GPUC_U32, edges->extents[major] + 1);
     const bool transposes = edges->major == !major;
     gpuc__grouping grouping = {.cpu = (gpuc__cpu *)chain->stream->device->handle,
-                               .keys = (const uint32_t *)gpuc__view_address(edges->ends[major]),
+                               .keys = (const uint32_t *)gpuc__host_address(edges->ends[major]),
                                .count = edges->count,
                                .extent = edges->extents[major],
-                               .offsets = (uint32_t *)gpuc__view_address(offsets),
+                               .offsets = (uint32_t *)gpuc__host_address(offsets),
                                .sorted = !transposes};
     const gpuc_view tables = gpuc__chain_new(chain, GPUC_U8, gpuc__size_grouping(&grouping));
     GPUC__LINK(chain, gpuc_stream_wait(chain->stream));
     if (chain->status)
         return;
-    gpuc__plan_grouping(&grouping, gpuc__view_address(tables));
+    gpuc__plan_grouping(&grouping, gpuc__host_address(tables));
     gpuc__group_view(edges, &grouping, &edges->ends[!major], GPUC__ROOM(edges, ends[!major]));
     edges->sorted = transposes || grouping.sorted;
     grouping.sorted = false;
@@ -113,7 +107,7 @@ GPUC__QUEUES static void gpuc__group_by_counting(gpuc__edges *edges, int major)
 
 /* ---- Sorting each group */
 
-GPUC__QUEUES static void gpuc__sort_groups(gpuc__edges *edges)
+static void gpuc__sort_groups(gpuc__edges *edges)
 {
     gpuc__chain *chain = edges->chain;
     gpuc_view *minor = &edges->ends[!edges->major], values = gpuc__no_view, moved = gpuc__no_view;
@@ -141,7 +135,7 @@ GPUC__QUEUES static void gpuc__sort_groups(gpuc__edges *edges)
     gpuc__chain_free(chain, moved);
 }
 
-GPUC__QUEUES GPUC__SHARED void gpuc__edges_sort(gpuc__edges *edges, int major)
+GPUC__SHARED void gpuc__edges_sort(gpuc__edges *edges, int major)
 {
     gpuc__chain *chain = edges->chain;
     const bool on_cpu = chain->stream->device->table == gpuc__cpu_plugin()->device;

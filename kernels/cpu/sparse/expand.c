@@ -19,7 +19,8 @@ typedef struct gpuc__expansion {
     uint32_t depth; /* of those that this round finds */
     const uint32_t *frontier;
     uint64_t *found, *found_next; /* a bit for each vertex, before a bottom-up round and after */
-    __attribute__((aligned(64))) gpuc__vertex_list queue;
+    char apart[64];               /* all threads write to the rest */
+    gpuc__vertex_list queue;
     uint64_t edges; /* of those that this round has found */
 } gpuc__expansion;
 
@@ -172,7 +173,7 @@ static void gpuc__cpu_expand(gpuc__run *run)
                            .out = gpuc__csr_of(run, false),
                            .in = gpuc__csr_of(run, true),
                            .mask = (const uint8_t *)gpuc__operand_data(run, GPUC_THIRD),
-                           .depths = (uint32_t *)gpuc__operand_data(run, GPUC_DESTINATION),
+                           .depths = (uint32_t *)(void *)gpuc__element(run->destination, 0),
                            .parents = (uint32_t *)gpuc__operand_data(run, GPUC_SECOND_DESTINATION),
                            .found = bits,
                            .found_next = bits + words,
