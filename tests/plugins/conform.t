@@ -43,12 +43,12 @@ my %faults = (
     read => 'fill f32',
     thread => 'a host command',
     event => 'to another stream, by calls',
-    'record node' => 'to another stream, by nodes',
+    'wait node' => 'to another stream, by nodes',
     disabling => 'any node can be disabled',
     condition => 'an if node on u64',
-    'skipped body' => 'a while node on u8',
+    'one round' => 'a while node runs two rounds',
 );
-like conform("--only '$faults{$_}'", "SEEDED_FAULT='$_'"), qr/^not ok \d+ - .*\Q$faults{$_}\E(?s:.*)\(status 256\)\z/m,
+like conform("--size small --only '$faults{$_}'", "SEEDED_FAULT='$_'"), qr/^not ok \d+ - .*\Q$faults{$_}\E(?s:.*)\(status 256\)\z/m,
   "the fault '$_' fails '$faults{$_}'" for sort keys %faults;
 
 output(qq(echo '<devices><template name="extra" extends="minimal" plugin="absent"/></devices>' > $folder/extra.xml));

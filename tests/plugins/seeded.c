@@ -13,7 +13,7 @@ static bool seeded(const char *fault)
 }
 
 typedef struct queue {
-    const gpuc_host *host;
+    bool taken;
     size_t count;
     gpuc_task tasks[QUEUE_LENGTH];
 } queue;
@@ -59,7 +59,9 @@ static gpuc_status plan_loosely(void *device, const gpuc_task *task, gpuc_plan *
 
 static gpuc_status allocate_dirty(void *device, gpuc_allocation *allocation)
 {
+    allocation->bytes += GPUC_MAX_ELEMENT; /* for the overrun */
     const gpuc_status status = allocate(device, allocation);
+    allocation->bytes -= GPUC_MAX_ELEMENT;
     if (!status && !allocation->wrap && (!allocation->zeroed || seeded("zeroing")))
         memset(allocation->native, 0xa5, allocation->bytes);
     return status;
@@ -80,27 +82,53 @@ static gpuc_status write_later(void *stream, const gpuc_rows *rows, const void *
     return write_rows(stream, rows, from);
 }
 
+/* Queues are never freed, since an event may outlive the one that it marks. */
 static gpuc_status create_queue(void *device, void *wrap, void **stream, void **native)
 {
+    static queue queues[8];
     *native = wrap;
-    return create_object(device, sizeof(queue), stream);
+    for (queue *each = queues; each < queues + sizeof queues / sizeof *queues; each++) {
+        if (!each->taken) {
+            each->taken = true;
+            *stream = each;
+            return GPUC_OK;
+        }
+    }
+    return ((const gpuc_host *)device)->fail(GPUC_ERROR_MEMORY, "too many streams");
 }
 
-/* An event is a queue that stays empty, since a record finishes the work before it. */
+static void destroy_queue(void *stream)
+{
+    ((queue *)stream)->taken = false;
+}
+
+typedef struct mark {
+    const gpuc_host *host;
+    queue *stream;
+} mark;
+
 static gpuc_status create_event(void *device, void **event)
 {
-    return create_object(device, sizeof(queue), event);
+    return create_object(device, sizeof(mark), event);
 }
 
 static gpuc_status record(void *event, void *stream)
 {
-    return drain(seeded("event") ? event : stream, NULL);
+    ((mark *)event)->stream = stream;
+    return GPUC_OK;
+}
+
+static gpuc_status reach(void *event, bool *done)
+{
+    static queue empty;
+    const mark *self = event;
+    return drain(self->stream ? self->stream : &empty, done);
 }
 
 static gpuc_status wait_for_event(void *stream, void *event)
 {
     (void)stream;
-    return drain(event, NULL);
+    return seeded("event") ? GPUC_OK : reach(event, NULL);
 }
 
 /* ---- Task graphs ---- */
@@ -146,12 +174,15 @@ static void replay(const gpuc_graph_node *nodes, uint64_t count, queue *stream)
         const gpuc_task *task = node->work.task;
         if (task->kind == GPUC_CMD_FILL || task->kind == GPUC_CMD_HOST)
             put_off(NULL, stream, &node->work);
-        if (task->kind == GPUC_CMD_RECORD && !seeded("record node"))
+        if (task->kind == GPUC_CMD_RECORD)
             record(task->event, stream);
-        if ((task->kind == GPUC_CMD_IF && holds(task, stream)) ||
-            (task->kind == GPUC_CMD_EMPTY && seeded("skipped body")))
+        if (task->kind == GPUC_CMD_WAIT && !seeded("wait node"))
+            reach(task->event, NULL);
+        const bool once =
+            task->kind == GPUC_CMD_IF || (task->kind == GPUC_CMD_WHILE && seeded("one round"));
+        if (once && holds(task, stream))
             replay(node + 1, node->body_count, stream);
-        while (task->kind == GPUC_CMD_WHILE && holds(task, stream))
+        while (!once && task->kind == GPUC_CMD_WHILE && holds(task, stream))
             replay(node + 1, node->body_count, stream);
     }
 }
@@ -184,8 +215,10 @@ const gpuc_plugin *gpuc_plugin_entry(const gpuc_host *host)
     device.write = write_later;
     device.stream_create = create_queue;
     device.event_create = create_event;
-    device.stream_destroy = device.event_destroy = destroy_object;
-    device.stream_wait = device.event_wait = drain;
+    device.stream_destroy = destroy_queue;
+    device.event_destroy = destroy_object;
+    device.stream_wait = drain;
+    device.event_wait = reach;
     device.event_record = record;
     device.stream_wait_event = wait_for_event;
     return &plugin;

@@ -39,7 +39,7 @@ static void run_sample(gpuc_device *device, const char *id, gpuc_view all)
         {"for_each.launch", gpuc_cmd_for_each(&from, 1, &halve, NULL)},
         {"reduce.launch", gpuc_cmd_reduce(gpuc_view_slice(to, 0, 1), from, NULL)},
         {"scan.launch", gpuc_cmd_scan(to, from, NULL)},
-        {"select.launch", gpuc_cmd_select(to, count, from, NULL)},
+        {"select.launch", gpuc_cmd_select(places, count, order, NULL)},
         {"sort.launch", gpuc_cmd_sort(to, from, NULL)},
         {"merge.launch", gpuc_cmd_merge(places, half, half, NULL)},
         {"gather.launch", gpuc_cmd_gather(to, from, order, NULL)},

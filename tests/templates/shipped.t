@@ -37,7 +37,7 @@ for my $row (@rows) {
     }
 }
 
-my $old = listed(NEWEST => 100);
+my $old = listed(NEWEST => 100, COMPUTE_CAPABILITY_MAJOR => 8, COMPUTE_CAPABILITY_MINOR => 6);
 ok $old->{template} eq 'cuda' && $old->{attributes}{WARP_SIZE} && !exists $old->{attributes}{CLUSTER_LAUNCH},
   'a driver that lacks the newer attributes gets the template too';
 my %distinct = reverse %numbers;

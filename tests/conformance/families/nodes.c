@@ -66,30 +66,42 @@ static void condition_of(gpuc_type type, bool loops)
     gpuc_exec_release(exec);
 }
 
-/* The while counts down, and the if inside it runs in the first round only. */
-static void nested_loop(uint64_t rounds)
+/* The if holds only in the second round, and ends the loop. */
+static void two_rounds(void)
 {
-    const gpuc_view left = dense_operand(GPUC_I32, 1), first = dense_operand(GPUC_U32, 1);
-    const gpuc_view words = dense_operand(GPUC_U32, 100);
-    const gpuc_command once[] = {fill(words, 1), fill(first, 0)};
-    gpuc_graph *inner = chain_of(once, LENGTH(once), NULL);
-    const gpuc_command each[] = {
-        gpuc_cmd_if(first, inner, NULL), gpuc_cmd_scan(words, words, NULL),
-        gpuc_cmd_scan(left, left, &(gpuc_scan_options){.initial = gpuc_int(-1)})};
+    const gpuc_view going = dense_operand(GPUC_U32, 1), again = dense_operand(GPUC_U32, 1);
+    const gpuc_command last[] = {fill(dense_operand(GPUC_U32, 100), 1), fill(going, 0)};
+    gpuc_graph *inner = chain_of(last, LENGTH(last), NULL);
+    const gpuc_command each[] = {gpuc_cmd_if(again, inner, NULL), fill(again, 1)};
     gpuc_graph *body = chain_of(each, LENGTH(each), NULL);
-    const gpuc_command commands[] = {fill(left, rounds), fill(first, 1),
-                                     gpuc_cmd_while(left, body, NULL)};
+    const gpuc_command commands[] = {fill(going, 1), fill(again, 0),
+                                     gpuc_cmd_while(going, body, NULL)};
     gpuc_exec *exec = exec_of(commands, LENGTH(commands), NULL);
     gpuc_graph_release(inner);
     gpuc_graph_release(body);
     upload();
-    expect(commands[0]);
-    expect(once[0]);
-    expect(once[1]);
-    for (uint64_t round = 0; round < rounds; round++) {
-        expect(each[1]);
-        expect(each[2]);
-    }
+    expect(last[0]);
+    expect(last[1]);
+    expect(each[1]);
+    launch_and_compare(exec);
+    gpuc_exec_release(exec);
+}
+
+/* Each round finds the scratch of the one before. */
+static void count_down(uint64_t rounds)
+{
+    const gpuc_view left = dense_operand(GPUC_I32, 1),
+                    words = dense_operand(GPUC_U32, suite.budget->sampled);
+    const gpuc_command each[] = {
+        gpuc_cmd_scan(words, words, NULL),
+        gpuc_cmd_scan(left, left, &(gpuc_scan_options){.initial = gpuc_int(-1)})};
+    gpuc_graph *body = chain_of(each, LENGTH(each), NULL);
+    gpuc_exec *exec = exec_of((gpuc_command[]){gpuc_cmd_while(left, body, NULL)}, 1, NULL);
+    gpuc_graph_release(body);
+    put(mirror(left), 0, (number){rounds});
+    upload();
+    for (uint64_t i = 0; i < rounds * LENGTH(each); i++)
+        expect(each[i % LENGTH(each)]);
     launch_and_compare(exec);
     gpuc_exec_release(exec);
 }
@@ -104,8 +116,10 @@ static void cases(void)
             SWEEP (ONCE, "%s node on %s, set and disabled", loops ? "a while" : "an if",
                    name_of(types[i]))
                 condition_of(types[i], loops);
-    SWEEP (ONCE, "a while node runs its rounds, with an if inside")
-        nested_loop(2 + pick(5));
+    SWEEP (ONCE, "a while node runs two rounds, with an if inside")
+        two_rounds();
+    SWEEP (ONCE, "a while node counts down, and scans in each round")
+        count_down(2 + pick(3));
 }
 
 FAMILY(nodes, 0, NULL, cases);
