@@ -137,28 +137,36 @@ static void test_failures(void)
     gpuc_exec_release(exec);
 }
 
-static gpuc_status run_and_wait(void *state, void *native, const gpuc_work *work)
+enum { TWICE = 8, WAITS = 9 }; /* the values that change what the awkward plugin queues */
+
+static gpuc_status run_awkwardly(void *state, void *native, const gpuc_work *work)
 {
+    const uint64_t value = work->task->value[0];
     const gpuc_status status = run_fill(state, native, work);
-    return status ? status : check(state, "cuStreamSynchronize", (int)cuStreamSynchronize(native));
+    if (!status && value == WAITS)
+        return check(state, "cuStreamSynchronize", (int)cuStreamSynchronize(native));
+    return !status && value == TWICE ? run_fill(state, native, work) : status;
 }
 
-static const gpuc_plugin *waiting_entry(const gpuc_host *host)
+static const gpuc_plugin *awkward_entry(const gpuc_host *host)
 {
     static gpuc_command_table commands;
     static const gpuc_plugin plugin = {sizeof plugin, GPUC_ABI_VERSION, .commands = &commands};
     commands = *vendor_entry(host)->commands;
-    commands.run = run_and_wait;
+    commands.run = run_awkwardly;
     return &plugin;
 }
 
-static void test_waiting(void)
+static void test_awkward(void)
 {
     gpuc_node node;
-    gpuc_exec *exec = exec_of((gpuc_command[]){fill(9)}, 1, &node);
+    gpuc_exec *exec = exec_of((gpuc_command[]){fill(1)}, 1, &node);
+    NEED(gpuc_exec_set(exec, node, fill(TWICE)));
+    tap_ok(launches(exec, 2, TWICE), "a set may capture more kernels than the node had");
+    NEED(gpuc_exec_set(exec, node, fill(WAITS)));
     replay(device, exec);
     tap_ok(
-        slow_execs == 1 && last_element(stream, words) == 9,
+        slow_execs == 1 && last_element(stream, words) == WAITS,
         "a plugin that waits in `run` cannot be captured, and runs node by node, with a warning");
     gpuc_exec_release(exec);
 }
@@ -170,8 +178,8 @@ int main(void)
     test_changes();
     test_bodies();
     close_card();
-    open_with(waiting_entry);
-    test_waiting();
+    open_with(awkward_entry);
+    test_awkward();
     close_card();
     check_nothing_is_left();
     open_with(vendor_entry);

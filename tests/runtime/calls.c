@@ -25,7 +25,7 @@ static void contexts_and_devices(void)
     size_t count;
     typedef gpuc_context_options options;
     REFUSED(gpuc_context_create(NULL, NULL), "context|NULL");
-    REFUSED(gpuc_context_create(&(options){.reserved[8] = 1}, &no_context), "reserved");
+    REFUSED(gpuc_context_create(&(options){.reserved[6] = 1}, &no_context), "reserved");
     REFUSED(gpuc_context_create(&(options){.allocate = ledger_allocate}, &no_context), "free");
     REFUSED(gpuc_context_create(&(options){.free = ledger_free}, &no_context), "allocate");
     FAILS(gpuc_context_create(&(options){.devices_path = "build/absent.xml"}, &no_context),
