@@ -72,6 +72,27 @@ static uint64_t peek(gpuc_view counter)
     return *(const uint64_t *)gpuc_buffer_host(counter.buffer);
 }
 
+static pthread_t worker;
+
+static void note_thread(const gpuc_span *span)
+{
+    (void)span;
+    worker = pthread_self();
+}
+
+static bool runs_in_caller(const char *templates)
+{
+    gpuc_device *cpu = open_device("cpu", &(gpuc_context_options){.devices_text = templates});
+    const gpuc_function function = over_bytes(note_thread);
+    const gpuc_view byte = new_view(cpu, GPUC_U8, 1);
+    NEED(gpuc_submit(gpuc_device_stream(cpu), gpuc_cmd_for_each(&byte, 1, &function, NULL)));
+    while (!stream_done(gpuc_device_stream(cpu)))
+        pause_briefly();
+    gpuc_buffer_release(byte.buffer);
+    gpuc_device_release(cpu);
+    return pthread_equal(worker, pthread_self());
+}
+
 static void asynchrony(gpuc_stream *first, gpuc_stream *second)
 {
     const gpuc_view counter = new_view(device, GPUC_U64, 1), apart = new_view(device, GPUC_U64, 1);
@@ -268,6 +289,8 @@ int main(void)
 
     affinity();
     thread_pool();
+    tap_ok(runs_in_caller(NULL) && !runs_in_caller(NOTHING_INLINE),
+           "cpu.inline_bytes decides whether a command runs in the caller");
     bad_setting("GPUCORE_CPU_THREADS", "0");
     bad_setting("GPUCORE_CPU_THREADS", "2x");
     bad_setting("GPUCORE_CPU_THREADS", "99999999999");

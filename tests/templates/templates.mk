@@ -14,7 +14,7 @@ $(TEMPLATES_TESTS): %: %.o build/gpucore.o
 
 $(TEMPLATES_BUILD)/gpucore-%.so: tests/templates/fakes/%.c gpucore.h
 	@mkdir -p $(@D)
-	$(COMPILE) -shared -fPIC $< -o $@
+	$(COMPILE) -I. -shared -fPIC $< -o $@
 
 $(TEMPLATES_BUILD)/libcuda.so.1: tests/templates/fakes/libcuda.c
 	@mkdir -p $(@D)

@@ -1,10 +1,10 @@
-/* A plugin with a driver of three devices, which have memory and decline every command.
+/* A plugin with a driver of three devices, which have the minimal example's memory and decline
+ * every command.
  *
  * The definition toy.refuse makes opening fail with that status. TOY_FLAW spoils a table. */
-#include "../../../gpucore.h"
+#include "../../plugins/minimal.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 static const struct card {
     const char *name, *colour;
@@ -88,53 +88,10 @@ static gpuc_status device_attribute(void *device, const char *name, gpuc_attribu
     return GPUC_OK;
 }
 
-static gpuc_status memory(void *device, uint64_t *available, uint64_t *total)
-{
-    (void)device;
-    *available = *total = 1 << 30;
-    return GPUC_OK;
-}
-
-static gpuc_status allocate(void *device, gpuc_allocation *allocation)
-{
-    const gpuc_host *host = device;
-    allocation->memory = host->allocate(host, allocation->bytes);
-    return allocation->memory ? GPUC_OK : GPUC_ERROR_MEMORY;
-}
-
-static void release(void *device, const gpuc_allocation *allocation)
-{
-    const gpuc_host *host = device;
-    host->free(host, allocation->memory);
-}
-
-static gpuc_status decline(void *host)
-{
-    return ((const gpuc_host *)host)->fail(GPUC_ERROR_UNSUPPORTED, "toys do not compute");
-}
-
-static gpuc_status read_rows(void *stream, void *host, const gpuc_rows *rows)
-{
-    (void)host, (void)rows;
-    return decline(stream);
-}
-
-static gpuc_status write_rows(void *stream, const gpuc_rows *rows, const void *host)
-{
-    (void)host, (void)rows;
-    return decline(stream);
-}
-
-static gpuc_status plan(void *state, const gpuc_task *task, gpuc_plan *result)
+static gpuc_status decline(void *state, const gpuc_task *task, gpuc_plan *result)
 {
     (void)task, (void)result;
-    return decline(state);
-}
-
-static gpuc_status run(void *state, void *stream, const gpuc_work *work)
-{
-    (void)stream, (void)work;
-    return decline(state);
+    return ((const gpuc_host *)state)->fail(GPUC_ERROR_UNSUPPORTED, "toys do not compute");
 }
 
 #define HEAD(type) sizeof(type), GPUC_ABI_VERSION
@@ -144,17 +101,17 @@ static const gpuc_driver_table driver = {HEAD(gpuc_driver_table), driver_open, d
                                          driver_attribute, own_names};
 static const gpuc_device_table device = {
     HEAD(gpuc_device_table), .open = device_open,  .attribute = device_attribute,
-    .memory = memory,        .allocate = allocate, .free = release,
+    .memory = memory,        .allocate = allocate, .free = free_allocation,
     .read = read_rows,       .write = write_rows,
 };
-static const gpuc_command_table commands = {HEAD(gpuc_command_table), NULL, NULL, plan, run};
+static const gpuc_command_table commands = {HEAD(gpuc_command_table), NULL, NULL, decline, run};
 
-static const gpuc_command_table no_run = {HEAD(gpuc_command_table), NULL, NULL, plan, NULL};
-static const gpuc_command_table too_short = {16, GPUC_ABI_VERSION, NULL, NULL, plan, run};
+static const gpuc_command_table no_run = {HEAD(gpuc_command_table), NULL, NULL, decline, NULL};
+static const gpuc_command_table too_short = {16, GPUC_ABI_VERSION, NULL, NULL, decline, run};
 static const struct {
     gpuc_command_table known;
     void *appended;
-} longer = {{sizeof longer, GPUC_ABI_VERSION, NULL, NULL, plan, run}, NULL};
+} longer = {{sizeof longer, GPUC_ABI_VERSION, NULL, NULL, decline, run}, NULL};
 
 static const struct {
     const char *flaw;
