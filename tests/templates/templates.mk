@@ -2,7 +2,7 @@
 
 TEMPLATES_BUILD := build/tests/templates
 TEMPLATES_TESTS := $(addprefix $(TEMPLATES_BUILD)/,reading matching opening files cards faults)
-TESTS += $(TEMPLATES_TESTS) tests/templates/cli.t
+TESTS += $(TEMPLATES_TESTS) tests/templates/cli.t tests/templates/shipped.t
 TEST_NEEDS += $(addprefix $(TEMPLATES_BUILD)/,gpucore-toy.so gpucore-helper.so libcuda.so.1)
 
 $(TEMPLATES_BUILD)/%.o: tests/templates/%.c gpucore.h
@@ -14,7 +14,7 @@ $(TEMPLATES_TESTS): %: %.o build/gpucore.o
 
 $(TEMPLATES_BUILD)/gpucore-%.so: tests/templates/fakes/%.c gpucore.h
 	@mkdir -p $(@D)
-	$(COMPILE) -shared -fPIC $< -o $@
+	$(COMPILE) -I. -shared -fPIC $< -o $@
 
 $(TEMPLATES_BUILD)/libcuda.so.1: tests/templates/fakes/libcuda.c
 	@mkdir -p $(@D)
