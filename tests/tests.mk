@@ -111,7 +111,7 @@ $(call conformance,SLOW_TESTS,staged-address,$(TOY) GPUCORE_DEVICE=toy, \
 # A program that takes no devices on its command line ignores them. PoCL is not built for sanitizers.
 RUNTIME_VARIABLES := $(TOY) $(SIMULATED) GPUCORE_SIM_CARDS=h100,t4
 $(foreach program,$(RUNTIME_PROGRAMS), \
-	$(call test_run,TESTS,$(program),$$(RUNTIME_VARIABLES), \
+	$(call test_run,$(if $(filter graph_scale,$(program)),SLOW_)TESTS,$(program),$$(RUNTIME_VARIABLES), \
 		build/tests/runtime/$(program) cpu cuda opencl))
 $(foreach program,$(filter-out devices,$(RUNTIME_PROGRAMS)), \
 	$(call test_run,SLOW_TESTS,$(program)-address,$$(RUNTIME_VARIABLES), \
