@@ -21011,6 +21011,9 @@ struct gpuc_device {
     gpuc__lane staging;    /* a CPU device */
 };
 
+/* Whether its handle is a gpuc__cpu, and its memory the host's. */
+GPUC__SHARED bool gpuc__is_built_in(const gpuc_device *device);
+
 GPUC__SHARED gpuc_status gpuc__check_process(const gpuc_context *context);
 
 /* A new reference to `given`, or a new context if that is NULL. */
@@ -23135,6 +23138,11 @@ GPUC__SHARED gpuc_status gpuc__context_or_new(gpuc_context *given, gpuc_context 
 GPUC__USUAL_EFFORT
 
 GPUC__EFFORT("O1")
+
+GPUC__SHARED bool gpuc__is_built_in(const gpuc_device *device)
+{
+    return device->choice->plugins[device->root] == gpuc__cpu_plugin();
+}
 
 GPUC__SHARED void gpuc__release_in(const gpuc_device *device, void *object)
 {
@@ -29918,14 +29926,13 @@ enum { GPUC__MOST_FILE_HELPERS = 15 };
 
 GPUC__SHARED gpuc_status gpuc__host_stream(gpuc_stream *stream, gpuc_stream **host_stream)
 {
-    const gpuc_device_table *const built_in = gpuc__cpu_plugin()->device;
     gpuc_device *cpu = NULL;
     GPUC__TRY(gpuc_stream_wait(stream));
-    if (stream->device->table != built_in) {
+    if (!gpuc__is_built_in(stream->device)) {
         GPUC__TRY(gpuc_device_open(stream->device->context, "cpu", &cpu));
         stream = gpuc_device_stream(cpu);
     }
-    const bool usable = stream->device->table == built_in;
+    const bool usable = gpuc__is_built_in(stream->device);
     if (usable)
         gpuc_stream_retain(*host_stream = stream);
     gpuc_device_release(cpu);
@@ -31190,7 +31197,7 @@ static void gpuc__sort_groups(gpuc__edges *edges)
 GPUC__SHARED void gpuc__edges_sort(gpuc__edges *edges, int major)
 {
     gpuc__chain *chain = edges->chain;
-    const bool on_cpu = chain->stream->device->table == gpuc__cpu_plugin()->device;
+    const bool on_cpu = gpuc__is_built_in(chain->stream->device);
     if (edges->major != major && on_cpu && edges->count)
         gpuc__group_by_counting(edges, major);
     else if (edges->major != major)

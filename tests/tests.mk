@@ -80,13 +80,14 @@ STREAMED := --define cpu.stream_bytes=0
 # $(call conformance,LIST,NAME,VARIABLES,ARGUMENTS[,BUILD/])
 conformance = $(call test_run,$1,conformance-$2,$3,build/tests/$5conformance $4)
 
-# The longest come first, since prove starts them in order. Each width of the CPU takes every rare
-# sweep, and so do the four slow simulated cards between them. PoCL needs a second or more to
+# The longest come first, since prove starts them in order. In the slow tests each width of the
+# CPU takes every rare sweep, and so do the four simulated cards between them. PoCL needs a second or more to
 # compile each kernel, so it takes a share; `--rare 1` runs them all.
 $(call conformance,TESTS,opencl,GPUCORE_DEVICE=opencl,--size small)
 $(call conformance,TESTS,sim,$(call on_sim,h100,1,0),--size small)
 $(foreach width,$(CPU_WIDTHS), \
-	$(call conformance,TESTS,$(width),$(call on_cpu,$(width),2),--seed 2))
+	$(call conformance,TESTS,$(width),$(call on_cpu,$(width),2),--seed 2 --rare 3) \
+	$(call conformance,SLOW_TESTS,$(width)-rare,$(call on_cpu,$(width),2),--seed 3))
 $(call conformance,TESTS,7-threads-queued,$(call on_cpu,$(WIDEST),7),--seed 7 --rare 8 $(QUEUED))
 $(call conformance,TESTS,1-thread-streamed,$(call on_cpu,$(WIDEST),1),--size small --seed 8 --rare 1 $(STREAMED))
 $(call conformance,TESTS,staged,$(TOY) GPUCORE_DEVICE=toy,--size small --rare 1 --staging allow)

@@ -2,6 +2,11 @@
 
 #include "../cpu/cpu.h"
 
+GPUC__SHARED bool gpuc__is_built_in(const gpuc_device *device)
+{
+    return device->choice->plugins[device->root] == gpuc__cpu_plugin();
+}
+
 GPUC__SHARED void gpuc__release_in(const gpuc_device *device, void *object)
 {
     if (!gpuc__forked(&device->context->fork_mark))

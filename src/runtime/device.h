@@ -51,6 +51,9 @@ struct gpuc_device {
     gpuc__lane staging;    /* a CPU device */
 };
 
+/* Whether its handle is a gpuc__cpu, and its memory the host's. */
+GPUC__SHARED bool gpuc__is_built_in(const gpuc_device *device);
+
 GPUC__SHARED gpuc_status gpuc__check_process(const gpuc_context *context);
 
 /* A new reference to `given`, or a new context if that is NULL. */

@@ -1,6 +1,5 @@
 /* ---- Sorting edges: into groups by one end, and then each group by the other ---- */
 #include "../../kernels/cpu/group.h"
-#include "../cpu/cpu.h"
 #include "edges.h"
 
 /* ---- Grouping, by commands */
@@ -138,7 +137,7 @@ static void gpuc__sort_groups(gpuc__edges *edges)
 GPUC__SHARED void gpuc__edges_sort(gpuc__edges *edges, int major)
 {
     gpuc__chain *chain = edges->chain;
-    const bool on_cpu = chain->stream->device->table == gpuc__cpu_plugin()->device;
+    const bool on_cpu = gpuc__is_built_in(chain->stream->device);
     if (edges->major != major && on_cpu && edges->count)
         gpuc__group_by_counting(edges, major);
     else if (edges->major != major)

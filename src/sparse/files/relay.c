@@ -1,21 +1,19 @@
 #include "relay.h"
 
 #include "../../../kernels/cpu/tiles.h"
-#include "../../cpu/cpu.h"
 
 /* The file itself is read and written by one thread at a time, so more would only wait. */
 enum { GPUC__MOST_FILE_HELPERS = 15 };
 
 GPUC__SHARED gpuc_status gpuc__host_stream(gpuc_stream *stream, gpuc_stream **host_stream)
 {
-    const gpuc_device_table *const built_in = gpuc__cpu_plugin()->device;
     gpuc_device *cpu = NULL;
     GPUC__TRY(gpuc_stream_wait(stream));
-    if (stream->device->table != built_in) {
+    if (!gpuc__is_built_in(stream->device)) {
         GPUC__TRY(gpuc_device_open(stream->device->context, "cpu", &cpu));
         stream = gpuc_device_stream(cpu);
     }
-    const bool usable = stream->device->table == built_in;
+    const bool usable = gpuc__is_built_in(stream->device);
     if (usable)
         gpuc_stream_retain(*host_stream = stream);
     gpuc_device_release(cpu);
