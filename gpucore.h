@@ -19,12 +19,13 @@
  *     gpuc_device_release(device);
  *
  * A call that can fail returns a gpuc_status, 0 for success, and gpuc_last_error() says why. The
- * library never aborts or prints. The CPU device is in this file; a GPU needs devices.xml, a plugin
- * and libxml2, which are all found at run time. Every device gives the same bits.
+ * library never aborts, or prints unasked. The CPU device is in this file; a GPU needs devices.xml,
+ * a plugin and libxml2, which are all found at run time. Every device gives the same bits.
  *
  * Defines: GPUCORE_STATIC keeps every function private to the file. GPUCORE_DATA_DIR names the
- * folder of devices.xml. Environment: GPUCORE_DEVICE, GPUCORE_DATA_DIR, GPUCORE_DEVICES,
- * GPUCORE_PLUGIN_PATH, GPUCORE_CPU_WIDTH, GPUCORE_CPU_THREADS.
+ * folder of devices.xml, and GPUCORE_INSTALLED looks for it beside the header. Environment:
+ * GPUCORE_DEVICE, GPUCORE_DATA_DIR, GPUCORE_DEVICES, GPUCORE_PLUGIN_PATH, GPUCORE_CPU_WIDTH,
+ * GPUCORE_CPU_THREADS, GPUCORE_LOG, GPUCORE_TRACE.
  *
  * The comments below are the reference. `make` joins this file from src/ and kernels/cpu/, so edit
  * those. Copyright (c) 2026 The gpucore authors. SPDX-License-Identifier: MIT */
@@ -2273,6 +2274,7 @@ typedef struct gpuc__host {
     void (*free)(void *user, void *memory);
     void (*log)(void *user, gpuc_log_level level, const char *message);
     void *user;
+    bool prints; /* its log, for GPUCORE_LOG */
 } gpuc__host;
 
 /* The host has no attributes or definitions. */
@@ -2325,6 +2327,16 @@ GPUC__SHARED void gpuc__host_memory(uint64_t *available, uint64_t *total);
 GPUC__SHARED uint64_t gpuc__nanoseconds(void);
 /* Sleeps for about as long as it takes to be woken. */
 GPUC__SHARED void gpuc__doze(void);
+
+/* For reading from its start and for appending, made if need be, and locked until it is closed. */
+GPUC__SHARED FILE *gpuc__open_locked(const char *path);
+GPUC__SHARED bool gpuc__shorten_file(FILE *file, long bytes);
+
+/* What tells this process from every other, an earlier one with its id too. */
+typedef struct gpuc__run_name {
+    char text[48];
+} gpuc__run_name;
+GPUC__SHARED gpuc__run_name gpuc__this_run(void);
 
 /* Zeroed pages, huge where the system has them. NULL comes with the message set. */
 GPUC__SHARED void *gpuc__map(uint64_t bytes);
@@ -2404,14 +2416,17 @@ GPUC__SHARED gpuc_status gpuc__grow(const gpuc_host *host, void *items, size_t *
 GPUC__SHARED void gpuc__log(const gpuc_host *host, gpuc_log_level level, const char *format, ...)
 {
     const gpuc__host *self = (const gpuc__host *)host;
-    if (!self->log)
+    if (!self->log && !self->prints)
         return;
     char text[GPUC__MESSAGE_SIZE];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    self->log(self->user, level, text);
+    if (self->prints)
+        fprintf(stderr, "gpucore: %s%s\n", level == GPUC_LOG_WARNING ? "warning: " : "", text);
+    if (self->log)
+        self->log(self->user, level, text);
 }
 
 GPUC__SHARED bool gpuc__parse_integer(const char *text, int64_t *value)
@@ -2474,6 +2489,8 @@ GPUC__SHARED void gpuc__host_init(gpuc__host *host, const gpuc_context_options *
     host->free = options->free ? options->free : gpuc__system_free;
     host->log = options->log;
     host->user = options->user;
+    const char *asked = gpuc__environment("GPUCORE_LOG");
+    host->prints = asked && strcmp(asked, "0") != 0;
 }
 GPUC__USUAL_EFFORT
 
@@ -2876,6 +2893,9 @@ GPUC__USUAL_EFFORT
 GPUC__EFFORT("O1")
 
 GPUC__EXTERN int gpuc__clock_gettime(int, void *) GPUC__LIBC(clock_gettime);
+GPUC__EXTERN int gpuc__flock(int, int) GPUC__LIBC(flock);
+GPUC__EXTERN int gpuc__descriptor_of(FILE *) GPUC__LIBC(fileno);
+GPUC__EXTERN int gpuc__ftruncate(int, long) GPUC__LIBC(ftruncate);
 GPUC__EXTERN int gpuc__usleep(unsigned) GPUC__LIBC(usleep);
 GPUC__EXTERN int gpuc__madvise(void *, size_t, int) GPUC__LIBC(madvise);
 GPUC__EXTERN int gpuc__sched_getaffinity(int, size_t, void *) GPUC__LIBC(sched_getaffinity);
@@ -3021,6 +3041,37 @@ GPUC__SHARED uint64_t gpuc__nanoseconds(void)
 GPUC__SHARED void gpuc__doze(void)
 {
     gpuc__usleep(50);
+}
+
+GPUC__SHARED FILE *gpuc__open_locked(const char *path)
+{
+    enum { EXCLUSIVE = 2 };
+    FILE *file = fopen(path, "a+e");
+    if (file) {
+        gpuc__flock(gpuc__descriptor_of(file), EXCLUSIVE);
+        rewind(file);
+    }
+    return file;
+}
+
+GPUC__SHARED bool gpuc__shorten_file(FILE *file, long bytes)
+{
+    return !gpuc__ftruncate(gpuc__descriptor_of(file), bytes);
+}
+
+/* Its id, and the tick at which it started: the twentieth field after its name. */
+GPUC__SHARED gpuc__run_name gpuc__this_run(void)
+{
+    char status[1024];
+    const char *field = gpuc__find_line("/proc/self/stat", "(", status, sizeof status)
+                            ? strrchr(status, ')')
+                            : NULL;
+    for (int i = 0; field && i < 20; i++)
+        field = strchr(field + 1, ' ');
+    gpuc__run_name name;
+    snprintf(name.text, sizeof name.text, "%d.%llu", (int)getpid(),
+             field ? strtoull(field, NULL, 10) : 0);
+    return name;
 }
 
 GPUC__SHARED void *gpuc__map(uint64_t bytes)
@@ -17250,16 +17301,16 @@ static bool gpuc__idle(gpuc__queue *queue)
     return gpuc__load(&queue->finished) == queue->queued;
 }
 
-/* The next free entry, to fill and then push. Calls that queue come one at a time. */
-static gpuc_status gpuc__free_entry(gpuc__queue *queue, gpuc__entry **entry)
+/* The next free entry, to fill and then push; or NULL if the thread cannot start. Calls that queue
+ * come one at a time. */
+static gpuc__entry *gpuc__free_entry(gpuc__queue *queue)
 {
-    if (!queue->started)
-        GPUC__TRY(gpuc__thread_start(&queue->thread, gpuc__serve, queue));
+    if (!queue->started && gpuc__thread_start(&queue->thread, gpuc__serve, queue))
+        return NULL;
     queue->started = true;
     if (queue->queued - gpuc__load(&queue->finished) == GPUC__QUEUE_DEPTH)
         gpuc__await(queue, queue->queued - GPUC__QUEUE_DEPTH / 2);
-    *entry = &queue->entries[queue->queued % GPUC__QUEUE_DEPTH];
-    return GPUC_OK;
+    return &queue->entries[queue->queued % GPUC__QUEUE_DEPTH];
 }
 
 static void gpuc__push_entry(gpuc__queue *queue)
@@ -17277,8 +17328,9 @@ GPUC__SHARED gpuc_status gpuc__queue_errand(void *stream, const gpuc__errand *er
         errand->run(errand->first, errand->second, &queue->workspace);
         return GPUC_OK;
     }
-    gpuc__entry *entry;
-    GPUC__TRY(gpuc__free_entry(queue, &entry));
+    gpuc__entry *entry = gpuc__free_entry(queue);
+    if (!entry)
+        return GPUC_ERROR_SYSTEM;
     entry->errand = *errand;
     gpuc__push_entry(queue);
     return GPUC_OK;
@@ -17303,8 +17355,9 @@ GPUC__SHARED gpuc_status gpuc__queue_run(void *device, void *stream, const gpuc_
         gpuc__cpu_execute(cpu, work, &queue->workspace);
         return GPUC_OK;
     }
-    gpuc__entry *entry;
-    GPUC__TRY(gpuc__free_entry(queue, &entry));
+    gpuc__entry *entry = gpuc__free_entry(queue);
+    if (!entry)
+        return GPUC_ERROR_SYSTEM;
     memset(&entry->errand, 0, sizeof entry->errand);
     entry->task = *work->task;
     entry->plan = *work->plan;
@@ -19193,6 +19246,11 @@ static gpuc_status gpuc__find_data_folder(gpuc__search *search)
     GPUC__TRY(gpuc__try_folder(search, by_own));
     if (!by_own || !by_program || strcmp(by_own, by_program) != 0)
         GPUC__TRY(gpuc__try_folder(search, by_program));
+#ifdef GPUCORE_INSTALLED
+    char header[GPUC__PATH_SIZE] = __FILE__;
+    if (*header == '/')
+        GPUC__TRY(gpuc__try_folder(search, gpuc__share_beside(header)));
+#endif
     GPUC__TRY(gpuc__try_folder(search, "/usr/local/share/gpucore"));
     return gpuc__try_folder(search, "/usr/share/gpucore");
 }
@@ -21636,6 +21694,7 @@ GPUC__SHARED gpuc_status gpuc__job_prepare(gpuc_device *device, const gpuc_comma
 enum { GPUC__HOLDS_AT_ONCE = 2 * GPUC_MAX_VIEWS + 1, GPUC__HOLDS = 1024 };
 
 typedef struct gpuc__frontier gpuc__frontier;
+typedef struct gpuc__trace gpuc__trace;
 
 struct gpuc_stream {
     gpuc__object object;
@@ -21643,6 +21702,7 @@ struct gpuc_stream {
     void *handle, *native;
     pthread_mutex_t mutex;    /* guards the rest, and orders the calls that queue work */
     gpuc__frontier *frontier; /* its place in a capture, which may have ended; or NULL */
+    gpuc__trace *trace;       /* or NULL */
     gpuc_buffer *scratch;
     gpuc_rows scratch_range;
     bool scratch_supplied;
@@ -24372,6 +24432,19 @@ GPUC__SHARED gpuc_status gpuc__exec_build(gpuc_exec *exec, const gpuc__flat *fla
 /* Lays out the exec's graph anew, and builds it. All that was there passes to the era. */
 GPUC__SHARED gpuc_status gpuc__exec_lay_out(gpuc_exec *exec);
 
+/* ---- GPUCORE_TRACE: what a stream ran, in the JSON that Perfetto opens ---- */
+
+/* Gives the stream a trace, if the environment asks for one. */
+GPUC__SHARED gpuc_status gpuc__trace_open(gpuc_stream *stream);
+GPUC__SHARED void gpuc__trace_close(gpuc_stream *stream);
+
+/* These need the stream's mutex, and a trace. The first two surround the queuing of a task, or with
+ * NULL of a graph of so many nodes. A trace that fails is a warning, and never fails the work. */
+GPUC__SHARED void gpuc__trace_begin(gpuc_stream *stream);
+GPUC__SHARED void gpuc__trace_end(gpuc_stream *stream, const gpuc_task *task, uint64_t nodes);
+/* Waits for what has been noted, and writes it. */
+GPUC__SHARED void gpuc__trace_flush(gpuc_stream *stream);
+
 GPUC__EFFORT("O1")
 
 static void gpuc__era_destroy(gpuc__object *object)
@@ -24607,9 +24680,13 @@ static gpuc_status gpuc__exec_queue(gpuc_exec *exec, gpuc_stream *stream)
     GPUC__TRY(gpuc__stream_make_room(stream));
     if (exec->launched_on && exec->launched_on != stream)
         GPUC__TRY(table->stream_wait_event(stream->handle, exec->launched));
+    if (stream->trace)
+        gpuc__trace_begin(stream);
     /* A failure may have queued some nodes, so the rest happens all the same. */
     gpuc_status status = exec->native ? exec->device->graphs->launch(exec->native, stream->handle)
                                       : gpuc__run_nodes(exec, stream, 0, exec->flat.count);
+    if (stream->trace && !status)
+        gpuc__trace_end(stream, NULL, exec->graph->count);
     gpuc__stream_hold(stream, exec->era);
     gpuc__stream_hold(stream, exec);
     if (!status && exec->error_word)
@@ -26253,6 +26330,8 @@ static gpuc_status gpuc__stream_settle(gpuc_stream *stream, bool *done)
     if (done ? status || !*done || pthread_mutex_trylock(&stream->mutex)
              : pthread_mutex_lock(&stream->mutex))
         return status;
+    if (stream->trace && !done)
+        gpuc__trace_flush(stream);
     gpuc__drop_holds(stream, queued);
     /* Reading the word waits for what other threads have queued since, which a poll must not. */
     if (!status && stream->may_have_faulted && (!done || queued == stream->next_hold))
@@ -26283,6 +26362,7 @@ static void gpuc__stream_destroy(gpuc__object *object)
     if (gpuc__stream_settle(stream, NULL))
         gpuc__log(device->host, GPUC_LOG_WARNING,
                   "a stream was released with a failure unreported: %s", gpuc_last_error());
+    gpuc__trace_close(stream);
     gpuc__release(stream->scratch);
     gpuc__release(stream->error_word);
     device->table->event_destroy(stream->checkpoint);
@@ -26318,8 +26398,12 @@ gpuc_status gpuc_stream_create(gpuc_device *device, const gpuc_stream_options *o
     gpuc__retain(device);
     made->device = device;
     pthread_mutex_init(&made->mutex, NULL);
-    *stream = made;
-    return GPUC_OK;
+    status = gpuc__trace_open(made);
+    if (status)
+        gpuc__release(made);
+    else
+        *stream = made;
+    return status;
 }
 
 void gpuc_stream_retain(gpuc_stream *stream)
@@ -26421,9 +26505,13 @@ GPUC__SHARED gpuc_status gpuc__stream_queue(gpuc_stream *stream, const gpuc_comm
         stream->may_have_faulted = true;
     }
     GPUC__TRY(gpuc__stream_make_room(stream));
+    if (stream->trace)
+        gpuc__trace_begin(stream);
     /* A failure may have queued part of the work, so its buffers are held all the same. */
     const gpuc_status status =
         gpuc__job_run(stream, command, job, stream->scratch_range.start, stream->error_word);
+    if (stream->trace && !status)
+        gpuc__trace_end(stream, &job->task, 0);
     gpuc__stream_hold(stream, job->plan.scratch_bytes ? stream->scratch : NULL);
     gpuc__stream_hold(stream, command->event);
     for (int slot = 0; job->runner && slot < GPUC_MAX_VIEWS; slot++) {
@@ -26450,6 +26538,171 @@ gpuc_status gpuc_submit(gpuc_stream *stream, gpuc_command command)
     const gpuc_status status = gpuc__stream_queue(stream, &command, &job);
     pthread_mutex_unlock(&stream->mutex);
     return status;
+}
+GPUC__USUAL_EFFORT
+
+/* Streams share no state, so they meet in the file: each locks it, and writes over its closing
+ * bracket. Its first line names the process, so that the next one starts it anew. */
+
+#include <errno.h>
+GPUC__EFFORT("Og")
+
+enum { GPUC__SPANS = 256 };
+
+typedef struct gpuc__traced {
+    void *events[2];  /* timed ones, made on first use; NULL to go by the host's clock */
+    uint64_t host[2]; /* in nanoseconds */
+    uint64_t count, bytes;
+    gpuc_kind kind;
+    char function[64];
+} gpuc__traced;
+
+struct gpuc__trace {
+    size_t count;
+    gpuc__traced spans[GPUC__SPANS];
+    char path[];
+};
+
+GPUC__SHARED gpuc_status gpuc__trace_open(gpuc_stream *stream)
+{
+    const char *path = gpuc__environment("GPUCORE_TRACE");
+    if (!path)
+        return GPUC_OK;
+    stream->trace = (gpuc__trace *)gpuc__allocate(stream->device->host,
+                                                  sizeof *stream->trace + strlen(path) + 1);
+    if (!stream->trace)
+        return GPUC_ERROR_MEMORY;
+    strcpy(stream->trace->path, path);
+    return GPUC_OK;
+}
+
+GPUC__SHARED void gpuc__trace_close(gpuc_stream *stream)
+{
+    for (size_t i = 0; stream->trace && i < 2 * (size_t)GPUC__SPANS; i++)
+        if (stream->trace->spans[i / 2].events[i % 2])
+            stream->device->table->event_destroy(stream->trace->spans[i / 2].events[i % 2]);
+    gpuc__free(stream->device->host, stream->trace);
+}
+
+static void gpuc__trace_mark(gpuc_stream *stream, int end)
+{
+    const gpuc_device *device = stream->device;
+    gpuc__traced *span = &stream->trace->spans[stream->trace->count];
+    void *event = span->events[end];
+    if (!event && device->timing && !device->timing->event_create(device->handle, &event))
+        span->events[end] = event;
+    span->host[end] = gpuc__nanoseconds();
+    if (span->events[end])
+        (void)device->table->event_record(event, stream->handle);
+}
+
+GPUC__SHARED void gpuc__trace_begin(gpuc_stream *stream)
+{
+    if (stream->trace->count == GPUC__SPANS)
+        gpuc__trace_flush(stream);
+    gpuc__trace_mark(stream, 0);
+}
+
+GPUC__SHARED void gpuc__trace_end(gpuc_stream *stream, const gpuc_task *task, uint64_t nodes)
+{
+    gpuc__trace_mark(stream, 1);
+    gpuc__traced *span = &stream->trace->spans[stream->trace->count++];
+    span->kind = task ? task->kind : GPUC_CMD_GRAPH;
+    span->count = task ? task->count : nodes;
+    span->bytes = 0;
+    for (int slot = 0; task && slot < GPUC_MAX_VIEWS; slot++)
+        span->bytes += task->operands[slot].count * GPUC_TYPE_SIZE(task->operands[slot].type);
+    snprintf(span->function, sizeof span->function, "%s",
+             !task            ? ""
+             : task->kernel   ? task->kernel->name
+             : task->function ? task->function->name
+                              : "");
+}
+
+/* In microseconds. The stream was idle before its first span, which therefore began when it was
+ * queued.
+ */
+static double gpuc__trace_time(const gpuc_stream *stream, const gpuc__traced *span, int end)
+{
+    const gpuc_device *device = stream->device;
+    const gpuc__traced *first = stream->trace->spans;
+    double seconds;
+    if (first->events[0] && span->events[end] &&
+        !device->table->event_wait(span->events[end], NULL) &&
+        !device->timing->elapsed(first->events[0], span->events[end], &seconds))
+        return (double)first->host[0] / 1e3 + seconds * 1e6;
+    return (double)span->host[end] / 1e3;
+}
+
+/* With three decimals and a point, whatever the locale. */
+static void gpuc__add_decimal(gpuc__text *text, const char *key, double number)
+{
+    const uint64_t thousandths = number > 0 ? (uint64_t)(number * 1e3) : 0;
+    gpuc__text_add(text, ", \"%s\": %" PRIu64 ".%03u", key, thousandths / 1000,
+                   (unsigned)(thousandths % 1000));
+}
+
+/* A stream is larger than a page, so its page tells it from the others. */
+static uint32_t gpuc__track_of(const gpuc_stream *stream)
+{
+    return (uint32_t)((uintptr_t)stream >> 12 & INT32_MAX);
+}
+
+static void gpuc__describe_span(gpuc__text *text, const gpuc_stream *stream,
+                                const gpuc__traced *span)
+{
+    const double start = gpuc__trace_time(stream, span, 0),
+                 time = gpuc__trace_time(stream, span, 1) - start;
+    gpuc__text_add(text, ",\n{\"name\": \"%s%s", gpuc__kind_name(span->kind),
+                   *span->function ? " " : "");
+    for (const unsigned char *at = (const unsigned char *)span->function; *at; at++)
+        gpuc__text_add(text, *at < ' ' || *at > '~' || strchr("\"\\", *at) ? "\\u%04x" : "%c", *at);
+    gpuc__text_add(text, "\", \"ph\": \"X\", \"pid\": 1, \"tid\": %" PRIu32,
+                   gpuc__track_of(stream));
+    gpuc__add_decimal(text, "ts", start);
+    gpuc__add_decimal(text, "dur", time);
+    gpuc__text_add(text, ", \"args\": {\"%s\": %" PRIu64,
+                   span->kind == GPUC_CMD_GRAPH ? "nodes" : "elements", span->count);
+    if (span->bytes)
+        gpuc__text_add(text, ", \"bytes\": %" PRIu64, span->bytes);
+    if (span->bytes && time > 0)
+        gpuc__add_decimal(text, "GB/s", (double)span->bytes / time / 1e3);
+    gpuc__text_add(text, "}}");
+}
+
+static bool gpuc__append_trace(FILE *file, const char *events)
+{
+    static const char ending[] = "\n]\n";
+    char head[200], found[sizeof head] = "";
+    snprintf(head, sizeof head,
+             "[{\"name\": \"process_name\", \"ph\": \"M\", \"pid\": 1, \"args\": {\"name\": "
+             "\"gpucore\", \"run\": \"%s\"}}",
+             gpuc__this_run().text);
+    const bool ours = fread(found, 1, strlen(head), file) && !strcmp(found, head);
+    return !fseek(file, 0, SEEK_END) &&
+           gpuc__shorten_file(file, ours ? ftell(file) - (long)strlen(ending) : 0) &&
+           fprintf(file, "%s%s%s", ours ? "" : head, events, ending) > 0;
+}
+
+GPUC__SHARED void gpuc__trace_flush(gpuc_stream *stream)
+{
+    gpuc__trace *trace = stream->trace;
+    if (!trace->count)
+        return;
+    gpuc__text text = gpuc__text_begin(stream->device->host);
+    gpuc__text_add(&text,
+                   ",\n{\"name\": \"thread_name\", \"ph\": \"M\", \"pid\": 1, \"tid\": %" PRIu32
+                   ", \"args\": {\"name\": \"stream on %s\"}}",
+                   gpuc__track_of(stream), stream->device->choice->info.id);
+    for (size_t i = 0; i < trace->count; i++)
+        gpuc__describe_span(&text, stream, &trace->spans[i]);
+    trace->count = 0;
+    FILE *file = text.status ? NULL : gpuc__open_locked(trace->path);
+    const bool written = file && gpuc__append_trace(file, text.bytes);
+    if ((file && fclose(file)) || !written)
+        gpuc__log(stream->device->host, GPUC_LOG_WARNING, "GPUCORE_TRACE: %s cannot be written: %s",
+                  trace->path, strerror(text.status ? ENOMEM : errno));
+    gpuc__text_end(&text);
 }
 GPUC__USUAL_EFFORT
 

@@ -6,7 +6,7 @@ PARTS := $(foreach layer,$(LAYERS),$(sort $(wildcard $(layer)/*.[ch] $(layer)/*/
 # The header must compile quickly, so gcc spends least effort on what runs once, and less on what
 # runs once for each command. O0 would leave __OPTIMIZE__ undefined for the rest of the file.
 UNHURRIED := src/templates/% src/cpu/cpu.c src/base/library.c src/runtime/context.c \
-	$(addprefix src/runtime/graphs/,capture.c dot.c update.c) src/runtime/stage.c \
+	$(addprefix src/runtime/graphs/,capture.c dot.c update.c) src/runtime/stage.c src/runtime/trace.c \
 	$(wildcard src/sparse/*.c) \
 	$(addprefix src/sparse/files/,head.c output.c preamble.c relay.c)
 BRISK := src/runtime/% src/base/% $(addprefix src/cpu/,exec.c mark.c schedule.c)

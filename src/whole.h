@@ -19,12 +19,13 @@
  *     gpuc_device_release(device);
  *
  * A call that can fail returns a gpuc_status, 0 for success, and gpuc_last_error() says why. The
- * library never aborts or prints. The CPU device is in this file; a GPU needs devices.xml, a plugin
- * and libxml2, which are all found at run time. Every device gives the same bits.
+ * library never aborts, or prints unasked. The CPU device is in this file; a GPU needs devices.xml,
+ * a plugin and libxml2, which are all found at run time. Every device gives the same bits.
  *
  * Defines: GPUCORE_STATIC keeps every function private to the file. GPUCORE_DATA_DIR names the
- * folder of devices.xml. Environment: GPUCORE_DEVICE, GPUCORE_DATA_DIR, GPUCORE_DEVICES,
- * GPUCORE_PLUGIN_PATH, GPUCORE_CPU_WIDTH, GPUCORE_CPU_THREADS.
+ * folder of devices.xml, and GPUCORE_INSTALLED looks for it beside the header. Environment:
+ * GPUCORE_DEVICE, GPUCORE_DATA_DIR, GPUCORE_DEVICES, GPUCORE_PLUGIN_PATH, GPUCORE_CPU_WIDTH,
+ * GPUCORE_CPU_THREADS, GPUCORE_LOG, GPUCORE_TRACE.
  *
  * The comments below are the reference. `make` joins this file from src/ and kernels/cpu/, so edit
  * those. Copyright (c) 2026 The gpucore authors. SPDX-License-Identifier: MIT */

@@ -14,12 +14,13 @@ run-lint: lint-format lint-python build/lint/gpucore.h.ok \
 lint-format:
 	clang-format --dry-run -Werror $(CODE)
 
-# numpy and scipy are the benchmark's, and may not be installed for this Python.
+# scipy is the benchmark's, and may not be installed for this Python.
 lint-python:
-	mypy --strict --ignore-missing-imports --cache-dir=build/lint/mypy $(wildcard tests/bench/cpu/*.py)
+	mypy --strict --ignore-missing-imports --cache-dir=build/lint/mypy $(wildcard examples/*.py tests/bench/cpu/*.py)
 
 # The implementation is checked part by part, and not again in a program that includes it.
 build/lint/examples/% build/lint/tests/%: LINT_C += -DGPUC__JOINED
+build/lint/examples/mpi/%: LINT_C += -isystem $(shell pkg-config --variable=includedir mpich)
 build/lint/tests/base/% build/lint/tests/runtime/programs/copy.c.ok: LINT_C += -UGPUC__JOINED
 build/lint/tests/runtime/programs/copy.c.ok: C_CHECKS := --header-filter=copies
 

@@ -6,7 +6,8 @@ cd "$(dirname "$0")/.."
 
 packages='make gcc g++ clang clang-format clang-tidy mypy git perl binutils libxml2 libsimde-dev
     libtbb-dev libomp-dev libhwy-dev libsuitesparse-dev libigraph-dev
-    ocl-icd-opencl-dev pocl-opencl-icd oclgrind graphviz'
+    ocl-icd-opencl-dev pocl-opencl-icd oclgrind graphviz
+    cmake pkgconf man-db mpich libmpich-dev python3-numpy'
 have_nvcc() {
     command -v nvcc >/dev/null || [ -x /usr/local/cuda/bin/nvcc ] || [ -x build/cuda/bin/nvcc ]
 }

@@ -65,14 +65,17 @@ GPUC__SHARED gpuc_status gpuc__grow(const gpuc_host *host, void *items, size_t *
 GPUC__SHARED void gpuc__log(const gpuc_host *host, gpuc_log_level level, const char *format, ...)
 {
     const gpuc__host *self = (const gpuc__host *)host;
-    if (!self->log)
+    if (!self->log && !self->prints)
         return;
     char text[GPUC__MESSAGE_SIZE];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    self->log(self->user, level, text);
+    if (self->prints)
+        fprintf(stderr, "gpucore: %s%s\n", level == GPUC_LOG_WARNING ? "warning: " : "", text);
+    if (self->log)
+        self->log(self->user, level, text);
 }
 
 GPUC__SHARED bool gpuc__parse_integer(const char *text, int64_t *value)
@@ -135,4 +138,6 @@ GPUC__SHARED void gpuc__host_init(gpuc__host *host, const gpuc_context_options *
     host->free = options->free ? options->free : gpuc__system_free;
     host->log = options->log;
     host->user = options->user;
+    const char *asked = gpuc__environment("GPUCORE_LOG");
+    host->prints = asked && strcmp(asked, "0") != 0;
 }

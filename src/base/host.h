@@ -11,6 +11,7 @@ typedef struct gpuc__host {
     void (*free)(void *user, void *memory);
     void (*log)(void *user, gpuc_log_level level, const char *message);
     void *user;
+    bool prints; /* its log, for GPUCORE_LOG */
 } gpuc__host;
 
 /* The host has no attributes or definitions. */

@@ -7,6 +7,9 @@
 #include <unistd.h>
 
 GPUC__EXTERN int gpuc__clock_gettime(int, void *) GPUC__LIBC(clock_gettime);
+GPUC__EXTERN int gpuc__flock(int, int) GPUC__LIBC(flock);
+GPUC__EXTERN int gpuc__descriptor_of(FILE *) GPUC__LIBC(fileno);
+GPUC__EXTERN int gpuc__ftruncate(int, long) GPUC__LIBC(ftruncate);
 GPUC__EXTERN int gpuc__usleep(unsigned) GPUC__LIBC(usleep);
 GPUC__EXTERN int gpuc__madvise(void *, size_t, int) GPUC__LIBC(madvise);
 GPUC__EXTERN int gpuc__sched_getaffinity(int, size_t, void *) GPUC__LIBC(sched_getaffinity);
@@ -152,6 +155,37 @@ GPUC__SHARED uint64_t gpuc__nanoseconds(void)
 GPUC__SHARED void gpuc__doze(void)
 {
     gpuc__usleep(50);
+}
+
+GPUC__SHARED FILE *gpuc__open_locked(const char *path)
+{
+    enum { EXCLUSIVE = 2 };
+    FILE *file = fopen(path, "a+e");
+    if (file) {
+        gpuc__flock(gpuc__descriptor_of(file), EXCLUSIVE);
+        rewind(file);
+    }
+    return file;
+}
+
+GPUC__SHARED bool gpuc__shorten_file(FILE *file, long bytes)
+{
+    return !gpuc__ftruncate(gpuc__descriptor_of(file), bytes);
+}
+
+/* Its id, and the tick at which it started: the twentieth field after its name. */
+GPUC__SHARED gpuc__run_name gpuc__this_run(void)
+{
+    char status[1024];
+    const char *field = gpuc__find_line("/proc/self/stat", "(", status, sizeof status)
+                            ? strrchr(status, ')')
+                            : NULL;
+    for (int i = 0; field && i < 20; i++)
+        field = strchr(field + 1, ' ');
+    gpuc__run_name name;
+    snprintf(name.text, sizeof name.text, "%d.%llu", (int)getpid(),
+             field ? strtoull(field, NULL, 10) : 0);
+    return name;
 }
 
 GPUC__SHARED void *gpuc__map(uint64_t bytes)

@@ -27,6 +27,16 @@ GPUC__SHARED uint64_t gpuc__nanoseconds(void);
 /* Sleeps for about as long as it takes to be woken. */
 GPUC__SHARED void gpuc__doze(void);
 
+/* For reading from its start and for appending, made if need be, and locked until it is closed. */
+GPUC__SHARED FILE *gpuc__open_locked(const char *path);
+GPUC__SHARED bool gpuc__shorten_file(FILE *file, long bytes);
+
+/* What tells this process from every other, an earlier one with its id too. */
+typedef struct gpuc__run_name {
+    char text[48];
+} gpuc__run_name;
+GPUC__SHARED gpuc__run_name gpuc__this_run(void);
+
 /* Zeroed pages, huge where the system has them. NULL comes with the message set. */
 GPUC__SHARED void *gpuc__map(uint64_t bytes);
 GPUC__SHARED void gpuc__unmap(void *memory, uint64_t bytes);

@@ -90,16 +90,16 @@ static bool gpuc__idle(gpuc__queue *queue)
     return gpuc__load(&queue->finished) == queue->queued;
 }
 
-/* The next free entry, to fill and then push. Calls that queue come one at a time. */
-static gpuc_status gpuc__free_entry(gpuc__queue *queue, gpuc__entry **entry)
+/* The next free entry, to fill and then push; or NULL if the thread cannot start. Calls that queue
+ * come one at a time. */
+static gpuc__entry *gpuc__free_entry(gpuc__queue *queue)
 {
-    if (!queue->started)
-        GPUC__TRY(gpuc__thread_start(&queue->thread, gpuc__serve, queue));
+    if (!queue->started && gpuc__thread_start(&queue->thread, gpuc__serve, queue))
+        return NULL;
     queue->started = true;
     if (queue->queued - gpuc__load(&queue->finished) == GPUC__QUEUE_DEPTH)
         gpuc__await(queue, queue->queued - GPUC__QUEUE_DEPTH / 2);
-    *entry = &queue->entries[queue->queued % GPUC__QUEUE_DEPTH];
-    return GPUC_OK;
+    return &queue->entries[queue->queued % GPUC__QUEUE_DEPTH];
 }
 
 static void gpuc__push_entry(gpuc__queue *queue)
@@ -117,8 +117,9 @@ GPUC__SHARED gpuc_status gpuc__queue_errand(void *stream, const gpuc__errand *er
         errand->run(errand->first, errand->second, &queue->workspace);
         return GPUC_OK;
     }
-    gpuc__entry *entry;
-    GPUC__TRY(gpuc__free_entry(queue, &entry));
+    gpuc__entry *entry = gpuc__free_entry(queue);
+    if (!entry)
+        return GPUC_ERROR_SYSTEM;
     entry->errand = *errand;
     gpuc__push_entry(queue);
     return GPUC_OK;
@@ -143,8 +144,9 @@ GPUC__SHARED gpuc_status gpuc__queue_run(void *device, void *stream, const gpuc_
         gpuc__cpu_execute(cpu, work, &queue->workspace);
         return GPUC_OK;
     }
-    gpuc__entry *entry;
-    GPUC__TRY(gpuc__free_entry(queue, &entry));
+    gpuc__entry *entry = gpuc__free_entry(queue);
+    if (!entry)
+        return GPUC_ERROR_SYSTEM;
     memset(&entry->errand, 0, sizeof entry->errand);
     entry->task = *work->task;
     entry->plan = *work->plan;

@@ -1,6 +1,7 @@
 #include "stream.h"
 
 #include "../api/graph.h"
+#include "trace.h"
 
 /* The work that they were for has finished. */
 static void gpuc__drop_holds(gpuc_stream *stream, uint64_t until)
@@ -42,6 +43,8 @@ static gpuc_status gpuc__stream_settle(gpuc_stream *stream, bool *done)
     if (done ? status || !*done || pthread_mutex_trylock(&stream->mutex)
              : pthread_mutex_lock(&stream->mutex))
         return status;
+    if (stream->trace && !done)
+        gpuc__trace_flush(stream);
     gpuc__drop_holds(stream, queued);
     /* Reading the word waits for what other threads have queued since, which a poll must not. */
     if (!status && stream->may_have_faulted && (!done || queued == stream->next_hold))
@@ -72,6 +75,7 @@ static void gpuc__stream_destroy(gpuc__object *object)
     if (gpuc__stream_settle(stream, NULL))
         gpuc__log(device->host, GPUC_LOG_WARNING,
                   "a stream was released with a failure unreported: %s", gpuc_last_error());
+    gpuc__trace_close(stream);
     gpuc__release(stream->scratch);
     gpuc__release(stream->error_word);
     device->table->event_destroy(stream->checkpoint);
@@ -107,8 +111,12 @@ gpuc_status gpuc_stream_create(gpuc_device *device, const gpuc_stream_options *o
     gpuc__retain(device);
     made->device = device;
     pthread_mutex_init(&made->mutex, NULL);
-    *stream = made;
-    return GPUC_OK;
+    status = gpuc__trace_open(made);
+    if (status)
+        gpuc__release(made);
+    else
+        *stream = made;
+    return status;
 }
 
 void gpuc_stream_retain(gpuc_stream *stream)
@@ -210,9 +218,13 @@ GPUC__SHARED gpuc_status gpuc__stream_queue(gpuc_stream *stream, const gpuc_comm
         stream->may_have_faulted = true;
     }
     GPUC__TRY(gpuc__stream_make_room(stream));
+    if (stream->trace)
+        gpuc__trace_begin(stream);
     /* A failure may have queued part of the work, so its buffers are held all the same. */
     const gpuc_status status =
         gpuc__job_run(stream, command, job, stream->scratch_range.start, stream->error_word);
+    if (stream->trace && !status)
+        gpuc__trace_end(stream, &job->task, 0);
     gpuc__stream_hold(stream, job->plan.scratch_bytes ? stream->scratch : NULL);
     gpuc__stream_hold(stream, command->event);
     for (int slot = 0; job->runner && slot < GPUC_MAX_VIEWS; slot++) {

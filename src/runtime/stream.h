@@ -18,6 +18,7 @@ GPUC__SHARED gpuc_status gpuc__job_prepare(gpuc_device *device, const gpuc_comma
 enum { GPUC__HOLDS_AT_ONCE = 2 * GPUC_MAX_VIEWS + 1, GPUC__HOLDS = 1024 };
 
 typedef struct gpuc__frontier gpuc__frontier;
+typedef struct gpuc__trace gpuc__trace;
 
 struct gpuc_stream {
     gpuc__object object;
@@ -25,6 +26,7 @@ struct gpuc_stream {
     void *handle, *native;
     pthread_mutex_t mutex;    /* guards the rest, and orders the calls that queue work */
     gpuc__frontier *frontier; /* its place in a capture, which may have ended; or NULL */
+    gpuc__trace *trace;       /* or NULL */
     gpuc_buffer *scratch;
     gpuc_rows scratch_range;
     bool scratch_supplied;

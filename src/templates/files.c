@@ -157,6 +157,11 @@ static gpuc_status gpuc__find_data_folder(gpuc__search *search)
     GPUC__TRY(gpuc__try_folder(search, by_own));
     if (!by_own || !by_program || strcmp(by_own, by_program) != 0)
         GPUC__TRY(gpuc__try_folder(search, by_program));
+#ifdef GPUCORE_INSTALLED
+    char header[GPUC__PATH_SIZE] = __FILE__;
+    if (*header == '/')
+        GPUC__TRY(gpuc__try_folder(search, gpuc__share_beside(header)));
+#endif
     GPUC__TRY(gpuc__try_folder(search, "/usr/local/share/gpucore"));
     return gpuc__try_folder(search, "/usr/share/gpucore");
 }

@@ -1,5 +1,7 @@
 #include "exec.h"
 
+#include "../trace.h"
+
 static void gpuc__era_destroy(gpuc__object *object)
 {
     for (gpuc__era *era = (gpuc__era *)object, *later; era;
@@ -233,9 +235,13 @@ static gpuc_status gpuc__exec_queue(gpuc_exec *exec, gpuc_stream *stream)
     GPUC__TRY(gpuc__stream_make_room(stream));
     if (exec->launched_on && exec->launched_on != stream)
         GPUC__TRY(table->stream_wait_event(stream->handle, exec->launched));
+    if (stream->trace)
+        gpuc__trace_begin(stream);
     /* A failure may have queued some nodes, so the rest happens all the same. */
     gpuc_status status = exec->native ? exec->device->graphs->launch(exec->native, stream->handle)
                                       : gpuc__run_nodes(exec, stream, 0, exec->flat.count);
+    if (stream->trace && !status)
+        gpuc__trace_end(stream, NULL, exec->graph->count);
     gpuc__stream_hold(stream, exec->era);
     gpuc__stream_hold(stream, exec);
     if (!status && exec->error_word)
