@@ -34,7 +34,8 @@ static gpuc_status read_attribute(const cuda_device *device, const gpuc_task *ta
     const CUresult result = CUDA_RESULT(device, FuncGetAttribute, &number, name, function);
     *value = (uint64_t)number;
     if (result == CUDA_ERROR_INVALID_HANDLE)
-        return device->host->fail(GPUC_ERROR_ARGUMENT, "kernel %s: cuda_function %p is not a CUfunction",
+        return device->host->fail(GPUC_ERROR_ARGUMENT,
+                                  "kernel %s: cuda_function %p is not a CUfunction",
                                   task->kernel->name, (void *)function);
     return cuda_check(device, "cuFuncGetAttribute", result);
 }

@@ -19,7 +19,8 @@ static gpuc_status choose_form(opencl_device *device, const gpuc_task *task, cho
         if (cl.GetKernelInfo(form->handle, CL_KERNEL_CONTEXT, sizeof context, &context, NULL) ||
             context != device->context)
             return device->host->fail(
-                GPUC_ERROR_ARGUMENT, "kernel %s: opencl_kernel is not a cl_kernel of the device's context",
+                GPUC_ERROR_ARGUMENT,
+                "kernel %s: opencl_kernel is not a cl_kernel of the device's context",
                 task->kernel->name);
         return GPUC_OK;
     }
