@@ -81,7 +81,7 @@
 #endif
 
 /* Name, number and text of every status. The numbers never change. */
-#define GPUC_STATUSES(X)                                                                   \
+#define GPUC__STATUSES(X)                                                                  \
     X(GPUC_OK, 0, "success")                                                               \
     X(GPUC_ERROR_ARGUMENT, 1, "an argument breaks a rule")                                 \
     X(GPUC_ERROR_MEMORY, 2, "out of host or device memory")                                \
@@ -98,7 +98,7 @@
     X(GPUC_ERROR_HAZARD, 13, "a node writes what another touches, and no path orders them")
 
 #define GPUC__ENUMERATOR(name, number, text) name = number,
-typedef enum gpuc_status { GPUC_STATUSES(GPUC__ENUMERATOR) } gpuc_status;
+typedef enum gpuc_status { GPUC__STATUSES(GPUC__ENUMERATOR) } gpuc_status;
 
 /* Why the latest failed call on this thread failed: the argument, its value and the rule. Valid
  * until the thread's next call. A refused call changes nothing. */
@@ -1336,17 +1336,17 @@ typedef struct gpuc_sparse_report {
 } gpuc_sparse_report;
 
 /* Called between rounds of long work, in the calling thread. It may not call gpucore. */
-typedef struct gpuc_progress {
+typedef struct gpuc_sparse_progress {
     void (*call)(void *user, const gpuc_sparse_report *so_far);
     void *user;
-} gpuc_progress;
+} gpuc_sparse_progress;
 
 typedef struct gpuc_bfs_options {
     /* A second result, as GPUC_I32 or GPUC_U32: the smallest id that is one edge nearer the source.
      * All bits are set for the source and the unreachable. */
     gpuc_view parents;
     gpuc_view mask; /* integers; 0 bars the edge */
-    gpuc_progress progress;
+    gpuc_sparse_progress progress;
     uint64_t reserved[14];
 } gpuc_bfs_options;
 
@@ -1358,7 +1358,7 @@ GPUC_API gpuc_status gpuc_sparse_bfs(gpuc_stream *stream, gpuc_view depths, gpuc
 
 typedef struct gpuc_path_options {
     gpuc_view weights;
-    gpuc_progress progress;
+    gpuc_sparse_progress progress;
     uint64_t reserved[14];
 } gpuc_path_options;
 
@@ -1385,21 +1385,21 @@ typedef struct gpuc_pagerank_options {
      * vertices if that is more. The default leaves each within 1e-4 of its limit, in the same
      * sense: it is 1 - damping, times 4e-6 for f64 or 2e-5 for f32. */
     double tolerance;
-    uint64_t most_rounds; /* 100 / (1 - damping) by default, and then at most 100000 */
-    gpuc_scalar rounds;   /* in place of those two: exactly so many, whatever the residual */
-    gpuc_progress progress;
+    uint64_t max_rounds; /* 100 / (1 - damping) by default, and then at most 100000 */
+    gpuc_scalar rounds;  /* in place of those two: exactly so many, whatever the residual */
+    gpuc_sparse_progress progress;
     uint64_t reserved[9];
 } gpuc_pagerank_options;
 
 /* Ranks that sum to 1. A vertex is dangling if it has no edge out, or their weights are all 0. When
- * `most_rounds` are not enough it returns GPUC_ERROR_CONVERGENCE, with the ranks and the report of
+ * `max_rounds` are not enough it returns GPUC_ERROR_CONVERGENCE, with the ranks and the report of
  * the last. */
 GPUC_API gpuc_status gpuc_sparse_pagerank(gpuc_stream *stream, gpuc_view ranks, gpuc_sparse *graph,
                                           const gpuc_pagerank_options *options,
                                           gpuc_sparse_report *report);
 
 typedef struct gpuc_components_options {
-    gpuc_progress progress;
+    gpuc_sparse_progress progress;
     uint64_t reserved[14];
 } gpuc_components_options;
 
@@ -1410,7 +1410,7 @@ GPUC_API gpuc_status gpuc_sparse_components(gpuc_stream *stream, gpuc_view label
                                             gpuc_sparse_report *report);
 
 typedef struct gpuc_triangles_options {
-    gpuc_progress progress;
+    gpuc_sparse_progress progress;
     uint64_t reserved[14];
 } gpuc_triangles_options;
 
@@ -2258,7 +2258,7 @@ const char *gpuc_last_error(void)
 const char *gpuc_status_text(gpuc_status status)
 {
     switch (status) {
-        GPUC_STATUSES(GPUC__TEXT_CASE)
+        GPUC__STATUSES(GPUC__TEXT_CASE)
     }
     return "unknown status";
 }
@@ -27223,13 +27223,13 @@ GPUC__SHARED void gpuc__deliver(gpuc__chain *chain, gpuc_view result, gpuc_view 
 /* A step with these rows, and a `value` and a `step` of 0. */
 GPUC__SHARED gpuc_command gpuc__step_over(gpuc_kind kind, gpuc_view destination,
                                           gpuc__adjacency rows);
-GPUC__SHARED void gpuc__show_progress(const gpuc__chain *chain, gpuc_progress progress,
+GPUC__SHARED void gpuc__show_progress(const gpuc__chain *chain, gpuc_sparse_progress progress,
                                       const gpuc_sparse_report *so_far);
 
 /* A step that is repeated until it is done. */
 typedef struct gpuc__steps {
     gpuc_command command;
-    gpuc_progress progress;
+    gpuc_sparse_progress progress;
     gpuc_sparse_report report;
     uint64_t batch;                        /* to queue before the next read */
     uint32_t state[GPUC_STATE_VISITS + 1]; /* as last read */
@@ -30793,7 +30793,7 @@ enum { GPUC__ROUNDS_A_READ = 16 }; /* when their number is fixed */
 
 typedef struct gpuc__pagerank {
     double damping, tolerance;
-    uint64_t most_rounds;
+    uint64_t max_rounds;
     bool exact; /* it runs all of those */
     gpuc_command spread, collect, update;
 } gpuc__pagerank;
@@ -30811,18 +30811,17 @@ static gpuc_status gpuc__read_settings(gpuc__pagerank *ranking, gpuc_type type,
     ranking->damping = damping;
     ranking->tolerance = options->tolerance > 0 ? options->tolerance
                                                 : (1 - damping) * (type == GPUC_F64 ? 4e-6 : 2e-5);
-    ranking->most_rounds = options->most_rounds
-                               ? options->most_rounds
-                               : gpuc__min((uint64_t)(100 / (1 - damping)), 100000);
+    ranking->max_rounds = options->max_rounds ? options->max_rounds
+                                              : gpuc__min((uint64_t)(100 / (1 - damping)), 100000);
     ranking->exact = options->rounds.type;
     if (!ranking->exact)
         return GPUC_OK;
-    if (options->tolerance > 0 || options->most_rounds)
+    if (options->tolerance > 0 || options->max_rounds)
         return gpuc__refuse(
-            "rounds is set, and so is tolerance or most_rounds; give one or the other");
-    GPUC__TRY(gpuc__scalar_as(&options->rounds, "rounds", GPUC_U64, &ranking->most_rounds));
-    return ranking->most_rounds > INT64_MAX ? gpuc__refuse("rounds must be from 0 to 2^63")
-                                            : GPUC_OK;
+            "rounds is set, and so is tolerance or max_rounds; give one or the other");
+    GPUC__TRY(gpuc__scalar_as(&options->rounds, "rounds", GPUC_U64, &ranking->max_rounds));
+    return ranking->max_rounds > INT64_MAX ? gpuc__refuse("rounds must be from 0 to 2^63")
+                                           : GPUC_OK;
 }
 
 /* A temporary copy of an optional view, scaled to a sum of 1. */
@@ -30938,16 +30937,16 @@ static void gpuc__prepare_ranking(gpuc__chain *chain, gpuc__pagerank *ranking, g
 }
 
 /* Says whether it converged, or ran its exact rounds. */
-static bool gpuc__iterate(gpuc__chain *chain, const gpuc__pagerank *ranking, gpuc_progress progress,
-                          gpuc_sparse_report *report)
+static bool gpuc__iterate(gpuc__chain *chain, const gpuc__pagerank *ranking,
+                          gpuc_sparse_progress progress, gpuc_sparse_report *report)
 {
     const gpuc_view change = ranking->update.views[GPUC_COUNT];
-    while (report->rounds < ranking->most_rounds && !chain->status) {
+    while (report->rounds < ranking->max_rounds && !chain->status) {
         gpuc__chain_fill(chain, change, gpuc_real(0));
         gpuc__chain_submit(chain, ranking->collect);
         gpuc__chain_submit(chain, ranking->spread);
         gpuc__chain_submit(chain, ranking->update);
-        const bool last = ++report->rounds == ranking->most_rounds;
+        const bool last = ++report->rounds == ranking->max_rounds;
         if (ranking->exact && !last && report->rounds % GPUC__ROUNDS_A_READ)
             continue;
         const gpuc__number residual = {gpuc__chain_read(chain, change, 0)};
@@ -31088,13 +31087,13 @@ static void gpuc__relax_signed(gpuc__chain *chain, gpuc__steps *steps)
     const gpuc_view *views = steps->command.views;
     const uint64_t vertices = views[GPUC_DESTINATION].count;
     /* A path has fewer edges than there are vertices, and rounding may add a few laps to it. */
-    const uint64_t most_rounds = gpuc__min((GPUC__TRIAL_LAPS + 1) * vertices, INT32_MAX);
+    const uint64_t max_rounds = gpuc__min((GPUC__TRIAL_LAPS + 1) * vertices, INT32_MAX);
     gpuc__chain_fill(chain, views[GPUC_SECOND_DESTINATION], gpuc_uint(UINT32_MAX));
     while (gpuc__steps_advance(chain, steps)) {
         if (steps->state[GPUC_STATE_VISITS] < vertices)
             continue;
         gpuc__look_for_cycle(chain, steps);
-        if (steps->report.rounds > most_rounds)
+        if (steps->report.rounds > max_rounds)
             GPUC__LINK(chain, gpuc__fail(GPUC_ERROR_CYCLE,
                                          "the source reaches a negative cycle: distances still "
                                          "fall after %" PRIu64 " rounds",
@@ -31585,7 +31584,7 @@ GPUC__SHARED gpuc_command gpuc__step_over(gpuc_kind kind, gpuc_view destination,
     return step;
 }
 
-GPUC__SHARED void gpuc__show_progress(const gpuc__chain *chain, gpuc_progress progress,
+GPUC__SHARED void gpuc__show_progress(const gpuc__chain *chain, gpuc_sparse_progress progress,
                                       const gpuc_sparse_report *so_far)
 {
     if (progress.call && !chain->status)
@@ -32059,7 +32058,7 @@ static gpuc__adjacency gpuc__orient(gpuc__chain *chain, const gpuc_sparse *graph
 }
 
 static uint64_t gpuc__triangles_of(gpuc__chain *chain, const gpuc_sparse *graph,
-                                   gpuc_progress progress)
+                                   gpuc_sparse_progress progress)
 {
     const gpuc__adjacency rows = gpuc__orient(chain, graph);
     const gpuc_view total = gpuc__chain_new(chain, GPUC_U64, 1);

@@ -59,9 +59,9 @@ static void show_share(void *name, uint64_t done, uint64_t total)
         show("%s: %" PRIu64 " MB", (const char *)name, done / 1000000);
 }
 
-gpuc_progress rounds_progress(const char *name)
+gpuc_sparse_progress rounds_progress(const char *name)
 {
-    return (gpuc_progress){show_rounds, (void *)name};
+    return (gpuc_sparse_progress){show_rounds, (void *)name};
 }
 
 gpuc_file_progress reading_progress(void)

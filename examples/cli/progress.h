@@ -10,7 +10,7 @@ void progress_start(void);
 void progress_clear(void);
 
 /* `name` is the work's, and must last as long as it does. */
-gpuc_progress rounds_progress(const char *name);
+gpuc_sparse_progress rounds_progress(const char *name);
 gpuc_file_progress reading_progress(void);
 /* None if the results go to a terminal too, where they would be mixed with it. */
 gpuc_file_progress writing_progress(const char *path);

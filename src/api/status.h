@@ -20,7 +20,7 @@
 #endif
 
 /* Name, number and text of every status. The numbers never change. */
-#define GPUC_STATUSES(X)                                                                   \
+#define GPUC__STATUSES(X)                                                                  \
     X(GPUC_OK, 0, "success")                                                               \
     X(GPUC_ERROR_ARGUMENT, 1, "an argument breaks a rule")                                 \
     X(GPUC_ERROR_MEMORY, 2, "out of host or device memory")                                \
@@ -37,7 +37,7 @@
     X(GPUC_ERROR_HAZARD, 13, "a node writes what another touches, and no path orders them")
 
 #define GPUC__ENUMERATOR(name, number, text) name = number,
-typedef enum gpuc_status { GPUC_STATUSES(GPUC__ENUMERATOR) } gpuc_status;
+typedef enum gpuc_status { GPUC__STATUSES(GPUC__ENUMERATOR) } gpuc_status;
 
 /* Why the latest failed call on this thread failed: the argument, its value and the rule. Valid
  * until the thread's next call. A refused call changes nothing. */

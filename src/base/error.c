@@ -21,7 +21,7 @@ const char *gpuc_last_error(void)
 const char *gpuc_status_text(gpuc_status status)
 {
     switch (status) {
-        GPUC_STATUSES(GPUC__TEXT_CASE)
+        GPUC__STATUSES(GPUC__TEXT_CASE)
     }
     return "unknown status";
 }

@@ -17,7 +17,7 @@ enum { GPUC__ROUNDS_A_READ = 16 }; /* when their number is fixed */
 
 typedef struct gpuc__pagerank {
     double damping, tolerance;
-    uint64_t most_rounds;
+    uint64_t max_rounds;
     bool exact; /* it runs all of those */
     gpuc_command spread, collect, update;
 } gpuc__pagerank;
@@ -35,18 +35,17 @@ static gpuc_status gpuc__read_settings(gpuc__pagerank *ranking, gpuc_type type,
     ranking->damping = damping;
     ranking->tolerance = options->tolerance > 0 ? options->tolerance
                                                 : (1 - damping) * (type == GPUC_F64 ? 4e-6 : 2e-5);
-    ranking->most_rounds = options->most_rounds
-                               ? options->most_rounds
-                               : gpuc__min((uint64_t)(100 / (1 - damping)), 100000);
+    ranking->max_rounds = options->max_rounds ? options->max_rounds
+                                              : gpuc__min((uint64_t)(100 / (1 - damping)), 100000);
     ranking->exact = options->rounds.type;
     if (!ranking->exact)
         return GPUC_OK;
-    if (options->tolerance > 0 || options->most_rounds)
+    if (options->tolerance > 0 || options->max_rounds)
         return gpuc__refuse(
-            "rounds is set, and so is tolerance or most_rounds; give one or the other");
-    GPUC__TRY(gpuc__scalar_as(&options->rounds, "rounds", GPUC_U64, &ranking->most_rounds));
-    return ranking->most_rounds > INT64_MAX ? gpuc__refuse("rounds must be from 0 to 2^63")
-                                            : GPUC_OK;
+            "rounds is set, and so is tolerance or max_rounds; give one or the other");
+    GPUC__TRY(gpuc__scalar_as(&options->rounds, "rounds", GPUC_U64, &ranking->max_rounds));
+    return ranking->max_rounds > INT64_MAX ? gpuc__refuse("rounds must be from 0 to 2^63")
+                                           : GPUC_OK;
 }
 
 /* A temporary copy of an optional view, scaled to a sum of 1. */
@@ -162,16 +161,16 @@ static void gpuc__prepare_ranking(gpuc__chain *chain, gpuc__pagerank *ranking, g
 }
 
 /* Says whether it converged, or ran its exact rounds. */
-static bool gpuc__iterate(gpuc__chain *chain, const gpuc__pagerank *ranking, gpuc_progress progress,
-                          gpuc_sparse_report *report)
+static bool gpuc__iterate(gpuc__chain *chain, const gpuc__pagerank *ranking,
+                          gpuc_sparse_progress progress, gpuc_sparse_report *report)
 {
     const gpuc_view change = ranking->update.views[GPUC_COUNT];
-    while (report->rounds < ranking->most_rounds && !chain->status) {
+    while (report->rounds < ranking->max_rounds && !chain->status) {
         gpuc__chain_fill(chain, change, gpuc_real(0));
         gpuc__chain_submit(chain, ranking->collect);
         gpuc__chain_submit(chain, ranking->spread);
         gpuc__chain_submit(chain, ranking->update);
-        const bool last = ++report->rounds == ranking->most_rounds;
+        const bool last = ++report->rounds == ranking->max_rounds;
         if (ranking->exact && !last && report->rounds % GPUC__ROUNDS_A_READ)
             continue;
         const gpuc__number residual = {gpuc__chain_read(chain, change, 0)};

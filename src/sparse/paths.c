@@ -99,13 +99,13 @@ static void gpuc__relax_signed(gpuc__chain *chain, gpuc__steps *steps)
     const gpuc_view *views = steps->command.views;
     const uint64_t vertices = views[GPUC_DESTINATION].count;
     /* A path has fewer edges than there are vertices, and rounding may add a few laps to it. */
-    const uint64_t most_rounds = gpuc__min((GPUC__TRIAL_LAPS + 1) * vertices, INT32_MAX);
+    const uint64_t max_rounds = gpuc__min((GPUC__TRIAL_LAPS + 1) * vertices, INT32_MAX);
     gpuc__chain_fill(chain, views[GPUC_SECOND_DESTINATION], gpuc_uint(UINT32_MAX));
     while (gpuc__steps_advance(chain, steps)) {
         if (steps->state[GPUC_STATE_VISITS] < vertices)
             continue;
         gpuc__look_for_cycle(chain, steps);
-        if (steps->report.rounds > most_rounds)
+        if (steps->report.rounds > max_rounds)
             GPUC__LINK(chain, gpuc__fail(GPUC_ERROR_CYCLE,
                                          "the source reaches a negative cycle: distances still "
                                          "fall after %" PRIu64 " rounds",

@@ -119,7 +119,7 @@ GPUC__SHARED gpuc_command gpuc__step_over(gpuc_kind kind, gpuc_view destination,
     return step;
 }
 
-GPUC__SHARED void gpuc__show_progress(const gpuc__chain *chain, gpuc_progress progress,
+GPUC__SHARED void gpuc__show_progress(const gpuc__chain *chain, gpuc_sparse_progress progress,
                                       const gpuc_sparse_report *so_far)
 {
     if (progress.call && !chain->status)

@@ -37,13 +37,13 @@ GPUC__SHARED void gpuc__deliver(gpuc__chain *chain, gpuc_view result, gpuc_view 
 /* A step with these rows, and a `value` and a `step` of 0. */
 GPUC__SHARED gpuc_command gpuc__step_over(gpuc_kind kind, gpuc_view destination,
                                           gpuc__adjacency rows);
-GPUC__SHARED void gpuc__show_progress(const gpuc__chain *chain, gpuc_progress progress,
+GPUC__SHARED void gpuc__show_progress(const gpuc__chain *chain, gpuc_sparse_progress progress,
                                       const gpuc_sparse_report *so_far);
 
 /* A step that is repeated until it is done. */
 typedef struct gpuc__steps {
     gpuc_command command;
-    gpuc_progress progress;
+    gpuc_sparse_progress progress;
     gpuc_sparse_report report;
     uint64_t batch;                        /* to queue before the next read */
     uint32_t state[GPUC_STATE_VISITS + 1]; /* as last read */

@@ -49,7 +49,7 @@ static gpuc__adjacency gpuc__orient(gpuc__chain *chain, const gpuc_sparse *graph
 }
 
 static uint64_t gpuc__triangles_of(gpuc__chain *chain, const gpuc_sparse *graph,
-                                   gpuc_progress progress)
+                                   gpuc_sparse_progress progress)
 {
     const gpuc__adjacency rows = gpuc__orient(chain, graph);
     const gpuc_view total = gpuc__chain_new(chain, GPUC_U64, 1);

@@ -186,7 +186,7 @@ static void graphs(void)
 static void statuses(void)
 {
 #define HAS_ITS_TEXT(name, number, text) &&strcmp(gpuc_status_text(number), text) == 0
-    tap_ok(true GPUC_STATUSES(HAS_ITS_TEXT), "each status has its text");
+    tap_ok(true GPUC__STATUSES(HAS_ITS_TEXT), "each status has its text");
     tap_ok(gpuc_status_text((gpuc_status)1000) != NULL, "and so has a number that is none");
 
     /* Releasing NULL does nothing, so the message stays too. */

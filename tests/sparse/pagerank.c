@@ -19,7 +19,7 @@ static void normalize(double *values, uint32_t count, gpuc_type type)
 
 /* Rounds as the steps' specification says. The scene's edges are sorted by destination. */
 static gpuc_sparse_report model(const scene *s, double *ranks, const double *jumps, double damping,
-                                double tolerance, uint64_t most_rounds)
+                                double tolerance, uint64_t max_rounds)
 {
 #define R(value) rounded(value, s->type)
     const edge_list edges = s->edges;
@@ -34,7 +34,7 @@ static gpuc_sparse_report model(const scene *s, double *ranks, const double *jum
 
     const double d = R(damping), even = R(1.0 / n), least = R(R(1 - d) * even);
     gpuc_sparse_report report = {.rounds = 0};
-    while (report.rounds < most_rounds && (!report.rounds || report.residual > tolerance)) {
+    while (report.rounds < max_rounds && (!report.rounds || report.residual > tolerance)) {
         size_t dangling = 0;
         for (uint32_t v = 0; v < n; v++)
             if (totals[v] == 0)
@@ -102,7 +102,7 @@ static void follows_model(const scene *s, uint32_t seed, uint64_t stride, bool b
         options.rounds = gpuc_uint(brief ? seed : 2 * seed);
     else
         options.tolerance = cut_short ? 1e-30 : brief ? 0.05 : 1e-4;
-    options.most_rounds = cut_short && !exact ? 2 : 0;
+    options.max_rounds = cut_short && !exact ? 2 : 0;
 
     gpuc_sparse_report report;
     const gpuc_status status = gpuc_sparse_pagerank(s->stream, result, s->graph, &options, &report);
@@ -111,7 +111,7 @@ static void follows_model(const scene *s, uint32_t seed, uint64_t stride, bool b
               exact       ? options.rounds.as.u64
               : cut_short ? 2
                           : 1000);
-    const bool as_it_should = options.most_rounds
+    const bool as_it_should = options.max_rounds
                                   ? failed_with(status, GPUC_ERROR_CONVERGENCE, "after 2 rounds")
                                   : !status;
     tap_ok(as_it_should && holds_reals(s->device, result, ranks) &&

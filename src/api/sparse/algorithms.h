@@ -18,17 +18,17 @@ typedef struct gpuc_sparse_report {
 } gpuc_sparse_report;
 
 /* Called between rounds of long work, in the calling thread. It may not call gpucore. */
-typedef struct gpuc_progress {
+typedef struct gpuc_sparse_progress {
     void (*call)(void *user, const gpuc_sparse_report *so_far);
     void *user;
-} gpuc_progress;
+} gpuc_sparse_progress;
 
 typedef struct gpuc_bfs_options {
     /* A second result, as GPUC_I32 or GPUC_U32: the smallest id that is one edge nearer the source.
      * All bits are set for the source and the unreachable. */
     gpuc_view parents;
     gpuc_view mask; /* integers; 0 bars the edge */
-    gpuc_progress progress;
+    gpuc_sparse_progress progress;
     uint64_t reserved[14];
 } gpuc_bfs_options;
 
@@ -40,7 +40,7 @@ GPUC_API gpuc_status gpuc_sparse_bfs(gpuc_stream *stream, gpuc_view depths, gpuc
 
 typedef struct gpuc_path_options {
     gpuc_view weights;
-    gpuc_progress progress;
+    gpuc_sparse_progress progress;
     uint64_t reserved[14];
 } gpuc_path_options;
 
@@ -67,21 +67,21 @@ typedef struct gpuc_pagerank_options {
      * vertices if that is more. The default leaves each within 1e-4 of its limit, in the same
      * sense: it is 1 - damping, times 4e-6 for f64 or 2e-5 for f32. */
     double tolerance;
-    uint64_t most_rounds; /* 100 / (1 - damping) by default, and then at most 100000 */
-    gpuc_scalar rounds;   /* in place of those two: exactly so many, whatever the residual */
-    gpuc_progress progress;
+    uint64_t max_rounds; /* 100 / (1 - damping) by default, and then at most 100000 */
+    gpuc_scalar rounds;  /* in place of those two: exactly so many, whatever the residual */
+    gpuc_sparse_progress progress;
     uint64_t reserved[9];
 } gpuc_pagerank_options;
 
 /* Ranks that sum to 1. A vertex is dangling if it has no edge out, or their weights are all 0. When
- * `most_rounds` are not enough it returns GPUC_ERROR_CONVERGENCE, with the ranks and the report of
+ * `max_rounds` are not enough it returns GPUC_ERROR_CONVERGENCE, with the ranks and the report of
  * the last. */
 GPUC_API gpuc_status gpuc_sparse_pagerank(gpuc_stream *stream, gpuc_view ranks, gpuc_sparse *graph,
                                           const gpuc_pagerank_options *options,
                                           gpuc_sparse_report *report);
 
 typedef struct gpuc_components_options {
-    gpuc_progress progress;
+    gpuc_sparse_progress progress;
     uint64_t reserved[14];
 } gpuc_components_options;
 
@@ -92,7 +92,7 @@ GPUC_API gpuc_status gpuc_sparse_components(gpuc_stream *stream, gpuc_view label
                                             gpuc_sparse_report *report);
 
 typedef struct gpuc_triangles_options {
-    gpuc_progress progress;
+    gpuc_sparse_progress progress;
     uint64_t reserved[14];
 } gpuc_triangles_options;
 
