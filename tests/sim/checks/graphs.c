@@ -123,11 +123,45 @@ static void check_capture(void)
             "a relaxed one allows that, but no wait");
 }
 
+/* Each of these spoils the capture of `stream`, which is ended here. */
+#define SPOILS(error, stream, mode, call, name)                                               \
+    do {                                                                                      \
+        CUgraph none;                                                                         \
+        MUST(cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_##mode));                    \
+        CUresult refusal = (call), end = cuStreamEndCapture(stream, &none);                   \
+        tap_ok(refusal == CUDA_ERROR_##error && end == CUDA_ERROR_STREAM_CAPTURE_INVALIDATED, \
+               "%s spoils a capture", name);                                                  \
+    } while (0)
+
+static void check_unsafe_calls(void)
+{
+    scene s = new_scene();
+    SPOILS(STREAM_CAPTURE_UNSUPPORTED, s.first, GLOBAL, cuStreamSynchronize(s.second),
+           "a wait for another stream");
+    SPOILS(STREAM_CAPTURE_UNSUPPORTED, s.first, THREAD_LOCAL, cuEventQuery(s.event),
+           "a poll of any event");
+    SPOILS(STREAM_CAPTURE_UNSUPPORTED, s.first, GLOBAL, cuModuleUnload(s.module),
+           "unloading a module");
+    SPOILS(CAPTURED_EVENT, s.first, RELAXED,
+           (MUST(cuEventRecord(s.event, s.first)), cuEventQuery(s.event)),
+           "a poll of its own event");
+    SPOILS(STREAM_CAPTURE_IMPLICIT, CU_STREAM_PER_THREAD, RELAXED, cuStreamQuery(CU_STREAM_LEGACY),
+           "the legacy stream beside a blocking one");
+
+    CUgraph graph;
+    CUstreamCaptureStatus status;
+    MUST(cuStreamBeginCapture(CU_STREAM_PER_THREAD, CU_STREAM_CAPTURE_MODE_GLOBAL));
+    REFUSED(STREAM_CAPTURE_IMPLICIT, cuStreamIsCapturing(CU_STREAM_LEGACY, &status),
+            "asking after the legacy stream fails too");
+    tap_ok(!cuStreamEndCapture(CU_STREAM_PER_THREAD, &graph), "but spoils nothing");
+}
+
 int main(void)
 {
     open_cards("h100");
     check_updates();
     check_building();
     check_capture();
+    check_unsafe_calls();
     return tap_done();
 }

@@ -55,12 +55,17 @@ static void join(capture *open, CUstream stream)
     PUSH(open->streams, stream);
 }
 
-CUresult capture_wait(CUstream stream, CUevent event)
+static capture *open_capture_of(CUevent event)
 {
-    capture *recorded_in = NULL;
     for (size_t i = 0; i < open_captures.count; i++)
         if (open_captures.items[i]->id == event->capture)
-            recorded_in = open_captures.items[i];
+            return open_captures.items[i];
+    return NULL;
+}
+
+CUresult capture_wait(CUstream stream, CUevent event)
+{
+    capture *recorded_in = open_capture_of(event);
     if (!event->capture && !event->task)
         return CUDA_SUCCESS;
     if (stream->capture && stream->capture != recorded_in) {
@@ -96,6 +101,15 @@ CUresult forbid_during_capture(void)
         if (concerns)
             return forbid_capture(open->origin);
     }
+    return CUDA_SUCCESS;
+}
+
+CUresult forbid_captured_event(CUevent event)
+{
+    capture *recorded_in = open_capture_of(event);
+    if (recorded_in)
+        recorded_in->spoiled = true;
+    REQUIRE_OR(CAPTURED_EVENT, !event->capture);
     return CUDA_SUCCESS;
 }
 
@@ -178,6 +192,7 @@ static CUresult read_status(CUstream *stream, CUstreamCaptureStatus *status)
 {
     TRY(resolve_stream(stream));
     REQUIRE(status);
+    REQUIRE_OR(STREAM_CAPTURE_IMPLICIT, !implicit_capture(*stream));
     const capture *open = (*stream)->capture;
     *status = !open           ? CU_STREAM_CAPTURE_STATUS_NONE
               : open->spoiled ? CU_STREAM_CAPTURE_STATUS_INVALIDATED

@@ -33,11 +33,11 @@ CUresult finish_context(CUcontext context)
 static void sweep(CUcontext context)
 {
     finish_context(context);
-    destroy_stream(context->legacy);
-    driver.totals.live_objects++;
     uint64_t *leaks = &driver.totals.leaks;
-    for (; context->streams.count; ++*leaks)
+    while (context->streams.count) {
+        *leaks += !is_own_stream(context->streams.items[0]);
         destroy_stream(context->streams.items[0]);
+    }
     for (CUevent event; (event = any_handle_of(context, HANDLE_EVENT)); ++*leaks)
         destroy_event(event);
     for (CUmodule module; (module = any_handle_of(context, HANDLE_MODULE)); ++*leaks)
@@ -49,8 +49,7 @@ static void sweep(CUcontext context)
 
 static void open_context(CUcontext context)
 {
-    context->legacy = create_stream(context, CU_STREAM_DEFAULT);
-    driver.totals.live_objects--; /* it is not the caller's to destroy */
+    context->legacy = create_own_stream(context);
 }
 
 CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device)

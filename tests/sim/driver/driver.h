@@ -55,10 +55,16 @@ struct CUstream_st {
     uint64_t id;
     unsigned flags;
     int priority;
+    uint64_t thread; /* whose CU_STREAM_PER_THREAD it is, or 0 */
     task_id tail;
     struct capture *capture;
     node_list frontier; /* what the next captured node will depend on */
 };
+
+static inline bool is_own_stream(CUstream stream)
+{
+    return stream->thread || stream == stream->handle.context->legacy;
+}
 
 struct CUevent_st {
     handle handle;
@@ -234,11 +240,16 @@ CUresult launch_from(const CUDA_KERNEL_NODE_PARAMS *parameters, work *made);
 CUresult run_launch(const work *launch, graph_run within, footprint *touched);
 
 /* stream.c and event.c */
-CUstream create_stream(CUcontext context, unsigned flags);
+/* A blocking stream that is not the caller's to destroy, and so is not counted. */
+CUstream create_own_stream(CUcontext context);
 void destroy_stream(CUstream stream);
 void destroy_event(CUevent event);
 void stamp_event(CUevent event, task_id record);
 CUresult resolve_stream(CUstream *stream);
+/* For the legacy stream, a stream in a capture that it would have to take turns with; or NULL. */
+CUstream implicit_capture(CUstream stream);
+/* Refuses, and spoils that capture, if there is one. */
+CUresult forbid_implicit_capture(CUstream stream);
 /* Queues or captures work, and takes over what it owns even if it is refused. */
 CUresult submit(CUstream stream, work next);
 /* Queues work behind the stream's tail and `also`, and makes it the tail. */
@@ -253,6 +264,8 @@ CUresult capture_wait(CUstream stream, CUevent event);
 CUresult forbid_capture(CUstream stream);
 /* The same for a call that is unsafe while a capture that concerns this thread is open. */
 CUresult forbid_during_capture(void);
+/* The same for an event that was last recorded in a capture. */
+CUresult forbid_captured_event(CUevent event);
 void abandon_capture(CUstream stream);
 
 /* graph.c */

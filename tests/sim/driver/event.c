@@ -39,6 +39,7 @@ static CUresult record(CUevent event, CUstream stream, bool external)
     REQUIRE_HANDLE(event, EVENT);
     REQUIRE_OR(INVALID_HANDLE, event->handle.context == stream->handle.context);
     REQUIRE_OR(ILLEGAL_STATE, stream->capture || !external);
+    TRY(forbid_implicit_capture(stream));
     work mark = {CU_GRAPH_NODE_TYPE_EVENT_RECORD, stream->handle.context, .event = event};
     if (external)
         return capture_work(stream, mark);
@@ -71,6 +72,7 @@ CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned flags)
     REQUIRE_HANDLE(event, EVENT);
     REQUIRE(flags <= CU_EVENT_WAIT_EXTERNAL);
     REQUIRE_OR(ILLEGAL_STATE, stream->capture || !flags);
+    TRY(forbid_implicit_capture(stream));
     if (flags)
         return capture_work(
             stream, (work){CU_GRAPH_NODE_TYPE_WAIT_EVENT, stream->handle.context, .event = event});
@@ -83,7 +85,8 @@ CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned flags)
 static CUresult check_waitable(CUevent event)
 {
     REQUIRE_HANDLE(event, EVENT);
-    REQUIRE_OR(CAPTURED_EVENT, !event->capture);
+    TRY(forbid_captured_event(event));
+    TRY(forbid_during_capture());
     return event->handle.context->fault;
 }
 

@@ -66,6 +66,7 @@ CUresult cuGraphExecDestroy(CUgraphExec exec)
 {
     ENTER(INIT);
     REQUIRE(exec && is_live(exec, HANDLE_EXEC));
+    TRY(forbid_during_capture());
     destroy_graph(exec->graph);
     handle_destroy(&exec->handle);
     return CUDA_SUCCESS;
@@ -123,6 +124,7 @@ CUresult cuGraphLaunch(CUgraphExec exec, CUstream stream)
     TRY(resolve_stream(&stream));
     REQUIRE(exec && is_live(exec, HANDLE_EXEC));
     TRY(forbid_capture(stream));
+    TRY(forbid_implicit_capture(stream));
     task_id launch = append(stream, no_work(stream->handle.context), exec->last_launch);
     stream->tail = exec->last_launch =
         queue_graph(exec->graph, stream, (graph_run){launch, exec->source}, launch);

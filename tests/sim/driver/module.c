@@ -126,6 +126,7 @@ static CUresult load(CUmodule *module, const void *image, char error[REPORT_BYTE
 {
     CUcontext context = current_context();
     char *text;
+    TRY(forbid_during_capture());
     TRY(find_text(image, context->card, &text, error));
     program *decoded = program_parse(text, context->ordinal, error);
     free(text);
@@ -175,11 +176,27 @@ CUresult cuModuleLoadData(CUmodule *module, const void *image)
     return cuModuleLoadDataEx(module, image, 0, NULL, NULL);
 }
 
+CUresult cuModuleLoad(CUmodule *module, const char *path)
+{
+    FILE *file = path ? fopen(path, "rb") : NULL;
+    if (!file)
+        return path ? CUDA_ERROR_FILE_NOT_FOUND : CUDA_ERROR_INVALID_VALUE;
+    LIST(char) image = {0};
+    for (int byte; (byte = getc(file)) != EOF;)
+        PUSH(image, (char)byte);
+    PUSH(image, '\0');
+    fclose(file);
+    CUresult status = cuModuleLoadData(module, image.items);
+    free(image.items);
+    return status;
+}
+
 CUresult cuModuleUnload(CUmodule module)
 {
     ENTER(INIT);
     REQUIRE_OR(INVALID_CONTEXT, is_active_context(current_context()));
     REQUIRE_HANDLE(module, MODULE);
+    TRY(forbid_during_capture());
     CUresult fault = module->handle.context->fault;
     destroy_module(module);
     return fault;

@@ -1,12 +1,19 @@
 /* Streams, and the way that work gets onto them. */
 #include "queue.h"
 
-CUstream create_stream(CUcontext context, unsigned flags)
+static CUstream create_stream(CUcontext context, unsigned flags)
 {
     CUstream stream = handle_create(sizeof *stream, HANDLE_STREAM, context);
     stream->id = ++driver.last_id;
     stream->flags = flags;
     PUSH(context->streams, stream);
+    return stream;
+}
+
+CUstream create_own_stream(CUcontext context)
+{
+    CUstream stream = create_stream(context, CU_STREAM_DEFAULT);
+    driver.totals.live_objects--;
     return stream;
 }
 
@@ -20,17 +27,31 @@ void destroy_stream(CUstream stream)
     context->streams.items[i] = context->streams.items[--context->streams.count];
     if (queue_find(stream->tail))
         PUSH(context->orphans, stream->tail);
+    driver.totals.live_objects += is_own_stream(stream);
     abandon_capture(stream);
     free(stream->frontier.items);
     handle_destroy(&stream->handle);
 }
 
-/* The per-thread stream is taken for the legacy one, which orders more. */
+/* It is made on first use, and lasts as long as its context. */
+static CUstream per_thread_stream(CUcontext context)
+{
+    static _Thread_local uint64_t thread;
+    thread = thread ? thread : ++driver.last_id;
+    for (size_t i = 0; i < context->streams.count; i++)
+        if (context->streams.items[i]->thread == thread)
+            return context->streams.items[i];
+    CUstream stream = create_own_stream(context);
+    stream->thread = thread;
+    return stream;
+}
+
 CUresult resolve_stream(CUstream *stream)
 {
     if (!*stream || *stream == CU_STREAM_LEGACY || *stream == CU_STREAM_PER_THREAD) {
         REQUIRE_OR(INVALID_CONTEXT, is_active_context(current_context()));
-        *stream = current_context()->legacy;
+        *stream = *stream == CU_STREAM_PER_THREAD ? per_thread_stream(current_context())
+                                                  : current_context()->legacy;
     }
     REQUIRE_HANDLE(*stream, STREAM);
     return (*stream)->handle.context->fault;
@@ -61,18 +82,26 @@ task_id append(CUstream stream, work next, task_id also)
     return stream->tail = added->id;
 }
 
-static CUresult check_implicit_capture(CUstream stream)
+CUstream implicit_capture(CUstream stream)
 {
     CUcontext context = stream->handle.context;
     for (size_t i = 0; is_legacy(stream) && i < context->streams.count; i++)
-        if (is_blocking(context->streams.items[i]) && forbid_capture(context->streams.items[i]))
-            REFUSE(STREAM_CAPTURE_IMPLICIT, "the legacy stream would wait for a capturing stream");
+        if (is_blocking(context->streams.items[i]) && context->streams.items[i]->capture)
+            return context->streams.items[i];
+    return NULL;
+}
+
+CUresult forbid_implicit_capture(CUstream stream)
+{
+    CUstream captured = implicit_capture(stream);
+    if (captured && forbid_capture(captured))
+        REFUSE(STREAM_CAPTURE_IMPLICIT, "the legacy stream would wait for a capturing stream");
     return CUDA_SUCCESS;
 }
 
 CUresult submit(CUstream stream, work next)
 {
-    CUresult status = check_implicit_capture(stream);
+    CUresult status = forbid_implicit_capture(stream);
     if (status) {
         work_free(&next);
         return status;
@@ -122,19 +151,25 @@ CUresult cuStreamDestroy(CUstream stream)
     return fault;
 }
 
+static CUresult resolve_waitable(CUstream *stream)
+{
+    TRY(resolve_stream(stream));
+    TRY(forbid_capture(*stream));
+    TRY(forbid_implicit_capture(*stream));
+    return forbid_during_capture();
+}
+
 CUresult cuStreamSynchronize(CUstream stream)
 {
     ENTER(INIT);
-    TRY(resolve_stream(&stream));
-    TRY(forbid_capture(stream));
+    TRY(resolve_waitable(&stream));
     return finish_stream(stream);
 }
 
 CUresult cuStreamQuery(CUstream stream)
 {
     ENTER(INIT);
-    TRY(resolve_stream(&stream));
-    TRY(forbid_capture(stream));
+    TRY(resolve_waitable(&stream));
     return queue_poll(stream->tail) ? CUDA_SUCCESS : CUDA_ERROR_NOT_READY;
 }
 

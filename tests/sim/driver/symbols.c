@@ -149,6 +149,7 @@ static const form forms[] = {
     FORM(11030, cuStreamGetCaptureInfo, cuStreamGetCaptureInfo_v2),
     FORM(12030, cuStreamGetCaptureInfo, cuStreamGetCaptureInfo_v3),
 
+    ALWAYS(cuModuleLoad),
     ALWAYS(cuModuleLoadData),
     ALWAYS(cuModuleLoadDataEx),
     ALWAYS(cuModuleUnload),
