@@ -1014,7 +1014,12 @@ GPUC_API gpuc_command gpuc_cmd_while(gpuc_view condition, gpuc_graph *body,
  *
  * A stream runs its commands in order, while the caller goes on. Streams are not ordered with one
  * another, the default one included, except by events. A failure in queued work comes back from the
- * next wait. */
+ * next wait.
+ *
+ * While the caller's own CUDA capture has a stream's native handle, gpuc_submit records into it.
+ * The caller supplies any scratch, with gpuc_stream_set_scratch, and keeps that, the buffers and
+ * the stream until the graph's last launch has finished. Reads, writes, waits, polls, events, task
+ * graphs and staged commands are refused on that stream, and leave the capture valid. */
 
 typedef struct gpuc_stream gpuc_stream;
 
@@ -1023,14 +1028,18 @@ typedef struct gpuc_stream gpuc_stream;
 GPUC_API gpuc_stream *gpuc_device_stream(gpuc_device *device);
 
 typedef struct gpuc_stream_options {
-    void *wrap; /* the caller's own CUstream or cl_command_queue, which must outlive this stream */
+    /* The caller's own CUstream or cl_command_queue, which must outlive this stream. NULL wraps
+     * nothing, so CUDA's default stream is given as CU_STREAM_LEGACY or CU_STREAM_PER_THREAD. Only
+     * the thread that wrapped the latter may use it. */
+    void *wrap;
     uint64_t reserved[7];
 } gpuc_stream_options;
 
 GPUC_API gpuc_status gpuc_stream_create(gpuc_device *device, const gpuc_stream_options *options,
                                         gpuc_stream **stream);
 GPUC_API void gpuc_stream_retain(gpuc_stream *stream);
-/* The last release waits for the stream. */
+/* The last release waits for the stream. Where a wait would be refused, what the stream's work may
+ * still use is never freed, and the log says so. */
 GPUC_API void gpuc_stream_release(gpuc_stream *stream);
 /* The CUstream or cl_command_queue; NULL on the CPU. */
 GPUC_API void *gpuc_stream_native(const gpuc_stream *stream);
@@ -1913,6 +1922,11 @@ typedef struct gpuc_device_table {
     /* Non-zero: the plugin's graph extension takes work that has an `extender`, by capturing such a
      * run. Otherwise an exec with such a node runs node by node. */
     uint64_t captures_runs;
+
+    /* May be NULL. Says whether the caller is capturing the native stream. The host then gives that
+     * stream only to `run`, whose work must be fit to replay. It asks before each use of a stream,
+     * so a failure refuses one that cannot be used at present. */
+    gpuc_status (*stream_captured)(void *stream, bool *captured);
 } gpuc_device_table;
 
 /* A view, resolved. An absent one has type 0. */
@@ -2022,8 +2036,8 @@ struct gpuc_command_table {
     void (*close)(void *state); /* may be NULL */
     /* Queues nothing. GPUC_ERROR_UNSUPPORTED declines the task, and the message says why. */
     gpuc_status (*plan)(void *state, const gpuc_task *task, gpuc_plan *plan);
-    /* Queues the work. A plugin that extends another gets the native stream, which for a graph's
-     * node may be under capture: what it queues there is replayed at each launch. */
+    /* Queues the work. A plugin that extends another gets the native stream, which may be under
+     * capture, for a graph's node or by the caller: what it queues is replayed at each launch. */
     gpuc_status (*run)(void *state, void *stream, const gpuc_work *work);
 };
 
@@ -21700,6 +21714,7 @@ struct gpuc_stream {
     gpuc__object object;
     gpuc_device *device;
     void *handle, *native;
+    bool wrapped;
     pthread_mutex_t mutex;    /* guards the rest, and orders the calls that queue work */
     gpuc__frontier *frontier; /* its place in a capture, which may have ended; or NULL */
     gpuc__trace *trace;       /* or NULL */
@@ -21708,6 +21723,7 @@ struct gpuc_stream {
     bool scratch_supplied;
     gpuc_buffer *error_word; /* from the first command that can fault */
     bool may_have_faulted;
+    bool lent_error_word; /* to a graph of the caller's, which may set it at any time */
     /* A ring of what queued work uses. The holds before `checkpoint_at` belong to work that the
      * event `checkpoint` follows, so a full ring waits for that and not for everything. */
     uint64_t first_hold, next_hold, checkpoint_at;
@@ -21731,7 +21747,11 @@ GPUC__SHARED gpuc_status gpuc__job_run(gpuc_stream *stream, const gpuc_command *
                                        gpuc_buffer *error_word);
 GPUC__SHARED void gpuc__stream_hold(gpuc_stream *stream, void *object);
 
-/* All three, with the stream's own scratch and error word. */
+/* Readies the stream's scratch and error word for the job. */
+GPUC__SHARED gpuc_status gpuc__stream_provide(gpuc_stream *stream, const gpuc_command *command,
+                                              const gpuc__job *job);
+
+/* All four, with the stream's own scratch and error word. */
 GPUC__SHARED gpuc_status gpuc__stream_queue(gpuc_stream *stream, const gpuc_command *command,
                                             const gpuc__job *job);
 
@@ -21787,6 +21807,24 @@ GPUC__SHARED gpuc_status gpuc__refuse_in_capture(gpuc_stream *stream, const char
 GPUC__SHARED gpuc_status gpuc__capture_event(gpuc_stream *stream, gpuc_event *event, bool record,
                                              bool *captured);
 GPUC__SHARED void gpuc__abandon_capture(gpuc_stream *stream);
+
+/* ---- The caller's own capture of the native stream. `what` is as above. */
+
+#define GPUC__NATIVE_EVENT "a gpuc_event; use the driver's own events on gpuc_stream_native"
+#define GPUC__NATIVE_GRAPH "a task graph; submit the graph's commands in its place"
+
+static inline gpuc_status gpuc__natively_captured(const gpuc_stream *stream, bool *captured)
+{
+    const gpuc_device_table *table = stream->device->table;
+    *captured = false;
+    return table->stream_captured ? table->stream_captured(stream->handle, captured) : GPUC_OK;
+}
+
+GPUC__SHARED gpuc_status gpuc__record_natively(gpuc_stream *stream, const gpuc_command *command,
+                                               const gpuc__job *job);
+GPUC__SHARED gpuc_status gpuc__refuse_in_native_capture(gpuc_stream *stream, const char *what);
+/* That, after gpuc__require_running. */
+GPUC__SHARED gpuc_status gpuc__require_uncaptured(gpuc_stream *stream, const char *what);
 
 /* A node's command, planned, holding what it names. It never changes, so graphs and execs share it.
  * Most of a command is zeros, so only its other words are kept, after the step. */
@@ -23445,6 +23483,7 @@ static gpuc_status gpuc__pass_event(gpuc_stream *stream, gpuc_event *event, bool
     GPUC__TRY(gpuc__capture_event(stream, event, record, &captured));
     if (captured)
         return GPUC_OK;
+    GPUC__TRY(gpuc__refuse_in_native_capture(stream, GPUC__NATIVE_EVENT));
     GPUC__TRY(gpuc__stream_make_room(stream));
     gpuc__stream_hold(stream, event);
     if (!record)
@@ -23478,7 +23517,7 @@ gpuc_status gpuc_stream_wait_event(gpuc_stream *stream, gpuc_event *event)
     GPUC__REQUIRE(event);
     if (event->device == stream->device)
         return gpuc__queue_event(stream, event, false);
-    GPUC__TRY(gpuc__require_running(stream, "a wait for another device's event"));
+    GPUC__TRY(gpuc__require_uncaptured(stream, "a wait for another device's event"));
     return gpuc_event_wait(event);
 }
 
@@ -24675,6 +24714,7 @@ static gpuc_status gpuc__exec_queue(gpuc_exec *exec, gpuc_stream *stream)
     const gpuc_device_table *table = exec->device->table;
     if (stream->frontier)
         GPUC__TRY(gpuc__refuse_in_capture(stream, "a launch; submit gpuc_cmd_graph in its place"));
+    GPUC__TRY(gpuc__refuse_in_native_capture(stream, GPUC__NATIVE_GRAPH));
     if (exec->stale)
         GPUC__TRY(gpuc__exec_refresh(exec));
     GPUC__TRY(gpuc__stream_make_room(stream));
@@ -25804,6 +25844,65 @@ gpuc_status gpuc_exec_update(gpuc_exec *exec, gpuc_graph *graph)
 }
 GPUC__USUAL_EFFORT
 
+/* ---- A stream whose native handle the caller is capturing ----
+ *
+ * The caller's graph runs when gpucore cannot see it. So nothing is held or traced for it, and it
+ * is given no memory that the stream might later replace. Every refusal comes before the first
+ * call that would spoil the capture. */
+
+GPUC__EFFORT("O1")
+
+static gpuc_status gpuc__refuse_native(const char *what)
+{
+    return gpuc__refuse("the stream is in the caller's own capture. End that first: it cannot "
+                        "record %s",
+                        what);
+}
+
+GPUC__SHARED gpuc_status gpuc__refuse_in_native_capture(gpuc_stream *stream, const char *what)
+{
+    bool captured;
+    GPUC__TRY(gpuc__natively_captured(stream, &captured));
+    return captured ? gpuc__refuse_native(what) : GPUC_OK;
+}
+
+GPUC__SHARED gpuc_status gpuc__require_uncaptured(gpuc_stream *stream, const char *what)
+{
+    GPUC__TRY(gpuc__require_running(stream, what));
+    return gpuc__refuse_in_native_capture(stream, what);
+}
+
+static gpuc_status gpuc__record_job(gpuc_stream *stream, const gpuc_command *command,
+                                    const gpuc__job *job)
+{
+    if (job->plan.scratch_bytes && !stream->scratch_supplied)
+        return gpuc__refuse("this %s needs %" PRIu64 " bytes of scratch, which the caller's own "
+                            "capture cannot take from the stream; give them with "
+                            "gpuc_stream_set_scratch",
+                            gpuc__kind_name(command->kind), job->plan.scratch_bytes);
+    GPUC__TRY(gpuc__stream_provide(stream, command, job));
+    if (job->task.uses & GPUC_USES_FAULT)
+        stream->lent_error_word = true;
+    return gpuc__job_run(stream, command, job, stream->scratch_range.start, stream->error_word);
+}
+
+GPUC__SHARED gpuc_status gpuc__record_natively(gpuc_stream *stream, const gpuc_command *command,
+                                               const gpuc__job *job)
+{
+    if (command->graph)
+        return gpuc__refuse_native(GPUC__NATIVE_GRAPH);
+    if (command->event)
+        return gpuc__refuse_native(GPUC__NATIVE_EVENT);
+    if (!job->runner)
+        return gpuc__refuse("this %s is staged, so submit it outside the caller's own capture: %s",
+                            gpuc__kind_name(command->kind), gpuc_last_error());
+    pthread_mutex_lock(&stream->mutex);
+    const gpuc_status status = gpuc__record_job(stream, command, job);
+    pthread_mutex_unlock(&stream->mutex);
+    return status;
+}
+GPUC__USUAL_EFFORT
+
 GPUC__EFFORT("O1")
 
 /* Only a copy gets this far with such a buffer. */
@@ -26324,7 +26423,7 @@ GPUC__SHARED void gpuc__stream_hold(gpuc_stream *stream, void *object)
 /* Waits, or polls if `done` is given. Other threads may submit meanwhile. */
 static gpuc_status gpuc__stream_settle(gpuc_stream *stream, bool *done)
 {
-    GPUC__TRY(gpuc__require_running(stream, "a wait or a poll"));
+    GPUC__TRY(gpuc__require_uncaptured(stream, "a wait or a poll"));
     const uint64_t queued = gpuc__load(&stream->next_hold);
     gpuc_status status = stream->device->table->stream_wait(stream->handle, done);
     if (done ? status || !*done || pthread_mutex_trylock(&stream->mutex)
@@ -26334,7 +26433,8 @@ static gpuc_status gpuc__stream_settle(gpuc_stream *stream, bool *done)
         gpuc__trace_flush(stream);
     gpuc__drop_holds(stream, queued);
     /* Reading the word waits for what other threads have queued since, which a poll must not. */
-    if (!status && stream->may_have_faulted && (!done || queued == stream->next_hold))
+    if (!status && (stream->may_have_faulted || stream->lent_error_word) &&
+        (!done || queued == stream->next_hold))
         status = gpuc__report_fault(stream);
     pthread_mutex_unlock(&stream->mutex);
     gpuc__collect(stream->device);
@@ -26354,14 +26454,30 @@ gpuc_status gpuc_stream_poll(gpuc_stream *stream, bool *done)
     return gpuc__stream_settle(stream, done);
 }
 
+/* Says whether nothing that the stream has can still be in use. */
+static bool gpuc__stream_finish(gpuc_stream *stream)
+{
+    const gpuc_host *host = stream->device->host;
+    if (!gpuc__refuse_in_native_capture(stream, "the wait of a stream's last release")) {
+        if (gpuc__stream_settle(stream, NULL))
+            gpuc__log(host, GPUC_LOG_WARNING, "a stream was released with a failure unreported: %s",
+                      gpuc_last_error());
+        return true;
+    }
+    if (stream->wrapped && stream->first_hold == stream->next_hold && !stream->lent_error_word)
+        return true;
+    gpuc__log(host, GPUC_LOG_WARNING, "a stream and what it holds will never be freed: %s",
+              gpuc_last_error());
+    return false;
+}
+
 static void gpuc__stream_destroy(gpuc__object *object)
 {
     gpuc_stream *stream = (gpuc_stream *)object;
     gpuc_device *device = stream->device;
     gpuc__abandon_capture(stream);
-    if (gpuc__stream_settle(stream, NULL))
-        gpuc__log(device->host, GPUC_LOG_WARNING,
-                  "a stream was released with a failure unreported: %s", gpuc_last_error());
+    if (!gpuc__stream_finish(stream))
+        return;
     gpuc__trace_close(stream);
     gpuc__release(stream->scratch);
     gpuc__release(stream->error_word);
@@ -26397,6 +26513,7 @@ gpuc_status gpuc_stream_create(gpuc_device *device, const gpuc_stream_options *o
     gpuc__object_init(&made->object, gpuc__stream_destroy);
     gpuc__retain(device);
     made->device = device;
+    made->wrapped = options->wrap != NULL;
     pthread_mutex_init(&made->mutex, NULL);
     status = gpuc__trace_open(made);
     if (status)
@@ -26494,8 +26611,8 @@ gpuc_status gpuc_stream_set_scratch(gpuc_stream *stream, gpuc_view scratch)
     return status;
 }
 
-GPUC__SHARED gpuc_status gpuc__stream_queue(gpuc_stream *stream, const gpuc_command *command,
-                                            const gpuc__job *job)
+GPUC__SHARED gpuc_status gpuc__stream_provide(gpuc_stream *stream, const gpuc_command *command,
+                                              const gpuc__job *job)
 {
     if (stream->scratch_supplied)
         GPUC__TRY(gpuc__check_apart(command, &job->task, stream->scratch, stream->scratch_range));
@@ -26504,6 +26621,13 @@ GPUC__SHARED gpuc_status gpuc__stream_queue(gpuc_stream *stream, const gpuc_comm
         GPUC__TRY(gpuc__ensure_error_word(stream->device, &stream->error_word));
         stream->may_have_faulted = true;
     }
+    return GPUC_OK;
+}
+
+GPUC__SHARED gpuc_status gpuc__stream_queue(gpuc_stream *stream, const gpuc_command *command,
+                                            const gpuc__job *job)
+{
+    GPUC__TRY(gpuc__stream_provide(stream, command, job));
     GPUC__TRY(gpuc__stream_make_room(stream));
     if (stream->trace)
         gpuc__trace_begin(stream);
@@ -26528,6 +26652,10 @@ gpuc_status gpuc_submit(gpuc_stream *stream, gpuc_command command)
         return gpuc__capture_command(stream, &command);
     gpuc__job job;
     GPUC__TRY(gpuc__job_prepare(stream->device, &command, &job));
+    bool captured;
+    GPUC__TRY(gpuc__natively_captured(stream, &captured));
+    if (captured)
+        return gpuc__record_natively(stream, &command, &job);
     if (command.graph)
         return gpuc__launch_once(stream, &command);
     if (command.kind == GPUC_CMD_RECORD)
@@ -26769,7 +26897,8 @@ static gpuc_status gpuc__transfer_view(gpuc_stream *stream, const gpuc_view *vie
 static gpuc_status gpuc__transfer_and_wait(gpuc_stream *stream, const gpuc_view *view, void *host,
                                            size_t host_bytes, bool to_host)
 {
-    GPUC__TRY(gpuc__require_running(stream, "a read or a write; copy through page-locked memory"));
+    GPUC__TRY(
+        gpuc__require_uncaptured(stream, "a read or a write; copy through page-locked memory"));
     pthread_mutex_lock(&stream->mutex);
     const gpuc_status status = gpuc__transfer_view(stream, view, host, host_bytes, to_host);
     pthread_mutex_unlock(&stream->mutex);

@@ -38,6 +38,8 @@
     X(MemsetD2D32Async, 3020)                  \
     X(StreamBeginCapture, 10010)               \
     X(StreamEndCapture, 10000)                 \
+    X(StreamIsCapturing, 10000)                \
+    X(ThreadExchangeStreamCaptureMode, 10010)  \
     X(StreamCreate, 2000)                      \
     X(StreamDestroy, 4000)                     \
     X(StreamGetCtx, 9020)                      \
@@ -116,6 +118,7 @@ typedef struct cuda_stream {
     const cuda_device *device;
     CUstream native;
     bool wrapped;
+    pthread_t creator;
 } cuda_stream;
 
 typedef struct cuda_event {
@@ -136,10 +139,29 @@ static inline CUresult cuda_leave(const cuda_device *device, CUresult result)
 }
 
 /* Calls the driver in the device's context. The caller's own is current again afterwards. */
-#define CUDA_RESULT(device, name, ...)                  \
-    ((device)->driver.CtxPushCurrent((device)->context) \
-         ? CUDA_ERROR_INVALID_CONTEXT                   \
-         : cuda_leave(device, (device)->driver.name(__VA_ARGS__)))
+#define CUDA_IN_CONTEXT(device, call)                                                \
+    ((device)->driver.CtxPushCurrent((device)->context) ? CUDA_ERROR_INVALID_CONTEXT \
+                                                        : cuda_leave(device, call))
+
+/* For a call that only puts work on a stream, which no capture of another stream minds. */
+#define CUDA_QUEUE_RESULT(device, name, ...) \
+    CUDA_IN_CONTEXT(device, (device)->driver.name(__VA_ARGS__))
+#define CUDA_QUEUE(device, name, ...) \
+    cuda_check(device, "cu" #name, CUDA_QUEUE_RESULT(device, name, __VA_ARGS__))
+
+/* For any other. Allocating, freeing or waiting would spoil a capture that the caller has open,
+ * even on another stream or thread, unless the thread is in the relaxed mode meanwhile. */
+#define CUDA_RESULT(device, name, ...)                                                      \
+    CUDA_IN_CONTEXT(device, __extension__({                                                 \
+                        CUstreamCaptureMode mode_ = CU_STREAM_CAPTURE_MODE_RELAXED;         \
+                        CUresult result_ =                                                  \
+                            (device)->driver.ThreadExchangeStreamCaptureMode(&mode_);       \
+                        if (!result_) {                                                     \
+                            result_ = (device)->driver.name(__VA_ARGS__);                   \
+                            (void)(device)->driver.ThreadExchangeStreamCaptureMode(&mode_); \
+                        }                                                                   \
+                        result_;                                                            \
+                    }))
 #define CUDA_CALL(device, name, ...) \
     cuda_check(device, "cu" #name, CUDA_RESULT(device, name, __VA_ARGS__))
 

@@ -247,8 +247,8 @@ static gpuc_status create(void *state, const gpuc_graph_node *nodes, uint32_t co
 static gpuc_status launch(void *state, void *stream)
 {
     const cuda_exec *exec = state;
-    return CUDA_CALL(exec->device, GraphLaunch, exec->native,
-                     ((const cuda_stream *)stream)->native);
+    return CUDA_QUEUE(exec->device, GraphLaunch, exec->native,
+                      ((const cuda_stream *)stream)->native);
 }
 
 const gpuc_graph_table cuda_graphs = {

@@ -5,11 +5,11 @@
 static gpuc_status queue_memset(const cuda_device *device, const CUDA_MEMSET_NODE_PARAMS *set,
                                 CUstream stream)
 {
-#define MEMSET(bits, type)                                                                         \
-    (set->height == 1                                                                              \
-         ? CUDA_CALL(device, MemsetD##bits##Async, set->dst, (type)set->value, set->width, stream) \
-         : CUDA_CALL(device, MemsetD2D##bits##Async, set->dst, set->pitch, (type)set->value,       \
-                     set->width, set->height, stream))
+#define MEMSET(bits, type)                                                                   \
+    (set->height == 1 ? CUDA_QUEUE(device, MemsetD##bits##Async, set->dst, (type)set->value, \
+                                   set->width, stream)                                       \
+                      : CUDA_QUEUE(device, MemsetD2D##bits##Async, set->dst, set->pitch,     \
+                                   (type)set->value, set->width, set->height, stream))
     if (set->elementSize == 1)
         return MEMSET(8, uint8_t);
     return set->elementSize == 2 ? MEMSET(16, uint16_t) : MEMSET(32, uint32_t);
@@ -21,13 +21,13 @@ static gpuc_status queue(const cuda_device *device, const cuda_step *step, CUstr
     if (step->kind == CU_GRAPH_NODE_TYPE_MEMSET)
         return queue_memset(device, &step->set, stream);
     if (step->kind == CU_GRAPH_NODE_TYPE_MEMCPY)
-        return CUDA_CALL(device, MemcpyAsync, step->copy.dstDevice, step->copy.srcDevice,
-                         step->copy.WidthInBytes, stream);
+        return CUDA_QUEUE(device, MemcpyAsync, step->copy.dstDevice, step->copy.srcDevice,
+                          step->copy.WidthInBytes, stream);
     if (step->kind == CU_GRAPH_NODE_TYPE_HOST)
-        return CUDA_CALL(device, LaunchHostFunc, stream, step->host.fn, step->host.userData);
-    return CUDA_CALL(device, LaunchKernel, kernel->func, kernel->gridDimX, kernel->gridDimY,
-                     kernel->gridDimZ, kernel->blockDimX, kernel->blockDimY, kernel->blockDimZ,
-                     kernel->sharedMemBytes, stream, kernel->kernelParams, NULL);
+        return CUDA_QUEUE(device, LaunchHostFunc, stream, step->host.fn, step->host.userData);
+    return CUDA_QUEUE(device, LaunchKernel, kernel->func, kernel->gridDimX, kernel->gridDimY,
+                      kernel->gridDimZ, kernel->blockDimX, kernel->blockDimY, kernel->blockDimZ,
+                      kernel->sharedMemBytes, stream, kernel->kernelParams, NULL);
 }
 
 static gpuc_status plan(void *state, const gpuc_task *task, gpuc_plan *planned)

@@ -12,6 +12,7 @@ void cuda_free(void *device, const gpuc_allocation *allocation);
 gpuc_status cuda_stream_create(void *device, void *wrap, void **stream, void **native);
 void cuda_stream_destroy(void *stream);
 gpuc_status cuda_stream_wait(void *stream, bool *done);
+gpuc_status cuda_stream_captured(void *stream, bool *captured);
 gpuc_status cuda_read(void *stream, void *host, const gpuc_rows *rows);
 gpuc_status cuda_write(void *stream, const gpuc_rows *rows, const void *host);
 gpuc_status cuda_event_create(void *device, void **event);

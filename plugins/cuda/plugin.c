@@ -142,7 +142,8 @@ const gpuc_plugin *gpuc_plugin_entry(const gpuc_host *host)
                                              .stream_wait_event = cuda_stream_wait_event,
                                              .begin_run = cuda_begin_run,
                                              .end_run = cuda_end_run,
-                                             .captures_runs = 1};
+                                             .captures_runs = 1,
+                                             .stream_captured = cuda_stream_captured};
     static const gpuc_plugin plugin = {.size = sizeof plugin,
                                        .version = GPUC_ABI_VERSION,
                                        .device = &device,

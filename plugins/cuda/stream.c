@@ -17,7 +17,7 @@ gpuc_status cuda_stream_create(void *state, void *wrap, void **created, void **n
     cuda_stream *stream = device->host->allocate(device->host, sizeof *stream);
     if (!stream)
         return GPUC_ERROR_MEMORY;
-    *stream = (cuda_stream){device, wrap, wrap != NULL};
+    *stream = (cuda_stream){device, wrap, wrap != NULL, pthread_self()};
     const gpuc_status status =
         wrap ? check_wrapped(device, wrap)
              : CUDA_CALL(device, StreamCreate, &stream->native, CU_STREAM_NON_BLOCKING);
@@ -52,6 +52,25 @@ gpuc_status cuda_stream_wait(void *state, bool *done)
     if (!done)
         return CUDA_CALL(device, StreamSynchronize, stream->native);
     return polled(device, "cuStreamQuery", CUDA_RESULT(device, StreamQuery, stream->native), done);
+}
+
+gpuc_status cuda_stream_captured(void *state, bool *captured)
+{
+    const cuda_stream *stream = state;
+    const cuda_device *device = stream->device;
+    if (stream->native == CU_STREAM_PER_THREAD && !pthread_equal(stream->creator, pthread_self()))
+        return device->host->fail(GPUC_ERROR_ARGUMENT,
+                                  "the stream wraps another thread's CU_STREAM_PER_THREAD; wrap "
+                                  "that once in each thread");
+    CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+    const CUresult result = CUDA_QUEUE_RESULT(device, StreamIsCapturing, stream->native, &status);
+    if (result == CUDA_ERROR_STREAM_CAPTURE_IMPLICIT)
+        return device->host->fail(GPUC_ERROR_ARGUMENT,
+                                  "CU_STREAM_LEGACY cannot be used while a blocking stream is "
+                                  "being captured; capture a CU_STREAM_NON_BLOCKING one");
+    /* Any other failure is the context's, and the call that follows reports it. */
+    *captured = !result && status != CU_STREAM_CAPTURE_STATUS_NONE;
+    return GPUC_OK;
 }
 
 static gpuc_status queue_rows(const cuda_stream *stream, CUDA_MEMCPY2D copy)
@@ -163,14 +182,14 @@ gpuc_status cuda_event_record(void *event_state, void *stream_state)
 {
     const cuda_event *event = event_state;
     const cuda_stream *stream = stream_state;
-    return CUDA_CALL(stream->device, EventRecord, event->native, stream->native);
+    return CUDA_QUEUE(stream->device, EventRecord, event->native, stream->native);
 }
 
 gpuc_status cuda_stream_wait_event(void *stream_state, void *event_state)
 {
     const cuda_event *event = event_state;
     const cuda_stream *stream = stream_state;
-    return CUDA_CALL(stream->device, StreamWaitEvent, stream->native, event->native, 0);
+    return CUDA_QUEUE(stream->device, StreamWaitEvent, stream->native, event->native, 0);
 }
 
 /* A plugin that extends this one runs with the card's context current. */

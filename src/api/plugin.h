@@ -117,6 +117,11 @@ typedef struct gpuc_device_table {
     /* Non-zero: the plugin's graph extension takes work that has an `extender`, by capturing such a
      * run. Otherwise an exec with such a node runs node by node. */
     uint64_t captures_runs;
+
+    /* May be NULL. Says whether the caller is capturing the native stream. The host then gives that
+     * stream only to `run`, whose work must be fit to replay. It asks before each use of a stream,
+     * so a failure refuses one that cannot be used at present. */
+    gpuc_status (*stream_captured)(void *stream, bool *captured);
 } gpuc_device_table;
 
 /* A view, resolved. An absent one has type 0. */
@@ -226,8 +231,8 @@ struct gpuc_command_table {
     void (*close)(void *state); /* may be NULL */
     /* Queues nothing. GPUC_ERROR_UNSUPPORTED declines the task, and the message says why. */
     gpuc_status (*plan)(void *state, const gpuc_task *task, gpuc_plan *plan);
-    /* Queues the work. A plugin that extends another gets the native stream, which for a graph's
-     * node may be under capture: what it queues there is replayed at each launch. */
+    /* Queues the work. A plugin that extends another gets the native stream, which may be under
+     * capture, for a graph's node or by the caller: what it queues is replayed at each launch. */
     gpuc_status (*run)(void *state, void *stream, const gpuc_work *work);
 };
 

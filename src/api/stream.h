@@ -2,7 +2,12 @@
  *
  * A stream runs its commands in order, while the caller goes on. Streams are not ordered with one
  * another, the default one included, except by events. A failure in queued work comes back from the
- * next wait. */
+ * next wait.
+ *
+ * While the caller's own CUDA capture has a stream's native handle, gpuc_submit records into it.
+ * The caller supplies any scratch, with gpuc_stream_set_scratch, and keeps that, the buffers and
+ * the stream until the graph's last launch has finished. Reads, writes, waits, polls, events, task
+ * graphs and staged commands are refused on that stream, and leave the capture valid. */
 #pragma once
 
 #include "command.h"
@@ -14,14 +19,18 @@ typedef struct gpuc_stream gpuc_stream;
 GPUC_API gpuc_stream *gpuc_device_stream(gpuc_device *device);
 
 typedef struct gpuc_stream_options {
-    void *wrap; /* the caller's own CUstream or cl_command_queue, which must outlive this stream */
+    /* The caller's own CUstream or cl_command_queue, which must outlive this stream. NULL wraps
+     * nothing, so CUDA's default stream is given as CU_STREAM_LEGACY or CU_STREAM_PER_THREAD. Only
+     * the thread that wrapped the latter may use it. */
+    void *wrap;
     uint64_t reserved[7];
 } gpuc_stream_options;
 
 GPUC_API gpuc_status gpuc_stream_create(gpuc_device *device, const gpuc_stream_options *options,
                                         gpuc_stream **stream);
 GPUC_API void gpuc_stream_retain(gpuc_stream *stream);
-/* The last release waits for the stream. */
+/* The last release waits for the stream. Where a wait would be refused, what the stream's work may
+ * still use is never freed, and the log says so. */
 GPUC_API void gpuc_stream_release(gpuc_stream *stream);
 /* The CUstream or cl_command_queue; NULL on the CPU. */
 GPUC_API void *gpuc_stream_native(const gpuc_stream *stream);

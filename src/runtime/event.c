@@ -58,6 +58,7 @@ static gpuc_status gpuc__pass_event(gpuc_stream *stream, gpuc_event *event, bool
     GPUC__TRY(gpuc__capture_event(stream, event, record, &captured));
     if (captured)
         return GPUC_OK;
+    GPUC__TRY(gpuc__refuse_in_native_capture(stream, GPUC__NATIVE_EVENT));
     GPUC__TRY(gpuc__stream_make_room(stream));
     gpuc__stream_hold(stream, event);
     if (!record)
@@ -91,7 +92,7 @@ gpuc_status gpuc_stream_wait_event(gpuc_stream *stream, gpuc_event *event)
     GPUC__REQUIRE(event);
     if (event->device == stream->device)
         return gpuc__queue_event(stream, event, false);
-    GPUC__TRY(gpuc__require_running(stream, "a wait for another device's event"));
+    GPUC__TRY(gpuc__require_uncaptured(stream, "a wait for another device's event"));
     return gpuc_event_wait(event);
 }
 

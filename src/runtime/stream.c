@@ -37,7 +37,7 @@ GPUC__SHARED void gpuc__stream_hold(gpuc_stream *stream, void *object)
 /* Waits, or polls if `done` is given. Other threads may submit meanwhile. */
 static gpuc_status gpuc__stream_settle(gpuc_stream *stream, bool *done)
 {
-    GPUC__TRY(gpuc__require_running(stream, "a wait or a poll"));
+    GPUC__TRY(gpuc__require_uncaptured(stream, "a wait or a poll"));
     const uint64_t queued = gpuc__load(&stream->next_hold);
     gpuc_status status = stream->device->table->stream_wait(stream->handle, done);
     if (done ? status || !*done || pthread_mutex_trylock(&stream->mutex)
@@ -47,7 +47,8 @@ static gpuc_status gpuc__stream_settle(gpuc_stream *stream, bool *done)
         gpuc__trace_flush(stream);
     gpuc__drop_holds(stream, queued);
     /* Reading the word waits for what other threads have queued since, which a poll must not. */
-    if (!status && stream->may_have_faulted && (!done || queued == stream->next_hold))
+    if (!status && (stream->may_have_faulted || stream->lent_error_word) &&
+        (!done || queued == stream->next_hold))
         status = gpuc__report_fault(stream);
     pthread_mutex_unlock(&stream->mutex);
     gpuc__collect(stream->device);
@@ -67,14 +68,30 @@ gpuc_status gpuc_stream_poll(gpuc_stream *stream, bool *done)
     return gpuc__stream_settle(stream, done);
 }
 
+/* Says whether nothing that the stream has can still be in use. */
+static bool gpuc__stream_finish(gpuc_stream *stream)
+{
+    const gpuc_host *host = stream->device->host;
+    if (!gpuc__refuse_in_native_capture(stream, "the wait of a stream's last release")) {
+        if (gpuc__stream_settle(stream, NULL))
+            gpuc__log(host, GPUC_LOG_WARNING, "a stream was released with a failure unreported: %s",
+                      gpuc_last_error());
+        return true;
+    }
+    if (stream->wrapped && stream->first_hold == stream->next_hold && !stream->lent_error_word)
+        return true;
+    gpuc__log(host, GPUC_LOG_WARNING, "a stream and what it holds will never be freed: %s",
+              gpuc_last_error());
+    return false;
+}
+
 static void gpuc__stream_destroy(gpuc__object *object)
 {
     gpuc_stream *stream = (gpuc_stream *)object;
     gpuc_device *device = stream->device;
     gpuc__abandon_capture(stream);
-    if (gpuc__stream_settle(stream, NULL))
-        gpuc__log(device->host, GPUC_LOG_WARNING,
-                  "a stream was released with a failure unreported: %s", gpuc_last_error());
+    if (!gpuc__stream_finish(stream))
+        return;
     gpuc__trace_close(stream);
     gpuc__release(stream->scratch);
     gpuc__release(stream->error_word);
@@ -110,6 +127,7 @@ gpuc_status gpuc_stream_create(gpuc_device *device, const gpuc_stream_options *o
     gpuc__object_init(&made->object, gpuc__stream_destroy);
     gpuc__retain(device);
     made->device = device;
+    made->wrapped = options->wrap != NULL;
     pthread_mutex_init(&made->mutex, NULL);
     status = gpuc__trace_open(made);
     if (status)
@@ -207,8 +225,8 @@ gpuc_status gpuc_stream_set_scratch(gpuc_stream *stream, gpuc_view scratch)
     return status;
 }
 
-GPUC__SHARED gpuc_status gpuc__stream_queue(gpuc_stream *stream, const gpuc_command *command,
-                                            const gpuc__job *job)
+GPUC__SHARED gpuc_status gpuc__stream_provide(gpuc_stream *stream, const gpuc_command *command,
+                                              const gpuc__job *job)
 {
     if (stream->scratch_supplied)
         GPUC__TRY(gpuc__check_apart(command, &job->task, stream->scratch, stream->scratch_range));
@@ -217,6 +235,13 @@ GPUC__SHARED gpuc_status gpuc__stream_queue(gpuc_stream *stream, const gpuc_comm
         GPUC__TRY(gpuc__ensure_error_word(stream->device, &stream->error_word));
         stream->may_have_faulted = true;
     }
+    return GPUC_OK;
+}
+
+GPUC__SHARED gpuc_status gpuc__stream_queue(gpuc_stream *stream, const gpuc_command *command,
+                                            const gpuc__job *job)
+{
+    GPUC__TRY(gpuc__stream_provide(stream, command, job));
     GPUC__TRY(gpuc__stream_make_room(stream));
     if (stream->trace)
         gpuc__trace_begin(stream);
@@ -241,6 +266,10 @@ gpuc_status gpuc_submit(gpuc_stream *stream, gpuc_command command)
         return gpuc__capture_command(stream, &command);
     gpuc__job job;
     GPUC__TRY(gpuc__job_prepare(stream->device, &command, &job));
+    bool captured;
+    GPUC__TRY(gpuc__natively_captured(stream, &captured));
+    if (captured)
+        return gpuc__record_natively(stream, &command, &job);
     if (command.graph)
         return gpuc__launch_once(stream, &command);
     if (command.kind == GPUC_CMD_RECORD)

@@ -24,6 +24,7 @@ struct gpuc_stream {
     gpuc__object object;
     gpuc_device *device;
     void *handle, *native;
+    bool wrapped;
     pthread_mutex_t mutex;    /* guards the rest, and orders the calls that queue work */
     gpuc__frontier *frontier; /* its place in a capture, which may have ended; or NULL */
     gpuc__trace *trace;       /* or NULL */
@@ -32,6 +33,7 @@ struct gpuc_stream {
     bool scratch_supplied;
     gpuc_buffer *error_word; /* from the first command that can fault */
     bool may_have_faulted;
+    bool lent_error_word; /* to a graph of the caller's, which may set it at any time */
     /* A ring of what queued work uses. The holds before `checkpoint_at` belong to work that the
      * event `checkpoint` follows, so a full ring waits for that and not for everything. */
     uint64_t first_hold, next_hold, checkpoint_at;
@@ -55,7 +57,11 @@ GPUC__SHARED gpuc_status gpuc__job_run(gpuc_stream *stream, const gpuc_command *
                                        gpuc_buffer *error_word);
 GPUC__SHARED void gpuc__stream_hold(gpuc_stream *stream, void *object);
 
-/* All three, with the stream's own scratch and error word. */
+/* Readies the stream's scratch and error word for the job. */
+GPUC__SHARED gpuc_status gpuc__stream_provide(gpuc_stream *stream, const gpuc_command *command,
+                                              const gpuc__job *job);
+
+/* All four, with the stream's own scratch and error word. */
 GPUC__SHARED gpuc_status gpuc__stream_queue(gpuc_stream *stream, const gpuc_command *command,
                                             const gpuc__job *job);
 
@@ -111,3 +117,21 @@ GPUC__SHARED gpuc_status gpuc__refuse_in_capture(gpuc_stream *stream, const char
 GPUC__SHARED gpuc_status gpuc__capture_event(gpuc_stream *stream, gpuc_event *event, bool record,
                                              bool *captured);
 GPUC__SHARED void gpuc__abandon_capture(gpuc_stream *stream);
+
+/* ---- The caller's own capture of the native stream. `what` is as above. */
+
+#define GPUC__NATIVE_EVENT "a gpuc_event; use the driver's own events on gpuc_stream_native"
+#define GPUC__NATIVE_GRAPH "a task graph; submit the graph's commands in its place"
+
+static inline gpuc_status gpuc__natively_captured(const gpuc_stream *stream, bool *captured)
+{
+    const gpuc_device_table *table = stream->device->table;
+    *captured = false;
+    return table->stream_captured ? table->stream_captured(stream->handle, captured) : GPUC_OK;
+}
+
+GPUC__SHARED gpuc_status gpuc__record_natively(gpuc_stream *stream, const gpuc_command *command,
+                                               const gpuc__job *job);
+GPUC__SHARED gpuc_status gpuc__refuse_in_native_capture(gpuc_stream *stream, const char *what);
+/* That, after gpuc__require_running. */
+GPUC__SHARED gpuc_status gpuc__require_uncaptured(gpuc_stream *stream, const char *what);

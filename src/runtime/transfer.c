@@ -60,7 +60,8 @@ static gpuc_status gpuc__transfer_view(gpuc_stream *stream, const gpuc_view *vie
 static gpuc_status gpuc__transfer_and_wait(gpuc_stream *stream, const gpuc_view *view, void *host,
                                            size_t host_bytes, bool to_host)
 {
-    GPUC__TRY(gpuc__require_running(stream, "a read or a write; copy through page-locked memory"));
+    GPUC__TRY(
+        gpuc__require_uncaptured(stream, "a read or a write; copy through page-locked memory"));
     pthread_mutex_lock(&stream->mutex);
     const gpuc_status status = gpuc__transfer_view(stream, view, host, host_bytes, to_host);
     pthread_mutex_unlock(&stream->mutex);

@@ -19,6 +19,19 @@ build/t/cuda-seeded.t: tests/cuda/seeded.t build/tests/cuda/ordering
 	@mkdir -p $(@D)
 	@printf '#!/bin/sh\nexec env NVCC=%s %s\n' $(CUDA_HOME)/bin/nvcc $< > $@ && chmod +x $@
 
+build/examples/cuda/%.ptx: examples/cuda/%.cu gpucore.h
+	@mkdir -p $(@D)
+	$(NVCC) -I. -ptx $< -o $@
+
+build/examples/cuda/between: examples/cuda/between.cu build/gpucore.o \
+		| build/examples/cuda/between.ptx build/sim/libcuda.so.1
+	$(NVCC) -I. $^ -Lbuild/sim -l:libcuda.so.1 -o $@
+
+build/lint/examples/cuda/%: LINT_CUDA += -I.
+
+$(call test_run,TESTS,between,$(SIMULATED),tests/cuda/between.t)
+build/t/between.t: build/examples/cuda/between
+
 TESTS += $(CUDA_TESTS:build/tests/cuda/%=build/t/cuda-%.t) tests/cuda/spills.t
 SLOW_TESTS += build/t/cuda-seeded.t
 

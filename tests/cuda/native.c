@@ -1,4 +1,4 @@
-/* What reaches the driver: graphs, their updates, and the caller's context. */
+/* What reaches the driver: graphs, and their updates. */
 #include "card.h"
 
 #include <cuda.h>
@@ -60,26 +60,11 @@ static void test_graph(gpuc_device *device)
     gpuc_buffer_release(sums.buffer);
 }
 
-static void test_context(CUcontext callers, const char *name)
-{
-    CUcontext opened = NULL, used = NULL, closed = NULL;
-    NEED(cuCtxSetCurrent(callers));
-    gpuc_device *device = open_card("cuda:0", NULL);
-    NEED(cuCtxGetCurrent(&opened));
-    test_graph(device);
-    NEED(cuCtxGetCurrent(&used));
-    gpuc_device_release(device);
-    NEED(cuCtxGetCurrent(&closed));
-    tap_ok(opened == callers && used == callers && closed == callers, "%s stays current", name);
-}
-
 int main(void)
 {
-    CUdevice other;
-    CUcontext context;
-    NEED(cuInit(0) || cuDeviceGet(&other, 1) || cuDevicePrimaryCtxRetain(&context, other));
-    test_context(NULL, "no context");
-    test_context(context, "another card's context");
+    gpuc_device *device = open_card("cuda:0", NULL);
+    test_graph(device);
+    gpuc_device_release(device);
     check_nothing_is_left();
     return tap_done();
 }

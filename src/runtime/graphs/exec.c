@@ -230,6 +230,7 @@ static gpuc_status gpuc__exec_queue(gpuc_exec *exec, gpuc_stream *stream)
     const gpuc_device_table *table = exec->device->table;
     if (stream->frontier)
         GPUC__TRY(gpuc__refuse_in_capture(stream, "a launch; submit gpuc_cmd_graph in its place"));
+    GPUC__TRY(gpuc__refuse_in_native_capture(stream, GPUC__NATIVE_GRAPH));
     if (exec->stale)
         GPUC__TRY(gpuc__exec_refresh(exec));
     GPUC__TRY(gpuc__stream_make_room(stream));
