@@ -39,9 +39,9 @@ static int load(job *self, bool with_weights)
     self->stream = gpuc_device_stream(self->device);
 
     const gpuc_sparse_read_options options = {
-        .weights = with_weights && !given->options[OPTION_UNWEIGHTED] ? GPUC_F64 : 0,
         .square = true,
         .symmetrize = given->options[OPTION_UNDIRECTED] != NULL,
+        .drop_weights = !with_weights || given->options[OPTION_UNWEIGHTED],
         .progress = reading_progress()};
     TRY(gpuc_sparse_read(self->stream, given->operands[0], &options, &self->graph, &self->file));
     self->vertices = gpuc_sparse_describe(self->graph).rows;

@@ -1,10 +1,11 @@
-/* ---- Buffers and views ----
- *
- * Every offset, count, stride, width and pitch is in elements. */
 #pragma once
 
 #include "device.h"
 #include "types.h"
+
+/* ---- Buffers and views ----
+ *
+ * Every offset, count, stride, width and pitch is in elements. */
 
 typedef struct gpuc_buffer gpuc_buffer;
 

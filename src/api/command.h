@@ -1,3 +1,8 @@
+#pragma once
+
+#include "buffer.h"
+#include "function.h"
+
 /* ---- Commands ----
  *
  * A command is a plain value that describes one operation. The gpuc_cmd_ functions only fill it in;
@@ -13,10 +18,6 @@
  *   floats are computed as f32 and rounded once, and fit a user function wherever it has a float.
  * - Indices and offsets are integers of 32 or 64 bits. One that is out of range is a fault: nothing
  *   outside the command's views is touched, and the stream's next wait returns GPUC_ERROR_RANGE. */
-#pragma once
-
-#include "buffer.h"
-#include "function.h"
 
 /* Name, number and text of every kind. The numbers never change. */
 #define GPUC_KINDS(X)                                          \

@@ -1,3 +1,7 @@
+#pragma once
+
+#include "status.h"
+
 /* ---- Contexts and devices ----
  *
  * Objects are counted references. Whatever needs an object holds it, so they may be released in any
@@ -5,9 +9,6 @@
  *
  * In an options struct zero means the default, and NULL means all defaults. `reserved` must be
  * zero. */
-#pragma once
-
-#include "status.h"
 
 typedef struct gpuc_context gpuc_context;
 typedef struct gpuc_device gpuc_device;

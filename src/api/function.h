@@ -1,7 +1,7 @@
 /* ---- Descriptors of user functions ----
  *
- * The macros of the next section fill these in. A binding for another language fills them by hand.
- * A descriptor must outlive the commands that name it. */
+ * The macros of "Writing user functions" fill these in. A binding for another language fills them
+ * by hand. A descriptor must outlive the commands that name it. */
 #pragma once
 
 #include "device.h"

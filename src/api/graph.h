@@ -1,10 +1,11 @@
+#pragma once
+
+#include "stream.h"
+
 /* ---- Task graphs ----
  *
  * A graph is commands and the order between them. An exec is a graph that has been planned once and
  * can be launched many times. Both hold the buffers, events and graphs that their commands name. */
-#pragma once
-
-#include "stream.h"
 
 typedef struct gpuc_exec gpuc_exec;
 

@@ -47,15 +47,16 @@ GPUC_API const char *gpuc_type_name(gpuc_type type);
 
 /* One value, which takes the type of the place where it is used. An integer must fit that type's
  * width, signed or unsigned; a real used as an integer must be whole; bytes must have its size.
- * A zeroed scalar is unset, which is not the same as 0. */
+ * A zeroed scalar is unset, which is not the same as 0. Write `.step = gpuc_real(0.5)`: C also
+ * compiles `.step = 0.5`, which is refused where it is used, and `.step = 0`, which is unset. */
 typedef struct gpuc_scalar {
-    gpuc_type type; /* GPUC_I64, GPUC_U64, GPUC_F64 or GPUC_BYTES(size); 0 when unset */
     union {
-        uint8_t bytes[GPUC_MAX_ELEMENT];
+        double f64; /* first, so that a bare number in an initialiser lands here and is noticed */
         int64_t i64;
         uint64_t u64;
-        double f64;
+        uint8_t bytes[GPUC_MAX_ELEMENT];
     } as;
+    gpuc_type type; /* GPUC_I64, GPUC_U64, GPUC_F64 or GPUC_BYTES(size); 0 when unset */
 } gpuc_scalar;
 
 GPUC_API gpuc_scalar gpuc_int(int64_t value);

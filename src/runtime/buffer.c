@@ -44,7 +44,8 @@ GPUC__SHARED gpuc_status gpuc__scratch_create(gpuc_device *device, uint64_t byte
 static gpuc_status gpuc__check_buffer_options(gpuc_type type, const gpuc_buffer_options *options)
 {
     if (!gpuc_type_name(type))
-        return gpuc__refuse("type is %s, and must be a number's, or a struct's of 1 to %d bytes",
+        return gpuc__refuse("type is %s, and must be such as GPUC_I32, GPUC_F64, or GPUC_TYPE_OF a "
+                            "struct of 1 to %d bytes",
                             gpuc__label(type).text, GPUC_MAX_ELEMENT);
     if ((uint32_t)options->memory > GPUC_MEMORY_HOST)
         return gpuc__refuse("options->memory is %d, which is no gpuc_memory", (int)options->memory);

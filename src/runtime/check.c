@@ -100,7 +100,7 @@ GPUC__SHARED gpuc_status gpuc__claim(gpuc__check *check, int slot, const char *n
     if (use & GPUC__INDICES)
         GPUC__TRY(gpuc__require_indices(check, slot, 0));
     if (use & GPUC__SINGLE && operand->count != 1)
-        return gpuc__refuse("%s has count %" PRIu64 ", and must be one element", name,
+        return gpuc__refuse("%s has %" PRIu64 " elements, and must have exactly one", name,
                             operand->count);
     if (use & GPUC__WALKED)
         GPUC__TRY(gpuc__check_walked(check, name, operand->count, use & GPUC__ROOMY));
@@ -131,12 +131,14 @@ GPUC__SHARED gpuc_status gpuc__claim_listed(gpuc__check *check, int slot, uint32
 GPUC__SHARED size_t gpuc__put_views(gpuc_command *command, size_t first, const gpuc_view *views,
                                     size_t count)
 {
-    const size_t fitting = gpuc__min(count, GPUC_MAX_VIEWS - first);
-    if (views && fitting)
-        memcpy(command->views + first, views, fitting * sizeof *views);
-    if (count > fitting)
+    /* Too great a count is most likely one of elements, so the list is not read at all. */
+    if (count > GPUC_MAX_VIEWS - first) {
         command->views[GPUC_MAX_VIEWS - 1].flaw = GPUC__FLAW_TOO_MANY;
-    return first + fitting;
+        return GPUC_MAX_VIEWS;
+    }
+    if (views && count)
+        memcpy(command->views + first, views, count * sizeof *views);
+    return first + count;
 }
 
 GPUC__SHARED gpuc_status gpuc__claim_offsets(gpuc__check *check)
@@ -150,7 +152,7 @@ GPUC__SHARED gpuc_status gpuc__require_type(const gpuc__check *check, int slot, 
 {
     if (fits)
         return GPUC_OK;
-    return gpuc__refuse("%s has the type %s, and must hold %s", check->names[slot],
+    return gpuc__refuse("%s holds %s, and must hold %s", check->names[slot],
                         gpuc__label(gpuc__type_in(check, slot)).text, wanted);
 }
 
@@ -220,6 +222,12 @@ static gpuc_status gpuc__check_command(gpuc__check *check)
     if (!gpuc__is_zero(command->reserved, sizeof command->reserved) || flags[1] | flags[2] ||
         (flags[GPUC__FROM_ALGORITHM] && !is_step))
         return gpuc__refuse("reserved must be zero, in the command and in its options");
+    if (command->views[GPUC_MAX_VIEWS - 1].flaw == GPUC__FLAW_TOO_MANY)
+        return gpuc__refuse("the list has more views than the %d that a command holds",
+                            GPUC_MAX_VIEWS);
+    GPUC__TRY(gpuc__check_tagged(&command->value, "an option"));
+    GPUC__TRY(gpuc__check_tagged(&command->step, "an option"));
+    GPUC__TRY(gpuc__check_tagged(&command->parameter, "parameter"));
     GPUC__TRY(gpuc__check_kind(check));
     if (command->parameter.type && !check->parameter)
         return gpuc__refuse("parameter is set, but %s takes none",

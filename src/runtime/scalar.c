@@ -29,7 +29,8 @@ GPUC__SHARED gpuc__type_label gpuc__label(gpuc_type type)
 
 static gpuc_scalar gpuc__scalar(gpuc_type type, const void *value)
 {
-    gpuc_scalar scalar = {type, {{0}}};
+    gpuc_scalar scalar = {{0}, type};
+    memset(&scalar.as, 0, sizeof scalar.as);
     if (value && GPUC_TYPE_SIZE(type) <= GPUC_MAX_ELEMENT)
         memcpy(&scalar.as, value, GPUC_TYPE_SIZE(type));
     return scalar;
@@ -53,6 +54,14 @@ gpuc_scalar gpuc_real(double value)
 gpuc_scalar gpuc_bytes(const void *value, size_t size)
 {
     return gpuc__scalar(GPUC_BYTES(value ? gpuc__min(size, UINT32_MAX) : 0), value);
+}
+
+GPUC__SHARED gpuc_status gpuc__check_tagged(const gpuc_scalar *scalar, const char *name)
+{
+    if (scalar->type || !scalar->as.u64)
+        return GPUC_OK;
+    return gpuc__refuse("%s is the bare number %g; make it with gpuc_int or gpuc_real", name,
+                        scalar->as.f64);
 }
 
 static gpuc_status gpuc__scalar_as_integer(const gpuc_scalar *scalar, const char *name,

@@ -68,8 +68,7 @@ static gpuc_status gpuc__refuse_flaw(const gpuc_view *view, const char *name)
         "was given a step of 0",
         "cannot change its element size, being strided or ending inside an element",
         "was counted by a view that is not one GPUC_U64",
-        "was sliced or retyped after it was counted",
-        "is followed by more views than the 8 that a command holds"};
+        "was sliced or retyped after it was counted; slice first"};
     return gpuc__refuse("%s (offset %" PRIu64 ", count %" PRIu64 ") %s", name, view->offset,
                         view->count, flaws[view->flaw < GPUC__LENGTH(flaws) ? view->flaw : 0]);
 }
@@ -103,7 +102,7 @@ GPUC__SHARED gpuc_status gpuc__view_resolve(const gpuc_view *view, const char *n
                                             gpuc_place *limit)
 {
     if (!view->buffer)
-        return gpuc__refuse("%s has no buffer", name);
+        return gpuc__refuse("%s is absent: it has no buffer", name);
     if (view->flaw || view->reserved)
         return gpuc__refuse_flaw(view, name);
     if (!gpuc_type_name(view->type))

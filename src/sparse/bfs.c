@@ -12,8 +12,8 @@ static gpuc_view gpuc__load_mask(gpuc__chain *chain, const gpuc_sparse *graph, g
     if (!mask.buffer)
         return gpuc__no_view;
     mask = gpuc__check_data(chain, mask, "mask", graph->edges, "edges");
-    GPUC__REFUSE_IF(chain, !gpuc__is_integer(mask.type),
-                    "mask has the type %s, and must hold integers", gpuc__label(mask.type).text);
+    GPUC__REFUSE_IF(chain, !gpuc__is_integer(mask.type), "mask holds %s, and must hold integers",
+                    gpuc__label(mask.type).text);
     mask = gpuc__chain_bring(chain, mask);
     return GPUC_TYPE_SIZE(mask.type) == 1
                ? gpuc_view_as(mask, GPUC_U8)

@@ -26,6 +26,8 @@ static gpuc_status gpuc__read_settings(gpuc__pagerank *ranking, gpuc_type type,
                                        const gpuc_pagerank_options *options)
 {
     double damping = 0.85;
+    GPUC__TRY(gpuc__check_tagged(&options->damping, "damping"));
+    GPUC__TRY(gpuc__check_tagged(&options->rounds, "rounds"));
     if (options->damping.type)
         GPUC__TRY(gpuc__scalar_as(&options->damping, "damping", GPUC_F64, &damping));
     if (!(damping >= 0 && damping < 1 && (type == GPUC_F64 || (float)damping < 1)))

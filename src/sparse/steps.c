@@ -36,7 +36,7 @@ GPUC__SHARED gpuc_view gpuc__check_result(gpuc__chain *chain, const gpuc_sparse 
     const gpuc_type type = result.type;
     GPUC__REFUSE_IF(
         chain, real ? type != GPUC_F32 && type != GPUC_F64 : type != GPUC_I32 && type != GPUC_U32,
-        "%s has the type %s, and must hold %s", name, gpuc__label(type).text,
+        "%s holds %s, and must hold %s", name, gpuc__label(type).text,
         real ? "f32 or f64" : "i32 or u32");
     return result;
 }
@@ -58,8 +58,8 @@ GPUC__SHARED gpuc_view gpuc__load_reals(gpuc__chain *chain, gpuc_view view, cons
     if (!view.buffer)
         return gpuc__no_view;
     view = gpuc__check_data(chain, view, name, count, what);
-    GPUC__REFUSE_IF(chain, view.type != type, "%s has the type %s, and must hold the results' %s",
-                    name, gpuc__label(view.type).text, gpuc__label(type).text);
+    GPUC__REFUSE_IF(chain, view.type != type, "%s holds %s, and must hold the results' %s", name,
+                    gpuc__label(view.type).text, gpuc__label(type).text);
     view = gpuc__chain_bring(chain, view);
     *least = gpuc__reduce_reals(chain, view, GPUC_MIN);
     if (__builtin_isnan(*least)) {

@@ -23,16 +23,17 @@ static const char *outcome(const char *name, const char *text, gpuc_sparse_read_
         end += sprintf(end, " %" PRId64 ">%" PRId64, at->source, at->target);
         if (info.edge_sets)
             end += sprintf(end, "=%.17g",
-                           options.weights == GPUC_F64   ? real_of(at->weight)
-                           : options.weights == GPUC_I32 ? (int32_t)at->weight
-                                                         : (double)(int64_t)at->weight);
+                           options.weight_type == GPUC_F64   ? real_of(at->weight)
+                           : options.weight_type == GPUC_I32 ? (int32_t)at->weight
+                                                             : (double)(int64_t)at->weight);
     }
     free(edges);
     gpuc_sparse_release(graph);
     return result;
 }
 
-static const gpuc_sparse_read_options reals = {.weights = GPUC_F64}, no_weights = {0};
+static const gpuc_sparse_read_options reals = {.weight_type = GPUC_F64},
+                                      no_weights = {.drop_weights = 1};
 
 static const struct {
     const char *name, *text, *graph, *warning;
@@ -201,23 +202,26 @@ static void test_tables(void)
 
 static void test_options(void)
 {
-    GIVES("1 2 3\n2 2 4\n", "2x2 1>2 2>1 2>2", .symmetrize = 1);
+    GIVES("1 2 3\n2 2 4\n", "2x2 1>2 2>1 2>2", .symmetrize = 1, .drop_weights = 1);
     GIVES(BANNER "coordinate pattern symmetric\n2 2 1\n2 1\n", "2x2 1>2 2>1", .symmetrize = 1);
-    GIVES("1 2 3\n1 2 4\n5 5 1\n", "3x3 1>2=3", .weights = GPUC_I64, .drop_loops = 1,
+    GIVES("1 2 3\n1 2 4\n5 5 1\n", "3x3 1>2=3", .weight_type = GPUC_I64, .drop_loops = 1,
           .drop_duplicates = 1);
     GIVES(REAL "%\n2 3 0\n", "g:3: the matrix is 2 by 3, and a graph's must be square",
           .square = 1);
-    GIVES(BANNER "array real general\n1 2\n0\n1e-999\n", "1x2 1>2", .weights = 0);
-    GIVES(REAL "1 1 1\n1 1 x\n", "g:3: the weight is \"x\", which is not a number", .weights = 0);
-    GIVES("1;2;0,5\n", "2x2 1>2", .weights = 0);
-    GIVES("1,2,2024-05-01\n", "2x2 1>2", .weights = 0);
-    GIVES("1 2 -2147483648\n2 1 1.5e1\n", "2x2 1>2=-2147483648 2>1=15", .weights = GPUC_I32);
+    GIVES(BANNER "array real general\n1 2\n0\n1e-999\n", "1x2 1>2", .drop_weights = 1);
+    GIVES(REAL "1 1 1\n1 1 x\n", "g:3: the weight is \"x\", which is not a number",
+          .drop_weights = 1);
+    GIVES("1;2;0,5\n", "2x2 1>2", .drop_weights = 1);
+    GIVES("1,2,2024-05-01\n", "2x2 1>2", .drop_weights = 1);
+    GIVES("1 2 -2147483648\n2 1 1.5e1\n", "2x2 1>2=-2147483648 2>1=15", .weight_type = GPUC_I32);
     GIVES(BANNER "coordinate integer skew-symmetric\n2 2 1\n2 1 3\n", "2x2 1>2=-3 2>1=3",
-          .weights = GPUC_I32);
+          .weight_type = GPUC_I32);
     GIVES("1 2 2147483648\n", "g:1: the weight is \"2147483648\", which does not fit i32",
-          .weights = GPUC_I32);
-    GIVES("1 2 0.5\n", "g:1: the weight is \"0.5\", which does not fit i64", .weights = GPUC_I64);
-    GIVES("1 2 1e39\n", "g:1: the weight is \"1e39\", which does not fit f32", .weights = GPUC_F32);
+          .weight_type = GPUC_I32);
+    GIVES("1 2 0.5\n", "g:1: the weight is \"0.5\", which does not fit i64",
+          .weight_type = GPUC_I64);
+    GIVES("1 2 1e39\n", "g:1: the weight is \"1e39\", which does not fit f32",
+          .weight_type = GPUC_F32);
     tap_ok(mentions(outcome("g.MTX", "2 2 1\n1 2 1\n", no_weights), "g.MTX:1: |banner"),
            "a line of sizes is no edge");
 }
@@ -230,8 +234,8 @@ static void test_description(void)
     tap_ok(file.format == GPUC_EDGE_LIST && file.weighted && !file.mirrored &&
                file.ids.type == GPUC_I64 &&
                file.ids.buffer == gpuc_sparse_vertex_data(graph, 0).buffer &&
-               !gpuc_sparse_describe(graph).edge_sets,
-           "an edge list is described, and its weights are left out");
+               gpuc_sparse_edge_data(graph, 0).type == GPUC_F64,
+           "an edge list is described, and its weights are kept as f64");
     gpuc_sparse_release(graph);
     NEED(gpuc_sparse_read(stream, put("g", "p edge 2 0\n"), NULL, &graph, &file));
     tap_ok(file.format == GPUC_DIMACS && !file.weighted && file.mirrored && !file.ids.buffer,
@@ -242,11 +246,11 @@ static void test_description(void)
           "absent: cannot be read: No such file");
     FAILS(gpuc_sparse_read(stream, folder, NULL, &graph, NULL), GPUC_ERROR_FILE, "directory");
     REFUSED(gpuc_sparse_read(stream, NULL, NULL, &graph, NULL), "path is NULL");
-    REFUSED(gpuc_sparse_read(stream, "g", &(gpuc_sparse_read_options){.weights = GPUC_U8}, &graph,
-                             NULL),
-            "weights is u8");
-    REFUSED(gpuc_sparse_read(stream, "g", &(gpuc_sparse_read_options){.reserved_flags = 1}, &graph,
-                             NULL),
+    REFUSED(gpuc_sparse_read(stream, "g", &(gpuc_sparse_read_options){.weight_type = GPUC_U8},
+                             &graph, NULL),
+            "weight_type is u8");
+    REFUSED(gpuc_sparse_read(stream, "g", &(gpuc_sparse_read_options){.reserved_flags = {0, 0, 1}},
+                             &graph, NULL),
             "reserved");
 }
 

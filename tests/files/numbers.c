@@ -93,8 +93,8 @@ static void test_reading(gpuc_type type)
     }
     fclose(file);
     gpuc_sparse *graph;
-    NEED(gpuc_sparse_read(stream, path_of("reals"), &(gpuc_sparse_read_options){.weights = type},
-                          &graph, NULL));
+    NEED(gpuc_sparse_read(stream, path_of("reals"),
+                          &(gpuc_sparse_read_options){.weight_type = type}, &graph, NULL));
     edge *edges = edges_of(graph, (gpuc_view){0});
     for (uint64_t i = 0; i < count; i++)
         if (edges[i].weight != expected[i] && !wrong++)

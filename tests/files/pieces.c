@@ -123,7 +123,7 @@ static void note_progress(void *latest, uint64_t done, uint64_t total)
 static bool reads_back(const char *path)
 {
     uint64_t progress = 0;
-    const gpuc_sparse_read_options options = {.weights = GPUC_F64,
+    const gpuc_sparse_read_options options = {.weight_type = GPUC_F64,
                                               .progress = {note_progress, &progress}};
     gpuc_sparse *graph;
     gpuc_sparse_file file;
@@ -200,7 +200,7 @@ static void test_late_marks(void)
         fputs(point ? "1;3;0.5\n" : "1;3;0,5\n", file);
         expect(1, 3, 0.5);
         fclose(file);
-        const gpuc_sparse_read_options options = {.weights = GPUC_F64};
+        const gpuc_sparse_read_options options = {.weight_type = GPUC_F64};
         gpuc_sparse *graph;
         if (point)
             FAILS(gpuc_sparse_read(stream, path_of("g"), &options, &graph, NULL), GPUC_ERROR_FILE,

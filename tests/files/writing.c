@@ -17,8 +17,10 @@ static void writes(gpuc_sparse *graph, const char *name, options given, const ch
 static gpuc_sparse *graph_of(const char *text, gpuc_type weights)
 {
     gpuc_sparse *graph;
-    NEED(gpuc_sparse_read(stream, put("in", text), &(gpuc_sparse_read_options){.weights = weights},
-                          &graph, NULL));
+    NEED(gpuc_sparse_read(
+        stream, put("in", text),
+        &(gpuc_sparse_read_options){.weight_type = weights, .drop_weights = !weights}, &graph,
+        NULL));
     return graph;
 }
 
@@ -125,7 +127,7 @@ static gpuc_status convert(gpuc_stream *on)
     gpuc_sparse *graph = NULL;
     gpuc_sparse_file file;
     gpuc_status status = gpuc_sparse_read(
-        on, path_of("in"), &(gpuc_sparse_read_options){.weights = GPUC_F64}, &graph, &file);
+        on, path_of("in"), &(gpuc_sparse_read_options){.weight_type = GPUC_F64}, &graph, &file);
     if (!status)
         status = gpuc_sparse_write(
             on, path_of("out"), graph,

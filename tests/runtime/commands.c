@@ -137,6 +137,9 @@ static void scalars(void)
     BAD("value|129 bytes", gpuc_cmd_fill(triples, gpuc_bytes((char[129]){0}, 129)));
     BAD("value|struct", gpuc_cmd_fill(triples, gpuc_int(0)));
     BAD("value|type", gpuc_cmd_fill(a, (gpuc_scalar){.type = GPUC_I32}));
+    BAD("bare number 2", gpuc_cmd_sequence(a, WITH(sequence, .start.as = {2})));
+    BAD("bare number 0.5", gpuc_cmd_sequence(a, WITH(sequence, .step.as = {0.5})));
+    BAD("parameter|bare number 3", gpuc_cmd_scan(a, b, WITH(scan, .parameter.as = {3})));
     BAD("start|0.5", gpuc_cmd_sequence(a, WITH(sequence, .start = gpuc_real(0.5))));
     BAD("step|0.5", gpuc_cmd_sequence(a, WITH(sequence, .step = gpuc_real(0.5))));
     BAD("initial|0.5", gpuc_cmd_scan(a, b, WITH(scan, .initial = gpuc_real(0.5))));
@@ -164,7 +167,8 @@ static void functions(void)
     BAD("views[0]", gpuc_cmd_for_each(NULL, 2, &assign, NULL));
     BAD("views[1]", gpuc_cmd_for_each(nine, 1, &assign, NULL));
     BAD("views[2]", gpuc_cmd_for_each(nine, 3, &assign, NULL));
-    BAD("views", gpuc_cmd_for_each(nine, 9, &assign, NULL));
+    BAD("more views|8", gpuc_cmd_for_each(nine, 9, &assign, NULL));
+    BAD("more views|8", gpuc_cmd_for_each((gpuc_view[8]){a, b}, 64, &assign, NULL));
     BAD("views[1]|f32", gpuc_cmd_for_each((gpuc_view[]){a, floats}, 2, &assign, NULL));
     BAD("views[1]|count",
         gpuc_cmd_for_each((gpuc_view[]){a, gpuc_view_counted(b, one)}, 2, &assign, NULL));

@@ -51,7 +51,7 @@ static void others(void)
     const gpuc_view many[9] = {a, a, a, a, a, a, a, a, a};
     GOOD(gpuc_cmd_host(nothing, NULL,
                        WITH(host, .reads = many, .read_count = 7, .writes = &b, .write_count = 1)));
-    BAD("views[7]",
+    BAD("more views|8",
         gpuc_cmd_host(nothing, NULL,
                       WITH(host, .reads = many, .read_count = 8, .writes = &b, .write_count = 1)));
     BAD("callback is NULL", gpuc_cmd_host(NULL, NULL, NULL));
@@ -68,7 +68,7 @@ static void others(void)
     BAD("wait|another device's", gpuc_cmd_wait(event));
     BAD("child is NULL", gpuc_cmd_graph(NULL));
     BAD("body is another device's", gpuc_cmd_if(one, far, NULL));
-    BAD("condition|one element", gpuc_cmd_while(a, graph, NULL));
+    BAD("condition|exactly one", gpuc_cmd_while(a, graph, NULL));
     BAD("condition|an integer", gpuc_cmd_if(part(floats, 0, 1), graph, NULL));
     BAD("reserved", gpuc_cmd_if(one, graph, WITH(condition, .reserved = {1})));
     SPOILT("graph is set", gpuc_cmd_copy(a, b, NULL), graph = graph);

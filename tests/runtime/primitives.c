@@ -84,8 +84,8 @@ static void elementwise(void)
     BAD("destination|struct", gpuc_cmd_convert(triples, a, NULL));
     BAD("op|7", gpuc_cmd_compute(a, b, GPUC_ARGMIN, WITH(compute, .second = c)));
     BAD("op|20", gpuc_cmd_compute(a, b, 20, NULL));
-    BAD("one of second and value", gpuc_cmd_compute(a, b, GPUC_SUM, NULL));
-    BAD("one of second and value",
+    BAD("either second or value", gpuc_cmd_compute(a, b, GPUC_SUM, NULL));
+    BAD("either second or value",
         gpuc_cmd_compute(a, b, GPUC_SUM, WITH(compute, .second = c, .value = two)));
     BAD("neither", gpuc_cmd_compute(a, b, GPUC_NEGATE, WITH(compute, .value = two)));
     BAD("second|f32", gpuc_cmd_compute(a, b, GPUC_SUM, WITH(compute, .second = floats)));
@@ -152,7 +152,7 @@ static void lookups(void)
     BAD("indices|63", gpuc_cmd_scatter(a, b, part(c, 0, 63), NULL));
     BAD("destination|overlaps|source", gpuc_cmd_scatter(a, a, c, NULL));
     BAD("destination|overlaps|indices", gpuc_cmd_scatter(a, b, a, NULL));
-    BAD("lower|unset", gpuc_cmd_histogram(bins, b, NULL));
+    BAD("lower and upper|edges", gpuc_cmd_histogram(bins, b, NULL));
     BAD("lower|below", gpuc_cmd_histogram(bins, b, WITH(histogram, .lower = high, .upper = high)));
     BAD("lower|u64", gpuc_cmd_histogram(bins, bytes, WITH(histogram, .lower = low, .upper = high)));
     BAD("upper|i64", gpuc_cmd_histogram(bins, b, WITH(histogram, .lower = low, .upper = top)));

@@ -152,6 +152,8 @@ static void refusals(gpuc_device *device)
 #define RANK(...) \
     gpuc_sparse_pagerank(s.stream, ranks, s.graph, &(gpuc_pagerank_options){__VA_ARGS__}, NULL)
     REFUSED(RANK(.damping = gpuc_real(1)), "gpuc_sparse_pagerank|damping is 1");
+    REFUSED(RANK(.damping.as = {0.9}), "damping|bare number 0.9");
+    REFUSED(RANK(.rounds.as = {20}), "rounds|bare number 20");
     REFUSED(RANK(.damping = gpuc_real(NAN)), "damping");
     REFUSED(RANK(.tolerance = -1), "tolerance is -1");
     REFUSED(RANK(.rounds = gpuc_int(-1)), "rounds");

@@ -66,7 +66,7 @@ static void test_shapes(void)
     const gpuc_sparse_options plain = {0};
     REFUSED(load(GPUC_COO, ids, offsets), "3 sources and 4 destinations");
     REFUSED(load(GPUC_CSC, offsets, ids), "offsets has count 4|4 columns");
-    REFUSED(load(GPUC_CSR, none, ids), "offsets has no buffer");
+    REFUSED(load(GPUC_CSR, none, ids), "offsets is absent");
     REFUSED(load(GPUC_COO, ids, gpuc_view_slice(ids, 1, 3)), "destinations|sliced past");
     REFUSED(load(GPUC_COO, gpuc_view_as(ids, GPUC_F32), ids), "sources holds f32");
     REFUSED(load((gpuc_layout)5, offsets, ids), "layout is 5");

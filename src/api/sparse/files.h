@@ -25,13 +25,13 @@ typedef struct gpuc_file_progress {
 } gpuc_file_progress;
 
 typedef struct gpuc_sparse_read_options {
-    /* GPUC_F32, GPUC_F64, GPUC_I32 or GPUC_I64: the file's weights, if it has any, become edge data
-     * set 0. A real is rounded once, to the nearest. With 0 they are left out. */
-    gpuc_type weights;
+    /* The file's weights, if it has any, become edge data set 0, as GPUC_F64 (the default),
+     * GPUC_F32, GPUC_I32 or GPUC_I64. A real is rounded once, to the nearest. */
+    gpuc_type weight_type;
     uint8_t square;     /* refuse a matrix that is not */
     uint8_t symmetrize; /* mirror each edge that is not a self-loop, unless the file says to */
-    uint8_t drop_loops, drop_duplicates;
-    uint32_t reserved_flags;
+    uint8_t drop_loops, drop_duplicates, drop_weights;
+    uint8_t reserved_flags[3];
     gpuc_file_progress progress;
     uint64_t reserved[12];
 } gpuc_sparse_read_options;
@@ -39,7 +39,7 @@ typedef struct gpuc_sparse_read_options {
 /* What a file turned out to be. */
 typedef struct gpuc_sparse_file {
     gpuc_format format;    /* GPUC_MATRIX_MARKET, GPUC_DIMACS or GPUC_EDGE_LIST */
-    uint8_t weighted;      /* it has weights, whether or not they were asked for */
+    uint8_t weighted;      /* it has weights, whether or not they were dropped */
     uint8_t mirrored;      /* it says that it holds one of each edge and its mirror */
     uint8_t other_columns; /* its first edge has more fields than were read, such as a time */
     uint8_t reserved_flags;

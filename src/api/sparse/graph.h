@@ -33,7 +33,7 @@ typedef struct gpuc_sparse_options {
     /* Views of any type with an element for each edge of the topology, which become the graph's
      * edge data sets. */
     const gpuc_view *edge_data;
-    uint64_t edge_sets;
+    uint64_t edge_sets; /* how many there are */
     /* Hold the caller's views, in place of copies, where they are dense, on the stream's device and
      * in stored order. Those of the topology must not change while the graph lives. */
     uint8_t borrow;

@@ -107,6 +107,8 @@ GPUC__SHARED gpuc_status gpuc__check_histogram(gpuc__check *check)
 {
     const bool edged = gpuc__given(check, GPUC_TABLE);
     GPUC__TRY(gpuc__takes(check, GPUC_USES_VALUE | GPUC_USES_STEP));
+    if (!edged && !check->task->uses)
+        return gpuc__refuse("the bins have no range; set lower and upper, or edges");
     if (edged && check->task->uses)
         return gpuc__refuse("edges is set, and so is lower or upper; give one or the other");
     GPUC__TRY(gpuc__claim(check, GPUC_SOURCE, "source", GPUC__WALKED | GPUC__NUMBERS));

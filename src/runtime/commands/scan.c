@@ -71,7 +71,10 @@ static gpuc_status gpuc__check_user_operator(gpuc__check *check, bool may_be_emp
     gpuc__signature signature;
     if (check->task->op)
         return gpuc__refuse("op and function are both set; give one");
-    GPUC__TRY(gpuc__claim_function(check, function, "function", 2, &signature));
+    if (gpuc__claim_function(check, function, "function", 2, &signature))
+        return gpuc__refuse("%s%s", gpuc_last_error(),
+                            signature.view_count == 1 ? "; a function of one element goes in map"
+                                                      : "");
     for (int i = 0; i < signature.view_count; i++)
         if (signature.views[i]->type != function->result)
             return gpuc__refuse("function %s must take two inputs of the type that it returns",
@@ -117,7 +120,8 @@ static gpuc_status gpuc__check_combined(gpuc__check *check)
     if (map)
         return gpuc__require_passable(check, GPUC_DESTINATION, from);
     if (!gpuc__widens(from, to))
-        return gpuc__refuse("source has the type %s, which does not widen to the %s of %s",
+        return gpuc__refuse("source holds %s, which does not widen to the %s of %s; convert it "
+                            "first, or give a map",
                             gpuc__label(from).text, gpuc__label(to).text,
                             check->names[GPUC_DESTINATION]);
     return GPUC_OK;

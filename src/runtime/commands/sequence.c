@@ -25,7 +25,7 @@ gpuc_command gpuc_cmd_random(gpuc_view destination, uint64_t seed,
 
 static gpuc_status gpuc__check_ramp(gpuc__check *check)
 {
-    static const gpuc_scalar one = {GPUC_I64, {{1}}};
+    static const gpuc_scalar one = {{1}, GPUC_F64};
     const gpuc_command *command = check->command;
     const gpuc_type type = gpuc__type_in(check, GPUC_DESTINATION);
     gpuc_task *task = check->task;

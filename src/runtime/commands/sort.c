@@ -43,8 +43,10 @@ GPUC__SHARED gpuc_status gpuc__check_sort(gpuc__check *check)
         gpuc__given(check, GPUC_SECOND) || gpuc__given(check, GPUC_SECOND_DESTINATION);
     const bool indices = check->command->indices;
     GPUC__TRY(gpuc__takes(check, GPUC_USES_DESCENDING | (pairs ? 0 : GPUC_USES_INDICES)));
-    GPUC__TRY(gpuc__claim(check, GPUC_SOURCE, pairs || indices ? "keys" : "source",
-                          GPUC__WALKED | GPUC__NUMBERS));
+    GPUC__TRY(gpuc__claim(check, GPUC_SOURCE, pairs || indices ? "keys" : "source", GPUC__WALKED));
+    GPUC__TRY(gpuc__require_type(check, GPUC_SOURCE,
+                                 gpuc__is_number(gpuc__type_in(check, GPUC_SOURCE)),
+                                 "numbers; sort structs as the values of gpuc_cmd_sort_pairs"));
     if (gpuc__given(check, GPUC_TABLE))
         GPUC__TRY(gpuc__claim_offsets(check));
     if (indices) {

@@ -24,8 +24,8 @@ static gpuc_status gpuc__claim_sparse(gpuc__check *check, int slot, const char *
                           "%s has count %" PRIu64 ", and must have fewer than 2^31", name,
                           operand->count);
     if (use & GPUC__INDICES && GPUC_TYPE_SIZE(operand->type) > 4)
-        return gpuc__fail(GPUC_ERROR_UNSUPPORTED, "%s has the type %s, and must hold i32 or u32",
-                          name, gpuc_type_name(operand->type));
+        return gpuc__fail(GPUC_ERROR_UNSUPPORTED, "%s holds %s, and must hold i32 or u32", name,
+                          gpuc_type_name(operand->type));
     return GPUC_OK;
 }
 

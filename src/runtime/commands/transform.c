@@ -75,9 +75,9 @@ GPUC__SHARED gpuc_status gpuc__check_compute(gpuc__check *check)
     if ((uint32_t)op > GPUC_SQUARE_ROOT || op == GPUC_ARGMIN || op == GPUC_ARGMAX)
         return gpuc__refuse("op is %d, which is no operator on elements", (int)op);
     if (gpuc__given(check, GPUC_SECOND) + (command->value.type != 0) != (op < GPUC_NEGATE))
-        return gpuc__refuse("op is %d, which takes %s", (int)op,
-                            op < GPUC_NEGATE ? "one of second and value"
-                                             : "neither second nor value");
+        return gpuc__refuse("op takes %s", op < GPUC_NEGATE
+                                               ? "two inputs, so set either second or value"
+                                               : "one input, so set neither second nor value");
 
     GPUC__TRY(gpuc__claim(check, GPUC_SOURCE, "source", GPUC__WALKED | GPUC__NUMBERS));
     const gpuc_type type = gpuc__type_in(check, GPUC_SOURCE);

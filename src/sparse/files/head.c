@@ -158,6 +158,7 @@ GPUC__SHARED gpuc_status gpuc__read_head(gpuc__syntax *syntax, gpuc__input *inpu
                                          gpuc__place *place, char text[GPUC__PIECE_ROOM],
                                          const gpuc_sparse_read_options *options)
 {
+    const gpuc_type kept = options->weight_type ? options->weight_type : (gpuc_type)GPUC_F64;
     gpuc__head head = {.syntax = syntax, .place = place, .options = options};
     *syntax = (gpuc__syntax){.separator = ' ',
                              .ends = {0, 1},
@@ -165,7 +166,7 @@ GPUC__SHARED gpuc_status gpuc__read_head(gpuc__syntax *syntax, gpuc__input *inpu
                              .label = -1,
                              .sizes = {UINT64_MAX, UINT64_MAX},
                              .entries = UINT64_MAX,
-                             .type = options->weights};
+                             .type = options->drop_weights ? 0 : kept};
     gpuc__powers_init(&syntax->powers);
     const char *at = text, *end = text;
     while (!head.done) {

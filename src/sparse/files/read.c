@@ -355,11 +355,11 @@ GPUC__COLD gpuc_status gpuc_sparse_read(gpuc_stream *stream, const char *path,
     GPUC__REQUIRE(graph);
     GPUC__DEFAULTS(gpuc_sparse_read_options, options);
     GPUC__REQUIRE_RESERVED(options);
-    if (options->reserved_flags)
+    if (options->reserved_flags[0] | options->reserved_flags[1] | options->reserved_flags[2])
         return gpuc__refuse("%s: options->reserved must be zero", __func__);
-    if (options->weights && !gpuc__is_weight(options->weights))
-        return gpuc__refuse("%s: options->weights is %s, and must be f32, f64, i32, i64 or 0",
-                            __func__, gpuc__label(options->weights).text);
+    if (options->weight_type && !gpuc__is_weight(options->weight_type))
+        return gpuc__refuse("%s: options->weight_type is %s, and must be f32, f64, i32 or i64",
+                            __func__, gpuc__label(options->weight_type).text);
 
     const gpuc_host *const host = stream->device->host;
     gpuc__file_reader *const reader = GPUC__NEW(host, gpuc__file_reader, 1);

@@ -69,7 +69,7 @@ using Graph = std::shared_ptr<gpuc_sparse>;
 Graph read_graph(gpuc_stream *stream, const GraphFile &file)
 {
     gpuc_sparse_read_options options = {};
-    options.weights = GPUC_F64;
+    options.weight_type = GPUC_F64;
     gpuc_sparse *graph;
     require(gpuc_sparse_read(stream, file.path.c_str(), &options, &graph, nullptr));
     return {graph, gpuc_sparse_release};
