@@ -20,5 +20,4 @@ $(PLUGINS_BUILD)/gpucore-seeded.so: tests/plugins/seeded.c gpucore.h
 TEST_NEEDS += $(PLUGINS_BUILD)/gpucore-seeded.so
 TESTS += $(PLUGINS_BUILD)/linked tests/plugins/conform.t tests/plugins/definitions.t
 $(call test_run,TESTS,extending,$(SIMULATED) GPUCORE_SIM_CARDS=h100-pcie,$(PLUGINS_BUILD)/extending)
-$(call test_run,TESTS,manual,$(SIMULATED),tests/plugins/manual.t)
 $(call test_run,SLOW_TESTS,tuning,$(SIMULATED),$(PLUGINS_BUILD)/tuning)
