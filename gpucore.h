@@ -32,34 +32,6 @@
 #ifndef GPUCORE_H
 #define GPUCORE_H
 
-/* ---- Commands ----
- *
- * A command is a plain value that describes one operation. The gpuc_cmd_ functions only fill it in;
- * it is checked where it is used: in a stream, in a task graph, or over a node of an exec.
- *
- * On every device:
- * - Destinations come first. Views that are walked together must have the same count. Any of them
- *   may take its count from the device, all from the same element, and the rest follow it. A view
- *   that is looked into, not walked, is a table, and may take its count from another element.
- * - Any view may be strided, or empty. A destination may be the same view as a source that is
- *   walked with it; any other overlap with what is written is refused.
- * - Integers wrap. Floats are combined pairwise, in an order that depends on the count alone. Half
- *   floats are computed as f32 and rounded once, and fit a user function wherever it has a float.
- * - Indices and offsets are integers of 32 or 64 bits. One that is out of range is a fault: nothing
- *   outside the command's views is touched, and the stream's next wait returns GPUC_ERROR_RANGE. */
-
-/* ---- Buffers and views ----
- *
- * Every offset, count, stride, width and pitch is in elements. */
-
-/* ---- Contexts and devices ----
- *
- * Objects are counted references. Whatever needs an object holds it, so they may be released in any
- * order, and from any thread. Releasing NULL does nothing.
- *
- * In an options struct zero means the default, and NULL means all defaults. `reserved` must be
- * zero. */
-
 /* ---- Versions, linkage and statuses ---- */
 
 #include <stdbool.h>
@@ -106,6 +78,14 @@ GPUC_API const char *gpuc_last_error(void);
 
 /* The fixed text of a status. */
 GPUC_API const char *gpuc_status_text(gpuc_status status);
+
+/* ---- Contexts and devices ----
+ *
+ * Objects are counted references. Whatever needs an object holds it, so they may be released in any
+ * order, and from any thread. Releasing NULL does nothing.
+ *
+ * In an options struct zero means the default, and NULL means all defaults. `reserved` must be
+ * zero. */
 
 typedef struct gpuc_context gpuc_context;
 typedef struct gpuc_device gpuc_device;
@@ -271,21 +251,26 @@ GPUC_API const char *gpuc_type_name(gpuc_type type);
 
 /* One value, which takes the type of the place where it is used. An integer must fit that type's
  * width, signed or unsigned; a real used as an integer must be whole; bytes must have its size.
- * A zeroed scalar is unset, which is not the same as 0. */
+ * A zeroed scalar is unset, which is not the same as 0. Write `.step = gpuc_real(0.5)`: C also
+ * compiles `.step = 0.5`, which is refused where it is used, and `.step = 0`, which is unset. */
 typedef struct gpuc_scalar {
-    gpuc_type type; /* GPUC_I64, GPUC_U64, GPUC_F64 or GPUC_BYTES(size); 0 when unset */
     union {
-        uint8_t bytes[GPUC_MAX_ELEMENT];
+        double f64; /* first, so that a bare number in an initialiser lands here and is noticed */
         int64_t i64;
         uint64_t u64;
-        double f64;
+        uint8_t bytes[GPUC_MAX_ELEMENT];
     } as;
+    gpuc_type type; /* GPUC_I64, GPUC_U64, GPUC_F64 or GPUC_BYTES(size); 0 when unset */
 } gpuc_scalar;
 
 GPUC_API gpuc_scalar gpuc_int(int64_t value);
 GPUC_API gpuc_scalar gpuc_uint(uint64_t value);
 GPUC_API gpuc_scalar gpuc_real(double value);
 GPUC_API gpuc_scalar gpuc_bytes(const void *value, size_t size);
+
+/* ---- Buffers and views ----
+ *
+ * Every offset, count, stride, width and pitch is in elements. */
 
 typedef struct gpuc_buffer gpuc_buffer;
 
@@ -355,8 +340,8 @@ GPUC_API gpuc_view gpuc_view_counted(gpuc_view view, gpuc_view count);
 
 /* ---- Descriptors of user functions ----
  *
- * The macros of the next section fill these in. A binding for another language fills them by hand.
- * A descriptor must outlive the commands that name it. */
+ * The macros of "Writing user functions" fill these in. A binding for another language fills them
+ * by hand. A descriptor must outlive the commands that name it. */
 
 enum { GPUC_MAX_VIEWS = 8, GPUC_MAX_ARGUMENTS = 16 };
 
@@ -415,6 +400,22 @@ typedef struct gpuc_function {
  * NULL. GPUC_ERROR_COMPILE comes with the compiler's text. */
 GPUC_API gpuc_status gpuc_function_check(gpuc_context *context, const char *plugin,
                                          const gpuc_function *function);
+
+/* ---- Commands ----
+ *
+ * A command is a plain value that describes one operation. The gpuc_cmd_ functions only fill it in;
+ * it is checked where it is used: in a stream, in a task graph, or over a node of an exec.
+ *
+ * On every device:
+ * - Destinations come first. Views that are walked together must have the same count. Any of them
+ *   may take its count from the device, all from the same element, and the rest follow it. A view
+ *   that is looked into, not walked, is a table, and may take its count from another element.
+ * - Any view may be strided, or empty. A destination may be the same view as a source that is
+ *   walked with it; any other overlap with what is written is refused.
+ * - Integers wrap. Floats are combined pairwise, in an order that depends on the count alone. Half
+ *   floats are computed as f32 and rounded once, and fit a user function wherever it has a float.
+ * - Indices and offsets are integers of 32 or 64 bits. One that is out of range is a fault: nothing
+ *   outside the command's views is touched, and the stream's next wait returns GPUC_ERROR_RANGE. */
 
 /* Name, number and text of every kind. The numbers never change. */
 #define GPUC_KINDS(X)                                          \
@@ -1005,11 +1006,6 @@ GPUC_API gpuc_command gpuc_cmd_if(gpuc_view condition, gpuc_graph *body,
 GPUC_API gpuc_command gpuc_cmd_while(gpuc_view condition, gpuc_graph *body,
                                      const gpuc_condition_options *options);
 
-/* ---- Task graphs ----
- *
- * A graph is commands and the order between them. An exec is a graph that has been planned once and
- * can be launched many times. Both hold the buffers, events and graphs that their commands name. */
-
 /* ---- Streams and events ----
  *
  * A stream runs its commands in order, while the caller goes on. Streams are not ordered with one
@@ -1089,6 +1085,11 @@ GPUC_API gpuc_status gpuc_event_elapsed(gpuc_event *from, gpuc_event *to, double
 /* Later work on the stream waits for the place that the event marks now. With another device's
  * event, the caller waits instead. */
 GPUC_API gpuc_status gpuc_stream_wait_event(gpuc_stream *stream, gpuc_event *event);
+
+/* ---- Task graphs ----
+ *
+ * A graph is commands and the order between them. An exec is a graph that has been planned once and
+ * can be launched many times. Both hold the buffers, events and graphs that their commands name. */
 
 typedef struct gpuc_exec gpuc_exec;
 
@@ -1220,7 +1221,7 @@ typedef struct gpuc_sparse_options {
     /* Views of any type with an element for each edge of the topology, which become the graph's
      * edge data sets. */
     const gpuc_view *edge_data;
-    uint64_t edge_sets;
+    uint64_t edge_sets; /* how many there are */
     /* Hold the caller's views, in place of copies, where they are dense, on the stream's device and
      * in stored order. Those of the topology must not change while the graph lives. */
     uint8_t borrow;
@@ -1451,13 +1452,13 @@ typedef struct gpuc_file_progress {
 } gpuc_file_progress;
 
 typedef struct gpuc_sparse_read_options {
-    /* GPUC_F32, GPUC_F64, GPUC_I32 or GPUC_I64: the file's weights, if it has any, become edge data
-     * set 0. A real is rounded once, to the nearest. With 0 they are left out. */
-    gpuc_type weights;
+    /* The file's weights, if it has any, become edge data set 0, as GPUC_F64 (the default),
+     * GPUC_F32, GPUC_I32 or GPUC_I64. A real is rounded once, to the nearest. */
+    gpuc_type weight_type;
     uint8_t square;     /* refuse a matrix that is not */
     uint8_t symmetrize; /* mirror each edge that is not a self-loop, unless the file says to */
-    uint8_t drop_loops, drop_duplicates;
-    uint32_t reserved_flags;
+    uint8_t drop_loops, drop_duplicates, drop_weights;
+    uint8_t reserved_flags[3];
     gpuc_file_progress progress;
     uint64_t reserved[12];
 } gpuc_sparse_read_options;
@@ -1465,7 +1466,7 @@ typedef struct gpuc_sparse_read_options {
 /* What a file turned out to be. */
 typedef struct gpuc_sparse_file {
     gpuc_format format;    /* GPUC_MATRIX_MARKET, GPUC_DIMACS or GPUC_EDGE_LIST */
-    uint8_t weighted;      /* it has weights, whether or not they were asked for */
+    uint8_t weighted;      /* it has weights, whether or not they were dropped */
     uint8_t mirrored;      /* it says that it holds one of each edge and its mirror */
     uint8_t other_columns; /* its first edge has more fields than were read, such as a time */
     uint8_t reserved_flags;
@@ -21110,6 +21111,9 @@ typedef struct gpuc__type_label {
 
 GPUC__SHARED gpuc__type_label gpuc__label(gpuc_type type);
 
+/* Refuses what an initialiser such as `.step = 0.5` makes, which would else pass for unset. */
+GPUC__SHARED gpuc_status gpuc__check_tagged(const gpuc_scalar *scalar, const char *name);
+
 /* Writes the scalar as one element of `type`. A refusal starts with `name`. */
 GPUC__SHARED gpuc_status gpuc__scalar_as(const gpuc_scalar *scalar, const char *name,
                                          gpuc_type type, void *element);
@@ -21200,7 +21204,8 @@ GPUC__SHARED gpuc_status gpuc__scratch_create(gpuc_device *device, uint64_t byte
 static gpuc_status gpuc__check_buffer_options(gpuc_type type, const gpuc_buffer_options *options)
 {
     if (!gpuc_type_name(type))
-        return gpuc__refuse("type is %s, and must be a number's, or a struct's of 1 to %d bytes",
+        return gpuc__refuse("type is %s, and must be such as GPUC_I32, GPUC_F64, or GPUC_TYPE_OF a "
+                            "struct of 1 to %d bytes",
                             gpuc__label(type).text, GPUC_MAX_ELEMENT);
     if ((uint32_t)options->memory > GPUC_MEMORY_HOST)
         return gpuc__refuse("options->memory is %d, which is no gpuc_memory", (int)options->memory);
@@ -21529,7 +21534,7 @@ GPUC__SHARED gpuc_status gpuc__claim(gpuc__check *check, int slot, const char *n
     if (use & GPUC__INDICES)
         GPUC__TRY(gpuc__require_indices(check, slot, 0));
     if (use & GPUC__SINGLE && operand->count != 1)
-        return gpuc__refuse("%s has count %" PRIu64 ", and must be one element", name,
+        return gpuc__refuse("%s has %" PRIu64 " elements, and must have exactly one", name,
                             operand->count);
     if (use & GPUC__WALKED)
         GPUC__TRY(gpuc__check_walked(check, name, operand->count, use & GPUC__ROOMY));
@@ -21560,12 +21565,14 @@ GPUC__SHARED gpuc_status gpuc__claim_listed(gpuc__check *check, int slot, uint32
 GPUC__SHARED size_t gpuc__put_views(gpuc_command *command, size_t first, const gpuc_view *views,
                                     size_t count)
 {
-    const size_t fitting = gpuc__min(count, GPUC_MAX_VIEWS - first);
-    if (views && fitting)
-        memcpy(command->views + first, views, fitting * sizeof *views);
-    if (count > fitting)
+    /* Too great a count is most likely one of elements, so the list is not read at all. */
+    if (count > GPUC_MAX_VIEWS - first) {
         command->views[GPUC_MAX_VIEWS - 1].flaw = GPUC__FLAW_TOO_MANY;
-    return first + fitting;
+        return GPUC_MAX_VIEWS;
+    }
+    if (views && count)
+        memcpy(command->views + first, views, count * sizeof *views);
+    return first + count;
 }
 
 GPUC__SHARED gpuc_status gpuc__claim_offsets(gpuc__check *check)
@@ -21579,7 +21586,7 @@ GPUC__SHARED gpuc_status gpuc__require_type(const gpuc__check *check, int slot, 
 {
     if (fits)
         return GPUC_OK;
-    return gpuc__refuse("%s has the type %s, and must hold %s", check->names[slot],
+    return gpuc__refuse("%s holds %s, and must hold %s", check->names[slot],
                         gpuc__label(gpuc__type_in(check, slot)).text, wanted);
 }
 
@@ -21649,6 +21656,12 @@ static gpuc_status gpuc__check_command(gpuc__check *check)
     if (!gpuc__is_zero(command->reserved, sizeof command->reserved) || flags[1] | flags[2] ||
         (flags[GPUC__FROM_ALGORITHM] && !is_step))
         return gpuc__refuse("reserved must be zero, in the command and in its options");
+    if (command->views[GPUC_MAX_VIEWS - 1].flaw == GPUC__FLAW_TOO_MANY)
+        return gpuc__refuse("the list has more views than the %d that a command holds",
+                            GPUC_MAX_VIEWS);
+    GPUC__TRY(gpuc__check_tagged(&command->value, "an option"));
+    GPUC__TRY(gpuc__check_tagged(&command->step, "an option"));
+    GPUC__TRY(gpuc__check_tagged(&command->parameter, "parameter"));
     GPUC__TRY(gpuc__check_kind(check));
     if (command->parameter.type && !check->parameter)
         return gpuc__refuse("parameter is set, but %s takes none",
@@ -22249,6 +22262,8 @@ GPUC__SHARED gpuc_status gpuc__check_histogram(gpuc__check *check)
 {
     const bool edged = gpuc__given(check, GPUC_TABLE);
     GPUC__TRY(gpuc__takes(check, GPUC_USES_VALUE | GPUC_USES_STEP));
+    if (!edged && !check->task->uses)
+        return gpuc__refuse("the bins have no range; set lower and upper, or edges");
     if (edged && check->task->uses)
         return gpuc__refuse("edges is set, and so is lower or upper; give one or the other");
     GPUC__TRY(gpuc__claim(check, GPUC_SOURCE, "source", GPUC__WALKED | GPUC__NUMBERS));
@@ -22406,7 +22421,9 @@ GPUC__SHARED gpuc_status gpuc__check_copy(gpuc__check *check)
     check->device = NULL;
     GPUC__TRY(gpuc__takes(check, GPUC_USES_ROWS));
     GPUC__TRY(gpuc__claim_area(check, GPUC_SOURCE));
-    return gpuc__require_exactly(check, GPUC_DESTINATION, check->task->operands[GPUC_SOURCE].type);
+    if (gpuc__require_exactly(check, GPUC_DESTINATION, gpuc__type_in(check, GPUC_SOURCE)))
+        return gpuc__refuse("%s; gpuc_cmd_convert changes the type of numbers", gpuc_last_error());
+    return GPUC_OK;
 }
 
 GPUC__SHARED gpuc_status gpuc__check_fill(gpuc__check *check)
@@ -22505,7 +22522,10 @@ static gpuc_status gpuc__check_user_operator(gpuc__check *check, bool may_be_emp
     gpuc__signature signature;
     if (check->task->op)
         return gpuc__refuse("op and function are both set; give one");
-    GPUC__TRY(gpuc__claim_function(check, function, "function", 2, &signature));
+    if (gpuc__claim_function(check, function, "function", 2, &signature))
+        return gpuc__refuse("%s%s", gpuc_last_error(),
+                            signature.view_count == 1 ? "; a function of one element goes in map"
+                                                      : "");
     for (int i = 0; i < signature.view_count; i++)
         if (signature.views[i]->type != function->result)
             return gpuc__refuse("function %s must take two inputs of the type that it returns",
@@ -22551,7 +22571,8 @@ static gpuc_status gpuc__check_combined(gpuc__check *check)
     if (map)
         return gpuc__require_passable(check, GPUC_DESTINATION, from);
     if (!gpuc__widens(from, to))
-        return gpuc__refuse("source has the type %s, which does not widen to the %s of %s",
+        return gpuc__refuse("source holds %s, which does not widen to the %s of %s; convert it "
+                            "first, or give a map",
                             gpuc__label(from).text, gpuc__label(to).text,
                             check->names[GPUC_DESTINATION]);
     return GPUC_OK;
@@ -22760,7 +22781,7 @@ gpuc_command gpuc_cmd_random(gpuc_view destination, uint64_t seed,
 
 static gpuc_status gpuc__check_ramp(gpuc__check *check)
 {
-    static const gpuc_scalar one = {GPUC_I64, {{1}}};
+    static const gpuc_scalar one = {{1}, GPUC_F64};
     const gpuc_command *command = check->command;
     const gpuc_type type = gpuc__type_in(check, GPUC_DESTINATION);
     gpuc_task *task = check->task;
@@ -22869,8 +22890,10 @@ GPUC__SHARED gpuc_status gpuc__check_sort(gpuc__check *check)
         gpuc__given(check, GPUC_SECOND) || gpuc__given(check, GPUC_SECOND_DESTINATION);
     const bool indices = check->command->indices;
     GPUC__TRY(gpuc__takes(check, GPUC_USES_DESCENDING | (pairs ? 0 : GPUC_USES_INDICES)));
-    GPUC__TRY(gpuc__claim(check, GPUC_SOURCE, pairs || indices ? "keys" : "source",
-                          GPUC__WALKED | GPUC__NUMBERS));
+    GPUC__TRY(gpuc__claim(check, GPUC_SOURCE, pairs || indices ? "keys" : "source", GPUC__WALKED));
+    GPUC__TRY(gpuc__require_type(check, GPUC_SOURCE,
+                                 gpuc__is_number(gpuc__type_in(check, GPUC_SOURCE)),
+                                 "numbers; sort structs as the values of gpuc_cmd_sort_pairs"));
     if (gpuc__given(check, GPUC_TABLE))
         GPUC__TRY(gpuc__claim_offsets(check));
     if (indices) {
@@ -22933,8 +22956,8 @@ static gpuc_status gpuc__claim_sparse(gpuc__check *check, int slot, const char *
                           "%s has count %" PRIu64 ", and must have fewer than 2^31", name,
                           operand->count);
     if (use & GPUC__INDICES && GPUC_TYPE_SIZE(operand->type) > 4)
-        return gpuc__fail(GPUC_ERROR_UNSUPPORTED, "%s has the type %s, and must hold i32 or u32",
-                          name, gpuc_type_name(operand->type));
+        return gpuc__fail(GPUC_ERROR_UNSUPPORTED, "%s holds %s, and must hold i32 or u32", name,
+                          gpuc_type_name(operand->type));
     return GPUC_OK;
 }
 
@@ -23087,9 +23110,9 @@ GPUC__SHARED gpuc_status gpuc__check_compute(gpuc__check *check)
     if ((uint32_t)op > GPUC_SQUARE_ROOT || op == GPUC_ARGMIN || op == GPUC_ARGMAX)
         return gpuc__refuse("op is %d, which is no operator on elements", (int)op);
     if (gpuc__given(check, GPUC_SECOND) + (command->value.type != 0) != (op < GPUC_NEGATE))
-        return gpuc__refuse("op is %d, which takes %s", (int)op,
-                            op < GPUC_NEGATE ? "one of second and value"
-                                             : "neither second nor value");
+        return gpuc__refuse("op takes %s", op < GPUC_NEGATE
+                                               ? "two inputs, so set either second or value"
+                                               : "one input, so set neither second nor value");
 
     GPUC__TRY(gpuc__claim(check, GPUC_SOURCE, "source", GPUC__WALKED | GPUC__NUMBERS));
     const gpuc_type type = gpuc__type_in(check, GPUC_SOURCE);
@@ -26144,7 +26167,8 @@ GPUC__SHARED gpuc__type_label gpuc__label(gpuc_type type)
 
 static gpuc_scalar gpuc__scalar(gpuc_type type, const void *value)
 {
-    gpuc_scalar scalar = {type, {{0}}};
+    gpuc_scalar scalar = {{0}, type};
+    memset(&scalar.as, 0, sizeof scalar.as);
     if (value && GPUC_TYPE_SIZE(type) <= GPUC_MAX_ELEMENT)
         memcpy(&scalar.as, value, GPUC_TYPE_SIZE(type));
     return scalar;
@@ -26168,6 +26192,14 @@ gpuc_scalar gpuc_real(double value)
 gpuc_scalar gpuc_bytes(const void *value, size_t size)
 {
     return gpuc__scalar(GPUC_BYTES(value ? gpuc__min(size, UINT32_MAX) : 0), value);
+}
+
+GPUC__SHARED gpuc_status gpuc__check_tagged(const gpuc_scalar *scalar, const char *name)
+{
+    if (scalar->type || !scalar->as.u64)
+        return GPUC_OK;
+    return gpuc__refuse("%s is the bare number %g; make it with gpuc_int or gpuc_real", name,
+                        scalar->as.f64);
 }
 
 static gpuc_status gpuc__scalar_as_integer(const gpuc_scalar *scalar, const char *name,
@@ -26991,8 +27023,7 @@ static gpuc_status gpuc__refuse_flaw(const gpuc_view *view, const char *name)
         "was given a step of 0",
         "cannot change its element size, being strided or ending inside an element",
         "was counted by a view that is not one GPUC_U64",
-        "was sliced or retyped after it was counted",
-        "is followed by more views than the 8 that a command holds"};
+        "was sliced or retyped after it was counted; slice first"};
     return gpuc__refuse("%s (offset %" PRIu64 ", count %" PRIu64 ") %s", name, view->offset,
                         view->count, flaws[view->flaw < GPUC__LENGTH(flaws) ? view->flaw : 0]);
 }
@@ -27026,7 +27057,7 @@ GPUC__SHARED gpuc_status gpuc__view_resolve(const gpuc_view *view, const char *n
                                             gpuc_place *limit)
 {
     if (!view->buffer)
-        return gpuc__refuse("%s has no buffer", name);
+        return gpuc__refuse("%s is absent: it has no buffer", name);
     if (view->flaw || view->reserved)
         return gpuc__refuse_flaw(view, name);
     if (!gpuc_type_name(view->type))
@@ -27380,8 +27411,8 @@ static gpuc_view gpuc__load_mask(gpuc__chain *chain, const gpuc_sparse *graph, g
     if (!mask.buffer)
         return gpuc__no_view;
     mask = gpuc__check_data(chain, mask, "mask", graph->edges, "edges");
-    GPUC__REFUSE_IF(chain, !gpuc__is_integer(mask.type),
-                    "mask has the type %s, and must hold integers", gpuc__label(mask.type).text);
+    GPUC__REFUSE_IF(chain, !gpuc__is_integer(mask.type), "mask holds %s, and must hold integers",
+                    gpuc__label(mask.type).text);
     mask = gpuc__chain_bring(chain, mask);
     return GPUC_TYPE_SIZE(mask.type) == 1
                ? gpuc_view_as(mask, GPUC_U8)
@@ -29162,6 +29193,7 @@ GPUC__SHARED gpuc_status gpuc__read_head(gpuc__syntax *syntax, gpuc__input *inpu
                                          gpuc__place *place, char text[GPUC__PIECE_ROOM],
                                          const gpuc_sparse_read_options *options)
 {
+    const gpuc_type kept = options->weight_type ? options->weight_type : (gpuc_type)GPUC_F64;
     gpuc__head head = {.syntax = syntax, .place = place, .options = options};
     *syntax = (gpuc__syntax){.separator = ' ',
                              .ends = {0, 1},
@@ -29169,7 +29201,7 @@ GPUC__SHARED gpuc_status gpuc__read_head(gpuc__syntax *syntax, gpuc__input *inpu
                              .label = -1,
                              .sizes = {UINT64_MAX, UINT64_MAX},
                              .entries = UINT64_MAX,
-                             .type = options->weights};
+                             .type = options->drop_weights ? 0 : kept};
     gpuc__powers_init(&syntax->powers);
     const char *at = text, *end = text;
     while (!head.done) {
@@ -30273,11 +30305,11 @@ GPUC__COLD gpuc_status gpuc_sparse_read(gpuc_stream *stream, const char *path,
     GPUC__REQUIRE(graph);
     GPUC__DEFAULTS(gpuc_sparse_read_options, options);
     GPUC__REQUIRE_RESERVED(options);
-    if (options->reserved_flags)
+    if (options->reserved_flags[0] | options->reserved_flags[1] | options->reserved_flags[2])
         return gpuc__refuse("%s: options->reserved must be zero", __func__);
-    if (options->weights && !gpuc__is_weight(options->weights))
-        return gpuc__refuse("%s: options->weights is %s, and must be f32, f64, i32, i64 or 0",
-                            __func__, gpuc__label(options->weights).text);
+    if (options->weight_type && !gpuc__is_weight(options->weight_type))
+        return gpuc__refuse("%s: options->weight_type is %s, and must be f32, f64, i32 or i64",
+                            __func__, gpuc__label(options->weight_type).text);
 
     const gpuc_host *const host = stream->device->host;
     gpuc__file_reader *const reader = GPUC__NEW(host, gpuc__file_reader, 1);
@@ -30931,6 +30963,8 @@ static gpuc_status gpuc__read_settings(gpuc__pagerank *ranking, gpuc_type type,
                                        const gpuc_pagerank_options *options)
 {
     double damping = 0.85;
+    GPUC__TRY(gpuc__check_tagged(&options->damping, "damping"));
+    GPUC__TRY(gpuc__check_tagged(&options->rounds, "rounds"));
     if (options->damping.type)
         GPUC__TRY(gpuc__scalar_as(&options->damping, "damping", GPUC_F64, &damping));
     if (!(damping >= 0 && damping < 1 && (type == GPUC_F64 || (float)damping < 1)))
@@ -31630,7 +31664,7 @@ GPUC__SHARED gpuc_view gpuc__check_result(gpuc__chain *chain, const gpuc_sparse 
     const gpuc_type type = result.type;
     GPUC__REFUSE_IF(
         chain, real ? type != GPUC_F32 && type != GPUC_F64 : type != GPUC_I32 && type != GPUC_U32,
-        "%s has the type %s, and must hold %s", name, gpuc__label(type).text,
+        "%s holds %s, and must hold %s", name, gpuc__label(type).text,
         real ? "f32 or f64" : "i32 or u32");
     return result;
 }
@@ -31652,8 +31686,8 @@ GPUC__SHARED gpuc_view gpuc__load_reals(gpuc__chain *chain, gpuc_view view, cons
     if (!view.buffer)
         return gpuc__no_view;
     view = gpuc__check_data(chain, view, name, count, what);
-    GPUC__REFUSE_IF(chain, view.type != type, "%s has the type %s, and must hold the results' %s",
-                    name, gpuc__label(view.type).text, gpuc__label(type).text);
+    GPUC__REFUSE_IF(chain, view.type != type, "%s holds %s, and must hold the results' %s", name,
+                    gpuc__label(view.type).text, gpuc__label(type).text);
     view = gpuc__chain_bring(chain, view);
     *least = gpuc__reduce_reals(chain, view, GPUC_MIN);
     if (__builtin_isnan(*least)) {
