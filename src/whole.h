@@ -1,7 +1,7 @@
 /* gpucore: streams, buffers, task graphs, parallel primitives and sparse graphs, on the CPU or a
  * GPU.
  *
- * In one C file of the program, write
+ * In one C or C++ file of the program, write
  *
  *     #define GPUCORE_IMPLEMENTATION
  *     #include "gpucore.h"
@@ -70,10 +70,13 @@
 #if defined(GPUCORE_IMPLEMENTATION) && !defined(GPUC__JOINED)
 #define GPUC__JOINED
 
+#include "base/dialect.h"
 #include "base/effort.h"
 
+GPUC__BEGIN_C
 GPUC__LEAN_EFFORT
 #pragma join
 GPUC__USUAL_EFFORT
+GPUC__END_C
 
 #endif

@@ -29,15 +29,20 @@ FLAGS_thread := -O1 -fsanitize=thread
 FLAGS_native := -O3 -march=native -std=gnu11 -ffp-contract=fast
 FLAGS_clang := -march=native -std=gnu11
 build/tests/clang/%: private CC := clang
+FLAGS_musl := -O1
+build/tests/musl/%: private CC := musl-gcc
+FLAGS_aarch64 := -std=gnu11
+build/tests/aarch64/%: private CC := aarch64-linux-gnu-gcc
+BUILDS := address thread native clang musl aarch64
 
 $(eval $(call test_build,build/tests,,build/gpucore.o))
-$(foreach name,address thread native clang,$(eval \
+$(foreach name,$(BUILDS),$(eval \
 	$(call test_build,build/tests/$(name),$$(FLAGS_$(name)),build/tests/$(name)/gpucore.o)))
 
 # $(call test_programs,NAME) gives each tests/NAME/*.c a rule in every build, and returns their
 # names. Scalar references gain little from optimisation.
 test_programs = $(eval $(call test_program,$1,build/tests,-O0,build/gpucore.o)) \
-	$(foreach name,address thread native clang,$(eval \
+	$(foreach name,$(BUILDS),$(eval \
 		$(call test_program,$1,build/tests/$(name),$$(FLAGS_$(name)) -O0,build/tests/$(name)/gpucore.o))) \
 	$(basename $(notdir $(wildcard tests/$1/*.c)))
 define test_program
@@ -81,8 +86,8 @@ STREAMED := --define cpu.stream_bytes=0
 conformance = $(call test_run,$1,conformance-$2,$3,build/tests/$5conformance $4)
 
 # The longest come first, since prove starts them in order. In the slow tests each width of the
-# CPU takes every rare sweep, and so do the four simulated cards between them. PoCL needs a second or more to
-# compile each kernel, so it takes a share; `--rare 1` runs them all.
+# CPU takes every rare sweep, and so do the four simulated cards between them. PoCL needs a second
+# or more to compile each kernel, so it takes a share; `--rare 1` runs them all.
 $(call conformance,TESTS,opencl,GPUCORE_DEVICE=opencl,--size small)
 $(call conformance,TESTS,sim,$(call on_sim,h100,1,0),--size small)
 $(foreach width,$(CPU_WIDTHS), \

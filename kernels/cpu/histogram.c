@@ -207,7 +207,7 @@ static void gpuc__add_to_bin(const gpuc__run *run, uint64_t bin, uint32_t count)
 static void gpuc__count_shared_tile(const gpuc__run *run, gpuc__workspace *workspace,
                                     uint64_t first, size_t count)
 {
-    typedef struct gpuc__held_count {
+    typedef struct {
         uint32_t bin, count;
     } gpuc__held_count;
     gpuc__held_count *recent = (gpuc__held_count *)(void *)workspace->work;

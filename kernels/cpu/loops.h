@@ -1,7 +1,8 @@
 /* ---- The vector loops ----
  *
  * A loop works on dense data, on one thread. Each is written once, in vector/, over the few
- * operations that portable.h, avx2.h and avx512.h supply; widths.c includes it once for each. */
+ * operations that portable.h (with neon.h), avx2.h and avx512.h supply; widths.c includes it once
+ * for each. */
 #pragma once
 
 #include "../../src/api/function_macros.h"

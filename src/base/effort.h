@@ -12,6 +12,9 @@
 #define GPUC__USUAL_EFFORT
 #endif
 
+/* For what runs once a file, or once a failure. Built for size, it compiles in half the time. */
+#define GPUC__COLD __attribute__((cold, noinline))
+
 /* The kernels are vectorised by hand or say so, and gain nothing from these passes. */
 #define GPUC__LEAN_EFFORT                                                                 \
     GPUC__EFFORT("no-tree-slp-vectorize", "no-tree-loop-vectorize", "no-schedule-insns2", \

@@ -18,6 +18,12 @@
 #define GPUC__SHARED
 #endif
 
+#ifdef __cplusplus
+#define GPUC__STATIC_ASSERT static_assert
+#else
+#define GPUC__STATIC_ASSERT _Static_assert
+#endif
+
 #define GPUC__LENGTH(array) (sizeof(array) / sizeof((array)[0]))
 #define GPUC__PRINTF(text, first) __attribute__((format(printf, text, first)))
 

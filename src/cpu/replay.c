@@ -10,10 +10,10 @@ enum { GPUC__SHARING_NANOSECONDS = 20000, GPUC__UNIT_NANOSECONDS = 500 };
 
 static bool gpuc__holds(const gpuc__act *act)
 {
-    char bits = 0;
+    bool set = false;
     for (size_t i = 0; i < act->as.condition.size; i++)
-        bits |= act->as.condition.address[i];
-    return bits;
+        set |= act->as.condition.address[i] != 0;
+    return set;
 }
 
 static void gpuc__run_acts(const gpuc__schedule *schedule, uint32_t first, uint32_t end,
@@ -39,7 +39,8 @@ static void gpuc__run_acts(const gpuc__schedule *schedule, uint32_t first, uint3
 typedef struct gpuc__sharing {
     gpuc__team team;
     gpuc__schedule *schedule;
-    __attribute__((aligned(64))) uint32_t readied, finished;
+    char apart[64 - sizeof(gpuc__schedule *)]; /* what is only read from what all write */
+    uint32_t readied, finished;
 } gpuc__sharing;
 
 static void gpuc__make_ready(gpuc__sharing *sharing, uint32_t unit)

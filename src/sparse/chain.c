@@ -187,7 +187,7 @@ GPUC__SHARED uint64_t gpuc__chain_reduce(gpuc__chain *chain, gpuc_view source, g
 {
     /* An extreme needs no widening, and is faster with none. */
     const bool extreme = op == GPUC_MIN || op == GPUC_MAX;
-    const gpuc_view result = gpuc__chain_new(chain, extreme ? source.type : GPUC_U64, 1);
+    const gpuc_view result = gpuc__chain_new(chain, extreme ? source.type : (gpuc_type)GPUC_U64, 1);
     const gpuc_reduce_options options = {.op = op};
     gpuc__chain_submit(chain, gpuc_cmd_reduce(result, source, &options));
     const uint64_t bits = gpuc__chain_read(chain, result, 0);

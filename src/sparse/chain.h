@@ -28,7 +28,7 @@ GPUC__SHARED gpuc__chain gpuc__chain_begin(gpuc_stream *stream);
 GPUC__SHARED gpuc_status gpuc__chain_end(gpuc__chain *chain, const char *name);
 
 /* Makes a call that returns a status, unless the chain has failed. */
-#define GPUC__LINK(chain, call) ((void)((chain)->status || ((chain)->status = (call))))
+#define GPUC__LINK(chain, call) ((void)((chain)->status ? GPUC_OK : ((chain)->status = (call))))
 /* Fails the chain with GPUC_ERROR_ARGUMENT and this message, if the condition holds. */
 #define GPUC__REFUSE_IF(chain, condition, ...) \
     GPUC__LINK(chain, (condition) ? gpuc__refuse(__VA_ARGS__) : GPUC_OK)

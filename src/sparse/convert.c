@@ -13,7 +13,7 @@ static gpuc_view *gpuc__edges_view(gpuc__edges *edges, uint64_t index)
 static bool gpuc__views_meet(const gpuc_view *a, const gpuc_view *b)
 {
     gpuc_command command = {.views = {*a}};
-    gpuc_task task = {0};
+    gpuc_task task = {.uses = 0};
     gpuc_operand other;
     gpuc_place limit;
     return a->buffer && b->buffer && !gpuc__view_resolve(a, "", NULL, &task.operands[0], &limit) &&

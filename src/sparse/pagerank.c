@@ -115,8 +115,8 @@ static gpuc_command gpuc__collect_dangling(gpuc__chain *chain, gpuc_view divisor
 static void gpuc__check_divisors(gpuc__chain *chain, gpuc_view divisors)
 {
     const double most = divisors.type == GPUC_F32 ? 1e27 : 1e290;
-    for (gpuc_operator op = GPUC_MIN; op <= GPUC_MAX; op++) {
-        const double total = gpuc__reduce_reals(chain, divisors, op);
+    for (int op = GPUC_MIN; op <= GPUC_MAX; op++) {
+        const double total = gpuc__reduce_reals(chain, divisors, (gpuc_operator)op);
         GPUC__REFUSE_IF(chain, total > most || total * most < 1,
                         "a vertex's weights sum to %g, which must be 0 or from %g to %g", total,
                         1 / most, most);

@@ -64,8 +64,9 @@ static void gpuc__group_view(gpuc__edges *edges, gpuc__grouping *grouping, gpuc_
                              gpuc_view room)
 {
     gpuc__chain *chain = edges->chain;
-    const gpuc_view moved = gpuc__result_place(chain, room, grouping->dealt ? *view : gpuc__no_view,
-                                               view->buffer ? view->type : GPUC_U32, edges->count);
+    const gpuc_view moved =
+        gpuc__result_place(chain, room, grouping->dealt ? *view : gpuc__no_view,
+                           view->buffer ? view->type : (gpuc_type)GPUC_U32, edges->count);
     gpuc__grouped_column column = {(char *)gpuc__host_address(moved),
                                    (const char *)gpuc__host_address(*view),
                                    GPUC_TYPE_SIZE(moved.type),

@@ -134,7 +134,8 @@ GPUC__SHARED void gpuc__steps_begin(gpuc__chain *chain, gpuc__steps *steps)
     steps->batch = 1;
     gpuc_task task;
     GPUC__LINK(chain, gpuc__command_resolve(chain->stream->device, &steps->command, &task));
-    const uint32_t header[GPUC_STATE_HEADER] = {[GPUC_STATE_LEFT] = 1};
+    uint32_t header[GPUC_STATE_HEADER] = {0};
+    header[GPUC_STATE_LEFT] = 1;
     GPUC__LINK(chain, gpuc_write(chain->stream, gpuc_view_slice(state, 0, GPUC_STATE_HEADER),
                                  header, sizeof header));
 }

@@ -58,6 +58,8 @@ GPUC__WORD_STEP bool GPUC__W(any)(GPUC__WORDS mask)
 {
 #if GPUC__WORD_VECTOR == 32
     return _mm256_movemask_epi8((__m256i)mask);
+#elif defined(__aarch64__)
+    return vmaxvq_u32((uint32x4_t)mask);
 #else
     uint64_t halves[2];
     memcpy(halves, &mask, sizeof halves);
@@ -70,6 +72,9 @@ GPUC__WORD_STEP GPUC__WORDS GPUC__W(extreme)(GPUC__WORDS a, GPUC__WORDS b, bool 
 #if GPUC__WORD_VECTOR == 32 && GPUC__WORD_BYTES == 4
     return (GPUC__WORDS)(greater ? _mm256_max_epi32((__m256i)a, (__m256i)b)
                                  : _mm256_min_epi32((__m256i)a, (__m256i)b));
+#elif defined(__aarch64__) && GPUC__WORD_BYTES == 4
+    return (GPUC__WORDS)(greater ? vmaxq_s32((int32x4_t)a, (int32x4_t)b)
+                                 : vminq_s32((int32x4_t)a, (int32x4_t)b));
 #else
     return (greater ? b : a) ^ ((a ^ b) & (a > b));
 #endif
@@ -194,7 +199,7 @@ GPUC__WORD_STEP GPUC__W(bits) GPUC__W(logarithm)(GPUC__W(bits) distance, int kep
     const GPUC__WORD bias = (1 << (EXPONENT - 1)) - 1;
     const GPUC__WORDS unit = GPUC__W(splat)((int64_t)(bias + FRACTION) << FRACTION);
     const GPUC__WORDS whole = (GPUC__WORDS)distance,
-                      fits = (GPUC__WORDS)(distance >> FRACTION) == 0;
+                      fits = (GPUC__WORDS)(distance >> (int)FRACTION) == 0;
     const GPUC__WORDS cut = (whole & fits) | ((GPUC__WORDS)(distance >> (EXPONENT + 1)) & ~fits);
     const GPUC__W(bits) real = (GPUC__W(bits))((GPUC__W(reals))(cut | unit) - (GPUC__W(reals))unit);
     const GPUC__WORDS scaled = (GPUC__WORDS)(real >> (FRACTION - kept)) -

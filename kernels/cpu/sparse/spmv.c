@@ -40,9 +40,9 @@ typedef struct gpuc__spmv_desk {
     char pieces[(GPUC__SHARED_ROW / GPUC__ROW_STRIP + GPUC__ROW_SLACK) * 8];
 } gpuc__spmv_desk;
 
-_Static_assert(sizeof(gpuc__spmv_desk) <= GPUC__TILE_BYTES &&
-                   sizeof(gpuc__row_level[GPUC__ROW_LEVELS]) <= GPUC__TILE_BYTES,
-               "they fit a workspace");
+GPUC__STATIC_ASSERT(sizeof(gpuc__spmv_desk) <= GPUC__TILE_BYTES &&
+                        sizeof(gpuc__row_level[GPUC__ROW_LEVELS]) <= GPUC__TILE_BYTES,
+                    "they fit a workspace");
 
 static gpuc__spmv_desk *gpuc__spmv_desk_in(gpuc__workspace *workspace)
 {

@@ -39,8 +39,8 @@
 #endif
 
 /* Packs the `count` elements at `in` whose bits are set, with no branch. */
-GPUC__FOLDED char *gpuc__keep_each(char *out, const void *in, uint64_t bits, size_t size,
-                                   size_t count)
+__attribute__((unused)) GPUC__FOLDED char *gpuc__keep_each(char *out, const void *in, uint64_t bits,
+                                                           size_t size, size_t count)
 {
     GPUC__UNROLLED_BY(4)
     for (size_t i = 0; i < count; i++, bits >>= 1) {

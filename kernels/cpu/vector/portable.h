@@ -1,7 +1,8 @@
-/* ---- The operations of a width, in the compiler's own 16-byte vectors ---- */
+/* ---- The operations of a width, in 16-byte vectors: NEON, or the compiler's own ---- */
 #pragma once
 
 #include "common.h"
+#include "positions.h"
 
 #define GPUC__V(name) gpuc__##name##_portable
 #define GPUC__TARGET
@@ -34,6 +35,9 @@ GPUC__STEP GPUC__VECTOR GPUC__V(slide)(GPUC__VECTOR earlier, GPUC__VECTOR v, siz
     return bytes == 8 ? half : GPUC__SHUFFLE(half, v, 1, 2, 5, 6);
 }
 
+#ifdef __aarch64__
+#include "neon.h"
+#else
 /* The signed minimum. */
 GPUC__STEP GPUC__VECTOR GPUC__V(least)(GPUC__VECTOR a, GPUC__VECTOR b, size_t size)
 {
@@ -68,6 +72,7 @@ GPUC__STEP GPUC__VECTOR GPUC__V(add_bytes)(GPUC__VECTOR v)
     sums += sums >> 16;
     return (GPUC__VECTOR)((sums + (sums >> 32)) & 0xffff);
 }
+#endif
 
 /* An aligned store that passes the cache by, where there is one. */
 GPUC__STEP void GPUC__V(store_past)(char *out, GPUC__VECTOR v)

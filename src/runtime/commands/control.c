@@ -67,7 +67,7 @@ GPUC__SHARED gpuc_status gpuc__check_host(gpuc__check *check)
         if (!view->buffer && !view->flaw && !written)
             continue;
         GPUC__TRY(gpuc__claim_listed(check, slot, GPUC__SHAREABLE | (written ? GPUC__WRITTEN : 0)));
-        if (view->count && !view->buffer->allocation.address)
+        if (view->buffer && view->count && !view->buffer->allocation.address)
             return gpuc__refuse("views[%d] is in memory that the host cannot reach", slot);
     }
     return command->written >> GPUC_MAX_VIEWS ? gpuc__refuse("written has a bit that is no view's")

@@ -5,9 +5,6 @@
 
 #include "../../base/number.h"
 
-/* For what runs once a file, or once a failure. Built for size, it compiles in half the time. */
-#define GPUC__COLD __attribute__((cold, noinline))
-
 #define GPUC__LIKELY(condition) __builtin_expect(!!(condition), 1)
 
 /* Scanning looks at this many bytes past the end of a number, and printing writes as many. */

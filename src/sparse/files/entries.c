@@ -117,7 +117,7 @@ static gpuc_status gpuc__parse_weight(const gpuc__syntax *syntax, gpuc__piece *p
             return GPUC_OK;
         if (!special)
             return gpuc__bad_number(field, "weight", "a number");
-        *bits = special == 1       ? gpuc__infinity_bits(type ? type : GPUC_F64)
+        *bits = special == 1       ? gpuc__infinity_bits(type ? type : (gpuc_type)GPUC_F64)
                 : type == GPUC_F32 ? GPUC_NAN_F32
                                    : GPUC_NAN_F64;
         if (type && *field.start == '-')

@@ -16,15 +16,13 @@ enum {
 
 static int gpuc__role_of(gpuc__field name)
 {
+    /* In the order of the roles. */
     static const char *const names[] = {
         "source* src* from* origin originid start startid startnode* node1* id1 u ",
         "target* dst* dest* to tonode* toid tovertex* end endid endnode* node2* id2 v ",
-        [GPUC__NAMED_WEIGHT] = "weight* edgeweight* ",
-        [GPUC__NAMED_MEASURE] = "w wgt cost* length* dist* value* capacity* rating* ",
-        [GPUC__NAMED_TIME] = "time ",
+        "weight* edgeweight* ", "w wgt cost* length* dist* value* capacity* rating* ", "time ",
         /* The first is the empty name, of a data frame's index. */
-        [GPUC__NAMED_ASIDE] =
-            " id edgeid index key timestamp* date* year* unix* type* label* name* note* comment* "};
+        " id edgeid index key timestamp* date* year* unix* type* label* name* note* comment* "};
     int role = 0;
     while (role < GPUC__UNKNOWN_NAME && !gpuc__which_word(name, names[role]))
         role++;

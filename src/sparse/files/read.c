@@ -263,7 +263,7 @@ GPUC__COLD static void gpuc__read_columns(gpuc__file_reader *reader, gpuc__chain
                                       reader->callers_piece->text, reader->options));
     for (int i = 0; i < 2 + (syntax->weight >= 0 && syntax->type); i++)
         reader->columns[i] =
-            gpuc__chain_new(chain, i == GPUC__WEIGHTS ? syntax->type : GPUC_U32, 0);
+            gpuc__chain_new(chain, i == GPUC__WEIGHTS ? syntax->type : (gpuc_type)GPUC_U32, 0);
     reader->least = INT64_MAX;
     reader->most = INT64_MIN;
     pthread_mutex_init(&reader->input_mutex, NULL);
@@ -304,13 +304,14 @@ GPUC__COLD static gpuc_status gpuc__build_from_file(gpuc_stream *stream,
                                     .columns = ids.buffer ? ids.count : syntax->sizes[1],
                                     .sources = columns[0],
                                     .destinations = columns[1]};
-    const gpuc_sparse_options options = {
-        .edge_data = &columns[GPUC__WEIGHTS],
-        .edge_sets = columns[GPUC__WEIGHTS].buffer != NULL,
-        .symmetrize = syntax->symmetry ? syntax->symmetry == GPUC__SYMMETRIC : asked->symmetrize,
-        .symmetric = syntax->symmetry == GPUC__SKEW,
-        .drop_loops = asked->drop_loops,
-        .drop_duplicates = asked->drop_duplicates};
+    const gpuc_sparse_options options = {.edge_data = &columns[GPUC__WEIGHTS],
+                                         .edge_sets = columns[GPUC__WEIGHTS].buffer != NULL,
+                                         .symmetrize = syntax->symmetry
+                                                           ? syntax->symmetry == GPUC__SYMMETRIC
+                                                           : asked->symmetrize != 0,
+                                         .symmetric = syntax->symmetry == GPUC__SKEW,
+                                         .drop_loops = asked->drop_loops,
+                                         .drop_duplicates = asked->drop_duplicates};
     gpuc_sparse *const made = chain.status ? NULL : gpuc__sparse_build(&chain, &topology, &options);
     if (made && ids.buffer)
         gpuc__sparse_append(&chain, made, &made->vertex_sets, gpuc__chain_bring(&chain, ids),

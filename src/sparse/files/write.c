@@ -39,7 +39,7 @@ static char *gpuc__print_lines(char *out, const gpuc__file_writer *writer, uint6
                                       : ((const uint32_t *)column->values)[line];
             out = gpuc__print_number(out, &writer->powers,
                                      column->ids ? column->ids[bits] : bits + column->first_id,
-                                     column->ids ? GPUC_I64 : column->type);
+                                     column->ids ? (gpuc_type)GPUC_I64 : column->type);
             *out++ = writer->separator;
         }
         out[-1] = '\n';
