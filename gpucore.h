@@ -1,7 +1,7 @@
 /* gpucore: streams, buffers, task graphs, parallel primitives and sparse graphs, on the CPU or a
  * GPU.
  *
- * In one C file of the program, write
+ * In one C or C++ file of the program, write
  *
  *     #define GPUCORE_IMPLEMENTATION
  *     #include "gpucore.h"
@@ -1695,23 +1695,23 @@ uint8_t gpuc__stored(bool *);
 #define GPUC__EACH_DECLARE_uses(name)
 
 #define GPUC__FETCH_
-#define GPUC__FETCH_in(type, name) const type *const gpuc__view_##name = (const type *)*gpuc__data++;
-#define GPUC__FETCH_out(type, name) type *const gpuc__view_##name = (type *)*gpuc__data++;
+#define GPUC__FETCH_in(type, name) const type *const gpuc__of_##name = (const type *)*gpuc__data++;
+#define GPUC__FETCH_out(type, name) type *const gpuc__of_##name = (type *)*gpuc__data++;
 #define GPUC__FETCH_index(name)
-#define GPUC__FETCH_total(name) const uint64_t gpuc__total = gpuc__span->total;
+#define GPUC__FETCH_total(name) const uint64_t gpuc__all = gpuc__span->total;
 #define GPUC__FETCH_parameter(type, name) \
     type gpuc__parameter; __builtin_memcpy(&gpuc__parameter, gpuc__span->parameter, sizeof(type));
 #define GPUC__FETCH_uses(name)
 
 #define GPUC__MAP_PASS_
-#define GPUC__MAP_PASS_in(type, name) , gpuc__view_##name[gpuc__at]
+#define GPUC__MAP_PASS_in(type, name) , gpuc__of_##name[gpuc__at]
 #define GPUC__MAP_PASS_index(name) , gpuc__first + gpuc__at
-#define GPUC__MAP_PASS_total(name) , gpuc__total
+#define GPUC__MAP_PASS_total(name) , gpuc__all
 #define GPUC__MAP_PASS_parameter(type, name) , gpuc__parameter
 #define GPUC__MAP_PASS_uses(name)
 
 #define GPUC__EACH_PASS_
-#define GPUC__EACH_PASS_in(type, name) , gpuc__view_##name
+#define GPUC__EACH_PASS_in(type, name) , gpuc__of_##name
 #define GPUC__EACH_PASS_out GPUC__EACH_PASS_in
 #define GPUC__EACH_PASS_index GPUC__MAP_PASS_index
 #define GPUC__EACH_PASS_total GPUC__MAP_PASS_total
@@ -2116,6 +2116,36 @@ gpuc_plugin_entry(const gpuc_host *host);
 #if defined(GPUCORE_IMPLEMENTATION) && !defined(GPUC__JOINED)
 #define GPUC__JOINED
 
+/* ---- The implementation in a C++ file ---- */
+
+/* C++ compilers take C's designated initializers and compound literals, with C's meaning, but warn
+ * of them, and g++ 12 of its own AVX-512 header. Between these two they do not; the first pair of
+ * names lets each compiler skip the other's. */
+#ifdef __cplusplus
+#define GPUC__QUIET(text) _Pragma(#text)
+#define GPUC__IGNORE(name) GPUC__QUIET(GCC diagnostic ignored name)
+// clang-format off
+#ifdef __NVCC__ /* It passes gcc's pragmas on, with a warning. */
+#define GPUC__BEGIN_NVCC _Pragma("nv_diagnostic push") _Pragma("nv_diag_suppress 1675")
+#define GPUC__END_NVCC _Pragma("nv_diagnostic pop")
+#else
+#define GPUC__BEGIN_NVCC
+#define GPUC__END_NVCC
+#endif
+#define GPUC__BEGIN_C                                                                        \
+    GPUC__BEGIN_NVCC _Pragma("GCC diagnostic push")                                          \
+    GPUC__IGNORE("-Wpragmas") GPUC__IGNORE("-Wunknown-warning-option")                       \
+    GPUC__IGNORE("-Wpedantic") GPUC__IGNORE("-Wmissing-field-initializers")                  \
+    GPUC__IGNORE("-Wc++20-extensions") GPUC__IGNORE("-Wdeprecated-enum-enum-conversion")     \
+    GPUC__IGNORE("-Wdeprecated-anon-enum-enum-conversion")                                   \
+    GPUC__IGNORE("-Wuninitialized") GPUC__IGNORE("-Wmaybe-uninitialized")
+// clang-format on
+#define GPUC__END_C _Pragma("GCC diagnostic pop") GPUC__END_NVCC
+#else
+#define GPUC__BEGIN_C
+#define GPUC__END_C
+#endif
+
 /* ---- How hard gcc optimises, which decides how long the implementation takes to compile ---- */
 
 /* GPUC__EFFORT takes gcc's options, which hold until GPUC__USUAL_EFFORT. */
@@ -2129,11 +2159,15 @@ gpuc_plugin_entry(const gpuc_host *host);
 #define GPUC__USUAL_EFFORT
 #endif
 
+/* For what runs once a file, or once a failure. Built for size, it compiles in half the time. */
+#define GPUC__COLD __attribute__((cold, noinline))
+
 /* The kernels are vectorised by hand or say so, and gain nothing from these passes. */
 #define GPUC__LEAN_EFFORT                                                                 \
     GPUC__EFFORT("no-tree-slp-vectorize", "no-tree-loop-vectorize", "no-schedule-insns2", \
                  "no-gcse", "no-thread-jumps", "no-ipa-icf-functions")
 
+GPUC__BEGIN_C
 GPUC__LEAN_EFFORT
 /* ---- The thread's last error ---- */
 
@@ -2151,6 +2185,12 @@ GPUC__LEAN_EFFORT
 #define GPUC__SHARED static
 #else
 #define GPUC__SHARED
+#endif
+
+#ifdef __cplusplus
+#define GPUC__STATIC_ASSERT static_assert
+#else
+#define GPUC__STATIC_ASSERT _Static_assert
 #endif
 
 #define GPUC__LENGTH(array) (sizeof(array) / sizeof((array)[0]))
@@ -3186,7 +3226,8 @@ GPUC__USUAL_EFFORT
 /* ---- The vector loops ----
  *
  * A loop works on dense data, on one thread. Each is written once, in vector/, over the few
- * operations that portable.h, avx2.h and avx512.h supply; widths.c includes it once for each. */
+ * operations that portable.h (with neon.h), avx2.h and avx512.h supply; widths.c includes it once
+ * for each. */
 
 /* ---- Facts about element types ---- */
 
@@ -6731,8 +6772,8 @@ static inline size_t gpuc__pick(bool condition, size_t yes, size_t no)
 #endif
 
 /* Packs the `count` elements at `in` whose bits are set, with no branch. */
-GPUC__FOLDED char *gpuc__keep_each(char *out, const void *in, uint64_t bits, size_t size,
-                                   size_t count)
+__attribute__((unused)) GPUC__FOLDED char *gpuc__keep_each(char *out, const void *in, uint64_t bits,
+                                                           size_t size, size_t count)
 {
     GPUC__UNROLLED_BY(4)
     for (size_t i = 0; i < count; i++, bits >>= 1) {
@@ -7444,7 +7485,7 @@ static void gpuc__add_to_bin(const gpuc__run *run, uint64_t bin, uint32_t count)
 static void gpuc__count_shared_tile(const gpuc__run *run, gpuc__workspace *workspace,
                                     uint64_t first, size_t count)
 {
-    typedef struct gpuc__held_count {
+    typedef struct {
         uint32_t bin, count;
     } gpuc__held_count;
     gpuc__held_count *recent = (gpuc__held_count *)(void *)workspace->work;
@@ -9688,6 +9729,8 @@ GPUC__SHARED void gpuc__sort_waiting(gpuc__sorter *sorter, gpuc__desk *desk)
 
 #ifdef __x86_64__
 #include <immintrin.h>
+#elif defined(__aarch64__)
+#include <arm_neon.h>
 #endif
 
 /* Batcher's odd-even merge sort of a window. Each byte names two rows to put in order. */
@@ -9765,6 +9808,8 @@ GPUC__WORD_STEP bool GPUC__W(any)(GPUC__WORDS mask)
 {
 #if GPUC__WORD_VECTOR == 32
     return _mm256_movemask_epi8((__m256i)mask);
+#elif defined(__aarch64__)
+    return vmaxvq_u32((uint32x4_t)mask);
 #else
     uint64_t halves[2];
     memcpy(halves, &mask, sizeof halves);
@@ -9777,6 +9822,9 @@ GPUC__WORD_STEP GPUC__WORDS GPUC__W(extreme)(GPUC__WORDS a, GPUC__WORDS b, bool 
 #if GPUC__WORD_VECTOR == 32 && GPUC__WORD_BYTES == 4
     return (GPUC__WORDS)(greater ? _mm256_max_epi32((__m256i)a, (__m256i)b)
                                  : _mm256_min_epi32((__m256i)a, (__m256i)b));
+#elif defined(__aarch64__) && GPUC__WORD_BYTES == 4
+    return (GPUC__WORDS)(greater ? vmaxq_s32((int32x4_t)a, (int32x4_t)b)
+                                 : vminq_s32((int32x4_t)a, (int32x4_t)b));
 #else
     return (greater ? b : a) ^ ((a ^ b) & (a > b));
 #endif
@@ -9901,7 +9949,7 @@ GPUC__WORD_STEP GPUC__W(bits) GPUC__W(logarithm)(GPUC__W(bits) distance, int kep
     const GPUC__WORD bias = (1 << (EXPONENT - 1)) - 1;
     const GPUC__WORDS unit = GPUC__W(splat)((int64_t)(bias + FRACTION) << FRACTION);
     const GPUC__WORDS whole = (GPUC__WORDS)distance,
-                      fits = (GPUC__WORDS)(distance >> FRACTION) == 0;
+                      fits = (GPUC__WORDS)(distance >> (int)FRACTION) == 0;
     const GPUC__WORDS cut = (whole & fits) | ((GPUC__WORDS)(distance >> (EXPONENT + 1)) & ~fits);
     const GPUC__W(bits) real = (GPUC__W(bits))((GPUC__W(reals))(cut | unit) - (GPUC__W(reals))unit);
     const GPUC__WORDS scaled = (GPUC__WORDS)(real >> (FRACTION - kept)) -
@@ -10210,6 +10258,8 @@ GPUC__WORD_STEP bool GPUC__W(any)(GPUC__WORDS mask)
 {
 #if GPUC__WORD_VECTOR == 32
     return _mm256_movemask_epi8((__m256i)mask);
+#elif defined(__aarch64__)
+    return vmaxvq_u32((uint32x4_t)mask);
 #else
     uint64_t halves[2];
     memcpy(halves, &mask, sizeof halves);
@@ -10222,6 +10272,9 @@ GPUC__WORD_STEP GPUC__WORDS GPUC__W(extreme)(GPUC__WORDS a, GPUC__WORDS b, bool 
 #if GPUC__WORD_VECTOR == 32 && GPUC__WORD_BYTES == 4
     return (GPUC__WORDS)(greater ? _mm256_max_epi32((__m256i)a, (__m256i)b)
                                  : _mm256_min_epi32((__m256i)a, (__m256i)b));
+#elif defined(__aarch64__) && GPUC__WORD_BYTES == 4
+    return (GPUC__WORDS)(greater ? vmaxq_s32((int32x4_t)a, (int32x4_t)b)
+                                 : vminq_s32((int32x4_t)a, (int32x4_t)b));
 #else
     return (greater ? b : a) ^ ((a ^ b) & (a > b));
 #endif
@@ -10346,7 +10399,7 @@ GPUC__WORD_STEP GPUC__W(bits) GPUC__W(logarithm)(GPUC__W(bits) distance, int kep
     const GPUC__WORD bias = (1 << (EXPONENT - 1)) - 1;
     const GPUC__WORDS unit = GPUC__W(splat)((int64_t)(bias + FRACTION) << FRACTION);
     const GPUC__WORDS whole = (GPUC__WORDS)distance,
-                      fits = (GPUC__WORDS)(distance >> FRACTION) == 0;
+                      fits = (GPUC__WORDS)(distance >> (int)FRACTION) == 0;
     const GPUC__WORDS cut = (whole & fits) | ((GPUC__WORDS)(distance >> (EXPONENT + 1)) & ~fits);
     const GPUC__W(bits) real = (GPUC__W(bits))((GPUC__W(reals))(cut | unit) - (GPUC__W(reals))unit);
     const GPUC__WORDS scaled = (GPUC__WORDS)(real >> (FRACTION - kept)) -
@@ -10661,6 +10714,8 @@ GPUC__WORD_STEP bool GPUC__W(any)(GPUC__WORDS mask)
 {
 #if GPUC__WORD_VECTOR == 32
     return _mm256_movemask_epi8((__m256i)mask);
+#elif defined(__aarch64__)
+    return vmaxvq_u32((uint32x4_t)mask);
 #else
     uint64_t halves[2];
     memcpy(halves, &mask, sizeof halves);
@@ -10673,6 +10728,9 @@ GPUC__WORD_STEP GPUC__WORDS GPUC__W(extreme)(GPUC__WORDS a, GPUC__WORDS b, bool 
 #if GPUC__WORD_VECTOR == 32 && GPUC__WORD_BYTES == 4
     return (GPUC__WORDS)(greater ? _mm256_max_epi32((__m256i)a, (__m256i)b)
                                  : _mm256_min_epi32((__m256i)a, (__m256i)b));
+#elif defined(__aarch64__) && GPUC__WORD_BYTES == 4
+    return (GPUC__WORDS)(greater ? vmaxq_s32((int32x4_t)a, (int32x4_t)b)
+                                 : vminq_s32((int32x4_t)a, (int32x4_t)b));
 #else
     return (greater ? b : a) ^ ((a ^ b) & (a > b));
 #endif
@@ -10797,7 +10855,7 @@ GPUC__WORD_STEP GPUC__W(bits) GPUC__W(logarithm)(GPUC__W(bits) distance, int kep
     const GPUC__WORD bias = (1 << (EXPONENT - 1)) - 1;
     const GPUC__WORDS unit = GPUC__W(splat)((int64_t)(bias + FRACTION) << FRACTION);
     const GPUC__WORDS whole = (GPUC__WORDS)distance,
-                      fits = (GPUC__WORDS)(distance >> FRACTION) == 0;
+                      fits = (GPUC__WORDS)(distance >> (int)FRACTION) == 0;
     const GPUC__WORDS cut = (whole & fits) | ((GPUC__WORDS)(distance >> (EXPONENT + 1)) & ~fits);
     const GPUC__W(bits) real = (GPUC__W(bits))((GPUC__W(reals))(cut | unit) - (GPUC__W(reals))unit);
     const GPUC__WORDS scaled = (GPUC__WORDS)(real >> (FRACTION - kept)) -
@@ -11106,6 +11164,8 @@ GPUC__WORD_STEP bool GPUC__W(any)(GPUC__WORDS mask)
 {
 #if GPUC__WORD_VECTOR == 32
     return _mm256_movemask_epi8((__m256i)mask);
+#elif defined(__aarch64__)
+    return vmaxvq_u32((uint32x4_t)mask);
 #else
     uint64_t halves[2];
     memcpy(halves, &mask, sizeof halves);
@@ -11118,6 +11178,9 @@ GPUC__WORD_STEP GPUC__WORDS GPUC__W(extreme)(GPUC__WORDS a, GPUC__WORDS b, bool 
 #if GPUC__WORD_VECTOR == 32 && GPUC__WORD_BYTES == 4
     return (GPUC__WORDS)(greater ? _mm256_max_epi32((__m256i)a, (__m256i)b)
                                  : _mm256_min_epi32((__m256i)a, (__m256i)b));
+#elif defined(__aarch64__) && GPUC__WORD_BYTES == 4
+    return (GPUC__WORDS)(greater ? vmaxq_s32((int32x4_t)a, (int32x4_t)b)
+                                 : vminq_s32((int32x4_t)a, (int32x4_t)b));
 #else
     return (greater ? b : a) ^ ((a ^ b) & (a > b));
 #endif
@@ -11242,7 +11305,7 @@ GPUC__WORD_STEP GPUC__W(bits) GPUC__W(logarithm)(GPUC__W(bits) distance, int kep
     const GPUC__WORD bias = (1 << (EXPONENT - 1)) - 1;
     const GPUC__WORDS unit = GPUC__W(splat)((int64_t)(bias + FRACTION) << FRACTION);
     const GPUC__WORDS whole = (GPUC__WORDS)distance,
-                      fits = (GPUC__WORDS)(distance >> FRACTION) == 0;
+                      fits = (GPUC__WORDS)(distance >> (int)FRACTION) == 0;
     const GPUC__WORDS cut = (whole & fits) | ((GPUC__WORDS)(distance >> (EXPONENT + 1)) & ~fits);
     const GPUC__W(bits) real = (GPUC__W(bits))((GPUC__W(reals))(cut | unit) - (GPUC__W(reals))unit);
     const GPUC__WORDS scaled = (GPUC__WORDS)(real >> (FRACTION - kept)) -
@@ -12745,7 +12808,28 @@ GPUC__SHARED gpuc__row_reducer gpuc__row_reducer_for(const gpuc__run *run, gpuc_
 GPUC__SHARED void gpuc__reduce_rows(const gpuc__row_reducer *reducer, gpuc__row_level *levels,
                                     const char *in, size_t rows);
 
-/* ---- The operations of a width, in the compiler's own 16-byte vectors ---- */
+/* ---- The operations of a width, in 16-byte vectors: NEON, or the compiler's own ---- */
+
+/* ---- The table that turns a mask into a shuffle ---- */
+
+#include <stdint.h>
+
+/* For each byte m, the positions of its set bits, one in each byte from the lowest. */
+#define GPUC__POSITION(m, bit) \
+    (((uint64_t)(m) >> bit & 1) * bit << 8 * __builtin_popcount((m) & ((1 << bit) - 1)))
+#define GPUC__POSITIONS(m)                                                                       \
+    (GPUC__POSITION(m, 1) | GPUC__POSITION(m, 2) | GPUC__POSITION(m, 3) | GPUC__POSITION(m, 4) | \
+     GPUC__POSITION(m, 5) | GPUC__POSITION(m, 6) | GPUC__POSITION(m, 7))
+#define GPUC__FOUR(each, m, step) \
+    each(m), each((m) + step), each((m) + 2 * step), each((m) + 3 * step)
+#define GPUC__POSITIONS_16(m)                                                   \
+    GPUC__FOUR(GPUC__POSITIONS, m, 1), GPUC__FOUR(GPUC__POSITIONS, (m) + 4, 1), \
+        GPUC__FOUR(GPUC__POSITIONS, (m) + 8, 1), GPUC__FOUR(GPUC__POSITIONS, (m) + 12, 1)
+#define GPUC__POSITIONS_64(m)                                                          \
+    GPUC__POSITIONS_16(m), GPUC__POSITIONS_16((m) + 16), GPUC__POSITIONS_16((m) + 32), \
+        GPUC__POSITIONS_16((m) + 48)
+static const uint64_t gpuc__positions[256] = {GPUC__POSITIONS_64(0), GPUC__POSITIONS_64(64),
+                                              GPUC__POSITIONS_64(128), GPUC__POSITIONS_64(192)};
 
 #define GPUC__V(name) gpuc__##name##_portable
 #define GPUC__TARGET
@@ -12838,6 +12922,61 @@ GPUC__STEP GPUC__VECTOR GPUC__V(slide)(GPUC__VECTOR earlier, GPUC__VECTOR v, siz
     return bytes == 8 ? half : GPUC__SHUFFLE(half, v, 1, 2, 5, 6);
 }
 
+#ifdef __aarch64__
+/* ---- The operations that the compiler does not find in NEON; portable.h says what each does ----
+ */
+#ifdef GPUC__V
+
+#include <arm_neon.h>
+
+GPUC__STEP GPUC__VECTOR GPUC__V(least)(GPUC__VECTOR a, GPUC__VECTOR b, size_t size)
+{
+    if (size == 4)
+        return (GPUC__VECTOR)vminq_s32((int32x4_t)a, (int32x4_t)b);
+    return GPUC__V(choose)(GPUC__V(below)(a, b, size), a, b);
+}
+
+/* Each lane keeps its own bit of the result, and the lanes are added. */
+GPUC__STEP uint64_t GPUC__V(unequal)(GPUC__VECTOR a, GPUC__VECTOR b, size_t size, bool real)
+{
+    const uint8x16_t by_byte = {1, 2, 4, 8, 16, 32, 64, 128, 1, 2, 4, 8, 16, 32, 64, 128};
+    const uint16x8_t by_half = {1, 2, 4, 8, 16, 32, 64, 128};
+    const uint32x4_t by_word = {1, 2, 4, 8}, by_long = {1, 0, 2, 0};
+    const GPUC__VECTOR same = GPUC__V(equal)(a, b, size, real);
+    if (size >= 4)
+        return vaddvq_u32(vbicq_u32(size == 4 ? by_word : by_long, (uint32x4_t)same));
+    if (size == 2)
+        return vaddvq_u16(vbicq_u16(by_half, (uint16x8_t)same));
+    const uint8x16_t bits = vbicq_u8(by_byte, (uint8x16_t)same);
+    return vaddvq_u16((uint16x8_t)vzip1q_u8(bits, vextq_u8(bits, bits, 8)));
+}
+
+GPUC__STEP char *GPUC__V(pack)(char *out, GPUC__VECTOR v, uint64_t bits, size_t size)
+{
+    const uint8x16_t bytes = (uint8x16_t)v;
+    if (size == 1) {
+        vst1_u8((uint8_t *)out, vqtbl1_u8(bytes, vcreate_u8(gpuc__positions[bits & 0xff])));
+        out += __builtin_popcountll(bits & 0xff);
+        vst1_u8((uint8_t *)out, vqtbl1_u8(bytes, vcreate_u8(gpuc__positions[bits >> 8]) + 8));
+        return out + __builtin_popcountll(bits >> 8);
+    }
+    /* The position of a lane is spread over its bytes. */
+    const uint8x16_t place = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    const uint8x16_t lanes = vcombine_u8(vcreate_u8(gpuc__positions[bits]), vcreate_u8(0));
+    const uint8_t width = (uint8_t)size;
+    const uint8x16_t order = vqtbl1q_u8(lanes, place / width) * width + place % width;
+    GPUC__V(store)(out, (GPUC__VECTOR)vqtbl1q_u8(bytes, order));
+    return out + (size_t)__builtin_popcountll(bits) * size;
+}
+
+GPUC__STEP GPUC__VECTOR GPUC__V(add_bytes)(GPUC__VECTOR v)
+{
+    return (GPUC__VECTOR)vpaddlq_u32(vpaddlq_u16(vpaddlq_u8((uint8x16_t)v)));
+}
+
+#endif
+
+#else
 /* The signed minimum. */
 GPUC__STEP GPUC__VECTOR GPUC__V(least)(GPUC__VECTOR a, GPUC__VECTOR b, size_t size)
 {
@@ -12872,6 +13011,7 @@ GPUC__STEP GPUC__VECTOR GPUC__V(add_bytes)(GPUC__VECTOR v)
     sums += sums >> 16;
     return (GPUC__VECTOR)((sums + (sums >> 32)) & 0xffff);
 }
+#endif
 
 /* An aligned store that passes the cache by, where there is one. */
 GPUC__STEP void GPUC__V(store_past)(char *out, GPUC__VECTOR v)
@@ -13565,23 +13705,6 @@ GPUC__STEP GPUC__VECTOR GPUC__V(choose)(GPUC__VECTOR mask, GPUC__VECTOR yes, GPU
 }
 
 #endif
-
-/* For each byte m, the positions of its set bits, one in each byte from the lowest. */
-#define GPUC__POSITION(m, bit) \
-    (((uint64_t)(m) >> bit & 1) * bit << 8 * __builtin_popcount((m) & ((1 << bit) - 1)))
-#define GPUC__POSITIONS(m)                                                                       \
-    (GPUC__POSITION(m, 1) | GPUC__POSITION(m, 2) | GPUC__POSITION(m, 3) | GPUC__POSITION(m, 4) | \
-     GPUC__POSITION(m, 5) | GPUC__POSITION(m, 6) | GPUC__POSITION(m, 7))
-#define GPUC__FOUR(each, m, step) \
-    each(m), each((m) + step), each((m) + 2 * step), each((m) + 3 * step)
-#define GPUC__POSITIONS_16(m)                                                   \
-    GPUC__FOUR(GPUC__POSITIONS, m, 1), GPUC__FOUR(GPUC__POSITIONS, (m) + 4, 1), \
-        GPUC__FOUR(GPUC__POSITIONS, (m) + 8, 1), GPUC__FOUR(GPUC__POSITIONS, (m) + 12, 1)
-#define GPUC__POSITIONS_64(m)                                                          \
-    GPUC__POSITIONS_16(m), GPUC__POSITIONS_16((m) + 16), GPUC__POSITIONS_16((m) + 32), \
-        GPUC__POSITIONS_16((m) + 48)
-static const uint64_t gpuc__positions[256] = {GPUC__POSITIONS_64(0), GPUC__POSITIONS_64(64),
-                                              GPUC__POSITIONS_64(128), GPUC__POSITIONS_64(192)};
 
 GPUC__STEP GPUC__VECTOR GPUC__V(split)(GPUC__VECTOR a, GPUC__VECTOR b, size_t unit, bool odd)
 {
@@ -15402,9 +15525,9 @@ typedef struct gpuc__spmv_desk {
     char pieces[(GPUC__SHARED_ROW / GPUC__ROW_STRIP + GPUC__ROW_SLACK) * 8];
 } gpuc__spmv_desk;
 
-_Static_assert(sizeof(gpuc__spmv_desk) <= GPUC__TILE_BYTES &&
-                   sizeof(gpuc__row_level[GPUC__ROW_LEVELS]) <= GPUC__TILE_BYTES,
-               "they fit a workspace");
+GPUC__STATIC_ASSERT(sizeof(gpuc__spmv_desk) <= GPUC__TILE_BYTES &&
+                        sizeof(gpuc__row_level[GPUC__ROW_LEVELS]) <= GPUC__TILE_BYTES,
+                    "they fit a workspace");
 
 static gpuc__spmv_desk *gpuc__spmv_desk_in(gpuc__workspace *workspace)
 {
@@ -17476,10 +17599,10 @@ enum { GPUC__SHARING_NANOSECONDS = 20000, GPUC__UNIT_NANOSECONDS = 500 };
 
 static bool gpuc__holds(const gpuc__act *act)
 {
-    char bits = 0;
+    bool set = false;
     for (size_t i = 0; i < act->as.condition.size; i++)
-        bits |= act->as.condition.address[i];
-    return bits;
+        set |= act->as.condition.address[i] != 0;
+    return set;
 }
 
 static void gpuc__run_acts(const gpuc__schedule *schedule, uint32_t first, uint32_t end,
@@ -17505,7 +17628,8 @@ static void gpuc__run_acts(const gpuc__schedule *schedule, uint32_t first, uint3
 typedef struct gpuc__sharing {
     gpuc__team team;
     gpuc__schedule *schedule;
-    __attribute__((aligned(64))) uint32_t readied, finished;
+    char apart[64 - sizeof(gpuc__schedule *)]; /* what is only read from what all write */
+    uint32_t readied, finished;
 } gpuc__sharing;
 
 static void gpuc__make_ready(gpuc__sharing *sharing, uint32_t unit)
@@ -18329,7 +18453,8 @@ GPUC__SHARED gpuc_status gpuc__templates_check(const gpuc__templates *set, const
                                                const gpuc_driver_table *table);
 
 /* The link that points to the declaration of that name, or else the list's last link. */
-static inline gpuc__declaration **gpuc__declaration_link(gpuc__declaration **list, const char *name)
+static inline gpuc__declaration **gpuc__link_to_declaration(gpuc__declaration **list,
+                                                            const char *name)
 {
     while (*list && !(name && !strcmp((*list)->name, name)))
         list = &(*list)->next;
@@ -20339,7 +20464,7 @@ static gpuc_status gpuc__read_declaration(const gpuc__reader *reader, const gpuc
         GPUC__TRY(gpuc__read_override(reader, element, declaration));
         link = &set->overrides;
     }
-    link = gpuc__declaration_link(link, declaration->name);
+    link = gpuc__link_to_declaration(link, declaration->name);
     if (*link) {
         declaration->next = (*link)->next;
         declaration->replaced = (*link)->origin;
@@ -20387,7 +20512,7 @@ static gpuc_status gpuc__resolve_name(const gpuc__templates *set, gpuc__declarat
                                       const gpuc__declaration *user, const char *kind,
                                       const char *name, const gpuc__declaration **found)
 {
-    *found = *gpuc__declaration_link(&list, name);
+    *found = *gpuc__link_to_declaration(&list, name);
     if (*found)
         return GPUC_OK;
     gpuc__guess guess = gpuc__guess_begin(name);
@@ -22006,7 +22131,7 @@ GPUC__SHARED gpuc_status gpuc__check_host(gpuc__check *check)
         if (!view->buffer && !view->flaw && !written)
             continue;
         GPUC__TRY(gpuc__claim_listed(check, slot, GPUC__SHAREABLE | (written ? GPUC__WRITTEN : 0)));
-        if (view->count && !view->buffer->allocation.address)
+        if (view->buffer && view->count && !view->buffer->allocation.address)
             return gpuc__refuse("views[%d] is in memory that the host cannot reach", slot);
     }
     return command->written >> GPUC_MAX_VIEWS ? gpuc__refuse("written has a bit that is no view's")
@@ -27130,7 +27255,7 @@ GPUC__SHARED gpuc__chain gpuc__chain_begin(gpuc_stream *stream);
 GPUC__SHARED gpuc_status gpuc__chain_end(gpuc__chain *chain, const char *name);
 
 /* Makes a call that returns a status, unless the chain has failed. */
-#define GPUC__LINK(chain, call) ((void)((chain)->status || ((chain)->status = (call))))
+#define GPUC__LINK(chain, call) ((void)((chain)->status ? GPUC_OK : ((chain)->status = (call))))
 /* Fails the chain with GPUC_ERROR_ARGUMENT and this message, if the condition holds. */
 #define GPUC__REFUSE_IF(chain, condition, ...) \
     GPUC__LINK(chain, (condition) ? gpuc__refuse(__VA_ARGS__) : GPUC_OK)
@@ -27660,7 +27785,7 @@ GPUC__SHARED uint64_t gpuc__chain_reduce(gpuc__chain *chain, gpuc_view source, g
 {
     /* An extreme needs no widening, and is faster with none. */
     const bool extreme = op == GPUC_MIN || op == GPUC_MAX;
-    const gpuc_view result = gpuc__chain_new(chain, extreme ? source.type : GPUC_U64, 1);
+    const gpuc_view result = gpuc__chain_new(chain, extreme ? source.type : (gpuc_type)GPUC_U64, 1);
     const gpuc_reduce_options options = {.op = op};
     gpuc__chain_submit(chain, gpuc_cmd_reduce(result, source, &options));
     const uint64_t bits = gpuc__chain_read(chain, result, 0);
@@ -27731,7 +27856,7 @@ static gpuc_view *gpuc__edges_view(gpuc__edges *edges, uint64_t index)
 static bool gpuc__views_meet(const gpuc_view *a, const gpuc_view *b)
 {
     gpuc_command command = {.views = {*a}};
-    gpuc_task task = {0};
+    gpuc_task task = {.uses = 0};
     gpuc_operand other;
     gpuc_place limit;
     return a->buffer && b->buffer && !gpuc__view_resolve(a, "", NULL, &task.operands[0], &limit) &&
@@ -28019,9 +28144,6 @@ GPUC__USUAL_EFFORT
 /* ---- Numbers as decimal text, in both directions ----
  *
  * All is integer arithmetic, so neither the locale nor a compiler's float options can change it. */
-
-/* For what runs once a file, or once a failure. Built for size, it compiles in half the time. */
-#define GPUC__COLD __attribute__((cold, noinline))
 
 #define GPUC__LIKELY(condition) __builtin_expect(!!(condition), 1)
 
@@ -28652,7 +28774,7 @@ static gpuc_status gpuc__parse_weight(const gpuc__syntax *syntax, gpuc__piece *p
             return GPUC_OK;
         if (!special)
             return gpuc__bad_number(field, "weight", "a number");
-        *bits = special == 1       ? gpuc__infinity_bits(type ? type : GPUC_F64)
+        *bits = special == 1       ? gpuc__infinity_bits(type ? type : (gpuc_type)GPUC_F64)
                 : type == GPUC_F32 ? GPUC_NAN_F32
                                    : GPUC_NAN_F64;
         if (type && *field.start == '-')
@@ -29741,15 +29863,13 @@ enum {
 
 static int gpuc__role_of(gpuc__field name)
 {
+    /* In the order of the roles. */
     static const char *const names[] = {
         "source* src* from* origin originid start startid startnode* node1* id1 u ",
         "target* dst* dest* to tonode* toid tovertex* end endid endnode* node2* id2 v ",
-        [GPUC__NAMED_WEIGHT] = "weight* edgeweight* ",
-        [GPUC__NAMED_MEASURE] = "w wgt cost* length* dist* value* capacity* rating* ",
-        [GPUC__NAMED_TIME] = "time ",
+        "weight* edgeweight* ", "w wgt cost* length* dist* value* capacity* rating* ", "time ",
         /* The first is the empty name, of a data frame's index. */
-        [GPUC__NAMED_ASIDE] =
-            " id edgeid index key timestamp* date* year* unix* type* label* name* note* comment* "};
+        " id edgeid index key timestamp* date* year* unix* type* label* name* note* comment* "};
     int role = 0;
     while (role < GPUC__UNKNOWN_NAME && !gpuc__which_word(name, names[role]))
         role++;
@@ -30213,7 +30333,7 @@ GPUC__COLD static void gpuc__read_columns(gpuc__file_reader *reader, gpuc__chain
                                       reader->callers_piece->text, reader->options));
     for (int i = 0; i < 2 + (syntax->weight >= 0 && syntax->type); i++)
         reader->columns[i] =
-            gpuc__chain_new(chain, i == GPUC__WEIGHTS ? syntax->type : GPUC_U32, 0);
+            gpuc__chain_new(chain, i == GPUC__WEIGHTS ? syntax->type : (gpuc_type)GPUC_U32, 0);
     reader->least = INT64_MAX;
     reader->most = INT64_MIN;
     pthread_mutex_init(&reader->input_mutex, NULL);
@@ -30254,13 +30374,14 @@ GPUC__COLD static gpuc_status gpuc__build_from_file(gpuc_stream *stream,
                                     .columns = ids.buffer ? ids.count : syntax->sizes[1],
                                     .sources = columns[0],
                                     .destinations = columns[1]};
-    const gpuc_sparse_options options = {
-        .edge_data = &columns[GPUC__WEIGHTS],
-        .edge_sets = columns[GPUC__WEIGHTS].buffer != NULL,
-        .symmetrize = syntax->symmetry ? syntax->symmetry == GPUC__SYMMETRIC : asked->symmetrize,
-        .symmetric = syntax->symmetry == GPUC__SKEW,
-        .drop_loops = asked->drop_loops,
-        .drop_duplicates = asked->drop_duplicates};
+    const gpuc_sparse_options options = {.edge_data = &columns[GPUC__WEIGHTS],
+                                         .edge_sets = columns[GPUC__WEIGHTS].buffer != NULL,
+                                         .symmetrize = syntax->symmetry
+                                                           ? syntax->symmetry == GPUC__SYMMETRIC
+                                                           : asked->symmetrize != 0,
+                                         .symmetric = syntax->symmetry == GPUC__SKEW,
+                                         .drop_loops = asked->drop_loops,
+                                         .drop_duplicates = asked->drop_duplicates};
     gpuc_sparse *const made = chain.status ? NULL : gpuc__sparse_build(&chain, &topology, &options);
     if (made && ids.buffer)
         gpuc__sparse_append(&chain, made, &made->vertex_sets, gpuc__chain_bring(&chain, ids),
@@ -30439,7 +30560,7 @@ static char *gpuc__print_lines(char *out, const gpuc__file_writer *writer, uint6
                                       : ((const uint32_t *)column->values)[line];
             out = gpuc__print_number(out, &writer->powers,
                                      column->ids ? column->ids[bits] : bits + column->first_id,
-                                     column->ids ? GPUC_I64 : column->type);
+                                     column->ids ? (gpuc_type)GPUC_I64 : column->type);
             *out++ = writer->separator;
         }
         out[-1] = '\n';
@@ -31052,8 +31173,8 @@ static gpuc_command gpuc__collect_dangling(gpuc__chain *chain, gpuc_view divisor
 static void gpuc__check_divisors(gpuc__chain *chain, gpuc_view divisors)
 {
     const double most = divisors.type == GPUC_F32 ? 1e27 : 1e290;
-    for (gpuc_operator op = GPUC_MIN; op <= GPUC_MAX; op++) {
-        const double total = gpuc__reduce_reals(chain, divisors, op);
+    for (int op = GPUC_MIN; op <= GPUC_MAX; op++) {
+        const double total = gpuc__reduce_reals(chain, divisors, (gpuc_operator)op);
         GPUC__REFUSE_IF(chain, total > most || total * most < 1,
                         "a vertex's weights sum to %g, which must be 0 or from %g to %g", total,
                         1 / most, most);
@@ -31539,8 +31660,9 @@ static void gpuc__group_view(gpuc__edges *edges, gpuc__grouping *grouping, gpuc_
                              gpuc_view room)
 {
     gpuc__chain *chain = edges->chain;
-    const gpuc_view moved = gpuc__result_place(chain, room, grouping->dealt ? *view : gpuc__no_view,
-                                               view->buffer ? view->type : GPUC_U32, edges->count);
+    const gpuc_view moved =
+        gpuc__result_place(chain, room, grouping->dealt ? *view : gpuc__no_view,
+                           view->buffer ? view->type : (gpuc_type)GPUC_U32, edges->count);
     gpuc__grouped_column column = {(char *)gpuc__host_address(moved),
                                    (const char *)gpuc__host_address(*view),
                                    GPUC_TYPE_SIZE(moved.type),
@@ -31762,7 +31884,8 @@ GPUC__SHARED void gpuc__steps_begin(gpuc__chain *chain, gpuc__steps *steps)
     steps->batch = 1;
     gpuc_task task;
     GPUC__LINK(chain, gpuc__command_resolve(chain->stream->device, &steps->command, &task));
-    const uint32_t header[GPUC_STATE_HEADER] = {[GPUC_STATE_LEFT] = 1};
+    uint32_t header[GPUC_STATE_HEADER] = {0};
+    header[GPUC_STATE_LEFT] = 1;
     GPUC__LINK(chain, gpuc_write(chain->stream, gpuc_view_slice(state, 0, GPUC_STATE_HEADER),
                                  header, sizeof header));
 }
@@ -32264,5 +32387,6 @@ gpuc_status gpuc_sparse_triangles(gpuc_stream *stream, uint64_t *count, gpuc_spa
 GPUC__USUAL_EFFORT
 
 GPUC__USUAL_EFFORT
+GPUC__END_C
 
 #endif

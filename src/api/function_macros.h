@@ -178,23 +178,23 @@ uint8_t gpuc__stored(bool *);
 #define GPUC__EACH_DECLARE_uses(name)
 
 #define GPUC__FETCH_
-#define GPUC__FETCH_in(type, name) const type *const gpuc__view_##name = (const type *)*gpuc__data++;
-#define GPUC__FETCH_out(type, name) type *const gpuc__view_##name = (type *)*gpuc__data++;
+#define GPUC__FETCH_in(type, name) const type *const gpuc__of_##name = (const type *)*gpuc__data++;
+#define GPUC__FETCH_out(type, name) type *const gpuc__of_##name = (type *)*gpuc__data++;
 #define GPUC__FETCH_index(name)
-#define GPUC__FETCH_total(name) const uint64_t gpuc__total = gpuc__span->total;
+#define GPUC__FETCH_total(name) const uint64_t gpuc__all = gpuc__span->total;
 #define GPUC__FETCH_parameter(type, name) \
     type gpuc__parameter; __builtin_memcpy(&gpuc__parameter, gpuc__span->parameter, sizeof(type));
 #define GPUC__FETCH_uses(name)
 
 #define GPUC__MAP_PASS_
-#define GPUC__MAP_PASS_in(type, name) , gpuc__view_##name[gpuc__at]
+#define GPUC__MAP_PASS_in(type, name) , gpuc__of_##name[gpuc__at]
 #define GPUC__MAP_PASS_index(name) , gpuc__first + gpuc__at
-#define GPUC__MAP_PASS_total(name) , gpuc__total
+#define GPUC__MAP_PASS_total(name) , gpuc__all
 #define GPUC__MAP_PASS_parameter(type, name) , gpuc__parameter
 #define GPUC__MAP_PASS_uses(name)
 
 #define GPUC__EACH_PASS_
-#define GPUC__EACH_PASS_in(type, name) , gpuc__view_##name
+#define GPUC__EACH_PASS_in(type, name) , gpuc__of_##name
 #define GPUC__EACH_PASS_out GPUC__EACH_PASS_in
 #define GPUC__EACH_PASS_index GPUC__MAP_PASS_index
 #define GPUC__EACH_PASS_total GPUC__MAP_PASS_total

@@ -2,7 +2,8 @@
 #pragma once
 
 /* C++ compilers take C's designated initializers and compound literals, with C's meaning, but warn
- * of them. Between these two they do not; the first pair of names lets each skip the other's. */
+ * of them, and g++ 12 of its own AVX-512 header. Between these two they do not; the first pair of
+ * names lets each compiler skip the other's. */
 #ifdef __cplusplus
 #define GPUC__QUIET(text) _Pragma(#text)
 #define GPUC__IGNORE(name) GPUC__QUIET(GCC diagnostic ignored name)
@@ -19,7 +20,8 @@
     GPUC__IGNORE("-Wpragmas") GPUC__IGNORE("-Wunknown-warning-option")                       \
     GPUC__IGNORE("-Wpedantic") GPUC__IGNORE("-Wmissing-field-initializers")                  \
     GPUC__IGNORE("-Wc++20-extensions") GPUC__IGNORE("-Wdeprecated-enum-enum-conversion")     \
-    GPUC__IGNORE("-Wdeprecated-anon-enum-enum-conversion")
+    GPUC__IGNORE("-Wdeprecated-anon-enum-enum-conversion")                                   \
+    GPUC__IGNORE("-Wuninitialized") GPUC__IGNORE("-Wmaybe-uninitialized")
 // clang-format on
 #define GPUC__END_C _Pragma("GCC diagnostic pop") GPUC__END_NVCC
 #else

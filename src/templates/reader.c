@@ -290,7 +290,7 @@ static gpuc_status gpuc__read_declaration(const gpuc__reader *reader, const gpuc
         GPUC__TRY(gpuc__read_override(reader, element, declaration));
         link = &set->overrides;
     }
-    link = gpuc__declaration_link(link, declaration->name);
+    link = gpuc__link_to_declaration(link, declaration->name);
     if (*link) {
         declaration->next = (*link)->next;
         declaration->replaced = (*link)->origin;

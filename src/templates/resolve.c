@@ -7,7 +7,7 @@ static gpuc_status gpuc__resolve_name(const gpuc__templates *set, gpuc__declarat
                                       const gpuc__declaration *user, const char *kind,
                                       const char *name, const gpuc__declaration **found)
 {
-    *found = *gpuc__declaration_link(&list, name);
+    *found = *gpuc__link_to_declaration(&list, name);
     if (*found)
         return GPUC_OK;
     gpuc__guess guess = gpuc__guess_begin(name);

@@ -65,7 +65,8 @@ GPUC__SHARED gpuc_status gpuc__templates_check(const gpuc__templates *set, const
                                                const gpuc_driver_table *table);
 
 /* The link that points to the declaration of that name, or else the list's last link. */
-static inline gpuc__declaration **gpuc__declaration_link(gpuc__declaration **list, const char *name)
+static inline gpuc__declaration **gpuc__link_to_declaration(gpuc__declaration **list,
+                                                            const char *name)
 {
     while (*list && !(name && !strcmp((*list)->name, name)))
         list = &(*list)->next;

@@ -231,6 +231,7 @@ static gpuc_graph *graph_of(const plan *list, gpuc_node *nodes)
 {
     gpuc_graph *graph;
     NEED(gpuc_graph_create(device, &graph));
+    memset(nodes, 0, list->count * sizeof *nodes);
     const uint32_t turn = below(2) ? 0 : below(MOST);
     for (uint32_t added = 0; added < list->count; added++) {
         const uint32_t i = (added + turn) % list->count;

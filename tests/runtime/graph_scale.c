@@ -27,7 +27,8 @@ static void *allocate(void *user, size_t size, size_t alignment)
 {
     (void)user;
     void *memory = aligned_alloc(alignment, (size + alignment - 1) / alignment * alignment);
-    const size_t now = live_bytes += cost(memory);
+    live_bytes += cost(memory);
+    const size_t now = live_bytes;
     peak_bytes = now > peak_bytes ? now : peak_bytes;
     allocations++;
     return memory;
@@ -77,7 +78,8 @@ static void shape(const char *name, void (*build)(gpuc_graph *, gpuc_view, gpuc_
     gpuc_stream *stream = gpuc_device_stream(device);
     const gpuc_view cells = new_view(device, GPUC_U32, NODES + 1);
     gpuc_graph *graph = new_chain(device, NULL, 0, NULL);
-    const size_t before = peak_bytes = live_bytes;
+    const size_t before = live_bytes;
+    peak_bytes = before;
     build(graph, cells, nodes);
     gpuc_exec *exec = new_exec(graph);
     NEED(gpuc_exec_launch(exec, stream));
