@@ -55,5 +55,5 @@ no-nvcc:
 clean:
 	$(RM) -r $(filter-out $(DOWNLOADS),$(wildcard build/*))
 
-DOWNLOADS := build/cuda build/peers
+DOWNLOADS := build/cuda build/peers build/libxml2
 -include $(shell find build $(DOWNLOADS:%=-path % -prune -o) -name '*.d' -type f -print 2>/dev/null)

@@ -8,7 +8,7 @@ packages='make gcc g++ clang clang-format clang-tidy mypy git perl binutils libx
     libtbb-dev libomp-dev libhwy-dev libsuitesparse-dev libgraphblas-dev libigraph-dev
     ocl-icd-opencl-dev pocl-opencl-icd oclgrind graphviz
     cmake pkgconf man-db mpich libmpich-dev python3-numpy
-    musl-tools gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user'
+    musl-tools gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user xz-utils'
 have_nvcc() {
     command -v nvcc >/dev/null || [ -x /usr/local/cuda/bin/nvcc ] || [ -x build/cuda/bin/nvcc ]
 }
@@ -36,6 +36,8 @@ if ! have_nvcc; then
     ln -s lib build/cuda/lib64
     rm -rf $wheels
 fi
+
+[ -e build/libxml2 ] || sh tools/foreign-libxml2.sh
 
 # conda-forge's builds of the benchmarks' peers are newer than Debian's, and up to twice as fast.
 if [ ! -e build/peers ] && command -v micromamba >/dev/null; then

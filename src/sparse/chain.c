@@ -5,7 +5,7 @@ enum { GPUC__WORTH_A_WAIT = 1 << 20 }; /* in bytes that it frees */
 GPUC__SHARED gpuc__chain gpuc__chain_begin(gpuc_stream *stream)
 {
     gpuc__chain chain = {.stream = stream,
-                         .status = gpuc__require_running(stream, "a call on a sparse graph")};
+                         .status = gpuc__require_uncaptured(stream, "a call on a sparse graph")};
     if (!chain.status) {
         pthread_mutex_lock(&stream->mutex);
         chain.scratch_bytes = stream->scratch_range.width;

@@ -171,6 +171,9 @@ static void test_refusals(void)
     gpuc_node node;
     gpuc_graph *graph = new_chain(s.device, &scan, 1, &node);
     gpuc_exec *exec = new_exec(graph);
+    const gpuc_topology edges = {
+        .rows = 1, .columns = 1, .sources = s.word, .destinations = s.word};
+    gpuc_sparse *sparse;
     uint32_t word = 0;
     bool done;
     NEED(gpuc_event_create(s.device, NULL, &event) || gpuc_event_create(cpu, NULL, &remote_event));
@@ -194,6 +197,7 @@ static void test_refusals(void)
     REFUSED(gpuc_submit(s.stream, gpuc_cmd_record(event)), "own capture|driver's own events");
     REFUSED(gpuc_submit(s.stream, gpuc_cmd_wait(event)), "own capture|driver's own events");
     REFUSED(gpuc_stream_wait_event(s.stream, remote_event), "own capture|another device");
+    REFUSED(gpuc_sparse_create(s.stream, &edges, NULL, &sparse), "own capture");
     NEED(gpuc_event_wait(event));
     gpuc_exec_release(exec);
     tap_ok(end(&s, s.native) == 0, "none of that spoils the capture or adds to it");

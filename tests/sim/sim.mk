@@ -5,16 +5,16 @@ ifneq ($(NVCC),)
 # The interpreter's loops over a warp's lanes are only quick when they are vectorised.
 SIM_CFLAGS ?= -O3 -march=native
 SIM_INCLUDES := -isystem $(CUDA_HOME)/include
+SIM_RULES := -fno-strict-aliasing -ffp-contract=off -frounding-math -fno-math-errno
+SIM_LINK := -Xlinker -soname=libcuda.so.1 -Xlinker -Bsymbolic -Xlinker --version-script=tests/sim/exports.map
 SIM_SOURCES := $(wildcard $(addprefix tests/sim/,*.c ptx/*.c machine/*.c driver/*.c))
 
 build/sim/objects/%.o: tests/sim/%.c
 	@mkdir -p $(@D)
-	$(COMPILE) $(SIM_CFLAGS) $(SIM_INCLUDES) -fPIC -fno-semantic-interposition \
-	    -fno-strict-aliasing -ffp-contract=off -frounding-math -fno-math-errno -c $< -o $@
+	$(COMPILE) $(SIM_CFLAGS) $(SIM_INCLUDES) -fPIC -fno-semantic-interposition $(SIM_RULES) -c $< -o $@
 
 build/sim/libcuda.so.1: $(SIM_SOURCES:tests/sim/%.c=build/sim/objects/%.o) tests/sim/exports.map
-	$(CC) $(CFLAGS) -shared -Wl,-soname,libcuda.so.1,-Bsymbolic,-z,nodelete \
-	    -Wl,--version-script=tests/sim/exports.map $(filter %.o,$^) -o $@ $(LDLIBS)
+	$(CC) $(CFLAGS) -shared -Wl,-z,nodelete $(SIM_LINK) $(filter %.o,$^) -o $@ $(LDLIBS)
 
 SIM_CHECKS := $(patsubst tests/%.c,build/%,$(wildcard tests/sim/checks/*.c))
 SIM_CHECK_MODULES := $(patsubst tests/%.cu,build/%.ptx,$(wildcard tests/sim/checks/*.cu)) \
