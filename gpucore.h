@@ -910,6 +910,79 @@ typedef struct gpuc_spmv_options {
 GPUC_API gpuc_command gpuc_cmd_spmv(gpuc_view y, gpuc_view offsets, gpuc_view indices, gpuc_view x,
                                     const gpuc_spmv_options *options);
 
+/* ---- The steps of the sparse algorithms, for plugins ----
+ *
+ * Only the algorithms make these commands, and a caller's own is refused. So their operands are
+ * dense, their counts are on the host, their graphs are valid, and they cannot fault.
+ *
+ * GPUC_TABLE has the offsets and GPUC_SECOND the indices of a square graph's rows, which may be in
+ * any order and hold loops and duplicates. GPUC_THIRD, if there, has an element for each index.
+ * Ids, offsets, depths and labels are GPUC_U32, and all counts of them are below 2^31. The task's
+ * `count` is that of the vertices, and is not 0. There may be no edges.
+ *
+ * Expand, relax and hook are repeated until done. Each does one round or more, as many as it likes,
+ * and nothing when GPUC_STATE_LEFT is 0, so that many can be queued between two reads. `step` is
+ * how many came before it, and a plugin accepts or declines them all alike. GPUC_COUNT is their
+ * state: the words below, and then GPUC_STATE_ROOM words for each vertex. The header starts as
+ * zeros but for a GPUC_STATE_LEFT of 1, and the room starts dirty. All but the named words are the
+ * plugin's own, for its frontiers and their counts, and last from one step to the next.
+ *
+ * GPUC_CMD_EXPAND is a breadth-first search from the vertex value[0].
+ * - GPUC_DESTINATION: the depths, which start as 0 for the source and 2^31 - 1 or more for others.
+ *   Those of the unreachable stay as they are.
+ * - GPUC_SECOND_DESTINATION, optional: the parents, which start as all bits. Each ends as the least
+ *   vertex that is one less deep and has an edge to it.
+ * - GPUC_THIRD, optional: a mask of GPUC_U8, in which 0 bars the edge.
+ * - GPUC_SOURCE and GPUC_REVERSE_INDICES, optional, and never with a mask: the offsets and indices
+ *   of the reversed graph, for bottom-up rounds. With parents, these rows ascend.
+ *
+ * GPUC_CMD_RELAX finds the best paths from the vertex value[0], in f32 or f64.
+ * - GPUC_THIRD, optional: the weights, which are not NaN; all 1 if absent.
+ * - GPUC_DESTINATION: with the `op` GPUC_MIN, distances, which start as 0 for the source and
+ *   infinity for others. An edge offers its source's distance plus its weight, which is taken if it
+ *   is less, as C compares. With GPUC_MAX, widths, which start as infinity and minus infinity. An
+ *   edge offers the lesser of its source's width and its weight, with -0 read as +0, which is taken
+ *   if it is more. It is done when no offer would be taken; any order ends in the same bits.
+ * - GPUC_SECOND_DESTINATION is there only with GPUC_MIN and a negative weight; widths need none. It
+ *   starts as all bits. The rounds are then exactly these, so that all devices find the same
+ * cycles. The frontier is the vertices that the round before lowered, or the source. They make
+ * their offers from the distances that they had when the round began. A vertex that is lowered
+ * gets, here, the least position of an edge that made its best offer. The round adds the size of
+ * its frontier to GPUC_STATE_VISITS, and 1 to GPUC_STATE_ROUNDS. No round starts while the visits
+ * are `count` or more; the algorithm then looks for a cycle, and sets them to 0.
+ *
+ * GPUC_CMD_HOOK finds weak components.
+ * - GPUC_DESTINATION: the labels, which start as the vertices' own ids, and end as the least id in
+ *   each one's component.
+ * - GPUC_SOURCE and GPUC_REVERSE_INDICES, optional: as for expand. They may be ignored; they let it
+ *   skip the rows of the largest component. A symmetric graph has the same operands twice.
+ *
+ * GPUC_CMD_INTERSECT counts triangles. Here each row strictly ascends, and holds only ids below its
+ * own; lower ids have the higher degrees, so rows are short. For each row u from value[0] up to
+ * `step`, and each v in it, it adds the number of ids in both row u and row v to GPUC_DESTINATION,
+ * which is one GPUC_U64.
+ *
+ * GPUC_CMD_RANK ends a round of PageRank, and has no graph. All is f32 or all f64, and each
+ * operation is rounded. With the damping d in value[0], and `even` in `step`, for each vertex:
+ *
+ *     jump = (1 - d) + d * TABLE[0]                        the rank of the dangling vertices
+ *     rank = d * SOURCE[i] + jump * (THIRD ? THIRD[i] : even)
+ *     change = |rank - DESTINATION[i]| / max(rank, (1 - d) * even)
+ *     DESTINATION[i] = rank
+ *     SECOND_DESTINATION[i] = rank / SECOND[i]
+ *
+ * GPUC_COUNT, one GPUC_F32, is raised to the greatest change, rounded to f32. There are no NaNs. */
+
+enum { GPUC_REVERSE_INDICES = 7 };
+
+enum {
+    GPUC_STATE_LEFT = 0,   /* not 0 until it is done, and then 0 */
+    GPUC_STATE_ROUNDS = 1, /* so far */
+    GPUC_STATE_VISITS = 2,
+    GPUC_STATE_HEADER = 256, /* the words before the room */
+    GPUC_STATE_ROOM = 6
+};
+
 /* ---- The user's own kernels ---- */
 
 /* GPUC_IN and GPUC_OUT are a pointer to the first element of the command's next view. GPUC_TOTAL is
@@ -1059,7 +1132,8 @@ GPUC_API gpuc_status gpuc_stream_wait(gpuc_stream *stream);
 GPUC_API gpuc_status gpuc_stream_poll(gpuc_stream *stream, bool *done);
 
 /* Copy a view's elements to or from packed host memory, after the stream's earlier work, and wait.
- * Host memory that is smaller than the view is refused. */
+ * Host memory that is smaller than the view is refused; of a counted view, only as many elements
+ * as the device has counted need room. */
 GPUC_API gpuc_status gpuc_read(gpuc_stream *stream, void *host, size_t host_bytes, gpuc_view view);
 GPUC_API gpuc_status gpuc_write(gpuc_stream *stream, gpuc_view view, const void *host,
                                 size_t host_bytes);
@@ -1606,7 +1680,7 @@ uint8_t gpuc__stored(bool *);
 #else
 /* Range propagation turns x & 1 into a cast to bool, which gcc 12 cannot vectorise. */
 #define GPUC__OPTIMIZED \
-    __attribute__((optimize("O3", "fp-contract=off", "no-trapping-math", "no-tree-vrp")))
+    __attribute__((optimize("O3", "tree-loop-vectorize", "fp-contract=off", "no-trapping-math", "no-tree-vrp")))
 #define GPUC__UNFUSED
 #define GPUC__INDEPENDENT _Pragma("GCC ivdep")
 #endif
@@ -1745,79 +1819,6 @@ GPUC__INLINE void gpuc__canonicalize(void *value, gpuc_type type)
  * side may ask that the other's table be as long as its own: it looks at `size` only before it uses
  * a slot that was appended. A slot may be called from any thread, and at the same time as others,
  * unless it says otherwise. One that fails returns what the host's `fail` returns. */
-
-/* ---- The steps of the sparse algorithms, for plugins ----
- *
- * Only the algorithms make these commands, and a caller's own is refused. So their operands are
- * dense, their counts are on the host, their graphs are valid, and they cannot fault.
- *
- * GPUC_TABLE has the offsets and GPUC_SECOND the indices of a square graph's rows, which may be in
- * any order and hold loops and duplicates. GPUC_THIRD, if there, has an element for each index.
- * Ids, offsets, depths and labels are GPUC_U32, and all counts of them are below 2^31. The task's
- * `count` is that of the vertices, and is not 0. There may be no edges.
- *
- * Expand, relax and hook are repeated until done. Each does one round or more, as many as it likes,
- * and nothing when GPUC_STATE_LEFT is 0, so that many can be queued between two reads. `step` is
- * how many came before it, and a plugin accepts or declines them all alike. GPUC_COUNT is their
- * state: the words below, and then GPUC_STATE_ROOM words for each vertex. The header starts as
- * zeros but for a GPUC_STATE_LEFT of 1, and the room starts dirty. All but the named words are the
- * plugin's own, for its frontiers and their counts, and last from one step to the next.
- *
- * GPUC_CMD_EXPAND is a breadth-first search from the vertex value[0].
- * - GPUC_DESTINATION: the depths, which start as 0 for the source and 2^31 - 1 or more for others.
- *   Those of the unreachable stay as they are.
- * - GPUC_SECOND_DESTINATION, optional: the parents, which start as all bits. Each ends as the least
- *   vertex that is one less deep and has an edge to it.
- * - GPUC_THIRD, optional: a mask of GPUC_U8, in which 0 bars the edge.
- * - GPUC_SOURCE and GPUC_REVERSE_INDICES, optional, and never with a mask: the offsets and indices
- *   of the reversed graph, for bottom-up rounds. With parents, these rows ascend.
- *
- * GPUC_CMD_RELAX finds the best paths from the vertex value[0], in f32 or f64.
- * - GPUC_THIRD, optional: the weights, which are not NaN; all 1 if absent.
- * - GPUC_DESTINATION: with the `op` GPUC_MIN, distances, which start as 0 for the source and
- *   infinity for others. An edge offers its source's distance plus its weight, which is taken if it
- *   is less, as C compares. With GPUC_MAX, widths, which start as infinity and minus infinity. An
- *   edge offers the lesser of its source's width and its weight, with -0 read as +0, which is taken
- *   if it is more. It is done when no offer would be taken; any order ends in the same bits.
- * - GPUC_SECOND_DESTINATION is there only with GPUC_MIN and a negative weight; widths need none. It
- *   starts as all bits. The rounds are then exactly these, so that all devices find the same
- * cycles. The frontier is the vertices that the round before lowered, or the source. They make
- * their offers from the distances that they had when the round began. A vertex that is lowered
- * gets, here, the least position of an edge that made its best offer. The round adds the size of
- * its frontier to GPUC_STATE_VISITS, and 1 to GPUC_STATE_ROUNDS. No round starts while the visits
- * are `count` or more; the algorithm then looks for a cycle, and sets them to 0.
- *
- * GPUC_CMD_HOOK finds weak components.
- * - GPUC_DESTINATION: the labels, which start as the vertices' own ids, and end as the least id in
- *   each one's component.
- * - GPUC_SOURCE and GPUC_REVERSE_INDICES, optional: as for expand. They may be ignored; they let it
- *   skip the rows of the largest component. A symmetric graph has the same operands twice.
- *
- * GPUC_CMD_INTERSECT counts triangles. Here each row strictly ascends, and holds only ids below its
- * own; lower ids have the higher degrees, so rows are short. For each row u from value[0] up to
- * `step`, and each v in it, it adds the number of ids in both row u and row v to GPUC_DESTINATION,
- * which is one GPUC_U64.
- *
- * GPUC_CMD_RANK ends a round of PageRank, and has no graph. All is f32 or all f64, and each
- * operation is rounded. With the damping d in value[0], and `even` in `step`, for each vertex:
- *
- *     jump = (1 - d) + d * TABLE[0]                        the rank of the dangling vertices
- *     rank = d * SOURCE[i] + jump * (THIRD ? THIRD[i] : even)
- *     change = |rank - DESTINATION[i]| / max(rank, (1 - d) * even)
- *     DESTINATION[i] = rank
- *     SECOND_DESTINATION[i] = rank / SECOND[i]
- *
- * GPUC_COUNT, one GPUC_F32, is raised to the greatest change, rounded to f32. There are no NaNs. */
-
-enum { GPUC_REVERSE_INDICES = 7 };
-
-enum {
-    GPUC_STATE_LEFT = 0,   /* not 0 until it is done, and then 0 */
-    GPUC_STATE_ROUNDS = 1, /* so far */
-    GPUC_STATE_VISITS = 2,
-    GPUC_STATE_HEADER = 256, /* the words before the room */
-    GPUC_STATE_ROOM = 6
-};
 
 enum { GPUC_ABI_VERSION = 1 };
 
@@ -20131,7 +20132,9 @@ static gpuc__driver *gpuc__select_driver(gpuc__catalog *catalog, const char *nam
         gpuc__text_add(&text, "%s %s", i ? "," : "", catalog->drivers[i].declaration->name);
         gpuc__guess_offer(&guess, catalog->drivers[i].declaration->name);
     }
-    gpuc__text_add(&text, "%s", guess.hint);
+    gpuc__text_add(&text, "%s",
+                   gpuc__same_word(name, "gpu") ? "; with no name, the best device opens"
+                                                : guess.hint);
     if (catalog->set.lack)
         gpuc__text_add(&text, "\nnote: %s", catalog->set.lack);
     gpuc__text_fail(&text, GPUC_ERROR_NOT_FOUND);
@@ -23817,8 +23820,8 @@ GPUC__SHARED gpuc_status gpuc__claim_function(gpuc__check *check, const gpuc_fun
         return gpuc__refuse("%s %s must be a %s", name, function->name,
                             inputs >= 0 ? "GPUC_MAP" : "GPUC_FOR_EACH");
     if (inputs >= 0 && signature->view_count != inputs)
-        return gpuc__refuse("%s %s takes %d inputs, and is given %s", name, function->name,
-                            signature->view_count,
+        return gpuc__refuse("%s %s takes %d input%s, and is given %s", name, function->name,
+                            signature->view_count, signature->view_count == 1 ? "" : "s",
                             inputs == 0   ? "none"
                             : inputs == 1 ? "one and no second"
                                           : "two");

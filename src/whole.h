@@ -50,6 +50,8 @@
 
 #include "api/commands/sparse.h"
 
+#include "api/commands/steps.h"
+
 #include "api/commands/kernel.h"
 
 #include "api/commands/control.h"

@@ -89,7 +89,7 @@ uint8_t gpuc__stored(bool *);
 #else
 /* Range propagation turns x & 1 into a cast to bool, which gcc 12 cannot vectorise. */
 #define GPUC__OPTIMIZED \
-    __attribute__((optimize("O3", "fp-contract=off", "no-trapping-math", "no-tree-vrp")))
+    __attribute__((optimize("O3", "tree-loop-vectorize", "fp-contract=off", "no-trapping-math", "no-tree-vrp")))
 #define GPUC__UNFUSED
 #define GPUC__INDEPENDENT _Pragma("GCC ivdep")
 #endif

@@ -54,7 +54,8 @@ GPUC_API gpuc_status gpuc_stream_wait(gpuc_stream *stream);
 GPUC_API gpuc_status gpuc_stream_poll(gpuc_stream *stream, bool *done);
 
 /* Copy a view's elements to or from packed host memory, after the stream's earlier work, and wait.
- * Host memory that is smaller than the view is refused. */
+ * Host memory that is smaller than the view is refused; of a counted view, only as many elements
+ * as the device has counted need room. */
 GPUC_API gpuc_status gpuc_read(gpuc_stream *stream, void *host, size_t host_bytes, gpuc_view view);
 GPUC_API gpuc_status gpuc_write(gpuc_stream *stream, gpuc_view view, const void *host,
                                 size_t host_bytes);

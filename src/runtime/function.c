@@ -57,8 +57,8 @@ GPUC__SHARED gpuc_status gpuc__claim_function(gpuc__check *check, const gpuc_fun
         return gpuc__refuse("%s %s must be a %s", name, function->name,
                             inputs >= 0 ? "GPUC_MAP" : "GPUC_FOR_EACH");
     if (inputs >= 0 && signature->view_count != inputs)
-        return gpuc__refuse("%s %s takes %d inputs, and is given %s", name, function->name,
-                            signature->view_count,
+        return gpuc__refuse("%s %s takes %d input%s, and is given %s", name, function->name,
+                            signature->view_count, signature->view_count == 1 ? "" : "s",
                             inputs == 0   ? "none"
                             : inputs == 1 ? "one and no second"
                                           : "two");

@@ -164,7 +164,9 @@ static gpuc__driver *gpuc__select_driver(gpuc__catalog *catalog, const char *nam
         gpuc__text_add(&text, "%s %s", i ? "," : "", catalog->drivers[i].declaration->name);
         gpuc__guess_offer(&guess, catalog->drivers[i].declaration->name);
     }
-    gpuc__text_add(&text, "%s", guess.hint);
+    gpuc__text_add(&text, "%s",
+                   gpuc__same_word(name, "gpu") ? "; with no name, the best device opens"
+                                                : guess.hint);
     if (catalog->set.lack)
         gpuc__text_add(&text, "\nnote: %s", catalog->set.lack);
     gpuc__text_fail(&text, GPUC_ERROR_NOT_FOUND);

@@ -42,9 +42,26 @@ build/bench/faulty: $(call bench_cpu_objects,tests/bench/faulty.cpp tests/bench/
 		build/gpucore.o
 	$(BENCH_CPU_LINK)
 
-.PHONY: bench
+FIGURES := python3 tests/bench/figures.py
+SWEPT := 'fill i32' 'sequence i32' 'transform axpy' 'reduce i32' 'reduce f32' 'scan i32' 'scan f32' \
+	'select predicate' 'unique i32' 'sort u32 2' 'sort u64' 'sort pairs'
+SWEPT_SIZES ?= 10 12 14 16 18 20 22 24 26 28
+
+.PHONY: bench bench-sweep
 bench: build/bench/cpu build/examples/lines
-	build/bench/cpu $(ARGS)
+	build/bench/cpu --record build/bench/record.tsv $(ARGS)
+	$(FIGURES) table build/bench/record.tsv > build/bench/table.md
+	$(FIGURES) chart build/bench/record.tsv > build/bench/chart.svg
+	$(if $(ARGS),,sh tests/bench/embedding.sh)
+
+bench-sweep: build/bench/cpu
+	$(RM) build/bench/sweep-*.tsv
+	for width in $(filter-out portable,$(CPU_WIDTHS)); do for threads in $(sort 1 $(JOBS)); do \
+		GPUCORE_CPU_WIDTH=$$width GPUCORE_CPU_THREADS=$$threads $< --rounds 3 \
+			--record build/bench/sweep-$$width-$$threads.tsv $(SWEPT_SIZES:%=--size %) \
+			$(or $(ARGS),$(SWEPT)) || exit; \
+	done; done
+	$(FIGURES) sweep build/bench/sweep-*.tsv | tee build/bench/sweep.md
 
 # ---- A card. gpu-check/run.sh sets BENCH_ARCHS to the machine's own.
 

@@ -3,6 +3,8 @@
 
 #include "bench.h"
 
+#include <ostream>
+
 /* ---- bench.cpp ---- */
 
 std::vector<Row> &all_rows();
@@ -44,6 +46,9 @@ void print_heading();
 /* Yardsticks' targets hold only at a row's first size. */
 void print_row(const std::string &label, const Bench &bench, const Measurement &measurement,
                double target, bool first_size, Tally &tally);
+/* A line a side: row, log2, side, role, seconds, spread and target. figures.py reads them. */
+void record_row(std::ostream &record, const char *name, Size size, const Bench &bench,
+                const Measurement &measurement, bool first_size);
 
 /* ---- What differs by device: cpu/platform.cpp or cuda/platform.cu ---- */
 

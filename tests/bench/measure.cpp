@@ -10,8 +10,9 @@
 static const double sample_seconds = 0.004;
 /* Beside a call this long, cold threads and caches no longer show. */
 static const double warm_seconds = 0.1;
-/* A peer's call this long is made only once, if the peer checks its own result. */
-static const double once_seconds = 5;
+/* A peer's call is timed only once if it is this long, or if it is long and far behind another's.
+ */
+static const double once_seconds = 5, long_seconds = 0.5, far_behind = 4;
 /* Few enough that a card's launch queue never fills and blocks the host. */
 static const size_t most_queued_calls = 128;
 
@@ -113,12 +114,14 @@ static void check_last_run(const Bench &bench, const Side &side)
     }
 }
 
-static void check(const Bench &bench, const Side &side)
+/* Returns the seconds of its run. */
+static double check(const Bench &bench, const Side &side)
 {
     for (const Output &output : bench.outputs)
         spoil(bench, output);
-    sample(bench, side, 1);
+    const double seconds = sample(bench, side, 1);
     check_last_run(bench, side);
+    return seconds;
 }
 
 Measurement measure(Bench &bench, int rounds)
@@ -128,15 +131,22 @@ Measurement measure(Bench &bench, int rounds)
         throw std::logic_error("the row's first side must be gpucore's");
     Measurement measurement = {};
     std::vector<Samples> samples;
+    double fastest = once_seconds;
     for (const Side &side : sides) {
         platform::settle();
         double first = 0;
         const uint64_t allocated = bytes_allocated_by([&] { first = sample(bench, side, 1); });
         if (side.role == Role::ours)
             measurement.allocated_bytes = allocated;
-        const bool once = side.role == Role::peer && side.check && first > once_seconds;
-        if (once)
+        const bool once =
+            side.role == Role::peer &&
+            (first > once_seconds || (first > long_seconds && first > far_behind * fastest));
+        if (once && side.check)
             check_last_run(bench, side);
+        else if (once)
+            first = check(bench, side);
+        if (side.role == Role::peer)
+            fastest = std::min(fastest, first);
         samples.push_back(once ? Samples{1, false, true, {first}} : calibrate(bench, side));
     }
     for (int round = 0; round < rounds; round++)

@@ -92,3 +92,16 @@ void print_row(const std::string &label, const Bench &bench, const Measurement &
         printf("%s%s\n", verdict.empty() ? "" : "  ", verdict.c_str());
     }
 }
+
+void record_row(std::ostream &record, const char *name, Size size, const Bench &bench,
+                const Measurement &measurement, bool first_size)
+{
+    static const char *const roles[] = {"ours", "peer", "yardstick"};
+    for (size_t i = 0; i < bench.sides.size(); i++) {
+        const Side &side = bench.sides[i];
+        const Timing timing = measurement.timings[i];
+        const double target = side.role == Role::peer ? size.target : first_size ? side.target : 0;
+        record << name << '\t' << size.log2 << '\t' << side.name << '\t' << roles[int(side.role)]
+               << '\t' << timing.median << '\t' << timing.spread << '\t' << target << std::endl;
+    }
+}
