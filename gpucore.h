@@ -2160,6 +2160,9 @@ gpuc_plugin_entry(const gpuc_host *host);
 #define GPUC__USUAL_EFFORT
 #endif
 
+/* For a small function on a hot path: gcc inlines no other into code of a different effort. */
+#define GPUC__TINY static inline __attribute__((always_inline, unused))
+
 /* For what runs once a file, or once a failure. Built for size, it compiles in half the time. */
 #define GPUC__COLD __attribute__((cold, noinline))
 
@@ -2209,18 +2212,18 @@ GPUC__LEAN_EFFORT
             return gpuc__status;                 \
     } while (0)
 
-static inline uint64_t gpuc__min(uint64_t a, uint64_t b)
+GPUC__TINY uint64_t gpuc__min(uint64_t a, uint64_t b)
 {
     return a < b ? a : b;
 }
 
-static inline uint64_t gpuc__max(uint64_t a, uint64_t b)
+GPUC__TINY uint64_t gpuc__max(uint64_t a, uint64_t b)
 {
     return a > b ? a : b;
 }
 
 /* a / b, rounded up. */
-static inline uint64_t gpuc__divide_up(uint64_t a, uint64_t b)
+GPUC__TINY uint64_t gpuc__divide_up(uint64_t a, uint64_t b)
 {
     return a / b + (a % b != 0);
 }
@@ -2231,7 +2234,7 @@ static inline uint64_t gpuc__round_up(uint64_t a, uint64_t multiple)
 }
 
 /* a * b + c, or UINT64_MAX if that overflows, which is then past any limit. */
-static inline uint64_t gpuc__extent(uint64_t a, uint64_t b, uint64_t c)
+GPUC__TINY uint64_t gpuc__extent(uint64_t a, uint64_t b, uint64_t c)
 {
     uint64_t result;
     if (__builtin_mul_overflow(a, b, &result) || __builtin_add_overflow(result, c, &result))
@@ -2241,14 +2244,14 @@ static inline uint64_t gpuc__extent(uint64_t a, uint64_t b, uint64_t c)
 
 /* For a large struct on a hot path. Told the size, gcc would use a string instruction, which takes
  * three times as long as libc does. */
-static inline void gpuc__clear(void *memory, size_t size)
+GPUC__TINY void gpuc__clear(void *memory, size_t size)
 {
     __asm__("" : "+r"(size));
     memset(memory, 0, size);
 }
 
 /* `size` is a multiple of 8. */
-static inline bool gpuc__is_zero(const void *memory, size_t size)
+GPUC__TINY bool gpuc__is_zero(const void *memory, size_t size)
 {
     uint64_t bits = 0;
     for (size_t at = 0; at < size; at += 8) {
@@ -2717,6 +2720,9 @@ GPUC__SHARED void gpuc__pool_run(gpuc__pool *pool, gpuc__team *team, void *works
 GPUC__SHARED void gpuc__pool_offer(gpuc__pool *pool, gpuc__team *team, uint32_t seats);
 GPUC__SHARED void gpuc__pool_dismiss(gpuc__pool *pool, gpuc__team *team);
 
+/* From 1 in a worker, and 0 in any other thread. */
+GPUC__SHARED uint32_t gpuc__worker_number(void);
+
 /* Takes a seat as a worker would, if a team that is not open-ended has one. */
 GPUC__SHARED bool gpuc__pool_help(gpuc__pool *pool, void *workspace);
 
@@ -2772,9 +2778,17 @@ static bool gpuc__join_team(gpuc__pool *pool, gpuc__team *team, void *workspace)
     return true;
 }
 
+static __thread uint32_t gpuc__own_number;
+
+GPUC__SHARED uint32_t gpuc__worker_number(void)
+{
+    return gpuc__own_number;
+}
+
 static void *gpuc__work(void *argument)
 {
     const gpuc__worker *worker = (const gpuc__worker *)argument;
+    gpuc__own_number = (uint32_t)(worker - worker->pool->workers) + 1;
     do
         gpuc__await_team(worker->pool);
     while (gpuc__join_team(worker->pool, worker->pool->teams, worker->workspace));
@@ -3239,22 +3253,22 @@ typedef union gpuc__number {
     double f64;
 } gpuc__number;
 
-static inline bool gpuc__is_integer(gpuc_type type)
+GPUC__TINY bool gpuc__is_integer(gpuc_type type)
 {
     return GPUC_TYPE_FAMILY(type) == GPUC_SIGNED || GPUC_TYPE_FAMILY(type) == GPUC_UNSIGNED;
 }
 
-static inline bool gpuc__is_float(gpuc_type type)
+GPUC__TINY bool gpuc__is_float(gpuc_type type)
 {
     return GPUC_TYPE_FAMILY(type) == GPUC_FLOAT || GPUC_TYPE_FAMILY(type) == GPUC_BFLOAT;
 }
 
-static inline bool gpuc__is_half(gpuc_type type)
+GPUC__TINY bool gpuc__is_half(gpuc_type type)
 {
     return type == GPUC_F16 || type == GPUC_BF16;
 }
 
-static inline bool gpuc__is_number(gpuc_type type)
+GPUC__TINY bool gpuc__is_number(gpuc_type type)
 {
     return GPUC_TYPE_FAMILY(type) != GPUC_OPAQUE;
 }
@@ -3359,6 +3373,8 @@ typedef struct gpuc__sweeps {
 
 enum {
     GPUC__CHUNK = 16,
+    /* A processor fetches only so far ahead in each stream, so loops that may read several do. */
+    GPUC__READ_STREAMS = 4,
     GPUC__READ_AHEAD = 4096 /* bytes, that a loop which only reads prefetches */
 };
 
@@ -3415,7 +3431,7 @@ typedef struct gpuc__loops {
 } gpuc__loops;
 
 /* An address to prefetch, which may lie past the end of anything. */
-static inline const char *gpuc__bytes_on(const char *place, size_t bytes)
+GPUC__TINY const char *gpuc__bytes_on(const char *place, size_t bytes)
 {
     return (const char *)((uintptr_t)place + bytes);
 }
@@ -3453,6 +3469,12 @@ typedef struct gpuc__cpu {
     gpuc__spares spares;
 } gpuc__cpu;
 
+/* A thread's share of the tiles. */
+enum { GPUC__MOST_LANES = 128 };
+typedef struct __attribute__((aligned(64))) gpuc__tile_lane {
+    uint64_t next, end;
+} gpuc__tile_lane;
+
 /* One task being run. */
 typedef struct gpuc__run gpuc__run;
 typedef void gpuc__tile_work(const gpuc__run *run, gpuc__workspace *workspace, uint64_t first,
@@ -3472,6 +3494,8 @@ struct gpuc__run {
     bool streaming; /* the destination is written past the cache */
     void *scratch;
     gpuc__workspace *workspace; /* of the thread that leads */
+    gpuc__tile_lane *lanes;
+    uint32_t lane_count;
     gpuc__tile_work *each;
     const void *job; /* what the kernel has worked out for its tiles */
     /* For gpuc__generate_all. */
@@ -3484,16 +3508,29 @@ struct gpuc__run {
 /* The size of the task's largest elements, which sets how many make a tile. */
 GPUC__SHARED size_t gpuc__widest(const gpuc_task *task);
 
+/* An element of the destination and of each input, together. */
+GPUC__SHARED size_t gpuc__walked_bytes(const gpuc_task *task);
+
+typedef void gpuc__team_work(gpuc__team *team, void *workspace);
+
+static inline uint64_t gpuc__tiles_in(const gpuc__run *run)
+{
+    return run->count > run->tile ? gpuc__divide_up(run->count, run->tile) : run->count != 0;
+}
+
 /* Calls `each` for every tile, in any order. */
 GPUC__SHARED void gpuc__for_tiles(gpuc__run *run, gpuc__tile_work *each);
 /* Has threads call `work`, which takes tiles from the team itself; the team is the run. */
-GPUC__SHARED void gpuc__share_tiles(gpuc__run *run, void (*work)(gpuc__team *, void *workspace));
+GPUC__SHARED void gpuc__share_tiles(gpuc__run *run, gpuc__team_work *work);
 
-/* Takes a run's tiles, if none waits for another; `turn` starts zeroed. While many are left, a
- * thread gets several in a row, since the processor's own prefetching starts over at each jump. */
+/* The same where no tile waits for another, and `work` takes them with gpuc__next_tile. A thread
+ * starts in its own lane, which is the same in each command of that size, so its data is often
+ * still in its cache. Then it helps in the others. `turn` starts zeroed. */
 typedef struct gpuc__turn {
     uint64_t tile, end;
+    uint32_t emptied; /* lanes */
 } gpuc__turn;
+GPUC__SHARED void gpuc__share_lanes(gpuc__run *run, uint64_t tiles, gpuc__team_work *work);
 GPUC__SHARED bool gpuc__next_tile(gpuc__team *team, gpuc__turn *turn);
 
 static inline size_t gpuc__tile_count(const gpuc__run *run, uint64_t tile)
@@ -3648,7 +3685,7 @@ typedef struct __attribute__((aligned(64))) gpuc__notice {
 } gpuc__notice;
 
 /* Like gpuc__share_tiles, with no notice posted yet. */
-GPUC__SHARED void gpuc__share_noticed_tiles(gpuc__run *run, void (*work)(gpuc__team *, void *));
+GPUC__SHARED void gpuc__share_noticed_tiles(gpuc__run *run, gpuc__team_work *work);
 GPUC__SHARED void gpuc__post(const gpuc__run *run, uint64_t tile, uint64_t value);
 GPUC__SHARED uint64_t gpuc__await_notice(const gpuc__run *run, uint64_t tile);
 
@@ -4773,8 +4810,7 @@ GPUC__SHARED void gpuc__total_of(const gpuc__combiner *combiner, char *out, cons
     }
     /* What has to be fetched goes a strip at a time, to stay in the first-level cache. */
     const size_t most = !in && !combiner->direct ? combiner->strip
-                        : !combiner->ordered     ? run->tile
-                        : combiner->sweeps       ? 4 * combiner->strip
+                        : combiner->sweeps       ? run->tile
                                                  : combiner->strip;
     /* The last levels of pairs are short and slow, so the strips of a tile take those together. */
     const bool by_levels = count > most && combiner->function;
@@ -4809,7 +4845,7 @@ static void gpuc__reduce_tiles(gpuc__team *team, void *workspace)
     const gpuc__run *run = (const gpuc__run *)team;
     gpuc__combiner combiner;
     gpuc__combiner_start(&combiner, run, (gpuc__workspace *)workspace);
-    for (gpuc__turn turn = {0, 0}; gpuc__next_tile(team, &turn);)
+    for (gpuc__turn turn = {0, 0, 0}; gpuc__next_tile(team, &turn);)
         gpuc__total_of(&combiner, (char *)run->scratch + turn.tile * combiner.total_size, NULL,
                        turn.tile * run->tile, gpuc__tile_count(run, turn.tile));
 }
@@ -4822,7 +4858,7 @@ static void gpuc__cpu_reduce(gpuc__run *run)
     run->tile = gpuc__combined_tile(run->task);
     gpuc__combiner_start(&combiner, run, run->workspace);
     if (run->count > run->tile) {
-        gpuc__share_tiles(run, gpuc__reduce_tiles);
+        gpuc__share_lanes(run, gpuc__tiles_in(run), gpuc__reduce_tiles);
         gpuc__join_totals(&combiner, total.bytes, (char *)run->scratch, run->team.tiles);
     } else if (run->count) {
         gpuc__total_of(&combiner, total.bytes, NULL, 0, run->count);
@@ -5404,7 +5440,7 @@ static void gpuc__reduce_shares(gpuc__team *team, void *workspace)
     gpuc__combiner_start(&combiner, &job->run, (gpuc__workspace *)workspace);
     if (combiner.has_initial)
         gpuc__repeat_initial(&combiner, gpuc__min(job->count, combiner.strip / 4));
-    for (gpuc__turn turn = {0, 0}; gpuc__next_tile(team, &turn);)
+    for (gpuc__turn turn = {0, 0, 0}; gpuc__next_tile(team, &turn);)
         if (!gpuc__reduce_share(job, &combiner, turn.tile))
             gpuc__store(&job->faulty, true);
 }
@@ -5417,9 +5453,9 @@ static void gpuc__join_pieces(gpuc__team *team, void *workspace)
     const uint64_t shares = gpuc__divide_up(job->run.count + job->count, job->run.tile);
     gpuc__combiner combiner;
     gpuc__combiner_start(&combiner, &job->run, (gpuc__workspace *)workspace);
-    for (uint64_t turn; (turn = gpuc__take_tile(team)) < team->tiles;) {
-        const uint64_t end = gpuc__min((turn + 1) * GPUC__SHARES_A_TURN, shares);
-        for (uint64_t share = turn * GPUC__SHARES_A_TURN; share < end; share++) {
+    for (gpuc__turn turn = {0, 0, 0}; gpuc__next_tile(team, &turn);) {
+        const uint64_t end = gpuc__min((turn.tile + 1) * GPUC__SHARES_A_TURN, shares);
+        for (uint64_t share = turn.tile * GPUC__SHARES_A_TURN; share < end; share++) {
             const uint64_t segment = job->long_ones[share];
             if (segment == UINT64_MAX)
                 continue;
@@ -5431,16 +5467,6 @@ static void gpuc__join_pieces(gpuc__team *team, void *workspace)
             gpuc__put_total(&combiner, job->results, segment, &total);
         }
     }
-}
-
-static void gpuc__share_out(gpuc__segments *job, uint64_t turns, void (*work)(gpuc__team *, void *))
-{
-    gpuc__team *team = &job->run.team;
-    team->work = work;
-    team->ticket = 0;
-    team->tiles = turns;
-    team->seats = (uint32_t)gpuc__min(turns - 1, UINT32_MAX);
-    gpuc__pool_run(&job->run.cpu->pool, team, job->run.workspace);
 }
 
 static uint64_t gpuc__share_bytes(const gpuc_task *task, uint64_t segments)
@@ -5462,9 +5488,10 @@ static bool gpuc__reduce_each(const gpuc__run *run, const gpuc_operand *results,
         job.long_ones = (uint64_t *)run->scratch;
         job.pieces = (char *)run->scratch + gpuc__round_up(shares * 8, 128);
     }
-    gpuc__share_out(&job, shares, gpuc__reduce_shares);
+    gpuc__share_lanes(&job.run, shares, gpuc__reduce_shares);
     if (job.any_long && !job.faulty)
-        gpuc__share_out(&job, gpuc__divide_up(shares, GPUC__SHARES_A_TURN), gpuc__join_pieces);
+        gpuc__share_lanes(&job.run, gpuc__divide_up(shares, GPUC__SHARES_A_TURN),
+                          gpuc__join_pieces);
     return !job.faulty;
 }
 
@@ -7436,7 +7463,7 @@ static void gpuc__tally_tiles(gpuc__team *team, void *workspace)
     const gpuc__run *run = (const gpuc__run *)team;
     const gpuc__histogram *job = (const gpuc__histogram *)run->job;
     char *tally = NULL;
-    for (gpuc__turn turn = {0, 0}; gpuc__next_tile(team, &turn);) {
+    for (gpuc__turn turn = {0, 0, 0}; gpuc__next_tile(team, &turn);) {
         if (!tally) {
             tally = (char *)run->scratch +
                     __atomic_fetch_add(job->tallies, 1, __ATOMIC_RELAXED) * job->tally_bytes;
@@ -7560,7 +7587,7 @@ static void gpuc__cpu_histogram(gpuc__run *run)
     }
     for (; tallied && job.first < count; job.first += run->count, tallies = 0) {
         run->count = gpuc__min(count - job.first, UINT64_C(1) << 31);
-        gpuc__share_tiles(run, gpuc__tally_tiles);
+        gpuc__share_lanes(run, gpuc__tiles_in(run), gpuc__tally_tiles);
         gpuc__total_tallies(run, job.bins, tallies);
     }
     run->job = NULL;
@@ -8251,7 +8278,7 @@ static void gpuc__scatter_by_zones(gpuc__run *run)
            gpuc__byte_step(run->destination) << zoning.shift < 128)
         zoning.shift++;
     run->job = &zoning;
-    run->streaming = count / zoning.tile * GPUC__TILE_BYTES >= run->cpu->stream_bytes;
+    run->streaming = 2 * count / zoning.tile * GPUC__TILE_BYTES >= run->cpu->stream_bytes;
     for (; zoning.first < count; zoning.first += zoning.count) {
         zoning.count = gpuc__min(count - zoning.first, zoning.tile * GPUC__ZONE_TILES);
         run->count = zoning.count;
@@ -8670,7 +8697,7 @@ static void gpuc__cpu_sort(gpuc__run *run)
     sorter.waiting = waiting;
     /* Even in place, a long destination has left the cache by the time that it is written. */
     run->streaming = sorter.destination.keys.step == sorter.order.size &&
-                     run->count * sorter.order.size >= run->cpu->stream_bytes;
+                     2 * run->count * sorter.order.size >= run->cpu->stream_bytes;
 
     const gpuc__range range = {0, run->count, &sorter.source, 0};
     const gpuc__pass whole = gpuc__pass_over(&sorter, desk, range, true);
@@ -9054,7 +9081,7 @@ static void gpuc__cpu_merge(gpuc__run *run)
                            run->table_count};
     merger.run.count += run->table_count;
     merger.run.streaming = run->destination->stride == 1 &&
-                           merger.run.count * merger.order.size >= run->cpu->stream_bytes;
+                           2 * merger.run.count * merger.order.size >= run->cpu->stream_bytes;
     merger.run.tile =
         GPUC__TILE_BYTES /
         gpuc__max(merger.order.size, GPUC_TYPE_SIZE(run->task->operands[GPUC_SECOND].type));
@@ -9622,7 +9649,7 @@ static void gpuc__send_part(gpuc__pass *pass, gpuc__desk *desk, uint64_t part)
                                  key_size,
                                  sorter->value_size,
                                  work->lines + split->scale.buckets * line * key_size,
-                                 pass->range.count * size >= sorter->run->cpu->stream_bytes};
+                                 2 * pass->range.count * size >= sorter->run->cpu->stream_bytes};
     const uint64_t end = gpuc__part_start(pass, part + 1);
     for (size_t bucket = 0; bucket < split->scale.buckets; bucket++) {
         work->next[bucket] =
@@ -13145,15 +13172,21 @@ GPUC__STEP uint64_t GPUC__V(fold)(const char *in, size_t bytes, gpuc__rule rule,
     const GPUC__VECTOR flip = GPUC__V(splat)(rule.flip, size);
     GPUC__VECTOR a = GPUC__V(encode)(GPUC__V(splat)(rule.identity, size), flip, method, size);
     GPUC__VECTOR b = a;
+    const size_t part = bytes / GPUC__READ_STREAMS / sizeof a * sizeof a;
     /* Two chains take turns, so that neither waits for its last result. */
-    GPUC__UNROLLED_BY(2)
-    for (size_t at = 0; at < bytes; at += sizeof a) {
-        __builtin_prefetch(gpuc__bytes_on(in, at + GPUC__READ_AHEAD));
-        const GPUC__VECTOR next = GPUC__V(apply)(
-            a, GPUC__V(encode)(GPUC__V(load)(in + at), flip, method, size), method, size);
-        a = b;
-        b = next;
+    for (size_t at = 0; at < part; at += sizeof a) {
+        GPUC__UNROLLED
+        for (size_t stream = 0; stream < GPUC__READ_STREAMS; stream++) {
+            const GPUC__VECTOR v = GPUC__V(load)(in + stream * part + at);
+            const GPUC__VECTOR next =
+                GPUC__V(apply)(a, GPUC__V(encode)(v, flip, method, size), method, size);
+            a = b;
+            b = next;
+        }
     }
+    for (size_t at = GPUC__READ_STREAMS * part; at < bytes; at += sizeof a)
+        a = GPUC__V(apply)(a, GPUC__V(encode)(GPUC__V(load)(in + at), flip, method, size), method,
+                           size);
     GPUC__UNROLLED
     for (size_t span = size; span < sizeof a; span *= 2) {
         a = GPUC__V(apply)(a, b, method, size);
@@ -13507,13 +13540,12 @@ GPUC__STEP void GPUC__V(totals)(char *out, uint64_t *out_heads, const char *in,
                                 gpuc__method method, size_t size)
 {
     const size_t lanes = GPUC__VECTOR_BYTES / size;
-    for (size_t at = 0; at < blocks * lanes; at += lanes) {
+    const size_t part = blocks / GPUC__READ_STREAMS;
+    for (size_t i = 0; i < blocks; i++) {
+        const size_t turn = i % GPUC__READ_STREAMS * part + i / GPUC__READ_STREAMS;
+        const size_t at = (i < GPUC__READ_STREAMS * part ? turn : i) * lanes;
         GPUC__V(block) block;
         block.clear = GPUC__V(splat)(0, size); /* gcc -O1 cannot see that the sweep sets it */
-        GPUC__UNROLLED
-        for (size_t line = 0; line < lanes * GPUC__VECTOR_BYTES; line += 64)
-            __builtin_prefetch(
-                gpuc__bytes_on(in, at * GPUC__VECTOR_BYTES + line + GPUC__READ_AHEAD));
         GPUC__V(sweep_up)(&block, in, heads, at * lanes, headed, method, size);
         GPUC__V(store)(out + at * size, GPUC__V(canonical)(block.totals, size));
         if (headed)
@@ -13908,15 +13940,21 @@ GPUC__STEP uint64_t GPUC__V(fold)(const char *in, size_t bytes, gpuc__rule rule,
     const GPUC__VECTOR flip = GPUC__V(splat)(rule.flip, size);
     GPUC__VECTOR a = GPUC__V(encode)(GPUC__V(splat)(rule.identity, size), flip, method, size);
     GPUC__VECTOR b = a;
+    const size_t part = bytes / GPUC__READ_STREAMS / sizeof a * sizeof a;
     /* Two chains take turns, so that neither waits for its last result. */
-    GPUC__UNROLLED_BY(2)
-    for (size_t at = 0; at < bytes; at += sizeof a) {
-        __builtin_prefetch(gpuc__bytes_on(in, at + GPUC__READ_AHEAD));
-        const GPUC__VECTOR next = GPUC__V(apply)(
-            a, GPUC__V(encode)(GPUC__V(load)(in + at), flip, method, size), method, size);
-        a = b;
-        b = next;
+    for (size_t at = 0; at < part; at += sizeof a) {
+        GPUC__UNROLLED
+        for (size_t stream = 0; stream < GPUC__READ_STREAMS; stream++) {
+            const GPUC__VECTOR v = GPUC__V(load)(in + stream * part + at);
+            const GPUC__VECTOR next =
+                GPUC__V(apply)(a, GPUC__V(encode)(v, flip, method, size), method, size);
+            a = b;
+            b = next;
+        }
     }
+    for (size_t at = GPUC__READ_STREAMS * part; at < bytes; at += sizeof a)
+        a = GPUC__V(apply)(a, GPUC__V(encode)(GPUC__V(load)(in + at), flip, method, size), method,
+                           size);
     GPUC__UNROLLED
     for (size_t span = size; span < sizeof a; span *= 2) {
         a = GPUC__V(apply)(a, b, method, size);
@@ -14270,13 +14308,12 @@ GPUC__STEP void GPUC__V(totals)(char *out, uint64_t *out_heads, const char *in,
                                 gpuc__method method, size_t size)
 {
     const size_t lanes = GPUC__VECTOR_BYTES / size;
-    for (size_t at = 0; at < blocks * lanes; at += lanes) {
+    const size_t part = blocks / GPUC__READ_STREAMS;
+    for (size_t i = 0; i < blocks; i++) {
+        const size_t turn = i % GPUC__READ_STREAMS * part + i / GPUC__READ_STREAMS;
+        const size_t at = (i < GPUC__READ_STREAMS * part ? turn : i) * lanes;
         GPUC__V(block) block;
         block.clear = GPUC__V(splat)(0, size); /* gcc -O1 cannot see that the sweep sets it */
-        GPUC__UNROLLED
-        for (size_t line = 0; line < lanes * GPUC__VECTOR_BYTES; line += 64)
-            __builtin_prefetch(
-                gpuc__bytes_on(in, at * GPUC__VECTOR_BYTES + line + GPUC__READ_AHEAD));
         GPUC__V(sweep_up)(&block, in, heads, at * lanes, headed, method, size);
         GPUC__V(store)(out + at * size, GPUC__V(canonical)(block.totals, size));
         if (headed)
@@ -14669,15 +14706,21 @@ GPUC__STEP uint64_t GPUC__V(fold)(const char *in, size_t bytes, gpuc__rule rule,
     const GPUC__VECTOR flip = GPUC__V(splat)(rule.flip, size);
     GPUC__VECTOR a = GPUC__V(encode)(GPUC__V(splat)(rule.identity, size), flip, method, size);
     GPUC__VECTOR b = a;
+    const size_t part = bytes / GPUC__READ_STREAMS / sizeof a * sizeof a;
     /* Two chains take turns, so that neither waits for its last result. */
-    GPUC__UNROLLED_BY(2)
-    for (size_t at = 0; at < bytes; at += sizeof a) {
-        __builtin_prefetch(gpuc__bytes_on(in, at + GPUC__READ_AHEAD));
-        const GPUC__VECTOR next = GPUC__V(apply)(
-            a, GPUC__V(encode)(GPUC__V(load)(in + at), flip, method, size), method, size);
-        a = b;
-        b = next;
+    for (size_t at = 0; at < part; at += sizeof a) {
+        GPUC__UNROLLED
+        for (size_t stream = 0; stream < GPUC__READ_STREAMS; stream++) {
+            const GPUC__VECTOR v = GPUC__V(load)(in + stream * part + at);
+            const GPUC__VECTOR next =
+                GPUC__V(apply)(a, GPUC__V(encode)(v, flip, method, size), method, size);
+            a = b;
+            b = next;
+        }
     }
+    for (size_t at = GPUC__READ_STREAMS * part; at < bytes; at += sizeof a)
+        a = GPUC__V(apply)(a, GPUC__V(encode)(GPUC__V(load)(in + at), flip, method, size), method,
+                           size);
     GPUC__UNROLLED
     for (size_t span = size; span < sizeof a; span *= 2) {
         a = GPUC__V(apply)(a, b, method, size);
@@ -15031,13 +15074,12 @@ GPUC__STEP void GPUC__V(totals)(char *out, uint64_t *out_heads, const char *in,
                                 gpuc__method method, size_t size)
 {
     const size_t lanes = GPUC__VECTOR_BYTES / size;
-    for (size_t at = 0; at < blocks * lanes; at += lanes) {
+    const size_t part = blocks / GPUC__READ_STREAMS;
+    for (size_t i = 0; i < blocks; i++) {
+        const size_t turn = i % GPUC__READ_STREAMS * part + i / GPUC__READ_STREAMS;
+        const size_t at = (i < GPUC__READ_STREAMS * part ? turn : i) * lanes;
         GPUC__V(block) block;
         block.clear = GPUC__V(splat)(0, size); /* gcc -O1 cannot see that the sweep sets it */
-        GPUC__UNROLLED
-        for (size_t line = 0; line < lanes * GPUC__VECTOR_BYTES; line += 64)
-            __builtin_prefetch(
-                gpuc__bytes_on(in, at * GPUC__VECTOR_BYTES + line + GPUC__READ_AHEAD));
         GPUC__V(sweep_up)(&block, in, heads, at * lanes, headed, method, size);
         GPUC__V(store)(out + at * size, GPUC__V(canonical)(block.totals, size));
         if (headed)
@@ -16066,32 +16108,73 @@ GPUC__ONCE GPUC__SHARED size_t gpuc__widest(const gpuc_task *task)
     return GPUC_TYPE_SIZE(widest);
 }
 
-GPUC__ONCE GPUC__SHARED void gpuc__share_tiles(gpuc__run *run,
-                                               void (*work)(gpuc__team *, void *workspace))
+GPUC__ONCE GPUC__SHARED size_t gpuc__walked_bytes(const gpuc_task *task)
+{
+    return GPUC_TYPE_SIZE(task->operands[GPUC_DESTINATION].type) +
+           GPUC_TYPE_SIZE(task->operands[GPUC_SOURCE].type) +
+           GPUC_TYPE_SIZE(task->operands[GPUC_SECOND].type);
+}
+
+static void gpuc__run_team(gpuc__run *run, uint64_t tiles, gpuc__team_work *work)
 {
     run->team.work = work;
     run->team.ticket = 0;
-    run->team.tiles = gpuc__divide_up(run->count, run->tile);
-    run->team.seats = (uint32_t)gpuc__min(gpuc__max(run->team.tiles, 1) - 1, UINT32_MAX);
+    run->team.tiles = tiles;
+    run->team.seats = (uint32_t)gpuc__min(gpuc__max(tiles, 1) - 1, UINT32_MAX);
     gpuc__pool_run(&run->cpu->pool, &run->team, run->workspace);
+}
+
+GPUC__ONCE GPUC__SHARED void gpuc__share_tiles(gpuc__run *run, gpuc__team_work *work)
+{
+    gpuc__run_team(run, gpuc__tiles_in(run), work);
+}
+
+GPUC__ONCE GPUC__SHARED void gpuc__share_lanes(gpuc__run *run, uint64_t tiles,
+                                               gpuc__team_work *work)
+{
+    gpuc__tile_lane lanes[GPUC__MOST_LANES];
+    const uint32_t count =
+        (uint32_t)gpuc__min(gpuc__min(tiles, run->cpu->pool.size + 1), GPUC__MOST_LANES);
+    for (uint64_t lane = 0, start = 0; lane < count; start = lanes[lane++].end) {
+        lanes[lane].next = start;
+        lanes[lane].end = lane + 1 < count ? tiles * (lane + 1) / count : tiles;
+    }
+    run->lanes = lanes;
+    run->lane_count = count;
+    gpuc__run_team(run, tiles, work);
+    run->lanes = NULL;
 }
 
 GPUC__ONCE GPUC__SHARED bool gpuc__next_tile(gpuc__team *team, gpuc__turn *turn)
 {
-    if (++turn->tile >= turn->end) {
-        const uint64_t threads = ((const gpuc__run *)team)->cpu->pool.size + 1;
-        const uint64_t left = team->tiles - gpuc__min(turn->end, team->tiles);
-        const uint64_t length = left < 32 * threads ? 1 : gpuc__min(left / 16 / threads, 32);
-        turn->tile = __atomic_fetch_add(&team->ticket, length, __ATOMIC_RELAXED);
-        turn->end = turn->tile + length;
+    const gpuc__run *run = (const gpuc__run *)team;
+    if (++turn->tile < turn->end)
+        return true;
+    if (run->lane_count == 1 && !turn->emptied++) { /* no other thread comes */
+        turn->tile = 0;
+        turn->end = team->tiles;
+        return true;
     }
-    return turn->tile < team->tiles;
+    for (const uint32_t home = gpuc__worker_number(); turn->emptied < run->lane_count;
+         turn->emptied++) {
+        gpuc__tile_lane *lane = &run->lanes[(home + turn->emptied) % run->lane_count];
+        const uint64_t next = __atomic_load_n(&lane->next, __ATOMIC_RELAXED);
+        if (next >= lane->end)
+            continue;
+        /* An atomic waits for earlier stores, so while many are left it takes several. */
+        const uint64_t length = gpuc__min((lane->end - next) / 8 + 1, 32);
+        turn->tile = __atomic_fetch_add(&lane->next, length, __ATOMIC_RELAXED);
+        turn->end = gpuc__min(turn->tile + length, lane->end);
+        if (turn->tile < turn->end)
+            return true;
+    }
+    return false;
 }
 
 static void gpuc__take_each_tile(gpuc__team *team, void *workspace)
 {
     const gpuc__run *run = (const gpuc__run *)team;
-    for (gpuc__turn turn = {0, 0}; gpuc__next_tile(team, &turn);)
+    for (gpuc__turn turn = {0, 0, 0}; gpuc__next_tile(team, &turn);)
         run->each(run, (gpuc__workspace *)workspace, turn.tile * run->tile,
                   gpuc__tile_count(run, turn.tile));
     if (run->streaming)
@@ -16101,7 +16184,7 @@ static void gpuc__take_each_tile(gpuc__team *team, void *workspace)
 GPUC__ONCE GPUC__SHARED void gpuc__for_tiles(gpuc__run *run, gpuc__tile_work *each)
 {
     run->each = each;
-    gpuc__share_tiles(run, gpuc__take_each_tile);
+    gpuc__share_lanes(run, gpuc__tiles_in(run), gpuc__take_each_tile);
 }
 
 static inline void gpuc__move_sized(char *out, size_t out_step, const char *in, size_t in_step,
@@ -16283,7 +16366,7 @@ GPUC__ONCE GPUC__SHARED void gpuc__generate_all(gpuc__run *run, gpuc_type type, 
     run->generator = generator;
     run->generated = type;
     run->strip = strip;
-    if (run->count * gpuc__widest(run->task) >= run->cpu->stream_bytes)
+    if (run->count * gpuc__walked_bytes(run->task) >= run->cpu->stream_bytes)
         run->distant_inputs =
             (size_t)(run->source->type != 0) + (run->task->operands[GPUC_SECOND].type != 0);
     run->streaming &= !gpuc__shrinks(run); /* it would save less than it costs */
@@ -16299,7 +16382,7 @@ GPUC__ONCE GPUC__SHARED void gpuc__fault(const gpuc__run *run)
     }
 }
 
-GPUC__SHARED void gpuc__share_noticed_tiles(gpuc__run *run, void (*work)(gpuc__team *, void *))
+GPUC__SHARED void gpuc__share_noticed_tiles(gpuc__run *run, gpuc__team_work *work)
 {
     gpuc__notice only = {0, false};
     void *const scratch = run->scratch;
@@ -16661,10 +16744,10 @@ static gpuc_status gpuc__cpu_open(const gpuc_host *host, uint32_t ordinal, void 
 {
     (void)ordinal;
     /* Below `inline_bytes`, waking the stream's thread would cost a good part of the work. From
-     * `stream_bytes`, results would leave the cache before anything read them; a server's huge
-     * cache is shared among too many to count in full. */
+     * `stream_bytes`, results would leave the cache before anything read them. Streaming too soon
+     * costs far more than too late, but a server's huge cache is shared among too many to count. */
     int64_t threads, inline_bytes = 8 << 20;
-    int64_t stream_bytes = (int64_t)gpuc__min(gpuc__cache_bytes() / 2, 32 << 20);
+    int64_t stream_bytes = (int64_t)gpuc__min(2 * gpuc__cache_bytes(), 64 << 20);
     int width;
     GPUC__TRY(gpuc__choose_width(host, &width));
     GPUC__TRY(gpuc__choose_threads(host, &threads));
@@ -16854,7 +16937,7 @@ GPUC__SHARED void gpuc__cpu_execute(gpuc__cpu *cpu, const gpuc_work *work,
     run.error_word = (uint32_t *)(void *)gpuc__address(work->fault);
     run.tile = work->plan->state[GPUC__PLAN_TILE];
     run.streaming = work->plan->state[GPUC__PLAN_STREAMABLE] &&
-                    run.count * GPUC_TYPE_SIZE(run.destination->type) >= cpu->stream_bytes;
+                    run.count * gpuc__walked_bytes(task) >= cpu->stream_bytes;
     run.scratch = gpuc__address(work->scratch);
     run.workspace = workspace;
     gpuc__kernel_for(task->kind).run(&run);
@@ -17217,14 +17300,14 @@ static inline void gpuc__object_init(gpuc__object *object, void (*destroy)(gpuc_
 }
 
 /* These three take anything that starts with a gpuc__object, or NULL. */
-static inline void gpuc__retain(void *object)
+GPUC__TINY void gpuc__retain(void *object)
 {
     if (object)
         __atomic_add_fetch(&((gpuc__object *)object)->references, 1, __ATOMIC_RELAXED);
 }
 
 /* True when that was the last reference, which leaves it to the caller to destroy the object. */
-static inline bool gpuc__drop(void *object)
+GPUC__TINY bool gpuc__drop(void *object)
 {
     return object &&
            !__atomic_sub_fetch(&((gpuc__object *)object)->references, 1, __ATOMIC_ACQ_REL);
@@ -21450,17 +21533,17 @@ GPUC__SHARED gpuc_status gpuc__claim_listed(gpuc__check *check, int slot, uint32
 /* The table of a segmented command. */
 GPUC__SHARED gpuc_status gpuc__claim_offsets(gpuc__check *check);
 
-static inline bool gpuc__lists_views(gpuc_kind kind)
+GPUC__TINY bool gpuc__lists_views(gpuc_kind kind)
 {
     return kind == GPUC_CMD_FOR_EACH || kind == GPUC_CMD_KERNEL || kind == GPUC_CMD_HOST;
 }
 
-static inline bool gpuc__given(const gpuc__check *check, int slot)
+GPUC__TINY bool gpuc__given(const gpuc__check *check, int slot)
 {
     return check->command->views[slot].buffer;
 }
 
-static inline gpuc_type gpuc__type_in(const gpuc__check *check, int slot)
+GPUC__TINY gpuc_type gpuc__type_in(const gpuc__check *check, int slot)
 {
     return check->task->operands[slot].type;
 }
@@ -21896,8 +21979,8 @@ GPUC__SHARED gpuc_status gpuc__stream_provide(gpuc_stream *stream, const gpuc_co
 GPUC__SHARED gpuc_status gpuc__stream_queue(gpuc_stream *stream, const gpuc_command *command,
                                             const gpuc__job *job);
 
-static inline gpuc_work gpuc__job_work(const gpuc__job *job, gpuc_place scratch,
-                                       const gpuc_buffer *error_word)
+GPUC__TINY gpuc_work gpuc__job_work(const gpuc__job *job, gpuc_place scratch,
+                                    const gpuc_buffer *error_word)
 {
     const gpuc_work work = {.task = &job->task,
                             .plan = &job->plan,
@@ -21954,7 +22037,7 @@ GPUC__SHARED void gpuc__abandon_capture(gpuc_stream *stream);
 #define GPUC__NATIVE_EVENT "a gpuc_event; use the driver's own events on gpuc_stream_native"
 #define GPUC__NATIVE_GRAPH "a task graph; submit the graph's commands in its place"
 
-static inline gpuc_status gpuc__natively_captured(const gpuc_stream *stream, bool *captured)
+GPUC__TINY gpuc_status gpuc__natively_captured(const gpuc_stream *stream, bool *captured)
 {
     const gpuc_device_table *table = stream->device->table;
     *captured = false;

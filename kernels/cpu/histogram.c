@@ -157,7 +157,7 @@ static void gpuc__tally_tiles(gpuc__team *team, void *workspace)
     const gpuc__run *run = (const gpuc__run *)team;
     const gpuc__histogram *job = (const gpuc__histogram *)run->job;
     char *tally = NULL;
-    for (gpuc__turn turn = {0, 0}; gpuc__next_tile(team, &turn);) {
+    for (gpuc__turn turn = {0, 0, 0}; gpuc__next_tile(team, &turn);) {
         if (!tally) {
             tally = (char *)run->scratch +
                     __atomic_fetch_add(job->tallies, 1, __ATOMIC_RELAXED) * job->tally_bytes;
@@ -281,7 +281,7 @@ static void gpuc__cpu_histogram(gpuc__run *run)
     }
     for (; tallied && job.first < count; job.first += run->count, tallies = 0) {
         run->count = gpuc__min(count - job.first, UINT64_C(1) << 31);
-        gpuc__share_tiles(run, gpuc__tally_tiles);
+        gpuc__share_lanes(run, gpuc__tiles_in(run), gpuc__tally_tiles);
         gpuc__total_tallies(run, job.bins, tallies);
     }
     run->job = NULL;

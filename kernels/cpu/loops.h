@@ -44,6 +44,8 @@ typedef struct gpuc__sweeps {
 
 enum {
     GPUC__CHUNK = 16,
+    /* A processor fetches only so far ahead in each stream, so loops that may read several do. */
+    GPUC__READ_STREAMS = 4,
     GPUC__READ_AHEAD = 4096 /* bytes, that a loop which only reads prefetches */
 };
 
@@ -100,7 +102,7 @@ typedef struct gpuc__loops {
 } gpuc__loops;
 
 /* An address to prefetch, which may lie past the end of anything. */
-static inline const char *gpuc__bytes_on(const char *place, size_t bytes)
+GPUC__TINY const char *gpuc__bytes_on(const char *place, size_t bytes)
 {
     return (const char *)((uintptr_t)place + bytes);
 }

@@ -9,32 +9,73 @@ GPUC__ONCE GPUC__SHARED size_t gpuc__widest(const gpuc_task *task)
     return GPUC_TYPE_SIZE(widest);
 }
 
-GPUC__ONCE GPUC__SHARED void gpuc__share_tiles(gpuc__run *run,
-                                               void (*work)(gpuc__team *, void *workspace))
+GPUC__ONCE GPUC__SHARED size_t gpuc__walked_bytes(const gpuc_task *task)
+{
+    return GPUC_TYPE_SIZE(task->operands[GPUC_DESTINATION].type) +
+           GPUC_TYPE_SIZE(task->operands[GPUC_SOURCE].type) +
+           GPUC_TYPE_SIZE(task->operands[GPUC_SECOND].type);
+}
+
+static void gpuc__run_team(gpuc__run *run, uint64_t tiles, gpuc__team_work *work)
 {
     run->team.work = work;
     run->team.ticket = 0;
-    run->team.tiles = gpuc__divide_up(run->count, run->tile);
-    run->team.seats = (uint32_t)gpuc__min(gpuc__max(run->team.tiles, 1) - 1, UINT32_MAX);
+    run->team.tiles = tiles;
+    run->team.seats = (uint32_t)gpuc__min(gpuc__max(tiles, 1) - 1, UINT32_MAX);
     gpuc__pool_run(&run->cpu->pool, &run->team, run->workspace);
+}
+
+GPUC__ONCE GPUC__SHARED void gpuc__share_tiles(gpuc__run *run, gpuc__team_work *work)
+{
+    gpuc__run_team(run, gpuc__tiles_in(run), work);
+}
+
+GPUC__ONCE GPUC__SHARED void gpuc__share_lanes(gpuc__run *run, uint64_t tiles,
+                                               gpuc__team_work *work)
+{
+    gpuc__tile_lane lanes[GPUC__MOST_LANES];
+    const uint32_t count =
+        (uint32_t)gpuc__min(gpuc__min(tiles, run->cpu->pool.size + 1), GPUC__MOST_LANES);
+    for (uint64_t lane = 0, start = 0; lane < count; start = lanes[lane++].end) {
+        lanes[lane].next = start;
+        lanes[lane].end = lane + 1 < count ? tiles * (lane + 1) / count : tiles;
+    }
+    run->lanes = lanes;
+    run->lane_count = count;
+    gpuc__run_team(run, tiles, work);
+    run->lanes = NULL;
 }
 
 GPUC__ONCE GPUC__SHARED bool gpuc__next_tile(gpuc__team *team, gpuc__turn *turn)
 {
-    if (++turn->tile >= turn->end) {
-        const uint64_t threads = ((const gpuc__run *)team)->cpu->pool.size + 1;
-        const uint64_t left = team->tiles - gpuc__min(turn->end, team->tiles);
-        const uint64_t length = left < 32 * threads ? 1 : gpuc__min(left / 16 / threads, 32);
-        turn->tile = __atomic_fetch_add(&team->ticket, length, __ATOMIC_RELAXED);
-        turn->end = turn->tile + length;
+    const gpuc__run *run = (const gpuc__run *)team;
+    if (++turn->tile < turn->end)
+        return true;
+    if (run->lane_count == 1 && !turn->emptied++) { /* no other thread comes */
+        turn->tile = 0;
+        turn->end = team->tiles;
+        return true;
     }
-    return turn->tile < team->tiles;
+    for (const uint32_t home = gpuc__worker_number(); turn->emptied < run->lane_count;
+         turn->emptied++) {
+        gpuc__tile_lane *lane = &run->lanes[(home + turn->emptied) % run->lane_count];
+        const uint64_t next = __atomic_load_n(&lane->next, __ATOMIC_RELAXED);
+        if (next >= lane->end)
+            continue;
+        /* An atomic waits for earlier stores, so while many are left it takes several. */
+        const uint64_t length = gpuc__min((lane->end - next) / 8 + 1, 32);
+        turn->tile = __atomic_fetch_add(&lane->next, length, __ATOMIC_RELAXED);
+        turn->end = gpuc__min(turn->tile + length, lane->end);
+        if (turn->tile < turn->end)
+            return true;
+    }
+    return false;
 }
 
 static void gpuc__take_each_tile(gpuc__team *team, void *workspace)
 {
     const gpuc__run *run = (const gpuc__run *)team;
-    for (gpuc__turn turn = {0, 0}; gpuc__next_tile(team, &turn);)
+    for (gpuc__turn turn = {0, 0, 0}; gpuc__next_tile(team, &turn);)
         run->each(run, (gpuc__workspace *)workspace, turn.tile * run->tile,
                   gpuc__tile_count(run, turn.tile));
     if (run->streaming)
@@ -44,7 +85,7 @@ static void gpuc__take_each_tile(gpuc__team *team, void *workspace)
 GPUC__ONCE GPUC__SHARED void gpuc__for_tiles(gpuc__run *run, gpuc__tile_work *each)
 {
     run->each = each;
-    gpuc__share_tiles(run, gpuc__take_each_tile);
+    gpuc__share_lanes(run, gpuc__tiles_in(run), gpuc__take_each_tile);
 }
 
 static inline void gpuc__move_sized(char *out, size_t out_step, const char *in, size_t in_step,
@@ -226,7 +267,7 @@ GPUC__ONCE GPUC__SHARED void gpuc__generate_all(gpuc__run *run, gpuc_type type, 
     run->generator = generator;
     run->generated = type;
     run->strip = strip;
-    if (run->count * gpuc__widest(run->task) >= run->cpu->stream_bytes)
+    if (run->count * gpuc__walked_bytes(run->task) >= run->cpu->stream_bytes)
         run->distant_inputs =
             (size_t)(run->source->type != 0) + (run->task->operands[GPUC_SECOND].type != 0);
     run->streaming &= !gpuc__shrinks(run); /* it would save less than it costs */
@@ -242,7 +283,7 @@ GPUC__ONCE GPUC__SHARED void gpuc__fault(const gpuc__run *run)
     }
 }
 
-GPUC__SHARED void gpuc__share_noticed_tiles(gpuc__run *run, void (*work)(gpuc__team *, void *))
+GPUC__SHARED void gpuc__share_noticed_tiles(gpuc__run *run, gpuc__team_work *work)
 {
     gpuc__notice only = {0, false};
     void *const scratch = run->scratch;

@@ -36,6 +36,12 @@ typedef struct gpuc__cpu {
     gpuc__spares spares;
 } gpuc__cpu;
 
+/* A thread's share of the tiles. */
+enum { GPUC__MOST_LANES = 128 };
+typedef struct __attribute__((aligned(64))) gpuc__tile_lane {
+    uint64_t next, end;
+} gpuc__tile_lane;
+
 /* One task being run. */
 typedef struct gpuc__run gpuc__run;
 typedef void gpuc__tile_work(const gpuc__run *run, gpuc__workspace *workspace, uint64_t first,
@@ -55,6 +61,8 @@ struct gpuc__run {
     bool streaming; /* the destination is written past the cache */
     void *scratch;
     gpuc__workspace *workspace; /* of the thread that leads */
+    gpuc__tile_lane *lanes;
+    uint32_t lane_count;
     gpuc__tile_work *each;
     const void *job; /* what the kernel has worked out for its tiles */
     /* For gpuc__generate_all. */
@@ -67,16 +75,29 @@ struct gpuc__run {
 /* The size of the task's largest elements, which sets how many make a tile. */
 GPUC__SHARED size_t gpuc__widest(const gpuc_task *task);
 
+/* An element of the destination and of each input, together. */
+GPUC__SHARED size_t gpuc__walked_bytes(const gpuc_task *task);
+
+typedef void gpuc__team_work(gpuc__team *team, void *workspace);
+
+static inline uint64_t gpuc__tiles_in(const gpuc__run *run)
+{
+    return run->count > run->tile ? gpuc__divide_up(run->count, run->tile) : run->count != 0;
+}
+
 /* Calls `each` for every tile, in any order. */
 GPUC__SHARED void gpuc__for_tiles(gpuc__run *run, gpuc__tile_work *each);
 /* Has threads call `work`, which takes tiles from the team itself; the team is the run. */
-GPUC__SHARED void gpuc__share_tiles(gpuc__run *run, void (*work)(gpuc__team *, void *workspace));
+GPUC__SHARED void gpuc__share_tiles(gpuc__run *run, gpuc__team_work *work);
 
-/* Takes a run's tiles, if none waits for another; `turn` starts zeroed. While many are left, a
- * thread gets several in a row, since the processor's own prefetching starts over at each jump. */
+/* The same where no tile waits for another, and `work` takes them with gpuc__next_tile. A thread
+ * starts in its own lane, which is the same in each command of that size, so its data is often
+ * still in its cache. Then it helps in the others. `turn` starts zeroed. */
 typedef struct gpuc__turn {
     uint64_t tile, end;
+    uint32_t emptied; /* lanes */
 } gpuc__turn;
+GPUC__SHARED void gpuc__share_lanes(gpuc__run *run, uint64_t tiles, gpuc__team_work *work);
 GPUC__SHARED bool gpuc__next_tile(gpuc__team *team, gpuc__turn *turn);
 
 static inline size_t gpuc__tile_count(const gpuc__run *run, uint64_t tile)
@@ -231,7 +252,7 @@ typedef struct __attribute__((aligned(64))) gpuc__notice {
 } gpuc__notice;
 
 /* Like gpuc__share_tiles, with no notice posted yet. */
-GPUC__SHARED void gpuc__share_noticed_tiles(gpuc__run *run, void (*work)(gpuc__team *, void *));
+GPUC__SHARED void gpuc__share_noticed_tiles(gpuc__run *run, gpuc__team_work *work);
 GPUC__SHARED void gpuc__post(const gpuc__run *run, uint64_t tile, uint64_t value);
 GPUC__SHARED uint64_t gpuc__await_notice(const gpuc__run *run, uint64_t tile);
 

@@ -12,6 +12,9 @@
 #define GPUC__USUAL_EFFORT
 #endif
 
+/* For a small function on a hot path: gcc inlines no other into code of a different effort. */
+#define GPUC__TINY static inline __attribute__((always_inline, unused))
+
 /* For what runs once a file, or once a failure. Built for size, it compiles in half the time. */
 #define GPUC__COLD __attribute__((cold, noinline))
 

@@ -39,18 +39,18 @@
             return gpuc__status;                 \
     } while (0)
 
-static inline uint64_t gpuc__min(uint64_t a, uint64_t b)
+GPUC__TINY uint64_t gpuc__min(uint64_t a, uint64_t b)
 {
     return a < b ? a : b;
 }
 
-static inline uint64_t gpuc__max(uint64_t a, uint64_t b)
+GPUC__TINY uint64_t gpuc__max(uint64_t a, uint64_t b)
 {
     return a > b ? a : b;
 }
 
 /* a / b, rounded up. */
-static inline uint64_t gpuc__divide_up(uint64_t a, uint64_t b)
+GPUC__TINY uint64_t gpuc__divide_up(uint64_t a, uint64_t b)
 {
     return a / b + (a % b != 0);
 }
@@ -61,7 +61,7 @@ static inline uint64_t gpuc__round_up(uint64_t a, uint64_t multiple)
 }
 
 /* a * b + c, or UINT64_MAX if that overflows, which is then past any limit. */
-static inline uint64_t gpuc__extent(uint64_t a, uint64_t b, uint64_t c)
+GPUC__TINY uint64_t gpuc__extent(uint64_t a, uint64_t b, uint64_t c)
 {
     uint64_t result;
     if (__builtin_mul_overflow(a, b, &result) || __builtin_add_overflow(result, c, &result))
@@ -71,14 +71,14 @@ static inline uint64_t gpuc__extent(uint64_t a, uint64_t b, uint64_t c)
 
 /* For a large struct on a hot path. Told the size, gcc would use a string instruction, which takes
  * three times as long as libc does. */
-static inline void gpuc__clear(void *memory, size_t size)
+GPUC__TINY void gpuc__clear(void *memory, size_t size)
 {
     __asm__("" : "+r"(size));
     memset(memory, 0, size);
 }
 
 /* `size` is a multiple of 8. */
-static inline bool gpuc__is_zero(const void *memory, size_t size)
+GPUC__TINY bool gpuc__is_zero(const void *memory, size_t size)
 {
     uint64_t bits = 0;
     for (size_t at = 0; at < size; at += 8) {

@@ -10,22 +10,22 @@ typedef union gpuc__number {
     double f64;
 } gpuc__number;
 
-static inline bool gpuc__is_integer(gpuc_type type)
+GPUC__TINY bool gpuc__is_integer(gpuc_type type)
 {
     return GPUC_TYPE_FAMILY(type) == GPUC_SIGNED || GPUC_TYPE_FAMILY(type) == GPUC_UNSIGNED;
 }
 
-static inline bool gpuc__is_float(gpuc_type type)
+GPUC__TINY bool gpuc__is_float(gpuc_type type)
 {
     return GPUC_TYPE_FAMILY(type) == GPUC_FLOAT || GPUC_TYPE_FAMILY(type) == GPUC_BFLOAT;
 }
 
-static inline bool gpuc__is_half(gpuc_type type)
+GPUC__TINY bool gpuc__is_half(gpuc_type type)
 {
     return type == GPUC_F16 || type == GPUC_BF16;
 }
 
-static inline bool gpuc__is_number(gpuc_type type)
+GPUC__TINY bool gpuc__is_number(gpuc_type type)
 {
     return GPUC_TYPE_FAMILY(type) != GPUC_OPAQUE;
 }

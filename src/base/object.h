@@ -18,14 +18,14 @@ static inline void gpuc__object_init(gpuc__object *object, void (*destroy)(gpuc_
 }
 
 /* These three take anything that starts with a gpuc__object, or NULL. */
-static inline void gpuc__retain(void *object)
+GPUC__TINY void gpuc__retain(void *object)
 {
     if (object)
         __atomic_add_fetch(&((gpuc__object *)object)->references, 1, __ATOMIC_RELAXED);
 }
 
 /* True when that was the last reference, which leaves it to the caller to destroy the object. */
-static inline bool gpuc__drop(void *object)
+GPUC__TINY bool gpuc__drop(void *object)
 {
     return object &&
            !__atomic_sub_fetch(&((gpuc__object *)object)->references, 1, __ATOMIC_ACQ_REL);

@@ -50,9 +50,17 @@ static bool gpuc__join_team(gpuc__pool *pool, gpuc__team *team, void *workspace)
     return true;
 }
 
+static __thread uint32_t gpuc__own_number;
+
+GPUC__SHARED uint32_t gpuc__worker_number(void)
+{
+    return gpuc__own_number;
+}
+
 static void *gpuc__work(void *argument)
 {
     const gpuc__worker *worker = (const gpuc__worker *)argument;
+    gpuc__own_number = (uint32_t)(worker - worker->pool->workers) + 1;
     do
         gpuc__await_team(worker->pool);
     while (gpuc__join_team(worker->pool, worker->pool->teams, worker->workspace));

@@ -55,5 +55,8 @@ GPUC__SHARED void gpuc__pool_run(gpuc__pool *pool, gpuc__team *team, void *works
 GPUC__SHARED void gpuc__pool_offer(gpuc__pool *pool, gpuc__team *team, uint32_t seats);
 GPUC__SHARED void gpuc__pool_dismiss(gpuc__pool *pool, gpuc__team *team);
 
+/* From 1 in a worker, and 0 in any other thread. */
+GPUC__SHARED uint32_t gpuc__worker_number(void);
+
 /* Takes a seat as a worker would, if a team that is not open-ended has one. */
 GPUC__SHARED bool gpuc__pool_help(gpuc__pool *pool, void *workspace);

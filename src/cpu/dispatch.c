@@ -73,7 +73,7 @@ GPUC__SHARED void gpuc__cpu_execute(gpuc__cpu *cpu, const gpuc_work *work,
     run.error_word = (uint32_t *)(void *)gpuc__address(work->fault);
     run.tile = work->plan->state[GPUC__PLAN_TILE];
     run.streaming = work->plan->state[GPUC__PLAN_STREAMABLE] &&
-                    run.count * GPUC_TYPE_SIZE(run.destination->type) >= cpu->stream_bytes;
+                    run.count * gpuc__walked_bytes(task) >= cpu->stream_bytes;
     run.scratch = gpuc__address(work->scratch);
     run.workspace = workspace;
     gpuc__kernel_for(task->kind).run(&run);

@@ -47,17 +47,17 @@ GPUC__SHARED gpuc_status gpuc__claim_listed(gpuc__check *check, int slot, uint32
 /* The table of a segmented command. */
 GPUC__SHARED gpuc_status gpuc__claim_offsets(gpuc__check *check);
 
-static inline bool gpuc__lists_views(gpuc_kind kind)
+GPUC__TINY bool gpuc__lists_views(gpuc_kind kind)
 {
     return kind == GPUC_CMD_FOR_EACH || kind == GPUC_CMD_KERNEL || kind == GPUC_CMD_HOST;
 }
 
-static inline bool gpuc__given(const gpuc__check *check, int slot)
+GPUC__TINY bool gpuc__given(const gpuc__check *check, int slot)
 {
     return check->command->views[slot].buffer;
 }
 
-static inline gpuc_type gpuc__type_in(const gpuc__check *check, int slot)
+GPUC__TINY gpuc_type gpuc__type_in(const gpuc__check *check, int slot)
 {
     return check->task->operands[slot].type;
 }

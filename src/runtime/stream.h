@@ -65,8 +65,8 @@ GPUC__SHARED gpuc_status gpuc__stream_provide(gpuc_stream *stream, const gpuc_co
 GPUC__SHARED gpuc_status gpuc__stream_queue(gpuc_stream *stream, const gpuc_command *command,
                                             const gpuc__job *job);
 
-static inline gpuc_work gpuc__job_work(const gpuc__job *job, gpuc_place scratch,
-                                       const gpuc_buffer *error_word)
+GPUC__TINY gpuc_work gpuc__job_work(const gpuc__job *job, gpuc_place scratch,
+                                    const gpuc_buffer *error_word)
 {
     const gpuc_work work = {.task = &job->task,
                             .plan = &job->plan,
@@ -123,7 +123,7 @@ GPUC__SHARED void gpuc__abandon_capture(gpuc_stream *stream);
 #define GPUC__NATIVE_EVENT "a gpuc_event; use the driver's own events on gpuc_stream_native"
 #define GPUC__NATIVE_GRAPH "a task graph; submit the graph's commands in its place"
 
-static inline gpuc_status gpuc__natively_captured(const gpuc_stream *stream, bool *captured)
+GPUC__TINY gpuc_status gpuc__natively_captured(const gpuc_stream *stream, bool *captured)
 {
     const gpuc_device_table *table = stream->device->table;
     *captured = false;

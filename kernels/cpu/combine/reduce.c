@@ -69,8 +69,7 @@ GPUC__SHARED void gpuc__total_of(const gpuc__combiner *combiner, char *out, cons
     }
     /* What has to be fetched goes a strip at a time, to stay in the first-level cache. */
     const size_t most = !in && !combiner->direct ? combiner->strip
-                        : !combiner->ordered     ? run->tile
-                        : combiner->sweeps       ? 4 * combiner->strip
+                        : combiner->sweeps       ? run->tile
                                                  : combiner->strip;
     /* The last levels of pairs are short and slow, so the strips of a tile take those together. */
     const bool by_levels = count > most && combiner->function;
@@ -105,7 +104,7 @@ static void gpuc__reduce_tiles(gpuc__team *team, void *workspace)
     const gpuc__run *run = (const gpuc__run *)team;
     gpuc__combiner combiner;
     gpuc__combiner_start(&combiner, run, (gpuc__workspace *)workspace);
-    for (gpuc__turn turn = {0, 0}; gpuc__next_tile(team, &turn);)
+    for (gpuc__turn turn = {0, 0, 0}; gpuc__next_tile(team, &turn);)
         gpuc__total_of(&combiner, (char *)run->scratch + turn.tile * combiner.total_size, NULL,
                        turn.tile * run->tile, gpuc__tile_count(run, turn.tile));
 }
@@ -118,7 +117,7 @@ static void gpuc__cpu_reduce(gpuc__run *run)
     run->tile = gpuc__combined_tile(run->task);
     gpuc__combiner_start(&combiner, run, run->workspace);
     if (run->count > run->tile) {
-        gpuc__share_tiles(run, gpuc__reduce_tiles);
+        gpuc__share_lanes(run, gpuc__tiles_in(run), gpuc__reduce_tiles);
         gpuc__join_totals(&combiner, total.bytes, (char *)run->scratch, run->team.tiles);
     } else if (run->count) {
         gpuc__total_of(&combiner, total.bytes, NULL, 0, run->count);

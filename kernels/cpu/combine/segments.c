@@ -198,7 +198,7 @@ static void gpuc__reduce_shares(gpuc__team *team, void *workspace)
     gpuc__combiner_start(&combiner, &job->run, (gpuc__workspace *)workspace);
     if (combiner.has_initial)
         gpuc__repeat_initial(&combiner, gpuc__min(job->count, combiner.strip / 4));
-    for (gpuc__turn turn = {0, 0}; gpuc__next_tile(team, &turn);)
+    for (gpuc__turn turn = {0, 0, 0}; gpuc__next_tile(team, &turn);)
         if (!gpuc__reduce_share(job, &combiner, turn.tile))
             gpuc__store(&job->faulty, true);
 }
@@ -211,9 +211,9 @@ static void gpuc__join_pieces(gpuc__team *team, void *workspace)
     const uint64_t shares = gpuc__divide_up(job->run.count + job->count, job->run.tile);
     gpuc__combiner combiner;
     gpuc__combiner_start(&combiner, &job->run, (gpuc__workspace *)workspace);
-    for (uint64_t turn; (turn = gpuc__take_tile(team)) < team->tiles;) {
-        const uint64_t end = gpuc__min((turn + 1) * GPUC__SHARES_A_TURN, shares);
-        for (uint64_t share = turn * GPUC__SHARES_A_TURN; share < end; share++) {
+    for (gpuc__turn turn = {0, 0, 0}; gpuc__next_tile(team, &turn);) {
+        const uint64_t end = gpuc__min((turn.tile + 1) * GPUC__SHARES_A_TURN, shares);
+        for (uint64_t share = turn.tile * GPUC__SHARES_A_TURN; share < end; share++) {
             const uint64_t segment = job->long_ones[share];
             if (segment == UINT64_MAX)
                 continue;
@@ -225,16 +225,6 @@ static void gpuc__join_pieces(gpuc__team *team, void *workspace)
             gpuc__put_total(&combiner, job->results, segment, &total);
         }
     }
-}
-
-static void gpuc__share_out(gpuc__segments *job, uint64_t turns, void (*work)(gpuc__team *, void *))
-{
-    gpuc__team *team = &job->run.team;
-    team->work = work;
-    team->ticket = 0;
-    team->tiles = turns;
-    team->seats = (uint32_t)gpuc__min(turns - 1, UINT32_MAX);
-    gpuc__pool_run(&job->run.cpu->pool, team, job->run.workspace);
 }
 
 static uint64_t gpuc__share_bytes(const gpuc_task *task, uint64_t segments)
@@ -256,9 +246,10 @@ static bool gpuc__reduce_each(const gpuc__run *run, const gpuc_operand *results,
         job.long_ones = (uint64_t *)run->scratch;
         job.pieces = (char *)run->scratch + gpuc__round_up(shares * 8, 128);
     }
-    gpuc__share_out(&job, shares, gpuc__reduce_shares);
+    gpuc__share_lanes(&job.run, shares, gpuc__reduce_shares);
     if (job.any_long && !job.faulty)
-        gpuc__share_out(&job, gpuc__divide_up(shares, GPUC__SHARES_A_TURN), gpuc__join_pieces);
+        gpuc__share_lanes(&job.run, gpuc__divide_up(shares, GPUC__SHARES_A_TURN),
+                          gpuc__join_pieces);
     return !job.faulty;
 }
 

@@ -283,7 +283,7 @@ static void gpuc__send_part(gpuc__pass *pass, gpuc__desk *desk, uint64_t part)
                                  key_size,
                                  sorter->value_size,
                                  work->lines + split->scale.buckets * line * key_size,
-                                 pass->range.count * size >= sorter->run->cpu->stream_bytes};
+                                 2 * pass->range.count * size >= sorter->run->cpu->stream_bytes};
     const uint64_t end = gpuc__part_start(pass, part + 1);
     for (size_t bucket = 0; bucket < split->scale.buckets; bucket++) {
         work->next[bucket] =

@@ -110,15 +110,21 @@ GPUC__STEP uint64_t GPUC__V(fold)(const char *in, size_t bytes, gpuc__rule rule,
     const GPUC__VECTOR flip = GPUC__V(splat)(rule.flip, size);
     GPUC__VECTOR a = GPUC__V(encode)(GPUC__V(splat)(rule.identity, size), flip, method, size);
     GPUC__VECTOR b = a;
+    const size_t part = bytes / GPUC__READ_STREAMS / sizeof a * sizeof a;
     /* Two chains take turns, so that neither waits for its last result. */
-    GPUC__UNROLLED_BY(2)
-    for (size_t at = 0; at < bytes; at += sizeof a) {
-        __builtin_prefetch(gpuc__bytes_on(in, at + GPUC__READ_AHEAD));
-        const GPUC__VECTOR next = GPUC__V(apply)(
-            a, GPUC__V(encode)(GPUC__V(load)(in + at), flip, method, size), method, size);
-        a = b;
-        b = next;
+    for (size_t at = 0; at < part; at += sizeof a) {
+        GPUC__UNROLLED
+        for (size_t stream = 0; stream < GPUC__READ_STREAMS; stream++) {
+            const GPUC__VECTOR v = GPUC__V(load)(in + stream * part + at);
+            const GPUC__VECTOR next =
+                GPUC__V(apply)(a, GPUC__V(encode)(v, flip, method, size), method, size);
+            a = b;
+            b = next;
+        }
     }
+    for (size_t at = GPUC__READ_STREAMS * part; at < bytes; at += sizeof a)
+        a = GPUC__V(apply)(a, GPUC__V(encode)(GPUC__V(load)(in + at), flip, method, size), method,
+                           size);
     GPUC__UNROLLED
     for (size_t span = size; span < sizeof a; span *= 2) {
         a = GPUC__V(apply)(a, b, method, size);

@@ -101,13 +101,12 @@ GPUC__STEP void GPUC__V(totals)(char *out, uint64_t *out_heads, const char *in,
                                 gpuc__method method, size_t size)
 {
     const size_t lanes = GPUC__VECTOR_BYTES / size;
-    for (size_t at = 0; at < blocks * lanes; at += lanes) {
+    const size_t part = blocks / GPUC__READ_STREAMS;
+    for (size_t i = 0; i < blocks; i++) {
+        const size_t turn = i % GPUC__READ_STREAMS * part + i / GPUC__READ_STREAMS;
+        const size_t at = (i < GPUC__READ_STREAMS * part ? turn : i) * lanes;
         GPUC__V(block) block;
         block.clear = GPUC__V(splat)(0, size); /* gcc -O1 cannot see that the sweep sets it */
-        GPUC__UNROLLED
-        for (size_t line = 0; line < lanes * GPUC__VECTOR_BYTES; line += 64)
-            __builtin_prefetch(
-                gpuc__bytes_on(in, at * GPUC__VECTOR_BYTES + line + GPUC__READ_AHEAD));
         GPUC__V(sweep_up)(&block, in, heads, at * lanes, headed, method, size);
         GPUC__V(store)(out + at * size, GPUC__V(canonical)(block.totals, size));
         if (headed)
