@@ -16,8 +16,15 @@ struct gpu_slot {
     uint64_t words[sizeof(gpu_words) / 4];
 };
 
+/* A level gives a block for each of its bits or, where the order does not show, one for all. */
+enum { GPU_LEVEL_BITS = 5, GPU_LEVELS = 7, GPU_LEVEL_BLOCKS = GPU_ORDERED ? GPU_LEVEL_BITS : 1 };
+
+/* What a level adds to the prefixes at the tile's start and end, in turn and from the largest
+ * block down. A clear bit has the identity. */
+typedef gpu_value gpu_level_blocks[2 * GPU_LEVEL_BLOCKS];
+
 struct gpu_across_storage {
-    gpu_value blocks[32]; /* for each set bit of the tile's index */
+    gpu_level_blocks blocks[GPU_LEVELS];
     uint32_t tile;
 };
 
@@ -69,10 +76,10 @@ GPU_FUNCTION uint32_t gpu_take_tile(gpu_across_storage *storage, gpu_address sta
 /* A warp's work at one level, where the tile lies in entry `index`. If the tile is that entry's
  * last, `completes` is set and `total` is the entry's; the result is then the group's total, should
  * the entry be the group's last too. */
-GPU_FUNCTION gpu_value gpu_look_back(gpu_value *blocks, gpu_slot *level, uint32_t index,
+GPU_FUNCTION gpu_value gpu_look_back(gpu_level_blocks blocks, gpu_slot *level, uint32_t index,
                                      bool completes, gpu_value total, bool in_place)
 {
-    const uint32_t digit = index % 32, end = GPU_LANE + 1;
+    const uint32_t digit = index % 32;
     if (completes && GPU_LANE == 0) {
         if (in_place)
             gpu_fence(); /* releases the reads of all tiles in the total */
@@ -86,21 +93,22 @@ GPU_FUNCTION gpu_value gpu_look_back(gpu_value *blocks, gpu_slot *level, uint32_
     }
     __syncwarp();
     total = gpu_warp_sweep_up(total, 32);
-    if ((digit & (0 - GPU_LOWEST_BIT(end))) == end)
-        blocks[__ffs(end) - 1] = total;
+
+    const uint32_t entries = digit + (completes && GPU_LANE % 2);
+    const uint32_t bits = GPU_ORDERED ? 16 >> GPU_LANE / 2 : 31;
+    const gpu_value block = gpu_from_lane(total, ((entries & (0 - GPU_LOWEST_BIT(bits))) - 1) % 32);
+    if (GPU_LANE < 2 * GPU_LEVEL_BLOCKS)
+        blocks[GPU_LANE] = entries & bits ? block : gpu_identity();
     return gpu_from_lane(total, 31);
 }
 
-/* `prefix`, followed by the blocks of `bits`, from the largest down. */
-GPU_FUNCTION gpu_value gpu_add_blocks(gpu_value prefix, const gpu_value *blocks, uint32_t bits)
+GPU_FUNCTION gpu_slot *gpu_level_slots(gpu_address state, uint32_t level)
 {
+    uint32_t below = 0;
     GPU_NO_UNROLL
-    while (bits) {
-        const uint32_t bit = 31 - __clz(bits);
-        prefix = gpu_combine(prefix, blocks[bit]);
-        bits ^= 1u << bit;
-    }
-    return prefix;
+    while (level--)
+        below += GPU_BLOCKS >> GPU_LEVEL_BITS * level;
+    return (gpu_slot *)(state + GPU_TICKET_BYTES) + below;
 }
 
 GPU_FUNCTION gpu_bounds gpu_across(gpu_across_storage *storage, gpu_address state, uint32_t tile,
@@ -110,23 +118,23 @@ GPU_FUNCTION gpu_bounds gpu_across(gpu_across_storage *storage, gpu_address stat
         return {initial, gpu_combine(initial, total)};
 
     /* The levels that this tile completes each need the one below, so one warp has them all. */
-    const uint32_t ones = __ffs(~tile) - 1;
-    gpu_slot *slots = (gpu_slot *)(state + GPU_TICKET_BYTES);
-    gpu_value carried = total;
+    const uint32_t top = (uint32_t)(31 - __clz(tile + 1)) / GPU_LEVEL_BITS;
+    const uint32_t completed = (uint32_t)(__ffs(tile + 1) - 1) / GPU_LEVEL_BITS;
     GPU_NO_UNROLL
-    for (uint32_t bit = 0; bit < 32 && (bit <= ones || tile >> bit); bit += 5) {
-        const bool completes = bit <= ones;
-        if (GPU_WARP == (completes ? 0 : bit / 5 % GPU_WARPS))
-            carried = gpu_look_back(storage->blocks + bit, slots, tile >> bit, completes, carried,
-                                    in_place);
-        slots += GPU_BLOCKS >> bit;
-    }
+    for (uint32_t level = GPU_WARP ? completed + GPU_WARP : 0; level <= top;
+         level += level < completed ? 1 : GPU_WARPS)
+        total = gpu_look_back(storage->blocks[level], gpu_level_slots(state, level),
+                              tile >> GPU_LEVEL_BITS * level, level <= completed, total, in_place);
     GPU_BARRIER();
 
-    /* At the tile's end, the blocks of its trailing ones have merged with it into one. */
-    const gpu_value common = gpu_add_blocks(initial, storage->blocks, tile >> ones << ones);
+    /* Even lanes add up the start, and odd ones the end. */
+    gpu_value prefix = initial;
+    uint32_t level = top;
     GPU_NO_UNROLL
-    for (uint32_t bit = 0; bit < ones; bit++)
-        total = gpu_combine(storage->blocks[bit], total);
-    return {gpu_add_blocks(common, storage->blocks, (1u << ones) - 1), gpu_combine(common, total)};
+    do {
+        GPU_UNROLL
+        for (uint32_t i = 0; i < GPU_LEVEL_BLOCKS; i++)
+            prefix = gpu_combine(prefix, storage->blocks[level][2 * i + GPU_LANE % 2]);
+    } while (level--);
+    return {gpu_from_lane(prefix, 0), gpu_from_lane(prefix, 1)};
 }

@@ -34,6 +34,7 @@ typedef unsigned long uint64_t;
 #define GPU_BLOCK blockIdx.x
 #define GPU_BLOCKS gridDim.x
 #define GPU_BARRIER() __syncthreads()
+#define GPU_WARP_BARRIER() __syncwarp()
 #define GPU_LOOK_BACK 1
 
 typedef uint4 gpu_vector;
@@ -53,6 +54,7 @@ GPU_FUNCTION gpu_vector gpu_swap(gpu_vector own)
 
 #define GPU_HAS_DOUBLE 1
 #define gpu_leading_zeros(bits) ((uint32_t)__clzll((long long)(bits)))
+#define gpu_byte(word, index) __byte_perm(word, 0, 0x4440 + (index))
 #define gpu_multiply_high __umul64hi
 #define GPU_ATOMIC_ADD atomicAdd
 #define GPU_ATOMIC_MAX atomicMax

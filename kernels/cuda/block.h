@@ -56,21 +56,41 @@ GPU_FUNCTION gpu_value gpu_from_below(gpu_value value, uint32_t distance)
     return gpu_join(words);
 }
 
-/* gpu_thread_sweep_up, over the first `lanes` lanes. */
+/* The sum of the counts up to each of the first `lanes` lanes. A shuffle tells whether it had a
+ * lane to take from, which CUDA C has no way to ask. */
+GPU_FUNCTION uint32_t gpu_warp_count(uint32_t count, uint32_t lanes)
+{
+    GPU_UNROLL
+    for (uint32_t distance = 1; distance < lanes; distance *= 2)
+        asm volatile("{ .reg .b32 below; .reg .pred found;"
+                     "shfl.sync.up.b32 below|found, %0, %1, 0, 0xffffffff;"
+                     "@found add.u32 %0, %0, below; }"
+                     : "+r"(count)
+                     : "r"(distance));
+    return count;
+}
+
+/* gpu_thread_sweep_up, over the first `lanes` lanes. Where the order does not show, the same steps
+ * give each lane the total of all up to it, which saves the way down. */
 GPU_FUNCTION gpu_value gpu_warp_sweep_up(gpu_value value, uint32_t lanes)
 {
+#if defined GPU_OP_SUM && !GPU_TAGGED && !GPU_ORDERED && GPU_VALUE_SIZE == 4
+    return gpu_warp_count(value, lanes);
+#else
     GPU_UNROLL
     for (uint32_t half = 1; half < lanes; half *= 2) {
         const gpu_value left = gpu_from_below(value, half);
-        if ((GPU_LANE + 1) % (2 * half) == 0)
+        if (GPU_ORDERED ? (GPU_LANE + 1) % (2 * half) == 0 : GPU_LANE >= half)
             value = gpu_combine(left, value);
     }
     return value;
+#endif
 }
 
 /* From what gpu_warp_sweep_up gave, the prefixes at each lane's two ends. */
 GPU_FUNCTION gpu_bounds gpu_warp_sweep_down(gpu_value value, uint32_t lanes, gpu_bounds ends)
 {
+#if GPU_ORDERED
     const uint32_t end = GPU_LANE + 1;
     if (end == lanes)
         value = ends.after;
@@ -82,6 +102,9 @@ GPU_FUNCTION gpu_bounds gpu_warp_sweep_down(gpu_value value, uint32_t lanes, gpu
         if (GPU_LOWEST_BIT(end) == size && end > size)
             value = gpu_combine(left, value);
     }
+#else
+    value = gpu_combine(ends.before, value);
+#endif
     const gpu_value below = gpu_from_below(value, 1);
     return {GPU_LANE ? below : ends.before, value};
 }
@@ -116,21 +139,12 @@ GPU_FUNCTION gpu_bounds gpu_block_sweep_down(gpu_block_storage *, gpu_sweep swee
 
 GPU_FUNCTION uint32_t gpu_block_rank(gpu_block_storage *storage, uint32_t count, uint32_t *total)
 {
-    uint32_t through = count;
-    GPU_UNROLL
-    for (uint32_t distance = 1; distance < 32; distance *= 2) {
-        const uint32_t below = __shfl_up_sync(GPU_WHOLE_WARP, through, distance);
-        through += GPU_LANE >= distance ? below : 0;
-    }
+    const uint32_t through = gpu_warp_count(count, 32);
     if (GPU_LANE == 31)
         storage->counts[GPU_WARP] = through;
     GPU_BARRIER();
-    uint32_t rank = through - count;
-    *total = 0;
-    GPU_UNROLL
-    for (uint32_t warp = 0; warp < GPU_WARPS; warp++) {
-        rank += warp < GPU_WARP ? storage->counts[warp] : 0;
-        *total += storage->counts[warp];
-    }
-    return rank;
+    const uint32_t of_warp = storage->counts[GPU_LANE % GPU_WARPS];
+    const uint32_t through_warp = gpu_warp_count(of_warp, GPU_WARPS);
+    *total = __shfl_sync(GPU_WHOLE_WARP, through_warp, GPU_WARPS - 1);
+    return __shfl_sync(GPU_WHOLE_WARP, through_warp - of_warp, GPU_WARP) + through - count;
 }

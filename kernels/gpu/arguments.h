@@ -105,6 +105,7 @@ typedef struct gpu_pack_options {
 typedef struct gpu_select_options {
     uint64_t flag_size; /* 0: the source is its own flags */
     uint64_t counting;  /* only write each tile's count to GPU_STATE */
+    uint64_t pack_bits; /* if not 0, marks are left in GPU_SPARE and their counts in GPU_TABLE */
 } gpu_select_options;
 
 /* Turns a number's bits into an unsigned integer that sorts as the number does (order.h). */

@@ -28,10 +28,13 @@
  *     GPU_THREAD                     the thread's index in its block, a uint32_t
  *     GPU_BLOCK, GPU_BLOCKS          the block's index and the number of blocks, both uint32_t
  *     GPU_BARRIER()                  for the whole block; orders block memory
+ *     GPU_WARP_BARRIER()             likewise, but need order only that of each warp: of each 32
+ *                                    neighbouring threads
  *     GPU_LOOK_BACK                  1 if a block may wait for one that has started, else 0
  *     gpu_vector                     16 aligned bytes, as the uint32_t members x, y, z and w
  *     GPU_HAS_DOUBLE                 1 if the type exists, else 0
  *     gpu_popcount(uint32_t), gpu_leading_zeros(uint64_t), gpu_multiply_high(uint64_t, uint64_t)
+ *     gpu_byte(word, index)          one of the bytes of a uint32_t, from the lowest
  *     GPU_ATOMIC_ADD, _MIN, _MAX,    on a uint32_t in device or block memory; they order nothing,
  *     _AND, _OR, _EXCHANGE, _LOAD    and give what was there
  *     GPU_ATOMIC_REPLACE(word, expected, value)    likewise: a compare and swap
@@ -77,6 +80,10 @@
 #define GPU_MAX(a, b) ((a) > (b) ? (a) : (b))
 #define GPU_LOWEST_BIT(number) ((number) & (0 - (number)))
 
+/* Where the calling thread's item lies, if each warp has a stretch of 32 * `items` and takes it 32
+ * at a time. */
+#define GPU_WARP_PLACE(item, items) (GPU_THREAD / 32 * 32 * (items) + GPU_THREAD % 32 + 32 * (item))
+
 #define GPU_SIZE_OF(type) ((type) >> 8)
 #define GPU_IS_SIGNED(type) (((type)&0xff) == 1)
 #define GPU_IS_FLOAT(type) (((type)&0xff) == 3 || ((type)&0xff) == 5)
@@ -89,6 +96,10 @@
 
 /* How many elements of a size fill one 16-byte access; 1 if none does. */
 #define GPU_PER_VECTOR(size) (16 % (size) == 0 ? 16 / (size) : 1)
+
+/* Where block memory has a 16-byte vector. With a gap after each eight, threads meet on no bank,
+ * whether they take neighbouring vectors or neighbouring stretches of a power of two. */
+#define GPU_VECTOR_SLOT(vector) ((vector) + (vector) / 8)
 
 /* Declares `name`: neighbouring elements that move together, in the widest accesses that fit. */
 #define GPU_CHUNK(name, type, length)                                                       \

@@ -71,6 +71,8 @@ GPU_FUNCTION void gpu_compute(uint64_t *left, const uint64_t *right, gpu_numbers
 
 GPU_KERNEL
 {
+    GPU_SHARED uint64_t lasts[GPU_THREADS];
+
     const gpu_numbers_options options = arguments.options.numbers;
     const uint32_t type = (uint32_t)options.source_type, size = GPU_SIZE_OF(type);
     const uint32_t to = (uint32_t)options.destination_type;
@@ -85,10 +87,8 @@ GPU_KERNEL
     } else if (options.right == GPU_RIGHT_PREVIOUS) {
         /* `second` has each tile's last element, which its block may have written over by now. */
         right[0] = 0;
-        if (length && first)
-            right[0] = gpu_load_bits(gpu_make_view(GPU_THREAD ? source.start : second.start,
-                                                   GPU_THREAD ? source.stride : second.stride),
-                                     GPU_THREAD ? first - 1 : GPU_BLOCK - 1, size);
+        if (length && first && GPU_THREAD == 0)
+            right[0] = gpu_load_bits(second, GPU_BLOCK - 1, size);
         GPU_UNROLL
         for (uint32_t i = 1; i < GPU_ITEMS; i++)
             right[i] = left[i - 1];
@@ -96,7 +96,8 @@ GPU_KERNEL
         GPU_FOR_RUN (i)
             right[i] = arguments.value[0];
     }
-    GPU_BARRIER();
+    const uint64_t previous = gpu_previous(lasts, left, right[0]);
+    right[0] = options.right == GPU_RIGHT_PREVIOUS ? previous : right[0];
     gpu_widen_run(left, type, GPU_VALUE_SIZE);
     gpu_widen_run(right, type, GPU_VALUE_SIZE);
     gpu_compute(left, right, options);

@@ -1,4 +1,5 @@
-/* A tile's flags, integers of a size known only at run time, turned into a bit each. */
+/* A tile's flags, integers of a size known only at run time, turned into a bit each. As in
+ * tile.h, each warp keeps to its own stretch. */
 #pragma once
 
 #include "common.h"
@@ -41,24 +42,26 @@ GPU_FUNCTION uint32_t gpu_flags_shift(uint32_t size)
 GPU_FUNCTION void gpu_flags_load(GPU_LOCAL gpu_flags *flags, gpu_view view, uint32_t size,
                                  uint64_t first, uint32_t length)
 {
-    const uint32_t shift = gpu_flags_shift(size), vectors = GPU_TILE >> shift;
+    const uint32_t shift = gpu_flags_shift(size), vectors = 32 * GPU_ITEMS >> shift;
+    const uint32_t own = GPU_THREAD / 32 * vectors + GPU_THREAD % 32;
+    const uint32_t end = (GPU_THREAD / 32 + 1) * vectors;
     if (length == GPU_TILE && GPU_CHUNKED(gpu_vector, view)) {
         GPU_GLOBAL const gpu_vector *start = (GPU_GLOBAL gpu_vector *)(view.start + first * size);
         GPU_NO_UNROLL
-        for (uint32_t i = GPU_THREAD; i < vectors; i += 2 * GPU_THREADS) {
+        for (uint32_t i = own; i < end; i += 64) {
             /* Two loads are in flight at a time. */
-            const uint32_t j = i + GPU_THREADS;
+            const uint32_t j = i + 32;
             gpu_vector one = start[i], two = {0, 0, 0, 0};
-            if (j < vectors)
+            if (j < end)
                 two = start[j];
             flags->vectors[i] = (uint16_t)gpu_nonzero_elements(one, size);
-            if (j < vectors)
+            if (j < end)
                 flags->vectors[j] = (uint16_t)gpu_nonzero_elements(two, size);
         }
         return;
     }
     GPU_NO_UNROLL
-    for (uint32_t i = GPU_THREAD; i < vectors; i += GPU_THREADS) {
+    for (uint32_t i = own; i < end; i += 32) {
         uint32_t bits = 0;
         GPU_NO_UNROLL
         for (uint32_t j = 0; j >> shift == 0 && (i << shift) + j < length; j++)

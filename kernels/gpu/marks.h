@@ -59,16 +59,19 @@ GPU_FUNCTION uint32_t gpu_mark_structs(gpu_view source, uint32_t size, uint32_t 
     return marks;
 }
 
-GPU_FUNCTION uint32_t gpu_mark(gpu_view source, uint64_t first, uint32_t length,
-                               gpu_marks_options options)
+GPU_FUNCTION uint32_t gpu_mark(GPU_LOCAL uint64_t *lasts, gpu_view source, uint64_t first,
+                               uint32_t length, gpu_marks_options options)
 {
     const uint32_t size = (uint32_t)options.size, word = gpu_word_of((uint64_t)source.start, size);
+    uint64_t bits[GPU_ITEMS], previous = 0;
+    gpu_load_run(bits, source, size, 8, first, word < size ? 0 : length);
+    if (options.unique && word == size && length && first && GPU_THREAD == 0)
+        previous = gpu_load_bits(source, first - 1, size);
+    previous = gpu_previous(lasts, bits, previous);
     if (word < size)
         return gpu_mark_structs(source, size, word, first, length);
 
-    uint64_t bits[GPU_ITEMS];
-    gpu_load_run(bits, source, size, 8, first, length);
-    uint64_t previous = options.unique && first ? gpu_load_bits(source, first - 1, size) : 0;
+    previous = options.unique ? previous : 0;
     uint32_t marks = options.unique && first == 0;
     GPU_FOR_RUN (i) {
         const bool zeros = ((previous | bits[i]) & options.magnitude) == 0;
@@ -87,17 +90,17 @@ GPU_KERNEL
 
     const uint64_t count = GPU_ELEMENT_COUNT(), first = gpu_run_start(GPU_BLOCK);
     const uint32_t length = gpu_own_length(GPU_BLOCK, count);
-    uint32_t marks = 0, total;
-    if (length) {
 #ifdef GPU_CALL
-        marks = gpu_mark(GPU_VIEW(GPU_SOURCE), first, length, count,
-                         gpu_unpack_parameter(arguments.parameter));
+    uint32_t marks = gpu_mark(GPU_VIEW(GPU_SOURCE), first, length, count,
+                              gpu_unpack_parameter(arguments.parameter));
 #else
-        marks = gpu_mark(GPU_VIEW(GPU_SOURCE), first, length, arguments.options.marks);
+    GPU_SHARED uint64_t lasts[GPU_THREADS];
+    uint32_t marks = gpu_mark(lasts, GPU_VIEW(GPU_SOURCE), first, length, arguments.options.marks);
 #endif
-        marks &= (1u << length) - 1;
+    marks &= (1u << length) - 1;
+    if (length)
         GPU_ADDRESS(GPU_SPARE)[first / 8] = (uint8_t)marks;
-    }
+    uint32_t total;
     gpu_block_rank(&block, gpu_popcount(marks), &total);
     if (GPU_THREAD == 0)
         ((GPU_GLOBAL uint64_t *)GPU_ADDRESS(GPU_STATE))[GPU_BLOCK] = total;

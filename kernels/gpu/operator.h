@@ -1,5 +1,5 @@
-/* The variant's operator over gpu_value: gpu_combine, gpu_identity, and for those of reduce.h
- * GPU_ORDERED, which is 1 if the order of the operations shows in the result. */
+/* The variant's operator over gpu_value: gpu_combine, gpu_identity, and GPU_ORDERED, which is 1 if
+ * the order of the operations shows in the result. */
 #pragma once
 
 #include "common.h"
@@ -7,6 +7,14 @@
 #define GPU_VALUE_IS_FLOAT GPU_IS_FLOAT(GPU_VALUE_TYPE)
 #define GPU_TOP_BIT ((uint64_t)1 << (8 * GPU_VALUE_SIZE - 1))
 #define GPU_INFINITY_BITS (GPU_VALUE_SIZE == 4 ? 0x7f800000UL : 0x7ff0000000000000UL)
+
+#ifdef GPU_OP_USER
+#define GPU_ORDERED 1
+#elif defined GPU_OP_SUM || defined GPU_OP_PRODUCT
+#define GPU_ORDERED GPU_VALUE_IS_FLOAT
+#else
+#define GPU_ORDERED 0
+#endif
 
 typedef gpu_value gpu_element; /* which gpu_value stops being, if GPU_TAGGED */
 
@@ -45,8 +53,6 @@ GPU_FUNCTION gpu_value_bits gpu_to_bits(gpu_value value)
 #endif
 
 #if defined GPU_OP_SUM
-
-#define GPU_ORDERED GPU_VALUE_IS_FLOAT
 
 GPU_FUNCTION gpu_value gpu_identity(void)
 {
@@ -87,8 +93,6 @@ GPU_FUNCTION gpu_value gpu_combine(gpu_value left, gpu_value right)
 }
 
 #elif !defined GPU_OP_USER
-
-#define GPU_ORDERED 0
 
 GPU_FUNCTION gpu_value gpu_identity(void)
 {

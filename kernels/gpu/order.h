@@ -50,7 +50,8 @@ GPU_FUNCTION void gpu_images_of(gpu_order order, const gpu_source *keys, gpu_ima
 /* What a pass of the radix sort goes by. */
 GPU_FUNCTION uint32_t gpu_digit(gpu_image image, uint32_t pass)
 {
-    return (uint32_t)(image >> 8 * pass) % GPU_DIGITS;
+    return GPU_SOURCE_SIZE == 8 ? (uint32_t)(image >> 8 * pass) % GPU_DIGITS
+                                : gpu_byte((uint32_t)image, pass);
 }
 
 /* For each of `count` images, how many of a sorted table's keys come before it, with its ties if

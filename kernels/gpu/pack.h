@@ -31,7 +31,8 @@ GPU_FUNCTION void gpu_emit_numbers(GPU_LOCAL const uint64_t *packed, uint32_t fr
                                    gpu_view destination, uint32_t size)
 {
     const uint32_t shift = 4 - gpu_popcount(size - 1);
-    const uint32_t unaligned = (uint32_t)(0 - (uint64_t)destination.start) % 16 >> (4 - shift);
+    /* The vectors start a 32-byte sector, so that no two warps share one. */
+    const uint32_t unaligned = (uint32_t)(0 - (uint64_t)destination.start) % 32 >> (4 - shift);
     const uint32_t head = destination.stride == 1 ? GPU_MIN(length, unaligned) : length;
     const uint32_t vectors = (length - head) >> shift, moved = vectors << shift;
     GPU_NO_UNROLL
@@ -54,12 +55,17 @@ GPU_FUNCTION void gpu_emit_structs(GPU_LOCAL const uint64_t *packed, uint32_t fr
                                    gpu_view destination, gpu_view source, uint32_t size,
                                    uint32_t word)
 {
+    if (((uint64_t)destination.start | (uint64_t)source.start | size) % 16 == 0)
+        word = 16;
     const uint32_t words = size / word;
     GPU_NO_UNROLL
     for (uint32_t i = GPU_THREAD; i < length * words; i += GPU_THREADS) {
         const gpu_view element = gpu_words_of(source, packed[GPU_PLACE(from + i / words)], size);
-        gpu_store_bits(gpu_words_of(destination, i / words, size), i % words, word,
-                       gpu_load_bits(element, i % words, word));
+        const gpu_view to = gpu_words_of(destination, i / words, size);
+        if (word == 16)
+            GPU_ELEMENT(gpu_vector, to, i % words) = GPU_ELEMENT(gpu_vector, element, i % words);
+        else
+            gpu_store_bits(to, i % words, word, gpu_load_bits(element, i % words, word));
     }
 }
 
@@ -67,16 +73,20 @@ GPU_KERNEL
 {
     GPU_SHARED uint64_t packed[GPU_PLACE(GPU_TILE)];
     GPU_SHARED gpu_block_storage block;
+    GPU_SHARED uint64_t all_marked, marked_so_far; /* up to this tile's end */
 
     const gpu_pack_options options = arguments.options.pack;
     const gpu_view destination = GPU_VIEW(GPU_DESTINATION), source = GPU_VIEW(GPU_SOURCE);
     GPU_GLOBAL const uint64_t *ends = (GPU_GLOBAL uint64_t *)GPU_ADDRESS(GPU_STATE);
     const uint32_t size = (uint32_t)options.size;
     const uint64_t count = GPU_ELEMENT_COUNT(), start = (uint64_t)GPU_BLOCK * GPU_TILE;
-    const uint64_t marked = count ? ends[(count - 1) / GPU_TILE] : 0;
-    if (GPU_BLOCK == 0 && GPU_THREAD == 0) {
-        *(GPU_GLOBAL uint64_t *)GPU_ADDRESS(GPU_COUNT) = marked;
-        if (options.closing)
+    if (GPU_THREAD == 0) {
+        const uint64_t marked = count ? ends[(count - 1) / GPU_TILE] : 0;
+        marked_so_far = start < count ? ends[GPU_BLOCK] : marked;
+        all_marked = marked;
+        if (GPU_BLOCK == 0)
+            *(GPU_GLOBAL uint64_t *)GPU_ADDRESS(GPU_COUNT) = marked;
+        if (GPU_BLOCK == 0 && options.closing)
             gpu_store_bits(destination, marked, size, count);
     }
     if (GPU_LOOK_BACK && start >= count) /* see fold.h */
@@ -104,13 +114,13 @@ GPU_KERNEL
     }
     GPU_BARRIER();
 
-    const uint64_t before = ends[GPU_BLOCK] - total;
+    const uint64_t before = marked_so_far - total;
     const uint32_t others =
         (uint32_t)GPU_MIN(count - GPU_MIN(start, count), (uint64_t)GPU_TILE) - total;
     GPU_NO_UNROLL
     for (uint32_t side = 0; side <= options.partition; side++) {
         const gpu_view to =
-            gpu_view_from(destination, side ? marked + start - before : before, size);
+            gpu_view_from(destination, side ? all_marked + start - before : before, size);
         if (word == size)
             gpu_emit_numbers(packed, side ? total : 0, side ? others : total, to, size);
         else

@@ -26,7 +26,7 @@
         if (digit < GPU_DIGITS)
 
 /* The place in the tile of the calling thread's item. */
-#define GPU_PLACE(item) (GPU_THREAD / 32 * 32 * GPU_ITEMS + GPU_THREAD % 32 + 32 * (item))
+#define GPU_PLACE(item) GPU_WARP_PLACE(item, GPU_ITEMS)
 
 typedef struct gpu_rank_storage {
     uint16_t counts[GPU_THREADS / 32][GPU_DIGITS];

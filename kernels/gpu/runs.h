@@ -165,6 +165,15 @@ GPU_FUNCTION void gpu_store_run(const uint64_t *bits, gpu_view view, uint32_t si
         gpu_run_8_store(bits, view, first, length);
 }
 
+/* The last element of the run before the calling thread's; for a block's first thread, `first`.
+ * `lasts` has room for one from each thread. The whole block calls it, and passes a barrier. */
+GPU_FUNCTION uint64_t gpu_previous(GPU_LOCAL uint64_t *lasts, const uint64_t *bits, uint64_t first)
+{
+    lasts[GPU_THREAD] = bits[GPU_ITEMS - 1];
+    GPU_BARRIER();
+    return GPU_THREAD ? lasts[GPU_THREAD - 1] : first;
+}
+
 /* An integer of any type as 64 bits. */
 GPU_FUNCTION uint64_t gpu_extend(uint64_t bits, uint32_t type)
 {

@@ -28,7 +28,7 @@ GPU_KERNEL
     gpu_value items[GPU_ITEMS];
     gpu_tile_load(&tile, GPU_VIEW(GPU_SOURCE), (uint32_t)options.source_type, first, length,
                   gpu_identity());
-    GPU_BARRIER();
+    GPU_WARP_BARRIER();
     gpu_tile_take(&tile, items);
 
     const gpu_value value = gpu_unpack_value(arguments.value);
@@ -38,17 +38,28 @@ GPU_KERNEL
     const gpu_bounds thread = gpu_block_sweep_down(&block, sweep, ends);
     gpu_thread_sweep_down(items, thread);
 
-    if (options.exclusive) {
+    /* At most once. For an `if`, every scan would step through the moves with a false condition. */
+    GPU_NO_UNROLL
+    for (uint32_t shifts = (uint32_t)options.exclusive; shifts; shifts--) {
         GPU_UNROLL
         for (uint32_t i = GPU_ITEMS - 1; i > 0; i--)
             items[i] = items[i - 1];
         items[0] = index == 0 && GPU_THREAD == 0 ? value : thread.before;
     }
+#if GPU_VALUE_IS_FLOAT
+    /* One comparison looks at two items. */
+    bool has_nan = false;
     GPU_UNROLL
-    for (uint32_t i = 0; i < GPU_ITEMS; i++)
-        items[i] = gpu_canonical(items[i]);
+    for (uint32_t i = 0; i < GPU_ITEMS; i += 2)
+        has_nan |= !(items[i] <= items[i + 1] || items[i] > items[i + 1]);
+    if (has_nan) {
+        GPU_UNROLL
+        for (uint32_t i = 0; i < GPU_ITEMS; i++)
+            items[i] = gpu_canonical(items[i]);
+    }
+#endif
 
     gpu_tile_put(&tile, items);
-    GPU_BARRIER();
+    GPU_WARP_BARRIER();
     gpu_tile_store(&tile, GPU_VIEW(GPU_DESTINATION), first, length);
 }

@@ -2,9 +2,9 @@
  * the marks gives them their places, and they are packed in block memory so that they leave in
  * whole chunks. gpu_value counts them.
  *
- * An item is kept if it differs from the one before (GPU_MODE_UNIQUE), if a user's function says so
- * (GPU_CALL), if its flag is set (GPU_MODE_FLAGS), or else if it is not zero. GPU_MODE_INDICES
- * writes where it was in place of what it is. */
+ * An item is kept if it differs from the one before (GPU_MODE_UNIQUE, where a user's function is
+ * the equality), if a user's function says so (GPU_CALL), if its flag is set (GPU_MODE_FLAGS), or
+ * else if it is not zero. GPU_MODE_INDICES writes where it was in place of what it is. */
 #include "operator.h"
 
 #include "block.h"
@@ -31,6 +31,15 @@ typedef gpu_item gpu_kept;
 #define GPU_RESULT(kept, first) (kept)
 #endif
 
+#ifdef GPU_CALL
+#define GPU_DIFFERS(previous, item, i)                                                        \
+    ((i) < own && first + before + (i) > 0 &&                                                 \
+     !GPU_CALL(GPU_READ_SOURCE(previous), GPU_READ_SOURCE(item), first + before + (i), count, \
+               parameter))
+#else
+#define GPU_DIFFERS(previous, item, i) (GPU_READ_SOURCE(previous) != GPU_READ_SOURCE(item))
+#endif
+
 #define GPU_RESULT_CHUNK GPU_PER_VECTOR(GPU_DESTINATION_SIZE)
 
 GPU_CHUNK(gpu_kept_chunk, gpu_kept, GPU_RESULT_CHUNK);
@@ -51,11 +60,11 @@ GPU_FUNCTION void gpu_pack(GPU_LOCAL gpu_select_storage *storage, gpu_view desti
     const uint32_t skew =
         (uint32_t)((uint64_t)destination.start / GPU_DESTINATION_SIZE + start) % GPU_RESULT_CHUNK;
     const uint32_t end = skew + total;
-    uint32_t place = skew + rank;
+    GPU_LOCAL gpu_kept *place = storage->kept + (skew + rank);
     GPU_UNROLL
     for (uint32_t i = 0; i < GPU_ITEMS; i++)
         if (marks >> i & 1)
-            storage->kept[place++] = GPU_KEEP(items[i], GPU_THREAD * GPU_ITEMS + i);
+            *place++ = GPU_KEEP(items[i], GPU_THREAD * GPU_ITEMS + i);
     GPU_BARRIER();
 
     const uint32_t first_chunk = skew != 0, end_chunk = end / GPU_RESULT_CHUNK;
@@ -80,6 +89,16 @@ GPU_FUNCTION void gpu_pack(GPU_LOCAL gpu_select_storage *storage, gpu_view desti
     }
 }
 
+/* Leaves what pack.h needs to move more outputs, in tiles of 2^`pack_bits`. The thread's items
+ * start at `first`, after `rank` marked ones. */
+GPU_FUNCTION void gpu_leave_marks(gpu_address bits, gpu_address ends, uint32_t pack_bits,
+                                  uint64_t first, uint64_t count, uint32_t marks, uint64_t rank)
+{
+    gpu_store_bits(gpu_make_view(bits, 1), first / GPU_ITEMS, GPU_ITEMS / 8, marks);
+    if (first + GPU_ITEMS >= count || (first + GPU_ITEMS) >> pack_bits != first >> pack_bits)
+        ((GPU_GLOBAL uint64_t *)ends)[first >> pack_bits] = rank + gpu_popcount(marks);
+}
+
 GPU_KERNEL
 {
     GPU_SHARED gpu_select_storage storage;
@@ -99,7 +118,9 @@ GPU_KERNEL
     const uint32_t own = length > before ? GPU_MIN(length - before, GPU_ITEMS) : 0;
 
 #ifdef GPU_MODE_UNIQUE
-    gpu_item previous = GPU_THREAD == 0 && index > 0 ? GPU_ELEMENT(gpu_item, source, first - 1) : 0;
+    gpu_item previous = 0;
+    if (GPU_THREAD % 32 == 0 && own > 0 && first + before > 0)
+        previous = GPU_ELEMENT(gpu_item, source, first + before - 1);
 #endif
     gpu_tile_load(&storage.tile, source, GPU_SOURCE_TYPE, first, length, 0);
 #ifdef GPU_MODE_FLAGS
@@ -107,20 +128,22 @@ GPU_KERNEL
     if (flag_size)
         gpu_flags_load(&flags, GPU_VIEW(GPU_SECOND), flag_size, first, length);
 #endif
-    GPU_BARRIER();
+    GPU_WARP_BARRIER();
     gpu_item items[GPU_ITEMS];
     gpu_tile_take(&storage.tile, items);
 
+#ifdef GPU_CALL
+    const gpu_parameter parameter = gpu_unpack_parameter(arguments.parameter);
+#endif
     uint32_t marks = 0;
 #if defined GPU_MODE_UNIQUE
-    if (GPU_THREAD > 0)
+    if (GPU_THREAD % 32 > 0)
         previous = *gpu_tile_item(&storage.tile, before - 1);
     marks = index == 0 && GPU_THREAD == 0;
     GPU_UNROLL
     for (uint32_t i = 0; i < GPU_ITEMS; i++)
-        marks |= (uint32_t)(items[i] != (i ? items[i - 1] : previous)) << i;
+        marks |= (uint32_t)GPU_DIFFERS(i ? items[i - 1] : previous, items[i], i) << i;
 #elif defined GPU_CALL
-    const gpu_parameter parameter = gpu_unpack_parameter(arguments.parameter);
     GPU_UNROLL
     for (uint32_t i = 0; i < GPU_ITEMS; i++)
         if (i < own && GPU_CALL(GPU_READ_SOURCE(items[i]), 0, first + before + i, count, parameter))
@@ -148,6 +171,12 @@ GPU_KERNEL
     const gpu_bounds ends = gpu_across(&across, GPU_ADDRESS(GPU_STATE), index, total, 0, in_place);
     if (GPU_THREAD == 0 && first + length == count)
         *(GPU_GLOBAL uint64_t *)GPU_ADDRESS(GPU_COUNT) = ends.after;
+#if defined GPU_MODE_UNIQUE && GPU_LOOK_BACK && GPU_ITEMS >= 8
+    const uint32_t pack_bits = (uint32_t)arguments.options.select.pack_bits;
+    if (pack_bits && own)
+        gpu_leave_marks(GPU_ADDRESS(GPU_SPARE), GPU_ADDRESS(GPU_TABLE), pack_bits, first + before,
+                        count, marks, ends.before + rank);
+#endif
 #ifdef GPU_MODE_UNIQUE
     /* Nothing has moved yet, and the next tile may be reading this one's last element. */
     if (GPU_LOOK_BACK && in_place && ends.after == first + length)

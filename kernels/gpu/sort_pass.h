@@ -64,25 +64,33 @@ GPU_FUNCTION void gpu_pass_aim(GPU_LOCAL gpu_pass_storage *storage, const gpu_pa
 /* The digits of the places that a thread writes, four to a word. */
 #define GPU_DIGIT_WORDS ((GPU_ITEMS + 3) / 4)
 
+GPU_FUNCTION void gpu_pack_digits(uint32_t *packed, const uint32_t *digits)
+{
+    GPU_UNROLL
+    for (uint32_t i = 0; i < GPU_ITEMS; i++)
+        packed[i / 4] = (i % 4 ? packed[i / 4] : 0) | digits[i] << 8 * (i % 4);
+}
+
 /* Defines `name`, which writes the arranged tile's member `items`. */
 #define GPU_PASS_WRITER(name, type, items)                                                     \
     GPU_FUNCTION void name(GPU_LOCAL gpu_pass_storage *storage, const uint32_t *digits,        \
                            gpu_view view, uint32_t length)                                     \
     {                                                                                          \
         if (length == GPU_TILE && view.stride == 1) {                                          \
-            GPU_GLOBAL type *to = (GPU_GLOBAL type *)view.start + GPU_THREAD;                  \
+            const gpu_address to = view.start + GPU_THREAD * (uint32_t)sizeof(type);           \
             GPU_UNROLL                                                                         \
             for (uint32_t i = 0; i < GPU_ITEMS; i++)                                           \
-                (to + storage->shifts[gpu_digit(digits[i / 4], i % 4)])[i * GPU_THREADS] =     \
+                ((GPU_GLOBAL type *)to + storage->shifts[digits[i]])[i * GPU_THREADS] =        \
                     storage->tile.items[i * GPU_THREADS + GPU_THREAD];                         \
             return;                                                                            \
         }                                                                                      \
-        uint32_t place = GPU_THREAD;                                                           \
+        uint32_t place = GPU_THREAD, packed[GPU_DIGIT_WORDS];                                  \
+        gpu_pack_digits(packed, digits);                                                       \
         GPU_UNROLL                                                                             \
         for (uint32_t word = 0; word < GPU_DIGIT_WORDS; word++) {                              \
             GPU_NO_UNROLL                                                                      \
             for (uint32_t i = 0; i < 4 && place < length; i++, place += GPU_THREADS)           \
-                GPU_ELEMENT(type, view, storage->shifts[gpu_digit(digits[word], i)] + place) = \
+                GPU_ELEMENT(type, view, storage->shifts[gpu_digit(packed[word], i)] + place) = \
                     storage->tile.items[place];                                                \
         }                                                                                      \
     }
@@ -94,7 +102,7 @@ GPU_PASS_WRITER(gpu_pass_write_words, gpu_second, words)
 GPU_PLACED_LOADER(gpu_load_words, gpu_second)
 
 GPU_FUNCTION void gpu_pass_move_values(GPU_LOCAL gpu_pass_storage *storage, const gpu_pass *pass,
-                                       gpu_sort_options options, const uint32_t *digits,
+                                       gpu_sort_options options, const uint32_t *packed,
                                        gpu_view to, gpu_view from)
 {
     const uint32_t count = (uint32_t)options.words;
@@ -114,6 +122,10 @@ GPU_FUNCTION void gpu_pass_move_values(GPU_LOCAL gpu_pass_storage *storage, cons
         for (uint32_t i = 0; i < GPU_ITEMS; i++)
             storage->tile.words[pass->ranks[i]] = words[i];
         GPU_BARRIER();
+        uint32_t digits[GPU_ITEMS];
+        GPU_UNROLL
+        for (uint32_t i = 0; i < GPU_ITEMS; i++)
+            digits[i] = gpu_digit(packed[i / 4], i % 4);
         gpu_pass_write_words(storage, digits, gpu_word_view(to, word, count, GPU_SECOND_SIZE),
                              pass->length);
     }
@@ -127,17 +139,16 @@ GPU_FUNCTION void gpu_pass_write(GPU_LOCAL gpu_pass_storage *storage, const gpu_
 {
     GPU_BARRIER();
     gpu_source keys[GPU_ITEMS];
-    uint32_t digits[GPU_ITEMS], packed[GPU_DIGIT_WORDS] = {0};
+    uint32_t digits[GPU_ITEMS];
     GPU_UNROLL
     for (uint32_t i = 0; i < GPU_ITEMS; i++)
         keys[i] = storage->tile.keys[i * GPU_THREADS + GPU_THREAD];
     gpu_digits_of(options.order, (uint32_t)options.pass, keys, digits);
-    GPU_UNROLL
-    for (uint32_t i = 0; i < GPU_ITEMS; i++)
-        packed[i / 4] |= digits[i] << 8 * (i % 4);
     if (options.keeps_keys)
-        gpu_pass_write_keys(storage, packed, keys_out, pass->length);
+        gpu_pass_write_keys(storage, digits, keys_out, pass->length);
 #ifdef GPU_SECOND_TYPE
+    uint32_t packed[GPU_DIGIT_WORDS]; /* which leaves registers for the values */
+    gpu_pack_digits(packed, digits);
     gpu_pass_move_values(storage, pass, options, packed, values_out, values);
 #else
     (void)values_out;

@@ -32,6 +32,7 @@ typedef struct gpu_levels {
 typedef struct gpu_spmv_storage {
     gpu_value slots[GPU_PADDED(GPU_ROOM + GPU_ROOM / (GPU_RADIX - 1) + 2 * GPU_SECTOR)];
     uint16_t starts[GPU_TILE + 2]; /* of each part, and the end of the last */
+    gpu_cut cuts[2];               /* at the tile's two ends */
 } gpu_spmv_storage;
 
 typedef struct gpu_matrix {
@@ -98,32 +99,40 @@ GPU_FUNCTION bool gpu_multiply(gpu_levels levels, const gpu_matrix *tile, uint32
     return faulty;
 }
 
-/* Where one of the tile's rows ends among its edges; for one past its rows, where they do. */
-GPU_FUNCTION uint32_t gpu_row_end(const gpu_matrix *tile, uint32_t row)
+/* The calling thread's row in a round of reading offsets. The rows are turned round the tile, so
+ * that each warp's offsets start a sector. */
+GPU_FUNCTION uint32_t gpu_own_row(const gpu_matrix *tile, uint32_t round)
 {
+    return (round * GPU_THREADS + GPU_THREAD - (tile->row + 1) % GPU_SECTOR) % GPU_TILE;
+}
+
+/* Where that row ends among the tile's edges; for one past its rows, where they do. */
+GPU_FUNCTION uint32_t gpu_row_end(const gpu_matrix *tile, uint32_t round)
+{
+    const uint32_t row = gpu_own_row(tile, round);
     return row < tile->rows ? GPU_ELEMENT(uint32_t, tile->offsets, tile->row + 1 + row) - tile->edge
                             : tile->edges;
 }
 
 /* Returns whether that end lies outside the tile. */
-GPU_FUNCTION bool gpu_note_end(GPU_LOCAL uint16_t *starts, const gpu_matrix *tile, uint32_t row,
+GPU_FUNCTION bool gpu_note_end(GPU_LOCAL uint16_t *starts, const gpu_matrix *tile, uint32_t round,
                                uint32_t end)
 {
-    starts[row + 2] = (uint16_t)GPU_MIN(end, tile->edges);
+    starts[gpu_own_row(tile, round) + 2] = (uint16_t)GPU_MIN(end, tile->edges);
     return end > tile->edges;
 }
 
-/* For a tile that has more rows than threads. */
+/* For a tile that has more rows than one round takes. */
 GPU_FUNCTION bool gpu_note_later_ends(GPU_LOCAL uint16_t *starts, const gpu_matrix *tile)
 {
     uint32_t ends[GPU_ITEMS];
     bool bad = false;
     GPU_UNROLL
-    for (uint32_t i = 1; i < GPU_ITEMS; i++)
-        ends[i] = gpu_row_end(tile, i * GPU_THREADS + GPU_THREAD);
+    for (uint32_t round = 1; round < GPU_ITEMS; round++)
+        ends[round] = gpu_row_end(tile, round);
     GPU_UNROLL
-    for (uint32_t i = 1; i < GPU_ITEMS; i++)
-        bad |= gpu_note_end(starts, tile, i * GPU_THREADS + GPU_THREAD, ends[i]);
+    for (uint32_t round = 1; round < GPU_ITEMS; round++)
+        bad |= gpu_note_end(starts, tile, round, ends[round]);
     return bad;
 }
 
@@ -157,7 +166,10 @@ GPU_CROWDED_KERNEL(GPU_DESTINATION_SIZE == 4 ? 1024 : 768)
     GPU_SHARED gpu_spmv_storage storage;
 
     const gpu_spmv_options options = arguments.options.spmv;
-    const gpu_cut cut = GPU_CUT(GPU_BLOCK), next = GPU_CUT(GPU_BLOCK + 1);
+    if (GPU_THREAD < 2)
+        storage.cuts[GPU_THREAD] = GPU_CUT(GPU_BLOCK + GPU_THREAD);
+    GPU_BARRIER();
+    const gpu_cut cut = storage.cuts[0], next = storage.cuts[1];
     bool bad = cut.edge > next.edge || next.edge > options.edges ||
                next.edge - cut.edge >= 2 * GPU_TILE || next.row - cut.row > GPU_TILE;
     const gpu_matrix tile = {options,
@@ -172,18 +184,18 @@ GPU_CROWDED_KERNEL(GPU_DESTINATION_SIZE == 4 ? 1024 : 768)
     const gpu_levels levels = {storage.slots, tile.edge % GPU_SECTOR};
 
     /* The first of a thread's offsets is on its way while the products are made. */
-    const uint32_t end = gpu_row_end(&tile, GPU_THREAD);
+    const uint32_t end = gpu_row_end(&tile, 0);
     bool faulty = false;
     GPU_NO_UNROLL
     for (uint32_t first = 0; first < levels.lead + tile.edges;
          first += GPU_RUNS * GPU_RUN_LENGTH * GPU_THREADS)
         faulty |= gpu_multiply(levels, &tile, first);
-    if (GPU_THREAD == 0) {
+    if (gpu_own_row(&tile, 0) == 0) {
         storage.starts[0] = 0;
         storage.starts[1] = GPU_MIN(end, tile.edges) >= GPU_TILE ? GPU_TILE : 0;
     }
-    bad |= gpu_note_end(storage.starts, &tile, GPU_THREAD, end);
-    if (tile.rows > GPU_THREADS)
+    bad |= gpu_note_end(storage.starts, &tile, 0, end);
+    if (tile.rows > GPU_THREADS - GPU_SECTOR)
         bad |= gpu_note_later_ends(storage.starts, &tile);
     GPU_BARRIER();
 
@@ -193,8 +205,11 @@ GPU_CROWDED_KERNEL(GPU_DESTINATION_SIZE == 4 ? 1024 : 768)
         GPU_BARRIER();
     }
 
+    /* Each warp's results start a sector too. */
+    const uint32_t skew = tile.row % GPU_SECTOR;
     GPU_NO_UNROLL
-    for (uint32_t row = GPU_THREAD; row <= tile.rows; row += GPU_THREADS) {
+    for (uint32_t row = GPU_THREAD - skew + (GPU_THREAD < skew ? GPU_THREADS : 0); row <= tile.rows;
+         row += GPU_THREADS) {
         const uint32_t part = row < tile.rows ? row + 1 : 0, start = storage.starts[part];
         const uint32_t length = GPU_MIN(gpu_part_length(storage.starts, part), GPU_TILE);
         const gpu_value total = gpu_row_total(levels, GPU_ROOM, start, length, gpu_identity());

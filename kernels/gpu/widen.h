@@ -11,7 +11,9 @@ GPU_FUNCTION gpu_value gpu_load_value(gpu_view source, uint64_t index, uint32_t 
     return (gpu_value)GPU_ELEMENT(gpu_source, source, index);
 #else
     const uint32_t size = GPU_SIZE_OF(type);
-    const uint64_t bits = gpu_load_bits(source, index, size);
+    /* One address for all sizes, or a loop would keep each of theirs in registers. */
+    const gpu_view element = gpu_make_view(source.start + index * (source.stride * size), 1);
+    const uint64_t bits = gpu_load_bits(element, 0, size);
     if (size == GPU_VALUE_SIZE)
         return gpu_from_bits(bits);
     if (GPU_VALUE_IS_FLOAT && GPU_IS_FLOAT(type)) {

@@ -36,6 +36,7 @@
 #define GPU_BLOCKS ((uint)get_num_groups(0))
 /* Global memory too, as in CUDA: in place, a thread overwrites what others of its block read. */
 #define GPU_BARRIER() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
+#define GPU_WARP_BARRIER GPU_BARRIER
 #define GPU_LOOK_BACK 0
 #define GPU_HAS_SWAP 0
 
@@ -66,6 +67,7 @@ GPU_FUNCTION uint gpu_popcount(uint bits)
 }
 
 #define gpu_leading_zeros(bits) ((uint)clz((ulong)(bits)))
+#define gpu_byte(word, index) ((word) >> 8 * (index)&0xff)
 #define gpu_multiply_high(a, b) mul_hi((ulong)(a), (ulong)(b))
 #define GPU_ATOMIC_ADD atomic_add
 #define GPU_ATOMIC_MAX atomic_max

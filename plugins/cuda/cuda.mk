@@ -7,7 +7,7 @@ CUDA_ARCHS ?= 75 80 90 100 120
 
 # A module holds the kernels whose names start with its own, and is loaded when one is first used.
 CUDA_MODULES := condition fill copy sequence repeat random convert compute marks pack starts fold segments \
-	select_u8 select_u16 select_u32 select_u64 select_f \
+	select_u8 select_u16 select_u32 select_u64 select_f select_bf16 \
 	$(foreach type,i32 u32 f32 i64 u64 f64,reduce_$(type) scan_$(type))
 CUDA_MODULES += sort merge gather scatter histogram bound sparse
 

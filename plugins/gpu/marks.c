@@ -1,4 +1,5 @@
 #include "marks.h"
+#include "keys.h"
 
 /* Marking and packing must agree on the tile, which packing holds as 64 bits an element. */
 static gpu_variant marks_variant(const gpu_planner *planner, const char *kernel)
@@ -29,6 +30,15 @@ static gpu_marks_options marks_options(gpuc_type type, bool unique)
                : (gpu_marks_options){GPUC_TYPE_SIZE(type), unique, UINT64_MAX, UINT64_MAX};
 }
 
+gpu_marks gpu_take_marks(gpu_planner *planner)
+{
+    const gpu_variant variant = marks_variant(planner, "marks");
+    const uint64_t count = planner->task->count, tile = gpu_tile_of(&variant);
+    const gpuc_operand bits = gpu_take_scratch(planner, GPUC_U8, gpu_divide_up(count, 8));
+    return (gpu_marks){
+        bits, gpu_take_scratch(planner, GPUC_U64, gpu_most(gpu_divide_up(count, tile), 1)), tile};
+}
+
 gpu_marks gpu_add_marks(gpu_planner *planner, const gpuc_operand *source,
                         const gpuc_function *function, bool unique)
 {
@@ -38,10 +48,7 @@ gpu_marks gpu_add_marks(gpu_planner *planner, const gpuc_operand *source,
         variant.source = source->type;
         variant.mode = unique ? "unique" : NULL;
     }
-    const uint64_t count = planner->task->count,
-                   tiles = gpu_divide_up(count, gpu_tile_of(&variant));
-    gpu_marks marks = {.bits = gpu_take_scratch(planner, GPUC_U8, gpu_divide_up(count, 8))};
-    marks.ends = gpu_take_scratch(planner, GPUC_U64, tiles ? tiles : 1);
+    const gpu_marks marks = gpu_take_marks(planner);
     gpu_launch *launch = add_pass(planner, &variant, &marks);
     gpu_bind(launch, GPU_SOURCE, source);
     launch->arguments.options.marks = marks_options(source->type, unique);

@@ -5,7 +5,11 @@
 
 typedef struct gpu_marks {
     gpuc_operand bits, ends; /* in scratch: a bit for each element, and a count for each tile */
+    uint64_t tile;
 } gpu_marks;
+
+/* Room for the marks of the task's elements. */
+gpu_marks gpu_take_marks(gpu_planner *planner);
 
 /* Marks the task's elements by `source`: those that differ from the one before, or else those that
  * are not zero. A function, which may be NULL, decides in place of either test. */
@@ -18,6 +22,9 @@ void gpu_count_marks(gpu_planner *planner, const gpu_marks *marks);
 /* These write the task's count too. With no source, indices are packed. */
 gpu_launch *gpu_add_pack(gpu_planner *planner, const gpu_marks *marks,
                          const gpuc_operand *destination, const gpuc_operand *source);
+/* Marks, counts and packs the first element of each run, with one read of `source` if it can. */
+gpu_marks gpu_add_firsts(gpu_planner *planner, const gpuc_operand *destination,
+                         const gpuc_operand *source, const gpuc_function *equal);
 /* Where each run starts, and then where the last ends, in scratch. The second is aligned. */
 gpuc_operand gpu_add_run_offsets(gpu_planner *planner, const gpu_marks *marks, gpuc_type type);
 

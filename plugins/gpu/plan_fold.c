@@ -224,17 +224,17 @@ void gpu_plan_reduce_by_key(gpu_planner *planner)
     const gpuc_task *task = planner->task;
     const gpuc_operand *keys = &task->operands[GPUC_THIRD];
     const fold self = start_fold(planner, "segments", NULL, planner->target->shapes.reduce);
-    const gpu_marks marks = gpu_add_marks(planner, keys, NULL, true);
-    gpu_count_marks(planner, &marks);
+    const bool keeps_keys = task->uses & GPUC_USES_SECOND_DESTINATION;
+    const gpuc_operand firsts = gpu_outlet(planner, GPUC_SECOND_DESTINATION);
+    const gpu_marks marks = keeps_keys ? gpu_add_firsts(planner, &firsts, keys, NULL)
+                                       : gpu_add_marks(planner, keys, NULL, true);
+    if (!keeps_keys)
+        gpu_count_marks(planner, &marks);
     const gpuc_operand offsets =
         gpu_add_run_offsets(planner, &marks, task->count >> 32 ? GPUC_U64 : GPUC_U32);
 
     const gpuc_operand results = gpu_outlet(planner, GPUC_DESTINATION);
     add_segments(&self, &results, &offsets, task->count);
-    if (task->uses & GPUC_USES_SECOND_DESTINATION) {
-        const gpuc_operand firsts = gpu_outlet(planner, GPUC_SECOND_DESTINATION);
-        gpu_add_pack(planner, &marks, &firsts, keys);
-        gpu_deliver(planner, GPUC_SECOND_DESTINATION, &firsts, gpu_packed_extent(task));
-    }
+    gpu_deliver(planner, GPUC_SECOND_DESTINATION, &firsts, gpu_packed_extent(task));
     gpu_deliver(planner, GPUC_DESTINATION, &results, gpu_packed_extent(task));
 }

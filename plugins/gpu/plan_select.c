@@ -1,6 +1,6 @@
 /* Select and unique. With look-back they are one pass. Without, the tiles are counted and the
  * counts scanned first. */
-#include "planner.h"
+#include "marks.h"
 
 /* What the kernel reads. Indices by flags need no source, so the flags take its place. */
 static const gpuc_operand *source_of(const gpuc_task *task)
@@ -9,33 +9,32 @@ static const gpuc_operand *source_of(const gpuc_task *task)
     return &task->operands[flags_only ? GPUC_SECOND : GPUC_SOURCE];
 }
 
-/* Whether select.h takes the task. It has one output, and compares only as C does. */
+/* Whether select.h takes the task, which it does for numbers with one output. */
 static bool is_plain(const gpuc_task *task)
 {
-    const gpuc_type type = source_of(task)->type;
-    if (task->kind == GPUC_CMD_UNIQUE &&
-        (task->uses & (GPUC_USES_FUNCTION | GPUC_USES_SECOND_DESTINATION) || gpu_is_half(type)))
-        return false;
-    return GPUC_TYPE_FAMILY(type) != GPUC_OPAQUE;
+    return !(task->uses & GPUC_USES_SECOND_DESTINATION) &&
+           GPUC_TYPE_FAMILY(source_of(task)->type) != GPUC_OPAQUE;
 }
 
-static gpu_variant select_variant(const gpu_planner *planner)
+static gpu_variant select_variant(const gpu_planner *planner, gpuc_type type,
+                                  const gpuc_function *function, bool unique)
 {
     const gpuc_task *task = planner->task;
-    const bool unique = task->kind == GPUC_CMD_UNIQUE, indices = task->uses & GPUC_USES_INDICES;
-    const gpuc_type type = source_of(task)->type;
-    const bool typed = task->function || (unique && GPUC_TYPE_FAMILY(type) == GPUC_FLOAT);
+    const bool indices = task->uses & GPUC_USES_INDICES;
+    const bool typed = function || (unique && gpu_is_float(type));
     gpu_variant variant = {.kernel = "select",
                            .source = typed ? type : gpu_bits_of(type),
                            .value = GPUC_U64,
                            .op = "sum",
-                           .function = task->function};
+                           .function = function};
     variant.destination =
         indices ? gpu_bits_of(task->operands[GPUC_DESTINATION].type) : variant.source;
-    variant.mode = unique ? "unique" : indices ? "indices" : task->function ? NULL : "flags";
-    /* A thread's marks fill one word, and even a byte takes two of block memory. */
+    variant.mode = unique ? "unique" : indices ? "indices" : function ? NULL : "flags";
+    /* A thread's marks fill one word. In block memory even a byte takes two, and its flag a third.
+     */
     gpu_set_shape(planner, &variant, planner->target->shapes.select, GPUC_TYPE_SIZE(type), 32);
-    while (variant.threads > 32 && gpu_tile_of(&variant) * 2 > planner->target->tile_bytes)
+    const uint64_t bytes = (GPUC_TYPE_SIZE(type) > 1 ? GPUC_TYPE_SIZE(type) : 2) + 1;
+    while (variant.threads > 32 && gpu_tile_of(&variant) * bytes > planner->target->tile_bytes)
         variant.threads /= 2;
     return variant;
 }
@@ -76,19 +75,48 @@ static void add_separate_passes(gpu_planner *planner, const gpu_variant *variant
     }
 }
 
+static gpu_launch *add_only_pass(gpu_planner *planner, const gpu_variant *variant)
+{
+    const uint64_t tiles = gpu_divide_up(planner->task->count, gpu_tile_of(variant));
+    const gpuc_operand state =
+        tiles > 1 ? gpu_add_look_back(planner, GPUC_U64, tiles) : (gpuc_operand){0};
+    return add_pass(planner, variant, tiles, &state);
+}
+
 void gpu_plan_select(gpu_planner *planner)
 {
-    if (!is_plain(planner->task)) {
+    const gpuc_task *task = planner->task;
+    if (!is_plain(task)) {
         gpu_plan_pack(planner);
         return;
     }
-    const gpu_variant variant = select_variant(planner);
-    const uint64_t tiles = gpu_divide_up(planner->task->count, gpu_tile_of(&variant));
-    if (tiles > 1 && !planner->target->look_back) {
+    const gpu_variant variant = select_variant(planner, source_of(task)->type, task->function,
+                                               task->kind == GPUC_CMD_UNIQUE);
+    const uint64_t tiles = gpu_divide_up(task->count, gpu_tile_of(&variant));
+    if (tiles > 1 && !planner->target->look_back)
         add_separate_passes(planner, &variant, tiles);
-        return;
+    else
+        add_only_pass(planner, &variant);
+}
+
+gpu_marks gpu_add_firsts(gpu_planner *planner, const gpuc_operand *destination,
+                         const gpuc_operand *source, const gpuc_function *equal)
+{
+    const gpu_variant variant = select_variant(planner, source->type, equal, true);
+    /* A thread must have whole bytes of marks. */
+    if (!planner->target->look_back || GPUC_TYPE_FAMILY(source->type) == GPUC_OPAQUE ||
+        variant.items < 8) {
+        const gpu_marks marks = gpu_add_marks(planner, source, equal, true);
+        gpu_count_marks(planner, &marks);
+        gpu_add_pack(planner, &marks, destination, source);
+        return marks;
     }
-    const gpuc_operand state =
-        tiles > 1 ? gpu_add_look_back(planner, GPUC_U64, tiles) : (gpuc_operand){0};
-    add_pass(planner, &variant, tiles, &state);
+    const gpu_marks marks = gpu_take_marks(planner);
+    gpu_launch *launch = add_only_pass(planner, &variant);
+    gpu_bind(launch, GPU_DESTINATION, destination);
+    gpu_bind(launch, GPU_SOURCE, source);
+    gpu_bind(launch, GPU_SPARE, &marks.bits);
+    gpu_bind(launch, GPU_TABLE, &marks.ends);
+    launch->arguments.options.select.pack_bits = (uint64_t)__builtin_ctzll(marks.tile);
+    return marks;
 }

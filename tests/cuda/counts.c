@@ -2,14 +2,16 @@
  * of the fewest bytes possible, in coalesced 16-byte accesses, in one pass, with little scratch. */
 #include "card.h"
 
-enum { COUNT = 1 << 17 };
+enum { COUNT = 1 << 17, BYTES = 4 * COUNT, SEGMENTS = COUNT / 1024 };
 
 GPUC_MAP(axpy, float, (in(float, x), in(float, y), parameter(float, a)), { return a * x + y; });
 GPUC_MAP(times, float, (in(float, x), in(float, y)), { return x * y; });
 GPUC_MAP(is_odd, bool, (in(uint32_t, x)), { return x & 1; });
+GPUC_MAP(same_low_byte, bool, (in(uint32_t, a), in(uint32_t, b)), { return (a ^ b) % 256 == 0; });
+GPUC_FOR_EACH(twice, (index(i), out(uint32_t, to), in(uint32_t, from)), { to[i] = 2 * from[i]; });
 
 static gpuc_device *device;
-static gpuc_buffer *buffers[3];
+static gpuc_buffer *buffers[4];
 static gpuc_view count;
 
 static gpuc_view view(int which, gpuc_type type)
@@ -17,8 +19,16 @@ static gpuc_view view(int which, gpuc_type type)
     return gpuc_view_slice(gpuc_view_as(gpuc_buffer_view(buffers[which]), type), 0, COUNT);
 }
 
-/* The command has to move `fixed` bytes, and `each` for every element that it selects. */
-static void hold(gpuc_command command, uint64_t kernels, uint64_t fixed, uint64_t each)
+/* What a command has to move: `fixed` bytes, and `each` for every element that it selects. */
+typedef struct bounds {
+    uint64_t kernels, fixed, each;
+    uint64_t more;    /* percent that it may touch beyond the usual 5 */
+    uint64_t narrow;  /* and that may go in narrower accesses, likewise */
+    uint64_t scratch; /* percent of `fixed`, beyond the usual 1 */
+} bounds;
+
+/* With no name, the test has that of the first kernel. */
+static void hold_within(const char *name, gpuc_command command, bounds most)
 {
     gpuc_command_info info;
     NEED(gpuc_command_check(device, command, &info));
@@ -34,12 +44,21 @@ static void hold(gpuc_command command, uint64_t kernels, uint64_t fixed, uint64_
         wide += counters->loads.by_width[4] + counters->stores.by_width[4];
         local += counters->local_requests;
     }
-    const uint64_t least = fixed + each * element(gpuc_device_stream(device), count, 0);
-    if (!tap_ok(sim_launch_count() - first == kernels && 32 * sectors * 100 <= least * 105 &&
-                    wide * 100 >= least * 95 && !local && info.scratch_bytes * 100 < fixed,
-                "%s", main_launch.kernel))
-        tap_note("least %lu bytes; %lu in sectors, %lu in 16-byte accesses; %lu local; %lu scratch",
-                 least, 32 * sectors, wide, local, info.scratch_bytes);
+    const uint64_t kernels = sim_launch_count() - first;
+    const uint64_t least = most.fixed + most.each * element(gpuc_device_stream(device), count, 0);
+    if (!tap_ok(kernels == most.kernels && 32 * sectors * 100 <= least * (105 + most.more) &&
+                    wide * 100 >= least * (95 - most.narrow) && !local &&
+                    info.scratch_bytes * 100 < most.fixed * (1 + most.scratch),
+                "%s", name ? name : main_launch.kernel))
+        tap_note(
+            "%lu kernels; least %lu bytes; %lu in sectors, %lu in 16-byte accesses; %lu local; "
+            "%lu scratch",
+            kernels, least, 32 * sectors, wide, local, info.scratch_bytes);
+}
+
+static void hold(gpuc_command command, uint64_t kernels, uint64_t fixed, uint64_t each)
+{
+    hold_within(NULL, command, (bounds){.kernels = kernels, .fixed = fixed, .each = each});
 }
 
 /* Flags of 0 and 1 in buffer 2, and in buffer 1 numbers in runs of two. */
@@ -96,8 +115,66 @@ static void hold_runs(gpuc_type type)
     hold(gpuc_cmd_convert(view(0, GPUC_I32), from, NULL), 1, bytes + 4 * COUNT, 0);
     hold(gpuc_cmd_compute(to, from, GPUC_PRODUCT, &(gpuc_compute_options){.second = from}), 1,
          3 * bytes, 0);
+    hold(gpuc_cmd_adjacent_difference(to, from, NULL), 1, 2 * bytes, 0);
     hold(gpuc_cmd_reduce(one, from, &(gpuc_reduce_options){.op = GPUC_ARGMAX}), 2, bytes, 0);
     hold(gpuc_cmd_scan(to, from, &(gpuc_scan_options){.op = GPUC_PRODUCT}), 1, 2 * bytes, 0);
+}
+
+static gpuc_view even_offsets(void)
+{
+    const gpuc_view offsets = gpuc_view_slice(view(3, GPUC_U32), 0, SEGMENTS + 1);
+    run(device,
+        gpuc_cmd_sequence(offsets, &(gpuc_sequence_options){.step = gpuc_int(COUNT / SEGMENTS)}));
+    return offsets;
+}
+
+/* The commands that keep a bit for each element in scratch. Those bits, and flags that are read in
+ * runs, go a byte or 8 at a time. */
+static void hold_marked(void)
+{
+    const gpuc_view to = view(0, GPUC_U32), keys = view(1, GPUC_U32), other = view(3, GPUC_U32);
+    const gpuc_select_options flags = {.flags = view(2, GPUC_U8)};
+    prepare(GPUC_U32);
+    hold_within("partition by flags", gpuc_cmd_partition(to, count, keys, &flags),
+                (bounds){3, 2 * BYTES + COUNT, .narrow = 7, .scratch = 1});
+    hold_within("select of 32-byte structs",
+                gpuc_cmd_select(view(0, GPUC_BYTES(32)), count, view(1, GPUC_BYTES(32)), &flags),
+                (bounds){3, COUNT, 64, .scratch = 12});
+    hold_within("unique_by_key", gpuc_cmd_unique_by_key(to, other, count, keys, keys, NULL),
+                (bounds){2, 2 * BYTES, 8, .scratch = 1});
+    hold_within("scan_by_key", gpuc_cmd_scan_by_key(to, keys, keys, NULL),
+                (bounds){2, 3 * BYTES, .scratch = 1});
+    hold_within("scan_segments", gpuc_cmd_scan_segments(to, keys, even_offsets(), NULL),
+                (bounds){2, 2 * BYTES, .scratch = 1});
+}
+
+/* Those that fall short, for the reasons in docs/cuda.md, are held to where they are. */
+static void hold_exceptions(void)
+{
+    const gpuc_view to = view(0, GPUC_U32), keys = view(1, GPUC_U32), other = view(3, GPUC_U32);
+    const gpuc_view offsets = even_offsets(), table = gpuc_view_slice(offsets, 0, 1);
+    prepare(GPUC_U32);
+    hold_within("reduce_segments",
+                gpuc_cmd_reduce_segments(gpuc_view_slice(to, 0, SEGMENTS), keys, offsets, NULL),
+                (bounds){5, BYTES, .more = 135, .scratch = 12});
+    hold_within("lower_bound in a table of one", gpuc_cmd_lower_bound(to, table, keys, NULL),
+                (bounds){1, 2 * BYTES, .more = 8});
+    hold_within("sequence from a table of one",
+                gpuc_cmd_sequence(to, &(gpuc_sequence_options){.values = table}),
+                (bounds){1, BYTES, .more = 20});
+    hold_within("run_lengths", gpuc_cmd_run_lengths(to, other, count, keys, NULL),
+                (bounds){3, BYTES, 8, .more = 80, .scratch = 103});
+    hold_within("reduce_by_key", gpuc_cmd_reduce_by_key(to, other, count, keys, keys, NULL),
+                (bounds){6, 2 * BYTES, 8, .more = 165, .narrow = 30, .scratch = 58});
+    hold_within("partition by a predicate",
+                gpuc_cmd_partition(to, count, keys, &(gpuc_select_options){.predicate = &is_odd}),
+                (bounds){3, 2 * BYTES, .more = 50, .scratch = 1});
+    prepare(GPUC_U64);
+    hold_within("unique of 8-byte structs",
+                gpuc_cmd_unique(view(0, GPUC_BYTES(8)), count, view(1, GPUC_BYTES(8)), NULL),
+                (bounds){3, 2 * BYTES, 8, .more = 65, .scratch = 1});
+    hold_within("for_each", gpuc_cmd_for_each((const gpuc_view[]){to, keys}, 2, &twice, NULL),
+                (bounds){1, 2 * BYTES, .narrow = 95});
 }
 
 int main(void)
@@ -107,13 +184,18 @@ int main(void)
     device = open_card("cuda:0", NULL);
     count = new_view(device, GPUC_U64, 1);
     for (size_t i = 0; i < LENGTH(buffers); i++)
-        buffers[i] = new_view(device, GPUC_U8, 24 * COUNT).buffer;
+        buffers[i] = new_view(device, GPUC_U8, 48 * COUNT).buffer;
 
     for (size_t i = 0; i < LENGTH(types); i++)
         hold_type(types[i]);
     hold_runs(GPUC_F16);
     hold_runs(GPUC_F32);
     hold_runs(GPUC_U64);
+    hold_marked();
+    hold_exceptions();
+    prepare(GPUC_F16);
+    hold(gpuc_cmd_unique(view(0, GPUC_F16), count, view(1, GPUC_F16), NULL), 1, 2 * COUNT, 2);
+    hold(gpuc_cmd_unique(view(0, GPUC_BF16), count, view(1, GPUC_BF16), NULL), 1, 2 * COUNT, 2);
     hold_widening(GPUC_U32, GPUC_U8);
     hold_widening(GPUC_U64, GPUC_U8);
     hold_widening(GPUC_U64, GPUC_U32);
@@ -125,6 +207,9 @@ int main(void)
          0);
     hold(gpuc_cmd_select(view(0, GPUC_U32), count, view(1, GPUC_U32),
                          &(gpuc_select_options){.predicate = &is_odd}),
+         1, 4 * COUNT, 4);
+    hold(gpuc_cmd_unique(view(0, GPUC_U32), count, view(1, GPUC_U32),
+                         &(gpuc_unique_options){.equal = &same_low_byte}),
          1, 4 * COUNT, 4);
     const gpuc_reduce_options dot = {.map = &times, .second = view(2, GPUC_F32)};
     hold(gpuc_cmd_reduce(gpuc_view_slice(view(0, GPUC_F32), 0, 1), view(1, GPUC_F32), &dot), 2,

@@ -9,17 +9,17 @@ use Shell;
 use Test::More;
 
 my @faults = (
-    ['a dropped barrier', 'kernels/gpu/scan.h', qr/GPU_BARRIER\(\);/, '', qr/race.*shared/],
+    ['a dropped barrier', 'kernels/gpu/scan.h', qr/GPU_WARP_BARRIER\(\);/, '', qr/race.*shared/],
     ['a dropped release fence', 'kernels/cuda/across.h', qr{gpu_fence\(\); /\* releases}, '; /*',
         qr/race.*global/],
     ['a dropped acquire fence', 'kernels/cuda/across.h', qr{gpu_fence\(\); /\* acquires}, '; /*',
         qr/race.*global/],
-    ['an off-by-one', 'kernels/gpu/tile.h', qr/i < length; i \+=/, 'i + 1 < length; i +=',
+    ['an off-by-one', 'kernels/gpu/tile.h', qr/i < end; i \+=/, 'i + 1 < end; i +=',
         qr/not ok \d+ - a scan/],
     ['tiles in the order of the block index', 'kernels/cuda/across.h', qr/return storage->tile;/,
         'return GPU_BLOCK;', qr/livelock/i],
     ['a missing event wait', 'plugins/cuda/stream.c',
-        qr/CUDA_CALL\(stream->device, StreamWaitEvent[^;]*/, 'event && stream ? GPUC_OK : 1',
+        qr/CUDA_QUEUE\(stream->device, StreamWaitEvent[^;]*/, 'event && stream ? GPUC_OK : 1',
         qr/simulated driver|not ok \d+ - a scan/],
 );
 

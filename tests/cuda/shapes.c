@@ -4,17 +4,39 @@
 
 enum { COUNT = 1000003 };
 
-/* Whether the scan of x[i] = 1 / (i % 1000 + 1) has the bits of the fixed order. */
-static bool scans_in_order(gpuc_device *device)
+static union {
+    float number;
+    uint32_t bits;
+} values[COUNT];
+
+/* x[i] = 1 / (i % 1000 + 1), whose sum and scan in the fixed order are known. */
+static gpuc_view new_fractions(gpuc_device *device)
 {
-    static union {
-        float number;
-        uint32_t bits;
-    } values[COUNT];
     for (int i = 0; i < COUNT; i++)
         values[i].number = 1.0f / (float)(i % 1000 + 1);
     const gpuc_view view = new_view(device, GPUC_F32, COUNT);
     NEED(gpuc_write(gpuc_device_stream(device), view, values, sizeof values));
+    return view;
+}
+
+/* The last block has 62 tiles of totals, the last of them short, and settles four at a time. */
+static void check_batches(void)
+{
+    gpuc_device *device =
+        open_card("cuda:0", DEFINE_EVERYWHERE("<define id='reduce.launch'>32,4</define>"));
+    const gpuc_view view = new_fractions(device), sum = new_view(device, GPUC_F32, 1);
+    run(device, gpuc_cmd_reduce(sum, view, NULL));
+    NEED(gpuc_read(gpuc_device_stream(device), values, sizeof values, sum));
+    tap_ok(last_launch().block[0] == 32 && values[0].bits == 0x45e9fa70,
+           "a reduce of many batches gives the bits of the fixed order");
+    gpuc_buffer_release(view.buffer);
+    gpuc_buffer_release(sum.buffer);
+    gpuc_device_release(device);
+}
+
+static bool scans_in_order(gpuc_device *device)
+{
+    const gpuc_view view = new_fractions(device);
     run(device, gpuc_cmd_scan(view, view, NULL));
     NEED(gpuc_read(gpuc_device_stream(device), values, sizeof values, view));
     gpuc_buffer_release(view.buffer);
@@ -68,6 +90,7 @@ int main(void)
     puts("# Its 7813 tiles reach the third level of the look-back.");
     check("cuda:1", smallest, "cuda", 32, 4);
     check("cuda:0", DEFINE_EVERYWHERE("<define id='scan.launch'>1024,8</define>"), "cuda", 1024, 8);
+    check_batches();
 
     check_refused(DEFINE_EVERYWHERE("<define id='scan.launch'>96,16</define>"),
                   "scan.launch|96,16|powers of two");

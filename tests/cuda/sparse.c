@@ -219,8 +219,7 @@ static void hold(const effort *sum, bool holds, const char *job, const shape *ki
 }
 
 /* The columns are so few that x is one sector, which a warp fetches for each 32 edges. A tile also
- * writes its cut and its totals, a sector each. A tile starts at any row, so a warp's 32 offsets
- * or results mostly lie in one sector more than they fill. */
+ * searches for its cut, and writes that and its totals, a sector each. */
 static void hold_bytes(shape kind, gpuc_type type)
 {
     kind.neighbor = first_few;
@@ -230,8 +229,8 @@ static void hold_bytes(shape kind, gpuc_type type)
     tap_note("%.1f%% of the least bytes", 100.0 * (double)(sum.read + sum.written) / (double)moved);
     hold(&sum,
          sum.kernels == 3 && !sum.atomics && sum.written >= written &&
-             sum.read + sum.written >= moved && 100 * (sum.read + sum.written) <= 112 * moved,
-         type == GPUC_F32 ? "SpMV of f32" : "SpMV of f64", &kind, "within 12% of the least bytes");
+             sum.read + sum.written >= moved && 100 * (sum.read + sum.written) <= 105 * moved,
+         type == GPUC_F32 ? "SpMV of f32" : "SpMV of f64", &kind, "within 5% of the least bytes");
 }
 
 /* One block with the hub to itself would take 256 turns, and one thread 65536. */
@@ -244,6 +243,26 @@ static void hold_balance(const char *name, uint64_t (*job)(const scene *), uint6
         snprintf(claim, sizeof claim, "no warp runs more than %lu instructions", most);
         hold(&sum, sum.busiest <= most, name, kinds[i], claim);
     }
+}
+
+/* The update that ends a round reads three numbers of each vertex and writes two. */
+static void hold_ranking(void)
+{
+    const scene on = set_scene(card, &even, GPUC_F32);
+    uint64_t next = sim_launch_count(), least = 0, touched = 0, wide = 0;
+    NEED(gpuc_sparse_pagerank(on.stream, on.y, on.graph,
+                              &(gpuc_pagerank_options){.rounds = gpuc_int(1)}, NULL));
+    for (sim_launch launch; sim_launch_get(next, &launch); next++) {
+        const sim_traffic *loads = &launch.counters.loads, *stores = &launch.counters.stores;
+        if (!strstr(launch.kernel, "sparse_rank"))
+            continue;
+        least += 5 * sizeof(float) * VERTICES;
+        touched += 32 * (loads->sectors + stores->sectors);
+        wide += loads->by_width[4] + stores->by_width[4];
+    }
+    tap_ok(least && wide == least && 100 * touched <= 105 * least,
+           "PageRank's update: within 5%% of the least bytes, 16 at a time");
+    strike_scene(&on);
 }
 
 static void hold_searches(void)
@@ -283,6 +302,7 @@ int main(void)
     hold_balance("SSSP", find_paths, 8000);
     hold_balance("components", find_components, 3000);
     hold_balance("triangles", count_triangles, 5000);
+    hold_ranking();
     hold_searches();
     gpuc_device_release(card);
     gpuc_device_release(cpu);

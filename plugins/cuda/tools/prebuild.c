@@ -90,7 +90,7 @@ static void print_task(module *out, gpuc_kind kind, gpuc_operator op, uint64_t u
     print_planned(out, &task);
 }
 
-/* The kernels that take their types at run time, and so have few variants. */
+/* What serves halves too. Most of it takes its types at run time, and so has few variants. */
 static void print_numbers(module *out, gpuc_type type)
 {
     print_task(out, GPUC_CMD_SEQUENCE, GPUC_SUM, 0, type, 0);
@@ -98,6 +98,7 @@ static void print_numbers(module *out, gpuc_type type)
     print_task(out, GPUC_CMD_RANDOM, GPUC_SUM, 0, type, 0);
     print_task(out, GPUC_CMD_CONVERT, GPUC_SUM, 0, type, type);
     print_task(out, GPUC_CMD_COMPUTE, GPUC_SUM, 0, type, type);
+    print_task(out, GPUC_CMD_UNIQUE, GPUC_SUM, 0, type, type);
     print_task(out, GPUC_CMD_PARTITION, GPUC_SUM, 0, type, type);
     print_task(out, GPUC_CMD_REDUCE, GPUC_SUM, 0, type, type);
     print_task(out, GPUC_CMD_REDUCE, GPUC_ARGMIN, 0, GPUC_U64, type);
@@ -112,7 +113,6 @@ static void print_type(module *out, gpuc_type type)
     print_task(out, GPUC_CMD_SELECT, GPUC_SUM, 0, type, type);
     print_task(out, GPUC_CMD_SELECT, GPUC_SUM, GPUC_USES_INDICES, GPUC_U32, type);
     print_task(out, GPUC_CMD_SELECT, GPUC_SUM, GPUC_USES_INDICES, GPUC_U64, type);
-    print_task(out, GPUC_CMD_UNIQUE, GPUC_SUM, 0, type, type);
     print_numbers(out, type);
     if (GPUC_TYPE_SIZE(type) < 4)
         return;
