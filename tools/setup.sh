@@ -12,7 +12,7 @@ packages='make gcc g++ clang clang-format clang-tidy mypy git perl binutils libx
 have_nvcc() {
     command -v nvcc >/dev/null || [ -x /usr/local/cuda/bin/nvcc ] || [ -x build/cuda/bin/nvcc ]
 }
-have_nvcc || packages="$packages python3-pip"
+have_nvcc && [ -e build/cuda/extras ] || packages="$packages python3-pip"
 
 missing=
 for package in $packages; do
@@ -25,17 +25,30 @@ if [ -n "$missing" ]; then
     $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $missing
 fi
 
-# NVIDIA's own wheels have the compiler, NVRTC and the headers, and need no card.
+# add_wheels FOLDER WHEEL...: NVIDIA's own, which need no card.
+add_wheels() {
+    folder=$1
+    shift
+    rm -rf build/wheels
+    python3 -m pip install --quiet --only-binary :all: --target build/wheels "$@"
+    mkdir -p "$folder"
+    cp -alf build/wheels/nvidia/cu13/. "$folder"
+    rm -rf build/wheels
+}
+
 if ! have_nvcc; then
-    wheels=build/wheels
-    python3 -m pip install --quiet --only-binary :all: --target $wheels \
-        'nvidia-cuda-nvcc==13.0.*' 'nvidia-cuda-crt==13.0.*' 'nvidia-nvvm==13.0.*' \
+    add_wheels build/cuda 'nvidia-cuda-nvcc==13.0.*' 'nvidia-cuda-crt==13.0.*' 'nvidia-nvvm==13.0.*' \
         'nvidia-cuda-runtime==13.0.*' 'nvidia-cuda-nvrtc==13.0.*' 'nvidia-cuda-cccl==13.0.*'
-    rm -rf build/cuda
-    mv $wheels/nvidia/cu13 build/cuda
-    ln -s lib build/cuda/lib64
-    rm -rf $wheels
+    ln -sfn lib build/cuda/lib64
 fi
+if [ -x build/cuda/bin/nvcc ] && [ ! -e build/cuda/lib/libcusparse.so ]; then
+    add_wheels build/cuda 'nvidia-cusparse==12.6.*' 'nvidia-nvjitlink==13.0.*'
+    ln -s libcusparse.so.12 build/cuda/lib/libcusparse.so
+fi
+
+# What a toolkit may lack: the disassembler, and a CUB that has a repeatable scan.
+[ -e build/cuda/extras ] || add_wheels build/cuda/extras 'nvidia-cuda-cuobjdump==13.2.*' \
+    'nvidia-cuda-nvdisasm==13.2.*' 'nvidia-cuda-cccl==13.3.5.*'
 
 [ -e build/libxml2 ] || sh tools/foreign-libxml2.sh
 

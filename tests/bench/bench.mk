@@ -74,10 +74,12 @@ BENCH_CARD_SOURCES := $(BENCH_HARNESS) $(BENCH_ROWS) $(sort $(wildcard tests/ben
 
 $(BENCH_CARD)/%.o: tests/bench/%
 	@mkdir -p $(@D)
-	$(BENCH_NVCC) -std=c++17 -O3 $(if $(filter $(BENCH_ROWS),$<),-x cu) -MMD -MP -c $< -o $@
+	$(BENCH_NVCC) -std=c++17 -O3 $(if $(filter $(BENCH_ROWS),$<),-x cu) $(BENCH_CUB) -MMD -MP -c $< -o $@
+
+$(BENCH_CARD)/cuda/repeatable.cu.o: BENCH_CUB := $(addprefix -I,$(wildcard build/cuda/extras/include/cccl))
 
 $(BENCH_CARD)/benchmark: $(BENCH_CARD_SOURCES:tests/bench/%=$(BENCH_CARD)/%.o) build/gpucore.o
-	$(BENCH_NVCC) $^ -lm -ldl -lpthread -o $@
+	$(BENCH_NVCC) $^ -lcusparse -Xlinker -rpath=$(CUDA_HOME)/lib64 -lm -ldl -lpthread -o $@
 
 $(BENCH_CARD)/control: tests/bench/gpu-check/control.cu
 	@mkdir -p $(@D)
@@ -101,6 +103,21 @@ gpu-check-suite: $(BENCH_CARD)/control build/tests/conformance $(BENCH_CARD_NEED
 
 gpu-check-benchmark: $(BENCH_CARD)/benchmark build/bench/first-scan $(BENCH_CARD_NEEDS)
 	ln -sf $(CURDIR)/$< build/bench/cuda
+
+# Our machine code beside CUB's, which needs no card.
+build/bench/cub.cubin: tests/bench/cuda/code/cub.cu
+	@mkdir -p $(@D)
+	$(NVCC) -std=c++17 -O3 -arch=sm_90 -cubin $< -o $@
+
+.PHONY: gpu-code
+gpu-code: build/bench/cub.cubin \
+		$(patsubst %,build/plugins/cuda/modules/%.fatbin,reduce_u32 reduce_f32 scan_u32 scan_f32 select_u32 sort)
+	@PATH="$$PATH:$(CUDA_HOME)/bin:$(CURDIR)/build/cuda/extras/bin" \
+		python3 tests/bench/cuda/code/compare.py $< build/plugins/cuda/modules
+
+SLOW_TESTS += build/bench/table.t
+build/bench/table.t: tests/bench/cuda/code/table.t build/bench/cub.cubin
+	cp $< $@
 
 # ---- Their tests.
 

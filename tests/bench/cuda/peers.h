@@ -22,6 +22,12 @@ inline cudaStream_t native_stream(const Bench &bench)
     return static_cast<cudaStream_t>(gpuc_stream_native(bench.stream.get()));
 }
 
+/* Never NULL, which CUB would take for a question about the size. */
+inline void *peer_scratch(Bench &bench, size_t bytes)
+{
+    return gpuc_buffer_native(bench.allocate(GPUC_U8, bytes + 1).buffer);
+}
+
 /* `run` takes an execution policy. Only for what needs no temporary memory and returns no value;
  * with either, Thrust would wait for the card. */
 template <class Run> void add_thrust(Bench &bench, Run run)
@@ -39,8 +45,7 @@ template <class Run> void add_cub(Bench &bench, Run run)
     const int count = int(bench.count);
     size_t needed = 0;
     require_cuda(run(nullptr, needed, count, stream));
-    /* Never empty: given NULL again, CUB would do nothing. */
-    void *const scratch = gpuc_buffer_native(bench.allocate(GPUC_U8, needed + 1).buffer);
+    void *const scratch = peer_scratch(bench, needed);
     const auto call = [=] {
         size_t bytes = needed;
         require_cuda(run(scratch, bytes, count, stream));
