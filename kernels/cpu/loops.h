@@ -46,7 +46,7 @@ enum {
     GPUC__CHUNK = 16,
     /* A processor fetches only so far ahead in each stream, so loops that may read several do. */
     GPUC__READ_STREAMS = 4,
-    GPUC__READ_AHEAD = 4096 /* bytes, that a loop which only reads prefetches */
+    GPUC__READ_AHEAD = 4096 /* bytes: the least that is worth prefetching ahead */
 };
 
 /* The other loops that combine, for one element size. Floats are added in the fixed order. */

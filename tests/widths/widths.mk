@@ -19,3 +19,5 @@ $(EMULATED)/conformance: $(EMULATED)/gpucore.h tests/widths/emulated_avx512.h \
 $(call conformance,SLOW_TESTS,avx512-emulated,$(call on_cpu,avx512,2),--seed 16,emulated/)
 $(call conformance,SLOW_TESTS,avx512-emulated-streamed,$(call on_cpu,avx512,2), \
 	--size small --seed 17 $(STREAMED),emulated/)
+
+TESTS += tests/widths/machine_code.t

@@ -51,6 +51,12 @@ GPUC__STEP char *GPUC__V(keep_sized)(char *out, const char *in, uint64_t first,
         GPUC__V(load)(size == 4 ? (const char *)ascending_32 : (const char *)ascending_64);
     for (size_t base = 0; base < count; base += 64) {
         uint64_t word = bits[base / 64];
+        /* Packing waits for nothing, so the elements that are marked next load meanwhile. */
+        if (!indices && count * size > GPUC__READ_AHEAD) {
+            GPUC__UNROLLED
+            for (size_t line = 0; line < size; line++)
+                __builtin_prefetch(gpuc__bytes_on(in, (count + base) * size + 64 * line));
+        }
         /* A few are quicker picked out, and the last word must not read past the end. */
         if (__builtin_popcountll(word) <= 4 || count - base < 64) {
             for (; word; word &= word - 1, out += size) {
