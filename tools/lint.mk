@@ -16,7 +16,7 @@ lint-format:
 
 # scipy is the benchmark's, and may not be installed for this Python.
 lint-python:
-	mypy --strict --ignore-missing-imports --cache-dir=build/lint/mypy $(wildcard examples/*.py tests/bench/*.py tests/bench/cpu/*.py)
+	mypy --strict --ignore-missing-imports --cache-dir=build/lint/mypy $(shell find examples tests -name '*.py')
 
 # The implementation is checked part by part, and not again in a program that includes it.
 build/lint/examples/% build/lint/tests/%: LINT_C += -DGPUC__JOINED

@@ -40,7 +40,8 @@ for arguments in '--size 31' '--size' '--rounds 0' '--rounds 3x' '--fast' 'no-su
 done
 
 run build/bench/cuda --list
-expect "the benchmark for cards has its rows" 0 '^scan i32 2\^28' '^unique' '^graph launch'
+expect "the benchmark for cards has its rows" 0 '^scan i32 2\^28' '^unique' '^graph launch' \
+    '^SpMV' '^COO to CSR' '^scan f32, repeatable'
 for program in cuda first-scan; do
     run env LD_LIBRARY_PATH=build/sim build/bench/$program
     expect "$program refuses the simulated card" 1 'is the simulated driver'

@@ -2,8 +2,8 @@
  *
  * Every side has the same simple undirected graph, built outside the time, with whole weights from
  * 1 to 255. Each result of ours is checked against the peer's. */
+#include "../graphs.h"
 #include "graphblas.h"
-#include "graphs.h"
 
 #include <igraph.h>
 

@@ -1,7 +1,7 @@
 /* Reading Matrix Market beside scipy, and the way from a file to its PageRank.
  *
  * Files are in the page cache. gpucore's read ends with a sorted CSR, and scipy's with its COO. */
-#include "graphs.h"
+#include "../graphs.h"
 
 #include <charconv>
 #include <cstdio>

@@ -2,8 +2,8 @@
  *
  * CXSparse keeps duplicates, so its results are the expected ones. GraphBLAS merges them, and is
  * held to the expected results less their duplicates. Both allocate their results in each call. */
+#include "../graphs.h"
 #include "graphblas.h"
-#include "graphs.h"
 
 #include <suitesparse/cs.h>
 

@@ -1,5 +1,5 @@
 /* SpMV and COO to CSR, beside cuSPARSE. */
-#include "../cpu/graphs.h"
+#include "../graphs.h"
 #include "peers.h"
 
 #include <cusparse.h>

@@ -1,7 +1,7 @@
 /* The graphs of the sparse rows. Each has its full size when the row's is 2^24. */
 #pragma once
 
-#include "../bench.h"
+#include "bench.h"
 
 #include <algorithm>
 #include <cmath>
