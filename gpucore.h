@@ -4808,9 +4808,12 @@ GPUC__SHARED void gpuc__total_of(const gpuc__combiner *combiner, char *out, cons
         gpuc__set(out, combiner->size, run->loops->sum_bytes(in, count));
         return;
     }
-    /* What has to be fetched goes a strip at a time, to stay in the first-level cache. */
+    /* What has to be fetched goes a strip at a time, to stay in the first-level cache. The levels
+     * of a whole tile would spoil the desk, which only a plain reduce does not need. */
+    const size_t swept = run->task->kind == GPUC_CMD_REDUCE ? run->tile : 4 * combiner->strip;
     const size_t most = !in && !combiner->direct ? combiner->strip
-                        : combiner->sweeps       ? run->tile
+                        : !combiner->ordered     ? run->tile
+                        : combiner->sweeps       ? swept
                                                  : combiner->strip;
     /* The last levels of pairs are short and slow, so the strips of a tile take those together. */
     const bool by_levels = count > most && combiner->function;
