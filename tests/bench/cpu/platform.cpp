@@ -4,6 +4,7 @@
 
 #include <chrono>
 #include <cstdio>
+#include <ctime>
 #include <filesystem>
 #include <fstream>
 #include <omp.h>
@@ -56,12 +57,13 @@ static int running_threads()
     return running;
 }
 
-/* The machine's user, nice and system time, over all its cores. */
+/* Other programs' time on all the cores. Ours is left out: a peer's BLAS spins when it loads. */
 static double busy_seconds()
 {
     double user = 0, nice = 0, system = 0;
     sscanf(first_line("/proc/stat").c_str(), "cpu %lf %lf %lf", &user, &nice, &system);
-    return (user + nice + system) / double(sysconf(_SC_CLK_TCK));
+    return (user + nice + system) / double(sysconf(_SC_CLK_TCK)) -
+           double(std::clock()) / CLOCKS_PER_SEC;
 }
 
 /* OpenMP suffers most: its barriers spin, so a shared core costs it whole time slices. */
