@@ -3469,6 +3469,12 @@ typedef struct gpuc__cpu {
     gpuc__spares spares;
 } gpuc__cpu;
 
+/* Whether reading so many bytes, and writing as many, is better done past the cache. */
+GPUC__TINY bool gpuc__moves_past_cache(const gpuc__cpu *cpu, uint64_t bytes)
+{
+    return 2 * bytes >= cpu->stream_bytes;
+}
+
 /* A thread's share of the tiles. */
 enum { GPUC__MOST_LANES = 128 };
 typedef struct __attribute__((aligned(64))) gpuc__tile_lane {
@@ -8281,7 +8287,7 @@ static void gpuc__scatter_by_zones(gpuc__run *run)
            gpuc__byte_step(run->destination) << zoning.shift < 128)
         zoning.shift++;
     run->job = &zoning;
-    run->streaming = 2 * count / zoning.tile * GPUC__TILE_BYTES >= run->cpu->stream_bytes;
+    run->streaming = gpuc__moves_past_cache(run->cpu, count / zoning.tile * GPUC__TILE_BYTES);
     for (; zoning.first < count; zoning.first += zoning.count) {
         zoning.count = gpuc__min(count - zoning.first, zoning.tile * GPUC__ZONE_TILES);
         run->count = zoning.count;
@@ -8700,7 +8706,7 @@ static void gpuc__cpu_sort(gpuc__run *run)
     sorter.waiting = waiting;
     /* Even in place, a long destination has left the cache by the time that it is written. */
     run->streaming = sorter.destination.keys.step == sorter.order.size &&
-                     2 * run->count * sorter.order.size >= run->cpu->stream_bytes;
+                     gpuc__moves_past_cache(run->cpu, run->count * sorter.order.size);
 
     const gpuc__range range = {0, run->count, &sorter.source, 0};
     const gpuc__pass whole = gpuc__pass_over(&sorter, desk, range, true);
@@ -9084,7 +9090,7 @@ static void gpuc__cpu_merge(gpuc__run *run)
                            run->table_count};
     merger.run.count += run->table_count;
     merger.run.streaming = run->destination->stride == 1 &&
-                           2 * merger.run.count * merger.order.size >= run->cpu->stream_bytes;
+                           gpuc__moves_past_cache(run->cpu, merger.run.count * merger.order.size);
     merger.run.tile =
         GPUC__TILE_BYTES /
         gpuc__max(merger.order.size, GPUC_TYPE_SIZE(run->task->operands[GPUC_SECOND].type));
@@ -9646,13 +9652,14 @@ static void gpuc__send_part(gpuc__pass *pass, gpuc__desk *desk, uint64_t part)
     const size_t key_size = sorter->order.size, size = key_size + sorter->value_size;
     const size_t room = gpuc__min(GPUC__LINES_BYTES / split->scale.buckets, 256) / size;
     const size_t line = (size_t)1 << gpuc__bit_length(room / 2);
-    const gpuc__sender sender = {split,
-                                 work,
-                                 line,
-                                 key_size,
-                                 sorter->value_size,
-                                 work->lines + split->scale.buckets * line * key_size,
-                                 2 * pass->range.count * size >= sorter->run->cpu->stream_bytes};
+    const gpuc__sender sender = {
+        split,
+        work,
+        line,
+        key_size,
+        sorter->value_size,
+        work->lines + split->scale.buckets * line * key_size,
+        gpuc__moves_past_cache(sorter->run->cpu, pass->range.count * size)};
     const uint64_t end = gpuc__part_start(pass, part + 1);
     for (size_t bucket = 0; bucket < split->scale.buckets; bucket++) {
         work->next[bucket] =
@@ -15953,47 +15960,67 @@ static bool GPUC__T(gather_terms)(char *out, const gpuc__terms *terms, size_t co
     return i == count;
 }
 
-GPUC__FOLDED size_t GPUC__T(even_rows)(GPUC__REAL *totals, const gpuc__terms *terms,
-                                       const uint32_t *offsets, size_t rows, bool has_values)
+/* Sums the rows from `row` that have its `length`, and returns where it stopped. */
+GPUC__FOLDED size_t GPUC__T(like_rows)(GPUC__REAL *totals, const gpuc__terms *terms,
+                                       const uint32_t *offsets, size_t row, size_t rows,
+                                       uint32_t length, bool has_values)
 {
     GPUC__UNFUSED
     const GPUC__REAL *x = (const GPUC__REAL *)(const void *)terms->x;
     const GPUC__REAL *values = (const GPUC__REAL *)(const void *)terms->values;
-    const uint32_t *indices = terms->indices, columns = terms->columns;
+    const uint32_t *indices = terms->indices + (offsets[row] - offsets[0]),
+                   columns = terms->columns;
+    values = has_values ? values + (offsets[row] - offsets[0]) : NULL;
+    do {
+        gpuc__prefetch_terms(indices, sizeof *indices);
+        if (has_values)
+            gpuc__prefetch_terms(values, sizeof *values);
+        /* The total of the first 4, 2 and 1 terms that are not yet part of a larger total. */
+        GPUC__REAL four = 0, two = 0, total = 0;
+        GPUC__UNROLLED
+        for (size_t k = 0; k < GPUC__EVEN_ROW; k++) {
+            if (__builtin_expect(indices[k] >= columns, 0))
+                return row;
+            const GPUC__REAL term = has_values ? values[k] * x[indices[k]] : x[indices[k]];
+            total = k % 2 ? total + term : term;
+            if (k + 1 == length) {
+                total = k & 2 ? two + total : total;
+                total = k & 4 ? four + total : total;
+                break;
+            }
+            four = k == 3 ? two + total : four;
+            two = k % 4 == 1 ? total : two;
+        }
+        totals[row] = total;
+        if (__builtin_expect(__builtin_isnan(total), 0)) {
+            __asm__ volatile(""); /* keeps the branch, which costs less than a choice */
+            gpuc__canonicalize(&totals[row], GPUC_TYPE_OF(GPUC__REAL));
+        }
+        indices += length;
+        values = has_values ? values + length : NULL;
+    } while (++row < rows && offsets[row + 1] - offsets[row] == length);
+    return row;
+}
+
+GPUC__FOLDED size_t GPUC__T(even_rows)(GPUC__REAL *totals, const gpuc__terms *terms,
+                                       const uint32_t *offsets, size_t rows, bool has_values)
+{
     size_t row = 0;
     for (size_t changes = 0; row < rows && changes <= GPUC__FREE_CHANGES + row / GPUC__EVEN_RUN;
          changes++) {
         const uint32_t length = offsets[row + 1] - offsets[row];
         if (length - 1 >= GPUC__EVEN_ROW)
             break;
-        do {
-            gpuc__prefetch_terms(indices, sizeof *indices);
-            if (has_values)
-                gpuc__prefetch_terms(values, sizeof *values);
-            /* The total of the first 4, 2 and 1 terms that are not yet part of a larger total. */
-            GPUC__REAL four = 0, two = 0, total = 0;
-            GPUC__UNROLLED
-            for (size_t k = 0; k < GPUC__EVEN_ROW; k++) {
-                if (__builtin_expect(indices[k] >= columns, 0))
-                    return row;
-                const GPUC__REAL term = has_values ? values[k] * x[indices[k]] : x[indices[k]];
-                total = k % 2 ? total + term : term;
-                if (k + 1 == length) {
-                    total = k & 2 ? two + total : total;
-                    total = k & 4 ? four + total : total;
-                    break;
-                }
-                four = k == 3 ? two + total : four;
-                two = k % 4 == 1 ? total : two;
-            }
-            totals[row] = total;
-            if (__builtin_expect(__builtin_isnan(total), 0)) {
-                __asm__ volatile(""); /* keeps the branch, which costs less than a choice */
-                gpuc__canonicalize(&totals[row], GPUC_TYPE_OF(GPUC__REAL));
-            }
-            indices += length;
-            values = has_values ? values + length : NULL;
-        } while (++row < rows && offsets[row + 1] - offsets[row] == length);
+        /* In the shortest rows, looking for the end costs as much as the terms. */
+        const size_t end =
+            length == 2   ? GPUC__T(like_rows)(totals, terms, offsets, row, rows, 2, has_values)
+            : length == 3 ? GPUC__T(like_rows)(totals, terms, offsets, row, rows, 3, has_values)
+            : length == 4
+                ? GPUC__T(like_rows)(totals, terms, offsets, row, rows, 4, has_values)
+                : GPUC__T(like_rows)(totals, terms, offsets, row, rows, length, has_values);
+        if (end == row) /* at an index out of range */
+            break;
+        row = end;
     }
     return row;
 }
@@ -16054,47 +16081,67 @@ static bool GPUC__T(gather_terms)(char *out, const gpuc__terms *terms, size_t co
     return i == count;
 }
 
-GPUC__FOLDED size_t GPUC__T(even_rows)(GPUC__REAL *totals, const gpuc__terms *terms,
-                                       const uint32_t *offsets, size_t rows, bool has_values)
+/* Sums the rows from `row` that have its `length`, and returns where it stopped. */
+GPUC__FOLDED size_t GPUC__T(like_rows)(GPUC__REAL *totals, const gpuc__terms *terms,
+                                       const uint32_t *offsets, size_t row, size_t rows,
+                                       uint32_t length, bool has_values)
 {
     GPUC__UNFUSED
     const GPUC__REAL *x = (const GPUC__REAL *)(const void *)terms->x;
     const GPUC__REAL *values = (const GPUC__REAL *)(const void *)terms->values;
-    const uint32_t *indices = terms->indices, columns = terms->columns;
+    const uint32_t *indices = terms->indices + (offsets[row] - offsets[0]),
+                   columns = terms->columns;
+    values = has_values ? values + (offsets[row] - offsets[0]) : NULL;
+    do {
+        gpuc__prefetch_terms(indices, sizeof *indices);
+        if (has_values)
+            gpuc__prefetch_terms(values, sizeof *values);
+        /* The total of the first 4, 2 and 1 terms that are not yet part of a larger total. */
+        GPUC__REAL four = 0, two = 0, total = 0;
+        GPUC__UNROLLED
+        for (size_t k = 0; k < GPUC__EVEN_ROW; k++) {
+            if (__builtin_expect(indices[k] >= columns, 0))
+                return row;
+            const GPUC__REAL term = has_values ? values[k] * x[indices[k]] : x[indices[k]];
+            total = k % 2 ? total + term : term;
+            if (k + 1 == length) {
+                total = k & 2 ? two + total : total;
+                total = k & 4 ? four + total : total;
+                break;
+            }
+            four = k == 3 ? two + total : four;
+            two = k % 4 == 1 ? total : two;
+        }
+        totals[row] = total;
+        if (__builtin_expect(__builtin_isnan(total), 0)) {
+            __asm__ volatile(""); /* keeps the branch, which costs less than a choice */
+            gpuc__canonicalize(&totals[row], GPUC_TYPE_OF(GPUC__REAL));
+        }
+        indices += length;
+        values = has_values ? values + length : NULL;
+    } while (++row < rows && offsets[row + 1] - offsets[row] == length);
+    return row;
+}
+
+GPUC__FOLDED size_t GPUC__T(even_rows)(GPUC__REAL *totals, const gpuc__terms *terms,
+                                       const uint32_t *offsets, size_t rows, bool has_values)
+{
     size_t row = 0;
     for (size_t changes = 0; row < rows && changes <= GPUC__FREE_CHANGES + row / GPUC__EVEN_RUN;
          changes++) {
         const uint32_t length = offsets[row + 1] - offsets[row];
         if (length - 1 >= GPUC__EVEN_ROW)
             break;
-        do {
-            gpuc__prefetch_terms(indices, sizeof *indices);
-            if (has_values)
-                gpuc__prefetch_terms(values, sizeof *values);
-            /* The total of the first 4, 2 and 1 terms that are not yet part of a larger total. */
-            GPUC__REAL four = 0, two = 0, total = 0;
-            GPUC__UNROLLED
-            for (size_t k = 0; k < GPUC__EVEN_ROW; k++) {
-                if (__builtin_expect(indices[k] >= columns, 0))
-                    return row;
-                const GPUC__REAL term = has_values ? values[k] * x[indices[k]] : x[indices[k]];
-                total = k % 2 ? total + term : term;
-                if (k + 1 == length) {
-                    total = k & 2 ? two + total : total;
-                    total = k & 4 ? four + total : total;
-                    break;
-                }
-                four = k == 3 ? two + total : four;
-                two = k % 4 == 1 ? total : two;
-            }
-            totals[row] = total;
-            if (__builtin_expect(__builtin_isnan(total), 0)) {
-                __asm__ volatile(""); /* keeps the branch, which costs less than a choice */
-                gpuc__canonicalize(&totals[row], GPUC_TYPE_OF(GPUC__REAL));
-            }
-            indices += length;
-            values = has_values ? values + length : NULL;
-        } while (++row < rows && offsets[row + 1] - offsets[row] == length);
+        /* In the shortest rows, looking for the end costs as much as the terms. */
+        const size_t end =
+            length == 2   ? GPUC__T(like_rows)(totals, terms, offsets, row, rows, 2, has_values)
+            : length == 3 ? GPUC__T(like_rows)(totals, terms, offsets, row, rows, 3, has_values)
+            : length == 4
+                ? GPUC__T(like_rows)(totals, terms, offsets, row, rows, 4, has_values)
+                : GPUC__T(like_rows)(totals, terms, offsets, row, rows, length, has_values);
+        if (end == row) /* at an index out of range */
+            break;
+        row = end;
     }
     return row;
 }

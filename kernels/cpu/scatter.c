@@ -245,7 +245,7 @@ static void gpuc__scatter_by_zones(gpuc__run *run)
            gpuc__byte_step(run->destination) << zoning.shift < 128)
         zoning.shift++;
     run->job = &zoning;
-    run->streaming = 2 * count / zoning.tile * GPUC__TILE_BYTES >= run->cpu->stream_bytes;
+    run->streaming = gpuc__moves_past_cache(run->cpu, count / zoning.tile * GPUC__TILE_BYTES);
     for (; zoning.first < count; zoning.first += zoning.count) {
         zoning.count = gpuc__min(count - zoning.first, zoning.tile * GPUC__ZONE_TILES);
         run->count = zoning.count;

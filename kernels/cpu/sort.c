@@ -175,7 +175,7 @@ static void gpuc__cpu_sort(gpuc__run *run)
     sorter.waiting = waiting;
     /* Even in place, a long destination has left the cache by the time that it is written. */
     run->streaming = sorter.destination.keys.step == sorter.order.size &&
-                     2 * run->count * sorter.order.size >= run->cpu->stream_bytes;
+                     gpuc__moves_past_cache(run->cpu, run->count * sorter.order.size);
 
     const gpuc__range range = {0, run->count, &sorter.source, 0};
     const gpuc__pass whole = gpuc__pass_over(&sorter, desk, range, true);

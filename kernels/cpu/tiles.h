@@ -36,6 +36,12 @@ typedef struct gpuc__cpu {
     gpuc__spares spares;
 } gpuc__cpu;
 
+/* Whether reading so many bytes, and writing as many, is better done past the cache. */
+GPUC__TINY bool gpuc__moves_past_cache(const gpuc__cpu *cpu, uint64_t bytes)
+{
+    return 2 * bytes >= cpu->stream_bytes;
+}
+
 /* A thread's share of the tiles. */
 enum { GPUC__MOST_LANES = 128 };
 typedef struct __attribute__((aligned(64))) gpuc__tile_lane {

@@ -122,7 +122,7 @@ static void gpuc__cpu_merge(gpuc__run *run)
                            run->table_count};
     merger.run.count += run->table_count;
     merger.run.streaming = run->destination->stride == 1 &&
-                           2 * merger.run.count * merger.order.size >= run->cpu->stream_bytes;
+                           gpuc__moves_past_cache(run->cpu, merger.run.count * merger.order.size);
     merger.run.tile =
         GPUC__TILE_BYTES /
         gpuc__max(merger.order.size, GPUC_TYPE_SIZE(run->task->operands[GPUC_SECOND].type));

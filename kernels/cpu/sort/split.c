@@ -277,13 +277,14 @@ static void gpuc__send_part(gpuc__pass *pass, gpuc__desk *desk, uint64_t part)
     const size_t key_size = sorter->order.size, size = key_size + sorter->value_size;
     const size_t room = gpuc__min(GPUC__LINES_BYTES / split->scale.buckets, 256) / size;
     const size_t line = (size_t)1 << gpuc__bit_length(room / 2);
-    const gpuc__sender sender = {split,
-                                 work,
-                                 line,
-                                 key_size,
-                                 sorter->value_size,
-                                 work->lines + split->scale.buckets * line * key_size,
-                                 2 * pass->range.count * size >= sorter->run->cpu->stream_bytes};
+    const gpuc__sender sender = {
+        split,
+        work,
+        line,
+        key_size,
+        sorter->value_size,
+        work->lines + split->scale.buckets * line * key_size,
+        gpuc__moves_past_cache(sorter->run->cpu, pass->range.count * size)};
     const uint64_t end = gpuc__part_start(pass, part + 1);
     for (size_t bucket = 0; bucket < split->scale.buckets; bucket++) {
         work->next[bucket] =
