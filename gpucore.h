@@ -7149,10 +7149,12 @@ GPUC__SHARED void gpuc__group_column(gpuc__grouping *grouping, const gpuc__group
  *
  * Words are dealt by their leading bits into buckets of a few each. Neighbouring buckets are joined
  * into windows of up to 16 words, and a sorting network sorts a window in each lane of a vector.
- * A bucket that outgrows a window is dealt again. */
+ * A bucket that outgrows a window is dealt again. AVX-512 sorts short words by quick.c instead. */
 
 enum {
     GPUC__WINDOW = 16,
+    GPUC__FEW_WORDS = 256, /* the short ones that 16 vectors of AVX-512 hold */
+    GPUC__MOST_SEARCHED = 4 << 10,
     GPUC__MERGE_GAP = 8,
     GPUC__WORDS_SLACK = 128, /* the bytes that a loop may touch past the words of a workspace */
     GPUC__MOST_SHORT_WORDS = 24 << 10,
@@ -7227,6 +7229,19 @@ typedef struct gpuc__word_loops {
      * 64-bit places. After each sequence comes the highest word, GPUC__MERGE_GAP times. The second
      * has it nowhere else. */
     void (*merge)(char *out, const char *words, size_t second, size_t count, bool placing);
+    /* Only AVX-512 has this: a bit for each word, set if it is above `pivot`. It takes `flip` as
+     * `classify` does, and works in whole runs of 64. */
+    void (*mark)(uint64_t *bits, const char *words, size_t count, uint64_t flip, int64_t pivot);
+    /* And these, for short words. They need no slack, and take a count of 0. The first
+     * puts the words that are above `pivot`, with the bits `flip` inverted, after the others, in no
+     * order, and returns how many the others are. The second sorts up to GPUC__FEW_WORDS. */
+    size_t (*part)(int32_t *out, const int32_t *in, size_t count, int32_t pivot, int32_t flip);
+    void (*sort_few)(int32_t *out, const int32_t *in, size_t count);
+    /* Counts the words of a sorted table that are below each query, or with `ties` not above it.
+     * The table has room for GPUC__MOST_SEARCHED words and slack, and the rest for whole vectors.
+     */
+    void (*search)(uint64_t *places, const int32_t *queries, size_t count, int32_t *table,
+                   size_t length, bool ties);
 } gpuc__word_loops;
 
 GPUC__SHARED const gpuc__word_loops *gpuc__word_loops_for(int width, size_t size);
@@ -7234,6 +7249,10 @@ GPUC__SHARED const gpuc__word_loops *gpuc__word_loops_for(int width, size_t size
 /* A scale of up to 2^bits buckets. It has none if its kind does not suit the bounds. */
 GPUC__SHARED gpuc__scale gpuc__make_scale(const gpuc__word_loops *loops, gpuc__scale_kind kind,
                                           gpuc__bounds bounds, int bits);
+
+/* For loops that can `part`. The spare holds as many words. */
+GPUC__SHARED void gpuc__quicksort(const gpuc__word_loops *loops, char *words, char *spare,
+                                  size_t count);
 
 /* Sorts each of the desk's first `segments` segments of its words. */
 GPUC__SHARED void gpuc__sort_words(const gpuc__word_loops *loops, gpuc__desk *desk,
@@ -7387,9 +7406,19 @@ static void gpuc__count_buckets(const gpuc__run *run, gpuc__workspace *workspace
     const uint32_t *keys = grouping->keys + first;
     const int shift = grouping->shift;
     memset(counts, 0, grouping->buckets * sizeof *counts);
-    GPUC__UNROLLED_BY(4)
-    for (size_t i = 0; i < count; i++)
-        counts[keys[i] >> shift]++;
+    size_t at = 0;
+    for (; at + 8 <= count; at += 8) {
+        __builtin_prefetch(gpuc__bytes_on((const char *)(keys + at), GPUC__READ_AHEAD));
+        size_t loaded[8]; /* before the stores, which they would wait for */
+        GPUC__UNROLLED
+        for (size_t i = 0; i < 8; i++)
+            loaded[i] = keys[at + i] >> shift;
+        GPUC__UNROLLED
+        for (size_t i = 0; i < 8; i++)
+            counts[loaded[i]]++;
+    }
+    for (; at < count; at++)
+        counts[keys[at] >> shift]++;
     memcpy(grouping->starts + first / grouping->part * grouping->buckets, counts,
            grouping->buckets * sizeof *counts);
 }
@@ -7679,9 +7708,13 @@ GPUC__SHARED void gpuc__group_column(gpuc__grouping *grouping, const gpuc__group
 enum { GPUC__SEARCH_BATCH = 256 };
 
 /* For up to GPUC__SEARCH_BATCH elements of the source, how many of the table come before each, in
- * the task's direction; with `upper`, or tie with it. */
+ * the task's direction; with `upper`, or tie with it. `places` has room for a batch. */
 GPUC__SHARED void gpuc__search_table(const gpuc__run *run, uint64_t *places, uint64_t first,
                                      size_t count, bool upper);
+
+#ifdef __x86_64__
+#include <immintrin.h>
+#endif
 
 __extension__ typedef unsigned __int128 gpuc__u128;
 
@@ -7731,6 +7764,62 @@ GPUC__LANEWISE(gpuc__bins_of_f32, uint32_t, float, gpuc__bin_of_f32(a, p, q, r, 
 GPUC__LANEWISE(gpuc__bins_of_f64, uint32_t, double, gpuc__bin_of_f64(a, p, q, r, gpuc__f64_from_bits(s)));
 // clang-format on
 
+#ifdef __x86_64__
+/* The same two, which the compiler's loops make as slow as the counting. A conversion that
+ * overflows gives 2^31 here, and so the last bin. */
+GPUC__TARGET_AVX512 static void gpuc__bins_of_f32_avx512(char *out, const char *in,
+                                                         const char *unused, size_t blocks,
+                                                         const uint64_t *constants)
+{
+    (void)unused;
+    const __m512 lower = (__m512)_mm512_set1_epi32((int)constants[0]),
+                 upper = (__m512)_mm512_set1_epi32((int)constants[1]),
+                 scale = (__m512)_mm512_set1_epi32((int)constants[3]);
+    const __m512i none = _mm512_set1_epi32((int)constants[2]),
+                  last = _mm512_set1_epi32((int)(constants[2] - 1));
+    for (size_t at = 0; at < blocks * GPUC__LANEWISE_BLOCK; at += 16) {
+        const __m512 v = _mm512_loadu_ps(in + 4 * at);
+        const __mmask16 inside =
+            _mm512_cmp_ps_mask(v, lower, _CMP_GE_OQ) & _mm512_cmp_ps_mask(v, upper, _CMP_LT_OQ);
+        _mm512_storeu_si512(
+            out + 4 * at,
+            _mm512_mask_min_epu32(none, inside, _mm512_cvttps_epi32((v - lower) * scale), last));
+    }
+}
+
+GPUC__TARGET_AVX512 static void gpuc__bins_of_f64_avx512(char *out, const char *in,
+                                                         const char *unused, size_t blocks,
+                                                         const uint64_t *constants)
+{
+    (void)unused;
+    const __m512d lower = _mm512_set1_pd(gpuc__f64_from_bits(constants[0])),
+                  upper = _mm512_set1_pd(gpuc__f64_from_bits(constants[1])),
+                  scale = _mm512_set1_pd(gpuc__f64_from_bits(constants[3]));
+    const __m512i none = _mm512_set1_epi32((int)constants[2]),
+                  last = _mm512_set1_epi32((int)(constants[2] - 1));
+    for (size_t at = 0; at < blocks * GPUC__LANEWISE_BLOCK; at += 8) {
+        const __m512d v = _mm512_loadu_pd(in + 8 * at);
+        const __mmask8 inside =
+            _mm512_cmp_pd_mask(v, lower, _CMP_GE_OQ) & _mm512_cmp_pd_mask(v, upper, _CMP_LT_OQ);
+        const __m512i bins = _mm512_mask_min_epu32(
+            none, inside, _mm512_castsi256_si512(_mm512_cvttpd_epi32((v - lower) * scale)), last);
+        memcpy(out + 4 * at, &bins, 32);
+    }
+}
+#endif
+
+static const gpuc__lanewise *gpuc__float_binning(const gpuc__cpu *cpu, gpuc_type type)
+{
+#ifdef __x86_64__
+    static const gpuc__lanewise widest[] = {{{NULL, gpuc__bins_of_f32_avx512}, 4, 4},
+                                            {{NULL, gpuc__bins_of_f64_avx512}, 4, 8}};
+    if (cpu->width == GPUC_AVX512)
+        return &widest[type == GPUC_F64];
+#endif
+    (void)cpu;
+    return type == GPUC_F32 ? &gpuc__bins_of_f32 : &gpuc__bins_of_f64;
+}
+
 enum {
     GPUC__BIN_STRIP = GPUC__SEARCH_BATCH,
     /* While they fit the first-level cache, a tally has this many counts for each bin, used in
@@ -7772,7 +7861,7 @@ static bool gpuc__find_factor(uint64_t span, uint64_t bins, uint64_t *factor, in
     return *factor && *factor <= UINT32_MAX;
 }
 
-static void gpuc__choose_binning(const gpuc_task *task, gpuc__histogram *job)
+static void gpuc__choose_binning(const gpuc__cpu *cpu, const gpuc_task *task, gpuc__histogram *job)
 {
     const gpuc_type type = gpuc__computed_as(task->operands[GPUC_SOURCE].type);
     const uint64_t lower = task->value[0], span = task->value[1], bins = job->bins;
@@ -7780,7 +7869,7 @@ static void gpuc__choose_binning(const gpuc_task *task, gpuc__histogram *job)
     int shift;
     gpuc__formula formula = {NULL, {lower, span, bins, task->step, 0}};
     if (gpuc__is_float(type)) {
-        formula.lanewise = type == GPUC_F32 ? &gpuc__bins_of_f32 : &gpuc__bins_of_f64;
+        formula.lanewise = gpuc__float_binning(cpu, type);
     } else if (gpuc__find_factor(span, bins, &factor, &shift)) {
         const uint64_t above_least = lower + (type == GPUC_I32 ? UINT64_C(1) << 31 : 0);
         const bool narrow =
@@ -7999,7 +8088,7 @@ static void gpuc__cpu_histogram(gpuc__run *run)
     gpuc__histogram job = {.tallies = &tallies};
     const bool tallied = gpuc__plan_tallies(run->cpu, run->task, &job);
     if (!(run->task->uses & GPUC_USES_TABLE))
-        gpuc__choose_binning(run->task, &job);
+        gpuc__choose_binning(run->cpu, run->task, &job);
     run->job = &job;
     if (!tallied || !count) {
         gpuc__total_tallies(run, job.bins, 0);
@@ -8552,6 +8641,155 @@ GPUC__DEFINE_KERNEL(gpuc__scatter_kernel, gpuc__cpu_scatter, gpuc__scatter_scrat
 
 /* ---- Lower and upper bound ---- */
 
+/* ---- What the parts of a sort share ----
+ *
+ * A range that fits a thread's desk is a leaf, and is sorted there. A longer one is split stably
+ * into buckets, on a scale that a sample suggests, from the source into the scratch and from then
+ * on between the scratch and the destination. All threads split a long range together, and then
+ * each takes buckets of its own. A range that is sorted already is only copied, and one of few
+ * distinct keys is only counted. With AVX-512, a thread halves a range that fits the cache. */
+
+enum {
+    GPUC__SORT_STRIP = 512, /* the keys that are ranked at a time outside a leaf */
+    GPUC__MOST_SHARED_RANGES = 256
+};
+
+/* How the keys of a sort or a merge compare. */
+typedef struct gpuc__order {
+    const gpuc__word_loops *loops;
+    gpuc__ranking ranking;
+    size_t size; /* of a key */
+} gpuc__order;
+
+/* Elements a step of bytes apart. */
+typedef struct gpuc__column {
+    char *start;
+    size_t step;
+} gpuc__column;
+
+/* A place for all the elements. In an argsort, absent values are the elements' own indices, and
+ * absent keys are looked up in the source by the values. */
+typedef struct gpuc__side {
+    gpuc__column keys, values;
+} gpuc__side;
+
+typedef struct gpuc__range {
+    uint64_t first, count;
+    const gpuc__side *side; /* where its elements are now */
+    uint32_t depth;         /* how many splits made it */
+} gpuc__range;
+
+typedef struct gpuc__sorter {
+    const gpuc__run *run;
+    gpuc__order order;
+    size_t value_size; /* 0 for none */
+    size_t leaf;       /* the most elements in one */
+    gpuc__side source, scratch, destination;
+    uint64_t *table; /* the counts of a split that threads share */
+    uint64_t table_size;
+    /* Ranges longer than `long_range` wait here until all threads can turn to them. */
+    uint64_t long_range;
+    uint32_t waiting_count;
+    gpuc__range *waiting;
+} gpuc__sorter;
+
+/* One pass over a range, in parts that threads share. It is the first member of a pass's job. */
+typedef struct gpuc__pass gpuc__pass;
+typedef void gpuc__part_work(gpuc__pass *pass, gpuc__desk *desk, uint64_t part);
+struct gpuc__pass {
+    gpuc__team team;
+    gpuc__sorter *sorter;
+    gpuc__desk *desk; /* of the thread that leads */
+    gpuc__range range;
+    uint64_t parts; /* of the range */
+    bool shared;    /* else the thread that leads does it all */
+    gpuc__part_work *each;
+};
+
+/* ---- columns.c */
+
+GPUC__SHARED gpuc__order gpuc__order_of(const gpuc__run *run);
+
+/* An absent operand gives an absent column. */
+GPUC__SHARED gpuc__column gpuc__column_of(const gpuc_operand *operand);
+
+static inline char *gpuc__cell(gpuc__column column, uint64_t index)
+{
+    return column.start + index * column.step;
+}
+
+static inline void gpuc__copy_cell(char *out, const char *in, size_t size)
+{
+    if (size == 4)
+        memmove(out, in, 4);
+    else if (size == 8)
+        memmove(out, in, 8);
+    else
+        memmove(out, in, size);
+}
+
+/* Ranks keys into `words`, which has slack. Returns whether the ranks keep all their bits. */
+GPUC__SHARED bool gpuc__rank_keys(const gpuc__order *order, char *words, gpuc__column keys,
+                                  uint64_t first, size_t count);
+/* Turns ranks into dense keys, in place. */
+GPUC__SHARED void gpuc__unrank_keys(const gpuc__order *order, char *words, size_t count);
+/* A side's keys from `first`: where they are, or if they must be looked up, in `buffer`. */
+GPUC__SHARED gpuc__column gpuc__keys_at(const gpuc__sorter *sorter, const gpuc__side *side,
+                                        uint64_t first, size_t count, char *buffer);
+GPUC__SHARED gpuc__column gpuc__values_at(const gpuc__sorter *sorter, const gpuc__side *side,
+                                          uint64_t first, size_t count, char *buffer);
+GPUC__SHARED bool gpuc__rank_side(const gpuc__sorter *sorter, char *words, const gpuc__side *side,
+                                  uint64_t first, size_t count);
+/* Element i of `out` becomes the one of `in` that the low 16 bits of places[i] name. */
+GPUC__SHARED void gpuc__permute(gpuc__column out, gpuc__column in, size_t size,
+                                const uint64_t *places, size_t count);
+/* Writes the indices from `first`. */
+GPUC__SHARED void gpuc__number_cells(gpuc__column out, size_t size, uint64_t first, size_t count);
+
+/* ---- leaf.c */
+
+/* Sorts each of the desk's segments, which are counted from `first`, into the destination. */
+GPUC__SHARED void gpuc__sort_leaf(const gpuc__sorter *sorter, gpuc__desk *desk,
+                                  const gpuc__side *side, uint64_t first, size_t segments);
+
+/* ---- passes.c */
+
+/* Calls `each` for `parts` parts, in any order. */
+GPUC__SHARED void gpuc__run_pass(gpuc__pass *pass, uint64_t parts, gpuc__part_work *each);
+/* The pass over a range, with as many parts as suit it. */
+GPUC__SHARED gpuc__pass gpuc__pass_over(gpuc__sorter *sorter, gpuc__desk *desk, gpuc__range range,
+                                        bool shared);
+/* Where one of the range's parts starts, and the one before it ends. */
+GPUC__SHARED uint64_t gpuc__part_start(const gpuc__pass *pass, uint64_t part);
+/* Says whether the range is sorted. Given `bounds`, it reads all of it, and finds them. */
+GPUC__SHARED bool gpuc__survey_range(const gpuc__pass *pass, gpuc__bounds *bounds);
+GPUC__SHARED void gpuc__copy_range(const gpuc__pass *pass, const gpuc__side *to);
+
+/* For the moment in which a part adds its findings to the others'. */
+static inline void gpuc__lock_findings(bool *locked)
+{
+    for (uint32_t turns = 0; __atomic_exchange_n(locked, true, __ATOMIC_ACQUIRE);)
+        gpuc__spin(&turns);
+}
+
+/* ---- census.c */
+
+/* Sorts keys that have no values by counting each, or returns false if too many differ. */
+GPUC__SHARED bool gpuc__sort_by_census(const gpuc__pass *pass);
+
+/* ---- halves.c */
+
+/* Moves the range to the other side, with the ranks above `pivot` last, and sorts both halves. If a
+ * split would do better, it returns false, and the range is as it was. */
+GPUC__SHARED bool gpuc__sort_by_halves(const gpuc__pass *pass, const gpuc__side *to, int64_t pivot);
+
+/* ---- split.c */
+
+/* Sorts a range into the destination on this thread, or if it is long, leaves it waiting. */
+GPUC__SHARED void gpuc__sort_range(gpuc__sorter *sorter, gpuc__desk *desk, gpuc__range range);
+/* Sorts the waiting ranges, with every thread. */
+GPUC__SHARED void gpuc__sort_waiting(gpuc__sorter *sorter, gpuc__desk *desk);
+
 /* How a number, with its sign extended, becomes a key that is in order as a uint64_t. A float's
  * keys start from the infinity that comes first, so NaNs of both signs are past the other. */
 typedef struct gpuc__key_recipe {
@@ -8594,9 +8832,29 @@ static uint64_t gpuc__float_bound(uint64_t key, uint64_t zero, bool upper)
     return key == zero - upper ? key + (upper ? 2 : UINT64_MAX) : key + upper;
 }
 
+/* Where the loops can, a short table is ranked anew for each batch, and searched by vectors. */
+static bool gpuc__search_ranks(const gpuc__run *run, uint64_t *places, uint64_t first, size_t count,
+                               bool upper)
+{
+    int32_t table[GPUC__MOST_SEARCHED + GPUC__WORDS_SLACK / 4] __attribute__((aligned(64)));
+    int32_t queries[GPUC__SEARCH_BATCH + GPUC__WORDS_SLACK / 4];
+    const gpuc_operand *sorted = &run->task->operands[GPUC_TABLE];
+    const gpuc__order order = gpuc__order_of(run);
+    const uint64_t length = run->table_count;
+    if (!order.loops->search || !length ||
+        length > GPUC__MOST_SEARCHED / GPUC__SEARCH_BATCH * count)
+        return false;
+    gpuc__rank_keys(&order, (char *)table, gpuc__column_of(sorted), 0, length);
+    gpuc__rank_keys(&order, (char *)queries, gpuc__column_of(run->source), first, count);
+    order.loops->search(places, queries, count, table, length, upper);
+    return true;
+}
+
 GPUC__SHARED void gpuc__search_table(const gpuc__run *run, uint64_t *places, uint64_t first,
                                      size_t count, bool upper)
 {
+    if (gpuc__search_ranks(run, places, first, count, upper))
+        return;
     const gpuc_operand *sorted = &run->task->operands[GPUC_TABLE];
     const gpuc_type type = sorted->type;
     const size_t size = GPUC_TYPE_SIZE(type), step = gpuc__byte_step(sorted);
@@ -8641,7 +8899,9 @@ static void gpuc__generate_bounds(const gpuc__run *run, gpuc__workspace *workspa
 /* A search costs far more than a copy, so fewer of them make a tile. */
 static void gpuc__cpu_bound(gpuc__run *run)
 {
-    run->tile = (size_t)GPUC__SEARCH_BATCH * (run->count >> 16 ? 4 : 1);
+    const bool quick = run->count >> 16 || (gpuc__order_of(run).loops->search &&
+                                            run->table_count <= GPUC__MOST_SEARCHED);
+    run->tile = (size_t)GPUC__SEARCH_BATCH * (quick ? 4 : 1);
     gpuc__generate_all(run, run->destination->type, GPUC__SEARCH_BATCH, gpuc__generate_bounds);
 }
 
@@ -8850,149 +9110,6 @@ GPUC__ONCE GPUC__SHARED void gpuc__generate_all(gpuc__run *run, gpuc_type type, 
 }
 
 /* ---- Sort: its scratch and its segments. sort/sorter.h says how it works ---- */
-
-/* ---- What the parts of a sort share ----
- *
- * A range that fits a thread's desk is a leaf, and is sorted there. A longer one is split stably
- * into buckets, on a scale that a sample suggests, from the source into the scratch and from then
- * on between the scratch and the destination. All threads split a long range together, and then
- * each takes buckets of its own. A range that is sorted already is only copied, and one of few
- * distinct keys is only counted. */
-
-enum {
-    GPUC__SORT_STRIP = 512, /* the keys that are ranked at a time outside a leaf */
-    GPUC__MOST_SHARED_RANGES = 256
-};
-
-/* How the keys of a sort or a merge compare. */
-typedef struct gpuc__order {
-    const gpuc__word_loops *loops;
-    gpuc__ranking ranking;
-    size_t size; /* of a key */
-} gpuc__order;
-
-/* Elements a step of bytes apart. */
-typedef struct gpuc__column {
-    char *start;
-    size_t step;
-} gpuc__column;
-
-/* A place for all the elements. In an argsort, absent values are the elements' own indices, and
- * absent keys are looked up in the source by the values. */
-typedef struct gpuc__side {
-    gpuc__column keys, values;
-} gpuc__side;
-
-typedef struct gpuc__range {
-    uint64_t first, count;
-    const gpuc__side *side; /* where its elements are now */
-    uint32_t depth;         /* how many splits made it */
-} gpuc__range;
-
-typedef struct gpuc__sorter {
-    const gpuc__run *run;
-    gpuc__order order;
-    size_t value_size; /* 0 for none */
-    size_t leaf;       /* the most elements in one */
-    gpuc__side source, scratch, destination;
-    uint64_t *table; /* the counts of a split that threads share */
-    uint64_t table_size;
-    /* Ranges longer than `long_range` wait here until all threads can turn to them. */
-    uint64_t long_range;
-    uint32_t waiting_count;
-    gpuc__range *waiting;
-} gpuc__sorter;
-
-/* One pass over a range, in parts that threads share. It is the first member of a pass's job. */
-typedef struct gpuc__pass gpuc__pass;
-typedef void gpuc__part_work(gpuc__pass *pass, gpuc__desk *desk, uint64_t part);
-struct gpuc__pass {
-    gpuc__team team;
-    gpuc__sorter *sorter;
-    gpuc__desk *desk; /* of the thread that leads */
-    gpuc__range range;
-    uint64_t parts; /* of the range */
-    bool shared;    /* else the thread that leads does it all */
-    gpuc__part_work *each;
-};
-
-/* ---- columns.c */
-
-GPUC__SHARED gpuc__order gpuc__order_of(const gpuc__run *run);
-
-/* An absent operand gives an absent column. */
-GPUC__SHARED gpuc__column gpuc__column_of(const gpuc_operand *operand);
-
-static inline char *gpuc__cell(gpuc__column column, uint64_t index)
-{
-    return column.start + index * column.step;
-}
-
-static inline void gpuc__copy_cell(char *out, const char *in, size_t size)
-{
-    if (size == 4)
-        memmove(out, in, 4);
-    else if (size == 8)
-        memmove(out, in, 8);
-    else
-        memmove(out, in, size);
-}
-
-/* Ranks keys into `words`, which has slack. Returns whether the ranks keep all their bits. */
-GPUC__SHARED bool gpuc__rank_keys(const gpuc__order *order, char *words, gpuc__column keys,
-                                  uint64_t first, size_t count);
-/* Turns ranks into dense keys, in place. */
-GPUC__SHARED void gpuc__unrank_keys(const gpuc__order *order, char *words, size_t count);
-/* A side's keys from `first`: where they are, or if they must be looked up, in `buffer`. */
-GPUC__SHARED gpuc__column gpuc__keys_at(const gpuc__sorter *sorter, const gpuc__side *side,
-                                        uint64_t first, size_t count, char *buffer);
-GPUC__SHARED gpuc__column gpuc__values_at(const gpuc__sorter *sorter, const gpuc__side *side,
-                                          uint64_t first, size_t count, char *buffer);
-GPUC__SHARED bool gpuc__rank_side(const gpuc__sorter *sorter, char *words, const gpuc__side *side,
-                                  uint64_t first, size_t count);
-/* Element i of `out` becomes the one of `in` that the low 16 bits of places[i] name. */
-GPUC__SHARED void gpuc__permute(gpuc__column out, gpuc__column in, size_t size,
-                                const uint64_t *places, size_t count);
-/* Writes the indices from `first`. */
-GPUC__SHARED void gpuc__number_cells(gpuc__column out, size_t size, uint64_t first, size_t count);
-
-/* ---- leaf.c */
-
-/* Sorts each of the desk's segments, which are counted from `first`, into the destination. */
-GPUC__SHARED void gpuc__sort_leaf(const gpuc__sorter *sorter, gpuc__desk *desk,
-                                  const gpuc__side *side, uint64_t first, size_t segments);
-
-/* ---- passes.c */
-
-/* Calls `each` for `parts` parts, in any order. */
-GPUC__SHARED void gpuc__run_pass(gpuc__pass *pass, uint64_t parts, gpuc__part_work *each);
-/* The pass over a range, with as many parts as suit it. */
-GPUC__SHARED gpuc__pass gpuc__pass_over(gpuc__sorter *sorter, gpuc__desk *desk, gpuc__range range,
-                                        bool shared);
-/* Where one of the range's parts starts, and the one before it ends. */
-GPUC__SHARED uint64_t gpuc__part_start(const gpuc__pass *pass, uint64_t part);
-/* Says whether the range is sorted. Given `bounds`, it reads all of it, and finds them. */
-GPUC__SHARED bool gpuc__survey_range(const gpuc__pass *pass, gpuc__bounds *bounds);
-GPUC__SHARED void gpuc__copy_range(const gpuc__pass *pass, const gpuc__side *to);
-
-/* For the moment in which a part adds its findings to the others'. */
-static inline void gpuc__lock_findings(bool *locked)
-{
-    for (uint32_t turns = 0; __atomic_exchange_n(locked, true, __ATOMIC_ACQUIRE);)
-        gpuc__spin(&turns);
-}
-
-/* ---- census.c */
-
-/* Sorts keys that have no values by counting each, or returns false if too many differ. */
-GPUC__SHARED bool gpuc__sort_by_census(const gpuc__pass *pass);
-
-/* ---- split.c */
-
-/* Sorts a range into the destination on this thread, or if it is long, leaves it waiting. */
-GPUC__SHARED void gpuc__sort_range(gpuc__sorter *sorter, gpuc__desk *desk, gpuc__range range);
-/* Sorts the waiting ranges, with every thread. */
-GPUC__SHARED void gpuc__sort_waiting(gpuc__sorter *sorter, gpuc__desk *desk);
 
 GPUC__STATIC_ASSERT(sizeof(gpuc__desk) <= sizeof(gpuc__workspace), "a desk must fit a workspace");
 
@@ -9418,9 +9535,10 @@ GPUC__SHARED bool gpuc__rank_side(const gpuc__sorter *sorter, char *words, const
                            0, count);
 }
 
-static inline void gpuc__permute_sized(gpuc__column out, gpuc__column in, size_t size,
-                                       const uint64_t *places, size_t count)
+GPUC__FOLDED void gpuc__permute_sized(gpuc__column out, gpuc__column in, size_t size,
+                                      const uint64_t *places, size_t count)
 {
+    GPUC__UNROLLED_BY(4)
     for (size_t i = 0; i < count; i++)
         memcpy(gpuc__cell(out, i), gpuc__cell(in, (uint16_t)places[i]), size);
 }
@@ -9428,7 +9546,10 @@ static inline void gpuc__permute_sized(gpuc__column out, gpuc__column in, size_t
 GPUC__SHARED void gpuc__permute(gpuc__column out, gpuc__column in, size_t size,
                                 const uint64_t *places, size_t count)
 {
-    if (size == 1)
+    const gpuc__column dense_out = {out.start, 4}, dense_in = {in.start, 4};
+    if (size == 4 && out.step == 4 && in.step == 4)
+        gpuc__permute_sized(dense_out, dense_in, 4, places, count);
+    else if (size == 1)
         gpuc__permute_sized(out, in, 1, places, count);
     else if (size == 2)
         gpuc__permute_sized(out, in, 2, places, count);
@@ -9446,6 +9567,135 @@ GPUC__SHARED void gpuc__number_cells(gpuc__column out, size_t size, uint64_t fir
         gpuc__set_word(gpuc__cell(out, i), size, 0, (int64_t)(first + i));
 }
 
+/* ---- Halving a range at a pivot ----
+ *
+ * With AVX-512 that moves the elements many times faster than a split does, so a thread that is on
+ * its own halves a range that is not far above a leaf, again and again. */
+
+enum {
+    GPUC__HALVED_STRIP = 2 << 10,
+    GPUC__MOST_HALVED_BYTES = 4 << 20,
+    GPUC__MOST_FREELY_HALVED = 4 << 20
+};
+
+GPUC__STATIC_ASSERT(GPUC__MOST_HALVED_BYTES / 4 / 8 <= sizeof((gpuc__desk *)0)->spare,
+                    "a bit for each key must fit the spare");
+
+static bool gpuc__lopsided(size_t low, size_t count)
+{
+    return gpuc__min(low, count - low) < count / 3;
+}
+
+static bool gpuc__packs(gpuc__column from, gpuc__column to, size_t size)
+{
+    return !size || ((size == 4 || size == 8) && from.start && to.start && from.step == size &&
+                     to.step == size);
+}
+
+/* A bit for each key, set if it is above the pivot. Returns how many are. */
+static size_t gpuc__mark_higher(const gpuc__pass *pass, uint64_t *bits, int64_t pivot)
+{
+    const gpuc__order *order = &pass->sorter->order;
+    const gpuc__range range = pass->range;
+    for (size_t at = 0; at < range.count; at += GPUC__HALVED_STRIP) {
+        const size_t count = gpuc__min(GPUC__HALVED_STRIP, range.count - at);
+        const char *words = gpuc__cell(range.side->keys, range.first + at);
+        uint64_t flip = order->ranking.flip;
+        if (order->ranking.infinity || count % 64) {
+            order->loops->rank(pass->desk->words, words, count, order->ranking);
+            words = pass->desk->words;
+            flip = 0;
+        }
+        order->loops->mark(bits + at / 64, words, count, flip, pivot);
+    }
+    if (range.count % 64)
+        bits[range.count / 64] &= ~(UINT64_MAX << range.count % 64);
+    return pass->sorter->run->loops->count_bits(bits, gpuc__divide_up(range.count, 64));
+}
+
+static void gpuc__halve_column(const gpuc__pass *pass, gpuc__column to, gpuc__column from,
+                               const uint64_t *higher, size_t low)
+{
+    const gpuc__loops *loops = pass->sorter->run->loops;
+    const gpuc__range range = pass->range;
+    const size_t size = from.step;
+    char *next[2] = {gpuc__cell(to, range.first), gpuc__cell(to, range.first + low)};
+    char *const ends[2] = {next[1], gpuc__cell(to, range.first + range.count)};
+    for (size_t at = 0; at < range.count; at += GPUC__HALVED_STRIP) {
+        const size_t count = gpuc__min(GPUC__HALVED_STRIP, range.count - at);
+        uint64_t lower[GPUC__HALVED_STRIP / 64];
+        for (size_t i = 0; i < GPUC__LENGTH(lower); i++)
+            lower[i] = ~higher[at / 64 + i];
+        if (count % 64)
+            lower[count / 64] &= ~(UINT64_MAX << count % 64);
+        for (int half = 0; half < 2; half++) {
+            /* Packing writes a vector too far, so near its end a half goes by way of the desk. */
+            const bool direct = (size_t)(ends[half] - next[half]) >= count * size + 64;
+            char *const out = direct ? next[half] : pass->desk->words;
+            const size_t bytes =
+                (size_t)(loops->keep(out, gpuc__cell(from, range.first + at), 0,
+                                     half ? higher + at / 64 : lower, size, count) -
+                         out);
+            if (!direct)
+                memcpy(next[half], out, bytes);
+            next[half] += bytes;
+        }
+    }
+}
+
+/* Returns the size of the lower half, or 0 if it has moved nothing. */
+static size_t gpuc__halve_stably(const gpuc__pass *pass, const gpuc__side *to, int64_t pivot)
+{
+    const gpuc__sorter *sorter = pass->sorter;
+    const gpuc__range range = pass->range;
+    uint64_t *bits = (uint64_t *)(void *)pass->desk->spare;
+    if (range.count * (sorter->order.size + sorter->value_size) > GPUC__MOST_HALVED_BYTES)
+        return 0;
+    const size_t low = range.count - gpuc__mark_higher(pass, bits, pivot);
+    if (gpuc__lopsided(low, range.count))
+        return 0;
+    gpuc__halve_column(pass, to->keys, range.side->keys, bits, low);
+    if (sorter->value_size)
+        gpuc__halve_column(pass, to->values, range.side->values, bits, low);
+    return low;
+}
+
+/* The same in one pass, for short integers alone, whose order among equals cannot be seen. */
+static size_t gpuc__halve_freely(const gpuc__pass *pass, const gpuc__side *to, int64_t pivot)
+{
+    const gpuc__order *order = &pass->sorter->order;
+    const gpuc__range range = pass->range;
+    if (range.count > GPUC__MOST_FREELY_HALVED)
+        return 0;
+    const size_t low =
+        order->loops->part((int32_t *)(void *)gpuc__cell(to->keys, range.first),
+                           (const int32_t *)(void *)gpuc__cell(range.side->keys, range.first),
+                           range.count, (int32_t)pivot, (int32_t)(order->ranking.flip >> 32));
+    return gpuc__lopsided(low, range.count) ? 0 : low;
+}
+
+GPUC__SHARED bool gpuc__sort_by_halves(const gpuc__pass *pass, const gpuc__side *to, int64_t pivot)
+{
+    gpuc__sorter *sorter = pass->sorter;
+    const gpuc__order *order = &sorter->order;
+    const gpuc__range range = pass->range;
+    if (!order->loops->mark || pass->parts > 1 ||
+        !gpuc__packs(range.side->keys, to->keys, order->size) ||
+        !gpuc__packs(range.side->values, to->values, sorter->value_size))
+        return false;
+    const bool freely = order->loops->part && !sorter->value_size && !order->ranking.infinity;
+    const size_t low = (freely ? gpuc__halve_freely : gpuc__halve_stably)(pass, to, pivot);
+    if (!low)
+        return false;
+    /* Halves are even, so they need not count towards the limit on depth. */
+    const uint32_t depth = range.depth + !range.depth;
+    const gpuc__range lower = {range.first, low, to, depth},
+                      higher = {range.first + low, range.count - low, to, depth};
+    gpuc__sort_range(sorter, pass->desk, lower);
+    gpuc__sort_range(sorter, pass->desk, higher);
+    return true;
+}
+
 /* ---- Sorting what fits a desk ----
  *
  * Keys alone are sorted as their ranks. Otherwise each long word holds a rank above the element's
@@ -9456,6 +9706,17 @@ enum { GPUC__PLACE_BITS = 16 };
 static inline uint64_t gpuc__tag(uint64_t rank, size_t place)
 {
     return rank << GPUC__PLACE_BITS | place;
+}
+
+/* From the spare. A short rank is the upper half of its word, and the place the lower. */
+static void gpuc__tag_short_ranks(const gpuc__loops *loops, gpuc__desk *desk, size_t count)
+{
+    uint32_t four __attribute__((vector_size(16))) = {0, 1, 2, 3};
+    char *places = desk->spare + 4 * GPUC__MOST_LONG_WORDS;
+    GPUC__UNROLLED_BY(4)
+    for (size_t i = 0; i < count; i += 4, four += 4)
+        memcpy(places + 4 * i, &four, sizeof four);
+    loops->sized[0].zip(desk->words, places, desk->spare, 4 * count);
 }
 
 /* Sorts a run of words by the `dropped` low bits of their ranks, for which they had no room. */
@@ -9516,10 +9777,9 @@ static void gpuc__sort_places(const gpuc__sorter *sorter, gpuc__desk *desk, gpuc
             words[i] = gpuc__tag((words[i] - (uint64_t)bounds.lowest) >> dropped, i);
     } else {
         gpuc__rank_side(sorter, desk->spare, range.side, range.first, range.count);
-        for (size_t i = 0; i < range.count; i++)
-            words[i] = gpuc__tag((uint64_t)gpuc__word_at(desk->spare, 4, i), i);
+        gpuc__tag_short_ranks(sorter->run->loops, desk, range.count);
     }
-    desk->settled = GPUC__PLACE_BITS;
+    desk->settled = sorter->order.size == 8 ? GPUC__PLACE_BITS : 32;
     desk->floats = false;
     gpuc__sort_words(loops, desk, segments);
     if (dropped)
@@ -9559,7 +9819,13 @@ GPUC__SHARED void gpuc__sort_leaf(const gpuc__sorter *sorter, gpuc__desk *desk,
         return;
     }
     gpuc__sort_places(sorter, desk, range, segments);
-    if (to->keys.start)
+    if (to->keys.start && sorter->order.size < 8 && !sorter->order.ranking.infinity) {
+        /* The words have all of such keys. */
+        sorter->run->loops->sized[0].unzip(desk->spare + 4 * GPUC__MOST_LONG_WORDS + 64,
+                                           desk->spare, desk->words, 4 * range.count);
+        gpuc__unrank_keys(&sorter->order, desk->spare, range.count);
+        gpuc__emit(sorter->run, sorter->run->destination, first, desk->spare, range.count, NULL);
+    } else if (to->keys.start)
         gpuc__follow_places(desk, range, sorter->order.size, to->keys, side->keys,
                             sorter->scratch.keys);
     if (sorter->value_size)
@@ -9831,6 +10097,81 @@ GPUC__SHARED void gpuc__copy_range(const gpuc__pass *pass, const gpuc__side *to)
     gpuc__run_pass(&copy.pass, pass->parts, gpuc__copy_part);
 }
 
+/* ---- Quicksort of short words, where the loops can part them a vector at a time ----
+ *
+ * Parts go to and fro between two arrays until they fit the registers. A pivot either takes the
+ * words to be evenly spread, which costs nothing and fills the registers best, or comes from a
+ * sample. A lopsided parting changes from one way to the other. The first way narrows the bounds by
+ * a third or more, so no order of words makes this deep or slow. */
+
+/* A part that would only just fit the registers is too likely not to. */
+enum { GPUC__AIMED_WORDS = GPUC__FEW_WORDS * 29 / 32 };
+
+static int32_t gpuc__median_of_three(int32_t a, int32_t b, int32_t c)
+{
+    const int32_t low = a < b ? a : b, high = a < b ? b : a, capped = c < high ? c : high;
+    return capped > low ? capped : low;
+}
+
+static int32_t gpuc__sampled_pivot(const int32_t *words, size_t count)
+{
+    int32_t medians[3];
+    const size_t gap = count / 9;
+    for (size_t i = 0; i < 3; i++)
+        medians[i] =
+            gpuc__median_of_three(words[i * gap], words[(i + 3) * gap], words[(i + 6) * gap]);
+    return gpuc__median_of_three(medians[0], medians[1], medians[2]);
+}
+
+static int32_t gpuc__even_pivot(gpuc__bounds bounds, size_t count)
+{
+    const uint64_t parts = gpuc__divide_up(count, GPUC__AIMED_WORDS);
+    return (int32_t)(bounds.lowest + (int64_t)(gpuc__spread(bounds) * (parts / 2) / parts));
+}
+
+/* `out` is one of the other two. */
+GPUC__ONCE static void gpuc__quicksort_part(const gpuc__word_loops *loops, int32_t *out,
+                                            int32_t *in, int32_t *other, size_t count,
+                                            gpuc__bounds bounds, bool sampling)
+{
+    while (count > GPUC__FEW_WORDS) {
+        if (bounds.lowest == bounds.highest) {
+            memmove(out, in, count * sizeof *in);
+            return;
+        }
+        int32_t pivot = sampling ? gpuc__sampled_pivot(in, count) : gpuc__even_pivot(bounds, count);
+        pivot -= pivot == bounds.highest;
+        const size_t low = loops->part(other, in, count, pivot, 0), high = count - low;
+        gpuc__bounds lower = {bounds.lowest, pivot};
+        bounds.lowest = pivot + 1;
+        if (gpuc__min(low, high) < count / 6) {
+            sampling = !sampling;
+            if (low > high)
+                lower = loops->bounds((const char *)other, low);
+            else
+                bounds = loops->bounds((const char *)(other + low), high);
+        }
+        gpuc__quicksort_part(loops, out, other, in, low, lower, sampling);
+        int32_t *const was = in;
+        out += low;
+        in = other + low;
+        other = was + low;
+        count = high;
+    }
+    loops->sort_few(out, in, count);
+}
+
+GPUC__SHARED void gpuc__quicksort(const gpuc__word_loops *loops, char *words, char *spare,
+                                  size_t count)
+{
+    int32_t *const sorted = (int32_t *)(void *)words;
+    if (count <= GPUC__FEW_WORDS)
+        loops->sort_few(sorted, sorted, count);
+    else
+        gpuc__quicksort_part(loops, sorted, sorted, (int32_t *)(void *)spare, count,
+                             loops->bounds(words, count), false);
+}
+
 /* ---- Splitting a range into buckets ---- */
 
 enum {
@@ -10014,22 +10355,20 @@ static void gpuc__sum_buckets(gpuc__pass *pass, gpuc__desk *desk, uint64_t block
 
 /* Writing to many places at once overwhelms the caches and the page tables, so each bucket gathers
  * a line of elements first. An element's place in its line follows from its place on the other
- * side. */
+ * side. Lines are streamed even where the range would fit the last cache, which is faster. */
 typedef struct gpuc__sender {
     const gpuc__split *split;
     gpuc__split_work *work;
     size_t line; /* in elements: a power of two, up to 256 */
     size_t key_size, value_size;
     char *value_lines;
-    bool streaming;
 } gpuc__sender;
 
 static inline void gpuc__send_cells(const gpuc__sender *sender, gpuc__column out, uint64_t first,
                                     const char *in, size_t size, size_t count)
 {
     char *cell = gpuc__cell(out, first);
-    if (sender->streaming && out.step == size &&
-        !(((uintptr_t)cell | (uintptr_t)in | count * size) % 64))
+    if (out.step == size && !(((uintptr_t)cell | (uintptr_t)in | count * size) % 64))
         sender->split->pass.sorter->run->loops->stream(cell, in, count * size / 64, NULL);
     else
         gpuc__move(cell, out.step, in, size, size, count);
@@ -10118,14 +10457,12 @@ static void gpuc__send_part(gpuc__pass *pass, gpuc__desk *desk, uint64_t part)
     const size_t key_size = sorter->order.size, size = key_size + sorter->value_size;
     const size_t room = gpuc__min(GPUC__LINES_BYTES / split->scale.buckets, 256) / size;
     const size_t line = (size_t)1 << gpuc__bit_length(room / 2);
-    const gpuc__sender sender = {
-        split,
-        work,
-        line,
-        key_size,
-        sorter->value_size,
-        work->lines + split->scale.buckets * line * key_size,
-        gpuc__moves_past_cache(sorter->run->cpu, pass->range.count * size)};
+    const gpuc__sender sender = {split,
+                                 work,
+                                 line,
+                                 key_size,
+                                 sorter->value_size,
+                                 work->lines + split->scale.buckets * line * key_size};
     const uint64_t end = gpuc__part_start(pass, part + 1);
     for (size_t bucket = 0; bucket < split->scale.buckets; bucket++) {
         work->next[bucket] =
@@ -10237,15 +10574,21 @@ static void gpuc__sort_large(gpuc__sorter *sorter, gpuc__desk *desk, gpuc__range
         return;
     }
     /* Enough for leaves that fit the first-level cache. */
-    const uint64_t wanted = gpuc__max(pass.range.count >> 12, 1 << GPUC__LEAST_SPLIT_BITS);
+    const uint64_t wanted = gpuc__max(pass.range.count >> (sorter->order.loops->part ? 13 : 12),
+                                      1 << GPUC__LEAST_SPLIT_BITS);
     const uint64_t lines = GPUC__LINES_BYTES / 8 / (sorter->order.size + sorter->value_size);
     const uint64_t room =
         gpuc__min(gpuc__min(lines, (table_size - 1) / 2), 1 << GPUC__SHARED_SPLIT_BITS);
     const int bits = gpuc__bit_length(gpuc__min(wanted, room)) - 1;
     gpuc__split split = {pass, {GPUC__LINEAR, 0, {0, 0}, 0, 0}, table, NULL, NULL};
+    split.to = pass.range.side == &sorter->scratch ? &sorter->destination : &sorter->scratch;
     if (sampled) {
         const size_t samples = gpuc__sample_range(&pass);
         const bool repeats = gpuc__calls_for_census(&pass, samples);
+        if (!repeats && gpuc__sort_by_halves(
+                            &pass, split.to,
+                            gpuc__word_at(desk->words, sorter->order.loops->size, samples / 2)))
+            return;
         const uint64_t uneven =
             gpuc__max(wanted, sorter->order.loops->size / 4 << GPUC__LEAST_UNEVEN_BITS);
         split.scale = gpuc__sampled_scale(&pass, samples, bits,
@@ -10258,7 +10601,6 @@ static void gpuc__sort_large(gpuc__sorter *sorter, gpuc__desk *desk, gpuc__range
 
     split.counts = table + split.scale.buckets + 1;
     split.pass.parts = gpuc__min(pass.parts, (table_size - 1) / split.scale.buckets - 1);
-    split.to = pass.range.side == &sorter->scratch ? &sorter->destination : &sorter->scratch;
     gpuc__split_and_sort(&split);
 }
 
@@ -10293,18 +10635,297 @@ GPUC__SHARED void gpuc__sort_waiting(gpuc__sorter *sorter, gpuc__desk *desk)
     }
 }
 
-#ifdef __x86_64__
-#include <immintrin.h>
-#elif defined(__aarch64__)
-#include <arm_neon.h>
-#endif
+/* ---- The sorting network for the rows of 16 vectors ---- */
 
-/* Batcher's odd-even merge sort of a window. Each byte names two rows to put in order. */
+/* Batcher's odd-even merge sort of 16. Each byte names two rows to put in order. */
 static const uint8_t gpuc__network[63] = {
     0x01, 0x23, 0x02, 0x13, 0x12, 0x45, 0x67, 0x46, 0x57, 0x56, 0x04, 0x26, 0x24, 0x15, 0x37, 0x35,
     0x12, 0x34, 0x56, 0x89, 0xab, 0x8a, 0x9b, 0x9a, 0xcd, 0xef, 0xce, 0xdf, 0xde, 0x8c, 0xae, 0xac,
     0x9d, 0xbf, 0xbd, 0x9a, 0xbc, 0xde, 0x08, 0x4c, 0x48, 0x2a, 0x6e, 0x6a, 0x24, 0x68, 0xac, 0x19,
     0x5d, 0x59, 0x3b, 0x7f, 0x7b, 0x35, 0x79, 0xbd, 0x12, 0x34, 0x56, 0x78, 0x9a, 0xbc, 0xde};
+
+#ifdef __clang__
+#define GPUC__NETWORK_UNROLLED GPUC__UNROLLED
+#else
+#define GPUC__NETWORK_UNROLLED _Pragma("GCC unroll 64")
+#endif
+
+/* ---- The loops of words.h that only AVX-512 has, or has in a form of its own ---- */
+
+#ifdef __x86_64__
+
+#include <immintrin.h>
+
+#define GPUC__WIDE_STEP GPUC__TARGET_AVX512 GPUC__FOLDED
+
+typedef int32_t gpuc__lane_places __attribute__((vector_size(64)));
+
+static const __mmask16 gpuc__first_lanes[17] = {0x0,   0x1,    0x3,    0x7,    0xf,   0x1f,
+                                                0x3f,  0x7f,   0xff,   0x1ff,  0x3ff, 0x7ff,
+                                                0xfff, 0x1fff, 0x3fff, 0x7fff, 0xffff};
+
+/* ---- Parting */
+
+GPUC__WIDE_STEP void gpuc__mark_above(uint64_t *bits, const char *words, size_t count, __m512i flip,
+                                      __m512i pivot, size_t size)
+{
+    for (char *out = (char *)bits, *end = out + gpuc__divide_up(count, 64) * 8; out < end;
+         out += 8, words += 64 * size) {
+        GPUC__UNROLLED
+        for (size_t i = 0; i < size; i++) {
+            const __m512i v = _mm512_loadu_si512(words + 64 * i) ^ flip;
+            const __mmask16 above =
+                size == 4 ? _mm512_cmpgt_epi32_mask(v, pivot) : _mm512_cmpgt_epi64_mask(v, pivot);
+            memcpy(out + i * 8 / size, &above, 8 / size);
+        }
+    }
+}
+
+GPUC__TARGET_AVX512 static void gpuc__mark_short_avx512(uint64_t *bits, const char *words,
+                                                        size_t count, uint64_t flip, int64_t pivot)
+{
+    gpuc__mark_above(bits, words, count, _mm512_set1_epi32((int32_t)(flip >> 32)),
+                     _mm512_set1_epi32((int32_t)pivot), 4);
+}
+
+GPUC__TARGET_AVX512 static void gpuc__mark_long_avx512(uint64_t *bits, const char *words,
+                                                       size_t count, uint64_t flip, int64_t pivot)
+{
+    gpuc__mark_above(bits, words, count, _mm512_set1_epi64((int64_t)flip), _mm512_set1_epi64(pivot),
+                     8);
+}
+
+GPUC__TARGET_AVX512 static size_t gpuc__part_avx512(int32_t *out, const int32_t *in, size_t count,
+                                                    int32_t pivot, int32_t flip)
+{
+    enum { GROUP = 7 };
+    const __m512i limit = _mm512_set1_epi32(pivot), inverted = _mm512_set1_epi32(flip);
+    const __m512i backwards =
+        _mm512_set_epi32(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
+    int32_t *high = out + count;
+    size_t left = count; /* also the gap between the parts, where stores may overshoot */
+    for (; left >= 16 * (GROUP + 1); in += 16 * GROUP, left -= 16 * GROUP) {
+        __m512i loaded[GROUP]; /* before the stores, which they would wait for */
+        GPUC__UNROLLED
+        for (size_t i = 0; i < GROUP; i++)
+            loaded[i] = _mm512_loadu_si512(in + 16 * i);
+        GPUC__UNROLLED
+        for (size_t i = 0; i < GROUP; i++) {
+            const __m512i v = loaded[i];
+            const __mmask16 above = _mm512_cmpgt_epi32_mask(v ^ inverted, limit);
+            _mm512_storeu_si512(high - left + 16 * i,
+                                _mm512_mask_compress_epi32(v, (__mmask16)~above, v));
+            _mm512_storeu_si512(high - 16, _mm512_permutexvar_epi32(
+                                               backwards, _mm512_mask_compress_epi32(v, above, v)));
+            high -= __builtin_popcountll(above);
+        }
+    }
+    /* The rest is spread over vectors, so that nothing branches on its length. */
+    __m512i loaded[GROUP + 1];
+    __mmask16 present[GROUP + 1];
+    GPUC__UNROLLED
+    for (size_t i = 0; i <= GROUP; i++) {
+        const size_t length = (left + i) / (GROUP + 1);
+        present[i] = gpuc__first_lanes[length];
+        loaded[i] = _mm512_mask_loadu_epi32(limit, present[i], in);
+        in += length;
+    }
+    int32_t *low = high - left;
+    GPUC__UNROLLED
+    for (size_t i = 0; i <= GROUP; i++) {
+        const __m512i v = loaded[i];
+        const __mmask16 above = _mm512_mask_cmpgt_epi32_mask(present[i], v ^ inverted, limit);
+        const size_t later = (size_t)__builtin_popcountll(above);
+        _mm512_mask_storeu_epi32(low, present[i],
+                                 _mm512_mask_compress_epi32(v, (__mmask16)~above, v));
+        low += (left + i) / (GROUP + 1) - later;
+        high -= later;
+        _mm512_mask_storeu_epi32(high, gpuc__first_lanes[later],
+                                 _mm512_mask_compress_epi32(v, above, v));
+    }
+    return (size_t)(high - out);
+}
+
+/* ---- Searching. The table is cut into 32 blocks, whose last words two registers hold. A vector of
+ * queries finds its blocks among those, and then each query meets all of its block at once. */
+
+GPUC__TARGET_AVX512 static void gpuc__search_avx512(uint64_t *places, const int32_t *queries,
+                                                    size_t count, int32_t *table, size_t length,
+                                                    bool ties)
+{
+    const size_t block = 32 * gpuc__divide_up(length, 32 * 32);
+    int32_t lasts[32], blocks[16], bounds[16];
+    for (size_t i = length; i < gpuc__round_up(length, block) + block && i < 32 * block; i += 16)
+        _mm512_storeu_si512(table + i, _mm512_set1_epi32(INT32_MAX));
+    for (size_t i = 0; i < 32; i++)
+        lasts[i] = (i + 1) * block <= length ? table[(i + 1) * block - 1] : INT32_MAX;
+    const __m512i first = _mm512_loadu_si512(lasts), second = _mm512_loadu_si512(lasts + 16);
+    for (size_t at = 0; at < count; at += 16) {
+        const __m512i bound =
+            _mm512_add_epi32(_mm512_loadu_si512(queries + at), _mm512_set1_epi32(ties));
+        __m512i found = _mm512_setzero_si512();
+        GPUC__UNROLLED
+        for (int half = 16; half; half /= 2) {
+            const __m512i probe =
+                _mm512_permutex2var_epi32(first, found | _mm512_set1_epi32(half - 1), second);
+            found = _mm512_mask_or_epi32(found, _mm512_cmpgt_epi32_mask(bound, probe), found,
+                                         _mm512_set1_epi32(half));
+        }
+        _mm512_storeu_si512(blocks, _mm512_mullo_epi32(found, _mm512_set1_epi32((int)block)));
+        _mm512_storeu_si512(bounds, bound);
+        GPUC__UNROLLED_BY(4)
+        for (size_t i = 0; i < 16; i++) {
+            const __m512i one = _mm512_set1_epi32(bounds[i]);
+            const int32_t *words = table + blocks[i];
+            size_t place = (size_t)blocks[i], left = block;
+            do {
+                place += (size_t)__builtin_popcountll(
+                    _mm512_kunpackw(_mm512_cmpgt_epi32_mask(one, _mm512_loadu_si512(words)),
+                                    _mm512_cmpgt_epi32_mask(one, _mm512_loadu_si512(words + 16))));
+                words += 32;
+            } while (left -= 32);
+            places[at + i] = place;
+        }
+    }
+    for (size_t i = 0; ties && i < count; i++) /* its bound has wrapped round */
+        places[i] = queries[i] == INT32_MAX ? length : places[i];
+}
+
+/* ---- Sorting in registers. Each lane of 16 rows is sorted, and then the lanes are merged
+ * bitonically, so that a word's place is 16 times its lane plus its row. */
+
+GPUC__WIDE_STEP void gpuc__order_rows(__m512i *rows, size_t low, size_t high, size_t size)
+{
+    const __m512i a = rows[low], b = rows[high];
+    rows[low] = size == 4 ? _mm512_min_epi32(a, b) : _mm512_min_epi64(a, b);
+    rows[high] = size == 4 ? _mm512_max_epi32(a, b) : _mm512_max_epi64(a, b);
+}
+
+GPUC__WIDE_STEP void gpuc__sort_lanes(__m512i *rows, size_t size)
+{
+    GPUC__NETWORK_UNROLLED
+    for (size_t i = 0; i < sizeof gpuc__network; i++)
+        gpuc__order_rows(rows, gpuc__network[i] / 16, gpuc__network[i] % 16, size);
+}
+
+/* Each row of the first eight and its mirror image have 32 words between them. The first gets those
+ * at the places `first`, and the second those whose places differ in the bits `apart`. */
+GPUC__WIDE_STEP void gpuc__mix_rows(__m512i *rows, gpuc__lane_places first, int apart, bool order)
+{
+    GPUC__UNROLLED
+    for (size_t row = 0; row < 8; row++) {
+        const __m512i a = rows[row], b = rows[15 - row];
+        rows[row] = _mm512_permutex2var_epi32(a, (__m512i)first, b);
+        rows[15 - row] = _mm512_permutex2var_epi32(b, (__m512i)(first ^ apart ^ 16), a);
+        if (order)
+            gpuc__order_rows(rows, row, 15 - row, 4);
+    }
+}
+
+/* Exchanges a bit of each place with the one that tells the two rows apart. Words are compared
+ * between rows, so each bit of the lanes takes that role in turn. */
+GPUC__WIDE_STEP gpuc__lane_places gpuc__trade_bit(gpuc__lane_places places, int bit)
+{
+    const gpuc__lane_places differ = (places >> __builtin_ctz((unsigned)bit) ^ places >> 4) & 1;
+    return places ^ (-differ & (bit | 16));
+}
+
+/* Merges neighbouring runs of `half` lanes. */
+GPUC__WIDE_STEP void gpuc__merge_lanes(__m512i *rows, int half)
+{
+    const gpuc__lane_places places = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    gpuc__mix_rows(rows, gpuc__trade_bit(places, half), 16 | (2 * half - 1), true);
+    GPUC__UNROLLED
+    for (int shift = __builtin_ctz((unsigned)half); shift > 0; shift--) {
+        const int bit = 1 << (shift - 1);
+        gpuc__mix_rows(rows, gpuc__trade_bit(gpuc__trade_bit(places, bit), 2 * bit), bit, true);
+    }
+    gpuc__mix_rows(rows, gpuc__trade_bit(places, 1), 1, false);
+    GPUC__NETWORK_UNROLLED
+    for (size_t i = 0; i < 32; i++) {
+        const size_t gap = 8U >> i / 8, row = i % 8 + (i % 8 & -gap);
+        gpuc__order_rows(rows, row, row + gap, 4);
+    }
+}
+
+/* Transposes each square of the 16 rows: one of short words, or two of long ones. */
+GPUC__WIDE_STEP void gpuc__transpose_rows(__m512i *rows, size_t size)
+{
+    GPUC__UNROLLED
+    for (size_t round = size / 8; round < 4; round++) {
+        const size_t gap = round < 2 ? 2U >> round : (4U << round) / size;
+        GPUC__UNROLLED
+        for (size_t i = 0; i < 8; i++) {
+            const size_t row = i + (i & -gap);
+            const __m512i a = rows[row], b = rows[row + gap];
+            rows[row] = round >= 2  ? _mm512_shuffle_i32x4(a, b, 0x88)
+                        : size == 4 ? _mm512_unpacklo_epi32(a, b)
+                                    : _mm512_unpacklo_epi64(a, b);
+            rows[row + gap] = round >= 2  ? _mm512_shuffle_i32x4(a, b, 0xdd)
+                              : size == 4 ? _mm512_unpackhi_epi32(a, b)
+                                          : _mm512_unpackhi_epi64(a, b);
+        }
+    }
+}
+
+GPUC__TARGET_AVX512 static void gpuc__sort_few_avx512(int32_t *out, const int32_t *in, size_t count)
+{
+    __m512i rows[16];
+    GPUC__UNROLLED
+    for (size_t row = 0; row < 16; row++) {
+        const size_t length = (count + row) / 16;
+        rows[row] =
+            _mm512_mask_loadu_epi32(_mm512_set1_epi32(INT32_MAX), gpuc__first_lanes[length], in);
+        in += length;
+    }
+    gpuc__sort_lanes(rows, 4);
+    gpuc__merge_lanes(rows, 1);
+    gpuc__merge_lanes(rows, 2);
+    if (count > 64)
+        gpuc__merge_lanes(rows, 4);
+    if (count > 128)
+        gpuc__merge_lanes(rows, 8);
+    gpuc__transpose_rows(rows, 4);
+    GPUC__UNROLLED
+    for (size_t row = 0; row < 16; row++) {
+        const size_t length = gpuc__min(count, 16);
+        _mm512_mask_storeu_epi32(out, gpuc__first_lanes[length], rows[row]);
+        out += length;
+        count -= length;
+    }
+}
+
+GPUC__TARGET_AVX512 static void gpuc__sort_windows_long_avx512(char *out, const char *in,
+                                                               uint16_t *windows, size_t count)
+{
+    for (size_t lane = 1; lane < 8; lane++)
+        windows[count + lane] = windows[count];
+    for (const uint16_t *window = windows; window < windows + count; window += 8) {
+        __m512i rows[GPUC__WINDOW];
+        GPUC__UNROLLED
+        for (size_t row = 0; row < GPUC__WINDOW; row++) {
+            const size_t start = window[row % 8],
+                         length = gpuc__min(window[row % 8 + 1] - start, GPUC__WINDOW);
+            rows[row] = _mm512_mask_loadu_epi64(_mm512_set1_epi64(INT64_MAX),
+                                                (__mmask8)(gpuc__first_lanes[length] >> (row & 8)),
+                                                in + 8 * (start + (row & 8)));
+        }
+        gpuc__transpose_rows(rows, 8);
+        gpuc__sort_lanes(rows, 8);
+        gpuc__transpose_rows(rows, 8);
+        /* In order, so that each window covers the padding of the one before. */
+        GPUC__UNROLLED
+        for (size_t i = 0; i < GPUC__WINDOW; i++)
+            _mm512_storeu_si512(out + 8 * (window[i / 2] + i % 2 * 8), rows[i / 2 + i % 2 * 8]);
+    }
+}
+#endif
+
+#ifdef __x86_64__
+#include <immintrin.h>
+#elif defined(__aarch64__)
+#include <arm_neon.h>
+#endif
 
 #ifdef __x86_64__ /* only old processors run the portable loops, so they are built for size */
 #define GPUC__WORD_TARGET __attribute__((cold))
@@ -10458,10 +11079,8 @@ GPUC__WORD_STEP void GPUC__W(transpose)(GPUC__WORDS *rows)
 /* On x86-64 the portable loops serve only old processors, and do not earn their compile time. */
 #if GPUC__WORD_VECTOR == 16 && defined(__x86_64__)
 #define GPUC__WORD_UNROLLED
-#elif defined(__clang__)
-#define GPUC__WORD_UNROLLED GPUC__UNROLLED
 #else
-#define GPUC__WORD_UNROLLED _Pragma("GCC unroll 64")
+#define GPUC__WORD_UNROLLED GPUC__NETWORK_UNROLLED
 #endif
 
 GPUC__WORD_ENTRY void GPUC__W(sort_windows)(char *out, const char *in, uint16_t *windows,
@@ -10534,6 +11153,16 @@ GPUC__WORD_STEP GPUC__W(buckets) GPUC__W(truncate)(GPUC__WORDS rank, int shift)
     return __builtin_convertvector((GPUC__W(reals))real, GPUC__W(buckets));
 }
 
+GPUC__WORD_STEP GPUC__W(buckets) GPUC__W(narrow)(GPUC__W(bits) v)
+{
+#if GPUC__WORD_VECTOR == 32 && GPUC__WORD_BYTES == 8 /* gcc would take one lane at a time */
+    return (GPUC__W(buckets))_mm256_castsi256_si128(
+        _mm256_permutevar8x32_epi32((__m256i)v, _mm256_setr_epi32(0, 2, 4, 6, 0, 2, 4, 6)));
+#else
+    return __builtin_convertvector(v, GPUC__W(buckets));
+#endif
+}
+
 GPUC__WORD_STEP void GPUC__W(classify_by)(uint32_t *buckets, const char *words, size_t count,
                                           uint64_t flip, gpuc__scale scale, gpuc__scale_kind kind)
 {
@@ -10548,10 +11177,9 @@ GPUC__WORD_STEP void GPUC__W(classify_by)(uint32_t *buckets, const char *words, 
         if (kind == GPUC__BY_VALUE)
             bucket = GPUC__W(truncate)(clamped, scale.shift) - (int32_t)scale.origin;
         else
-            bucket = __builtin_convertvector(kind == GPUC__LINEAR
-                                                 ? distance >> scale.shift
-                                                 : GPUC__W(logarithm)(distance, scale.shift),
-                                             GPUC__W(buckets));
+            bucket =
+                GPUC__W(narrow)(kind == GPUC__LINEAR ? distance >> scale.shift
+                                                     : GPUC__W(logarithm)(distance, scale.shift));
         memcpy(buckets + at, &bucket, sizeof bucket);
     }
 }
@@ -10782,16 +11410,6 @@ GPUC__WORD_ENTRY void GPUC__W(merge)(char *out, const char *words, size_t second
     for (size_t done = CHAINS * steps; done < count; done++)
         d = GPUC__W(merge_step)(out, in, second, d, done, placing);
 }
-
-static const gpuc__word_loops GPUC__W(word_loops) = {.size = GPUC__WORD_BYTES,
-                                                     .rank = GPUC__W(rank),
-                                                     .unrank = GPUC__W(unrank),
-                                                     .ascend = GPUC__W(ascend),
-                                                     .bounds = GPUC__W(bounds),
-                                                     .classify = GPUC__W(classify),
-                                                     .deal = GPUC__W(deal),
-                                                     .sort_windows = GPUC__W(sort_windows),
-                                                     .merge = GPUC__W(merge)};
 
 #undef GPUC__W
 #undef GPUC__WORD
@@ -10955,10 +11573,8 @@ GPUC__WORD_STEP void GPUC__W(transpose)(GPUC__WORDS *rows)
 /* On x86-64 the portable loops serve only old processors, and do not earn their compile time. */
 #if GPUC__WORD_VECTOR == 16 && defined(__x86_64__)
 #define GPUC__WORD_UNROLLED
-#elif defined(__clang__)
-#define GPUC__WORD_UNROLLED GPUC__UNROLLED
 #else
-#define GPUC__WORD_UNROLLED _Pragma("GCC unroll 64")
+#define GPUC__WORD_UNROLLED GPUC__NETWORK_UNROLLED
 #endif
 
 GPUC__WORD_ENTRY void GPUC__W(sort_windows)(char *out, const char *in, uint16_t *windows,
@@ -11031,6 +11647,16 @@ GPUC__WORD_STEP GPUC__W(buckets) GPUC__W(truncate)(GPUC__WORDS rank, int shift)
     return __builtin_convertvector((GPUC__W(reals))real, GPUC__W(buckets));
 }
 
+GPUC__WORD_STEP GPUC__W(buckets) GPUC__W(narrow)(GPUC__W(bits) v)
+{
+#if GPUC__WORD_VECTOR == 32 && GPUC__WORD_BYTES == 8 /* gcc would take one lane at a time */
+    return (GPUC__W(buckets))_mm256_castsi256_si128(
+        _mm256_permutevar8x32_epi32((__m256i)v, _mm256_setr_epi32(0, 2, 4, 6, 0, 2, 4, 6)));
+#else
+    return __builtin_convertvector(v, GPUC__W(buckets));
+#endif
+}
+
 GPUC__WORD_STEP void GPUC__W(classify_by)(uint32_t *buckets, const char *words, size_t count,
                                           uint64_t flip, gpuc__scale scale, gpuc__scale_kind kind)
 {
@@ -11045,10 +11671,9 @@ GPUC__WORD_STEP void GPUC__W(classify_by)(uint32_t *buckets, const char *words, 
         if (kind == GPUC__BY_VALUE)
             bucket = GPUC__W(truncate)(clamped, scale.shift) - (int32_t)scale.origin;
         else
-            bucket = __builtin_convertvector(kind == GPUC__LINEAR
-                                                 ? distance >> scale.shift
-                                                 : GPUC__W(logarithm)(distance, scale.shift),
-                                             GPUC__W(buckets));
+            bucket =
+                GPUC__W(narrow)(kind == GPUC__LINEAR ? distance >> scale.shift
+                                                     : GPUC__W(logarithm)(distance, scale.shift));
         memcpy(buckets + at, &bucket, sizeof bucket);
     }
 }
@@ -11279,16 +11904,6 @@ GPUC__WORD_ENTRY void GPUC__W(merge)(char *out, const char *words, size_t second
     for (size_t done = CHAINS * steps; done < count; done++)
         d = GPUC__W(merge_step)(out, in, second, d, done, placing);
 }
-
-static const gpuc__word_loops GPUC__W(word_loops) = {.size = GPUC__WORD_BYTES,
-                                                     .rank = GPUC__W(rank),
-                                                     .unrank = GPUC__W(unrank),
-                                                     .ascend = GPUC__W(ascend),
-                                                     .bounds = GPUC__W(bounds),
-                                                     .classify = GPUC__W(classify),
-                                                     .deal = GPUC__W(deal),
-                                                     .sort_windows = GPUC__W(sort_windows),
-                                                     .merge = GPUC__W(merge)};
 
 #undef GPUC__W
 #undef GPUC__WORD
@@ -11458,10 +12073,8 @@ GPUC__WORD_STEP void GPUC__W(transpose)(GPUC__WORDS *rows)
 /* On x86-64 the portable loops serve only old processors, and do not earn their compile time. */
 #if GPUC__WORD_VECTOR == 16 && defined(__x86_64__)
 #define GPUC__WORD_UNROLLED
-#elif defined(__clang__)
-#define GPUC__WORD_UNROLLED GPUC__UNROLLED
 #else
-#define GPUC__WORD_UNROLLED _Pragma("GCC unroll 64")
+#define GPUC__WORD_UNROLLED GPUC__NETWORK_UNROLLED
 #endif
 
 GPUC__WORD_ENTRY void GPUC__W(sort_windows)(char *out, const char *in, uint16_t *windows,
@@ -11534,6 +12147,16 @@ GPUC__WORD_STEP GPUC__W(buckets) GPUC__W(truncate)(GPUC__WORDS rank, int shift)
     return __builtin_convertvector((GPUC__W(reals))real, GPUC__W(buckets));
 }
 
+GPUC__WORD_STEP GPUC__W(buckets) GPUC__W(narrow)(GPUC__W(bits) v)
+{
+#if GPUC__WORD_VECTOR == 32 && GPUC__WORD_BYTES == 8 /* gcc would take one lane at a time */
+    return (GPUC__W(buckets))_mm256_castsi256_si128(
+        _mm256_permutevar8x32_epi32((__m256i)v, _mm256_setr_epi32(0, 2, 4, 6, 0, 2, 4, 6)));
+#else
+    return __builtin_convertvector(v, GPUC__W(buckets));
+#endif
+}
+
 GPUC__WORD_STEP void GPUC__W(classify_by)(uint32_t *buckets, const char *words, size_t count,
                                           uint64_t flip, gpuc__scale scale, gpuc__scale_kind kind)
 {
@@ -11548,10 +12171,9 @@ GPUC__WORD_STEP void GPUC__W(classify_by)(uint32_t *buckets, const char *words, 
         if (kind == GPUC__BY_VALUE)
             bucket = GPUC__W(truncate)(clamped, scale.shift) - (int32_t)scale.origin;
         else
-            bucket = __builtin_convertvector(kind == GPUC__LINEAR
-                                                 ? distance >> scale.shift
-                                                 : GPUC__W(logarithm)(distance, scale.shift),
-                                             GPUC__W(buckets));
+            bucket =
+                GPUC__W(narrow)(kind == GPUC__LINEAR ? distance >> scale.shift
+                                                     : GPUC__W(logarithm)(distance, scale.shift));
         memcpy(buckets + at, &bucket, sizeof bucket);
     }
 }
@@ -11782,16 +12404,6 @@ GPUC__WORD_ENTRY void GPUC__W(merge)(char *out, const char *words, size_t second
     for (size_t done = CHAINS * steps; done < count; done++)
         d = GPUC__W(merge_step)(out, in, second, d, done, placing);
 }
-
-static const gpuc__word_loops GPUC__W(word_loops) = {.size = GPUC__WORD_BYTES,
-                                                     .rank = GPUC__W(rank),
-                                                     .unrank = GPUC__W(unrank),
-                                                     .ascend = GPUC__W(ascend),
-                                                     .bounds = GPUC__W(bounds),
-                                                     .classify = GPUC__W(classify),
-                                                     .deal = GPUC__W(deal),
-                                                     .sort_windows = GPUC__W(sort_windows),
-                                                     .merge = GPUC__W(merge)};
 
 #undef GPUC__W
 #undef GPUC__WORD
@@ -11955,10 +12567,8 @@ GPUC__WORD_STEP void GPUC__W(transpose)(GPUC__WORDS *rows)
 /* On x86-64 the portable loops serve only old processors, and do not earn their compile time. */
 #if GPUC__WORD_VECTOR == 16 && defined(__x86_64__)
 #define GPUC__WORD_UNROLLED
-#elif defined(__clang__)
-#define GPUC__WORD_UNROLLED GPUC__UNROLLED
 #else
-#define GPUC__WORD_UNROLLED _Pragma("GCC unroll 64")
+#define GPUC__WORD_UNROLLED GPUC__NETWORK_UNROLLED
 #endif
 
 GPUC__WORD_ENTRY void GPUC__W(sort_windows)(char *out, const char *in, uint16_t *windows,
@@ -12031,6 +12641,16 @@ GPUC__WORD_STEP GPUC__W(buckets) GPUC__W(truncate)(GPUC__WORDS rank, int shift)
     return __builtin_convertvector((GPUC__W(reals))real, GPUC__W(buckets));
 }
 
+GPUC__WORD_STEP GPUC__W(buckets) GPUC__W(narrow)(GPUC__W(bits) v)
+{
+#if GPUC__WORD_VECTOR == 32 && GPUC__WORD_BYTES == 8 /* gcc would take one lane at a time */
+    return (GPUC__W(buckets))_mm256_castsi256_si128(
+        _mm256_permutevar8x32_epi32((__m256i)v, _mm256_setr_epi32(0, 2, 4, 6, 0, 2, 4, 6)));
+#else
+    return __builtin_convertvector(v, GPUC__W(buckets));
+#endif
+}
+
 GPUC__WORD_STEP void GPUC__W(classify_by)(uint32_t *buckets, const char *words, size_t count,
                                           uint64_t flip, gpuc__scale scale, gpuc__scale_kind kind)
 {
@@ -12045,10 +12665,9 @@ GPUC__WORD_STEP void GPUC__W(classify_by)(uint32_t *buckets, const char *words, 
         if (kind == GPUC__BY_VALUE)
             bucket = GPUC__W(truncate)(clamped, scale.shift) - (int32_t)scale.origin;
         else
-            bucket = __builtin_convertvector(kind == GPUC__LINEAR
-                                                 ? distance >> scale.shift
-                                                 : GPUC__W(logarithm)(distance, scale.shift),
-                                             GPUC__W(buckets));
+            bucket =
+                GPUC__W(narrow)(kind == GPUC__LINEAR ? distance >> scale.shift
+                                                     : GPUC__W(logarithm)(distance, scale.shift));
         memcpy(buckets + at, &bucket, sizeof bucket);
     }
 }
@@ -12280,16 +12899,6 @@ GPUC__WORD_ENTRY void GPUC__W(merge)(char *out, const char *words, size_t second
         d = GPUC__W(merge_step)(out, in, second, d, done, placing);
 }
 
-static const gpuc__word_loops GPUC__W(word_loops) = {.size = GPUC__WORD_BYTES,
-                                                     .rank = GPUC__W(rank),
-                                                     .unrank = GPUC__W(unrank),
-                                                     .ascend = GPUC__W(ascend),
-                                                     .bounds = GPUC__W(bounds),
-                                                     .classify = GPUC__W(classify),
-                                                     .deal = GPUC__W(deal),
-                                                     .sort_windows = GPUC__W(sort_windows),
-                                                     .merge = GPUC__W(merge)};
-
 #undef GPUC__W
 #undef GPUC__WORD
 #undef GPUC__WORDS
@@ -12308,15 +12917,36 @@ static const gpuc__word_loops GPUC__W(word_loops) = {.size = GPUC__WORD_BYTES,
 
 #endif
 
-/* Most of the time goes in scalar loops, so AVX-512 has no loops of its own. */
+#define GPUC__WORD_LOOPS(bytes, suffix, windows, ...)                             \
+    {                                                                             \
+        bytes, gpuc__rank_##suffix, gpuc__unrank_##suffix, gpuc__ascend_##suffix, \
+            gpuc__bounds_##suffix, gpuc__classify_##suffix, gpuc__deal_##suffix,  \
+            gpuc__sort_windows_##windows, gpuc__merge_##suffix, __VA_ARGS__       \
+    }
+
+/* The loops that AVX-512 takes from AVX2 are mostly scalar, or keep up with the cache. */
 GPUC__SHARED const gpuc__word_loops *gpuc__word_loops_for(int width, size_t size)
 {
+    static const gpuc__word_loops loops[][2] = {
+        [GPUC_PORTABLE] = {GPUC__WORD_LOOPS(4, short_portable, short_portable, NULL, NULL, NULL,
+                                            NULL),
+                           GPUC__WORD_LOOPS(8, long_portable, long_portable, NULL, NULL, NULL,
+                                            NULL)},
 #ifdef __x86_64__
-    if (width != GPUC_PORTABLE && __builtin_cpu_supports("bmi2"))
-        return size == 8 ? &gpuc__word_loops_long_avx2 : &gpuc__word_loops_short_avx2;
+        [GPUC_AVX2] = {GPUC__WORD_LOOPS(4, short_avx2, short_avx2, NULL, NULL, NULL, NULL),
+                       GPUC__WORD_LOOPS(8, long_avx2, long_avx2, NULL, NULL, NULL, NULL)},
+        [GPUC_AVX512] = {GPUC__WORD_LOOPS(4, short_avx2, short_avx2, gpuc__mark_short_avx512,
+                                          gpuc__part_avx512, gpuc__sort_few_avx512,
+                                          gpuc__search_avx512),
+                         GPUC__WORD_LOOPS(8, long_avx2, long_avx512, gpuc__mark_long_avx512, NULL,
+                                          NULL, NULL)},
 #endif
-    (void)width;
-    return size == 8 ? &gpuc__word_loops_long_portable : &gpuc__word_loops_short_portable;
+    };
+#ifdef __x86_64__
+    if (!__builtin_cpu_supports("bmi2"))
+        width = GPUC_PORTABLE;
+#endif
+    return &loops[width][size == 8];
 }
 
 /* Brings the windows of the spare back to the words from `first`: sorted, or else as new piles. */
@@ -12434,6 +13064,10 @@ GPUC__SHARED void gpuc__sort_piles(const gpuc__word_loops *loops, gpuc__desk *de
         char *words = desk->words + pile.first * loops->size;
         if (loops->ascend(words, pile.count))
             continue;
+        if (loops->part) {
+            gpuc__quicksort(loops, words, desk->spare, pile.count);
+            continue;
+        }
         const gpuc__scale scale = gpuc__scale_for_pile(loops, desk, words, pile.count);
         const size_t windows = loops->deal(desk, words, pile.count, &scale);
         if (scale.kind != GPUC__LINEAR || scale.shift > desk->settled)

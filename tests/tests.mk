@@ -102,6 +102,7 @@ $(foreach width,$(CPU_WIDTHS), \
 	$(call conformance,SLOW_TESTS,$(width)-rare,$(call on_cpu,$(width),2),--seed 3))
 $(call conformance,TESTS,7-threads-queued,$(call on_cpu,$(WIDEST),7),--seed 7 --rare 8 $(QUEUED))
 $(call conformance,TESTS,1-thread-streamed,$(call on_cpu,$(WIDEST),1),--size small --seed 8 --rare 1 $(STREAMED))
+$(call conformance,TESTS,1-thread-sort,$(call on_cpu,$(WIDEST),1),--seed 19 --only sort)
 $(call conformance,TESTS,prefetched,$(call on_cpu,$(WIDEST),2),--size small --seed 18 --rare 0 $(PREFETCHED))
 $(call conformance,TESTS,staged,$(TOY) GPUCORE_DEVICE=toy,--size small --rare 1 --staging allow)
 
@@ -119,6 +120,7 @@ $(foreach width,$(CPU_WIDTHS), \
 	$(call conformance,SLOW_TESTS,$(width)-native,$(call on_cpu,$(width),2),--size small --seed 5 --rare 1,native/) \
 	$(call conformance,SLOW_TESTS,$(width)-clang,$(call on_cpu,$(width),2),--size small --seed 6 --rare 1,clang/))
 $(call conformance,SLOW_TESTS,address,$(call on_cpu,$(WIDEST),3),--seed 18 --rare 4,address/)
+$(call conformance,SLOW_TESTS,sort-address,$(call on_cpu,$(WIDEST),1),--seed 20 --only sort,address/)
 $(call conformance,SLOW_TESTS,staged-address,$(TOY) GPUCORE_DEVICE=toy, \
 	--size small --seed 10 --rare 2 --staging allow,address/)
 $(call conformance,SLOW_TESTS,sim-address,$(call on_sim,h100,6,0) $(call sanitized,address), \

@@ -90,9 +90,19 @@ static void gpuc__count_buckets(const gpuc__run *run, gpuc__workspace *workspace
     const uint32_t *keys = grouping->keys + first;
     const int shift = grouping->shift;
     memset(counts, 0, grouping->buckets * sizeof *counts);
-    GPUC__UNROLLED_BY(4)
-    for (size_t i = 0; i < count; i++)
-        counts[keys[i] >> shift]++;
+    size_t at = 0;
+    for (; at + 8 <= count; at += 8) {
+        __builtin_prefetch(gpuc__bytes_on((const char *)(keys + at), GPUC__READ_AHEAD));
+        size_t loaded[8]; /* before the stores, which they would wait for */
+        GPUC__UNROLLED
+        for (size_t i = 0; i < 8; i++)
+            loaded[i] = keys[at + i] >> shift;
+        GPUC__UNROLLED
+        for (size_t i = 0; i < 8; i++)
+            counts[loaded[i]]++;
+    }
+    for (; at < count; at++)
+        counts[keys[at] >> shift]++;
     memcpy(grouping->starts + first / grouping->part * grouping->buckets, counts,
            grouping->buckets * sizeof *counts);
 }

@@ -7,6 +7,10 @@
 #include "search.h"
 #include "vector/common.h"
 
+#ifdef __x86_64__
+#include <immintrin.h>
+#endif
+
 __extension__ typedef unsigned __int128 gpuc__u128;
 
 /* From the distance above the lower end, which is `span` for what is outside. */
@@ -55,6 +59,62 @@ GPUC__LANEWISE(gpuc__bins_of_f32, uint32_t, float, gpuc__bin_of_f32(a, p, q, r, 
 GPUC__LANEWISE(gpuc__bins_of_f64, uint32_t, double, gpuc__bin_of_f64(a, p, q, r, gpuc__f64_from_bits(s)));
 // clang-format on
 
+#ifdef __x86_64__
+/* The same two, which the compiler's loops make as slow as the counting. A conversion that
+ * overflows gives 2^31 here, and so the last bin. */
+GPUC__TARGET_AVX512 static void gpuc__bins_of_f32_avx512(char *out, const char *in,
+                                                         const char *unused, size_t blocks,
+                                                         const uint64_t *constants)
+{
+    (void)unused;
+    const __m512 lower = (__m512)_mm512_set1_epi32((int)constants[0]),
+                 upper = (__m512)_mm512_set1_epi32((int)constants[1]),
+                 scale = (__m512)_mm512_set1_epi32((int)constants[3]);
+    const __m512i none = _mm512_set1_epi32((int)constants[2]),
+                  last = _mm512_set1_epi32((int)(constants[2] - 1));
+    for (size_t at = 0; at < blocks * GPUC__LANEWISE_BLOCK; at += 16) {
+        const __m512 v = _mm512_loadu_ps(in + 4 * at);
+        const __mmask16 inside =
+            _mm512_cmp_ps_mask(v, lower, _CMP_GE_OQ) & _mm512_cmp_ps_mask(v, upper, _CMP_LT_OQ);
+        _mm512_storeu_si512(
+            out + 4 * at,
+            _mm512_mask_min_epu32(none, inside, _mm512_cvttps_epi32((v - lower) * scale), last));
+    }
+}
+
+GPUC__TARGET_AVX512 static void gpuc__bins_of_f64_avx512(char *out, const char *in,
+                                                         const char *unused, size_t blocks,
+                                                         const uint64_t *constants)
+{
+    (void)unused;
+    const __m512d lower = _mm512_set1_pd(gpuc__f64_from_bits(constants[0])),
+                  upper = _mm512_set1_pd(gpuc__f64_from_bits(constants[1])),
+                  scale = _mm512_set1_pd(gpuc__f64_from_bits(constants[3]));
+    const __m512i none = _mm512_set1_epi32((int)constants[2]),
+                  last = _mm512_set1_epi32((int)(constants[2] - 1));
+    for (size_t at = 0; at < blocks * GPUC__LANEWISE_BLOCK; at += 8) {
+        const __m512d v = _mm512_loadu_pd(in + 8 * at);
+        const __mmask8 inside =
+            _mm512_cmp_pd_mask(v, lower, _CMP_GE_OQ) & _mm512_cmp_pd_mask(v, upper, _CMP_LT_OQ);
+        const __m512i bins = _mm512_mask_min_epu32(
+            none, inside, _mm512_castsi256_si512(_mm512_cvttpd_epi32((v - lower) * scale)), last);
+        memcpy(out + 4 * at, &bins, 32);
+    }
+}
+#endif
+
+static const gpuc__lanewise *gpuc__float_binning(const gpuc__cpu *cpu, gpuc_type type)
+{
+#ifdef __x86_64__
+    static const gpuc__lanewise widest[] = {{{NULL, gpuc__bins_of_f32_avx512}, 4, 4},
+                                            {{NULL, gpuc__bins_of_f64_avx512}, 4, 8}};
+    if (cpu->width == GPUC_AVX512)
+        return &widest[type == GPUC_F64];
+#endif
+    (void)cpu;
+    return type == GPUC_F32 ? &gpuc__bins_of_f32 : &gpuc__bins_of_f64;
+}
+
 enum {
     GPUC__BIN_STRIP = GPUC__SEARCH_BATCH,
     /* While they fit the first-level cache, a tally has this many counts for each bin, used in
@@ -96,7 +156,7 @@ static bool gpuc__find_factor(uint64_t span, uint64_t bins, uint64_t *factor, in
     return *factor && *factor <= UINT32_MAX;
 }
 
-static void gpuc__choose_binning(const gpuc_task *task, gpuc__histogram *job)
+static void gpuc__choose_binning(const gpuc__cpu *cpu, const gpuc_task *task, gpuc__histogram *job)
 {
     const gpuc_type type = gpuc__computed_as(task->operands[GPUC_SOURCE].type);
     const uint64_t lower = task->value[0], span = task->value[1], bins = job->bins;
@@ -104,7 +164,7 @@ static void gpuc__choose_binning(const gpuc_task *task, gpuc__histogram *job)
     int shift;
     gpuc__formula formula = {NULL, {lower, span, bins, task->step, 0}};
     if (gpuc__is_float(type)) {
-        formula.lanewise = type == GPUC_F32 ? &gpuc__bins_of_f32 : &gpuc__bins_of_f64;
+        formula.lanewise = gpuc__float_binning(cpu, type);
     } else if (gpuc__find_factor(span, bins, &factor, &shift)) {
         const uint64_t above_least = lower + (type == GPUC_I32 ? UINT64_C(1) << 31 : 0);
         const bool narrow =
@@ -323,7 +383,7 @@ static void gpuc__cpu_histogram(gpuc__run *run)
     gpuc__histogram job = {.tallies = &tallies};
     const bool tallied = gpuc__plan_tallies(run->cpu, run->task, &job);
     if (!(run->task->uses & GPUC_USES_TABLE))
-        gpuc__choose_binning(run->task, &job);
+        gpuc__choose_binning(run->cpu, run->task, &job);
     run->job = &job;
     if (!tallied || !count) {
         gpuc__total_tallies(run, job.bins, 0);

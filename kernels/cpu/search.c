@@ -2,6 +2,7 @@
 #include "search.h"
 
 #include "kernels.h"
+#include "sort/sorter.h"
 #include "vector/common.h"
 
 /* How a number, with its sign extended, becomes a key that is in order as a uint64_t. A float's
@@ -46,9 +47,29 @@ static uint64_t gpuc__float_bound(uint64_t key, uint64_t zero, bool upper)
     return key == zero - upper ? key + (upper ? 2 : UINT64_MAX) : key + upper;
 }
 
+/* Where the loops can, a short table is ranked anew for each batch, and searched by vectors. */
+static bool gpuc__search_ranks(const gpuc__run *run, uint64_t *places, uint64_t first, size_t count,
+                               bool upper)
+{
+    int32_t table[GPUC__MOST_SEARCHED + GPUC__WORDS_SLACK / 4] __attribute__((aligned(64)));
+    int32_t queries[GPUC__SEARCH_BATCH + GPUC__WORDS_SLACK / 4];
+    const gpuc_operand *sorted = &run->task->operands[GPUC_TABLE];
+    const gpuc__order order = gpuc__order_of(run);
+    const uint64_t length = run->table_count;
+    if (!order.loops->search || !length ||
+        length > GPUC__MOST_SEARCHED / GPUC__SEARCH_BATCH * count)
+        return false;
+    gpuc__rank_keys(&order, (char *)table, gpuc__column_of(sorted), 0, length);
+    gpuc__rank_keys(&order, (char *)queries, gpuc__column_of(run->source), first, count);
+    order.loops->search(places, queries, count, table, length, upper);
+    return true;
+}
+
 GPUC__SHARED void gpuc__search_table(const gpuc__run *run, uint64_t *places, uint64_t first,
                                      size_t count, bool upper)
 {
+    if (gpuc__search_ranks(run, places, first, count, upper))
+        return;
     const gpuc_operand *sorted = &run->task->operands[GPUC_TABLE];
     const gpuc_type type = sorted->type;
     const size_t size = GPUC_TYPE_SIZE(type), step = gpuc__byte_step(sorted);
@@ -93,7 +114,9 @@ static void gpuc__generate_bounds(const gpuc__run *run, gpuc__workspace *workspa
 /* A search costs far more than a copy, so fewer of them make a tile. */
 static void gpuc__cpu_bound(gpuc__run *run)
 {
-    run->tile = (size_t)GPUC__SEARCH_BATCH * (run->count >> 16 ? 4 : 1);
+    const bool quick = run->count >> 16 || (gpuc__order_of(run).loops->search &&
+                                            run->table_count <= GPUC__MOST_SEARCHED);
+    run->tile = (size_t)GPUC__SEARCH_BATCH * (quick ? 4 : 1);
     gpuc__generate_all(run, run->destination->type, GPUC__SEARCH_BATCH, gpuc__generate_bounds);
 }
 

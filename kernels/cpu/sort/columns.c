@@ -1,4 +1,5 @@
 /* ---- Between the views of a sort and its words ---- */
+#include "../vector/common.h"
 #include "sorter.h"
 
 GPUC__SHARED gpuc__order gpuc__order_of(const gpuc__run *run)
@@ -95,9 +96,10 @@ GPUC__SHARED bool gpuc__rank_side(const gpuc__sorter *sorter, char *words, const
                            0, count);
 }
 
-static inline void gpuc__permute_sized(gpuc__column out, gpuc__column in, size_t size,
-                                       const uint64_t *places, size_t count)
+GPUC__FOLDED void gpuc__permute_sized(gpuc__column out, gpuc__column in, size_t size,
+                                      const uint64_t *places, size_t count)
 {
+    GPUC__UNROLLED_BY(4)
     for (size_t i = 0; i < count; i++)
         memcpy(gpuc__cell(out, i), gpuc__cell(in, (uint16_t)places[i]), size);
 }
@@ -105,7 +107,10 @@ static inline void gpuc__permute_sized(gpuc__column out, gpuc__column in, size_t
 GPUC__SHARED void gpuc__permute(gpuc__column out, gpuc__column in, size_t size,
                                 const uint64_t *places, size_t count)
 {
-    if (size == 1)
+    const gpuc__column dense_out = {out.start, 4}, dense_in = {in.start, 4};
+    if (size == 4 && out.step == 4 && in.step == 4)
+        gpuc__permute_sized(dense_out, dense_in, 4, places, count);
+    else if (size == 1)
         gpuc__permute_sized(out, in, 1, places, count);
     else if (size == 2)
         gpuc__permute_sized(out, in, 2, places, count);

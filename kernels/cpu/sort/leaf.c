@@ -2,6 +2,7 @@
  *
  * Keys alone are sorted as their ranks. Otherwise each long word holds a rank above the element's
  * place, which makes the sort stable, and the elements then follow their words. */
+#include "../vector/common.h"
 #include "sorter.h"
 
 enum { GPUC__PLACE_BITS = 16 };
@@ -9,6 +10,17 @@ enum { GPUC__PLACE_BITS = 16 };
 static inline uint64_t gpuc__tag(uint64_t rank, size_t place)
 {
     return rank << GPUC__PLACE_BITS | place;
+}
+
+/* From the spare. A short rank is the upper half of its word, and the place the lower. */
+static void gpuc__tag_short_ranks(const gpuc__loops *loops, gpuc__desk *desk, size_t count)
+{
+    uint32_t four __attribute__((vector_size(16))) = {0, 1, 2, 3};
+    char *places = desk->spare + 4 * GPUC__MOST_LONG_WORDS;
+    GPUC__UNROLLED_BY(4)
+    for (size_t i = 0; i < count; i += 4, four += 4)
+        memcpy(places + 4 * i, &four, sizeof four);
+    loops->sized[0].zip(desk->words, places, desk->spare, 4 * count);
 }
 
 /* Sorts a run of words by the `dropped` low bits of their ranks, for which they had no room. */
@@ -69,10 +81,9 @@ static void gpuc__sort_places(const gpuc__sorter *sorter, gpuc__desk *desk, gpuc
             words[i] = gpuc__tag((words[i] - (uint64_t)bounds.lowest) >> dropped, i);
     } else {
         gpuc__rank_side(sorter, desk->spare, range.side, range.first, range.count);
-        for (size_t i = 0; i < range.count; i++)
-            words[i] = gpuc__tag((uint64_t)gpuc__word_at(desk->spare, 4, i), i);
+        gpuc__tag_short_ranks(sorter->run->loops, desk, range.count);
     }
-    desk->settled = GPUC__PLACE_BITS;
+    desk->settled = sorter->order.size == 8 ? GPUC__PLACE_BITS : 32;
     desk->floats = false;
     gpuc__sort_words(loops, desk, segments);
     if (dropped)
@@ -112,7 +123,13 @@ GPUC__SHARED void gpuc__sort_leaf(const gpuc__sorter *sorter, gpuc__desk *desk,
         return;
     }
     gpuc__sort_places(sorter, desk, range, segments);
-    if (to->keys.start)
+    if (to->keys.start && sorter->order.size < 8 && !sorter->order.ranking.infinity) {
+        /* The words have all of such keys. */
+        sorter->run->loops->sized[0].unzip(desk->spare + 4 * GPUC__MOST_LONG_WORDS + 64,
+                                           desk->spare, desk->words, 4 * range.count);
+        gpuc__unrank_keys(&sorter->order, desk->spare, range.count);
+        gpuc__emit(sorter->run, sorter->run->destination, first, desk->spare, range.count, NULL);
+    } else if (to->keys.start)
         gpuc__follow_places(desk, range, sorter->order.size, to->keys, side->keys,
                             sorter->scratch.keys);
     if (sorter->value_size)

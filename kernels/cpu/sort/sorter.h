@@ -4,7 +4,7 @@
  * into buckets, on a scale that a sample suggests, from the source into the scratch and from then
  * on between the scratch and the destination. All threads split a long range together, and then
  * each takes buckets of its own. A range that is sorted already is only copied, and one of few
- * distinct keys is only counted. */
+ * distinct keys is only counted. With AVX-512, a thread halves a range that fits the cache. */
 #pragma once
 
 #include "words.h"
@@ -136,6 +136,12 @@ static inline void gpuc__lock_findings(bool *locked)
 
 /* Sorts keys that have no values by counting each, or returns false if too many differ. */
 GPUC__SHARED bool gpuc__sort_by_census(const gpuc__pass *pass);
+
+/* ---- halves.c */
+
+/* Moves the range to the other side, with the ranks above `pivot` last, and sorts both halves. If a
+ * split would do better, it returns false, and the range is as it was. */
+GPUC__SHARED bool gpuc__sort_by_halves(const gpuc__pass *pass, const gpuc__side *to, int64_t pivot);
 
 /* ---- split.c */
 

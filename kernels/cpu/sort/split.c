@@ -183,22 +183,20 @@ static void gpuc__sum_buckets(gpuc__pass *pass, gpuc__desk *desk, uint64_t block
 
 /* Writing to many places at once overwhelms the caches and the page tables, so each bucket gathers
  * a line of elements first. An element's place in its line follows from its place on the other
- * side. */
+ * side. Lines are streamed even where the range would fit the last cache, which is faster. */
 typedef struct gpuc__sender {
     const gpuc__split *split;
     gpuc__split_work *work;
     size_t line; /* in elements: a power of two, up to 256 */
     size_t key_size, value_size;
     char *value_lines;
-    bool streaming;
 } gpuc__sender;
 
 static inline void gpuc__send_cells(const gpuc__sender *sender, gpuc__column out, uint64_t first,
                                     const char *in, size_t size, size_t count)
 {
     char *cell = gpuc__cell(out, first);
-    if (sender->streaming && out.step == size &&
-        !(((uintptr_t)cell | (uintptr_t)in | count * size) % 64))
+    if (out.step == size && !(((uintptr_t)cell | (uintptr_t)in | count * size) % 64))
         sender->split->pass.sorter->run->loops->stream(cell, in, count * size / 64, NULL);
     else
         gpuc__move(cell, out.step, in, size, size, count);
@@ -287,14 +285,12 @@ static void gpuc__send_part(gpuc__pass *pass, gpuc__desk *desk, uint64_t part)
     const size_t key_size = sorter->order.size, size = key_size + sorter->value_size;
     const size_t room = gpuc__min(GPUC__LINES_BYTES / split->scale.buckets, 256) / size;
     const size_t line = (size_t)1 << gpuc__bit_length(room / 2);
-    const gpuc__sender sender = {
-        split,
-        work,
-        line,
-        key_size,
-        sorter->value_size,
-        work->lines + split->scale.buckets * line * key_size,
-        gpuc__moves_past_cache(sorter->run->cpu, pass->range.count * size)};
+    const gpuc__sender sender = {split,
+                                 work,
+                                 line,
+                                 key_size,
+                                 sorter->value_size,
+                                 work->lines + split->scale.buckets * line * key_size};
     const uint64_t end = gpuc__part_start(pass, part + 1);
     for (size_t bucket = 0; bucket < split->scale.buckets; bucket++) {
         work->next[bucket] =
@@ -406,15 +402,21 @@ static void gpuc__sort_large(gpuc__sorter *sorter, gpuc__desk *desk, gpuc__range
         return;
     }
     /* Enough for leaves that fit the first-level cache. */
-    const uint64_t wanted = gpuc__max(pass.range.count >> 12, 1 << GPUC__LEAST_SPLIT_BITS);
+    const uint64_t wanted = gpuc__max(pass.range.count >> (sorter->order.loops->part ? 13 : 12),
+                                      1 << GPUC__LEAST_SPLIT_BITS);
     const uint64_t lines = GPUC__LINES_BYTES / 8 / (sorter->order.size + sorter->value_size);
     const uint64_t room =
         gpuc__min(gpuc__min(lines, (table_size - 1) / 2), 1 << GPUC__SHARED_SPLIT_BITS);
     const int bits = gpuc__bit_length(gpuc__min(wanted, room)) - 1;
     gpuc__split split = {pass, {GPUC__LINEAR, 0, {0, 0}, 0, 0}, table, NULL, NULL};
+    split.to = pass.range.side == &sorter->scratch ? &sorter->destination : &sorter->scratch;
     if (sampled) {
         const size_t samples = gpuc__sample_range(&pass);
         const bool repeats = gpuc__calls_for_census(&pass, samples);
+        if (!repeats && gpuc__sort_by_halves(
+                            &pass, split.to,
+                            gpuc__word_at(desk->words, sorter->order.loops->size, samples / 2)))
+            return;
         const uint64_t uneven =
             gpuc__max(wanted, sorter->order.loops->size / 4 << GPUC__LEAST_UNEVEN_BITS);
         split.scale = gpuc__sampled_scale(&pass, samples, bits,
@@ -427,7 +429,6 @@ static void gpuc__sort_large(gpuc__sorter *sorter, gpuc__desk *desk, gpuc__range
 
     split.counts = table + split.scale.buckets + 1;
     split.pass.parts = gpuc__min(pass.parts, (table_size - 1) / split.scale.buckets - 1);
-    split.to = pass.range.side == &sorter->scratch ? &sorter->destination : &sorter->scratch;
     gpuc__split_and_sort(&split);
 }
 

@@ -142,10 +142,8 @@ GPUC__WORD_STEP void GPUC__W(transpose)(GPUC__WORDS *rows)
 /* On x86-64 the portable loops serve only old processors, and do not earn their compile time. */
 #if GPUC__WORD_VECTOR == 16 && defined(__x86_64__)
 #define GPUC__WORD_UNROLLED
-#elif defined(__clang__)
-#define GPUC__WORD_UNROLLED GPUC__UNROLLED
 #else
-#define GPUC__WORD_UNROLLED _Pragma("GCC unroll 64")
+#define GPUC__WORD_UNROLLED GPUC__NETWORK_UNROLLED
 #endif
 
 GPUC__WORD_ENTRY void GPUC__W(sort_windows)(char *out, const char *in, uint16_t *windows,
@@ -218,6 +216,16 @@ GPUC__WORD_STEP GPUC__W(buckets) GPUC__W(truncate)(GPUC__WORDS rank, int shift)
     return __builtin_convertvector((GPUC__W(reals))real, GPUC__W(buckets));
 }
 
+GPUC__WORD_STEP GPUC__W(buckets) GPUC__W(narrow)(GPUC__W(bits) v)
+{
+#if GPUC__WORD_VECTOR == 32 && GPUC__WORD_BYTES == 8 /* gcc would take one lane at a time */
+    return (GPUC__W(buckets))_mm256_castsi256_si128(
+        _mm256_permutevar8x32_epi32((__m256i)v, _mm256_setr_epi32(0, 2, 4, 6, 0, 2, 4, 6)));
+#else
+    return __builtin_convertvector(v, GPUC__W(buckets));
+#endif
+}
+
 GPUC__WORD_STEP void GPUC__W(classify_by)(uint32_t *buckets, const char *words, size_t count,
                                           uint64_t flip, gpuc__scale scale, gpuc__scale_kind kind)
 {
@@ -232,10 +240,9 @@ GPUC__WORD_STEP void GPUC__W(classify_by)(uint32_t *buckets, const char *words, 
         if (kind == GPUC__BY_VALUE)
             bucket = GPUC__W(truncate)(clamped, scale.shift) - (int32_t)scale.origin;
         else
-            bucket = __builtin_convertvector(kind == GPUC__LINEAR
-                                                 ? distance >> scale.shift
-                                                 : GPUC__W(logarithm)(distance, scale.shift),
-                                             GPUC__W(buckets));
+            bucket =
+                GPUC__W(narrow)(kind == GPUC__LINEAR ? distance >> scale.shift
+                                                     : GPUC__W(logarithm)(distance, scale.shift));
         memcpy(buckets + at, &bucket, sizeof bucket);
     }
 }
@@ -466,16 +473,6 @@ GPUC__WORD_ENTRY void GPUC__W(merge)(char *out, const char *words, size_t second
     for (size_t done = CHAINS * steps; done < count; done++)
         d = GPUC__W(merge_step)(out, in, second, d, done, placing);
 }
-
-static const gpuc__word_loops GPUC__W(word_loops) = {.size = GPUC__WORD_BYTES,
-                                                     .rank = GPUC__W(rank),
-                                                     .unrank = GPUC__W(unrank),
-                                                     .ascend = GPUC__W(ascend),
-                                                     .bounds = GPUC__W(bounds),
-                                                     .classify = GPUC__W(classify),
-                                                     .deal = GPUC__W(deal),
-                                                     .sort_windows = GPUC__W(sort_windows),
-                                                     .merge = GPUC__W(merge)};
 
 #undef GPUC__W
 #undef GPUC__WORD

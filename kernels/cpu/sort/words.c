@@ -1,19 +1,14 @@
 #include "words.h"
 
 #include "../vector/common.h"
+#include "network.h"
+#include "wide_loops.h"
 
 #ifdef __x86_64__
 #include <immintrin.h>
 #elif defined(__aarch64__)
 #include <arm_neon.h>
 #endif
-
-/* Batcher's odd-even merge sort of a window. Each byte names two rows to put in order. */
-static const uint8_t gpuc__network[63] = {
-    0x01, 0x23, 0x02, 0x13, 0x12, 0x45, 0x67, 0x46, 0x57, 0x56, 0x04, 0x26, 0x24, 0x15, 0x37, 0x35,
-    0x12, 0x34, 0x56, 0x89, 0xab, 0x8a, 0x9b, 0x9a, 0xcd, 0xef, 0xce, 0xdf, 0xde, 0x8c, 0xae, 0xac,
-    0x9d, 0xbf, 0xbd, 0x9a, 0xbc, 0xde, 0x08, 0x4c, 0x48, 0x2a, 0x6e, 0x6a, 0x24, 0x68, 0xac, 0x19,
-    0x5d, 0x59, 0x3b, 0x7f, 0x7b, 0x35, 0x79, 0xbd, 0x12, 0x34, 0x56, 0x78, 0x9a, 0xbc, 0xde};
 
 #ifdef __x86_64__ /* only old processors run the portable loops, so they are built for size */
 #define GPUC__WORD_TARGET __attribute__((cold))
@@ -41,15 +36,36 @@ static const uint8_t gpuc__network[63] = {
 #include "word_loops.h" // NOLINT(readability-duplicate-include)
 #endif
 
-/* Most of the time goes in scalar loops, so AVX-512 has no loops of its own. */
+#define GPUC__WORD_LOOPS(bytes, suffix, windows, ...)                             \
+    {                                                                             \
+        bytes, gpuc__rank_##suffix, gpuc__unrank_##suffix, gpuc__ascend_##suffix, \
+            gpuc__bounds_##suffix, gpuc__classify_##suffix, gpuc__deal_##suffix,  \
+            gpuc__sort_windows_##windows, gpuc__merge_##suffix, __VA_ARGS__       \
+    }
+
+/* The loops that AVX-512 takes from AVX2 are mostly scalar, or keep up with the cache. */
 GPUC__SHARED const gpuc__word_loops *gpuc__word_loops_for(int width, size_t size)
 {
+    static const gpuc__word_loops loops[][2] = {
+        [GPUC_PORTABLE] = {GPUC__WORD_LOOPS(4, short_portable, short_portable, NULL, NULL, NULL,
+                                            NULL),
+                           GPUC__WORD_LOOPS(8, long_portable, long_portable, NULL, NULL, NULL,
+                                            NULL)},
 #ifdef __x86_64__
-    if (width != GPUC_PORTABLE && __builtin_cpu_supports("bmi2"))
-        return size == 8 ? &gpuc__word_loops_long_avx2 : &gpuc__word_loops_short_avx2;
+        [GPUC_AVX2] = {GPUC__WORD_LOOPS(4, short_avx2, short_avx2, NULL, NULL, NULL, NULL),
+                       GPUC__WORD_LOOPS(8, long_avx2, long_avx2, NULL, NULL, NULL, NULL)},
+        [GPUC_AVX512] = {GPUC__WORD_LOOPS(4, short_avx2, short_avx2, gpuc__mark_short_avx512,
+                                          gpuc__part_avx512, gpuc__sort_few_avx512,
+                                          gpuc__search_avx512),
+                         GPUC__WORD_LOOPS(8, long_avx2, long_avx512, gpuc__mark_long_avx512, NULL,
+                                          NULL, NULL)},
 #endif
-    (void)width;
-    return size == 8 ? &gpuc__word_loops_long_portable : &gpuc__word_loops_short_portable;
+    };
+#ifdef __x86_64__
+    if (!__builtin_cpu_supports("bmi2"))
+        width = GPUC_PORTABLE;
+#endif
+    return &loops[width][size == 8];
 }
 
 /* Brings the windows of the spare back to the words from `first`: sorted, or else as new piles. */
@@ -167,6 +183,10 @@ GPUC__SHARED void gpuc__sort_piles(const gpuc__word_loops *loops, gpuc__desk *de
         char *words = desk->words + pile.first * loops->size;
         if (loops->ascend(words, pile.count))
             continue;
+        if (loops->part) {
+            gpuc__quicksort(loops, words, desk->spare, pile.count);
+            continue;
+        }
         const gpuc__scale scale = gpuc__scale_for_pile(loops, desk, words, pile.count);
         const size_t windows = loops->deal(desk, words, pile.count, &scale);
         if (scale.kind != GPUC__LINEAR || scale.shift > desk->settled)

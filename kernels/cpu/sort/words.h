@@ -5,13 +5,15 @@
  *
  * Words are dealt by their leading bits into buckets of a few each. Neighbouring buckets are joined
  * into windows of up to 16 words, and a sorting network sorts a window in each lane of a vector.
- * A bucket that outgrows a window is dealt again. */
+ * A bucket that outgrows a window is dealt again. AVX-512 sorts short words by quick.c instead. */
 #pragma once
 
 #include "../tiles.h"
 
 enum {
     GPUC__WINDOW = 16,
+    GPUC__FEW_WORDS = 256, /* the short ones that 16 vectors of AVX-512 hold */
+    GPUC__MOST_SEARCHED = 4 << 10,
     GPUC__MERGE_GAP = 8,
     GPUC__WORDS_SLACK = 128, /* the bytes that a loop may touch past the words of a workspace */
     GPUC__MOST_SHORT_WORDS = 24 << 10,
@@ -86,6 +88,19 @@ typedef struct gpuc__word_loops {
      * 64-bit places. After each sequence comes the highest word, GPUC__MERGE_GAP times. The second
      * has it nowhere else. */
     void (*merge)(char *out, const char *words, size_t second, size_t count, bool placing);
+    /* Only AVX-512 has this: a bit for each word, set if it is above `pivot`. It takes `flip` as
+     * `classify` does, and works in whole runs of 64. */
+    void (*mark)(uint64_t *bits, const char *words, size_t count, uint64_t flip, int64_t pivot);
+    /* And these, for short words. They need no slack, and take a count of 0. The first
+     * puts the words that are above `pivot`, with the bits `flip` inverted, after the others, in no
+     * order, and returns how many the others are. The second sorts up to GPUC__FEW_WORDS. */
+    size_t (*part)(int32_t *out, const int32_t *in, size_t count, int32_t pivot, int32_t flip);
+    void (*sort_few)(int32_t *out, const int32_t *in, size_t count);
+    /* Counts the words of a sorted table that are below each query, or with `ties` not above it.
+     * The table has room for GPUC__MOST_SEARCHED words and slack, and the rest for whole vectors.
+     */
+    void (*search)(uint64_t *places, const int32_t *queries, size_t count, int32_t *table,
+                   size_t length, bool ties);
 } gpuc__word_loops;
 
 GPUC__SHARED const gpuc__word_loops *gpuc__word_loops_for(int width, size_t size);
@@ -93,6 +108,10 @@ GPUC__SHARED const gpuc__word_loops *gpuc__word_loops_for(int width, size_t size
 /* A scale of up to 2^bits buckets. It has none if its kind does not suit the bounds. */
 GPUC__SHARED gpuc__scale gpuc__make_scale(const gpuc__word_loops *loops, gpuc__scale_kind kind,
                                           gpuc__bounds bounds, int bits);
+
+/* For loops that can `part`. The spare holds as many words. */
+GPUC__SHARED void gpuc__quicksort(const gpuc__word_loops *loops, char *words, char *spare,
+                                  size_t count);
 
 /* Sorts each of the desk's first `segments` segments of its words. */
 GPUC__SHARED void gpuc__sort_words(const gpuc__word_loops *loops, gpuc__desk *desk,

@@ -37,7 +37,7 @@ static void reference(const gpuc_command *command)
 static void check_bounds(gpuc_kind kind, gpuc_type type, gpuc_type index_type)
 {
     static const key_pattern patterns[] = {UNIFORM, SKEWED, FEW_VALUED, NARROW, ORDINARY};
-    const uint64_t counts[] = {pick(3), pick(70), (UINT64_C(1) << pick(12)) + pick(3) - 1,
+    const uint64_t counts[] = {pick(3), pick(70), (UINT64_C(1) << pick(14)) + pick(3) - 1,
                                pick(trial.count + 1), pick(trial.count + 1)};
     const gpuc_view sorted = table_operand(type, PICK_FROM(counts)), queries = walked(type);
     const elements table = counted_mirror(sorted), asked = mirror(queries);

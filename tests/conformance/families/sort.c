@@ -114,6 +114,7 @@ static void sort_cases(void)
     sweep_patterns((variant){GPUC_F32, KEYS_ONLY, 0, WHOLE, RARE_ONCE});
     sweep_patterns((variant){GPUC_F64, KEYS_ONLY, 0, WHOLE, RARE_ONCE});
     sweep_patterns((variant){GPUC_U32, GPUC_U32, 0, WHOLE, RARE_ONCE});
+    sweep_patterns((variant){GPUC_U64, KEYS_ONLY, 0, WHOLE, RARE_ONCE});
     sweep_patterns((variant){GPUC_I64, GPUC_U64, 0, WHOLE, RARE_ONCE});
     for (size_t i = 0; i < LENGTH(number_types); i++) {
         const gpuc_type keys = number_types[i];
