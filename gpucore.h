@@ -18211,7 +18211,7 @@ static gpuc_status gpuc__cpu_open(const gpuc_host *host, uint32_t ordinal, void 
     /* Below `inline_bytes`, waking the stream's thread would cost a good part of the work. From
      * `stream_bytes`, results would leave the cache before anything read them. Streaming too soon
      * costs far more than too late, but a server's huge cache is shared among too many to count. */
-    int64_t threads, inline_bytes = 8 << 20;
+    int64_t threads, inline_bytes = 32 << 20;
     int64_t stream_bytes = (int64_t)gpuc__min(2 * gpuc__cache_bytes(), 64 << 20);
     int width;
     GPUC__TRY(gpuc__choose_width(host, &width));

@@ -8,7 +8,7 @@
 #include <sched.h>
 
 /* Far above the size of command that may run in the caller. */
-enum { LARGE = 16 << 20 };
+enum { LARGE = 48 << 20 }; /* over cpu.inline_bytes */
 
 static atomic_bool gate_open, gate_reached;
 static gpuc_device *device;

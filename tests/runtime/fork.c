@@ -4,7 +4,7 @@
 
 #include <sys/wait.h>
 
-enum { COUNT = 4 << 20 };
+enum { COUNT = 12 << 20 };
 
 static gpuc_context *context;
 static gpuc_device *device;

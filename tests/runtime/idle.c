@@ -67,7 +67,7 @@ static void tests(const char *name)
         open_device(name, &(gpuc_context_options){.devices_text = DEFINE_EVERYWHERE(
                                                       "<define id='cpu.threads'>4</define>")});
     gpuc_stream *stream = gpuc_device_stream(device), *follower = new_stream(device);
-    const gpuc_view view = new_view(device, GPUC_U32, on_cpu ? 4 << 20 : 100);
+    const gpuc_view view = new_view(device, GPUC_U32, on_cpu ? 12 << 20 : 100);
     const gpuc_command commands[] = {gpuc_cmd_scan(view, view, NULL),
                                      gpuc_cmd_host(do_nothing, NULL, NULL)};
     gpuc_graph *graph;
