@@ -3511,15 +3511,6 @@ GPUC__TINY const char *gpuc__bytes_on(const char *place, size_t bytes)
     return (const char *)((uintptr_t)place + bytes);
 }
 
-/* Two 32-bit indices in one load, which leaves room for more cache misses in flight. */
-GPUC__TINY uint64_t gpuc__index_pair(const void *indices)
-{
-    uint64_t pair;
-    memcpy(&pair, indices, sizeof pair);
-    __asm__("" : "+r"(pair)); /* or else gcc loads each half */
-    return pair;
-}
-
 /* The loops of GPUC_PORTABLE, GPUC_AVX2 or GPUC_AVX512; NULL if this processor cannot run them. */
 GPUC__SHARED const gpuc__loops *gpuc__loops_for(int width);
 
@@ -7003,20 +6994,6 @@ GPUC__FOLDED bool gpuc__move_one(const gpuc__moves *moves, size_t size, size_t i
     return true;
 }
 
-/* The same for two elements of 4 bytes, with indices of 4. */
-GPUC__FOLDED bool gpuc__gather_pair(const gpuc__moves *moves, size_t i)
-{
-    const uint64_t pair = gpuc__index_pair(moves->indices + i * 4);
-    if (__builtin_expect((uint32_t)pair >= moves->width || pair >> 32 >= moves->width, false))
-        return false;
-    uint32_t low, high;
-    memcpy(&low, moves->in + (pair & UINT32_MAX) * 4, 4);
-    memcpy(&high, moves->in + (pair >> 32) * 4, 4);
-    const uint64_t both = low | (uint64_t)high << 32;
-    memcpy(moves->out + i * 4, &both, sizeof both);
-    return true;
-}
-
 GPUC__FOLDED size_t gpuc__move_eights(gpuc__moves moves, size_t size, size_t index_size,
                                       size_t count, size_t prefetched, bool scatters)
 {
@@ -7029,11 +7006,9 @@ GPUC__FOLDED size_t gpuc__move_eights(gpuc__moves moves, size_t size, size_t ind
                 gpuc__prefetch_indexed(scatters ? moves.out : moves.in, size, moves.indices,
                                        index_size, i + k);
         }
-        const bool paired = !scatters && size == 4 && index_size == 4;
         GPUC__UNROLLED
-        for (size_t k = 0; k < 8; k += 1U + paired)
-            if (!(paired ? gpuc__gather_pair(&moves, i + k)
-                         : gpuc__move_one(&moves, size, index_size, i + k, scatters)))
+        for (size_t k = 0; k < 8; k++)
+            if (!gpuc__move_one(&moves, size, index_size, i + k, scatters))
                 return i + k;
     }
     return i;
@@ -17439,6 +17414,15 @@ enum { GPUC__TERMS_AHEAD = 768 };
 GPUC__FOLDED void gpuc__prefetch_terms(const void *place, size_t size)
 {
     __builtin_prefetch(gpuc__bytes_on((const char *)place, GPUC__TERMS_AHEAD * size));
+}
+
+/* Two 32-bit indices in one load, which leaves room for more cache misses in flight. */
+GPUC__TINY uint64_t gpuc__index_pair(const void *indices)
+{
+    uint64_t pair;
+    memcpy(&pair, indices, sizeof pair);
+    __asm__("" : "+r"(pair)); /* or else gcc loads each half */
+    return pair;
 }
 
 /* A row whose length differs from the last one's costs a mispredicted branch. Rows count as even

@@ -28,20 +28,6 @@ GPUC__FOLDED bool gpuc__move_one(const gpuc__moves *moves, size_t size, size_t i
     return true;
 }
 
-/* The same for two elements of 4 bytes, with indices of 4. */
-GPUC__FOLDED bool gpuc__gather_pair(const gpuc__moves *moves, size_t i)
-{
-    const uint64_t pair = gpuc__index_pair(moves->indices + i * 4);
-    if (__builtin_expect((uint32_t)pair >= moves->width || pair >> 32 >= moves->width, false))
-        return false;
-    uint32_t low, high;
-    memcpy(&low, moves->in + (pair & UINT32_MAX) * 4, 4);
-    memcpy(&high, moves->in + (pair >> 32) * 4, 4);
-    const uint64_t both = low | (uint64_t)high << 32;
-    memcpy(moves->out + i * 4, &both, sizeof both);
-    return true;
-}
-
 GPUC__FOLDED size_t gpuc__move_eights(gpuc__moves moves, size_t size, size_t index_size,
                                       size_t count, size_t prefetched, bool scatters)
 {
@@ -54,11 +40,9 @@ GPUC__FOLDED size_t gpuc__move_eights(gpuc__moves moves, size_t size, size_t ind
                 gpuc__prefetch_indexed(scatters ? moves.out : moves.in, size, moves.indices,
                                        index_size, i + k);
         }
-        const bool paired = !scatters && size == 4 && index_size == 4;
         GPUC__UNROLLED
-        for (size_t k = 0; k < 8; k += 1U + paired)
-            if (!(paired ? gpuc__gather_pair(&moves, i + k)
-                         : gpuc__move_one(&moves, size, index_size, i + k, scatters)))
+        for (size_t k = 0; k < 8; k++)
+            if (!gpuc__move_one(&moves, size, index_size, i + k, scatters))
                 return i + k;
     }
     return i;

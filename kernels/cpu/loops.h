@@ -125,15 +125,6 @@ GPUC__TINY const char *gpuc__bytes_on(const char *place, size_t bytes)
     return (const char *)((uintptr_t)place + bytes);
 }
 
-/* Two 32-bit indices in one load, which leaves room for more cache misses in flight. */
-GPUC__TINY uint64_t gpuc__index_pair(const void *indices)
-{
-    uint64_t pair;
-    memcpy(&pair, indices, sizeof pair);
-    __asm__("" : "+r"(pair)); /* or else gcc loads each half */
-    return pair;
-}
-
 /* The loops of GPUC_PORTABLE, GPUC_AVX2 or GPUC_AVX512; NULL if this processor cannot run them. */
 GPUC__SHARED const gpuc__loops *gpuc__loops_for(int width);
 

@@ -11,6 +11,15 @@ GPUC__FOLDED void gpuc__prefetch_terms(const void *place, size_t size)
     __builtin_prefetch(gpuc__bytes_on((const char *)place, GPUC__TERMS_AHEAD * size));
 }
 
+/* Two 32-bit indices in one load, which leaves room for more cache misses in flight. */
+GPUC__TINY uint64_t gpuc__index_pair(const void *indices)
+{
+    uint64_t pair;
+    memcpy(&pair, indices, sizeof pair);
+    __asm__("" : "+r"(pair)); /* or else gcc loads each half */
+    return pair;
+}
+
 /* A row whose length differs from the last one's costs a mispredicted branch. Rows count as even
  * while one in GPUC__EVEN_RUN does so, plus GPUC__FREE_CHANGES. */
 enum { GPUC__EVEN_RUN = 16, GPUC__FREE_CHANGES = 3 };
