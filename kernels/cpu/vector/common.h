@@ -26,7 +26,8 @@
 #endif
 
 #define GPUC__STEP GPUC__TARGET GPUC__FOLDED
-#define GPUC__ENTRY GPUC__TARGET static
+/* Where a loop lies among the cache lines can change its time by a third, so that is fixed. */
+#define GPUC__ENTRY GPUC__TARGET __attribute__((aligned(64))) static
 
 /* A vector is this type whatever it holds, and is cast to one of the others to compute. */
 #define GPUC__VECTOR GPUC__V(vector)
