@@ -47,18 +47,14 @@
 GPUC__SHARED const gpuc__word_loops *gpuc__word_loops_for(int width, size_t size)
 {
     static const gpuc__word_loops loops[][2] = {
-        [GPUC_PORTABLE] = {GPUC__WORD_LOOPS(4, short_portable, short_portable, NULL, NULL, NULL,
-                                            NULL),
-                           GPUC__WORD_LOOPS(8, long_portable, long_portable, NULL, NULL, NULL,
-                                            NULL)},
+        {GPUC__WORD_LOOPS(4, short_portable, short_portable, NULL, NULL, NULL, NULL),
+         GPUC__WORD_LOOPS(8, long_portable, long_portable, NULL, NULL, NULL, NULL)},
 #ifdef __x86_64__
-        [GPUC_AVX2] = {GPUC__WORD_LOOPS(4, short_avx2, short_avx2, NULL, NULL, NULL, NULL),
-                       GPUC__WORD_LOOPS(8, long_avx2, long_avx2, NULL, NULL, NULL, NULL)},
-        [GPUC_AVX512] = {GPUC__WORD_LOOPS(4, short_avx2, short_avx2, gpuc__mark_short_avx512,
-                                          gpuc__part_avx512, gpuc__sort_few_avx512,
-                                          gpuc__search_avx512),
-                         GPUC__WORD_LOOPS(8, long_avx2, long_avx512, gpuc__mark_long_avx512, NULL,
-                                          NULL, NULL)},
+        {GPUC__WORD_LOOPS(4, short_avx2, short_avx2, NULL, NULL, NULL, NULL),
+         GPUC__WORD_LOOPS(8, long_avx2, long_avx2, NULL, NULL, NULL, NULL)},
+        {GPUC__WORD_LOOPS(4, short_avx2, short_avx2, gpuc__mark_short_avx512, gpuc__part_avx512,
+                          gpuc__sort_few_avx512, gpuc__search_avx512),
+         GPUC__WORD_LOOPS(8, long_avx2, long_avx512, gpuc__mark_long_avx512, NULL, NULL, NULL)},
 #endif
     };
 #ifdef __x86_64__
