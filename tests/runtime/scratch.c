@@ -113,6 +113,39 @@ static void given(const char *name)
     tap_ok(!book.live, "nothing leaks");
 }
 
+/* Paths that nothing orders run together, so they must not share scratch. */
+static void unordered_paths(const char *name, uint64_t count)
+{
+    enum { PATHS = 3 };
+    gpuc_device *device = open_device(name, NULL);
+    gpuc_stream *stream = gpuc_device_stream(device);
+    gpuc_graph *graph = new_chain(device, NULL, 0, NULL);
+    const gpuc_view all = new_view(device, GPUC_U32, PATHS * count);
+    uint32_t *sorted = malloc(all.count * sizeof *sorted);
+    for (uint64_t path = 0; path < PATHS; path++) {
+        const gpuc_view keys = gpuc_view_slice(all, path * count, count);
+        const gpuc_sequence_options down = {.start = gpuc_uint((path + 1) * count - 1),
+                                            .step = gpuc_int(-1)};
+        gpuc_node filled;
+        NEED(gpuc_graph_add(graph, gpuc_cmd_sequence(keys, &down), NULL, 0, &filled));
+        NEED(gpuc_graph_add(graph, gpuc_cmd_sort(keys, keys, NULL), &filled, 1, NULL));
+    }
+    gpuc_exec *exec = new_exec(graph);
+    uint64_t wrong = 0;
+    for (int launch = 0; launch < 3; launch++) {
+        NEED(gpuc_exec_launch(exec, stream));
+        NEED(gpuc_read(stream, sorted, all.count * sizeof *sorted, all));
+        for (uint64_t i = 0; i < all.count; i++)
+            wrong += sorted[i] != i;
+    }
+    tap_ok(!wrong, "sorts on unordered paths of a graph leave each other's keys alone");
+    free(sorted);
+    gpuc_exec_release(exec);
+    gpuc_graph_release(graph);
+    gpuc_buffer_release(all.buffer);
+    gpuc_device_release(device);
+}
+
 static void tests(const char *name)
 {
     /* Simulating a sort's launches takes long however few its keys, so a slow run asks for all. */
@@ -120,6 +153,7 @@ static void tests(const char *name)
     built_once(name, SHORT, cpu || getenv("EVERY_REPEAT") ? REPEATS : REPEATS / 30);
     built_once(name, cpu ? 10 * COUNT : COUNT / 10, 2);
     given(name);
+    unordered_paths(name, cpu ? COUNT : COUNT / 10);
 }
 
 int main(int count, char **arguments)
