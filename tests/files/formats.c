@@ -105,6 +105,8 @@ static const struct {
     {"an index before unknown names", ",a,b\n0,1,2\n1,2,30\n", PLAIN, ":1: |column 2|source"},
     {"a weight after unknown names", "a;b;year;weight\n1;2;1999;0.5\n2;30;2000;-4\n", WEIGHTED,
      NULL},
+    {"words after the weight", "from,to,weight,road\n1,2,0.5,lane\n2,30,-4,street\n", WEIGHTED,
+     NULL},
     {"a travel time", "from,to,time\n1,2,0.5\n2,30,-4\n", WEIGHTED, NULL},
     {"notes", "from,to,remark\n1,2,\n2,30,see page 3\n", PLAIN, NULL},
     {"times, which are no weights", "src,dst,timestamp\n1,2,99\n2,30,98\n", PLAIN, NULL},

@@ -136,11 +136,12 @@ static void cases(void)
         for (size_t i = 0; i < LENGTH(results); i++)
             sweep_form(RARE, FUNCTION, results[i], form);
     }
-    SWEEP (ONCE, "sequence from a table that turns out empty") {
-        trial.count = 100;
-        const gpuc_sequence_options options = {.values = holding_count(operand(GPUC_F32, 9), 0)};
-        check(gpuc_cmd_sequence(walked(GPUC_F32), &options));
-    }
+    for (uint64_t held = 0; held <= 4; held += 4)
+        SWEEP (ONCE, "sequence from a table that turns out %s", held ? "short" : "empty") {
+            trial.count = 100;
+            const gpuc_view values = holding_count(operand(GPUC_F32, 9), held);
+            check(gpuc_cmd_sequence(walked(GPUC_F32), &(gpuc_sequence_options){.values = values}));
+        }
     /* With the large budget this passes 2^24, from where an f32 cannot hold every index. */
     SWEEP (ONCE, "sequence of f32 with no options, over many tiles") {
         trial.count = suite.budget->many_tiles;
