@@ -5,6 +5,7 @@
 #include "../../gpucore.h"
 #include "tap.h"
 
+#include <malloc.h>
 #include <stdatomic.h>
 #include <string.h>
 #include <unistd.h>
@@ -129,23 +130,42 @@ static inline bool failed_with(gpuc_status status, gpuc_status wanted, const cha
 #define REFUSED(call, words) \
     tap_ok(failed_with(call, GPUC_ERROR_ARGUMENT, words), "refused: %s", #call)
 
-/* An allocator that counts. */
+/* An allocator that counts, and gives up if a block has been written past its end. */
 typedef struct ledger {
     atomic_long calls, live;
 } ledger;
+
+enum { LEDGER_GUARD = 256, LEDGER_FILL = 0xa5 };
+
+/* A block's size is kept behind its guard. */
+static inline char *ledger_size_place(void *memory)
+{
+    return (char *)memory + malloc_usable_size(memory) - sizeof(size_t);
+}
 
 static inline void *ledger_allocate(void *user, size_t size, size_t alignment)
 {
     ledger *book = user;
     book->calls++;
-    void *memory = aligned_alloc(alignment, (size / alignment + 1) * alignment);
-    book->live += memory != NULL;
-    return memory ? memset(memory, 0xa5, size) : NULL;
+    void *memory =
+        aligned_alloc(alignment, ((size + LEDGER_GUARD + sizeof size) / alignment + 1) * alignment);
+    if (!memory)
+        return NULL;
+    book->live++;
+    memcpy(ledger_size_place(memory), &size, sizeof size);
+    return memset(memory, LEDGER_FILL, size + LEDGER_GUARD);
 }
 
 static inline void ledger_free(void *user, void *memory)
 {
-    ((ledger *)user)->live -= memory != NULL;
+    if (!memory)
+        return;
+    size_t size;
+    memcpy(&size, ledger_size_place(memory), sizeof size);
+    for (size_t i = 0; i < LEDGER_GUARD; i++)
+        if (((const unsigned char *)memory)[size + i] != LEDGER_FILL)
+            tap_give_up("a block of host memory is written within its bounds", "its guard changed");
+    ((ledger *)user)->live--;
     free(memory);
 }
 
