@@ -171,10 +171,12 @@ static void sweep_rare_variants(gpuc_kind kind)
     }
     for (size_t i = 0; i < LENGTH(number_types); i++) {
         const gpuc_type from = number_types[i];
+        /* No run leaves an operator out altogether. */
+        const depth how = kind == GPUC_CMD_REDUCE && from == GPUC_I32 ? SAMPLED : RARE;
         for (gpuc_operator op = GPUC_SUM; op <= GPUC_ARGMAX; op++) {
             const gpuc_type to = is_arg(op) ? index_types[(i + op) % LENGTH(index_types)] : from;
             if (operator_takes(op, from) && (plain || op == GPUC_SUM || (i + op + kind) % 3 == 0))
-                sweep(kind, RARE, (variant){to, from, op, .cutter = next_cutter(kind, &turn)});
+                sweep(kind, how, (variant){to, from, op, .cutter = next_cutter(kind, &turn)});
         }
         for (size_t j = 0; j < LENGTH(number_types); j++) {
             const gpuc_type to = number_types[j];
