@@ -2,9 +2,13 @@
 #include "caller.h"
 
 #include <signal.h>
+#include <time.h>
 
-void opencl_caller_init(opencl_caller *caller)
+enum { MOST_WAITS = 10 };
+
+void opencl_caller_init(opencl_caller *caller, opencl_device *device)
 {
+    caller->device = device;
     caller->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     caller->changed = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
 }
@@ -45,26 +49,49 @@ static bool take(opencl_caller *caller, opencl_call *call)
     return any;
 }
 
-static void end_call(const opencl_call *call, cl_int result)
+/* Pauses, if the driver lacks something that it may soon have again. */
+static bool worth_retrying(cl_int result)
+{
+    if (result != CL_OUT_OF_HOST_MEMORY && result != CL_OUT_OF_RESOURCES)
+        return false;
+    nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
+    return true;
+}
+
+/* Nothing else can free the queue, so this never gives up. */
+static void end_call(const opencl_call *call)
 {
     if (call->before)
         cl.ReleaseEvent(call->before);
-    if (call->after) {
-        cl.SetUserEventStatus(call->after, result);
-        cl.ReleaseEvent(call->after);
+    if (!call->after)
+        return;
+    while (worth_retrying(cl.SetUserEventStatus(call->after, CL_COMPLETE))) {
     }
+    cl.ReleaseEvent(call->after);
 }
 
-/* After earlier work has failed, a callback is skipped and the failure passed on. */
-static void *make_calls(void *caller)
+/* A callback is skipped unless the work before it is known to be done. The user event could pass
+ * that on, but then what its queue does is up to the driver, and PoCL 3.1 aborts. */
+static void *make_calls(void *state)
 {
+    opencl_caller *caller = state;
     for (opencl_call call; take(caller, &call);) {
-        const cl_int result = cl.WaitForEvents(1, &call.before);
-        if (result == CL_SUCCESS)
+        cl_int result = cl.WaitForEvents(1, &call.before);
+        for (int waits = 1; waits < MOST_WAITS && worth_retrying(result); waits++)
+            result = cl.WaitForEvents(1, &call.before);
+        if (result != CL_SUCCESS)
+            caller->device->skipped_call = result;
+        if (!caller->device->skipped_call)
             call.callback(call.user);
-        end_call(&call, result == CL_SUCCESS ? CL_COMPLETE : result);
+        end_call(&call);
     }
     return NULL;
+}
+
+gpuc_status opencl_check_calls(opencl_device *device)
+{
+    return opencl_check(device->host, "a host command was skipped, because clWaitForEvents",
+                        device->skipped_call);
 }
 
 /* The program's signals are for its own threads, but a fault in a callback must reach its handler.
@@ -85,19 +112,21 @@ static gpuc_status start(opencl_caller *caller, const gpuc_host *host)
                  : GPUC_OK;
 }
 
-gpuc_status opencl_caller_enqueue(opencl_caller *caller, const gpuc_host *host, cl_context context,
-                                  cl_command_queue queue, const gpuc_task *task)
+gpuc_status opencl_caller_enqueue(opencl_caller *caller, cl_command_queue queue,
+                                  const gpuc_task *task)
 {
+    const gpuc_host *host = caller->device->host;
     gpuc_status status = caller->started ? GPUC_OK : start(caller, host);
     if (status)
         return status;
     cl_int result;
-    opencl_call call = {NULL, cl.CreateUserEvent(context, &result), task->callback, task->user};
+    opencl_call call = {NULL, cl.CreateUserEvent(caller->device->context, &result), task->callback,
+                        task->user};
     if ((status = opencl_check(host, "clCreateUserEvent", result)) ||
         (status = OPENCL_CALL(host, EnqueueMarkerWithWaitList, queue, 0, NULL, &call.before)) ||
         (status = OPENCL_CALL(host, Flush, queue)) ||
         (status = OPENCL_CALL(host, EnqueueBarrierWithWaitList, queue, 1, &call.after, NULL)))
-        end_call(&call, CL_COMPLETE);
+        end_call(&call);
     else
         post(caller, call);
     return status;

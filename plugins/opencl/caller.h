@@ -3,7 +3,7 @@
  * event's own callback would not do, since OpenCL may call that in the thread that sets it. */
 #pragma once
 
-#include "library.h"
+#include "device.h"
 
 #include <pthread.h>
 
@@ -16,6 +16,7 @@ typedef struct opencl_call {
 } opencl_call;
 
 typedef struct opencl_caller {
+    opencl_device *device;
     pthread_mutex_t lock;
     pthread_cond_t changed;
     pthread_t thread;
@@ -25,10 +26,13 @@ typedef struct opencl_caller {
 } opencl_caller;
 
 /* The caller starts zeroed. */
-void opencl_caller_init(opencl_caller *caller);
+void opencl_caller_init(opencl_caller *caller, opencl_device *device);
 /* Waits for the calls that are left. */
 void opencl_caller_destroy(opencl_caller *caller);
 
 /* One thread at a time. */
-gpuc_status opencl_caller_enqueue(opencl_caller *caller, const gpuc_host *host, cl_context context,
-                                  cl_command_queue queue, const gpuc_task *task);
+gpuc_status opencl_caller_enqueue(opencl_caller *caller, cl_command_queue queue,
+                                  const gpuc_task *task);
+
+/* For the end of every wait: it fails if any of the device's host commands has been skipped. */
+gpuc_status opencl_check_calls(opencl_device *device);

@@ -20,6 +20,7 @@ typedef struct opencl_device {
     uint64_t buffer_bytes;       /* the most that one buffer holds */
     pthread_mutex_t native_lock; /* for the arguments of the user's own cl_kernels */
     _Atomic uint64_t allocated;
+    _Atomic cl_int skipped_call; /* why a host command was not called; it stays */
     pthread_mutex_t mirror_lock;
     struct opencl_mirror *mirrors[OPENCL_MIRROR_BUCKETS]; /* chained, by their cl_mem */
     gpu_programs programs;

@@ -1,4 +1,4 @@
-/* A place in a command queue, which threads may share and move. It is all of an event, and how a
+/* A place in a command queue, which threads may share and move. It is how an event, a
  * stream and host memory remember their latest command. */
 #pragma once
 

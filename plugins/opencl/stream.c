@@ -43,7 +43,7 @@ gpuc_status opencl_stream_create(void *state, void *wrap, void **created, void *
     stream->device = device;
     stream->wrapped = wrap != NULL;
     opencl_mark_init(&stream->end, host);
-    opencl_caller_init(&stream->caller);
+    opencl_caller_init(&stream->caller, device);
     *created = stream;
     *native = stream->queue;
     return GPUC_OK;
@@ -62,12 +62,12 @@ void opencl_stream_destroy(void *state)
 gpuc_status opencl_stream_wait(void *state, bool *done)
 {
     opencl_stream *stream = state;
-    const gpuc_status status = opencl_mark_wait(&stream->end, done);
-    if (done)
-        return status;
-    /* For what the caller has put on the native queue. */
-    const cl_int result = cl.Finish(stream->queue);
-    return status ? status : opencl_check(stream->device->host, "clFinish", result);
+    gpuc_status status = opencl_mark_wait(&stream->end, done);
+    if (!done) { /* for what the caller has put on the native queue */
+        const cl_int result = cl.Finish(stream->queue);
+        status = status ? status : opencl_check(stream->device->host, "clFinish", result);
+    }
+    return status ? status : opencl_check_calls(stream->device);
 }
 
 static gpuc_status transfer_packed(opencl_stream *stream, const opencl_transfer *transfer)
@@ -123,19 +123,25 @@ gpuc_status opencl_end_run(void *state, const gpuc_task *task, gpuc_status statu
 
 gpuc_status opencl_run_callback(opencl_stream *stream, const gpuc_task *task)
 {
-    const opencl_device *device = stream->device;
     stream->mirrors = (opencl_mirror_set){0};
-    return close_task(stream, opencl_caller_enqueue(&stream->caller, device->host, device->context,
-                                                    stream->queue, task));
+    return close_task(stream, opencl_caller_enqueue(&stream->caller, stream->queue, task));
 }
 
-gpuc_status opencl_event_create(void *state, void **event)
+/* It starts with its mark, so it may be passed as one. */
+typedef struct opencl_event {
+    opencl_mark mark;
+    opencl_device *device;
+} opencl_event;
+
+gpuc_status opencl_event_create(void *state, void **created)
 {
-    const gpuc_host *host = ((opencl_device *)state)->host;
-    *event = host->allocate(host, sizeof(opencl_mark));
-    if (!*event)
+    opencl_device *device = state;
+    opencl_event *event = device->host->allocate(device->host, sizeof *event);
+    if (!event)
         return GPUC_ERROR_MEMORY;
-    opencl_mark_init(*event, host);
+    opencl_mark_init(&event->mark, device->host);
+    event->device = device;
+    *created = event;
     return GPUC_OK;
 }
 
@@ -146,9 +152,11 @@ void opencl_event_destroy(void *state)
     event->host->free(event->host, event);
 }
 
-gpuc_status opencl_event_wait(void *event, bool *done)
+gpuc_status opencl_event_wait(void *state, bool *done)
 {
-    return opencl_mark_wait(event, done);
+    opencl_event *event = state;
+    const gpuc_status status = opencl_mark_wait(&event->mark, done);
+    return status ? status : opencl_check_calls(event->device);
 }
 
 gpuc_status opencl_event_record(void *event, void *state)

@@ -30,7 +30,7 @@ gpuc_status opencl_run_callback(opencl_stream *stream, const gpuc_task *task);
 /* Any event will do for timing, since the queues are profiled. */
 extern const gpuc_timing_table opencl_timing_table;
 
-gpuc_status opencl_event_create(void *device, void **event);
+gpuc_status opencl_event_create(void *device, void **created);
 void opencl_event_destroy(void *event);
 gpuc_status opencl_event_wait(void *event, bool *done);
 gpuc_status opencl_event_record(void *event, void *stream);

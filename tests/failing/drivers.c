@@ -132,12 +132,18 @@ static layer_state *layer;
 const cause opencl_calls = {"OpenCL calls", EVERY_SPAN, OF_A_DRIVER, "cl_out_of_host_memory",
                             .of_the_driver = true};
 
+const cause opencl_thread_calls = {"OpenCL calls of the plugin's thread",
+                                   ONCE | FOR_GOOD,
+                                   OF_A_DRIVER,
+                                   "host command was skipped|cl_out_of_host_memory",
+                                   .of_the_driver = true,
+                                   .stays = true};
+
 static _Thread_local bool tells_stories;
 
-/* The plugin's own thread passes a failure on through a user event, and PoCL 3.1 aborts on that. */
 static bool opencl_call_fails(void)
 {
-    return tells_stories && strikes(&opencl_calls);
+    return strikes(tells_stories ? &opencl_calls : &opencl_thread_calls);
 }
 
 void load_opencl_layer(void)

@@ -32,7 +32,8 @@ typedef struct cause {
 bool strikes(const cause *kind);
 
 extern const cause allocations, threads, file_operations, interruptions, full_disk, read_only_cache;
-extern const cause cuda_calls, dying_driver, full_card, device_fault, opencl_calls;
+extern const cause cuda_calls, dying_driver, full_card, device_fault;
+extern const cause opencl_calls, opencl_thread_calls;
 
 /* ---- Stories */
 

@@ -33,7 +33,7 @@ static const struct {
      fail_kernel_cache,
      {&allocations, &file_operations, &full_disk, &read_only_cache}},
     {"opencl", "opening", fail_opening, {&allocations, &threads, &opencl_calls}},
-    {"opencl", "streams", fail_streams, {&allocations, &opencl_calls}},
+    {"opencl", "streams", fail_streams, {&allocations, &opencl_calls, &opencl_thread_calls}},
     {"opencl", "task-graphs", fail_task_graphs, {&allocations, &opencl_calls}}};
 
 static struct {

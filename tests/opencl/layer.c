@@ -192,6 +192,14 @@ static cl_int wait_for_events(cl_uint count, const cl_event *events)
     return waited(real.clWaitForEvents(count, events));
 }
 
+/* No queue gets past an event that cannot be set, so this fails only a few times in a row. */
+static cl_int set_event_status(cl_event event, cl_int status)
+{
+    static _Thread_local int refusals;
+    refusals = refusals < 3 && fails() ? refusals + 1 : 0;
+    return refusals ? CL_OUT_OF_HOST_MEMORY : real.clSetUserEventStatus(event, status);
+}
+
 static cl_int set_argument(cl_kernel kernel, cl_uint index, size_t size, const void *value)
 {
     return fails() ? CL_OUT_OF_HOST_MEMORY : real.clSetKernelArg(kernel, index, size, value);
@@ -294,6 +302,7 @@ cl_int clInitLayer(cl_uint count, const cl_icd_dispatch *target, cl_uint *count_
     ours.clFlush = flush;
     ours.clFinish = finish;
     ours.clWaitForEvents = wait_for_events;
+    ours.clSetUserEventStatus = set_event_status;
     ours.clSetKernelArg = set_argument;
     ours.clEnqueueNDRangeKernel = launch;
     ours.clEnqueueFillBuffer = fill;

@@ -86,6 +86,8 @@ void fail_streams(const cause *kind)
 {
     if (strcmp(device_name, "toy") != 0)
         fail_each(&(story){"a round trip", .tell = tell_round_trip}, kind);
+    if (kind == &opencl_thread_calls) /* the others have no host command */
+        return;
     fail_each(&(story){"commands", .tell = tell_commands}, kind);
     if (kind != &threads)
         fail_each(&(story){"a copy between devices", tell_copy_between_devices,
