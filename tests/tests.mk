@@ -64,7 +64,7 @@ TEST_NEEDS += build/tests/toy/gpucore-toy.so build/tests/toy/gpucore-toy-extra.s
 test_run = $(eval $(call test_script,$1,build/t/$2.t,$3,$(strip $4)))
 define test_script
 $1 += $2
-$2: $(firstword $4) tests/tests.mk $(lastword $(MAKEFILE_LIST))
+$2: $(firstword $4) $(call sanitized_needs,$3) tests/tests.mk $(lastword $(MAKEFILE_LIST))
 	@mkdir -p $$(@D)
 	@printf '#!/bin/sh\nexec env %s "$$$$@"\n' '$$(strip $$(CACHES) $3 $4)' > $$@ && chmod +x $$@
 endef
@@ -81,6 +81,10 @@ TWO_CARDS := h100,t4
 # that calls it a signal stack, which AddressSanitizer would take for its own.
 sanitized = GPUCORE_DATA_DIR=$(CURDIR)/build/tests/$1/share ASAN_OPTIONS=use_sigaltstack=0 \
 	LSAN_OPTIONS=suppressions=tests/sanitizers/leaks.txt:print_suppressions=0
+SANITIZED_SIM := LD_LIBRARY_PATH=build/tests/address/sim
+# $(call sanitized_needs,VARIABLES) names what has to be built for those two.
+sanitized_needs = $(if $(filter $(SANITIZED_SIM),$1),build/tests/address/sim/libcuda.so.1) \
+	$(foreach name,address thread,$(if $(findstring /tests/$(name)/share,$1),build/tests/$(name)/share/devices.xml))
 
 CPU_FLAGS := $(shell grep -m1 '^flags' /proc/cpuinfo)
 CPU_WIDTHS := portable $(filter avx2,$(CPU_FLAGS)) $(if $(filter avx512vl,$(CPU_FLAGS)),avx512)
@@ -123,7 +127,7 @@ $(call conformance,SLOW_TESTS,address,$(call on_cpu,$(WIDEST),3),--seed 18 --rar
 $(call conformance,SLOW_TESTS,sort-address,$(call on_cpu,$(WIDEST),1),--seed 20 --only sort,address/)
 $(call conformance,SLOW_TESTS,staged-address,$(TOY) GPUCORE_DEVICE=toy, \
 	--size small --seed 10 --rare 2 --staging allow,address/)
-$(call conformance,SLOW_TESTS,sim-address,$(call on_sim,h100,6,0) $(call sanitized,address), \
+$(call conformance,SLOW_TESTS,sim-address,$(call on_sim,h100,6,0) $(call sanitized,address) $(SANITIZED_SIM), \
 	--size tiny --rare 0,address/)
 $(call conformance,SLOW_TESTS,opencl-address,GPUCORE_DEVICE=opencl $(call sanitized,address), \
 	--size tiny --rare 0,address/)

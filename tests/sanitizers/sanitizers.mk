@@ -58,6 +58,4 @@ build/tests/address/gpucore: $(subst build/tests/objects,build/tests/address/obj
 $(call test_run,SLOW_TESTS,command-address,PROGRAM=build/tests/address/gpucore,tests/files/command.t cpu)
 build/t/command-address.t: build/tests/address/gpucore
 
-$(foreach name,address thread,$(eval $(filter %-$(name).t,$(SLOW_TESTS)): build/tests/$(name)/share/devices.xml))
-
 endif

@@ -9,12 +9,17 @@ SIM_RULES := -fno-strict-aliasing -ffp-contract=off -frounding-math -fno-math-er
 SIM_LINK := -Xlinker -soname=libcuda.so.1 -Xlinker -Bsymbolic -Xlinker --version-script=tests/sim/exports.map
 SIM_SOURCES := $(wildcard $(addprefix tests/sim/,*.c ptx/*.c machine/*.c driver/*.c))
 
-build/sim/objects/%.o: tests/sim/%.c
-	@mkdir -p $(@D)
-	$(COMPILE) $(SIM_CFLAGS) $(SIM_INCLUDES) -fPIC -fno-semantic-interposition $(SIM_RULES) -c $< -o $@
+# $(call simulator,FOLDER,FLAGS)
+define simulator
+$1/objects/%.o: tests/sim/%.c
+	@mkdir -p $$(@D)
+	$$(COMPILE) $2 $$(SIM_INCLUDES) -fPIC -fno-semantic-interposition $$(SIM_RULES) -c $$< -o $$@
 
-build/sim/libcuda.so.1: $(SIM_SOURCES:tests/sim/%.c=build/sim/objects/%.o) tests/sim/exports.map
-	$(CC) $(CFLAGS) -shared -Wl,-z,nodelete $(SIM_LINK) $(filter %.o,$^) -o $@ $(LDLIBS)
+$1/libcuda.so.1: $(SIM_SOURCES:tests/sim/%.c=$1/objects/%.o) tests/sim/exports.map
+	$$(CC) $$(CFLAGS) $2 -shared -Wl,-z,nodelete $$(SIM_LINK) $$(filter %.o,$$^) -o $$@ $$(LDLIBS)
+endef
+$(eval $(call simulator,build/sim,$$(SIM_CFLAGS)))
+$(eval $(call simulator,build/tests/address/sim,$$(FLAGS_address) -march=native))
 
 SIM_CHECKS := $(patsubst tests/%.c,build/%,$(wildcard tests/sim/checks/*.c))
 SIM_CHECK_MODULES := $(patsubst tests/%.cu,build/%.ptx,$(wildcard tests/sim/checks/*.cu)) \
