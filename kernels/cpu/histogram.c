@@ -59,68 +59,13 @@ GPUC__LANEWISE(gpuc__bins_of_f32, uint32_t, float, gpuc__bin_of_f32(a, p, q, r, 
 GPUC__LANEWISE(gpuc__bins_of_f64, uint32_t, double, gpuc__bin_of_f64(a, p, q, r, gpuc__f64_from_bits(s)));
 // clang-format on
 
-#ifdef __x86_64__
-/* The same two, which the compiler's loops make as slow as the counting. A conversion that
- * overflows gives 2^31 here, and so the last bin. */
-GPUC__TARGET_AVX512 static void gpuc__bins_of_f32_avx512(char *out, const char *in,
-                                                         const char *unused, size_t blocks,
-                                                         const uint64_t *constants)
-{
-    (void)unused;
-    const __m512 lower = (__m512)_mm512_set1_epi32((int)constants[0]),
-                 upper = (__m512)_mm512_set1_epi32((int)constants[1]),
-                 scale = (__m512)_mm512_set1_epi32((int)constants[3]);
-    const __m512i none = _mm512_set1_epi32((int)constants[2]),
-                  last = _mm512_set1_epi32((int)(constants[2] - 1));
-    for (size_t at = 0; at < blocks * GPUC__LANEWISE_BLOCK; at += 16) {
-        const __m512 v = _mm512_loadu_ps(in + 4 * at);
-        const __mmask16 inside =
-            _mm512_cmp_ps_mask(v, lower, _CMP_GE_OQ) & _mm512_cmp_ps_mask(v, upper, _CMP_LT_OQ);
-        _mm512_storeu_si512(
-            out + 4 * at,
-            _mm512_mask_min_epu32(none, inside, _mm512_cvttps_epi32((v - lower) * scale), last));
-    }
-}
-
-GPUC__TARGET_AVX512 static void gpuc__bins_of_f64_avx512(char *out, const char *in,
-                                                         const char *unused, size_t blocks,
-                                                         const uint64_t *constants)
-{
-    (void)unused;
-    const __m512d lower = _mm512_set1_pd(gpuc__f64_from_bits(constants[0])),
-                  upper = _mm512_set1_pd(gpuc__f64_from_bits(constants[1])),
-                  scale = _mm512_set1_pd(gpuc__f64_from_bits(constants[3]));
-    const __m512i none = _mm512_set1_epi32((int)constants[2]),
-                  last = _mm512_set1_epi32((int)(constants[2] - 1));
-    for (size_t at = 0; at < blocks * GPUC__LANEWISE_BLOCK; at += 8) {
-        const __m512d v = _mm512_loadu_pd(in + 8 * at);
-        const __mmask8 inside =
-            _mm512_cmp_pd_mask(v, lower, _CMP_GE_OQ) & _mm512_cmp_pd_mask(v, upper, _CMP_LT_OQ);
-        const __m512i bins = _mm512_mask_min_epu32(
-            none, inside, _mm512_castsi256_si512(_mm512_cvttpd_epi32((v - lower) * scale)), last);
-        memcpy(out + 4 * at, &bins, 32);
-    }
-}
-#endif
-
-static const gpuc__lanewise *gpuc__float_binning(const gpuc__cpu *cpu, gpuc_type type)
-{
-#ifdef __x86_64__
-    static const gpuc__lanewise widest[] = {{{NULL, gpuc__bins_of_f32_avx512}, 4, 4},
-                                            {{NULL, gpuc__bins_of_f64_avx512}, 4, 8}};
-    if (cpu->width == GPUC_AVX512)
-        return &widest[type == GPUC_F64];
-#endif
-    (void)cpu;
-    return type == GPUC_F32 ? &gpuc__bins_of_f32 : &gpuc__bins_of_f64;
-}
-
 enum {
     GPUC__BIN_STRIP = GPUC__SEARCH_BATCH,
     /* While they fit the first-level cache, a tally has this many counts for each bin, used in
      * turn, so that one count does not wait for the last when few bins are hit. */
     GPUC__TALLY_WAYS = 8,
     GPUC__FEW_BINS = 1024,
+    GPUC__FLOAT_BLOCK = 128,
     GPUC__RECENT_BINS = 4096
 };
 
@@ -156,7 +101,7 @@ static bool gpuc__find_factor(uint64_t span, uint64_t bins, uint64_t *factor, in
     return *factor && *factor <= UINT32_MAX;
 }
 
-static void gpuc__choose_binning(const gpuc__cpu *cpu, const gpuc_task *task, gpuc__histogram *job)
+static void gpuc__choose_binning(const gpuc_task *task, gpuc__histogram *job)
 {
     const gpuc_type type = gpuc__computed_as(task->operands[GPUC_SOURCE].type);
     const uint64_t lower = task->value[0], span = task->value[1], bins = job->bins;
@@ -164,7 +109,7 @@ static void gpuc__choose_binning(const gpuc__cpu *cpu, const gpuc_task *task, gp
     int shift;
     gpuc__formula formula = {NULL, {lower, span, bins, task->step, 0}};
     if (gpuc__is_float(type)) {
-        formula.lanewise = gpuc__float_binning(cpu, type);
+        formula.lanewise = type == GPUC_F32 ? &gpuc__bins_of_f32 : &gpuc__bins_of_f64;
     } else if (gpuc__find_factor(span, bins, &factor, &shift)) {
         const uint64_t above_least = lower + (type == GPUC_I32 ? UINT64_C(1) << 31 : 0);
         const bool narrow =
@@ -244,6 +189,64 @@ static bool gpuc__count_directly(const gpuc__histogram *job, uint32_t *tally, co
     return true;
 }
 
+#ifdef __x86_64__
+/* Of a vector of floats, in the low lanes. A conversion that overflows gives 2^31, and so the last.
+ */
+GPUC__TARGET_AVX512 GPUC__FOLDED __m512i gpuc__bins_avx512(const gpuc__formula *formula,
+                                                           const char *in, size_t size)
+{
+    const uint64_t *constants = formula->constants;
+    __mmask16 inside;
+    __m512i whole;
+    if (size == 4) {
+        const __m512 v = _mm512_loadu_ps(in), lower = (__m512)_mm512_set1_epi32((int)constants[0]);
+        inside = _mm512_cmp_ps_mask(v, lower, _CMP_GE_OQ) &
+                 _mm512_cmp_ps_mask(v, (__m512)_mm512_set1_epi32((int)constants[1]), _CMP_LT_OQ);
+        whole = _mm512_cvttps_epi32((v - lower) * gpuc__f32_from_bits((uint32_t)constants[3]));
+    } else {
+        const __m512d v = _mm512_loadu_pd(in),
+                      lower = _mm512_set1_pd(gpuc__f64_from_bits(constants[0]));
+        inside =
+            _mm512_cmp_pd_mask(v, lower, _CMP_GE_OQ) &
+            _mm512_cmp_pd_mask(v, _mm512_set1_pd(gpuc__f64_from_bits(constants[1])), _CMP_LT_OQ);
+        whole = _mm512_castsi256_si512(
+            _mm512_cvttpd_epi32((v - lower) * gpuc__f64_from_bits(constants[3])));
+    }
+    return _mm512_mask_min_epu32(_mm512_set1_epi32((int)constants[2]), inside, whole,
+                                 _mm512_set1_epi32((int)(constants[2] - 1)));
+}
+
+/* Finds the counts of a block of floats while it raises those of the block before. */
+GPUC__TARGET_AVX512 GPUC__FOLDED void gpuc__count_sized_floats(gpuc__histogram job, uint32_t *tally,
+                                                               const char *in, size_t size,
+                                                               size_t count)
+{
+    typedef uint32_t lanes __attribute__((vector_size(64)));
+    const lanes ways =
+        (lanes){0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15} & (uint32_t)(job.ways - 1);
+    const int shift = __builtin_ctzll(job.ways);
+    uint32_t places[GPUC__FLOAT_BLOCK];
+    for (size_t at = 0; at < count; at += 64 / size, in += 64) {
+        uint32_t *held = places + at % GPUC__FLOAT_BLOCK;
+        if (at >= GPUC__FLOAT_BLOCK)
+            gpuc__count_bins(tally, 1, held, 64 / size, gpuc__bytes_on(in, GPUC__READ_AHEAD), 0);
+        const lanes found = (lanes)gpuc__bins_avx512(&job.formula, in, size) << shift | ways;
+        memcpy(held, &found, 256 / size);
+    }
+    for (size_t i = 0; i < GPUC__FLOAT_BLOCK; i++)
+        tally[places[i]]++;
+}
+
+GPUC__TARGET_AVX512 static void gpuc__count_floats(const gpuc__histogram *job, uint32_t *tally,
+                                                   const char *in, size_t count)
+{
+    if (job->type == GPUC_F32)
+        gpuc__count_sized_floats(*job, tally, in, 4, count);
+    else
+        gpuc__count_sized_floats(*job, tally, in, 8, count);
+}
+#endif
+
 static void gpuc__tally_strip(const gpuc__run *run, gpuc__workspace *workspace, uint32_t *tally,
                               uint64_t first, size_t count)
 {
@@ -262,6 +265,24 @@ static void gpuc__tally_strip(const gpuc__run *run, gpuc__workspace *workspace, 
         gpuc__count_bins(tally, GPUC__TALLY_WAYS, bins, count, ahead, step);
 }
 
+static void gpuc__tally_tile(const gpuc__run *run, gpuc__workspace *workspace, uint32_t *tally,
+                             uint64_t first, size_t count)
+{
+    size_t at = 0;
+#ifdef __x86_64__
+    const gpuc__histogram *job = (const gpuc__histogram *)run->job;
+    if (run->cpu->width == GPUC_AVX512 && gpuc__is_float(job->type) && count >= GPUC__FLOAT_BLOCK) {
+        at = count - count % GPUC__FLOAT_BLOCK;
+        gpuc__count_floats(
+            job, tally,
+            gpuc__fetch(run, run->source, job->first + first, at, job->type, workspace->input), at);
+    }
+#endif
+    for (; at < count; at += GPUC__BIN_STRIP)
+        gpuc__tally_strip(run, workspace, tally, first + at,
+                          gpuc__min(GPUC__BIN_STRIP, count - at));
+}
+
 static void gpuc__tally_tiles(gpuc__team *team, void *workspace)
 {
     const gpuc__run *run = (const gpuc__run *)team;
@@ -273,10 +294,8 @@ static void gpuc__tally_tiles(gpuc__team *team, void *workspace)
                     __atomic_fetch_add(job->tallies, 1, __ATOMIC_RELAXED) * job->tally_bytes;
             memset(tally, 0, job->tally_bytes);
         }
-        const size_t count = gpuc__tile_count(run, turn.tile);
-        for (size_t at = 0; at < count; at += GPUC__BIN_STRIP)
-            gpuc__tally_strip(run, (gpuc__workspace *)workspace, (uint32_t *)(void *)tally,
-                              turn.tile * run->tile + at, gpuc__min(GPUC__BIN_STRIP, count - at));
+        gpuc__tally_tile(run, (gpuc__workspace *)workspace, (uint32_t *)(void *)tally,
+                         turn.tile * run->tile, gpuc__tile_count(run, turn.tile));
     }
 }
 
@@ -383,7 +402,7 @@ static void gpuc__cpu_histogram(gpuc__run *run)
     gpuc__histogram job = {.tallies = &tallies};
     const bool tallied = gpuc__plan_tallies(run->cpu, run->task, &job);
     if (!(run->task->uses & GPUC_USES_TABLE))
-        gpuc__choose_binning(run->cpu, run->task, &job);
+        gpuc__choose_binning(run->task, &job);
     run->job = &job;
     if (!tallied || !count) {
         gpuc__total_tallies(run, job.bins, 0);

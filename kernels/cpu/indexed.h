@@ -5,7 +5,7 @@
 #include "vector/common.h"
 
 enum {
-    GPUC__LOOKAHEAD = 48,  /* how many elements ahead a loop prefetches from a table */
+    GPUC__LOOKAHEAD = 128, /* how many elements ahead a loop prefetches from a table */
     GPUC__INDEXED_COST = 4 /* beside a copy, so its tiles are that much shorter */
 };
 

@@ -74,7 +74,8 @@ static bool gpuc__shrinks(const gpuc__run *run)
 }
 
 /* Nothing reads the inputs while a strip is converted or copied out, so with distant inputs strips
- * are short. Processors with AVX-512 gain from a prefetch too; older ones only with one input. */
+ * are short, unless that is soon over. Processors with AVX-512 gain from a prefetch too; older ones
+ * only with one input. */
 GPUC__SHARED void gpuc__generate(const gpuc__run *run, gpuc__workspace *workspace,
                                  const gpuc_operand *destination, gpuc_type type, uint64_t first,
                                  size_t count, gpuc__generator *generator)
@@ -84,7 +85,8 @@ GPUC__SHARED void gpuc__generate(const gpuc__run *run, gpuc__workspace *workspac
     const size_t inputs = run->distant_inputs;
     const bool avx512 = run->cpu->width == GPUC_AVX512;
     const bool pauses =
-        inputs && (sink.buffer || sink.place != sink.next || (avx512 && gpuc__shrinks(run)));
+        inputs &&
+        (avx512 && gpuc__shrinks(run) ? !run->streaming : sink.buffer || sink.place != sink.next);
     const bool prefetches = pauses && (avx512 || inputs == 1);
     if (pauses)
         most = gpuc__min(most, run->tile / (GPUC__TILE_BYTES / GPUC__STREAMED_BYTES) /
@@ -115,7 +117,8 @@ GPUC__ONCE GPUC__SHARED void gpuc__generate_all(gpuc__run *run, gpuc_type type, 
         run->distant_inputs =
             (size_t)(run->source->type != 0) + (run->task->operands[GPUC_SECOND].type != 0);
     /* Streaming would save less than it costs, or only prefetch what the processor does itself. */
-    if (gpuc__shrinks(run) || (run->distant_inputs && !run->cpu->non_temporal))
+    if ((gpuc__shrinks(run) && run->cpu->width != GPUC_AVX512) ||
+        (run->distant_inputs && !run->cpu->non_temporal))
         run->streaming = false;
     gpuc__for_tiles(run, gpuc__generate_tile);
 }
