@@ -7130,6 +7130,8 @@ GPUC__SHARED void gpuc__group_column(gpuc__grouping *grouping, const gpuc__group
 enum {
     GPUC__WINDOW = 16,
     GPUC__FEW_WORDS = 256, /* the short ones that 16 vectors of AVX-512 hold */
+    GPUC__COUNTED_TOGETHER = 4,
+    GPUC__MOST_COUNTED = 24, /* a multiple of that */
     GPUC__MOST_SEARCHED = 4 << 10,
     GPUC__MERGE_GAP = 8,
     GPUC__WORDS_SLACK = 128, /* the bytes that a loop may touch past the words of a workspace */
@@ -7188,13 +7190,19 @@ typedef struct gpuc__desk {
 /* The loops for one size of word. A count is never 0. */
 typedef struct gpuc__word_loops {
     size_t size;
+    size_t most_counted; /* for `count_few`: with more, a hash table is faster */
     /* `ranks` has slack, and may be `keys`. Returns false if there is a -0 or a NaN, whose bits
      * `unrank` cannot bring back. */
     bool (*rank)(char *ranks, const char *keys, size_t count, gpuc__ranking ranking);
     void (*unrank)(char *words, size_t count, gpuc__ranking ranking);
     bool (*ascend)(const char *words, size_t count);
-    gpuc__bounds (*bounds)(const char *words, size_t count);
-    /* Inverts the bits `flip`, as a ranking has them, first. Works in whole vectors. */
+    /* Inverts the bits `flip`, as a ranking has them, first. */
+    gpuc__bounds (*bounds)(const char *words, size_t count, uint64_t flip);
+    /* Counts the words that equal each of a few, out of GPUC__MOST_COUNTED. Returns false if some
+     * equal none, or do not fill a vector. */
+    bool (*count_few)(uint32_t *counts, const char *words, size_t count, const int64_t *few,
+                      size_t few_count);
+    /* Takes `flip` too, and works in whole vectors. */
     void (*classify)(uint32_t *buckets, const char *words, size_t count, uint64_t flip,
                      const gpuc__scale *scale);
     /* Deals words into the desk's spare, stably, and returns how many windows that makes. */
@@ -7208,11 +7216,12 @@ typedef struct gpuc__word_loops {
     /* Only AVX-512 has this: a bit for each word, set if it is above `pivot`. It takes `flip` as
      * `classify` does, and works in whole runs of 64. */
     void (*mark)(uint64_t *bits, const char *words, size_t count, uint64_t flip, int64_t pivot);
-    /* And these, for short words. They need no slack, and take a count of 0. The first
-     * puts the words that are above `pivot`, with the bits `flip` inverted, after the others, in no
-     * order, and returns how many the others are. The second sorts up to GPUC__FEW_WORDS. */
+    /* And these, for short words, which they compare with the bits `flip` inverted. They need no
+     * slack, and take a count of 0. The first puts the words that are above `pivot` after the
+     * others, in no order, and returns how many the others are. The second sorts up to
+     * GPUC__FEW_WORDS. */
     size_t (*part)(int32_t *out, const int32_t *in, size_t count, int32_t pivot, int32_t flip);
-    void (*sort_few)(int32_t *out, const int32_t *in, size_t count);
+    void (*sort_few)(int32_t *out, const int32_t *in, size_t count, int32_t flip);
     /* Counts the words of a sorted table that are below each query, or with `ties` not above it.
      * The table has room for GPUC__MOST_SEARCHED words and slack, and the rest for whole vectors.
      */
@@ -7226,9 +7235,13 @@ GPUC__SHARED const gpuc__word_loops *gpuc__word_loops_for(int width, size_t size
 GPUC__SHARED gpuc__scale gpuc__make_scale(const gpuc__word_loops *loops, gpuc__scale_kind kind,
                                           gpuc__bounds bounds, int bits);
 
-/* For loops that can `part`. The spare holds as many words. */
-GPUC__SHARED void gpuc__quicksort(const gpuc__word_loops *loops, char *words, char *spare,
-                                  size_t count);
+/* A sort of short words, for loops that can `part`. `in` may be `out` or the first of the rooms. */
+typedef struct gpuc__quicksorter {
+    const gpuc__word_loops *loops;
+    char *out, *rooms[2]; /* each holds as many words */
+    uint64_t flip;
+} gpuc__quicksorter;
+GPUC__SHARED void gpuc__quicksort(const gpuc__quicksorter *sorter, const char *in, size_t count);
 
 /* Sorts each of the desk's first `segments` segments of its words. */
 GPUC__SHARED void gpuc__sort_words(const gpuc__word_loops *loops, gpuc__desk *desk,
@@ -7365,7 +7378,7 @@ static void gpuc__bound_keys(const gpuc__run *run, gpuc__workspace *workspace, u
     for (uint64_t at = first; at < first + count && !gpuc__worth_dealing(job);
          at += grouping->tile) {
         const gpuc__bounds bounds = loops->bounds((const char *)(grouping->keys + at),
-                                                  gpuc__min(grouping->tile, first + count - at));
+                                                  gpuc__min(grouping->tile, first + count - at), 0);
         uint32_t *buckets = grouping->tile_bounds + at / grouping->tile * 2;
         buckets[0] = (uint32_t)bounds.lowest >> grouping->shift;
         buckets[1] = (uint32_t)bounds.highest >> grouping->shift;
@@ -8642,10 +8655,11 @@ GPUC__DEFINE_KERNEL(gpuc__scatter_kernel, gpuc__cpu_scatter, gpuc__scatter_scrat
  * into buckets, on a scale that a sample suggests, from the source into the scratch and from then
  * on between the scratch and the destination. All threads split a long range together, and then
  * each takes buckets of its own. A range that is sorted already is only copied, and one of few
- * distinct keys is only counted. With AVX-512, a thread halves a range that fits the cache. */
+ * distinct keys is only counted. With AVX-512, a range that fits the cache is halved instead. */
 
 enum {
-    GPUC__SORT_STRIP = 512, /* the keys that are ranked at a time outside a leaf */
+    GPUC__SORT_STRIP = 512,    /* the keys that are ranked at a time outside a leaf */
+    GPUC__MOST_TALLIED = 1200, /* the distinct keys of a census */
     GPUC__MOST_SHARED_RANGES = 256
 };
 
@@ -8672,6 +8686,7 @@ typedef struct gpuc__range {
     uint64_t first, count;
     const gpuc__side *side; /* where its elements are now */
     uint32_t depth;         /* how many splits made it */
+    uint32_t threads;       /* of a half, those that are to sort it; else 0 */
 } gpuc__range;
 
 typedef struct gpuc__sorter {
@@ -8766,6 +8781,18 @@ static inline void gpuc__lock_findings(bool *locked)
     for (uint32_t turns = 0; __atomic_exchange_n(locked, true, __ATOMIC_ACQUIRE);)
         gpuc__spin(&turns);
 }
+
+/* ---- samples.c */
+
+/* Leaves the sorted ranks of some keys in the desk's words, and returns how many. The next three
+ * read them there. */
+GPUC__SHARED size_t gpuc__sample_range(const gpuc__pass *pass);
+GPUC__SHARED bool gpuc__calls_for_census(const gpuc__pass *pass, size_t samples);
+/* The pivot for the most even halves. Keys that equal it go to the lower. */
+GPUC__SHARED int64_t gpuc__middle_sample(const gpuc__pass *pass, size_t samples);
+/* The scale that spreads them best, over 2^bits buckets, or if it is logarithmic 2^uneven_bits. */
+GPUC__SHARED gpuc__scale gpuc__sampled_scale(const gpuc__pass *pass, size_t samples, int bits,
+                                             int uneven_bits);
 
 /* ---- census.c */
 
@@ -9204,7 +9231,7 @@ static void gpuc__sort_segments(gpuc__pass *pass, gpuc__desk *desk, uint64_t par
         if (batched) {
             gpuc__sort_leaf(pass->sorter, desk, pass->range.side, first, batched);
         } else {
-            const gpuc__range range = {first, end - first, pass->range.side, 0};
+            const gpuc__range range = {first, end - first, pass->range.side, 0, 0};
             gpuc__sort_range(pass->sorter, desk, range);
             segment++;
         }
@@ -9282,7 +9309,7 @@ static void gpuc__cpu_sort(gpuc__run *run)
     run->streaming = sorter.destination.keys.step == sorter.order.size &&
                      gpuc__moves_past_cache(run->cpu, run->count * sorter.order.size);
 
-    const gpuc__range range = {0, run->count, &sorter.source, 0};
+    const gpuc__range range = {0, run->count, &sorter.source, 0, 0};
     const gpuc__pass whole = gpuc__pass_over(&sorter, desk, range, true);
     if (run->count > sorter.leaf && sorter.destination.values.start == sorter.source.keys.start)
         gpuc__keep_keys(&sorter, &whole);
@@ -9299,13 +9326,15 @@ GPUC__DEFINE_KERNEL(gpuc__sort_kernel, gpuc__cpu_sort, gpuc__sort_scratch_bytes)
 
 /* ---- Sorting few distinct keys by counting each ----
  *
- * Each part counts its ranks in a hash table, and adds that to the total. The distinct ranks are
- * then sorted, and each is written as many times as it was seen. */
+ * Each part counts its ranks in a hash table, and adds that to the total. While the table has very
+ * few, vectors compare the keys with each of those instead. The distinct ranks are then sorted, and
+ * each is written as many times as it was seen. */
 
 enum {
     GPUC__TALLY_BITS = 12,
     GPUC__TALLY_SLOTS = 1 << GPUC__TALLY_BITS,
-    GPUC__MOST_TALLIED = 1200
+    GPUC__FIRST_TALLIED = 128, /* a strip that will likely have each of very few ranks */
+    GPUC__COUNTED_STRIP = 2 << 10
 };
 
 /* A hash table of ranks. A slot is free while its count is 0. */
@@ -9371,23 +9400,63 @@ static inline void gpuc__tally_words(gpuc__rank_counts *tally, const char *words
     }
 }
 
-static void gpuc__tally_part(gpuc__pass *pass, gpuc__desk *desk, uint64_t part)
+/* Returns false if it has counted nothing. Integers are read where they are. */
+static bool gpuc__tally_known(const gpuc__pass *pass, gpuc__desk *desk, gpuc__rank_counts *tally,
+                              uint64_t first, size_t count)
 {
-    gpuc__census *census = (gpuc__census *)pass;
-    gpuc__rank_counts *tally = gpuc__new_tally(desk->spare), *total = census->total;
-    const uint64_t end = gpuc__part_start(pass, part + 1);
-    for (uint64_t at = gpuc__part_start(pass, part); at < end; at += GPUC__SORT_STRIP) {
+    const gpuc__order *order = &pass->sorter->order;
+    const gpuc__column keys = pass->range.side->keys;
+    const bool direct = order->size >= 4 && keys.step == order->size && !order->ranking.infinity;
+    const int64_t flip = direct ? (int64_t)order->ranking.flip >> (64 - 8 * order->size) : 0;
+    int64_t few[GPUC__MOST_COUNTED] = {0};
+    uint32_t counts[GPUC__MOST_COUNTED];
+    for (size_t i = 0; i < tally->used_count; i++)
+        few[i] = tally->slots[tally->used[i]].rank ^ flip;
+    if ((!direct && !gpuc__rank_side(pass->sorter, desk->words, pass->range.side, first, count)) ||
+        !order->loops->count_few(counts, direct ? gpuc__cell(keys, first) : desk->words, count, few,
+                                 tally->used_count))
+        return false;
+    for (size_t i = 0; i < tally->used_count; i++)
+        tally->slots[tally->used[i]].count += counts[i];
+    return true;
+}
+
+/* Returns false if too many differ, or if a rank has lost some of its key's bits. */
+static bool gpuc__tally_any(const gpuc__pass *pass, gpuc__desk *desk, gpuc__rank_counts *tally,
+                            uint64_t at, uint64_t end)
+{
+    for (; at < end; at += GPUC__SORT_STRIP) {
         const size_t count = gpuc__min(GPUC__SORT_STRIP, end - at);
         const bool exact = gpuc__rank_side(pass->sorter, desk->words, pass->range.side, at, count);
         if (pass->sorter->order.size == 8)
             gpuc__tally_words(tally, desk->words, 8, count);
         else
             gpuc__tally_words(tally, desk->words, 4, count);
-        if (!exact || tally->used_count > GPUC__MOST_TALLIED || gpuc__load(&census->failed)) {
+        if (!exact || tally->used_count > GPUC__MOST_TALLIED)
+            return false;
+    }
+    return true;
+}
+
+static void gpuc__tally_part(gpuc__pass *pass, gpuc__desk *desk, uint64_t part)
+{
+    gpuc__census *census = (gpuc__census *)pass;
+    gpuc__rank_counts *total = census->total,
+                      *tally = pass->parts > 1 ? gpuc__new_tally(desk->spare) : total;
+    const uint64_t end = gpuc__part_start(pass, part + 1);
+    for (uint64_t at = gpuc__part_start(pass, part), count; at < end; at += count) {
+        const size_t known = tally->used_count;
+        count = gpuc__min(known ? GPUC__COUNTED_STRIP : GPUC__FIRST_TALLIED, end - at);
+        const bool counted = known && known <= pass->sorter->order.loops->most_counted &&
+                             gpuc__tally_known(pass, desk, tally, at, count);
+        if (gpuc__load(&census->failed) ||
+            !(counted || gpuc__tally_any(pass, desk, tally, at, at + count))) {
             gpuc__store(&census->failed, true);
             return;
         }
     }
+    if (tally == total)
+        return;
     gpuc__lock_findings(&census->locked);
     for (size_t i = 0; i < tally->used_count && total->used_count <= GPUC__MOST_TALLIED; i++)
         *gpuc__tally_of(total, tally->slots[tally->used[i]].rank) +=
@@ -9402,15 +9471,19 @@ static void gpuc__repeat_part(gpuc__pass *pass, gpuc__desk *desk, uint64_t part)
     const gpuc__rank_counts *total = ((gpuc__census *)pass)->total;
     const size_t size = sorter->order.size, strip = GPUC__STRIP_BYTES / 2 / size;
     const uint64_t last = gpuc__part_start(pass, part + 1);
+    const bool direct = sorter->destination.keys.step == size && !sorter->run->streaming;
     uint64_t at = gpuc__part_start(pass, part), end = pass->range.first;
     for (const uint16_t *slot = total->used; at < last; slot++) {
         end = gpuc__min(end + total->slots[*slot].count, last);
         if (end <= at)
             continue;
-        const size_t copies = gpuc__min(strip, end - at);
-        gpuc__set_word(desk->words, sorter->order.loops->size, 0, total->slots[*slot].rank);
-        gpuc__unrank_keys(&sorter->order, desk->words, 1);
-        gpuc__replicate(desk->words, size, copies * size);
+        int64_t key[GPUC__WORDS_SLACK / 8] = {0};
+        gpuc__set_word((char *)key, sorter->order.loops->size, 0, total->slots[*slot].rank);
+        gpuc__unrank_keys(&sorter->order, (char *)key, 1);
+        const size_t copies = direct ? end - at : gpuc__min(strip, end - at);
+        gpuc__repeat(sorter->run, direct ? gpuc__cell(sorter->destination.keys, at) : desk->words,
+                     (char *)key, size, copies, copies, copies);
+        at += direct ? copies : 0;
         for (size_t count; at < end; at += count) {
             count = gpuc__min(strip - at % strip, end - at);
             gpuc__emit(sorter->run, sorter->run->destination, at, desk->words, count, NULL);
@@ -9567,12 +9640,14 @@ GPUC__SHARED void gpuc__number_cells(gpuc__column out, size_t size, uint64_t fir
 
 /* ---- Halving a range at a pivot ----
  *
- * With AVX-512 that moves the elements many times faster than a split does, so a thread that is on
- * its own halves a range that is not far above a leaf, again and again. */
+ * With AVX-512 that moves the elements many times faster than a split does, so a range that fits
+ * the cache is halved again and again. One thread does that, and then the threads are divided
+ * between the halves. */
 
 enum {
     GPUC__HALVED_STRIP = 2 << 10,
     GPUC__MOST_HALVED_BYTES = 4 << 20,
+    GPUC__MOST_HALVED_FOR_OTHERS = 128 << 10, /* however many threads are waiting */
     GPUC__MOST_FREELY_HALVED = 4 << 20
 };
 
@@ -9672,25 +9747,39 @@ static size_t gpuc__halve_freely(const gpuc__pass *pass, const gpuc__side *to, i
     return gpuc__lopsided(low, range.count) ? 0 : low;
 }
 
+typedef struct gpuc__halves {
+    gpuc__pass pass;
+    gpuc__range ranges[2];
+} gpuc__halves;
+
+static void gpuc__sort_half(gpuc__pass *pass, gpuc__desk *desk, uint64_t half)
+{
+    gpuc__sort_range(pass->sorter, desk, ((gpuc__halves *)pass)->ranges[half]);
+}
+
 GPUC__SHARED bool gpuc__sort_by_halves(const gpuc__pass *pass, const gpuc__side *to, int64_t pivot)
 {
     gpuc__sorter *sorter = pass->sorter;
     const gpuc__order *order = &sorter->order;
     const gpuc__range range = pass->range;
-    if (!order->loops->mark || pass->parts > 1 ||
+    const uint32_t threads = pass->shared ? sorter->run->cpu->pool.size + 1 : range.threads;
+    const bool freely = order->loops->part && !sorter->value_size && !order->ranking.infinity;
+    const bool worth_the_wait =
+        threads <= (freely ? 4U : 1U) || range.count <= GPUC__MOST_HALVED_FOR_OTHERS;
+    if (!order->loops->mark || !worth_the_wait ||
         !gpuc__packs(range.side->keys, to->keys, order->size) ||
         !gpuc__packs(range.side->values, to->values, sorter->value_size))
         return false;
-    const bool freely = order->loops->part && !sorter->value_size && !order->ranking.infinity;
     const size_t low = (freely ? gpuc__halve_freely : gpuc__halve_stably)(pass, to, pivot);
     if (!low)
         return false;
     /* Halves are even, so they need not count towards the limit on depth. */
-    const uint32_t depth = range.depth + !range.depth;
-    const gpuc__range lower = {range.first, low, to, depth},
-                      higher = {range.first + low, range.count - low, to, depth};
-    gpuc__sort_range(sorter, pass->desk, lower);
-    gpuc__sort_range(sorter, pass->desk, higher);
+    const uint32_t depth = range.depth + !range.depth, each = (threads + 1) / 2;
+    gpuc__halves halves = {*pass,
+                           {{range.first, low, to, depth, each},
+                            {range.first + low, range.count - low, to, depth, each}}};
+    halves.pass.shared = threads > 1;
+    gpuc__run_pass(&halves.pass, 2, gpuc__sort_half);
     return true;
 }
 
@@ -9769,7 +9858,7 @@ static void gpuc__sort_places(const gpuc__sorter *sorter, gpuc__desk *desk, gpuc
     int dropped = 0;
     if (sorter->order.size == 8) {
         gpuc__rank_side(sorter, desk->words, range.side, range.first, range.count);
-        bounds = loops->bounds(desk->words, range.count);
+        bounds = loops->bounds(desk->words, range.count, 0);
         dropped = gpuc__shift_to_fit(gpuc__spread(bounds), 63 - GPUC__PLACE_BITS);
         for (size_t i = 0; i < range.count; i++)
             words[i] = gpuc__tag((words[i] - (uint64_t)bounds.lowest) >> dropped, i);
@@ -9803,11 +9892,42 @@ static void gpuc__follow_places(gpuc__desk *desk, gpuc__range range, size_t size
     gpuc__permute(out, from, size, (const uint64_t *)(void *)desk->words, range.count);
 }
 
+/* Short integers need no ranks, and so no copies, where there is a quicksort. It declines keys that
+ * start in order, since all of them may be. */
+static bool gpuc__quicksort_keys(const gpuc__sorter *sorter, gpuc__desk *desk, gpuc__range range)
+{
+    enum { LEADING = 6 };
+    const gpuc__order *order = &sorter->order;
+    const gpuc__column from = range.side->keys, to = sorter->destination.keys;
+    if (!order->loops->part || order->size != 4 || order->ranking.infinity || sorter->value_size ||
+        from.step != 4 || range.count < LEADING)
+        return false;
+    const char *in = gpuc__cell(from, range.first);
+    const int64_t flip = (int32_t)(order->ranking.flip >> 32);
+    bool ascend = true;
+    for (size_t i = 1; i < LEADING; i++)
+        ascend &= (gpuc__word_at(in, 4, i - 1) ^ flip) <= (gpuc__word_at(in, 4, i) ^ flip);
+    if (ascend)
+        return false;
+    const bool direct = to.step == 4 && !sorter->run->streaming;
+    const gpuc__quicksorter quick = {order->loops,
+                                     direct ? gpuc__cell(to, range.first) : desk->words,
+                                     {desk->words, desk->spare},
+                                     order->ranking.flip};
+    gpuc__quicksort(&quick, in, range.count);
+    if (!direct)
+        gpuc__emit(sorter->run, sorter->run->destination, range.first, desk->words, range.count,
+                   NULL);
+    return true;
+}
+
 GPUC__SHARED void gpuc__sort_leaf(const gpuc__sorter *sorter, gpuc__desk *desk,
                                   const gpuc__side *side, uint64_t first, size_t segments)
 {
-    const gpuc__range range = {first, desk->segments[segments], side, 0};
+    const gpuc__range range = {first, desk->segments[segments], side, 0, 0};
     const gpuc__side *to = &sorter->destination;
+    if (segments == 1 && gpuc__quicksort_keys(sorter, desk, range))
+        return;
     if (!sorter->value_size && gpuc__rank_side(sorter, desk->words, side, first, range.count)) {
         desk->settled = 0;
         desk->floats = sorter->order.ranking.infinity;
@@ -10029,7 +10149,7 @@ static void gpuc__survey_part(gpuc__pass *pass, gpuc__desk *desk, uint64_t part)
         if (!unsorted && !loops->ascend(desk->words, count))
             gpuc__store(&survey->unsorted, true);
         if (survey->bounds) {
-            const gpuc__bounds strip = loops->bounds(desk->words, count);
+            const gpuc__bounds strip = loops->bounds(desk->words, count, 0);
             bounds = gpuc__cover(bounds, strip.lowest, strip.highest);
         }
     }
@@ -10111,13 +10231,13 @@ static int32_t gpuc__median_of_three(int32_t a, int32_t b, int32_t c)
     return capped > low ? capped : low;
 }
 
-static int32_t gpuc__sampled_pivot(const int32_t *words, size_t count)
+static int32_t gpuc__sampled_pivot(const int32_t *words, size_t count, int32_t flip)
 {
     int32_t medians[3];
     const size_t gap = count / 9;
     for (size_t i = 0; i < 3; i++)
-        medians[i] =
-            gpuc__median_of_three(words[i * gap], words[(i + 3) * gap], words[(i + 6) * gap]);
+        medians[i] = gpuc__median_of_three(words[i * gap] ^ flip, words[(i + 3) * gap] ^ flip,
+                                           words[(i + 6) * gap] ^ flip);
     return gpuc__median_of_three(medians[0], medians[1], medians[2]);
 }
 
@@ -10127,88 +10247,65 @@ static int32_t gpuc__even_pivot(gpuc__bounds bounds, size_t count)
     return (int32_t)(bounds.lowest + (int64_t)(gpuc__spread(bounds) * (parts / 2) / parts));
 }
 
-/* `out` is one of the other two. */
-GPUC__ONCE static void gpuc__quicksort_part(const gpuc__word_loops *loops, int32_t *out,
-                                            int32_t *in, int32_t *other, size_t count,
-                                            gpuc__bounds bounds, bool sampling)
+/* Sorts the words from `first` of `from`. */
+GPUC__ONCE static void gpuc__quicksort_part(const gpuc__quicksorter *sorter, const char *from,
+                                            size_t first, size_t count, gpuc__bounds bounds,
+                                            bool sampling)
 {
-    while (count > GPUC__FEW_WORDS) {
+    const gpuc__word_loops *loops = sorter->loops;
+    const int32_t flip = (int32_t)(sorter->flip >> 32);
+    for (;;) {
+        const int32_t *in = (const int32_t *)(const void *)from + first;
+        int32_t *out = (int32_t *)(void *)sorter->out + first;
         if (bounds.lowest == bounds.highest) {
             memmove(out, in, count * sizeof *in);
             return;
         }
-        int32_t pivot = sampling ? gpuc__sampled_pivot(in, count) : gpuc__even_pivot(bounds, count);
+        if (count <= GPUC__FEW_WORDS) {
+            loops->sort_few(out, in, count, flip);
+            return;
+        }
+        int32_t pivot =
+            sampling ? gpuc__sampled_pivot(in, count, flip) : gpuc__even_pivot(bounds, count);
         pivot -= pivot == bounds.highest;
-        const size_t low = loops->part(other, in, count, pivot, 0), high = count - low;
+        char *to = sorter->rooms[from != sorter->rooms[1]];
+        const size_t low = loops->part((int32_t *)(void *)to + first, in, count, pivot, flip),
+                     high = count - low;
         gpuc__bounds lower = {bounds.lowest, pivot};
         bounds.lowest = pivot + 1;
         if (gpuc__min(low, high) < count / 6) {
             sampling = !sampling;
             if (low > high)
-                lower = loops->bounds((const char *)other, low);
+                lower = loops->bounds(to + 4 * first, low, sorter->flip);
             else
-                bounds = loops->bounds((const char *)(other + low), high);
+                bounds = loops->bounds(to + 4 * (first + low), high, sorter->flip);
         }
-        gpuc__quicksort_part(loops, out, other, in, low, lower, sampling);
-        int32_t *const was = in;
-        out += low;
-        in = other + low;
-        other = was + low;
+        gpuc__quicksort_part(sorter, to, first, low, lower, sampling);
+        from = to;
+        first += low;
         count = high;
     }
-    loops->sort_few(out, in, count);
 }
 
-GPUC__SHARED void gpuc__quicksort(const gpuc__word_loops *loops, char *words, char *spare,
-                                  size_t count)
+GPUC__SHARED void gpuc__quicksort(const gpuc__quicksorter *sorter, const char *in, size_t count)
 {
-    int32_t *const sorted = (int32_t *)(void *)words;
-    if (count <= GPUC__FEW_WORDS)
-        loops->sort_few(sorted, sorted, count);
-    else
-        gpuc__quicksort_part(loops, sorted, sorted, (int32_t *)(void *)spare, count,
-                             loops->bounds(words, count), false);
+    gpuc__bounds bounds = {INT32_MIN, INT32_MAX};
+    bool uneven = false;
+    if (count > GPUC__FEW_WORDS) {
+        const int64_t middle = gpuc__sampled_pivot((const int32_t *)(const void *)in, count,
+                                                   (int32_t)(sorter->flip >> 32));
+        bounds = sorter->loops->bounds(in, count, sorter->flip);
+        uneven = gpuc__min((uint64_t)(middle - bounds.lowest),
+                           (uint64_t)(bounds.highest - middle)) <= gpuc__spread(bounds) / 12;
+    }
+    gpuc__quicksort_part(sorter, in, 0, count, bounds, uneven);
 }
 
-/* ---- Splitting a range into buckets ---- */
+/* ---- What a sample says of a range ---- */
 
-enum {
-    GPUC__SHARED_SPLIT_BITS = 11,
-    GPUC__OWN_SPLIT_BITS = 8, /* a thread keeps the counts of its own splits on its stack */
-    GPUC__LEAST_SPLIT_BITS = 5,
-    GPUC__LEAST_UNEVEN_BITS = 7, /* a logarithmic scale needs two buckets for each length */
-    GPUC__LEAST_CENSUS = 4 << 10,
-    GPUC__LINES_BYTES = 256 << 10,
-    GPUC__MOST_SAMPLES = 1 << 10,
-    /* Samples can mislead, so deeper splits find their true bounds. That limits the depth. */
-    GPUC__SAMPLED_DEPTH = 4
-};
+enum { GPUC__MOST_SAMPLES = 1 << 10 };
 
-typedef struct gpuc__split {
-    gpuc__pass pass;
-    gpuc__scale scale;
-    uint64_t *starts; /* of each bucket, and the last one's end */
-    uint64_t *counts; /* a row for each part; later, what the parts before it put in each bucket */
-    const gpuc__side *to;
-} gpuc__split;
-
-/* What counting and sending make of a thread's workspace. */
-typedef struct gpuc__split_work {
-    char lines[GPUC__LINES_BYTES];
-    uint64_t next[1 << GPUC__SHARED_SPLIT_BITS];
-    char words[8 * GPUC__SORT_STRIP + GPUC__WORDS_SLACK];
-    char keys[8 * GPUC__SORT_STRIP];
-    uint32_t buckets[GPUC__SORT_STRIP];
-    uint8_t turns[1 << GPUC__SHARED_SPLIT_BITS]; /* the low bits of each bucket's next place */
-} gpuc__split_work;
-
-GPUC__STATIC_ASSERT(sizeof(gpuc__split_work) <= sizeof(gpuc__workspace),
-                    "a split must fit a workspace");
-
-/* ---- Choosing a scale */
-
-/* Leaves the sorted ranks of some keys in the desk's words, and returns how many. */
-static size_t gpuc__sample_range(const gpuc__pass *pass)
+GPUC__SHARED size_t gpuc__sample_range(const gpuc__pass *pass)
 {
     const gpuc__sorter *sorter = pass->sorter;
     const size_t samples = gpuc__min(pass->range.count / 256, GPUC__MOST_SAMPLES);
@@ -10245,15 +10342,38 @@ static size_t gpuc__buckets_hit(const gpuc__pass *pass, size_t samples, const gp
     return gpuc__distinct_words((char *)buckets, 4, samples);
 }
 
-static bool gpuc__calls_for_census(const gpuc__pass *pass, size_t samples)
+/* The ranks that the samples have missed are put at once^2 / (2 * twice), as Chao does. */
+GPUC__SHARED bool gpuc__calls_for_census(const gpuc__pass *pass, size_t samples)
 {
     const size_t size = pass->sorter->order.loops->size;
-    return !pass->sorter->value_size &&
-           4 * gpuc__distinct_words(pass->desk->words, size, samples) <= 3 * samples;
+    const char *words = pass->desk->words;
+    size_t distinct = 0, once = 0, twice = 0;
+    if (pass->sorter->value_size || 4 * gpuc__distinct_words(words, size, samples) > 3 * samples)
+        return false;
+    for (size_t first = 0, end; first < samples; first = end, distinct++) {
+        for (end = first;
+             end < samples && gpuc__word_at(words, size, end) == gpuc__word_at(words, size, first);)
+            end++;
+        once += end - first == 1;
+        twice += end - first == 2;
+    }
+    return distinct + once * once / (2 * twice + 2) < GPUC__MOST_TALLIED * 5 / 4;
 }
 
-static gpuc__scale gpuc__sampled_scale(const gpuc__pass *pass, size_t samples, int bits,
-                                       int uneven_bits)
+GPUC__SHARED int64_t gpuc__middle_sample(const gpuc__pass *pass, size_t samples)
+{
+    const size_t size = pass->sorter->order.loops->size;
+    const char *words = pass->desk->words;
+    for (size_t step = 0; step < samples / 2; step++) {
+        const size_t at = step % 2 ? samples / 2 - 1 - step / 2 : samples / 2 + step / 2;
+        if (gpuc__word_at(words, size, at - 1) != gpuc__word_at(words, size, at))
+            return gpuc__word_at(words, size, at - 1);
+    }
+    return gpuc__word_at(words, size, samples / 2);
+}
+
+GPUC__SHARED gpuc__scale gpuc__sampled_scale(const gpuc__pass *pass, size_t samples, int bits,
+                                             int uneven_bits)
 {
     const gpuc__word_loops *loops = pass->sorter->order.loops;
     const size_t size = loops->size;
@@ -10276,6 +10396,40 @@ static gpuc__scale gpuc__sampled_scale(const gpuc__pass *pass, size_t samples, i
     }
     return best;
 }
+
+/* ---- Splitting a range into buckets ---- */
+
+enum {
+    GPUC__SHARED_SPLIT_BITS = 11,
+    GPUC__OWN_SPLIT_BITS = 8, /* a thread keeps the counts of its own splits on its stack */
+    GPUC__LEAST_SPLIT_BITS = 5,
+    GPUC__LEAST_UNEVEN_BITS = 7, /* a logarithmic scale needs two buckets for each length */
+    GPUC__LEAST_CENSUS = 4 << 10,
+    GPUC__LINES_BYTES = 256 << 10,
+    /* Samples can mislead, so deeper splits find their true bounds. That limits the depth. */
+    GPUC__SAMPLED_DEPTH = 4
+};
+
+typedef struct gpuc__split {
+    gpuc__pass pass;
+    gpuc__scale scale;
+    uint64_t *starts; /* of each bucket, and the last one's end */
+    uint64_t *counts; /* a row for each part; later, what the parts before it put in each bucket */
+    const gpuc__side *to;
+} gpuc__split;
+
+/* What counting and sending make of a thread's workspace. */
+typedef struct gpuc__split_work {
+    char lines[GPUC__LINES_BYTES];
+    uint64_t next[1 << GPUC__SHARED_SPLIT_BITS];
+    char words[8 * GPUC__SORT_STRIP + GPUC__WORDS_SLACK];
+    char keys[8 * GPUC__SORT_STRIP];
+    uint32_t buckets[GPUC__SORT_STRIP];
+    uint8_t turns[1 << GPUC__SHARED_SPLIT_BITS]; /* the low bits of each bucket's next place */
+} gpuc__split_work;
+
+GPUC__STATIC_ASSERT(sizeof(gpuc__split_work) <= sizeof(gpuc__workspace),
+                    "a split must fit a workspace");
 
 /* ---- Counting and moving */
 
@@ -10531,7 +10685,7 @@ static void gpuc__sort_bucket(gpuc__pass *pass, gpuc__desk *desk, uint64_t bucke
     const gpuc__split *split = (gpuc__split *)pass;
     const uint64_t first = split->starts[bucket];
     const gpuc__range range = {first, split->starts[bucket + 1] - first, split->to,
-                               pass->range.depth + 1};
+                               pass->range.depth + 1, 0};
     gpuc__sort_range(pass->sorter, desk, range);
 }
 
@@ -10583,9 +10737,7 @@ static void gpuc__sort_large(gpuc__sorter *sorter, gpuc__desk *desk, gpuc__range
     if (sampled) {
         const size_t samples = gpuc__sample_range(&pass);
         const bool repeats = gpuc__calls_for_census(&pass, samples);
-        if (!repeats && gpuc__sort_by_halves(
-                            &pass, split.to,
-                            gpuc__word_at(desk->words, sorter->order.loops->size, samples / 2)))
+        if (!repeats && gpuc__sort_by_halves(&pass, split.to, gpuc__middle_sample(&pass, samples)))
             return;
         const uint64_t uneven =
             gpuc__max(wanted, sorter->order.loops->size / 4 << GPUC__LEAST_UNEVEN_BITS);
@@ -10613,7 +10765,7 @@ static bool gpuc__count_leaf(gpuc__sorter *sorter, gpuc__desk *desk, gpuc__range
 
 GPUC__SHARED void gpuc__sort_range(gpuc__sorter *sorter, gpuc__desk *desk, gpuc__range range)
 {
-    if (range.count > sorter->long_range) {
+    if (range.count > sorter->long_range && !range.threads) {
         sorter->waiting[__atomic_fetch_add(&sorter->waiting_count, 1, __ATOMIC_RELAXED)] = range;
     } else if (range.count > sorter->leaf) {
         uint64_t table[(2 << GPUC__OWN_SPLIT_BITS) + 1];
@@ -10866,14 +11018,17 @@ GPUC__WIDE_STEP void gpuc__transpose_rows(__m512i *rows, size_t size)
     }
 }
 
-GPUC__TARGET_AVX512 static void gpuc__sort_few_avx512(int32_t *out, const int32_t *in, size_t count)
+GPUC__TARGET_AVX512 static void gpuc__sort_few_avx512(int32_t *out, const int32_t *in, size_t count,
+                                                      int32_t flip)
 {
+    const __m512i inverted = _mm512_set1_epi32(flip);
     __m512i rows[16];
     GPUC__UNROLLED
     for (size_t row = 0; row < 16; row++) {
         const size_t length = (count + row) / 16;
-        rows[row] =
-            _mm512_mask_loadu_epi32(_mm512_set1_epi32(INT32_MAX), gpuc__first_lanes[length], in);
+        rows[row] = _mm512_mask_loadu_epi32(_mm512_set1_epi32(INT32_MAX ^ flip),
+                                            gpuc__first_lanes[length], in) ^
+                    inverted;
         in += length;
     }
     gpuc__sort_lanes(rows, 4);
@@ -10887,7 +11042,7 @@ GPUC__TARGET_AVX512 static void gpuc__sort_few_avx512(int32_t *out, const int32_
     GPUC__UNROLLED
     for (size_t row = 0; row < 16; row++) {
         const size_t length = gpuc__min(count, 16);
-        _mm512_mask_storeu_epi32(out, gpuc__first_lanes[length], rows[row]);
+        _mm512_mask_storeu_epi32(out, gpuc__first_lanes[length], rows[row] ^ inverted);
         out += length;
         count -= length;
     }
@@ -11301,23 +11456,58 @@ GPUC__WORD_ENTRY bool GPUC__W(ascend)(const char *words, size_t count)
     return true;
 }
 
-GPUC__WORD_ENTRY gpuc__bounds GPUC__W(bounds)(const char *words, size_t count)
+GPUC__WORD_ENTRY gpuc__bounds GPUC__W(bounds)(const char *words, size_t count, uint64_t flip)
 {
     const GPUC__WORD *in = (const GPUC__WORD *)(const void *)words;
-    GPUC__WORDS lowest = GPUC__W(splat)(in[0]), highest = lowest;
+    const GPUC__WORDS inverted = GPUC__W(splat_top)(flip);
+    GPUC__WORDS lowest = inverted ^ in[0], highest = lowest;
     size_t at = 0;
-    for (; at + 2 * GPUC__WORD_LANES <= count; at += 2 * GPUC__WORD_LANES) {
-        const GPUC__WORDS a = GPUC__W(load)(words, at),
-                          b = GPUC__W(load)(words, at + GPUC__WORD_LANES);
-        lowest = GPUC__W(extreme)(lowest, GPUC__W(extreme)(a, b, false), false);
-        highest = GPUC__W(extreme)(highest, GPUC__W(extreme)(a, b, true), true);
+    for (; at + 4 * GPUC__WORD_LANES <= count; at += 4 * GPUC__WORD_LANES) {
+        const GPUC__WORDS a = GPUC__W(load)(words, at) ^ inverted,
+                          b = GPUC__W(load)(words, at + GPUC__WORD_LANES) ^ inverted,
+                          c = GPUC__W(load)(words, at + 2 * GPUC__WORD_LANES) ^ inverted,
+                          d = GPUC__W(load)(words, at + 3 * GPUC__WORD_LANES) ^ inverted;
+        lowest = GPUC__W(extreme)(
+            lowest,
+            GPUC__W(extreme)(GPUC__W(extreme)(a, b, false), GPUC__W(extreme)(c, d, false), false),
+            false);
+        highest = GPUC__W(extreme)(
+            highest,
+            GPUC__W(extreme)(GPUC__W(extreme)(a, b, true), GPUC__W(extreme)(c, d, true), true),
+            true);
     }
-    gpuc__bounds bounds = {in[0], in[0]};
-    for (int lane = 0; lane < GPUC__WORD_LANES; lane++)
+    gpuc__bounds bounds = {lowest[0], highest[0]};
+    for (int lane = 1; lane < GPUC__WORD_LANES; lane++)
         bounds = gpuc__cover(bounds, lowest[lane], highest[lane]);
     for (; at < count; at++)
-        bounds = gpuc__cover(bounds, in[at], in[at]);
+        bounds = gpuc__cover(bounds, in[at] ^ inverted[0], in[at] ^ inverted[0]);
     return bounds;
+}
+
+GPUC__WORD_ENTRY bool GPUC__W(count_few)(uint32_t *counts, const char *words, size_t count,
+                                         const int64_t *few, size_t few_count)
+{
+    size_t found = 0;
+    if (count % GPUC__WORD_LANES)
+        return false;
+    for (size_t first = 0; first < few_count; first += GPUC__COUNTED_TOGETHER) {
+        GPUC__WORDS sums[GPUC__COUNTED_TOGETHER] = {{0}};
+        GPUC__UNROLLED_BY(2)
+        for (size_t at = 0; at < count; at += GPUC__WORD_LANES) {
+            GPUC__UNROLLED
+            for (size_t i = 0; i < GPUC__COUNTED_TOGETHER; i++)
+                sums[i] -= GPUC__W(load)(words, at) == (GPUC__WORD)few[first + i];
+        }
+        GPUC__WORD lanes[GPUC__COUNTED_TOGETHER][GPUC__WORD_LANES];
+        memcpy(lanes, sums, sizeof lanes);
+        for (size_t i = 0; i < GPUC__COUNTED_TOGETHER && first + i < few_count; i++) {
+            GPUC__WORD sum = 0;
+            for (int lane = 0; lane < GPUC__WORD_LANES; lane++)
+                sum += lanes[i][lane];
+            found += counts[first + i] = (uint32_t)sum;
+        }
+    }
+    return found == count;
 }
 
 /* Gives result `done`, and returns how many words the first sequence has then given. */
@@ -11795,23 +11985,58 @@ GPUC__WORD_ENTRY bool GPUC__W(ascend)(const char *words, size_t count)
     return true;
 }
 
-GPUC__WORD_ENTRY gpuc__bounds GPUC__W(bounds)(const char *words, size_t count)
+GPUC__WORD_ENTRY gpuc__bounds GPUC__W(bounds)(const char *words, size_t count, uint64_t flip)
 {
     const GPUC__WORD *in = (const GPUC__WORD *)(const void *)words;
-    GPUC__WORDS lowest = GPUC__W(splat)(in[0]), highest = lowest;
+    const GPUC__WORDS inverted = GPUC__W(splat_top)(flip);
+    GPUC__WORDS lowest = inverted ^ in[0], highest = lowest;
     size_t at = 0;
-    for (; at + 2 * GPUC__WORD_LANES <= count; at += 2 * GPUC__WORD_LANES) {
-        const GPUC__WORDS a = GPUC__W(load)(words, at),
-                          b = GPUC__W(load)(words, at + GPUC__WORD_LANES);
-        lowest = GPUC__W(extreme)(lowest, GPUC__W(extreme)(a, b, false), false);
-        highest = GPUC__W(extreme)(highest, GPUC__W(extreme)(a, b, true), true);
+    for (; at + 4 * GPUC__WORD_LANES <= count; at += 4 * GPUC__WORD_LANES) {
+        const GPUC__WORDS a = GPUC__W(load)(words, at) ^ inverted,
+                          b = GPUC__W(load)(words, at + GPUC__WORD_LANES) ^ inverted,
+                          c = GPUC__W(load)(words, at + 2 * GPUC__WORD_LANES) ^ inverted,
+                          d = GPUC__W(load)(words, at + 3 * GPUC__WORD_LANES) ^ inverted;
+        lowest = GPUC__W(extreme)(
+            lowest,
+            GPUC__W(extreme)(GPUC__W(extreme)(a, b, false), GPUC__W(extreme)(c, d, false), false),
+            false);
+        highest = GPUC__W(extreme)(
+            highest,
+            GPUC__W(extreme)(GPUC__W(extreme)(a, b, true), GPUC__W(extreme)(c, d, true), true),
+            true);
     }
-    gpuc__bounds bounds = {in[0], in[0]};
-    for (int lane = 0; lane < GPUC__WORD_LANES; lane++)
+    gpuc__bounds bounds = {lowest[0], highest[0]};
+    for (int lane = 1; lane < GPUC__WORD_LANES; lane++)
         bounds = gpuc__cover(bounds, lowest[lane], highest[lane]);
     for (; at < count; at++)
-        bounds = gpuc__cover(bounds, in[at], in[at]);
+        bounds = gpuc__cover(bounds, in[at] ^ inverted[0], in[at] ^ inverted[0]);
     return bounds;
+}
+
+GPUC__WORD_ENTRY bool GPUC__W(count_few)(uint32_t *counts, const char *words, size_t count,
+                                         const int64_t *few, size_t few_count)
+{
+    size_t found = 0;
+    if (count % GPUC__WORD_LANES)
+        return false;
+    for (size_t first = 0; first < few_count; first += GPUC__COUNTED_TOGETHER) {
+        GPUC__WORDS sums[GPUC__COUNTED_TOGETHER] = {{0}};
+        GPUC__UNROLLED_BY(2)
+        for (size_t at = 0; at < count; at += GPUC__WORD_LANES) {
+            GPUC__UNROLLED
+            for (size_t i = 0; i < GPUC__COUNTED_TOGETHER; i++)
+                sums[i] -= GPUC__W(load)(words, at) == (GPUC__WORD)few[first + i];
+        }
+        GPUC__WORD lanes[GPUC__COUNTED_TOGETHER][GPUC__WORD_LANES];
+        memcpy(lanes, sums, sizeof lanes);
+        for (size_t i = 0; i < GPUC__COUNTED_TOGETHER && first + i < few_count; i++) {
+            GPUC__WORD sum = 0;
+            for (int lane = 0; lane < GPUC__WORD_LANES; lane++)
+                sum += lanes[i][lane];
+            found += counts[first + i] = (uint32_t)sum;
+        }
+    }
+    return found == count;
 }
 
 /* Gives result `done`, and returns how many words the first sequence has then given. */
@@ -12295,23 +12520,58 @@ GPUC__WORD_ENTRY bool GPUC__W(ascend)(const char *words, size_t count)
     return true;
 }
 
-GPUC__WORD_ENTRY gpuc__bounds GPUC__W(bounds)(const char *words, size_t count)
+GPUC__WORD_ENTRY gpuc__bounds GPUC__W(bounds)(const char *words, size_t count, uint64_t flip)
 {
     const GPUC__WORD *in = (const GPUC__WORD *)(const void *)words;
-    GPUC__WORDS lowest = GPUC__W(splat)(in[0]), highest = lowest;
+    const GPUC__WORDS inverted = GPUC__W(splat_top)(flip);
+    GPUC__WORDS lowest = inverted ^ in[0], highest = lowest;
     size_t at = 0;
-    for (; at + 2 * GPUC__WORD_LANES <= count; at += 2 * GPUC__WORD_LANES) {
-        const GPUC__WORDS a = GPUC__W(load)(words, at),
-                          b = GPUC__W(load)(words, at + GPUC__WORD_LANES);
-        lowest = GPUC__W(extreme)(lowest, GPUC__W(extreme)(a, b, false), false);
-        highest = GPUC__W(extreme)(highest, GPUC__W(extreme)(a, b, true), true);
+    for (; at + 4 * GPUC__WORD_LANES <= count; at += 4 * GPUC__WORD_LANES) {
+        const GPUC__WORDS a = GPUC__W(load)(words, at) ^ inverted,
+                          b = GPUC__W(load)(words, at + GPUC__WORD_LANES) ^ inverted,
+                          c = GPUC__W(load)(words, at + 2 * GPUC__WORD_LANES) ^ inverted,
+                          d = GPUC__W(load)(words, at + 3 * GPUC__WORD_LANES) ^ inverted;
+        lowest = GPUC__W(extreme)(
+            lowest,
+            GPUC__W(extreme)(GPUC__W(extreme)(a, b, false), GPUC__W(extreme)(c, d, false), false),
+            false);
+        highest = GPUC__W(extreme)(
+            highest,
+            GPUC__W(extreme)(GPUC__W(extreme)(a, b, true), GPUC__W(extreme)(c, d, true), true),
+            true);
     }
-    gpuc__bounds bounds = {in[0], in[0]};
-    for (int lane = 0; lane < GPUC__WORD_LANES; lane++)
+    gpuc__bounds bounds = {lowest[0], highest[0]};
+    for (int lane = 1; lane < GPUC__WORD_LANES; lane++)
         bounds = gpuc__cover(bounds, lowest[lane], highest[lane]);
     for (; at < count; at++)
-        bounds = gpuc__cover(bounds, in[at], in[at]);
+        bounds = gpuc__cover(bounds, in[at] ^ inverted[0], in[at] ^ inverted[0]);
     return bounds;
+}
+
+GPUC__WORD_ENTRY bool GPUC__W(count_few)(uint32_t *counts, const char *words, size_t count,
+                                         const int64_t *few, size_t few_count)
+{
+    size_t found = 0;
+    if (count % GPUC__WORD_LANES)
+        return false;
+    for (size_t first = 0; first < few_count; first += GPUC__COUNTED_TOGETHER) {
+        GPUC__WORDS sums[GPUC__COUNTED_TOGETHER] = {{0}};
+        GPUC__UNROLLED_BY(2)
+        for (size_t at = 0; at < count; at += GPUC__WORD_LANES) {
+            GPUC__UNROLLED
+            for (size_t i = 0; i < GPUC__COUNTED_TOGETHER; i++)
+                sums[i] -= GPUC__W(load)(words, at) == (GPUC__WORD)few[first + i];
+        }
+        GPUC__WORD lanes[GPUC__COUNTED_TOGETHER][GPUC__WORD_LANES];
+        memcpy(lanes, sums, sizeof lanes);
+        for (size_t i = 0; i < GPUC__COUNTED_TOGETHER && first + i < few_count; i++) {
+            GPUC__WORD sum = 0;
+            for (int lane = 0; lane < GPUC__WORD_LANES; lane++)
+                sum += lanes[i][lane];
+            found += counts[first + i] = (uint32_t)sum;
+        }
+    }
+    return found == count;
 }
 
 /* Gives result `done`, and returns how many words the first sequence has then given. */
@@ -12789,23 +13049,58 @@ GPUC__WORD_ENTRY bool GPUC__W(ascend)(const char *words, size_t count)
     return true;
 }
 
-GPUC__WORD_ENTRY gpuc__bounds GPUC__W(bounds)(const char *words, size_t count)
+GPUC__WORD_ENTRY gpuc__bounds GPUC__W(bounds)(const char *words, size_t count, uint64_t flip)
 {
     const GPUC__WORD *in = (const GPUC__WORD *)(const void *)words;
-    GPUC__WORDS lowest = GPUC__W(splat)(in[0]), highest = lowest;
+    const GPUC__WORDS inverted = GPUC__W(splat_top)(flip);
+    GPUC__WORDS lowest = inverted ^ in[0], highest = lowest;
     size_t at = 0;
-    for (; at + 2 * GPUC__WORD_LANES <= count; at += 2 * GPUC__WORD_LANES) {
-        const GPUC__WORDS a = GPUC__W(load)(words, at),
-                          b = GPUC__W(load)(words, at + GPUC__WORD_LANES);
-        lowest = GPUC__W(extreme)(lowest, GPUC__W(extreme)(a, b, false), false);
-        highest = GPUC__W(extreme)(highest, GPUC__W(extreme)(a, b, true), true);
+    for (; at + 4 * GPUC__WORD_LANES <= count; at += 4 * GPUC__WORD_LANES) {
+        const GPUC__WORDS a = GPUC__W(load)(words, at) ^ inverted,
+                          b = GPUC__W(load)(words, at + GPUC__WORD_LANES) ^ inverted,
+                          c = GPUC__W(load)(words, at + 2 * GPUC__WORD_LANES) ^ inverted,
+                          d = GPUC__W(load)(words, at + 3 * GPUC__WORD_LANES) ^ inverted;
+        lowest = GPUC__W(extreme)(
+            lowest,
+            GPUC__W(extreme)(GPUC__W(extreme)(a, b, false), GPUC__W(extreme)(c, d, false), false),
+            false);
+        highest = GPUC__W(extreme)(
+            highest,
+            GPUC__W(extreme)(GPUC__W(extreme)(a, b, true), GPUC__W(extreme)(c, d, true), true),
+            true);
     }
-    gpuc__bounds bounds = {in[0], in[0]};
-    for (int lane = 0; lane < GPUC__WORD_LANES; lane++)
+    gpuc__bounds bounds = {lowest[0], highest[0]};
+    for (int lane = 1; lane < GPUC__WORD_LANES; lane++)
         bounds = gpuc__cover(bounds, lowest[lane], highest[lane]);
     for (; at < count; at++)
-        bounds = gpuc__cover(bounds, in[at], in[at]);
+        bounds = gpuc__cover(bounds, in[at] ^ inverted[0], in[at] ^ inverted[0]);
     return bounds;
+}
+
+GPUC__WORD_ENTRY bool GPUC__W(count_few)(uint32_t *counts, const char *words, size_t count,
+                                         const int64_t *few, size_t few_count)
+{
+    size_t found = 0;
+    if (count % GPUC__WORD_LANES)
+        return false;
+    for (size_t first = 0; first < few_count; first += GPUC__COUNTED_TOGETHER) {
+        GPUC__WORDS sums[GPUC__COUNTED_TOGETHER] = {{0}};
+        GPUC__UNROLLED_BY(2)
+        for (size_t at = 0; at < count; at += GPUC__WORD_LANES) {
+            GPUC__UNROLLED
+            for (size_t i = 0; i < GPUC__COUNTED_TOGETHER; i++)
+                sums[i] -= GPUC__W(load)(words, at) == (GPUC__WORD)few[first + i];
+        }
+        GPUC__WORD lanes[GPUC__COUNTED_TOGETHER][GPUC__WORD_LANES];
+        memcpy(lanes, sums, sizeof lanes);
+        for (size_t i = 0; i < GPUC__COUNTED_TOGETHER && first + i < few_count; i++) {
+            GPUC__WORD sum = 0;
+            for (int lane = 0; lane < GPUC__WORD_LANES; lane++)
+                sum += lanes[i][lane];
+            found += counts[first + i] = (uint32_t)sum;
+        }
+    }
+    return found == count;
 }
 
 /* Gives result `done`, and returns how many words the first sequence has then given. */
@@ -12915,25 +13210,26 @@ GPUC__WORD_ENTRY void GPUC__W(merge)(char *out, const char *words, size_t second
 
 #endif
 
-#define GPUC__WORD_LOOPS(bytes, suffix, windows, ...)                             \
-    {                                                                             \
-        bytes, gpuc__rank_##suffix, gpuc__unrank_##suffix, gpuc__ascend_##suffix, \
-            gpuc__bounds_##suffix, gpuc__classify_##suffix, gpuc__deal_##suffix,  \
-            gpuc__sort_windows_##windows, gpuc__merge_##suffix, __VA_ARGS__       \
+#define GPUC__WORD_LOOPS(bytes, vector, suffix, windows, ...)                           \
+    {                                                                                   \
+        bytes, 3 * (vector) / (bytes), gpuc__rank_##suffix, gpuc__unrank_##suffix,      \
+            gpuc__ascend_##suffix, gpuc__bounds_##suffix, gpuc__count_few_##suffix,     \
+            gpuc__classify_##suffix, gpuc__deal_##suffix, gpuc__sort_windows_##windows, \
+            gpuc__merge_##suffix, __VA_ARGS__                                           \
     }
 
 /* The loops that AVX-512 takes from AVX2 are mostly scalar, or keep up with the cache. */
 GPUC__SHARED const gpuc__word_loops *gpuc__word_loops_for(int width, size_t size)
 {
     static const gpuc__word_loops loops[][2] = {
-        {GPUC__WORD_LOOPS(4, short_portable, short_portable, NULL, NULL, NULL, NULL),
-         GPUC__WORD_LOOPS(8, long_portable, long_portable, NULL, NULL, NULL, NULL)},
+        {GPUC__WORD_LOOPS(4, 16, short_portable, short_portable, NULL, NULL, NULL, NULL),
+         GPUC__WORD_LOOPS(8, 16, long_portable, long_portable, NULL, NULL, NULL, NULL)},
 #ifdef __x86_64__
-        {GPUC__WORD_LOOPS(4, short_avx2, short_avx2, NULL, NULL, NULL, NULL),
-         GPUC__WORD_LOOPS(8, long_avx2, long_avx2, NULL, NULL, NULL, NULL)},
-        {GPUC__WORD_LOOPS(4, short_avx2, short_avx2, gpuc__mark_short_avx512, gpuc__part_avx512,
+        {GPUC__WORD_LOOPS(4, 32, short_avx2, short_avx2, NULL, NULL, NULL, NULL),
+         GPUC__WORD_LOOPS(8, 32, long_avx2, long_avx2, NULL, NULL, NULL, NULL)},
+        {GPUC__WORD_LOOPS(4, 32, short_avx2, short_avx2, gpuc__mark_short_avx512, gpuc__part_avx512,
                           gpuc__sort_few_avx512, gpuc__search_avx512),
-         GPUC__WORD_LOOPS(8, long_avx2, long_avx512, gpuc__mark_long_avx512, NULL, NULL, NULL)},
+         GPUC__WORD_LOOPS(8, 32, long_avx2, long_avx512, gpuc__mark_long_avx512, NULL, NULL, NULL)},
 #endif
     };
 #ifdef __x86_64__
@@ -13033,7 +13329,7 @@ static gpuc__scale_kind gpuc__probe_pile(const gpuc__word_loops *loops, const ch
 static gpuc__scale gpuc__scale_for_pile(const gpuc__word_loops *loops, const gpuc__desk *desk,
                                         const char *words, size_t count)
 {
-    gpuc__bounds bounds = loops->bounds(words, count);
+    gpuc__bounds bounds = loops->bounds(words, count, 0);
     bounds.lowest &= -((int64_t)1 << desk->settled);
     /* From 3 to 6 words a bucket, if they are even and their range is a power of two. */
     const int bits = gpuc__bit_length(count / 6);
@@ -13059,7 +13355,8 @@ GPUC__SHARED void gpuc__sort_piles(const gpuc__word_loops *loops, gpuc__desk *de
         if (loops->ascend(words, pile.count))
             continue;
         if (loops->part) {
-            gpuc__quicksort(loops, words, desk->spare, pile.count);
+            const gpuc__quicksorter sorter = {loops, words, {words, desk->spare}, 0};
+            gpuc__quicksort(&sorter, words, pile.count);
             continue;
         }
         const gpuc__scale scale = gpuc__scale_for_pile(loops, desk, words, pile.count);

@@ -73,7 +73,7 @@ static void gpuc__bound_keys(const gpuc__run *run, gpuc__workspace *workspace, u
     for (uint64_t at = first; at < first + count && !gpuc__worth_dealing(job);
          at += grouping->tile) {
         const gpuc__bounds bounds = loops->bounds((const char *)(grouping->keys + at),
-                                                  gpuc__min(grouping->tile, first + count - at));
+                                                  gpuc__min(grouping->tile, first + count - at), 0);
         uint32_t *buckets = grouping->tile_bounds + at / grouping->tile * 2;
         buckets[0] = (uint32_t)bounds.lowest >> grouping->shift;
         buckets[1] = (uint32_t)bounds.highest >> grouping->shift;

@@ -97,7 +97,7 @@ static void gpuc__sort_segments(gpuc__pass *pass, gpuc__desk *desk, uint64_t par
         if (batched) {
             gpuc__sort_leaf(pass->sorter, desk, pass->range.side, first, batched);
         } else {
-            const gpuc__range range = {first, end - first, pass->range.side, 0};
+            const gpuc__range range = {first, end - first, pass->range.side, 0, 0};
             gpuc__sort_range(pass->sorter, desk, range);
             segment++;
         }
@@ -175,7 +175,7 @@ static void gpuc__cpu_sort(gpuc__run *run)
     run->streaming = sorter.destination.keys.step == sorter.order.size &&
                      gpuc__moves_past_cache(run->cpu, run->count * sorter.order.size);
 
-    const gpuc__range range = {0, run->count, &sorter.source, 0};
+    const gpuc__range range = {0, run->count, &sorter.source, 0, 0};
     const gpuc__pass whole = gpuc__pass_over(&sorter, desk, range, true);
     if (run->count > sorter.leaf && sorter.destination.values.start == sorter.source.keys.start)
         gpuc__keep_keys(&sorter, &whole);

@@ -209,7 +209,7 @@ const char *key_pattern_name(key_pattern pattern)
 
 static void put_few_values(elements list)
 {
-    static const uint64_t kinds[] = {1, 2, 3, 5, 16, 16, 300};
+    static const uint64_t kinds[] = {1, 2, 3, 5, 12, 16, 24, 300};
     const uint64_t few = PICK_FROM(kinds);
     for (uint64_t i = 0; i < list.count; i++) {
         if (i >= few)
@@ -217,6 +217,9 @@ static void put_few_values(elements list)
         else if (few < 300 && one_in(2))
             put_input(list, i, special_number(list.type));
     }
+    /* Strays, which a sample misses. */
+    for (uint64_t left = list.count && one_in(2) ? 1 + pick(30) : 0; left; left--)
+        put_input(list, pick(list.count), ordinary_number(list.type));
 }
 
 static void put_key_bits(elements list, key_pattern pattern)

@@ -1,14 +1,16 @@
 /* ---- Sorting few distinct keys by counting each ----
  *
- * Each part counts its ranks in a hash table, and adds that to the total. The distinct ranks are
- * then sorted, and each is written as many times as it was seen. */
+ * Each part counts its ranks in a hash table, and adds that to the total. While the table has very
+ * few, vectors compare the keys with each of those instead. The distinct ranks are then sorted, and
+ * each is written as many times as it was seen. */
 #include "../vector/common.h"
 #include "sorter.h"
 
 enum {
     GPUC__TALLY_BITS = 12,
     GPUC__TALLY_SLOTS = 1 << GPUC__TALLY_BITS,
-    GPUC__MOST_TALLIED = 1200
+    GPUC__FIRST_TALLIED = 128, /* a strip that will likely have each of very few ranks */
+    GPUC__COUNTED_STRIP = 2 << 10
 };
 
 /* A hash table of ranks. A slot is free while its count is 0. */
@@ -74,23 +76,63 @@ static inline void gpuc__tally_words(gpuc__rank_counts *tally, const char *words
     }
 }
 
-static void gpuc__tally_part(gpuc__pass *pass, gpuc__desk *desk, uint64_t part)
+/* Returns false if it has counted nothing. Integers are read where they are. */
+static bool gpuc__tally_known(const gpuc__pass *pass, gpuc__desk *desk, gpuc__rank_counts *tally,
+                              uint64_t first, size_t count)
 {
-    gpuc__census *census = (gpuc__census *)pass;
-    gpuc__rank_counts *tally = gpuc__new_tally(desk->spare), *total = census->total;
-    const uint64_t end = gpuc__part_start(pass, part + 1);
-    for (uint64_t at = gpuc__part_start(pass, part); at < end; at += GPUC__SORT_STRIP) {
+    const gpuc__order *order = &pass->sorter->order;
+    const gpuc__column keys = pass->range.side->keys;
+    const bool direct = order->size >= 4 && keys.step == order->size && !order->ranking.infinity;
+    const int64_t flip = direct ? (int64_t)order->ranking.flip >> (64 - 8 * order->size) : 0;
+    int64_t few[GPUC__MOST_COUNTED] = {0};
+    uint32_t counts[GPUC__MOST_COUNTED];
+    for (size_t i = 0; i < tally->used_count; i++)
+        few[i] = tally->slots[tally->used[i]].rank ^ flip;
+    if ((!direct && !gpuc__rank_side(pass->sorter, desk->words, pass->range.side, first, count)) ||
+        !order->loops->count_few(counts, direct ? gpuc__cell(keys, first) : desk->words, count, few,
+                                 tally->used_count))
+        return false;
+    for (size_t i = 0; i < tally->used_count; i++)
+        tally->slots[tally->used[i]].count += counts[i];
+    return true;
+}
+
+/* Returns false if too many differ, or if a rank has lost some of its key's bits. */
+static bool gpuc__tally_any(const gpuc__pass *pass, gpuc__desk *desk, gpuc__rank_counts *tally,
+                            uint64_t at, uint64_t end)
+{
+    for (; at < end; at += GPUC__SORT_STRIP) {
         const size_t count = gpuc__min(GPUC__SORT_STRIP, end - at);
         const bool exact = gpuc__rank_side(pass->sorter, desk->words, pass->range.side, at, count);
         if (pass->sorter->order.size == 8)
             gpuc__tally_words(tally, desk->words, 8, count);
         else
             gpuc__tally_words(tally, desk->words, 4, count);
-        if (!exact || tally->used_count > GPUC__MOST_TALLIED || gpuc__load(&census->failed)) {
+        if (!exact || tally->used_count > GPUC__MOST_TALLIED)
+            return false;
+    }
+    return true;
+}
+
+static void gpuc__tally_part(gpuc__pass *pass, gpuc__desk *desk, uint64_t part)
+{
+    gpuc__census *census = (gpuc__census *)pass;
+    gpuc__rank_counts *total = census->total,
+                      *tally = pass->parts > 1 ? gpuc__new_tally(desk->spare) : total;
+    const uint64_t end = gpuc__part_start(pass, part + 1);
+    for (uint64_t at = gpuc__part_start(pass, part), count; at < end; at += count) {
+        const size_t known = tally->used_count;
+        count = gpuc__min(known ? GPUC__COUNTED_STRIP : GPUC__FIRST_TALLIED, end - at);
+        const bool counted = known && known <= pass->sorter->order.loops->most_counted &&
+                             gpuc__tally_known(pass, desk, tally, at, count);
+        if (gpuc__load(&census->failed) ||
+            !(counted || gpuc__tally_any(pass, desk, tally, at, at + count))) {
             gpuc__store(&census->failed, true);
             return;
         }
     }
+    if (tally == total)
+        return;
     gpuc__lock_findings(&census->locked);
     for (size_t i = 0; i < tally->used_count && total->used_count <= GPUC__MOST_TALLIED; i++)
         *gpuc__tally_of(total, tally->slots[tally->used[i]].rank) +=
@@ -105,15 +147,19 @@ static void gpuc__repeat_part(gpuc__pass *pass, gpuc__desk *desk, uint64_t part)
     const gpuc__rank_counts *total = ((gpuc__census *)pass)->total;
     const size_t size = sorter->order.size, strip = GPUC__STRIP_BYTES / 2 / size;
     const uint64_t last = gpuc__part_start(pass, part + 1);
+    const bool direct = sorter->destination.keys.step == size && !sorter->run->streaming;
     uint64_t at = gpuc__part_start(pass, part), end = pass->range.first;
     for (const uint16_t *slot = total->used; at < last; slot++) {
         end = gpuc__min(end + total->slots[*slot].count, last);
         if (end <= at)
             continue;
-        const size_t copies = gpuc__min(strip, end - at);
-        gpuc__set_word(desk->words, sorter->order.loops->size, 0, total->slots[*slot].rank);
-        gpuc__unrank_keys(&sorter->order, desk->words, 1);
-        gpuc__replicate(desk->words, size, copies * size);
+        int64_t key[GPUC__WORDS_SLACK / 8] = {0};
+        gpuc__set_word((char *)key, sorter->order.loops->size, 0, total->slots[*slot].rank);
+        gpuc__unrank_keys(&sorter->order, (char *)key, 1);
+        const size_t copies = direct ? end - at : gpuc__min(strip, end - at);
+        gpuc__repeat(sorter->run, direct ? gpuc__cell(sorter->destination.keys, at) : desk->words,
+                     (char *)key, size, copies, copies, copies);
+        at += direct ? copies : 0;
         for (size_t count; at < end; at += count) {
             count = gpuc__min(strip - at % strip, end - at);
             gpuc__emit(sorter->run, sorter->run->destination, at, desk->words, count, NULL);

@@ -1,12 +1,14 @@
 /* ---- Halving a range at a pivot ----
  *
- * With AVX-512 that moves the elements many times faster than a split does, so a thread that is on
- * its own halves a range that is not far above a leaf, again and again. */
+ * With AVX-512 that moves the elements many times faster than a split does, so a range that fits
+ * the cache is halved again and again. One thread does that, and then the threads are divided
+ * between the halves. */
 #include "sorter.h"
 
 enum {
     GPUC__HALVED_STRIP = 2 << 10,
     GPUC__MOST_HALVED_BYTES = 4 << 20,
+    GPUC__MOST_HALVED_FOR_OTHERS = 128 << 10, /* however many threads are waiting */
     GPUC__MOST_FREELY_HALVED = 4 << 20
 };
 
@@ -106,24 +108,38 @@ static size_t gpuc__halve_freely(const gpuc__pass *pass, const gpuc__side *to, i
     return gpuc__lopsided(low, range.count) ? 0 : low;
 }
 
+typedef struct gpuc__halves {
+    gpuc__pass pass;
+    gpuc__range ranges[2];
+} gpuc__halves;
+
+static void gpuc__sort_half(gpuc__pass *pass, gpuc__desk *desk, uint64_t half)
+{
+    gpuc__sort_range(pass->sorter, desk, ((gpuc__halves *)pass)->ranges[half]);
+}
+
 GPUC__SHARED bool gpuc__sort_by_halves(const gpuc__pass *pass, const gpuc__side *to, int64_t pivot)
 {
     gpuc__sorter *sorter = pass->sorter;
     const gpuc__order *order = &sorter->order;
     const gpuc__range range = pass->range;
-    if (!order->loops->mark || pass->parts > 1 ||
+    const uint32_t threads = pass->shared ? sorter->run->cpu->pool.size + 1 : range.threads;
+    const bool freely = order->loops->part && !sorter->value_size && !order->ranking.infinity;
+    const bool worth_the_wait =
+        threads <= (freely ? 4U : 1U) || range.count <= GPUC__MOST_HALVED_FOR_OTHERS;
+    if (!order->loops->mark || !worth_the_wait ||
         !gpuc__packs(range.side->keys, to->keys, order->size) ||
         !gpuc__packs(range.side->values, to->values, sorter->value_size))
         return false;
-    const bool freely = order->loops->part && !sorter->value_size && !order->ranking.infinity;
     const size_t low = (freely ? gpuc__halve_freely : gpuc__halve_stably)(pass, to, pivot);
     if (!low)
         return false;
     /* Halves are even, so they need not count towards the limit on depth. */
-    const uint32_t depth = range.depth + !range.depth;
-    const gpuc__range lower = {range.first, low, to, depth},
-                      higher = {range.first + low, range.count - low, to, depth};
-    gpuc__sort_range(sorter, pass->desk, lower);
-    gpuc__sort_range(sorter, pass->desk, higher);
+    const uint32_t depth = range.depth + !range.depth, each = (threads + 1) / 2;
+    gpuc__halves halves = {*pass,
+                           {{range.first, low, to, depth, each},
+                            {range.first + low, range.count - low, to, depth, each}}};
+    halves.pass.shared = threads > 1;
+    gpuc__run_pass(&halves.pass, 2, gpuc__sort_half);
     return true;
 }

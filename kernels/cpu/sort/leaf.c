@@ -75,7 +75,7 @@ static void gpuc__sort_places(const gpuc__sorter *sorter, gpuc__desk *desk, gpuc
     int dropped = 0;
     if (sorter->order.size == 8) {
         gpuc__rank_side(sorter, desk->words, range.side, range.first, range.count);
-        bounds = loops->bounds(desk->words, range.count);
+        bounds = loops->bounds(desk->words, range.count, 0);
         dropped = gpuc__shift_to_fit(gpuc__spread(bounds), 63 - GPUC__PLACE_BITS);
         for (size_t i = 0; i < range.count; i++)
             words[i] = gpuc__tag((words[i] - (uint64_t)bounds.lowest) >> dropped, i);
@@ -109,11 +109,42 @@ static void gpuc__follow_places(gpuc__desk *desk, gpuc__range range, size_t size
     gpuc__permute(out, from, size, (const uint64_t *)(void *)desk->words, range.count);
 }
 
+/* Short integers need no ranks, and so no copies, where there is a quicksort. It declines keys that
+ * start in order, since all of them may be. */
+static bool gpuc__quicksort_keys(const gpuc__sorter *sorter, gpuc__desk *desk, gpuc__range range)
+{
+    enum { LEADING = 6 };
+    const gpuc__order *order = &sorter->order;
+    const gpuc__column from = range.side->keys, to = sorter->destination.keys;
+    if (!order->loops->part || order->size != 4 || order->ranking.infinity || sorter->value_size ||
+        from.step != 4 || range.count < LEADING)
+        return false;
+    const char *in = gpuc__cell(from, range.first);
+    const int64_t flip = (int32_t)(order->ranking.flip >> 32);
+    bool ascend = true;
+    for (size_t i = 1; i < LEADING; i++)
+        ascend &= (gpuc__word_at(in, 4, i - 1) ^ flip) <= (gpuc__word_at(in, 4, i) ^ flip);
+    if (ascend)
+        return false;
+    const bool direct = to.step == 4 && !sorter->run->streaming;
+    const gpuc__quicksorter quick = {order->loops,
+                                     direct ? gpuc__cell(to, range.first) : desk->words,
+                                     {desk->words, desk->spare},
+                                     order->ranking.flip};
+    gpuc__quicksort(&quick, in, range.count);
+    if (!direct)
+        gpuc__emit(sorter->run, sorter->run->destination, range.first, desk->words, range.count,
+                   NULL);
+    return true;
+}
+
 GPUC__SHARED void gpuc__sort_leaf(const gpuc__sorter *sorter, gpuc__desk *desk,
                                   const gpuc__side *side, uint64_t first, size_t segments)
 {
-    const gpuc__range range = {first, desk->segments[segments], side, 0};
+    const gpuc__range range = {first, desk->segments[segments], side, 0, 0};
     const gpuc__side *to = &sorter->destination;
+    if (segments == 1 && gpuc__quicksort_keys(sorter, desk, range))
+        return;
     if (!sorter->value_size && gpuc__rank_side(sorter, desk->words, side, first, range.count)) {
         desk->settled = 0;
         desk->floats = sorter->order.ranking.infinity;

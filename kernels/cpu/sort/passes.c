@@ -64,7 +64,7 @@ static void gpuc__survey_part(gpuc__pass *pass, gpuc__desk *desk, uint64_t part)
         if (!unsorted && !loops->ascend(desk->words, count))
             gpuc__store(&survey->unsorted, true);
         if (survey->bounds) {
-            const gpuc__bounds strip = loops->bounds(desk->words, count);
+            const gpuc__bounds strip = loops->bounds(desk->words, count, 0);
             bounds = gpuc__cover(bounds, strip.lowest, strip.highest);
         }
     }

@@ -4,13 +4,14 @@
  * into buckets, on a scale that a sample suggests, from the source into the scratch and from then
  * on between the scratch and the destination. All threads split a long range together, and then
  * each takes buckets of its own. A range that is sorted already is only copied, and one of few
- * distinct keys is only counted. With AVX-512, a thread halves a range that fits the cache. */
+ * distinct keys is only counted. With AVX-512, a range that fits the cache is halved instead. */
 #pragma once
 
 #include "words.h"
 
 enum {
-    GPUC__SORT_STRIP = 512, /* the keys that are ranked at a time outside a leaf */
+    GPUC__SORT_STRIP = 512,    /* the keys that are ranked at a time outside a leaf */
+    GPUC__MOST_TALLIED = 1200, /* the distinct keys of a census */
     GPUC__MOST_SHARED_RANGES = 256
 };
 
@@ -37,6 +38,7 @@ typedef struct gpuc__range {
     uint64_t first, count;
     const gpuc__side *side; /* where its elements are now */
     uint32_t depth;         /* how many splits made it */
+    uint32_t threads;       /* of a half, those that are to sort it; else 0 */
 } gpuc__range;
 
 typedef struct gpuc__sorter {
@@ -131,6 +133,18 @@ static inline void gpuc__lock_findings(bool *locked)
     for (uint32_t turns = 0; __atomic_exchange_n(locked, true, __ATOMIC_ACQUIRE);)
         gpuc__spin(&turns);
 }
+
+/* ---- samples.c */
+
+/* Leaves the sorted ranks of some keys in the desk's words, and returns how many. The next three
+ * read them there. */
+GPUC__SHARED size_t gpuc__sample_range(const gpuc__pass *pass);
+GPUC__SHARED bool gpuc__calls_for_census(const gpuc__pass *pass, size_t samples);
+/* The pivot for the most even halves. Keys that equal it go to the lower. */
+GPUC__SHARED int64_t gpuc__middle_sample(const gpuc__pass *pass, size_t samples);
+/* The scale that spreads them best, over 2^bits buckets, or if it is logarithmic 2^uneven_bits. */
+GPUC__SHARED gpuc__scale gpuc__sampled_scale(const gpuc__pass *pass, size_t samples, int bits,
+                                             int uneven_bits);
 
 /* ---- census.c */
 

@@ -9,7 +9,6 @@ enum {
     GPUC__LEAST_UNEVEN_BITS = 7, /* a logarithmic scale needs two buckets for each length */
     GPUC__LEAST_CENSUS = 4 << 10,
     GPUC__LINES_BYTES = 256 << 10,
-    GPUC__MOST_SAMPLES = 1 << 10,
     /* Samples can mislead, so deeper splits find their true bounds. That limits the depth. */
     GPUC__SAMPLED_DEPTH = 4
 };
@@ -34,78 +33,6 @@ typedef struct gpuc__split_work {
 
 GPUC__STATIC_ASSERT(sizeof(gpuc__split_work) <= sizeof(gpuc__workspace),
                     "a split must fit a workspace");
-
-/* ---- Choosing a scale */
-
-/* Leaves the sorted ranks of some keys in the desk's words, and returns how many. */
-static size_t gpuc__sample_range(const gpuc__pass *pass)
-{
-    const gpuc__sorter *sorter = pass->sorter;
-    const size_t samples = gpuc__min(pass->range.count / 256, GPUC__MOST_SAMPLES);
-    const uint64_t gap = pass->range.count / samples;
-    const gpuc__column keys = {pass->desk->spare, 8};
-    uint64_t random = pass->range.count;
-    for (size_t i = 0; i < samples; i++) {
-        random = random * UINT64_C(6364136223846793005) + 1;
-        const uint64_t at = pass->range.first + i * gap + ((random >> 40) * gap >> 24);
-        const char *key = gpuc__keys_at(sorter, pass->range.side, at, 1, gpuc__cell(keys, i)).start;
-        gpuc__copy_cell(gpuc__cell(keys, i), key, sorter->order.size);
-    }
-    gpuc__rank_keys(&sorter->order, pass->desk->words, keys, 0, samples);
-    gpuc__sort_first_words(sorter->order.loops, pass->desk, samples);
-    return samples;
-}
-
-/* Of words that are sorted. */
-static size_t gpuc__distinct_words(const char *words, size_t size, size_t count)
-{
-    size_t distinct = 1;
-    for (size_t i = 1; i < count; i++)
-        distinct += gpuc__word_at(words, size, i) != gpuc__word_at(words, size, i - 1);
-    return distinct;
-}
-
-/* How many buckets the samples fall in. */
-static size_t gpuc__buckets_hit(const gpuc__pass *pass, size_t samples, const gpuc__scale *scale)
-{
-    uint32_t *buckets = (uint32_t *)(void *)pass->desk->spare;
-    if (!scale->buckets)
-        return 0;
-    pass->sorter->order.loops->classify(buckets, pass->desk->words, samples, 0, scale);
-    return gpuc__distinct_words((char *)buckets, 4, samples);
-}
-
-static bool gpuc__calls_for_census(const gpuc__pass *pass, size_t samples)
-{
-    const size_t size = pass->sorter->order.loops->size;
-    return !pass->sorter->value_size &&
-           4 * gpuc__distinct_words(pass->desk->words, size, samples) <= 3 * samples;
-}
-
-static gpuc__scale gpuc__sampled_scale(const gpuc__pass *pass, size_t samples, int bits,
-                                       int uneven_bits)
-{
-    const gpuc__word_loops *loops = pass->sorter->order.loops;
-    const size_t size = loops->size;
-    gpuc__bounds bounds = {gpuc__word_at(pass->desk->words, size, 0),
-                           gpuc__word_at(pass->desk->words, size, samples - 1)};
-    /* One more on each side parts a key that fills the sample from the keys that it missed. */
-    bounds.lowest -= bounds.lowest > ~gpuc__highest_word(size);
-    bounds.highest += bounds.highest < gpuc__highest_word(size);
-    gpuc__scale best = gpuc__make_scale(loops, GPUC__LINEAR, bounds, bits);
-    size_t most = gpuc__buckets_hit(pass, samples, &best) * 3 / 2; /* it is the fastest */
-    const int last = pass->sorter->order.ranking.infinity ? GPUC__BY_VALUE : GPUC__LOGARITHMIC;
-    for (int kind = GPUC__LOGARITHMIC; kind <= last; kind++) {
-        const gpuc__scale scale = gpuc__make_scale(loops, (gpuc__scale_kind)kind, bounds,
-                                                   kind == GPUC__LOGARITHMIC ? uneven_bits : bits);
-        const size_t hit = gpuc__buckets_hit(pass, samples, &scale);
-        if (hit > most) {
-            best = scale;
-            most = hit;
-        }
-    }
-    return best;
-}
 
 /* ---- Counting and moving */
 
@@ -361,7 +288,7 @@ static void gpuc__sort_bucket(gpuc__pass *pass, gpuc__desk *desk, uint64_t bucke
     const gpuc__split *split = (gpuc__split *)pass;
     const uint64_t first = split->starts[bucket];
     const gpuc__range range = {first, split->starts[bucket + 1] - first, split->to,
-                               pass->range.depth + 1};
+                               pass->range.depth + 1, 0};
     gpuc__sort_range(pass->sorter, desk, range);
 }
 
@@ -413,9 +340,7 @@ static void gpuc__sort_large(gpuc__sorter *sorter, gpuc__desk *desk, gpuc__range
     if (sampled) {
         const size_t samples = gpuc__sample_range(&pass);
         const bool repeats = gpuc__calls_for_census(&pass, samples);
-        if (!repeats && gpuc__sort_by_halves(
-                            &pass, split.to,
-                            gpuc__word_at(desk->words, sorter->order.loops->size, samples / 2)))
+        if (!repeats && gpuc__sort_by_halves(&pass, split.to, gpuc__middle_sample(&pass, samples)))
             return;
         const uint64_t uneven =
             gpuc__max(wanted, sorter->order.loops->size / 4 << GPUC__LEAST_UNEVEN_BITS);
@@ -443,7 +368,7 @@ static bool gpuc__count_leaf(gpuc__sorter *sorter, gpuc__desk *desk, gpuc__range
 
 GPUC__SHARED void gpuc__sort_range(gpuc__sorter *sorter, gpuc__desk *desk, gpuc__range range)
 {
-    if (range.count > sorter->long_range) {
+    if (range.count > sorter->long_range && !range.threads) {
         sorter->waiting[__atomic_fetch_add(&sorter->waiting_count, 1, __ATOMIC_RELAXED)] = range;
     } else if (range.count > sorter->leaf) {
         uint64_t table[(2 << GPUC__OWN_SPLIT_BITS) + 1];

@@ -219,14 +219,17 @@ GPUC__WIDE_STEP void gpuc__transpose_rows(__m512i *rows, size_t size)
     }
 }
 
-GPUC__TARGET_AVX512 static void gpuc__sort_few_avx512(int32_t *out, const int32_t *in, size_t count)
+GPUC__TARGET_AVX512 static void gpuc__sort_few_avx512(int32_t *out, const int32_t *in, size_t count,
+                                                      int32_t flip)
 {
+    const __m512i inverted = _mm512_set1_epi32(flip);
     __m512i rows[16];
     GPUC__UNROLLED
     for (size_t row = 0; row < 16; row++) {
         const size_t length = (count + row) / 16;
-        rows[row] =
-            _mm512_mask_loadu_epi32(_mm512_set1_epi32(INT32_MAX), gpuc__first_lanes[length], in);
+        rows[row] = _mm512_mask_loadu_epi32(_mm512_set1_epi32(INT32_MAX ^ flip),
+                                            gpuc__first_lanes[length], in) ^
+                    inverted;
         in += length;
     }
     gpuc__sort_lanes(rows, 4);
@@ -240,7 +243,7 @@ GPUC__TARGET_AVX512 static void gpuc__sort_few_avx512(int32_t *out, const int32_
     GPUC__UNROLLED
     for (size_t row = 0; row < 16; row++) {
         const size_t length = gpuc__min(count, 16);
-        _mm512_mask_storeu_epi32(out, gpuc__first_lanes[length], rows[row]);
+        _mm512_mask_storeu_epi32(out, gpuc__first_lanes[length], rows[row] ^ inverted);
         out += length;
         count -= length;
     }

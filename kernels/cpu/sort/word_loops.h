@@ -366,23 +366,58 @@ GPUC__WORD_ENTRY bool GPUC__W(ascend)(const char *words, size_t count)
     return true;
 }
 
-GPUC__WORD_ENTRY gpuc__bounds GPUC__W(bounds)(const char *words, size_t count)
+GPUC__WORD_ENTRY gpuc__bounds GPUC__W(bounds)(const char *words, size_t count, uint64_t flip)
 {
     const GPUC__WORD *in = (const GPUC__WORD *)(const void *)words;
-    GPUC__WORDS lowest = GPUC__W(splat)(in[0]), highest = lowest;
+    const GPUC__WORDS inverted = GPUC__W(splat_top)(flip);
+    GPUC__WORDS lowest = inverted ^ in[0], highest = lowest;
     size_t at = 0;
-    for (; at + 2 * GPUC__WORD_LANES <= count; at += 2 * GPUC__WORD_LANES) {
-        const GPUC__WORDS a = GPUC__W(load)(words, at),
-                          b = GPUC__W(load)(words, at + GPUC__WORD_LANES);
-        lowest = GPUC__W(extreme)(lowest, GPUC__W(extreme)(a, b, false), false);
-        highest = GPUC__W(extreme)(highest, GPUC__W(extreme)(a, b, true), true);
+    for (; at + 4 * GPUC__WORD_LANES <= count; at += 4 * GPUC__WORD_LANES) {
+        const GPUC__WORDS a = GPUC__W(load)(words, at) ^ inverted,
+                          b = GPUC__W(load)(words, at + GPUC__WORD_LANES) ^ inverted,
+                          c = GPUC__W(load)(words, at + 2 * GPUC__WORD_LANES) ^ inverted,
+                          d = GPUC__W(load)(words, at + 3 * GPUC__WORD_LANES) ^ inverted;
+        lowest = GPUC__W(extreme)(
+            lowest,
+            GPUC__W(extreme)(GPUC__W(extreme)(a, b, false), GPUC__W(extreme)(c, d, false), false),
+            false);
+        highest = GPUC__W(extreme)(
+            highest,
+            GPUC__W(extreme)(GPUC__W(extreme)(a, b, true), GPUC__W(extreme)(c, d, true), true),
+            true);
     }
-    gpuc__bounds bounds = {in[0], in[0]};
-    for (int lane = 0; lane < GPUC__WORD_LANES; lane++)
+    gpuc__bounds bounds = {lowest[0], highest[0]};
+    for (int lane = 1; lane < GPUC__WORD_LANES; lane++)
         bounds = gpuc__cover(bounds, lowest[lane], highest[lane]);
     for (; at < count; at++)
-        bounds = gpuc__cover(bounds, in[at], in[at]);
+        bounds = gpuc__cover(bounds, in[at] ^ inverted[0], in[at] ^ inverted[0]);
     return bounds;
+}
+
+GPUC__WORD_ENTRY bool GPUC__W(count_few)(uint32_t *counts, const char *words, size_t count,
+                                         const int64_t *few, size_t few_count)
+{
+    size_t found = 0;
+    if (count % GPUC__WORD_LANES)
+        return false;
+    for (size_t first = 0; first < few_count; first += GPUC__COUNTED_TOGETHER) {
+        GPUC__WORDS sums[GPUC__COUNTED_TOGETHER] = {{0}};
+        GPUC__UNROLLED_BY(2)
+        for (size_t at = 0; at < count; at += GPUC__WORD_LANES) {
+            GPUC__UNROLLED
+            for (size_t i = 0; i < GPUC__COUNTED_TOGETHER; i++)
+                sums[i] -= GPUC__W(load)(words, at) == (GPUC__WORD)few[first + i];
+        }
+        GPUC__WORD lanes[GPUC__COUNTED_TOGETHER][GPUC__WORD_LANES];
+        memcpy(lanes, sums, sizeof lanes);
+        for (size_t i = 0; i < GPUC__COUNTED_TOGETHER && first + i < few_count; i++) {
+            GPUC__WORD sum = 0;
+            for (int lane = 0; lane < GPUC__WORD_LANES; lane++)
+                sum += lanes[i][lane];
+            found += counts[first + i] = (uint32_t)sum;
+        }
+    }
+    return found == count;
 }
 
 /* Gives result `done`, and returns how many words the first sequence has then given. */

@@ -36,25 +36,26 @@
 #include "word_loops.h" // NOLINT(readability-duplicate-include)
 #endif
 
-#define GPUC__WORD_LOOPS(bytes, suffix, windows, ...)                             \
-    {                                                                             \
-        bytes, gpuc__rank_##suffix, gpuc__unrank_##suffix, gpuc__ascend_##suffix, \
-            gpuc__bounds_##suffix, gpuc__classify_##suffix, gpuc__deal_##suffix,  \
-            gpuc__sort_windows_##windows, gpuc__merge_##suffix, __VA_ARGS__       \
+#define GPUC__WORD_LOOPS(bytes, vector, suffix, windows, ...)                           \
+    {                                                                                   \
+        bytes, 3 * (vector) / (bytes), gpuc__rank_##suffix, gpuc__unrank_##suffix,      \
+            gpuc__ascend_##suffix, gpuc__bounds_##suffix, gpuc__count_few_##suffix,     \
+            gpuc__classify_##suffix, gpuc__deal_##suffix, gpuc__sort_windows_##windows, \
+            gpuc__merge_##suffix, __VA_ARGS__                                           \
     }
 
 /* The loops that AVX-512 takes from AVX2 are mostly scalar, or keep up with the cache. */
 GPUC__SHARED const gpuc__word_loops *gpuc__word_loops_for(int width, size_t size)
 {
     static const gpuc__word_loops loops[][2] = {
-        {GPUC__WORD_LOOPS(4, short_portable, short_portable, NULL, NULL, NULL, NULL),
-         GPUC__WORD_LOOPS(8, long_portable, long_portable, NULL, NULL, NULL, NULL)},
+        {GPUC__WORD_LOOPS(4, 16, short_portable, short_portable, NULL, NULL, NULL, NULL),
+         GPUC__WORD_LOOPS(8, 16, long_portable, long_portable, NULL, NULL, NULL, NULL)},
 #ifdef __x86_64__
-        {GPUC__WORD_LOOPS(4, short_avx2, short_avx2, NULL, NULL, NULL, NULL),
-         GPUC__WORD_LOOPS(8, long_avx2, long_avx2, NULL, NULL, NULL, NULL)},
-        {GPUC__WORD_LOOPS(4, short_avx2, short_avx2, gpuc__mark_short_avx512, gpuc__part_avx512,
+        {GPUC__WORD_LOOPS(4, 32, short_avx2, short_avx2, NULL, NULL, NULL, NULL),
+         GPUC__WORD_LOOPS(8, 32, long_avx2, long_avx2, NULL, NULL, NULL, NULL)},
+        {GPUC__WORD_LOOPS(4, 32, short_avx2, short_avx2, gpuc__mark_short_avx512, gpuc__part_avx512,
                           gpuc__sort_few_avx512, gpuc__search_avx512),
-         GPUC__WORD_LOOPS(8, long_avx2, long_avx512, gpuc__mark_long_avx512, NULL, NULL, NULL)},
+         GPUC__WORD_LOOPS(8, 32, long_avx2, long_avx512, gpuc__mark_long_avx512, NULL, NULL, NULL)},
 #endif
     };
 #ifdef __x86_64__
@@ -154,7 +155,7 @@ static gpuc__scale_kind gpuc__probe_pile(const gpuc__word_loops *loops, const ch
 static gpuc__scale gpuc__scale_for_pile(const gpuc__word_loops *loops, const gpuc__desk *desk,
                                         const char *words, size_t count)
 {
-    gpuc__bounds bounds = loops->bounds(words, count);
+    gpuc__bounds bounds = loops->bounds(words, count, 0);
     bounds.lowest &= -((int64_t)1 << desk->settled);
     /* From 3 to 6 words a bucket, if they are even and their range is a power of two. */
     const int bits = gpuc__bit_length(count / 6);
@@ -180,7 +181,8 @@ GPUC__SHARED void gpuc__sort_piles(const gpuc__word_loops *loops, gpuc__desk *de
         if (loops->ascend(words, pile.count))
             continue;
         if (loops->part) {
-            gpuc__quicksort(loops, words, desk->spare, pile.count);
+            const gpuc__quicksorter sorter = {loops, words, {words, desk->spare}, 0};
+            gpuc__quicksort(&sorter, words, pile.count);
             continue;
         }
         const gpuc__scale scale = gpuc__scale_for_pile(loops, desk, words, pile.count);

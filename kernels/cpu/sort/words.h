@@ -13,6 +13,8 @@
 enum {
     GPUC__WINDOW = 16,
     GPUC__FEW_WORDS = 256, /* the short ones that 16 vectors of AVX-512 hold */
+    GPUC__COUNTED_TOGETHER = 4,
+    GPUC__MOST_COUNTED = 24, /* a multiple of that */
     GPUC__MOST_SEARCHED = 4 << 10,
     GPUC__MERGE_GAP = 8,
     GPUC__WORDS_SLACK = 128, /* the bytes that a loop may touch past the words of a workspace */
@@ -71,13 +73,19 @@ typedef struct gpuc__desk {
 /* The loops for one size of word. A count is never 0. */
 typedef struct gpuc__word_loops {
     size_t size;
+    size_t most_counted; /* for `count_few`: with more, a hash table is faster */
     /* `ranks` has slack, and may be `keys`. Returns false if there is a -0 or a NaN, whose bits
      * `unrank` cannot bring back. */
     bool (*rank)(char *ranks, const char *keys, size_t count, gpuc__ranking ranking);
     void (*unrank)(char *words, size_t count, gpuc__ranking ranking);
     bool (*ascend)(const char *words, size_t count);
-    gpuc__bounds (*bounds)(const char *words, size_t count);
-    /* Inverts the bits `flip`, as a ranking has them, first. Works in whole vectors. */
+    /* Inverts the bits `flip`, as a ranking has them, first. */
+    gpuc__bounds (*bounds)(const char *words, size_t count, uint64_t flip);
+    /* Counts the words that equal each of a few, out of GPUC__MOST_COUNTED. Returns false if some
+     * equal none, or do not fill a vector. */
+    bool (*count_few)(uint32_t *counts, const char *words, size_t count, const int64_t *few,
+                      size_t few_count);
+    /* Takes `flip` too, and works in whole vectors. */
     void (*classify)(uint32_t *buckets, const char *words, size_t count, uint64_t flip,
                      const gpuc__scale *scale);
     /* Deals words into the desk's spare, stably, and returns how many windows that makes. */
@@ -91,11 +99,12 @@ typedef struct gpuc__word_loops {
     /* Only AVX-512 has this: a bit for each word, set if it is above `pivot`. It takes `flip` as
      * `classify` does, and works in whole runs of 64. */
     void (*mark)(uint64_t *bits, const char *words, size_t count, uint64_t flip, int64_t pivot);
-    /* And these, for short words. They need no slack, and take a count of 0. The first
-     * puts the words that are above `pivot`, with the bits `flip` inverted, after the others, in no
-     * order, and returns how many the others are. The second sorts up to GPUC__FEW_WORDS. */
+    /* And these, for short words, which they compare with the bits `flip` inverted. They need no
+     * slack, and take a count of 0. The first puts the words that are above `pivot` after the
+     * others, in no order, and returns how many the others are. The second sorts up to
+     * GPUC__FEW_WORDS. */
     size_t (*part)(int32_t *out, const int32_t *in, size_t count, int32_t pivot, int32_t flip);
-    void (*sort_few)(int32_t *out, const int32_t *in, size_t count);
+    void (*sort_few)(int32_t *out, const int32_t *in, size_t count, int32_t flip);
     /* Counts the words of a sorted table that are below each query, or with `ties` not above it.
      * The table has room for GPUC__MOST_SEARCHED words and slack, and the rest for whole vectors.
      */
@@ -109,9 +118,13 @@ GPUC__SHARED const gpuc__word_loops *gpuc__word_loops_for(int width, size_t size
 GPUC__SHARED gpuc__scale gpuc__make_scale(const gpuc__word_loops *loops, gpuc__scale_kind kind,
                                           gpuc__bounds bounds, int bits);
 
-/* For loops that can `part`. The spare holds as many words. */
-GPUC__SHARED void gpuc__quicksort(const gpuc__word_loops *loops, char *words, char *spare,
-                                  size_t count);
+/* A sort of short words, for loops that can `part`. `in` may be `out` or the first of the rooms. */
+typedef struct gpuc__quicksorter {
+    const gpuc__word_loops *loops;
+    char *out, *rooms[2]; /* each holds as many words */
+    uint64_t flip;
+} gpuc__quicksorter;
+GPUC__SHARED void gpuc__quicksort(const gpuc__quicksorter *sorter, const char *in, size_t count);
 
 /* Sorts each of the desk's first `segments` segments of its words. */
 GPUC__SHARED void gpuc__sort_words(const gpuc__word_loops *loops, gpuc__desk *desk,
