@@ -4179,9 +4179,12 @@ static void gpuc__map_operands(const gpuc__combiner *combiner, uint64_t first, s
     const gpuc_type types[2] = {gpuc__taken_type(map, 0), gpuc__taken_type(map, 1)};
     const size_t widest = gpuc__widest_mapped(map);
     /* Short pieces keep the inputs loading while the mapped ones are combined. Where the two take
-     * turns piece by piece, a prefetch only gets in the way. */
+     * turns piece by piece, a prefetch only gets in the way, and so does a very short piece. */
     const bool distant = run->count * widest >= GPUC__DISTANT_BYTES;
-    const size_t most = gpuc__binary_tile(widest) / GPUC__TILE_STRIPS / (distant ? 8 : 1);
+    const size_t most = gpuc__binary_tile(widest) / GPUC__TILE_STRIPS /
+                        (!distant ? 1
+                         : totals ? 2
+                                  : 8);
     const int shift = gpuc__lane_shift(combiner);
     for (size_t at = 0; at < count; at += most) {
         const size_t piece = gpuc__min(most, count - at);
@@ -4885,7 +4888,7 @@ static void gpuc__total_by_sheets(const gpuc__combiner *combiner, char *out, con
             break;
         }
         gpuc__sheet_up(combiner, totals + groups * size, combiner->desk->levels[0], from, NULL,
-                       combiner->direct ? gpuc__bytes_on(from, strip * size / 2) : from);
+                       combiner->direct ? gpuc__bytes_on(from, 2 * strip * size) : from);
         groups += strip / GPUC__SHEET_ROWS;
     }
     gpuc__pairwise_total(combiner, out, totals, groups);

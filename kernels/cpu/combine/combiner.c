@@ -107,9 +107,12 @@ static void gpuc__map_operands(const gpuc__combiner *combiner, uint64_t first, s
     const gpuc_type types[2] = {gpuc__taken_type(map, 0), gpuc__taken_type(map, 1)};
     const size_t widest = gpuc__widest_mapped(map);
     /* Short pieces keep the inputs loading while the mapped ones are combined. Where the two take
-     * turns piece by piece, a prefetch only gets in the way. */
+     * turns piece by piece, a prefetch only gets in the way, and so does a very short piece. */
     const bool distant = run->count * widest >= GPUC__DISTANT_BYTES;
-    const size_t most = gpuc__binary_tile(widest) / GPUC__TILE_STRIPS / (distant ? 8 : 1);
+    const size_t most = gpuc__binary_tile(widest) / GPUC__TILE_STRIPS /
+                        (!distant ? 1
+                         : totals ? 2
+                                  : 8);
     const int shift = gpuc__lane_shift(combiner);
     for (size_t at = 0; at < count; at += most) {
         const size_t piece = gpuc__min(most, count - at);

@@ -69,7 +69,7 @@ static void gpuc__total_by_sheets(const gpuc__combiner *combiner, char *out, con
             break;
         }
         gpuc__sheet_up(combiner, totals + groups * size, combiner->desk->levels[0], from, NULL,
-                       combiner->direct ? gpuc__bytes_on(from, strip * size / 2) : from);
+                       combiner->direct ? gpuc__bytes_on(from, 2 * strip * size) : from);
         groups += strip / GPUC__SHEET_ROWS;
     }
     gpuc__pairwise_total(combiner, out, totals, groups);
