@@ -69,6 +69,37 @@ GPUC__ENTRY void GPUC__V(repeat)(char *out, const char *values, size_t size, siz
         GPUC__V(repeat_sized)(out, values, size, lead, batch, count);
 }
 
+GPUC__STEP GPUC__VECTOR GPUC__V(raised)(GPUC__VECTOR v, uint64_t by, size_t size)
+{
+    return size == 4 ? (GPUC__VECTOR)((GPUC__LANES(uint32_t))v + (uint32_t)by)
+                     : (GPUC__VECTOR)((GPUC__LANES(uint64_t))v + by);
+}
+
+/* An addition may take two cycles, so one chain of them would not keep up with the stores. */
+GPUC__STEP void GPUC__V(count_up)(char *out, uint64_t key, uint64_t step, size_t count, size_t size)
+{
+    const size_t lanes = GPUC__VECTOR_BYTES / size;
+    size_t at = 0;
+    static const uint32_t places[16] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    static const uint64_t long_places[8] = {0, 1, 2, 3, 4, 5, 6, 7};
+    GPUC__VECTOR v =
+        size == 4 ? (GPUC__VECTOR)((GPUC__LANES(uint32_t))GPUC__V(load)((const char *)places) *
+                                       (uint32_t)step +
+                                   (uint32_t)key)
+                  : (GPUC__VECTOR)((GPUC__LANES(uint64_t))GPUC__V(load)((const char *)long_places) *
+                                       step +
+                                   key);
+    for (; at + 4 * lanes <= count;
+         at += 4 * lanes, v = GPUC__V(raised)(v, 4 * lanes * step, size)) {
+        GPUC__UNROLLED
+        for (size_t part = 0; part < 4; part++)
+            GPUC__V(store)
+            (out + (at + part * lanes) * size, GPUC__V(raised)(v, part * lanes * step, size));
+    }
+    for (key += at * step; at < count; at++, key += step)
+        memcpy(out + at * size, &key, size);
+}
+
 /* Narrow types come out as 32 bits, and a half float's start and step are f32s. `count` is below
  * 2^31, so that keys convert as vectors of 32-bit integers where they can. */
 GPUC__OPTIMIZED GPUC__ENTRY void GPUC__V(ramp)(char *out, const gpuc_task *task, uint64_t first,
@@ -79,7 +110,7 @@ GPUC__OPTIMIZED GPUC__ENTRY void GPUC__V(ramp)(char *out, const gpuc_task *task,
     const gpuc_type type = gpuc__is_half(stored) ? (gpuc_type)GPUC_F32 : stored;
     const gpuc__number start = {task->value[0]}, step = {task->step};
     const int32_t end = (int32_t)count;
-    uint64_t key = start.u64 + step.u64 * first;
+    const uint64_t key = start.u64 + step.u64 * first;
     if (type == GPUC_F32 && first + count <= INT32_MAX) {
         GPUC__STORE_EACH(float, end, start.f32 + step.f32 * (float)((int32_t)first + i));
     } else if (type == GPUC_F32) {
@@ -87,11 +118,9 @@ GPUC__OPTIMIZED GPUC__ENTRY void GPUC__V(ramp)(char *out, const gpuc_task *task,
     } else if (type == GPUC_F64) {
         GPUC__STORE_EACH(double, end, start.f64 + step.f64 * ((double)first + i));
     } else if (GPUC_TYPE_SIZE(type) <= 4) {
-        uint32_t low = (uint32_t)key - (uint32_t)step.u64;
-        GPUC__STORE_EACH(uint32_t, end, low += (uint32_t)step.u64);
+        GPUC__V(count_up)(out, key, step.u64, count, 4);
     } else {
-        key -= step.u64;
-        GPUC__STORE_EACH(uint64_t, end, key += step.u64);
+        GPUC__V(count_up)(out, key, step.u64, count, 8);
     }
 }
 
