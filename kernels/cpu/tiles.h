@@ -210,6 +210,16 @@ static inline void gpuc__prefetch_line(const void *address)
     __asm__ volatile("");
 }
 
+/* Also takes the line from other cores, which compilers would only do for some targets. */
+static inline void gpuc__prefetch_to_own(const void *address)
+{
+#ifdef __x86_64__
+    __asm__ volatile("prefetchw (%0)" : : "r"(address));
+#else
+    __builtin_prefetch(address, 1);
+#endif
+}
+
 /* Prefetches the source and the second, each if it is dense and has all of those elements. */
 GPUC__SHARED void gpuc__prefetch_inputs(const gpuc__run *run, uint64_t first, size_t count);
 

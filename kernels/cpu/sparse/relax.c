@@ -36,23 +36,114 @@ struct gpuc__relaxation {
     gpuc__tally tally;
 };
 
-/* Among threads, an improvement is stored before the mark is read, and a mark is cleared before the
- * value is read. So either the vertex is listed again, or its offers have the new value. */
-GPUC__FOLDED bool gpuc__improve(void *values, uint32_t vertex, uint64_t seen, uint64_t offer,
-                                bool shared, size_t size, bool widest)
+/* Offers that looked better than their targets' values. An atomic waits for its line, which another
+ * core may have, so threads make a batch of offers at once, with all their lines on the way. */
+enum { GPUC__HELD_OFFERS = 64 };
+typedef struct gpuc__offers {
+    uint64_t values[GPUC__HELD_OFFERS];
+    uint32_t targets[GPUC__HELD_OFFERS];
+} gpuc__offers;
+
+static inline bool gpuc__improve(const gpuc__paths *paths, uint32_t vertex, uint64_t offer)
 {
-    if (!shared) {
-        gpuc__set_path_value(values, vertex, offer, size);
-        return true;
-    }
-    do {
+    const size_t size = paths->size;
+    uint64_t seen = gpuc__path_value(paths->values, vertex, size);
+    while (gpuc__path_key(offer, size, paths->widest) < gpuc__path_key(seen, size, paths->widest)) {
         uint32_t half = (uint32_t)seen;
-        if (size == 4 ? gpuc__replace((uint32_t *)values + vertex, &half, (uint32_t)offer)
-                      : gpuc__replace((uint64_t *)values + vertex, &seen, offer))
+        if (size == 4 ? gpuc__replace((uint32_t *)paths->values + vertex, &half, (uint32_t)offer)
+                      : gpuc__replace((uint64_t *)paths->values + vertex, &seen, offer))
             return true;
         seen = size == 4 ? half : seen;
-    } while (gpuc__path_key(offer, size, widest) < gpuc__path_key(seen, size, widest));
+    }
     return false;
+}
+
+/* An improvement is stored before the mark is read, and a mark is cleared before the value is read.
+ * So either the vertex is listed again, or its offers have the new value. */
+GPUC__ONCE static uint32_t *gpuc__make_offers(gpuc__relaxation *job, const gpuc__offers *offers,
+                                              size_t count, uint32_t *out, const uint32_t *full,
+                                              gpuc__tally *tally)
+{
+    const gpuc__paths paths = job->paths;
+    uint8_t *is_pending = job->is_pending;
+    for (size_t i = 0; i < count; i++) {
+        gpuc__prefetch_to_own((char *)paths.values + offers->targets[i] * paths.size);
+        gpuc__prefetch_to_own(is_pending + offers->targets[i]);
+    }
+    for (size_t i = 0; i < count; i++) {
+        const uint32_t to = *out = offers->targets[i];
+        if (!gpuc__improve(&paths, to, offers->values[i]))
+            continue;
+        tally->least =
+            gpuc__min(tally->least, gpuc__path_key(offers->values[i], paths.size, paths.widest));
+        if (!__atomic_load_n(&is_pending[to], __ATOMIC_SEQ_CST) &&
+            !__atomic_exchange_n(&is_pending[to], 1, __ATOMIC_SEQ_CST) && ++out == full) {
+            out -= GPUC__VERTEX_BATCH;
+            gpuc__append_vertices(&job->next, out, GPUC__VERTEX_BATCH);
+        }
+    }
+    return out;
+}
+
+enum { GPUC__FEW_OFFERS = 8, GPUC__RELAXED_RUN = 64, GPUC__EDGES_AHEAD = 192 };
+
+GPUC__FOLDED uint64_t gpuc__offer_along(const gpuc__paths *paths, uint64_t own, size_t edge)
+{
+    return gpuc__offer(own, paths->weights + edge * paths->weight_step, paths->size, paths->widest);
+}
+
+/* For a round on one thread. Returns the new end of the list. */
+GPUC__FOLDED uint32_t *gpuc__offer_alone(const gpuc__paths *paths, uint64_t own, size_t edge,
+                                         uint8_t *is_pending, uint32_t *out, uint64_t *least)
+{
+    const uint32_t to = paths->rows.indices[edge];
+    const uint64_t offer = gpuc__offer_along(paths, own, edge),
+                   key = gpuc__path_key(offer, paths->size, paths->widest);
+    if (key >= gpuc__key_of(paths, to))
+        return out;
+    gpuc__set_path_value(paths->values, to, offer, paths->size);
+    *least = gpuc__min(*least, key);
+    *out = to;
+    out += !is_pending[to];
+    is_pending[to] = 1;
+    return out;
+}
+
+/* Prefetches the targets and the weights of some edges. */
+GPUC__FOLDED void gpuc__prefetch_edges(const gpuc__paths *paths, size_t first, size_t end)
+{
+    for (size_t edge = first; edge < end; edge += 16) {
+        gpuc__prefetch_line(paths->rows.indices + edge);
+        gpuc__prefetch_line(paths->weights + edge * paths->weight_step);
+    }
+    if (first < end) {
+        gpuc__prefetch_line(paths->rows.indices + end - 1);
+        gpuc__prefetch_line(paths->weights + (end - 1) * paths->weight_step);
+    }
+}
+
+/* A bit for each edge of a run whose offer is better, with the last edge's lowest. No store or
+ * branch holds up its loads. The row goes on to `end`. */
+GPUC__FOLDED uint64_t gpuc__better_offers(const gpuc__paths *paths, uint64_t own, size_t first,
+                                          size_t last, size_t end)
+{
+    const size_t size = paths->size;
+    const uint32_t *targets = paths->rows.indices;
+    uint64_t better = 0;
+    if (last < end) {
+        gpuc__prefetch_edges(paths, first + GPUC__EDGES_AHEAD,
+                             gpuc__min(last + GPUC__EDGES_AHEAD, end));
+        GPUC__UNROLLED_BY(4)
+        for (size_t edge = last, stop = gpuc__min(last + GPUC__RELAXED_RUN, end); edge < stop;
+             edge++)
+            gpuc__prefetch_line((char *)paths->values + targets[edge] * size);
+    }
+    for (size_t edge = first; edge < last; edge++) {
+        const uint64_t offer = gpuc__offer_along(paths, own, edge);
+        better = 2 * better +
+                 (gpuc__path_key(offer, size, paths->widest) < gpuc__key_of(paths, targets[edge]));
+    }
+    return better;
 }
 
 /* Takes those of the vertices that are within the bound, and spoils their list. Lists at `out` the
@@ -62,15 +153,18 @@ GPUC__FOLDED uint32_t *gpuc__relax_vertices(gpuc__relaxation *job, uint32_t *ver
                                             uint32_t *out, const uint32_t *full, gpuc__tally *tally,
                                             size_t size, bool widest)
 {
-    const gpuc__paths paths = job->paths;
+    gpuc__paths paths = job->paths;
+    paths.size = size; /* as constants */
+    paths.widest = widest;
     const gpuc__csr rows = paths.rows;
     uint8_t *is_pending = job->is_pending;
     uint64_t least = UINT64_MAX;
     size_t taken = 0;
     for (size_t i = 0, bound = job->bound; i < count; i++) {
+        if (i + 4 * GPUC__ROWS_AHEAD < count)
+            gpuc__prefetch_line((char *)paths.values + vertices[i + 4 * GPUC__ROWS_AHEAD] * size);
         const uint32_t vertex = vertices[i];
-        const uint64_t key =
-            gpuc__path_key(gpuc__path_value(paths.values, vertex, size), size, widest);
+        const uint64_t key = gpuc__key_of(&paths, vertex);
         const bool take = key <= bound;
         vertices[taken] = *out = vertex;
         taken += take;
@@ -78,13 +172,20 @@ GPUC__FOLDED uint32_t *gpuc__relax_vertices(gpuc__relaxation *job, uint32_t *ver
         least = gpuc__min(least, key | -(uint64_t)take);
     }
 
+    gpuc__offers offers;
+    size_t held = 0;
     uint64_t work = taken;
+    tally->least = UINT64_MAX;
     for (size_t i = 0; i < taken; i++) {
         if (i + GPUC__ROWS_AHEAD < taken) {
-            const uint32_t soon = vertices[i + GPUC__ROWS_AHEAD / 2];
+            const uint32_t soon = vertices[i + GPUC__ROWS_AHEAD / 2], start = rows.offsets[soon];
             gpuc__prefetch_line(rows.offsets + vertices[i + GPUC__ROWS_AHEAD]);
-            gpuc__prefetch_row(rows, soon);
-            gpuc__prefetch_line(paths.weights + rows.offsets[soon] * paths.weight_step);
+            gpuc__prefetch_edges(
+                &paths, start,
+                gpuc__min(rows.offsets[soon + 1], (size_t)start + GPUC__EDGES_AHEAD));
+            gpuc__prefetch_line((char *)paths.values + soon * size);
+            if (full)
+                gpuc__prefetch_to_own(is_pending + soon);
         }
         const uint32_t from = vertices[i];
         if (full) {
@@ -96,31 +197,31 @@ GPUC__FOLDED uint32_t *gpuc__relax_vertices(gpuc__relaxation *job, uint32_t *ver
             size == 4 ? __atomic_load_n((uint32_t *)paths.values + from, __ATOMIC_SEQ_CST)
                       : __atomic_load_n((uint64_t *)paths.values + from, __ATOMIC_SEQ_CST);
         const size_t start = rows.offsets[from], end = rows.offsets[from + 1];
-        const char *weight = paths.weights + start * paths.weight_step;
         work += end - start;
-        for (size_t edge = start; edge < end; edge++, weight += paths.weight_step) {
-            const uint32_t to = rows.indices[edge];
-            const uint64_t offer = gpuc__offer(own, weight, size, widest);
-            const uint64_t seen = gpuc__path_value(paths.values, to, size);
-            const uint64_t key = gpuc__path_key(offer, size, widest);
-            if (key >= gpuc__path_key(seen, size, widest) ||
-                !gpuc__improve(paths.values, to, seen, offer, full, size, widest))
-                continue;
-            least = gpuc__min(least, key);
-            *out = to;
-            if (!full) {
-                out += !is_pending[to];
-                is_pending[to] = 1;
-            } else if (!__atomic_load_n(&is_pending[to], __ATOMIC_SEQ_CST) &&
-                       !__atomic_exchange_n(&is_pending[to], 1, __ATOMIC_SEQ_CST) &&
-                       ++out == full) {
-                out -= GPUC__VERTEX_BATCH;
-                gpuc__append_vertices(&job->next, out, GPUC__VERTEX_BATCH);
+        size_t first = start;
+        for (; !full && end - start <= GPUC__FEW_OFFERS && first < end; first++)
+            out = gpuc__offer_alone(&paths, own, first, is_pending, out, &least);
+        for (size_t last; first < end; first = last) {
+            last = gpuc__min(first + GPUC__RELAXED_RUN, end);
+            for (uint64_t better = gpuc__better_offers(&paths, own, first, last, end); better;
+                 better &= better - 1) {
+                const size_t edge = last - 1 - (size_t)__builtin_ctzll(better);
+                if (!full) {
+                    out = gpuc__offer_alone(&paths, own, edge, is_pending, out, &least);
+                    continue;
+                }
+                offers.values[held] = gpuc__offer_along(&paths, own, edge);
+                offers.targets[held] = rows.indices[edge];
+                held = (held + 1) % GPUC__HELD_OFFERS;
+                if (!held)
+                    out = gpuc__make_offers(job, &offers, GPUC__HELD_OFFERS, out, full, tally);
             }
         }
     }
+    if (held)
+        out = gpuc__make_offers(job, &offers, held, out, full, tally);
     tally->work = work;
-    tally->least = least;
+    tally->least = gpuc__min(tally->least, least);
     return out;
 }
 

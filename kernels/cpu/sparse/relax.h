@@ -52,6 +52,12 @@ GPUC__FOLDED uint64_t gpuc__path_key(uint64_t bits, size_t size, bool widest)
     return widest && bits < sign ? bits ^ (sign - 1) : bits;
 }
 
+GPUC__FOLDED uint64_t gpuc__key_of(const gpuc__paths *paths, uint32_t vertex)
+{
+    return gpuc__path_key(gpuc__path_value(paths->values, vertex, paths->size), paths->size,
+                          paths->widest);
+}
+
 /* Dijkstra's method, from the `count` vertices in `pending`, whose offers are all that are still to
  * be made. It and `places` have room for every vertex. */
 GPUC__SHARED void gpuc__relax_in_order(const gpuc__paths *paths, uint32_t *pending, uint32_t count,

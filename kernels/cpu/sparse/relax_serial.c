@@ -7,12 +7,6 @@ typedef struct gpuc__heap {
     uint32_t count;
 } gpuc__heap;
 
-static uint64_t gpuc__key_of(const gpuc__paths *paths, uint32_t vertex)
-{
-    return gpuc__path_key(gpuc__path_value(paths->values, vertex, paths->size), paths->size,
-                          paths->widest);
-}
-
 static void gpuc__heap_put(gpuc__heap *heap, size_t place, uint32_t vertex)
 {
     heap->vertices[place] = vertex;
