@@ -13,28 +13,30 @@ BENCH_INCLUDES := $(if $(CUDA_HOME),$(wildcard $(foreach root,$(CUDA_HOME) $(CUD
 BENCH_LIBRARIES := $(if $(wildcard build/peers/lib),-Lbuild/peers/lib -Xlinker -rpath=$(CURDIR)/build/peers/lib) \
 	-lgraphblas -ligraph -lcxsparse -lhwy_contrib -lhwy -ltbb -ltbbmalloc -lOpenCL
 BENCH_CXXFLAGS ?= -O3 -march=native
+BENCH_HOST := build/bench/host
+BENCH_CPU := build/bench/cpu
 BENCH_CXX = $(CXX) -std=c++17 -Wall -Wextra -Wconversion -Wshadow $(BENCH_CXXFLAGS) -fopenmp \
 	-DTHRUST_DEVICE_SYSTEM=THRUST_DEVICE_SYSTEM_OMP $(BENCH_INCLUDES:%=-isystem %) -MMD -MP
-BENCH_PEER_OBJECTS := $(BENCH_ROWS:tests/bench/%.cpp=build/bench/host/%.o) \
-	build/bench/host/cpu/platform.o build/bench/host/cpu/limits.o
+BENCH_PEER_OBJECTS := $(BENCH_ROWS:tests/bench/%.cpp=$(BENCH_HOST)/%.o) \
+	$(BENCH_HOST)/cpu/platform.o $(BENCH_HOST)/cpu/limits.o
 BENCH_CPU_LINK = $(CXX) -fopenmp $^ $(BENCH_LIBRARIES) $(LDLIBS) -o $@
-bench_cpu_objects = $(patsubst tests/bench/%.cpp,build/bench/host/%.o,$(BENCH_HARNESS) $(1))
+bench_cpu_objects = $(patsubst tests/bench/%.cpp,$(BENCH_HOST)/%.o,$(BENCH_HARNESS) $(1))
 
-build/bench/host/%.o: tests/bench/%.cpp
+$(BENCH_HOST)/%.o: tests/bench/%.cpp
 	@mkdir -p $(@D)
 	$(BENCH_CXX) -c $< -o $@
 
 # Parsing the peers' headers is most of a row's build, so it is done once.
-build/bench/host/peers.h.gch: tests/bench/peers.h
+$(BENCH_HOST)/peers.h.gch: tests/bench/peers.h
 	@mkdir -p $(@D)
 	echo '#include "$(CURDIR)/$<"' > $(basename $@)
 	$(BENCH_CXX) -x c++-header $(basename $@) -o $@
 
-$(BENCH_PEER_OBJECTS): build/bench/host/%.o: tests/bench/%.cpp build/bench/host/peers.h.gch
+$(BENCH_PEER_OBJECTS): $(BENCH_HOST)/%.o: tests/bench/%.cpp $(BENCH_HOST)/peers.h.gch
 	@mkdir -p $(@D)
-	$(BENCH_CXX) -include build/bench/host/peers.h -c $< -o $@
+	$(BENCH_CXX) -include $(BENCH_HOST)/peers.h -c $< -o $@
 
-build/bench/cpu: $(call bench_cpu_objects,$(BENCH_ROWS) $(sort $(wildcard tests/bench/cpu/*.cpp))) \
+$(BENCH_CPU): $(call bench_cpu_objects,$(BENCH_ROWS) $(sort $(wildcard tests/bench/cpu/*.cpp))) \
 		build/gpucore.o
 	$(BENCH_CPU_LINK)
 
@@ -54,10 +56,14 @@ bench: build/bench/cpu build/examples/lines
 	$(FIGURES) chart build/bench/record.tsv > build/bench/chart.svg
 	$(if $(ARGS),,sh tests/bench/embedding.sh)
 
+# The peers of the sweep have the same instructions as gpucore.
 bench-sweep: build/bench/cpu
+	+$(IN_PARALLEL) build/bench/cpu-avx2 BENCH_CPU=build/bench/cpu-avx2 BENCH_HOST=build/bench/avx2 \
+		BENCH_CXXFLAGS='$(BENCH_CXXFLAGS) -mno-avx512f'
+	ln -sf cpu build/bench/cpu-avx512
 	$(RM) build/bench/sweep-*.tsv
 	for width in $(filter-out portable,$(CPU_WIDTHS)); do for threads in $(sort 1 $(JOBS)); do \
-		GPUCORE_CPU_WIDTH=$$width GPUCORE_CPU_THREADS=$$threads $< --rounds 3 \
+		GPUCORE_CPU_WIDTH=$$width GPUCORE_CPU_THREADS=$$threads $<-$$width --rounds 3 \
 			--record build/bench/sweep-$$width-$$threads.tsv $(SWEPT_SIZES:%=--size %) \
 			$(or $(ARGS),$(SWEPT)) || exit; \
 	done; done

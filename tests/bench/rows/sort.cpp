@@ -8,6 +8,7 @@
 #include <cub/device/device_radix_sort.cuh>
 #else
 #include <hwy/contrib/sort/vqsort.h>
+#include <hwy/targets.h>
 #include <thrust/merge.h>
 #include <thrust/sort.h>
 #endif
@@ -41,6 +42,9 @@ static void prepare_peers(Bench &bench, const std::function<void()> &prepare)
 /* hwy::Sorter is the interface that old and new versions of Highway share. */
 template <class T> static Side vqsort(T *keys, size_t count)
 {
+#if defined(__x86_64__) && !defined(__AVX512F__)
+    hwy::DisableTargets(HWY_AVX2 - 1); /* the wider ones */
+#endif
     const auto sorter = std::make_shared<hwy::Sorter>();
     return {"VQSort", Role::peer, [=] { (*sorter)(keys, count, hwy::SortAscending()); }};
 }
