@@ -82,6 +82,15 @@ static void gpuc__bound_keys(const gpuc__run *run, gpuc__workspace *workspace, u
     __atomic_fetch_add(job->reach, reach, __ATOMIC_RELAXED);
 }
 
+/* Eight at once, before the stores to their counts, which the loads would wait for. */
+GPUC__FOLDED void gpuc__load_buckets(size_t *buckets, const uint32_t *keys, int shift)
+{
+    __builtin_prefetch(gpuc__bytes_on((const char *)keys, GPUC__READ_AHEAD));
+    GPUC__UNROLLED
+    for (size_t i = 0; i < 8; i++)
+        buckets[i] = keys[i] >> shift;
+}
+
 static void gpuc__count_buckets(const gpuc__run *run, gpuc__workspace *workspace, uint64_t first,
                                 size_t count)
 {
@@ -92,14 +101,11 @@ static void gpuc__count_buckets(const gpuc__run *run, gpuc__workspace *workspace
     memset(counts, 0, grouping->buckets * sizeof *counts);
     size_t at = 0;
     for (; at + 8 <= count; at += 8) {
-        __builtin_prefetch(gpuc__bytes_on((const char *)(keys + at), GPUC__READ_AHEAD));
-        size_t loaded[8]; /* before the stores, which they would wait for */
+        size_t buckets[8];
+        gpuc__load_buckets(buckets, keys + at, shift);
         GPUC__UNROLLED
         for (size_t i = 0; i < 8; i++)
-            loaded[i] = keys[at + i] >> shift;
-        GPUC__UNROLLED
-        for (size_t i = 0; i < 8; i++)
-            counts[loaded[i]]++;
+            counts[buckets[i]]++;
     }
     for (; at < count; at++)
         counts[keys[at] >> shift]++;
@@ -177,9 +183,17 @@ GPUC__ONCE static const char *gpuc__column_strip(const gpuc__grouped_column *col
 GPUC__FOLDED void gpuc__deal_sized(char *records, gpuc__group_work *work, const uint32_t *keys,
                                    int shift, const char *in, size_t size, size_t count)
 {
-    GPUC__UNROLLED_BY(4)
-    for (size_t i = 0; i < count; i++)
-        work->places[i] = work->next[keys[i] >> shift]++;
+    size_t at = 0;
+    for (; at + 8 <= count; at += 8) {
+        size_t buckets[8];
+        gpuc__load_buckets(buckets, keys + at, shift);
+        __builtin_prefetch(gpuc__bytes_on(in + at * size, GPUC__READ_AHEAD));
+        GPUC__UNROLLED
+        for (size_t i = 0; i < 8; i++)
+            work->places[at + i] = work->next[buckets[i]]++;
+    }
+    for (; at < count; at++)
+        work->places[at] = work->next[keys[at] >> shift]++;
     GPUC__UNROLLED_BY(2)
     for (size_t i = 0; i < count; i++) {
         const uint16_t low = (uint16_t)keys[i];
