@@ -105,13 +105,13 @@ typedef struct gpu_pack_options {
 } gpu_pack_options;
 
 typedef struct gpu_select_options {
-    uint64_t flag_size;   /* 0: the source is its own flags */
-    uint64_t counting;    /* only write each tile's count to GPU_STATE */
-    uint64_t pack_bits;   /* if not 0, marks are left in GPU_SPARE and their counts in GPU_TABLE */
-    uint64_t words, tile; /* for pack_unique.h: in an element, and elements in a tile */
+    uint64_t flag_size;  /* 0: the source is its own flags */
+    uint64_t counting;   /* only write each tile's count to GPU_STATE */
+    uint64_t pack_bits;  /* if not 0, marks are left in GPU_SPARE and their counts in GPU_TABLE */
+    uint64_t size, tile; /* for pack_unique.h: of an element, and elements in a tile */
 } gpu_select_options;
 
-enum { GPU_STRUCT_TILE_WORDS = 6144 }; /* the most that such a tile has */
+enum { GPU_STRUCT_TILE_BYTES = 24 << 10 }; /* the most that such a tile has */
 
 /* Turns a number's bits into an unsigned integer that sorts as the number does (order.h). */
 typedef struct gpu_order {

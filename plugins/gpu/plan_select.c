@@ -104,21 +104,19 @@ static bool is_in_words(const gpu_planner *planner, const gpuc_operand *destinat
                         const gpuc_operand *source, const gpuc_function *equal)
 {
     return planner->target->look_back && !equal && GPUC_TYPE_FAMILY(source->type) == GPUC_OPAQUE &&
-           GPUC_TYPE_SIZE(source->type) % 4 == 0 && source->stride == 1 &&
-           destination->stride == 1 && address_of(source) % 16 == 0 &&
-           address_of(destination) % 4 == 0;
+           source->stride == 1 && destination->stride == 1 && address_of(source) % 16 == 0;
 }
 
 static gpu_launch *add_words_pass(gpu_planner *planner, gpuc_type type)
 {
     gpu_variant variant = {.kernel = "pack_unique", .value = GPUC_U64, .op = "sum"};
     gpu_set_run_shape(planner, &variant, planner->target->shapes.select, GPU_RUN * 8);
-    const uint64_t words = GPUC_TYPE_SIZE(type) / 4;
+    const uint64_t size = GPUC_TYPE_SIZE(type);
     uint64_t tile = gpu_tile_of(&variant);
-    while (tile * words > GPU_STRUCT_TILE_WORDS)
+    while (tile * size > GPU_STRUCT_TILE_BYTES)
         tile /= 2;
     gpu_launch *launch = add_only_pass(planner, &variant, tile);
-    launch->arguments.options.select.words = words;
+    launch->arguments.options.select.size = size;
     launch->arguments.options.select.tile = tile;
     return launch;
 }

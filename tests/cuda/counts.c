@@ -207,10 +207,6 @@ static void hold_exceptions(void)
                 (bounds){3, 2 * BYTES, .more = 50, .scratch = 1});
     hold_within("for_each", gpuc_cmd_for_each((const gpuc_view[]){to, keys}, 2, &twice, NULL),
                 (bounds){1, 2 * BYTES, .narrow = 95});
-    prepare(GPUC_BYTES(3));
-    hold_within("unique of 3-byte structs",
-                gpuc_cmd_unique(view(0, GPUC_BYTES(3)), count, view(1, GPUC_BYTES(3)), NULL),
-                (bounds){3, 3 * COUNT, 3, .more = 450, .narrow = 95, .scratch = 4});
 }
 
 int main(void)
@@ -231,6 +227,8 @@ int main(void)
     hold_segments(1, 2000, (bounds){0});
     hold_segments(1, 20000, (bounds){0});
     hold_segments(COUNT, 1, (bounds){0});
+    hold_structs(3);
+    hold_structs(6);
     hold_structs(8);
     hold_structs(12);
     hold_structs(16);

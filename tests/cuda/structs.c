@@ -112,7 +112,10 @@ int main(void)
         {"unique", UNIQUE, GPUC_BYTES(20), .kernel = "pack_unique"},
         {"run_lengths", RUN_LENGTHS, GPUC_BYTES(48), .skipped = 1, .kernel = "pack_unique"},
         {"unique off 16 bytes", UNIQUE, GPUC_BYTES(24), .skipped = 1, .kernel = "marks"},
-        {"run_lengths", RUN_LENGTHS, GPUC_BYTES(6), .kernel = "marks"},
+        {"run_lengths off 16 bytes", RUN_LENGTHS, GPUC_BYTES(6), .skipped = 1, .kernel = "marks"},
+        {"run_lengths", RUN_LENGTHS, GPUC_BYTES(6), .kernel = "pack_unique"},
+        {"unique in place", UNIQUE, GPUC_BYTES(3), .in_place = true, .kernel = "pack_unique"},
+        {"unique", UNIQUE, GPUC_BYTES(47), .kernel = "pack_unique"},
     };
     const trial compiled[] = {
         {"a user's unique", UNIQUE, GPUC_TYPE_OF(padded), &same_group, .kernel = "select_u64"},

@@ -94,7 +94,7 @@ GPUC__STEP void GPUC__V(count_up)(char *out, uint64_t key, uint64_t step, size_t
         GPUC__UNROLLED
         for (size_t part = 0; part < 4; part++)
             GPUC__V(store)
-            (out + (at + part * lanes) * size, GPUC__V(raised)(v, part * lanes * step, size));
+        (out + (at + part * lanes) * size, GPUC__V(raised)(v, part * lanes * step, size));
     }
     for (key += at * step; at < count; at++, key += step)
         memcpy(out + at * size, &key, size);
