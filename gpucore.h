@@ -7946,7 +7946,7 @@ GPUC__TARGET_AVX512 GPUC__FOLDED void gpuc__count_sized_floats(gpuc__histogram j
     const lanes ways =
         (lanes){0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15} & (uint32_t)(job.ways - 1);
     const int shift = __builtin_ctzll(job.ways);
-    uint32_t places[GPUC__FLOAT_BLOCK];
+    uint32_t places[GPUC__FLOAT_BLOCK] = {0};
     for (size_t at = 0; at < count; at += 64 / size, in += 64) {
         uint32_t *held = places + at % GPUC__FLOAT_BLOCK;
         if (at >= GPUC__FLOAT_BLOCK)

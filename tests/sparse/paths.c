@@ -69,6 +69,25 @@ static void long_paths(gpuc_device *device, uint32_t vertices)
     free_scene(s);
 }
 
+/* The second round is shared, and each thread's part reaches more vertices than it lists at once.
+ * Two far-apart branches compete for each leaf. */
+static void wide_round(gpuc_device *device)
+{
+    enum { BRANCHES = 6000, TWIGS = 20, LEAVES = BRANCHES * TWIGS / 2 };
+    edge_list edges = no_edges(1 + BRANCHES + LEAVES, BRANCHES * (1 + TWIGS));
+    for (uint32_t branch = 0; branch < BRANCHES; branch++)
+        add_edge(&edges, 0, 1 + branch);
+    for (uint32_t twig = 0; twig < BRANCHES * TWIGS; twig++)
+        add_edge(&edges, 1 + twig / TWIGS, 1 + BRANCHES + twig % LEAVES);
+    double *weights = random_weights(edges, SPREAD, 1);
+    for (uint32_t branch = 0; branch < BRANCHES; branch++)
+        weights[branch] = 1;
+    const scene s = new_scene(device, edges, weights, GPUC_F32, GPUC_CSR, false);
+    tap_ok(finds_best_paths(&s, 0, false, 1) && finds_best_paths(&s, 0, true, 1),
+           "a round that reaches %d vertices", LEAVES);
+    free_scene(s);
+}
+
 /* Vertex 0 leads to a ring of `length` with these weights, from 1, and that to a tail. The last
  * vertex reaches none of them. */
 static scene ring_scene(gpuc_device *device, gpuc_type type, double entry, const double *ring,
@@ -166,6 +185,8 @@ static void tests(const char *name)
            "a graph with no edges");
     free_scene(bare);
     long_paths(device, is_cpu(name) ? 20000 : 70);
+    if (is_cpu(name))
+        wide_round(device);
     cycles(device);
     refusals(device);
     gpuc_device_release(device);
