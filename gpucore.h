@@ -8755,6 +8755,18 @@ static inline char *gpuc__cell(gpuc__column column, uint64_t index)
     return column.start + index * column.step;
 }
 
+/* Whether keys can be read where they are, as words that the ranking's flip turns into ranks. */
+static inline bool gpuc__keys_are_words(const gpuc__order *order, gpuc__column keys)
+{
+    return order->size >= 4 && keys.step == order->size && !order->ranking.infinity;
+}
+
+/* Whether sorted keys can go straight into the destination, with no gpuc__emit. */
+static inline bool gpuc__writes_directly(const gpuc__sorter *sorter)
+{
+    return sorter->destination.keys.step == sorter->order.size && !sorter->run->streaming;
+}
+
 static inline void gpuc__copy_cell(char *out, const char *in, size_t size)
 {
     if (size == 4)
@@ -9433,7 +9445,7 @@ static bool gpuc__tally_known(const gpuc__pass *pass, gpuc__desk *desk, gpuc__ra
 {
     const gpuc__order *order = &pass->sorter->order;
     const gpuc__column keys = pass->range.side->keys;
-    const bool direct = order->size >= 4 && keys.step == order->size && !order->ranking.infinity;
+    const bool direct = gpuc__keys_are_words(order, keys);
     const int64_t flip = direct ? (int64_t)order->ranking.flip >> (64 - 8 * order->size) : 0;
     int64_t few[GPUC__MOST_COUNTED] = {0};
     uint32_t counts[GPUC__MOST_COUNTED];
@@ -9498,7 +9510,7 @@ static void gpuc__repeat_part(gpuc__pass *pass, gpuc__desk *desk, uint64_t part)
     const gpuc__rank_counts *total = ((gpuc__census *)pass)->total;
     const size_t size = sorter->order.size, strip = GPUC__STRIP_BYTES / 2 / size;
     const uint64_t last = gpuc__part_start(pass, part + 1);
-    const bool direct = sorter->destination.keys.step == size && !sorter->run->streaming;
+    const bool direct = gpuc__writes_directly(sorter);
     uint64_t at = gpuc__part_start(pass, part), end = pass->range.first;
     for (const uint16_t *slot = total->used; at < last; slot++) {
         end = gpuc__min(end + total->slots[*slot].count, last);
@@ -9926,8 +9938,8 @@ static bool gpuc__quicksort_keys(const gpuc__sorter *sorter, gpuc__desk *desk, g
     enum { LEADING = 6 };
     const gpuc__order *order = &sorter->order;
     const gpuc__column from = range.side->keys, to = sorter->destination.keys;
-    if (!order->loops->part || order->size != 4 || order->ranking.infinity || sorter->value_size ||
-        from.step != 4 || range.count < LEADING)
+    if (!order->loops->part || !gpuc__keys_are_words(order, from) || sorter->value_size ||
+        range.count < LEADING)
         return false;
     const char *in = gpuc__cell(from, range.first);
     const int64_t flip = (int32_t)(order->ranking.flip >> 32);
@@ -9936,7 +9948,7 @@ static bool gpuc__quicksort_keys(const gpuc__sorter *sorter, gpuc__desk *desk, g
         ascend &= (gpuc__word_at(in, 4, i - 1) ^ flip) <= (gpuc__word_at(in, 4, i) ^ flip);
     if (ascend)
         return false;
-    const bool direct = to.step == 4 && !sorter->run->streaming;
+    const bool direct = gpuc__writes_directly(sorter);
     const gpuc__quicksorter quick = {order->loops,
                                      direct ? gpuc__cell(to, range.first) : desk->words,
                                      {desk->words, desk->spare},
@@ -10467,8 +10479,7 @@ static size_t gpuc__classify_strip(const gpuc__split *split, gpuc__split_work *w
     const size_t count = gpuc__min(GPUC__SORT_STRIP, end - first);
     const gpuc__order *order = &sorter->order;
     const gpuc__column keys = split->pass.range.side->keys;
-    if (count == GPUC__SORT_STRIP && order->size >= 4 && keys.step == order->size &&
-        !order->ranking.infinity) {
+    if (count == GPUC__SORT_STRIP && gpuc__keys_are_words(order, keys)) {
         order->loops->classify(work->buckets, gpuc__cell(keys, first), count, order->ranking.flip,
                                &split->scale);
     } else {

@@ -82,7 +82,7 @@ static bool gpuc__tally_known(const gpuc__pass *pass, gpuc__desk *desk, gpuc__ra
 {
     const gpuc__order *order = &pass->sorter->order;
     const gpuc__column keys = pass->range.side->keys;
-    const bool direct = order->size >= 4 && keys.step == order->size && !order->ranking.infinity;
+    const bool direct = gpuc__keys_are_words(order, keys);
     const int64_t flip = direct ? (int64_t)order->ranking.flip >> (64 - 8 * order->size) : 0;
     int64_t few[GPUC__MOST_COUNTED] = {0};
     uint32_t counts[GPUC__MOST_COUNTED];
@@ -147,7 +147,7 @@ static void gpuc__repeat_part(gpuc__pass *pass, gpuc__desk *desk, uint64_t part)
     const gpuc__rank_counts *total = ((gpuc__census *)pass)->total;
     const size_t size = sorter->order.size, strip = GPUC__STRIP_BYTES / 2 / size;
     const uint64_t last = gpuc__part_start(pass, part + 1);
-    const bool direct = sorter->destination.keys.step == size && !sorter->run->streaming;
+    const bool direct = gpuc__writes_directly(sorter);
     uint64_t at = gpuc__part_start(pass, part), end = pass->range.first;
     for (const uint16_t *slot = total->used; at < last; slot++) {
         end = gpuc__min(end + total->slots[*slot].count, last);

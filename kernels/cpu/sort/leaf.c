@@ -116,8 +116,8 @@ static bool gpuc__quicksort_keys(const gpuc__sorter *sorter, gpuc__desk *desk, g
     enum { LEADING = 6 };
     const gpuc__order *order = &sorter->order;
     const gpuc__column from = range.side->keys, to = sorter->destination.keys;
-    if (!order->loops->part || order->size != 4 || order->ranking.infinity || sorter->value_size ||
-        from.step != 4 || range.count < LEADING)
+    if (!order->loops->part || !gpuc__keys_are_words(order, from) || sorter->value_size ||
+        range.count < LEADING)
         return false;
     const char *in = gpuc__cell(from, range.first);
     const int64_t flip = (int32_t)(order->ranking.flip >> 32);
@@ -126,7 +126,7 @@ static bool gpuc__quicksort_keys(const gpuc__sorter *sorter, gpuc__desk *desk, g
         ascend &= (gpuc__word_at(in, 4, i - 1) ^ flip) <= (gpuc__word_at(in, 4, i) ^ flip);
     if (ascend)
         return false;
-    const bool direct = to.step == 4 && !sorter->run->streaming;
+    const bool direct = gpuc__writes_directly(sorter);
     const gpuc__quicksorter quick = {order->loops,
                                      direct ? gpuc__cell(to, range.first) : desk->words,
                                      {desk->words, desk->spare},

@@ -80,6 +80,18 @@ static inline char *gpuc__cell(gpuc__column column, uint64_t index)
     return column.start + index * column.step;
 }
 
+/* Whether keys can be read where they are, as words that the ranking's flip turns into ranks. */
+static inline bool gpuc__keys_are_words(const gpuc__order *order, gpuc__column keys)
+{
+    return order->size >= 4 && keys.step == order->size && !order->ranking.infinity;
+}
+
+/* Whether sorted keys can go straight into the destination, with no gpuc__emit. */
+static inline bool gpuc__writes_directly(const gpuc__sorter *sorter)
+{
+    return sorter->destination.keys.step == sorter->order.size && !sorter->run->streaming;
+}
+
 static inline void gpuc__copy_cell(char *out, const char *in, size_t size)
 {
     if (size == 4)

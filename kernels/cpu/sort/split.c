@@ -43,8 +43,7 @@ static size_t gpuc__classify_strip(const gpuc__split *split, gpuc__split_work *w
     const size_t count = gpuc__min(GPUC__SORT_STRIP, end - first);
     const gpuc__order *order = &sorter->order;
     const gpuc__column keys = split->pass.range.side->keys;
-    if (count == GPUC__SORT_STRIP && order->size >= 4 && keys.step == order->size &&
-        !order->ranking.infinity) {
+    if (count == GPUC__SORT_STRIP && gpuc__keys_are_words(order, keys)) {
         order->loops->classify(work->buckets, gpuc__cell(keys, first), count, order->ranking.flip,
                                &split->scale);
     } else {
