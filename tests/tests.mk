@@ -92,6 +92,8 @@ WIDEST := $(lastword $(CPU_WIDTHS))
 QUEUED := --define cpu.inline_bytes=0
 STREAMED := --define cpu.stream_bytes=0 --define cpu.non_temporal=1
 PREFETCHED := --define cpu.stream_bytes=0 --define cpu.non_temporal=0
+in_shape = $(foreach name,fill copy sequence transform reduce scan select merge gather scatter histogram \
+	bound spmv,--define $(name).launch=$1,$2)
 
 # $(call conformance,LIST,NAME,VARIABLES,ARGUMENTS[,BUILD/])
 conformance = $(call test_run,$1,conformance-$2,$3,build/tests/$5conformance $4)
@@ -116,6 +118,8 @@ $(call conformance,SLOW_TESTS,sim-1-resident,$(call on_sim,t4,2,1),--size small 
 $(call conformance,SLOW_TESTS,sim-8-resident,$(call on_sim,a100,3,8),--size small --seed 13 --rare 4)
 $(call conformance,SLOW_TESTS,sim-64-resident,$(call on_sim,h100,4,64),--size small --seed 14 --rare 4)
 $(call conformance,SLOW_TESTS,sim-future,$(call on_sim,future,5,0),--size small --seed 15 --rare 4)
+$(call conformance,SLOW_TESTS,sim-small-tiles,$(call on_sim,h100,7,0),--size small --seed 21 --rare 4 $(call in_shape,32,4))
+$(call conformance,SLOW_TESTS,sim-large-tiles,$(call on_sim,h100,8,0),--size small --seed 22 --rare 8 $(call in_shape,1024,8))
 $(call conformance,SLOW_TESTS,opencl-normal,GPUCORE_DEVICE=opencl,--seed 11 --rare 0)
 $(call conformance,SLOW_TESTS,thread,$(call on_cpu,$(WIDEST),4),--size small --seed 9 --rare 2 $(QUEUED),thread/)
 $(foreach width,$(CPU_WIDTHS), \

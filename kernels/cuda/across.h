@@ -81,7 +81,7 @@ GPU_FUNCTION gpu_value gpu_look_back(gpu_level_blocks blocks, gpu_slot *slots, u
 {
     const uint32_t digit = index % 32;
     gpu_slot *slot = slots + (start + index - digit + GPU_LANE);
-    if (completes && GPU_LANE == digit) {
+    if (completes && GPU_LANE == digit && GPU_BLOCKS > 1) {
         if (in_place)
             gpu_fence(); /* releases the reads of all tiles in the total */
         gpu_publish(slot, total);
@@ -116,26 +116,30 @@ GPU_FUNCTION uint32_t gpu_levels_in(uint32_t bits)
     return bits * 13 / 64;
 }
 
-GPU_FUNCTION gpu_bounds gpu_across(gpu_across_storage *storage, gpu_address state, uint32_t tile,
-                                   gpu_value total, gpu_value initial, bool in_place)
+GPU_FUNCTION uint32_t gpu_top_level(uint32_t tile)
 {
-    if (GPU_BLOCKS == 1)
-        return {initial, gpu_combine(initial, total)};
+    return gpu_levels_in(31 - __clz(tile + 1));
+}
 
+GPU_FUNCTION void gpu_across_look(gpu_across_storage *storage, gpu_address state, uint32_t tile,
+                                  gpu_value total, bool in_place)
+{
     gpu_slot *slots = (gpu_slot *)(state + GPU_TICKET_BYTES);
     /* The levels that this tile completes each need the one below, so one warp has them all. */
-    const uint32_t top = gpu_levels_in(31 - __clz(tile + 1));
     const uint32_t completed = gpu_levels_in(__popc(tile & ~(tile + 1)));
     GPU_NO_UNROLL
-    for (uint32_t level = GPU_WARP ? completed + GPU_WARP : 0; level <= top;
+    for (uint32_t level = GPU_WARP ? completed + GPU_WARP : 0; level <= gpu_top_level(tile);
          level += level < completed ? 1 : GPU_WARPS)
         total = gpu_look_back(storage->blocks[level], slots, gpu_level_start(level),
                               tile >> GPU_LEVEL_BITS * level, level <= completed, total, in_place);
-    GPU_BARRIER();
+}
 
+GPU_FUNCTION gpu_bounds gpu_across_ends(gpu_across_storage *storage, gpu_address, uint32_t tile,
+                                        gpu_value, gpu_value initial)
+{
     /* Even lanes add up the start, and odd ones the end. */
     gpu_value prefix = initial;
-    uint32_t level = top;
+    uint32_t level = gpu_top_level(tile);
     GPU_NO_UNROLL
     do {
         GPU_UNROLL
@@ -143,4 +147,12 @@ GPU_FUNCTION gpu_bounds gpu_across(gpu_across_storage *storage, gpu_address stat
             prefix = gpu_combine(prefix, storage->blocks[level][2 * i + GPU_LANE % 2]);
     } while (level--);
     return {gpu_from_lane(prefix, 0), gpu_from_lane(prefix, 1)};
+}
+
+GPU_FUNCTION gpu_bounds gpu_across(gpu_across_storage *storage, gpu_address state, uint32_t tile,
+                                   gpu_value total, gpu_value initial)
+{
+    gpu_across_look(storage, state, tile, total, false);
+    GPU_BARRIER();
+    return gpu_across_ends(storage, state, tile, total, initial);
 }

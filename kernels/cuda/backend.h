@@ -45,7 +45,8 @@ GPU_FUNCTION uint32_t gpu_popcount(uint32_t bits)
     return __popc(bits);
 }
 
-#define GPU_HAS_SWAP 1
+#define GPU_HAS_WARPS 1
+#define gpu_whole_warp(holds) __all_sync(~0u, holds)
 
 GPU_FUNCTION gpu_vector gpu_swap(gpu_vector own)
 {

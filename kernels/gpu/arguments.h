@@ -89,8 +89,8 @@ typedef struct gpu_fold_options {
     uint64_t seeded, exclusive, reducing;
     uint64_t raw_destination, raw_source; /* they hold gpu_values */
     uint64_t offset_type;
-    uint64_t counts_segments; /* the table has one offset more than its count says */
-    uint64_t tiles, phase;    /* see cuts.h */
+    uint64_t mark_tile_bits; /* of a reduce by key (marked.h) */
+    uint64_t tiles, phase;   /* see cuts.h */
 } gpu_fold_options;
 
 typedef struct gpu_marks_options {
@@ -100,7 +100,6 @@ typedef struct gpu_marks_options {
 
 typedef struct gpu_pack_options {
     uint64_t size, indices, partition;
-    uint64_t closing; /* the number of elements follows the indices */
     uint64_t lengths; /* in place of each index comes its distance to the next, or to the end */
 } gpu_pack_options;
 
@@ -108,7 +107,7 @@ typedef struct gpu_select_options {
     uint64_t flag_size;  /* 0: the source is its own flags */
     uint64_t counting;   /* only write each tile's count to GPU_STATE */
     uint64_t pack_bits;  /* if not 0, marks are left in GPU_SPARE and their counts in GPU_TABLE */
-    uint64_t size, tile; /* for pack_unique.h: of an element, and elements in a tile */
+    uint64_t size, tile; /* for pack_structs.h: of an element, and elements in a tile */
 } gpu_select_options;
 
 enum { GPU_STRUCT_TILE_BYTES = 24 << 10 }; /* the most that such a tile has */
@@ -169,6 +168,9 @@ enum {
     GPU_RESTS = GPU_COUNT,
     GPU_BAD_OFFSETS = GPU_SECOND_DESTINATION
 };
+
+/* Where those of a reduce by key have its marks (marked.h), and the place for its count. */
+enum { GPU_MARK_BITS = GPU_THIRD, GPU_MARK_ENDS = GPU_TABLE, GPU_RUN_COUNT = GPU_TABLE_LIMIT };
 
 typedef struct gpu_spmv_options {
     uint64_t sum; /* GPU_COMPUTE_SUM, _MIN, _MAX or _OR */

@@ -30,3 +30,27 @@ GPU_FUNCTION gpu_view gpu_word_view(gpu_view elements, uint32_t word, uint32_t w
 {
     return gpu_make_view(elements.start + word * size, elements.stride * words);
 }
+
+/* A thread's way through the words of a block's elements, with neighbouring threads on neighbouring
+ * words. It divides only at the start. */
+typedef struct gpu_word_walk {
+    uint32_t element, word, words, elements_a_step, words_a_step;
+} gpu_word_walk;
+
+GPU_FUNCTION gpu_word_walk gpu_start_word_walk(uint32_t words)
+{
+    const gpu_word_walk walk = {GPU_THREAD / words, GPU_THREAD % words, words, GPU_THREADS / words,
+                                GPU_THREADS % words};
+    return walk;
+}
+
+GPU_FUNCTION void gpu_walk_on(gpu_word_walk *walk)
+{
+    const bool carries = walk->word + walk->words_a_step >= walk->words;
+    walk->element += walk->elements_a_step + carries;
+    walk->word += walk->words_a_step - (carries ? walk->words : 0);
+}
+
+/* The word that a walk is at, of any element of a view. */
+#define GPU_WALKED_WORD(type, view, index, walk) \
+    GPU_ELEMENT(type, gpu_word_view(view, (walk).word, (walk).words, sizeof(type)), index)

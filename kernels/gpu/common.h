@@ -41,8 +41,9 @@
  *     _AND, _OR, _EXCHANGE, _LOAD    and give what was there
  *     GPU_ATOMIC_REPLACE(word, expected, value)    likewise: a compare and swap
  *     GPU_ATOMIC_MIN64               on a uint64_t in device memory, where the device has it
- *     GPU_HAS_SWAP                   1 if there is gpu_swap(gpu_vector), by which all threads
- *                                    exchange a vector: 0 with 1, 2 with 3 and so on
+ *     GPU_HAS_WARPS                  1 if a warp can pass its barrier alone, and has these two:
+ *     gpu_swap(gpu_vector)           exchanges a vector: lane 0 with 1, 2 with 3 and so on
+ *     gpu_whole_warp(bool)           whether it holds in every lane
  *     gpu_from_f16, gpu_to_f16       between a float and the bits of an f16, rounding to even
  *     gpu_square_root                of a float or a double, correctly rounded
  * Floats must round to nearest, keep denormals, and never be fused.
@@ -73,9 +74,15 @@
  *     gpu_across_storage
  *     uint32_t gpu_take_tile(GPU_LOCAL gpu_across_storage *, gpu_address state)
  *     gpu_bounds gpu_across(GPU_LOCAL gpu_across_storage *, gpu_address state, uint32_t tile,
- *                           gpu_value total, gpu_value initial, bool in_place)
- *         The prefixes at the tile's start and end. With `in_place`, what earlier tiles read before
- *         their own call may be overwritten afterwards; only look-back has to give that. */
+ *                           gpu_value total, gpu_value initial)
+ *         The prefixes at the tile's start and end.
+ *     void gpu_across_look(GPU_LOCAL gpu_across_storage *, gpu_address state, uint32_t tile,
+ *                          gpu_value total, bool in_place)
+ *     gpu_bounds gpu_across_ends(GPU_LOCAL gpu_across_storage *, gpu_address state, uint32_t tile,
+ *                                gpu_value total, gpu_value initial)
+ *         The same in two halves, for a kernel with work to do meanwhile. They pass no barrier, and
+ *         it passes one between them. With `in_place`, what earlier tiles read before their own
+ *         look may be overwritten after that barrier; only look-back has to give that. */
 #pragma once
 
 #include "arguments.h"
@@ -139,6 +146,11 @@ GPU_FUNCTION gpu_view gpu_make_view(gpu_address start, uint64_t stride)
     return view;
 }
 
+GPU_FUNCTION gpu_view gpu_view_from(gpu_view view, uint64_t first, uint32_t size)
+{
+    return gpu_make_view(view.start + first * view.stride * size, view.stride);
+}
+
 #define GPU_VIEW(operand) gpu_make_view(GPU_ADDRESS(operand), arguments.operands[operand].stride)
 #define GPU_ELEMENT(type, view, index) (((GPU_GLOBAL type *)(view).start)[(index) * (view).stride])
 
@@ -148,14 +160,17 @@ GPU_FUNCTION gpu_view gpu_make_view(gpu_address start, uint64_t stride)
 #define GPU_CHUNKED(chunk, view) \
     ((view).stride == 1 && (uint64_t)(view).start % GPU_MIN(16, GPU_LOWEST_BIT(sizeof(chunk))) == 0)
 
+GPU_FUNCTION uint32_t gpu_wide_popcount(uint64_t bits)
+{
+    return gpu_popcount((uint32_t)bits) + gpu_popcount((uint32_t)(bits >> 32));
+}
+
 GPU_FUNCTION uint64_t gpu_limited(uint64_t count, gpu_address limit, uint64_t unit)
 {
     if (unit == 0)
         return count;
     const uint64_t held = *(GPU_GLOBAL const uint64_t *)limit;
-    const uint32_t shift =
-        gpu_popcount((uint32_t)(unit - 1)) + gpu_popcount((uint32_t)((unit - 1) >> 32));
-    const uint64_t units = (held >> shift) + ((held & (unit - 1)) != 0);
+    const uint64_t units = (held >> gpu_wide_popcount(unit - 1)) + ((held & (unit - 1)) != 0);
     return GPU_MIN(count, units);
 }
 

@@ -14,12 +14,14 @@
 #include "common.h"
 
 /* An SpMV's offsets have 32 bits. A kernel that takes any `type` first includes offsets.h. */
-#ifdef GPU_MODE_WIDE
+#ifdef GPU_ANY_OFFSETS
 typedef uint64_t gpu_position;
 #define gpu_row_start gpu_offset
 #else
 typedef uint32_t gpu_position;
 #define gpu_row_start(offsets, type, row) GPU_ELEMENT(uint32_t, offsets, row)
+#define GPU_OFFSET_SIZE(type) 4
+#define GPU_SHORT_OFFSET(bits, type) (bits)
 #endif
 
 typedef struct GPU_ALIGNED(16) gpu_cut {
@@ -40,20 +42,22 @@ GPU_FUNCTION gpu_cut gpu_find_cut(gpu_view offsets, uint32_t type, gpu_position 
 {
 #define GPU_OFFSET(row) gpu_row_start(offsets, type, row)
     const uint64_t item = (uint64_t)tile << bits;
-    gpu_position row = last ? rows : 0;
+    gpu_position row = last ? rows : 0, start = GPU_OFFSET(row), end = 0;
     GPU_NO_UNROLL
     for (gpu_position past = rows + 1; past - row > 1;) {
-        const gpu_position middle = row + (past - row) / 2;
-        if ((uint64_t)GPU_OFFSET(middle) + middle <= item)
+        const gpu_position middle = row + (past - row) / 2, offset = GPU_OFFSET(middle);
+        if ((uint64_t)offset + middle <= item) {
             row = middle;
-        else
+            start = offset;
+        } else {
             past = middle;
+            end = offset;
+        }
     }
 
-    gpu_cut cut = {row, GPU_OFFSET(row), 0, 0};
-    const uint64_t row_start = (uint64_t)cut.edge + row;
+    gpu_cut cut = {row, start, 0, 0};
+    const uint64_t row_start = (uint64_t)start + row;
     if (row < rows) {
-        const gpu_position end = GPU_OFFSET(row + 1);
         cut.pieces = (uint32_t)((end - cut.edge) >> bits);
         if (item >= row_start) {
             const gpu_position piece = (gpu_position)((item - row_start) >> bits);

@@ -6,15 +6,16 @@
 #include "block.h"
 
 #include "across.h"
+#include "marked.h"
 
 /* The elements of a run that start a segment, from bit 0 up. */
-GPU_FUNCTION uint32_t gpu_take_heads(gpu_address marks, uint64_t first, uint32_t length)
+GPU_FUNCTION uint32_t gpu_take_heads(gpu_address marks, uint64_t first, uint64_t count)
 {
 #ifdef GPU_MODE_SEGMENTED
-    if (length)
-        return (marks[first / 8] >> first % 8 & ((1u << length) - 1)) | (first == 0);
-#endif
+    return gpu_run_marks(marks, first, count) | (first == 0);
+#else
     return first == 0;
+#endif
 }
 
 GPU_KERNEL
@@ -36,7 +37,8 @@ GPU_KERNEL
     gpu_value values[GPU_ITEMS];
     gpu_load_values(values, &input, first, length);
     const gpu_value given = gpu_given_value(&input, arguments.value);
-    const uint32_t heads = input.raw ? 0 : gpu_take_heads(GPU_ADDRESS(GPU_SPARE), first, length);
+    const uint32_t heads =
+        input.raw ? 0 : gpu_take_heads(GPU_ADDRESS(GPU_SPARE), first, input.count);
 #ifdef GPU_MODE_SEGMENTED
     const bool seeded = false;
     GPU_FOR_RUN (i) {
@@ -57,7 +59,7 @@ GPU_KERNEL
         length = GPU_THREAD == 0;
     } else {
         const gpu_bounds ends = gpu_across(&across, GPU_ADDRESS(GPU_STATE), tile, sweep.total,
-                                           seeded ? given : gpu_identity(), false);
+                                           seeded ? given : gpu_identity());
         const gpu_bounds thread = gpu_block_sweep_down(&block, sweep, ends);
         gpu_thread_sweep_down(values, thread);
         if (options.exclusive) {

@@ -4,7 +4,7 @@
  * Where the bins fit, a block counts in block memory and adds its counts at the end. Few bins have
  * several copies, which neighbouring threads use in turn. */
 #include "chunks.h"
-#include "order.h"
+#include "search.h"
 
 #define GPU_LENGTH GPU_MIN(GPU_ITEMS, GPU_PER_VECTOR(GPU_SOURCE_SIZE))
 #define GPU_ROUNDS (GPU_ITEMS / GPU_LENGTH)
@@ -58,18 +58,19 @@ GPU_FUNCTION uint32_t gpu_bin_of(gpu_histogram_options options, gpu_source bits)
 
 #endif
 
-GPU_FUNCTION void gpu_find_bins(gpu_histogram_options options, gpu_view edges, gpu_number_run run,
-                                uint32_t *bins)
+GPU_FUNCTION void gpu_find_bins(gpu_histogram_options options, GPU_LOCAL const gpu_tree *tree,
+                                gpu_view edges, gpu_number_run run, uint32_t *bins)
 {
 #ifdef GPU_MODE_EDGES
     gpu_image images[GPU_LENGTH];
     uint64_t found[GPU_LENGTH];
     gpu_images_of(options.order, run.at, images, GPU_LENGTH);
-    gpu_search(options.order, edges, options.bins + 1, true, images, found, GPU_LENGTH);
+    gpu_search(tree, options.order, edges, options.bins + 1, true, images, found, GPU_LENGTH);
     GPU_UNROLL
     for (uint32_t i = 0; i < GPU_LENGTH; i++)
         bins[i] = found[i] - 1 < options.bins ? (uint32_t)found[i] - 1 : GPU_NO_BIN;
 #else
+    (void)tree;
     (void)edges;
     GPU_UNROLL
     for (uint32_t i = 0; i < GPU_LENGTH; i++)
@@ -89,15 +90,45 @@ GPU_FUNCTION void gpu_add_to_bin(gpu_histogram_options options, gpu_view bins, u
         GPU_ATOMIC_ADD(low + 1, 1u);
 }
 
+/* Counts a tile that is whole, in block memory, with no search and no wide product. Returns whether
+ * it has. */
+#ifdef GPU_MODE_EDGES
+#define gpu_count_plainly(counts, options, runs, length) false
+#else
+GPU_FUNCTION bool gpu_count_plainly(GPU_LOCAL uint32_t *counts, gpu_histogram_options options,
+                                    const gpu_number_run *runs, uint32_t length)
+{
+    const uint32_t copies = (uint32_t)options.copies;
+#ifdef GPU_MODE_INTEGER
+    if (options.upper >> 32)
+        return false;
+#endif
+    if (!copies || length < GPU_TILE)
+        return false;
+    counts += GPU_THREAD & (copies - 1);
+    GPU_UNROLL
+    for (uint32_t i = 0; i < GPU_ITEMS; i++) {
+        const uint32_t bin = gpu_bin_of(options, runs[i / GPU_LENGTH].at[i % GPU_LENGTH]);
+        if (bin != GPU_NO_BIN)
+            GPU_ATOMIC_ADD(&counts[bin * copies], 1u);
+    }
+    return true;
+}
+#endif
+
 GPU_KERNEL
 {
     GPU_SHARED uint32_t counts[GPU_CAPACITY];
+    GPU_SHARED gpu_tree tree;
 
     const gpu_histogram_options options = arguments.options.histogram;
     const uint64_t count = GPU_ELEMENT_COUNT();
     const uint32_t copies = (uint32_t)options.copies, used = copies * (uint32_t)options.bins;
     for (uint32_t i = GPU_THREAD; i < used; i += GPU_THREADS)
         counts[i] = 0;
+#ifdef GPU_MODE_EDGES
+    gpu_plant_tree(&tree, options.order, GPU_VIEW(GPU_TABLE), options.bins + 1);
+#endif
     GPU_BARRIER();
 
     GPU_NO_UNROLL
@@ -109,11 +140,13 @@ GPU_KERNEL
         for (uint32_t round = 0; round < GPU_ROUNDS; round++)
             runs[round] = gpu_number_run_load(GPU_VIEW(GPU_SOURCE),
                                               GPU_RUN_START(first, round, GPU_LENGTH), count);
+        if (gpu_count_plainly(counts, options, runs, length))
+            continue;
         /* The runs move up, so that the body is there once. */
         GPU_NO_UNROLL
         for (uint32_t round = 0; round < GPU_ROUNDS; round++) {
             uint32_t bins[GPU_LENGTH];
-            gpu_find_bins(options, GPU_VIEW(GPU_TABLE), runs[0], bins);
+            gpu_find_bins(options, &tree, GPU_VIEW(GPU_TABLE), runs[0], bins);
             GPU_UNROLL
             for (uint32_t i = 0; i < GPU_LENGTH; i++) {
                 if (bins[i] == GPU_NO_BIN || GPU_RUN_START(i, round, GPU_LENGTH) >= length)

@@ -6,94 +6,125 @@
 #pragma once
 
 #include "chunks.h"
+#include "placed.h"
 
-/* A block's tile. Items past the count, and those with a faulty index, are not `live`. */
+GPU_PLACED_OF(gpu_indices, gpu_second)
+
+/* A block's tile. */
 typedef struct gpu_indexed {
     uint64_t first;
     gpu_second indices[GPU_ITEMS];
-    bool live[GPU_ITEMS];
+    uint32_t present, live; /* a bit for each item within the count, and for those to be moved */
 } gpu_indexed;
 
-/* The place in the tile of the calling thread's item. */
-#define GPU_PLACE(item) ((item)*GPU_THREADS + GPU_THREAD)
+/* Items with a faulty index are not live. */
+GPU_FUNCTION void gpu_load_indices(gpu_indexed *tile, GPU_LOCAL gpu_exchange *exchange,
+                                   gpu_lookup_options options, gpu_view indices, uint64_t count,
+                                   uint64_t table_count)
+{
+    tile->first = options.first + (uint64_t)GPU_BLOCK * GPU_TILE;
+    tile->live = tile->present = gpu_present_items(
+        tile->first < count ? (uint32_t)GPU_MIN(count - tile->first, (uint64_t)GPU_TILE) : 0);
+    gpu_indices_load(tile->indices, exchange, gpu_view_from(indices, tile->first, GPU_SECOND_SIZE),
+                     tile->present);
+    const uint64_t end = GPU_MIN(table_count, options.index_end);
+    gpu_second highest = 0;
+    GPU_UNROLL
+    for (uint32_t i = 0; i < GPU_ITEMS; i++)
+        highest = GPU_MAX(highest, tile->indices[i]);
+    if (highest >= end) {
+        GPU_UNROLL
+        for (uint32_t i = 0; i < GPU_ITEMS; i++)
+            tile->live &= ~((uint32_t)(tile->indices[i] >= end) << i);
+    }
+}
 
-/* That item of a view that is walked. */
-#define GPU_WALKED(type, view, tile, item) \
-    (&GPU_ELEMENT(type, view, (tile)->first + GPU_THREAD))[(item)*GPU_THREADS * (view).stride]
+/* At a kernel's top level: declares `tile`, and loads it. */
+#define GPU_LOAD_INDICES(tile)                                                                 \
+    GPU_SHARED gpu_indexed_storage storage;                                                    \
+    gpu_indexed tile;                                                                          \
+    gpu_load_indices(&tile, &storage.exchange, arguments.options.lookup, GPU_VIEW(GPU_SECOND), \
+                     GPU_ELEMENT_COUNT(), GPU_TABLE_COUNT());                                  \
+    if (tile.live != tile.present)                                                             \
+    GPU_RAISE_FAULT()
+
+#define GPU_FOR_LIVE(i, tile)                \
+    GPU_UNROLL                               \
+    for (uint32_t i = 0; i < GPU_ITEMS; i++) \
+        if ((tile).live >> i & 1)
+
+typedef struct gpu_indexed_storage {
+    gpu_exchange exchange;
+#ifdef GPU_MODE_WORDS
+    uint64_t indices[GPU_TILE];
+#endif
+} gpu_indexed_storage;
+
+#ifdef GPU_MODE_WORDS
 
 /* No index is this: one that could be is never below a table's count. */
 #define GPU_NO_INDEX (~(uint64_t)0)
 
-/* Returns whether the calling thread has a faulty index. */
-GPU_FUNCTION bool gpu_load_indices(gpu_indexed *tile, gpu_lookup_options options, gpu_view indices,
-                                   uint64_t count, uint64_t table_count)
-{
-    tile->first = options.first + (uint64_t)GPU_BLOCK * GPU_TILE;
-    const uint32_t length =
-        tile->first < count ? (uint32_t)GPU_MIN(count - tile->first, (uint64_t)GPU_TILE) : 0;
-    GPU_UNROLL
-    for (uint32_t i = 0; i < GPU_ITEMS; i++)
-        tile->indices[i] = GPU_PLACE(i) < length ? GPU_WALKED(gpu_second, indices, tile, i) : 0;
-    const uint64_t end = GPU_MIN(table_count, options.index_end);
-    bool faulty = false;
-    GPU_UNROLL
-    for (uint32_t i = 0; i < GPU_ITEMS; i++) {
-        const bool present = GPU_PLACE(i) < length;
-        tile->live[i] = present && tile->indices[i] < end;
-        faulty |= present && !tile->live[i];
-    }
-    return faulty;
-}
-
-#ifdef GPU_MODE_WORDS
-
 /* Moves the live elements between their places in `walked` and their indices in `table`. The whole
  * block calls it. `walked` may be the indices. */
-GPU_FUNCTION void gpu_move_elements(GPU_LOCAL uint64_t *shared, const gpu_indexed *tile,
+GPU_FUNCTION void gpu_move_elements(GPU_LOCAL gpu_indexed_storage *storage, const gpu_indexed *tile,
                                     gpu_view walked, gpu_view table, uint32_t words, bool gathering)
 {
     GPU_UNROLL
     for (uint32_t i = 0; i < GPU_ITEMS; i++)
-        shared[GPU_PLACE(i)] = tile->live[i] ? tile->indices[i] : GPU_NO_INDEX;
+        storage->indices[GPU_PLACE(i)] = tile->live >> i & 1 ? tile->indices[i] : GPU_NO_INDEX;
     GPU_BARRIER();
+    enum { batch = 4 }; /* of a thread's words are in flight together; it divides GPU_ITEMS */
+    walked = gpu_view_from(walked, tile->first, words * GPU_SOURCE_SIZE);
     GPU_NO_UNROLL
-    for (uint32_t i = GPU_THREAD; i < GPU_TILE * words; i += GPU_THREADS) {
-        const uint32_t place = i / words, word = i % words;
-        if (shared[place] == GPU_NO_INDEX)
-            continue;
-        GPU_GLOBAL gpu_source *near = &GPU_ELEMENT(
-            gpu_source, gpu_word_view(walked, word, words, GPU_SOURCE_SIZE), tile->first + place);
-        GPU_GLOBAL gpu_source *far = &GPU_ELEMENT(
-            gpu_source, gpu_word_view(table, word, words, GPU_SOURCE_SIZE), shared[place]);
-        *(gathering ? near : far) = *(gathering ? far : near);
+    for (gpu_word_walk walk = gpu_start_word_walk(words); walk.element < GPU_TILE;) {
+        gpu_source loaded[batch];
+        GPU_GLOBAL gpu_source *targets[batch];
+        GPU_UNROLL
+        for (uint32_t i = 0; i < batch; i++, gpu_walk_on(&walk)) {
+            const uint64_t index = storage->indices[walk.element];
+            GPU_GLOBAL gpu_source *near = &GPU_WALKED_WORD(gpu_source, walked, walk.element, walk);
+            GPU_GLOBAL gpu_source *far = &GPU_WALKED_WORD(gpu_source, table, index, walk);
+            targets[i] = index == GPU_NO_INDEX ? 0 : gathering ? near : far;
+            if (targets[i])
+                loaded[i] = *(gathering ? far : near);
+        }
+        GPU_UNROLL
+        for (uint32_t i = 0; i < batch; i++)
+            if (targets[i])
+                *targets[i] = loaded[i];
     }
 }
 
-/* At a kernel's top level. */
-#define GPU_MOVE_ELEMENTS(tile, walked, table, gathering)                                    \
-    GPU_SHARED uint64_t shared[GPU_TILE];                                                    \
-    gpu_move_elements(shared, tile, walked, table, (uint32_t)arguments.options.lookup.words, \
-                      gathering)
-
 #else
 
-/* The same for elements of one word, all of which are loaded before the first is stored. */
-GPU_FUNCTION void gpu_move_elements(const gpu_indexed *tile, gpu_view walked, gpu_view table,
-                                    bool gathering)
+GPU_PLACED_OF(gpu_elements, gpu_source)
+
+GPU_FUNCTION void gpu_visit_table(const gpu_indexed *tile, gpu_source *elements, gpu_view table,
+                                  bool gathering)
 {
-#define GPU_END(near, i)                                \
-    *((near) ? &GPU_WALKED(gpu_source, walked, tile, i) \
-             : &GPU_ELEMENT(gpu_source, table, tile->indices[i]))
-    gpu_source elements[GPU_ITEMS];
-    GPU_UNROLL
-    for (uint32_t i = 0; i < GPU_ITEMS; i++)
-        elements[i] = tile->live[i] ? GPU_END(!gathering, i) : 0;
-    GPU_UNROLL
-    for (uint32_t i = 0; i < GPU_ITEMS; i++)
-        if (tile->live[i])
-            GPU_END(gathering, i) = elements[i];
+    GPU_FOR_LIVE (i, *tile) {
+        if (gathering)
+            elements[i] = GPU_ELEMENT(gpu_source, table, tile->indices[i]);
+        else
+            GPU_ELEMENT(gpu_source, table, tile->indices[i]) = elements[i];
+    }
 }
 
-#define GPU_MOVE_ELEMENTS gpu_move_elements
+/* The same for elements of one word, all of which are loaded before the first is stored. */
+GPU_FUNCTION void gpu_move_elements(GPU_LOCAL gpu_indexed_storage *storage, const gpu_indexed *tile,
+                                    gpu_view walked, gpu_view table, uint32_t words, bool gathering)
+{
+    gpu_source elements[GPU_ITEMS] = {0};
+    walked = gpu_view_from(walked, tile->first, GPU_SOURCE_SIZE);
+    if (!gathering)
+        gpu_elements_load(elements, &storage->exchange, walked, tile->present);
+    if (table.stride == 1) /* which saves a product of 64 bits for each */
+        gpu_visit_table(tile, elements, gpu_make_view(table.start, 1), gathering);
+    else
+        gpu_visit_table(tile, elements, table, gathering);
+    if (gathering)
+        gpu_elements_store(elements, &storage->exchange, walked, tile->live);
+}
 
 #endif

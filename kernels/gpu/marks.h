@@ -1,5 +1,5 @@
 /* Decides which elements a compaction keeps, or which start a run. Writes a bit for each to
- * GPU_SPARE, a byte from each thread, and each tile's count to GPU_STATE.
+ * GPU_SPARE, and each tile's count to GPU_STATE. A run has 8 elements, or 16 numbers.
  *
  * An element is marked if a user's predicate says so (GPU_CALL), if a user's equality fails with
  * the one before (GPU_MODE_UNIQUE too), or with no function if it is not zero or, by an option, if
@@ -81,6 +81,12 @@ GPU_FUNCTION uint32_t gpu_mark(GPU_LOCAL uint64_t *shared, gpu_view source, uint
     previous = GPU_THREAD ? shared[GPU_THREAD - 1] : previous;
     previous = options.unique ? previous : 0;
     uint32_t marks = options.unique && first == 0;
+    if (options.magnitude == ~(uint64_t)0) {
+        GPU_FOR_RUN (i)
+            marks |= (uint32_t)(bits[i] != (i ? bits[i - 1] & (0 - options.unique) : previous))
+                     << i;
+        return marks;
+    }
     GPU_FOR_RUN (i) {
         const bool zeros = ((previous | bits[i]) & options.magnitude) == 0;
         const bool nan = (bits[i] & options.magnitude) > options.infinity;
@@ -108,7 +114,8 @@ GPU_KERNEL
 #endif
     marks &= (1u << length) - 1;
     if (length)
-        GPU_ADDRESS(GPU_SPARE)[first / 8] = (uint8_t)marks;
+        gpu_store_bits(gpu_make_view(GPU_ADDRESS(GPU_SPARE), 1), first / GPU_ITEMS, GPU_ITEMS / 8,
+                       marks);
     uint32_t total;
     gpu_block_rank(&block, gpu_popcount(marks), &total);
     if (GPU_THREAD == 0)

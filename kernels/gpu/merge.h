@@ -1,35 +1,31 @@
 /* Merge, by merge path. One launch finds how many of the first view's keys come before each tile of
- * the result, into GPU_STATE; in the next a block merges its tile in block memory. The keys are
- * gpu_sources, and the values words of gpu_second. Unsorted keys only give unspecified splits, all
- * of which are kept inside the views. */
+ * the result, into GPU_STATE; in the next a block merges its tile in block memory. Unsorted keys
+ * only give unspecified splits, all of which are kept inside the views. */
 #include "chunks.h"
+#include "merge_parts.h"
 #include "order.h"
+#include "stretch.h"
 
 typedef gpu_source gpu_item;
 #define gpu_load_item(view, index, type) GPU_ELEMENT(gpu_item, view, index)
 
 #include "tile.h"
 
-GPU_RUN(gpu_key_run, gpu_source, GPU_SOURCE_CHUNK);
+/* So many of a thread's origins are written at a time. */
+#define GPU_NOTED GPU_MIN(GPU_ITEMS, 8)
 
-/* Threads walk the keys about half their items apart, and write origins a whole number apart. The
- * gaps put them on different banks. */
-#define GPU_KEY_SLOT(place) ((place) + (place) / 32)
-#define GPU_ORIGIN_SLOT(place) ((place) + (place) / GPU_ITEMS * 2)
+GPU_CHUNK(gpu_origins, uint16_t, GPU_NOTED);
 
 typedef struct gpu_merge_tile {
     union {
-        gpu_source keys[GPU_KEY_SLOT(GPU_TILE) + 1]; /* the first view's, and then the second's */
+        gpu_keys keys;
         gpu_tile results;
+        gpu_words words;
     } held;
-    uint16_t origins[GPU_ORIGIN_SLOT(GPU_TILE)]; /* the place in `keys` of each result */
+    gpu_origins origins[GPU_TILE / GPU_NOTED]; /* the place that each result comes from */
 } gpu_merge_tile;
 
-/* The part of the two views that a tile merges. */
-typedef struct gpu_merge_part {
-    uint64_t first_start, second_start;
-    uint32_t first_length, length;
-} gpu_merge_part;
+#define GPU_ORIGIN(tile, result) ((GPU_LOCAL const uint16_t *)(tile)->origins)[result]
 
 /* Sets `taken` to how many of the first `results` come from the first view. */
 #define GPU_FIND_SPLIT(type, taken, results, first_count, second_count, FIRST, SECOND) \
@@ -59,28 +55,37 @@ GPU_FUNCTION uint64_t gpu_split_views(gpu_order order, gpu_view first, uint64_t 
 }
 
 /* Finds the calling thread's GPU_ITEMS neighbouring results, and their origins. */
-GPU_FUNCTION void gpu_merge_items(GPU_LOCAL gpu_merge_tile *tile, gpu_order order,
-                                  gpu_merge_part part, gpu_source *results)
+GPU_FUNCTION void gpu_merge_items(GPU_LOCAL gpu_merge_tile *tile, gpu_order order, bool integers,
+                                  gpu_parts parts, gpu_source *results)
 {
-#define GPU_KEY(place) tile->held.keys[GPU_KEY_SLOT(place)]
-#define GPU_SECOND_KEY(place) GPU_KEY(part.first_length + (place))
-    const uint32_t start = GPU_MIN(GPU_THREAD * GPU_ITEMS, part.length);
-    uint32_t left;
-    GPU_FIND_SPLIT(uint32_t, left, start, part.first_length, part.length - part.first_length,
-                   GPU_KEY, GPU_SECOND_KEY);
-    uint32_t right = part.first_length + start - left;
-    gpu_source left_key = GPU_KEY(left), right_key = GPU_KEY(right);
+#define GPU_FIRST_KEY(index) gpu_keys_at(&tile->held.keys, parts.first.start + (index))
+#define GPU_SECOND_KEY(index) gpu_keys_at(&tile->held.keys, parts.second.start + (index))
+    order.infinity = integers ? 0 : order.infinity;
+    const uint32_t start = GPU_MIN(GPU_THREAD * GPU_ITEMS, parts.length);
+    uint32_t taken;
+    GPU_FIND_SPLIT(uint32_t, taken, start, parts.first.end - parts.first.start,
+                   parts.second.end - parts.second.start, GPU_FIRST_KEY, GPU_SECOND_KEY);
+    uint32_t left = parts.first.start + taken, right = parts.second.start + start - taken;
+    gpu_source left_key = GPU_FIRST_KEY(taken), right_key = GPU_SECOND_KEY(start - taken);
     gpu_image left_image = gpu_image_of(order, left_key);
     gpu_image right_image = gpu_image_of(order, right_key);
+    gpu_origins origins;
     GPU_UNROLL
     for (uint32_t i = 0; i < GPU_ITEMS; i++) {
         const bool from_left =
-            right >= part.length || (left < part.first_length && left_image <= right_image);
-        const uint32_t origin = from_left ? left : right, next = GPU_MIN(origin + 1, part.length);
-        const gpu_source key = GPU_KEY(next);
+            right >= parts.second.end || (left < parts.first.end && left_image <= right_image);
+        const uint32_t origin = from_left ? left : right;
+        const uint32_t next = GPU_MIN(origin + 1, parts.second.end);
+        const gpu_source key = gpu_keys_at(&tile->held.keys, next);
         const gpu_image image = gpu_image_of(order, key);
-        results[i] = from_left ? left_key : right_key;
-        tile->origins[GPU_THREAD * (GPU_ITEMS + 2) + i] = (uint16_t)origin;
+        /* An integer is the image of its image. */
+        results[i] = integers ? (gpu_source)gpu_integer_image(
+                                    order, (gpu_source)(from_left ? left_image : right_image))
+                     : from_left ? left_key
+                                 : right_key;
+        origins.at[i % GPU_NOTED] = (uint16_t)origin;
+        if ((i + 1) % GPU_NOTED == 0)
+            tile->origins[GPU_THREAD * (GPU_ITEMS / GPU_NOTED) + i / GPU_NOTED] = origins;
         left = from_left ? next : left;
         right = from_left ? right : next;
         left_key = from_left ? key : left_key;
@@ -90,76 +95,35 @@ GPU_FUNCTION void gpu_merge_items(GPU_LOCAL gpu_merge_tile *tile, gpu_order orde
     }
 }
 
-/* The element at a place in the tile, of two views of `type`. */
-#define GPU_MERGED(type, part, first, second, place)                 \
-    (*((place) < (part).first_length                                 \
-           ? &GPU_ELEMENT(type, first, (part).first_start + (place)) \
-           : &GPU_ELEMENT(type, second, (part).second_start + ((place) - (part).first_length))))
-
-/* For views that can be read in chunks. Each part is read from the start of its first sector. */
-GPU_FUNCTION void gpu_merge_load_chunks(GPU_LOCAL gpu_merge_tile *tile, gpu_merge_part part,
-                                        gpu_address first, uint64_t first_count, gpu_address second,
-                                        uint64_t second_count)
+/* Moves values of any size straight from their two ascending runs, with neighbouring threads on
+ * neighbouring words, of which each has a batch in flight. */
+GPU_FUNCTION void gpu_merge_move_words(GPU_LOCAL const gpu_merge_tile *tile, gpu_parts parts,
+                                       uint32_t words, gpu_view to, gpu_view first, gpu_view second)
 {
-    enum { chunk = GPU_SOURCE_CHUNK, sector = 2 * chunk, rounds = GPU_THREAD_CHUNKS + 1 };
-    const uint32_t first_lead = part.first_start % sector, second_lead = part.second_start % sector;
-    const uint32_t border = (first_lead + part.first_length + sector - 1) / sector * sector;
-    const uint32_t second_length = part.length - part.first_length;
-    gpu_key_run runs[rounds];
-    GPU_UNROLL
-    for (uint32_t round = 0; round < rounds; round++) {
-        const uint32_t at = GPU_RUN_START(0, round, chunk);
-        const bool early = at < border;
-        if (at < border + second_lead + second_length)
-            runs[round] = gpu_key_run_load(gpu_make_view(early ? first : second, 1),
-                                           early ? part.first_start - first_lead + at
-                                                 : part.second_start - second_lead + (at - border),
-                                           early ? first_count : second_count);
-    }
-    GPU_UNROLL
-    for (uint32_t round = 0; round < rounds; round++) {
-        const uint32_t at = GPU_RUN_START(0, round, chunk);
-        const bool early = at < border;
-        /* What comes before a part wraps round, and so is past it too. */
-        const uint32_t within = at - (early ? first_lead : border + second_lead);
+    enum { batch = 4 };
+    const uint32_t end = parts.length * words;
+    first = gpu_view_from(first, parts.first.shift, words * GPU_SECOND_SIZE);
+    second = gpu_view_from(second, parts.second.shift, words * GPU_SECOND_SIZE);
+    gpu_word_walk walk = gpu_start_word_walk(words);
+    GPU_NO_UNROLL
+    for (uint32_t start = GPU_THREAD; start < end; start += batch * GPU_THREADS) {
+        gpu_second loaded[batch];
+        gpu_word_walk steps[batch];
         GPU_UNROLL
-        for (uint32_t i = 0; i < chunk; i++)
-            if (within + i < (early ? part.first_length : second_length))
-                GPU_KEY((early ? 0 : part.first_length) + within + i) = runs[round].at[i];
+        for (uint32_t i = 0; i < batch; i++, gpu_walk_on(&walk)) {
+            steps[i] = walk;
+            if (walk.element < parts.length) {
+                const uint32_t place = GPU_ORIGIN(tile, walk.element);
+                loaded[i] = place < parts.first.end
+                                ? GPU_WALKED_WORD(gpu_second, first, place, walk)
+                                : GPU_WALKED_WORD(gpu_second, second, place, walk);
+            }
+        }
+        GPU_UNROLL
+        for (uint32_t i = 0; i < batch; i++)
+            if (steps[i].element < parts.length)
+                GPU_WALKED_WORD(gpu_second, to, steps[i].element, steps[i]) = loaded[i];
     }
-}
-
-GPU_FUNCTION void gpu_merge_load(GPU_LOCAL gpu_merge_tile *tile, gpu_merge_part part,
-                                 gpu_view first, gpu_view second)
-{
-    gpu_source keys[GPU_ITEMS];
-    GPU_UNROLL
-    for (uint32_t i = 0, place = GPU_THREAD; i < GPU_ITEMS; i++, place += GPU_THREADS)
-        keys[i] = place < part.length ? GPU_MERGED(gpu_source, part, first, second, place) : 0;
-    GPU_UNROLL
-    for (uint32_t i = 0, place = GPU_THREAD; i < GPU_ITEMS; i++, place += GPU_THREADS)
-        if (place < part.length)
-            GPU_KEY(place) = keys[i];
-}
-
-/* So many of a thread's values are written at a time. */
-#define GPU_BATCH GPU_MIN(GPU_ITEMS, 4)
-
-/* Moves one word of a batch of values, the first being for `place`. Neighbouring results come from
- * two ascending runs, so the values need no block memory. */
-GPU_FUNCTION void gpu_merge_words(gpu_merge_part part, const uint32_t *origins, uint32_t place,
-                                  gpu_view to, gpu_view first, gpu_view second)
-{
-    gpu_second words[GPU_BATCH];
-    GPU_UNROLL
-    for (uint32_t i = 0; i < GPU_BATCH; i++)
-        words[i] = place + i * GPU_THREADS < part.length
-                       ? GPU_MERGED(gpu_second, part, first, second, origins[i])
-                       : 0;
-    GPU_UNROLL
-    for (uint32_t i = 0; i < GPU_BATCH; i++, place += GPU_THREADS)
-        if (place < part.length)
-            GPU_ELEMENT(gpu_second, to, part.first_start + part.second_start + place) = words[i];
 }
 
 GPU_KERNEL
@@ -183,37 +147,38 @@ GPU_KERNEL
     const uint64_t length = GPU_MIN(count - start, (uint64_t)GPU_TILE);
     const uint64_t before = GPU_BLOCK ? splits[GPU_BLOCK - 1] : 0;
     const uint64_t after = start + length < count ? splits[GPU_BLOCK] : first_count;
-    const gpu_merge_part part = {before, start - before,
-                                 (uint32_t)GPU_MIN(GPU_MAX(after, before) - before, length),
-                                 (uint32_t)length};
+    const uint32_t taken = (uint32_t)GPU_MIN(GPU_MAX(after, before) - before, length);
+    gpu_parts parts;
+    parts.length = (uint32_t)length;
+    parts.first = gpu_make_part(first, first_count, before, taken, 0);
+    parts.second = gpu_make_part(second, count - first_count, start - before, parts.length - taken,
+                                 parts.first.end);
 
-    if (GPU_CHUNKED(gpu_key_run, first) && GPU_CHUNKED(gpu_key_run, second))
-        gpu_merge_load_chunks(&tile, part, first.start, first_count, second.start,
-                              count - first_count);
-    else
-        gpu_merge_load(&tile, part, first, second);
-    if (GPU_THREAD == 0)
-        tile.held.keys[GPU_KEY_SLOT(part.length)] = 0;
+    gpu_keys_load(&tile.held.keys, parts, first, second);
     GPU_BARRIER();
     gpu_source results[GPU_ITEMS];
-    gpu_merge_items(&tile, options.order, part, results);
+    if (options.order.infinity)
+        gpu_merge_items(&tile, options.order, false, parts, results);
+    else
+        gpu_merge_items(&tile, options.order, true, parts, results);
     GPU_BARRIER();
     gpu_tile_put(&tile.held.results, results);
     GPU_WARP_BARRIER();
-    gpu_tile_store(&tile.held.results, GPU_VIEW(GPU_DESTINATION), start, part.length);
+    gpu_tile_store(&tile.held.results, GPU_VIEW(GPU_DESTINATION), start, parts.length);
 
-    const uint32_t words = (uint32_t)options.words, valued = words ? part.length : 0;
-    GPU_NO_UNROLL
-    for (uint32_t batch = GPU_THREAD; batch < valued; batch += GPU_BATCH * GPU_THREADS) {
-        uint32_t origins[GPU_BATCH];
-        GPU_UNROLL
-        for (uint32_t i = 0; i < GPU_BATCH; i++)
-            origins[i] = tile.origins[GPU_ORIGIN_SLOT(batch + i * GPU_THREADS)];
-#define GPU_WORDS_OF(operand) gpu_word_view(GPU_VIEW(operand), word, words, GPU_SECOND_SIZE)
-        GPU_NO_UNROLL
-        for (uint32_t word = 0; word < words; word++)
-            gpu_merge_words(part, origins, batch, GPU_WORDS_OF(GPU_SECOND_DESTINATION),
-                            GPU_WORDS_OF(GPU_SECOND), GPU_WORDS_OF(GPU_THIRD));
+    const uint32_t words = (uint32_t)options.words;
+    const gpu_view out =
+        gpu_view_from(GPU_VIEW(GPU_SECOND_DESTINATION), start, words * GPU_SECOND_SIZE);
+    const gpu_view left = GPU_VIEW(GPU_SECOND), right = GPU_VIEW(GPU_THIRD);
+    /* PoCL miscompiles barriers in a branch. */
+    if (GPU_LOOK_BACK && words == 1) {
+        GPU_BARRIER();
+        gpu_words_load(&tile.held.words, parts, left, right);
+        GPU_BARRIER();
+        GPU_EMIT(gpu_words_chunk, gpu_second, out, 0, parts.length, i,
+                 gpu_words_at(&tile.held.words, GPU_ORIGIN(&tile, i)));
+    } else if (words) {
+        gpu_merge_move_words(&tile, parts, words, out, left, right);
     }
     GPU_LEAVE_TOGETHER();
 }

@@ -92,6 +92,21 @@ GPU_FUNCTION gpu_value gpu_combine(gpu_value left, gpu_value right)
 #endif
 }
 
+#elif defined GPU_OP_RUN_LENGTHS || defined GPU_OP_RUN_SUMS
+
+/* The low half counts the runs that start, and the high half sums what follows the last start. */
+#define GPU_OF_RUNS 1
+
+GPU_FUNCTION gpu_value gpu_identity(void)
+{
+    return 0;
+}
+
+GPU_FUNCTION gpu_value gpu_combine(gpu_value left, gpu_value right)
+{
+    return ((uint32_t)right ? (uint32_t)left : left) + right;
+}
+
 #elif !defined GPU_OP_USER
 
 GPU_FUNCTION gpu_value gpu_identity(void)

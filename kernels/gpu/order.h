@@ -53,23 +53,3 @@ GPU_FUNCTION uint32_t gpu_digit(gpu_image image, uint32_t pass)
     return GPU_SOURCE_SIZE == 8 ? (uint32_t)(image >> 8 * pass) % GPU_DIGITS
                                 : gpu_byte((uint32_t)image, pass);
 }
-
-/* For each of `count` images, how many of a sorted table's keys come before it, with its ties if
- * `upper`. The searches keep in step, so their loads are in flight together. */
-GPU_FUNCTION void gpu_search(gpu_order order, gpu_view table, uint64_t length, bool upper,
-                             const gpu_image *images, uint64_t *found, uint32_t count)
-{
-    GPU_UNROLL
-    for (uint32_t i = 0; i < count; i++)
-        found[i] = 0;
-    GPU_NO_UNROLL
-    for (; length; length /= 2) {
-        const uint64_t step = length - length / 2;
-        GPU_UNROLL
-        for (uint32_t i = 0; i < count; i++) {
-            const gpu_image met =
-                gpu_image_of(order, GPU_ELEMENT(gpu_source, table, found[i] + step - 1));
-            found[i] += met < images[i] || (upper && met == images[i]) ? step : 0;
-        }
-    }
-}

@@ -6,6 +6,8 @@
 #include "runs.h"
 
 #include "block.h"
+#include "marked.h"
+#include "stretch.h"
 
 /* A gap after each run puts neighbouring threads on different banks. */
 #define GPU_PLACE(index) ((index) + (index) / GPU_ITEMS)
@@ -41,25 +43,16 @@ GPU_FUNCTION uint32_t gpu_packed_word(gpu_packed packed, uint32_t index, uint32_
 GPU_FUNCTION void gpu_emit_numbers(gpu_packed packed, uint32_t from, uint32_t length,
                                    gpu_view destination, uint32_t size)
 {
-    const uint32_t shift = 4 - gpu_popcount(size - 1);
-    /* The vectors start a 32-byte sector, so that no two warps share one. */
-    const uint32_t unaligned = (uint32_t)(0 - (uint64_t)destination.start) % 32 >> (4 - shift);
-    const uint32_t head = destination.stride == 1 ? GPU_MIN(length, unaligned) : length;
-    const uint32_t vectors = (length - head) >> shift, moved = vectors << shift;
-    GPU_NO_UNROLL
-    for (uint32_t i = GPU_THREAD; i < vectors; i += GPU_THREADS) {
-        const uint32_t index = from + head + (i << shift);
+    const gpu_stretch stretch = gpu_stretch_of(destination, length, size);
+    GPU_FOR_VECTORS (i, stretch) {
+        const uint32_t index = from + i;
         const gpu_vector vector = {
             gpu_packed_word(packed, index, 0, size), gpu_packed_word(packed, index, 1, size),
             gpu_packed_word(packed, index, 2, size), gpu_packed_word(packed, index, 3, size)};
-        ((GPU_GLOBAL gpu_vector *)(destination.start + head * size))[i] = vector;
+        *(GPU_GLOBAL gpu_vector *)(destination.start + i * size) = vector;
     }
-    /* The rest lie before and after the vectors. */
-    GPU_NO_UNROLL
-    for (uint32_t i = GPU_THREAD; i < length - moved; i += GPU_THREADS) {
-        const uint32_t j = i < head ? i : i + moved;
-        gpu_store_bits(destination, j, size, gpu_packed_at(packed, from + j));
-    }
+    GPU_FOR_LOOSE (i, stretch)
+        gpu_store_bits(destination, i, size, gpu_packed_at(packed, from + i));
 }
 
 GPU_FUNCTION void gpu_emit_structs(GPU_LOCAL const uint64_t *packed, uint32_t from, uint32_t length,
@@ -80,27 +73,6 @@ GPU_FUNCTION void gpu_emit_structs(GPU_LOCAL const uint64_t *packed, uint32_t fr
     }
 }
 
-/* The index of the first mark past the block's tile, given that `marked` come before it and that
- * the tile `last` ends with more. */
-GPU_FUNCTION uint64_t gpu_next_mark(GPU_GLOBAL const uint32_t *bits,
-                                    GPU_GLOBAL const uint64_t *ends, uint64_t marked, uint32_t last)
-{
-    uint32_t tile = GPU_BLOCK + 1;
-    /* Unless runs are long, the first guess is right. */
-    GPU_NO_UNROLL
-    for (uint32_t guess = tile; tile < last; guess = tile + (last - tile) / 2) {
-        if (ends[guess] > marked)
-            last = guess;
-        else
-            tile = guess + 1;
-    }
-    uint64_t word = (uint64_t)tile * (GPU_TILE / 32);
-    GPU_NO_UNROLL
-    while (!bits[word])
-        word++;
-    return 32 * word + gpu_popcount(GPU_LOWEST_BIT(bits[word]) - 1);
-}
-
 GPU_KERNEL
 {
     GPU_SHARED uint64_t packed[GPU_PLACE(GPU_TILE) + 1];
@@ -109,24 +81,23 @@ GPU_KERNEL
 
     const gpu_pack_options options = arguments.options.pack;
     const gpu_view destination = GPU_VIEW(GPU_DESTINATION), source = GPU_VIEW(GPU_SOURCE);
-    GPU_GLOBAL const uint64_t *ends = (GPU_GLOBAL uint64_t *)GPU_ADDRESS(GPU_STATE);
     const uint32_t size = (uint32_t)options.size;
     const uint64_t count = GPU_ELEMENT_COUNT(), start = (uint64_t)GPU_BLOCK * GPU_TILE;
+    const gpu_marked marked = gpu_make_marked(GPU_ADDRESS(GPU_SPARE), GPU_ADDRESS(GPU_STATE),
+                                              gpu_popcount(GPU_TILE - 1), count);
     if (GPU_THREAD == 0) {
-        const uint64_t marked = count ? ends[(count - 1) / GPU_TILE] : 0;
-        marked_so_far = start < count ? ends[GPU_BLOCK] : marked;
-        all_marked = marked;
+        const uint64_t all = gpu_all_marks(&marked);
+        marked_so_far = start < count ? marked.ends[GPU_BLOCK] : all;
+        all_marked = all;
         if (GPU_BLOCK == 0)
-            *(GPU_GLOBAL uint64_t *)GPU_ADDRESS(GPU_COUNT) = marked;
-        if (GPU_BLOCK == 0 && options.closing)
-            gpu_store_bits(destination, marked, size, count);
+            *(GPU_GLOBAL uint64_t *)GPU_ADDRESS(GPU_COUNT) = all;
     }
     if (GPU_LOOK_BACK && start >= count) /* see fold.h */
         return;
 
     const uint64_t first = gpu_run_start(GPU_BLOCK);
     const uint32_t length = gpu_own_length(GPU_BLOCK, count);
-    const uint32_t marks = length ? GPU_ADDRESS(GPU_SPARE)[first / 8] : 0;
+    const uint32_t marks = gpu_run_marks(GPU_ADDRESS(GPU_SPARE), first, count);
     const uint32_t word =
         options.indices ? size
                         : gpu_word_of((uint64_t)destination.start | (uint64_t)source.start, size);
@@ -145,11 +116,9 @@ GPU_KERNEL
         rank += kept;
     }
     if (options.lengths && GPU_THREAD == 0 && total)
-        packed[GPU_PLACE(total)] =
-            marked_so_far == all_marked
-                ? count
-                : gpu_next_mark((GPU_GLOBAL uint32_t *)GPU_ADDRESS(GPU_SPARE), ends, marked_so_far,
-                                (uint32_t)((count - 1) / GPU_TILE));
+        packed[GPU_PLACE(total)] = marked_so_far == all_marked
+                                       ? count
+                                       : gpu_next_mark(&marked, start + GPU_TILE, marked_so_far);
     GPU_BARRIER();
 
     const gpu_packed numbers = {packed, options.lengths != 0};

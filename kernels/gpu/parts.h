@@ -2,12 +2,13 @@
  * empty. Its other parts are the rows that end in it, the first of them without its whole pieces.
  *
  * The block puts the values in its memory. A thread then reduces a piece of GPU_RADIX of them, and
- * at last a part, from a few values of each level (digits.h). GPU_ITEMS is at most half of
- * GPU_RADIX. The kernel first defines GPU_RUN_LENGTH: how many values a thread puts at a time. */
+ * at last a part, from a few values of each level (digits.h).
+ * The kernel first defines GPU_RUN_LENGTH: how many values a thread puts at a time. */
 #pragma once
 
 #include "cuts.h"
 #include "digits.h"
+#include "stretch.h"
 
 /* So many words fill a 32-byte sector. Values are loaded from the start of one, and so from less
  * than two sectors before the tile to a little after it. */
@@ -60,45 +61,88 @@ GPU_FUNCTION gpu_parts gpu_parts_of(GPU_LOCAL const gpu_parts_storage *storage, 
     return tile;
 }
 
-/* The calling thread's row in a round of reading offsets. The rows are turned round the tile, so
- * that each warp's offsets start a sector. */
-GPU_FUNCTION uint32_t gpu_own_row(const gpu_parts *tile, uint32_t round)
+/* The offsets at which the tile's rows end. */
+typedef struct gpu_row_ends {
+    gpu_view offsets;
+    gpu_stretch stretch;
+} gpu_row_ends;
+
+GPU_FUNCTION gpu_row_ends gpu_ends_of(const gpu_parts *tile)
 {
-    const uint32_t first = (uint32_t)((uint64_t)tile->offsets.start / 4 + tile->row + 1);
-    return (round * GPU_THREADS + GPU_THREAD - first % GPU_SECTOR) % GPU_TILE;
+    const gpu_view offsets =
+        gpu_view_from(tile->offsets, tile->row + 1, GPU_OFFSET_SIZE(tile->type));
+    const gpu_row_ends ends = {offsets,
+                               gpu_stretch_of(offsets, tile->rows, GPU_OFFSET_SIZE(tile->type))};
+    return ends;
 }
 
-/* Where that row ends among the tile's edges; for one past its rows, where they do. */
-GPU_FUNCTION uint32_t gpu_row_end(const gpu_parts *tile, uint32_t round)
+GPU_FUNCTION gpu_vector gpu_offsets_at(const gpu_row_ends *ends, uint32_t type, uint32_t row)
 {
-    const uint32_t row = gpu_own_row(tile, round);
-    if (row >= tile->rows)
-        return tile->edges;
-    const gpu_position end = gpu_row_start(tile->offsets, tile->type, tile->row + 1 + row);
-    return (uint32_t)GPU_MIN(end - tile->edge, (gpu_position)0xffffffffu);
+    return *(GPU_GLOBAL gpu_vector *)(ends->offsets.start + row * GPU_OFFSET_SIZE(type));
 }
 
-/* Sets the parts' starts, given the thread's first gpu_row_end, which can thus be on its way while
- * the values are loaded. */
-GPU_FUNCTION void gpu_note_ends(GPU_LOCAL uint16_t *starts, gpu_parts *tile, uint32_t end)
+/* The calling thread's first vector of them, or if it has none its first loose one. That can thus
+ * be on its way while the values are loaded. */
+GPU_FUNCTION gpu_vector gpu_fetch_ends(const gpu_parts *tile)
 {
-    if (gpu_own_row(tile, 0) == 0) {
-        starts[0] = 0;
-        starts[1] = GPU_MIN(end, tile->edges) >= GPU_TILE ? GPU_TILE : 0;
-    }
-    starts[gpu_own_row(tile, 0) + 2] = (uint16_t)GPU_MIN(end, tile->edges);
-    tile->bad |= end > tile->edges;
-    if (tile->rows > GPU_THREADS - GPU_SECTOR) {
-        uint32_t ends[GPU_ITEMS];
-        GPU_UNROLL
-        for (uint32_t round = 1; round < GPU_ITEMS; round++)
-            ends[round] = gpu_row_end(tile, round);
-        GPU_UNROLL
-        for (uint32_t round = 1; round < GPU_ITEMS; round++) {
-            starts[gpu_own_row(tile, round) + 2] = (uint16_t)GPU_MIN(ends[round], tile->edges);
-            tile->bad |= ends[round] > tile->edges;
+    const gpu_row_ends ends = gpu_ends_of(tile);
+    if (gpu_has_vector(ends.stretch))
+        return gpu_offsets_at(&ends, tile->type, gpu_first_vector(ends.stretch));
+    const uint32_t row = gpu_loose(ends.stretch, GPU_LAST_FIRST);
+    const uint64_t offset = row < tile->rows ? gpu_row_start(ends.offsets, tile->type, row) : 0;
+    const gpu_vector fetched = {(uint32_t)offset, (uint32_t)(offset >> 32), 0, 0};
+    return fetched;
+}
+
+GPU_FUNCTION gpu_position gpu_joined(uint32_t low, uint32_t high)
+{
+    return (gpu_position)((uint64_t)high << 32 | low);
+}
+
+/* Sets the starts of parts 0 and 1, from where the tile's first row ends. */
+GPU_FUNCTION void gpu_note_first_end(GPU_LOCAL uint16_t *starts, uint32_t end)
+{
+    starts[0] = 0;
+    starts[1] = end >= GPU_TILE ? GPU_TILE : 0;
+}
+
+GPU_FUNCTION void gpu_note_end(GPU_LOCAL uint16_t *starts, gpu_parts *tile, uint32_t row,
+                               gpu_position offset)
+{
+    const bool bad = offset - tile->edge > tile->edges;
+    const uint32_t end = bad ? tile->edges : (uint32_t)(offset - tile->edge);
+    starts[row + 2] = (uint16_t)end;
+    tile->bad |= bad;
+    if (row == 0)
+        gpu_note_first_end(starts, end);
+}
+
+/* Sets the parts' starts. */
+GPU_FUNCTION void gpu_note_ends(GPU_LOCAL uint16_t *starts, gpu_parts *tile, gpu_vector fetched)
+{
+    const gpu_row_ends ends = gpu_ends_of(tile);
+    if (tile->rows == 0 && GPU_THREAD == 0)
+        gpu_note_first_end(starts, tile->edges);
+    GPU_FOR_VECTORS (row, ends.stretch) {
+        const gpu_vector four = row == gpu_first_vector(ends.stretch)
+                                    ? fetched
+                                    : gpu_offsets_at(&ends, tile->type, row);
+        const uint32_t words[4] = {four.x, four.y, four.z, four.w};
+        if (GPU_OFFSET_SIZE(tile->type) == 8) {
+            GPU_UNROLL
+            for (uint32_t i = 0; i < 2; i++)
+                gpu_note_end(starts, tile, row + i, gpu_joined(words[2 * i], words[2 * i + 1]));
+        } else {
+            GPU_UNROLL
+            for (uint32_t i = 0; i < 4; i++)
+                gpu_note_end(starts, tile, row + i, GPU_SHORT_OFFSET(words[i], tile->type));
         }
     }
+    GPU_FOR_LOOSE (row, ends.stretch)
+        gpu_note_end(starts, tile, row,
+                     row == gpu_loose(ends.stretch, GPU_LAST_FIRST) && !gpu_has_vector(ends.stretch)
+                         ? gpu_joined(fetched.x, fetched.y)
+                         : gpu_row_start(ends.offsets, tile->type, row));
 }
 
 /* A part that ends before it starts, which is a fault, is empty. */
@@ -107,14 +151,12 @@ GPU_FUNCTION uint32_t gpu_part_length(GPU_LOCAL const uint16_t *starts, uint32_t
     return starts[part + 1] > starts[part] ? starts[part + 1] - starts[part] : 0;
 }
 
-/* Makes the piece that holds the thread's position, if a whole one does. If not, its place still
+/* Makes the piece that holds a position, if a whole one does. If not, its place still
  * gets a value, which only bad offsets can bring to be read. */
-GPU_FUNCTION void gpu_make_level(gpu_levels levels, GPU_LOCAL const uint16_t *starts,
-                                 const gpu_parts *tile, uint32_t level)
+GPU_FUNCTION void gpu_make_piece_at(gpu_levels levels, GPU_LOCAL const uint16_t *starts,
+                                    const gpu_parts *tile, uint32_t level, uint32_t position)
 {
-    const uint32_t bits = GPU_RADIX_BITS * level, position = GPU_THREAD << bits;
-    if (position >= tile->edges)
-        return;
+    const uint32_t bits = GPU_RADIX_BITS * level;
     uint32_t part = 0;
     GPU_NO_UNROLL
     for (uint32_t parts = tile->rows + 1; parts > 1; parts -= parts / 2)
@@ -133,7 +175,10 @@ GPU_FUNCTION void gpu_make_levels(gpu_levels levels, GPU_LOCAL const uint16_t *s
     GPU_BARRIER();
     GPU_UNROLL
     for (uint32_t level = 1; 1u << GPU_RADIX_BITS * level <= GPU_TILE; level++) {
-        gpu_make_level(levels, starts, tile, level);
+        GPU_NO_UNROLL
+        for (uint32_t position = GPU_THREAD << GPU_RADIX_BITS * level; position < tile->edges;
+             position += GPU_THREADS << GPU_RADIX_BITS * level)
+            gpu_make_piece_at(levels, starts, tile, level, position);
         GPU_BARRIER();
     }
 }

@@ -31,14 +31,9 @@ GPU_FUNCTION uint32_t gpu_own_length(uint32_t tile, uint64_t count)
                                                     : gpu_run_length(gpu_run_start(tile), count);
 }
 
-GPU_FUNCTION gpu_view gpu_view_from(gpu_view view, uint64_t first, uint32_t size)
-{
-    return gpu_make_view(view.start + first * view.stride * size, view.stride);
-}
-
 /* Threads whose runs are 32 bytes or more would each touch half a sector at a time. So where the
  * back end allows, two neighbours move each sector of their runs together, and swap halves. */
-#define GPU_PAIRED(run, length) (GPU_HAS_SWAP && sizeof(run) % 32 == 0 && (length) == GPU_WHOLE)
+#define GPU_PAIRED(run, length) (GPU_HAS_WARPS && sizeof(run) % 32 == 0 && (length) == GPU_WHOLE)
 
 /* Word by word, since a choice between structs would put them in memory. */
 GPU_FUNCTION gpu_vector gpu_choose(bool first, gpu_vector a, gpu_vector b)
@@ -56,7 +51,7 @@ GPU_FUNCTION GPU_GLOBAL gpu_vector *gpu_pair_start(gpu_view run, uint32_t vector
 /* The even thread's second vector changes places with the odd one's first. */
 GPU_FUNCTION void gpu_pair_swap(gpu_vector *two)
 {
-#if GPU_HAS_SWAP
+#if GPU_HAS_WARPS
     const gpu_vector first = two[0], second = two[1];
     const bool odd = GPU_THREAD % 2;
     const gpu_vector taken = gpu_swap(gpu_choose(odd, first, second));

@@ -40,7 +40,7 @@ GPU_KERNEL
     const gpu_value total = gpu_thread_sweep_up(items, GPU_ITEMS);
     const gpu_sweep sweep = gpu_block_sweep_up(&storage.block, total);
     const gpu_bounds ends = gpu_across(&storage.across, GPU_ADDRESS(GPU_STATE), index, sweep.total,
-                                       (uint32_t)options.seeded ? value : gpu_identity(), false);
+                                       (uint32_t)options.seeded ? value : gpu_identity());
     const gpu_bounds thread = gpu_block_sweep_down(&storage.block, sweep, ends);
     gpu_thread_sweep_down(items, thread);
 

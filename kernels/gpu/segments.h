@@ -1,5 +1,5 @@
 /* Segmented reduce, in the three launches of cuts.h. They are one kernel, since a compiler may have
- * to build it for each operator and map. */
+ * to build it for each operator and map. In GPU_MODE_RUNS it is a reduce by key (run_cuts.h). */
 #include "offsets.h"
 #include "values.h"
 
@@ -7,9 +7,63 @@
 #include "hubs.h"
 #include "parts.h"
 
+#ifdef GPU_MODE_RUNS
+#include "run_cuts.h"
+#endif
+
+typedef struct gpu_segments_storage {
+    gpu_parts_storage parts;
+#ifdef GPU_MODE_RUNS
+    gpu_block_storage block;
+#endif
+} gpu_segments_storage;
+
 #define GPU_PAIR (2 * GPU_ITEMS)
 
-/* Loads the runs that hold `end` values from `origin` on, which starts a pair of runs. */
+/* Values are loaded from a multiple of this, where a run of any type is aligned. */
+#define GPU_LEAD GPU_MIN(GPU_PAIR, 2 * GPU_SECTOR)
+
+#if !GPU_TAGGED && !GPU_KEYED && !defined GPU_MAP
+#define GPU_CHUNK_LENGTH GPU_PER_VECTOR(GPU_VALUE_SIZE)
+
+GPU_CHUNK(gpu_value_chunk, gpu_value, GPU_CHUNK_LENGTH);
+
+/* Where a source's elements are values as they stand, this does what gpu_load_tile does, with a
+ * fifth of the instructions and all of a usual tile in flight at once. Returns whether it has. */
+GPU_FUNCTION bool gpu_copy_tile(gpu_levels levels, const gpu_input *input, uint64_t origin,
+                                uint32_t end)
+{
+    enum { step = GPU_THREADS * GPU_CHUNK_LENGTH, rounds = GPU_TILE / step + 1 };
+    if (GPU_SIZE_OF((uint32_t)input->options.source_type) != GPU_VALUE_SIZE ||
+        !GPU_CHUNKED(gpu_value_chunk, input->source) ||
+        origin + end + GPU_CHUNK_LENGTH > input->count)
+        return false;
+    GPU_GLOBAL const gpu_value *source = (GPU_GLOBAL gpu_value *)input->source.start + origin;
+    GPU_NO_UNROLL
+    for (uint32_t first = GPU_THREAD * GPU_CHUNK_LENGTH; first < end; first += rounds * step) {
+        gpu_value_chunk chunks[rounds];
+        GPU_UNROLL
+        for (uint32_t round = 0; round < rounds; round++)
+            if (first + round * step < end)
+                chunks[round] =
+                    *(GPU_GLOBAL const gpu_value_chunk *)(source + first + round * step);
+        GPU_UNROLL
+        for (uint32_t round = 0; round < rounds; round++) {
+            if (first + round * step >= end)
+                break;
+            GPU_UNROLL
+            for (uint32_t i = 0; i < GPU_CHUNK_LENGTH; i++)
+                (levels.slots + GPU_PADDED(first))[GPU_PADDED(round * step) + i] =
+                    chunks[round].at[i];
+        }
+    }
+    return true;
+}
+#else
+#define gpu_copy_tile(levels, input, origin, end) false
+#endif
+
+/* Loads the runs that hold `end` values from `origin` on. */
 GPU_FUNCTION void gpu_load_tile(gpu_levels levels, const gpu_input *input, uint64_t origin,
                                 uint32_t end)
 {
@@ -47,19 +101,31 @@ GPU_FUNCTION void gpu_store_segment(const gpu_output *output, gpu_fold_options o
 }
 
 /* Returns whether the tile has bad offsets. */
-GPU_FUNCTION bool gpu_reduce_tile(GPU_LOCAL gpu_parts_storage *storage, const gpu_output *output,
-                                  const gpu_input *input, gpu_view offsets, uint32_t type)
+GPU_FUNCTION bool gpu_reduce_tile(GPU_LOCAL gpu_segments_storage *shared, const gpu_output *output,
+                                  const gpu_input *input, gpu_view offsets, gpu_address marks)
 {
+    GPU_LOCAL gpu_parts_storage *storage = &shared->parts;
     const bool is_long = storage->ends.cuts[0].pieces != 0;
-    gpu_parts tile = gpu_parts_of(storage, offsets, type, input->count);
+    gpu_parts tile =
+        gpu_parts_of(storage, offsets, (uint32_t)input->options.offset_type, input->count);
     if (GPU_LOOK_BACK && tile.rows + tile.edges == 0)
         return tile.bad;
     const gpu_levels levels =
-        gpu_block_levels(storage->slots, tile.edges ? (uint32_t)tile.edge % GPU_PAIR : 0);
+        gpu_block_levels(storage->slots, tile.edges ? (uint32_t)tile.edge % GPU_LEAD : 0);
 
-    const uint32_t end = gpu_row_end(&tile, 0);
-    gpu_load_tile(levels, input, tile.edge - levels.lead, levels.lead + tile.edges);
-    gpu_note_ends(storage->starts, &tile, end);
+    /* What tells of the rows' ends is on its way while the values are loaded. */
+#ifdef GPU_MODE_RUNS
+    const uint32_t own = gpu_own_marks(marks, input->count, &tile);
+#else
+    const gpu_vector own = gpu_fetch_ends(&tile);
+#endif
+    if (!gpu_copy_tile(levels, input, tile.edge - levels.lead, levels.lead + tile.edges))
+        gpu_load_tile(levels, input, tile.edge - levels.lead, levels.lead + tile.edges);
+#ifdef GPU_MODE_RUNS
+    gpu_note_marks(storage->starts, &shared->block, &tile, own);
+#else
+    gpu_note_ends(storage->starts, &tile, own);
+#endif
     gpu_make_levels(levels, storage->starts, &tile);
 
     GPU_FOR_OWN_ROWS (row, tile) {
@@ -78,7 +144,7 @@ GPU_FUNCTION bool gpu_reduce_tile(GPU_LOCAL gpu_parts_storage *storage, const gp
 
 GPU_KERNEL
 {
-    GPU_SHARED gpu_parts_storage storage;
+    GPU_SHARED gpu_segments_storage storage;
     GPU_SHARED gpu_hubs hubs;
 
     gpu_input input = GPU_INPUT();
@@ -87,14 +153,22 @@ GPU_KERNEL
     const gpu_output output = {GPU_VIEW(GPU_DESTINATION), GPU_TOTALS(GPU_PIECES),
                                GPU_TOTALS(GPU_RESTS), gpu_given_value(&input, arguments.value)};
     const uint32_t tiles = (uint32_t)options.tiles;
-    const uint32_t type = (uint32_t)options.offset_type;
 
     if (options.phase == GPU_SEGMENTS_CUT && GPU_OWN_TILE <= tiles) {
-        const uint64_t offsets = GPU_TABLE_COUNT() + options.counts_segments;
+#ifdef GPU_MODE_RUNS
+        const gpu_marked marked =
+            gpu_make_marked(GPU_ADDRESS(GPU_MARK_BITS), GPU_ADDRESS(GPU_MARK_ENDS),
+                            (uint32_t)options.mark_tile_bits, input.count);
+        const gpu_cut cut = gpu_find_run_cut(&marked, GPU_OWN_TILE);
+        if (GPU_OWN_TILE == tiles)
+            *(GPU_GLOBAL uint64_t *)GPU_ADDRESS(GPU_RUN_COUNT) = cut.row;
+#else
+        const uint64_t offsets = GPU_TABLE_COUNT();
         gpu_cut cut = {0, 0, 0, 0};
         if (offsets)
-            cut = gpu_find_cut(GPU_VIEW(GPU_TABLE), type, offsets - 1, GPU_OWN_TILE,
-                               gpu_popcount(GPU_TILE - 1), GPU_OWN_TILE == tiles);
+            cut = gpu_find_cut(GPU_VIEW(GPU_TABLE), (uint32_t)options.offset_type, offsets - 1,
+                               GPU_OWN_TILE, gpu_popcount(GPU_TILE - 1), GPU_OWN_TILE == tiles);
+#endif
         if (GPU_OWN_TILE == 0)
             *GPU_BAD_OFFSETS_WORD = 0;
         GPU_CUT(GPU_OWN_TILE) = cut;
@@ -104,8 +178,9 @@ GPU_KERNEL
      * with nothing to do. */
     const bool reducing = options.phase == GPU_SEGMENTS_TILE;
     if (reducing || !GPU_LOOK_BACK) {
-        gpu_share_cuts(&storage, &GPU_CUT(GPU_BLOCK), reducing);
-        if (gpu_reduce_tile(&storage, &output, &input, GPU_VIEW(GPU_TABLE), type)) {
+        gpu_share_cuts(&storage.parts, &GPU_CUT(GPU_BLOCK), reducing);
+        if (gpu_reduce_tile(&storage, &output, &input, GPU_VIEW(GPU_TABLE),
+                            GPU_ADDRESS(GPU_MARK_BITS))) {
             GPU_ATOMIC_OR(GPU_BAD_OFFSETS_WORD, 1u);
             GPU_RAISE_FAULT();
         }

@@ -4,14 +4,26 @@
  *
  * An item is kept if it differs from the one before (GPU_MODE_UNIQUE, where a user's function is
  * the equality), if a user's function says so (GPU_CALL), if its flag is set (GPU_MODE_FLAGS), or
- * else if it is not zero. GPU_MODE_INDICES writes where it was in place of what it is. */
+ * else if it is not zero. GPU_MODE_INDICES writes where it was in place of what it is. With
+ * look-back, a unique may have a second output (companion.h). */
 #include "operator.h"
 
 #include "block.h"
 
 #include "across.h"
+#include "compact.h"
 #include "flags.h"
 #include "leave_marks.h"
+
+#ifdef GPU_SECOND_TYPE
+#include "companion.h"
+#endif
+
+#ifdef GPU_OF_RUNS
+#define GPU_KEPT_IN(value) ((uint32_t)(value))
+#else
+#define GPU_KEPT_IN(value) (value)
+#endif
 
 /* A function's struct moves as bits, which keeps its padding. */
 #if GPU_IS_STRUCT(GPU_SOURCE_TYPE)
@@ -49,15 +61,11 @@ typedef gpu_item gpu_kept;
 #define GPU_DIFFERS(previous, item, i) (GPU_READ_SOURCE(previous) != GPU_READ_SOURCE(item))
 #endif
 
-#define GPU_RESULT_CHUNK GPU_PER_VECTOR(GPU_DESTINATION_SIZE)
-
-GPU_CHUNK(gpu_kept_chunk, gpu_kept, GPU_RESULT_CHUNK);
-GPU_CHUNK(gpu_result_chunk, gpu_destination, GPU_RESULT_CHUNK);
+GPU_CHUNK(gpu_result_chunk, gpu_destination, GPU_PER_VECTOR(GPU_DESTINATION_SIZE));
 
 typedef union gpu_held {
     gpu_tile tile;
-    gpu_kept kept[GPU_TILE + GPU_RESULT_CHUNK];
-    gpu_kept_chunk chunks[GPU_TILE / GPU_RESULT_CHUNK + 1];
+    gpu_kept kept[GPU_TILE];
 } gpu_held;
 
 typedef struct gpu_select_storage {
@@ -67,45 +75,10 @@ typedef struct gpu_select_storage {
 #ifdef GPU_MODE_FLAGS
     gpu_flags flags;
 #endif
+#ifdef GPU_SECOND_TYPE
+    gpu_companion_storage companion;
+#endif
 } gpu_select_storage;
-
-/* Writes the marked items of the block to `destination`, from element `start` on. */
-GPU_FUNCTION void gpu_pack(GPU_LOCAL gpu_held *held, gpu_view destination, uint64_t start,
-                           uint64_t first, const gpu_item *items, uint32_t marks, uint32_t rank,
-                           uint32_t total)
-{
-    /* They lie as far into a chunk of block memory as they will into one of device memory. */
-    const uint32_t skew =
-        (uint32_t)((uint64_t)destination.start / GPU_DESTINATION_SIZE + start) % GPU_RESULT_CHUNK;
-    const uint32_t end = skew + total;
-    GPU_LOCAL gpu_kept *place = held->kept + (skew + rank);
-    GPU_UNROLL
-    for (uint32_t i = 0; i < GPU_ITEMS; i++)
-        if (marks >> i & 1)
-            *place++ = GPU_KEEP(items[i], GPU_THREAD * GPU_ITEMS + i);
-    GPU_BARRIER();
-
-    const uint32_t first_chunk = skew != 0, end_chunk = end / GPU_RESULT_CHUNK;
-    const uint32_t chunks = destination.stride == 1 && end_chunk > 0 ? end_chunk - first_chunk : 0;
-    GPU_NO_UNROLL
-    for (uint32_t i = first_chunk + GPU_THREAD; i < first_chunk + chunks; i += GPU_THREADS) {
-        const gpu_kept_chunk kept = held->chunks[i];
-        gpu_result_chunk results;
-        GPU_UNROLL
-        for (uint32_t j = 0; j < GPU_RESULT_CHUNK; j++)
-            results.at[j] = GPU_RESULT(kept.at[j], first);
-        GPU_CHUNK_AT(gpu_result_chunk, gpu_destination, destination,
-                     start + (i * GPU_RESULT_CHUNK - skew)) = results;
-    }
-    /* The rest lie before and after the whole chunks. */
-    const uint32_t head = first_chunk * GPU_RESULT_CHUNK - skew, moved = chunks * GPU_RESULT_CHUNK;
-    GPU_NO_UNROLL
-    for (uint32_t i = GPU_THREAD; i < total - moved; i += GPU_THREADS) {
-        const uint32_t j = i < head ? i : i + moved;
-        GPU_ELEMENT(gpu_destination, destination, start + j) =
-            GPU_RESULT(held->kept[skew + j], first);
-    }
-}
 
 GPU_KERNEL
 {
@@ -125,6 +98,9 @@ GPU_KERNEL
     gpu_item previous = zero;
     if (GPU_THREAD % 32 == 0 && own > 0 && first + before > 0)
         previous = GPU_ELEMENT(gpu_item, source, first + before - 1);
+#endif
+#ifdef GPU_SECOND_TYPE
+    gpu_companion companion = gpu_companion_load(GPU_VIEW(GPU_SECOND), index, count);
 #endif
     gpu_tile_load(&storage.held.tile, source, GPU_SOURCE_TYPE, first, length, zero);
 #ifdef GPU_MODE_FLAGS
@@ -162,6 +138,9 @@ GPU_KERNEL
         marks = gpu_flags_take(&storage.flags, flag_size);
 #endif
     marks &= (uint32_t)(((uint64_t)1 << own) - 1);
+#ifdef GPU_SECOND_TYPE
+    gpu_companion_note(&storage.companion, &companion, marks);
+#endif
 
     uint32_t total;
     const uint32_t rank = gpu_block_rank(&storage.block, gpu_popcount(marks), &total);
@@ -171,23 +150,42 @@ GPU_KERNEL
         GPU_LEAVE_TOGETHER();
         return;
     }
-    const bool in_place =
+    bool in_place =
         destination.start == source.start || destination.start == GPU_ADDRESS(GPU_SECOND);
+    gpu_value told = total;
+#ifdef GPU_SECOND_TYPE
+    in_place |= GPU_ADDRESS(GPU_SECOND_DESTINATION) == GPU_ADDRESS(GPU_SECOND);
+    told = gpu_companion_total(&storage.companion, total);
+#endif
+    gpu_across_look(&storage.across, GPU_ADDRESS(GPU_STATE), index, told, in_place);
+    GPU_PACK(gpu_kept, storage.held.kept + rank, marks, i, GPU_KEEP(items[i], before + i));
+#ifdef GPU_SECOND_TYPE
+    gpu_companion_pack(&storage.companion, companion, marks, rank, total, length);
+#endif
+    GPU_BARRIER();
+
     const gpu_bounds ends =
-        gpu_across(&storage.across, GPU_ADDRESS(GPU_STATE), index, total, 0, in_place);
+        gpu_across_ends(&storage.across, GPU_ADDRESS(GPU_STATE), index, told, 0);
+    const uint64_t start = GPU_KEPT_IN(ends.before);
     if (GPU_THREAD == 0 && first + length == count)
-        *(GPU_GLOBAL uint64_t *)GPU_ADDRESS(GPU_COUNT) = ends.after;
-#if defined GPU_MODE_UNIQUE && GPU_LOOK_BACK && GPU_ITEMS >= 8
+        *(GPU_GLOBAL uint64_t *)GPU_ADDRESS(GPU_COUNT) = start + total;
+#ifdef GPU_SECOND_TYPE
+    gpu_companion_emit(&storage.companion, GPU_VIEW(GPU_SECOND_DESTINATION), ends.before, total,
+                       first + length == count, (uint32_t)arguments.value[0]);
+    if (!destination.start)
+        return;
+#elif defined GPU_MODE_UNIQUE && GPU_LOOK_BACK && GPU_ITEMS >= 8
     const uint32_t pack_bits = (uint32_t)arguments.options.select.pack_bits;
     if (pack_bits && own)
         gpu_leave_marks(GPU_ADDRESS(GPU_SPARE), GPU_ADDRESS(GPU_TABLE), pack_bits, first + before,
-                        count, marks, ends.before + rank);
+                        count, marks, start + rank);
 #endif
 #ifdef GPU_MODE_UNIQUE
     /* Nothing has moved yet, and the next tile may be reading this one's last element. */
-    if (GPU_LOOK_BACK && in_place && ends.after == first + length)
+    if (GPU_LOOK_BACK && destination.start == source.start && start + total == first + length)
         return;
 #endif
-    gpu_pack(&storage.held, destination, ends.before, first, items, marks, rank, total);
+    GPU_EMIT(gpu_result_chunk, gpu_destination, destination, start, total, i,
+             GPU_RESULT(storage.held.kept[i], first));
     GPU_LEAVE_TOGETHER();
 }

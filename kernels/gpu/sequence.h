@@ -41,7 +41,7 @@ GPU_KERNEL
 #else
             chunk.at[j] = gpu_canonical(start + step * (gpu_term)steps.k);
 #endif
-            gpu_step(options, &steps);
+            GPU_NEXT_STEP(options, steps.k, steps.repeats);
         }
         if (whole) {
             GPU_CHUNK_AT(gpu_chunk, gpu_destination, destination, first + i) = chunk;

@@ -88,13 +88,13 @@ GPU_CROWDED_KERNEL(GPU_DESTINATION_SIZE == 4 ? 1024 : 768)
                                GPU_VIEW(GPU_SOURCE), tile};
     const gpu_levels levels = gpu_block_levels(storage.slots, tile.edge % GPU_SECTOR);
 
-    const uint32_t end = gpu_row_end(&tile, 0);
+    const gpu_vector ends = gpu_fetch_ends(&tile);
     bool faulty = false;
     GPU_NO_UNROLL
     for (uint32_t first = 0; first < levels.lead + tile.edges;
          first += GPU_RUNS * GPU_RUN_LENGTH * GPU_THREADS)
         faulty |= gpu_multiply(levels, &matrix, first);
-    gpu_note_ends(storage.starts, &tile, end);
+    gpu_note_ends(storage.starts, &tile, ends);
     gpu_make_levels(levels, storage.starts, &tile);
 
     GPU_FOR_OWN_ROWS (row, tile) {

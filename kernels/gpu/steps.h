@@ -15,10 +15,11 @@ GPU_FUNCTION gpu_steps gpu_steps_at(gpu_sequence_options options, uint64_t index
     return steps;
 }
 
-GPU_FUNCTION void gpu_step(gpu_sequence_options options, gpu_steps *steps)
-{
-    if (++steps->repeats == options.batch) {
-        steps->repeats = 0;
-        steps->k = steps->k + 1 == options.period ? 0 : steps->k + 1;
-    }
-}
+/* Goes on to the next element, in integers of any width. `of` has the batch and the period. */
+#define GPU_NEXT_STEP(of, k, repeats)                   \
+    do {                                                \
+        if (++(repeats) == (of).batch) {                \
+            (repeats) = 0;                              \
+            (k) = (k) + 1 == (of).period ? 0 : (k) + 1; \
+        }                                               \
+    } while (0)

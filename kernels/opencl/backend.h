@@ -41,7 +41,8 @@
  * thread down the first one's branch. Whether any does depends on the processor. */
 #define GPU_LEAVE_TOGETHER GPU_BARRIER
 #define GPU_LOOK_BACK 0
-#define GPU_HAS_SWAP 0
+#define GPU_HAS_WARPS 0
+#define gpu_whole_warp(holds) false
 
 /* A struct cannot carry a buffer, so each operand's is an argument of its own, NULL if absent. */
 #define GPU_MEMORY(number) __global uchar *gpu_memory_##number

@@ -6,7 +6,7 @@ CUDA_PLUGIN := build/share/gpucore/gpucore-cuda.so
 CUDA_ARCHS ?= 75 80 90 100 120
 
 # A module holds the kernels whose names start with its own, and is loaded when one is first used.
-CUDA_MODULES := condition fill copy sequence repeat random convert compute marks pack starts fold segments \
+CUDA_MODULES := condition fill copy sequence repeat random convert compute marks marked_scan pack starts fold segments \
 	select_u8 select_u16 select_u32 select_u64 select_f select_bf16 \
 	$(foreach type,i32 u32 f32 i64 u64 f64,reduce_$(type) scan_$(type))
 CUDA_MODULES += sort merge gather scatter histogram bound sparse
@@ -31,8 +31,9 @@ CUDA_INCLUDE = $(firstword $(dir $(wildcard $(CUDA_HOME)/include/cuda.h \
 CUDA_NVRTC = $(firstword $(wildcard $(CUDA_HOME)/lib64/libnvrtc.so.?? $(CUDA_HOME)/lib/libnvrtc.so.??))
 CUDA_PLUGIN_FLAGS = -isystem $(CUDA_INCLUDE) $(if $(CUDA_NVRTC),-DCUDA_TOOLKIT_NVRTC='"$(CUDA_NVRTC)"')
 CUDA_CODES = $(filter $(CUDA_ARCHS:%=sm_%),$(shell $(NVCC) --list-gpu-code))
+# The PTX always has its source lines. In the machine code they would double the plugin's size.
 NVCC_OPTIONS := -std=c++17 --fmad=false -lineinfo -Xfatbin -compress=false \
-	-diag-suppress 177,186,550
+	$(if $(CUDA_LINES),,-Xptxas -suppress-debug-info) -diag-suppress 177,186,550
 
 $(CUDA_PLUGIN): $(CUDA_OBJECTS)
 	@mkdir -p $(@D)

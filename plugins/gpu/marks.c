@@ -30,8 +30,9 @@ gpu_marks gpu_take_marks(gpu_planner *planner)
     const gpu_variant variant = marks_variant(planner, "marks");
     const uint64_t count = planner->task->count, tile = gpu_tile_of(&variant);
     const gpuc_operand bits = gpu_take_scratch(planner, GPUC_U8, gpu_divide_up(count, 8));
-    return (gpu_marks){
-        bits, gpu_take_scratch(planner, GPUC_U64, gpu_most(gpu_divide_up(count, tile), 1)), tile};
+    return (gpu_marks){bits,
+                       gpu_take_scratch(planner, GPUC_U64, gpu_most(gpu_divide_up(count, tile), 1)),
+                       (uint32_t)__builtin_ctzll(tile)};
 }
 
 gpu_marks gpu_add_marks(gpu_planner *planner, const gpuc_operand *source,
@@ -43,6 +44,9 @@ gpu_marks gpu_add_marks(gpu_planner *planner, const gpuc_operand *source,
         variant.source = source->type;
         variant.mode = unique ? "unique" : NULL;
     }
+    if (planner->target->look_back && GPUC_TYPE_SIZE(source->type) <= 4 &&
+        GPUC_TYPE_FAMILY(source->type) != GPUC_OPAQUE)
+        gpu_lengthen_runs(&variant);
     const gpu_marks marks = gpu_take_marks(planner);
     gpu_launch *launch = add_pass(planner, &variant, &marks);
     gpu_bind(launch, GPU_SOURCE, source);
@@ -71,13 +75,6 @@ gpu_launch *gpu_add_pack(gpu_planner *planner, const gpu_marks *marks,
                            .indices = !source,
                            .partition = planner->task->kind == GPUC_CMD_PARTITION};
     return launch;
-}
-
-gpuc_operand gpu_add_run_offsets(gpu_planner *planner, const gpu_marks *marks, gpuc_type type)
-{
-    const gpuc_operand offsets = gpu_take_scratch(planner, type, planner->task->count + 1);
-    gpu_add_pack(planner, marks, &offsets, NULL)->arguments.options.pack.closing = true;
-    return offsets;
 }
 
 gpu_extent gpu_packed_extent(const gpuc_task *task)

@@ -5,7 +5,7 @@
 
 typedef struct gpu_marks {
     gpuc_operand bits, ends; /* in scratch: a bit for each element, and a count for each tile */
-    uint64_t tile;
+    uint32_t tile_bits;
 } gpu_marks;
 
 /* Room for the marks of the task's elements. */
@@ -25,8 +25,17 @@ gpu_launch *gpu_add_pack(gpu_planner *planner, const gpu_marks *marks,
 /* Marks, counts and packs the first element of each run, with one read of `source` if it can. */
 gpu_marks gpu_add_firsts(gpu_planner *planner, const gpuc_operand *destination,
                          const gpuc_operand *source, const gpuc_function *equal);
-/* Where each run starts, and then where the last ends, in scratch. */
-gpuc_operand gpu_add_run_offsets(gpu_planner *planner, const gpu_marks *marks, gpuc_type type);
+
+/* A unique with a second output. `firsts` and `values` may be operands that the task lacks. */
+typedef struct gpu_accompanied {
+    const gpuc_operand *keys, *firsts, *values, *output;
+    const gpuc_function *equal;
+    const char *op; /* "run_lengths", "run_sums" from `initial` on, or NULL to keep values */
+    uint64_t initial;
+} gpu_accompanied;
+
+/* Adds it as one pass with no marks, if kernels/cuda/companion.h takes it, and returns whether. */
+bool gpu_add_accompanied(gpu_planner *planner, const gpu_accompanied *unique);
 
 /* As many elements as the task's count says, once that is written. */
 gpu_extent gpu_packed_extent(const gpuc_task *task);

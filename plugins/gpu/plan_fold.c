@@ -56,7 +56,9 @@ static uint64_t value_size(const gpuc_task *task, gpuc_type element)
     return 4 * words;
 }
 
-static fold start_fold(gpu_planner *planner, const char *kernel, const char *mode, gpu_shape shape)
+/* The kernel has `held` gpu_values in block memory for each item. */
+static fold start_fold(gpu_planner *planner, const char *kernel, const char *mode, gpu_shape shape,
+                       uint64_t held)
 {
     const gpuc_task *task = planner->task;
     const gpuc_type source = task->operands[GPUC_SOURCE].type;
@@ -76,10 +78,16 @@ static fold start_fold(gpu_planner *planner, const char *kernel, const char *mod
     self.value = GPUC_BYTES(size);
 
     /* A run, as it is loaded and as it is combined, has to fit in a thread's registers. */
-    const uint64_t loaded = GPUC_TYPE_SIZE(variant->source) + GPUC_TYPE_SIZE(variant->second);
-    gpu_set_run_shape(planner, variant, shape, size);
-    while (variant->items > 1 && variant->items * (size > loaded ? size : loaded) > 160)
-        variant->items /= 2;
+    const uint64_t most =
+        gpu_most(size, GPUC_TYPE_SIZE(variant->source) + GPUC_TYPE_SIZE(variant->second));
+    uint32_t items = GPU_RUN;
+    while (items > 1 && items * most > 160)
+        items /= 2;
+    gpu_set_run_shape(planner, variant, shape, gpu_most(held * items, 1) * size);
+    variant->items = items;
+    /* Longer runs leave gaps in an access, unless a warp moves them together. */
+    if (planner->target->look_back && most <= 12)
+        gpu_lengthen_runs(variant);
     return self;
 }
 
@@ -128,7 +136,7 @@ static gpuc_operand add_totals(const fold *self, gpu_extent *extent, const gpuc_
 void gpu_plan_any_reduce(gpu_planner *planner)
 {
     const gpuc_task *task = planner->task;
-    const fold self = start_fold(planner, "fold", NULL, planner->target->shapes.reduce);
+    const fold self = start_fold(planner, "fold", NULL, planner->target->shapes.reduce, 0);
     gpu_extent extent = gpu_task_extent(task);
     const gpuc_operand *source = &task->operands[GPUC_SOURCE];
     gpuc_operand totals;
@@ -167,43 +175,64 @@ static gpuc_operand add_starts(gpu_planner *planner)
     return words;
 }
 
+/* The segmented scans and the reduces by key that have kernels of their own are among these. */
+static bool is_plain_sum(const gpu_planner *planner)
+{
+    const gpuc_task *task = planner->task;
+    return planner->target->look_back && gpu_is_plain_combination(task) && task->op == GPUC_SUM &&
+           task->operands[GPUC_SOURCE].type == task->operands[GPUC_DESTINATION].type;
+}
+
+static void add_marked_scan(const fold *self)
+{
+    gpu_planner *planner = self->planner;
+    const gpu_combination scan = gpu_task_combination(planner->task);
+    gpu_variant variant = gpu_combination_variant("marked_scan", &scan);
+    variant.mode = self->variant.mode;
+    gpu_set_shape(planner, &variant, planner->target->shapes.scan, GPUC_TYPE_SIZE(variant.value),
+                  32);
+    const uint64_t tiles = gpu_divide_up(scan.extent.count, gpu_tile_of(&variant));
+    const gpuc_operand state =
+        tiles > 1 ? gpu_add_look_back(planner, self->value, tiles) : (gpuc_operand){0};
+    gpu_launch *launch = gpu_add_combination(planner, &variant, tiles, &scan);
+    gpu_bind(launch, GPU_STATE, &state);
+    gpu_bind(launch, GPU_SPARE, &self->marks);
+}
+
 void gpu_plan_any_scan(gpu_planner *planner)
 {
     const gpuc_task *task = planner->task;
     fold self = start_fold(planner, "fold", task->kind == GPUC_CMD_SCAN ? NULL : "segmented",
-                           planner->target->shapes.scan);
+                           planner->target->shapes.scan, 0);
     if (task->kind == GPUC_CMD_SCAN_SEGMENTS)
         self.marks = add_starts(planner);
     else if (task->kind == GPUC_CMD_SCAN_BY_KEY)
         self.marks = gpu_add_marks(planner, &task->operands[GPUC_THIRD], NULL, true).bits;
-    if (task->count)
+    if (task->count && is_plain_sum(planner))
+        add_marked_scan(&self);
+    else if (task->count)
         add_scan(&self, gpu_task_extent(task), &task->operands[GPUC_DESTINATION],
                  &task->operands[GPUC_SOURCE]);
 }
 
 /* A tile may have twice its size in values, and then the levels above them. */
-static fold start_segments(gpu_planner *planner)
+static fold start_segments(gpu_planner *planner, const char *mode)
 {
-    const gpu_shape shape = planner->target->shapes.reduce;
-    fold self = start_fold(planner, "segments", "wide", shape);
-    const uint32_t items = self.variant.items;
-    gpu_set_run_shape(planner, &self.variant, shape, 3 * items * GPUC_TYPE_SIZE(self.value));
-    self.variant.items = items;
-    return self;
+    return start_fold(planner, "segments", mode, planner->target->shapes.reduce, 3);
 }
 
-/* See kernels/gpu/cuts.h. Offsets that are not the task's are counted by its count. */
-static void add_segments(fold *self, const gpuc_operand *results, const gpuc_operand *offsets,
-                         uint64_t segments)
+/* See kernels/gpu/cuts.h, whose path has so many `items`. The rows are the runs of `marks`, or else
+ * the task's segments. */
+static void add_segments(fold *self, const gpuc_operand *results, uint64_t items,
+                         const gpu_marks *marks)
 {
     enum { CUT_BYTES = 32 };
     gpu_planner *planner = self->planner;
     const gpuc_task *task = planner->task;
-    const uint64_t tile = gpu_tile_of(&self->variant);
-    const uint64_t tiles = gpu_divide_up(task->count + segments + 1, tile);
+    const uint64_t tile = gpu_tile_of(&self->variant), tiles = gpu_divide_up(items, tile);
     const gpu_cuts cuts = gpu_take_cuts(planner, tiles, CUT_BYTES, self->value);
-    self->options.offset_type = offsets->type;
-    self->options.counts_segments = offsets != &task->operands[GPUC_TABLE];
+    self->options.offset_type = task->operands[GPUC_TABLE].type;
+    self->options.mark_tile_bits = marks ? marks->tile_bits : 0;
     self->options.tiles = tiles;
 
     const uint64_t last = task->count < tile ? GPU_SEGMENTS_TILE : GPU_SEGMENTS_JOIN;
@@ -213,40 +242,49 @@ static void add_segments(fold *self, const gpuc_operand *results, const gpuc_ope
         self->options.phase = phase;
         gpu_launch *launch =
             add_launch(self, blocks, gpu_task_extent(task), results, &task->operands[GPUC_SOURCE]);
-        gpu_bind(launch, GPU_TABLE, offsets);
         gpu_bind_cuts(launch, &cuts);
-        if (self->options.counts_segments) {
-            gpu_bind(launch, GPU_TABLE_LIMIT, &task->operands[GPUC_COUNT]);
-            launch->arguments.table_count = segments;
-            launch->arguments.table_limited = true;
+        if (marks) {
+            gpu_bind(launch, GPU_MARK_BITS, &marks->bits);
+            gpu_bind(launch, GPU_MARK_ENDS, &marks->ends);
+            gpu_bind(launch, GPU_RUN_COUNT, &task->operands[GPUC_COUNT]);
+        } else {
+            gpu_bind(launch, GPU_TABLE, &task->operands[GPUC_TABLE]);
         }
     }
 }
 
 void gpu_plan_reduce_segments(gpu_planner *planner)
 {
-    const gpuc_operand *operands = planner->task->operands;
-    fold self = start_segments(planner);
-    add_segments(&self, &operands[GPUC_DESTINATION], &operands[GPUC_TABLE],
-                 operands[GPUC_DESTINATION].count);
+    const gpuc_operand *results = &planner->task->operands[GPUC_DESTINATION];
+    fold self = start_segments(planner, NULL);
+    add_segments(&self, results, planner->task->count + results->count + 1, NULL);
 }
 
 void gpu_plan_reduce_by_key(gpu_planner *planner)
 {
     const gpuc_task *task = planner->task;
     const gpuc_operand *keys = &task->operands[GPUC_THIRD];
-    fold self = start_segments(planner);
+    const gpuc_type type = task->operands[GPUC_DESTINATION].type;
+    if (is_plain_sum(planner) && gpu_computed_as(type) == GPUC_U32 &&
+        gpu_add_accompanied(
+            planner,
+            &(gpu_accompanied){.keys = keys,
+                               .firsts = &task->operands[GPUC_SECOND_DESTINATION],
+                               .values = &task->operands[GPUC_SOURCE],
+                               .output = &task->operands[GPUC_DESTINATION],
+                               .op = "run_sums",
+                               .initial = task->uses & GPUC_USES_VALUE ? task->value[0] : 0}))
+        return;
+    fold self = start_segments(planner, "runs");
     const bool keeps_keys = task->uses & GPUC_USES_SECOND_DESTINATION;
     const gpuc_operand firsts = gpu_outlet(planner, GPUC_SECOND_DESTINATION);
     const gpu_marks marks = keeps_keys ? gpu_add_firsts(planner, &firsts, keys, NULL)
                                        : gpu_add_marks(planner, keys, NULL, true);
     if (!keeps_keys)
         gpu_count_marks(planner, &marks);
-    const gpuc_operand offsets =
-        gpu_add_run_offsets(planner, &marks, task->count >> 32 ? GPUC_U64 : GPUC_U32);
 
     const gpuc_operand results = gpu_outlet(planner, GPUC_DESTINATION);
-    add_segments(&self, &results, &offsets, task->count);
+    add_segments(&self, &results, gpu_most(task->count, 1), &marks);
     gpu_deliver(planner, GPUC_SECOND_DESTINATION, &firsts, gpu_packed_extent(task));
     gpu_deliver(planner, GPUC_DESTINATION, &results, gpu_packed_extent(task));
 }

@@ -7,6 +7,12 @@
 /* Clearing in order is about this much quicker, for each element, than clearing by index. */
 enum { DENSE_CLEARING = 16 };
 
+/* Where the kernels know gpu_vector as an element, a word may be one. */
+static gpuc_type widest_word(const gpu_planner *planner, gpuc_type type)
+{
+    return gpu_word_of(planner->task, type, planner->target->look_back ? 16 : 8);
+}
+
 static void add_phase(gpu_planner *planner, const gpu_variant *variant, uint64_t blocks,
                       gpu_lookup_options options, uint64_t phase, const gpuc_operand *state)
 {
@@ -23,8 +29,9 @@ void gpu_plan_merge(gpu_planner *planner)
     const gpuc_type key = gpu_bits_of(task->operands[GPUC_SOURCE].type);
     const gpuc_type value = task->operands[GPUC_SECOND].type;
     gpu_variant variant = {
-        .kernel = "merge", .source = key, .second = value ? gpu_word_of(task, value) : key};
-    const uint64_t size = gpu_most(GPUC_TYPE_SIZE(key), 4);
+        .kernel = "merge", .source = key, .second = value ? widest_word(planner, value) : key};
+    const uint64_t size =
+        gpu_most(gpu_most(GPUC_TYPE_SIZE(key), GPUC_TYPE_SIZE(variant.second)), 4);
     gpu_set_shape(planner, &variant, planner->target->shapes.merge, size, 32);
     /* A thread's results fill a vector at least. */
     variant.items = (uint32_t)gpu_most(variant.items, 16 / GPUC_TYPE_SIZE(key));
@@ -52,12 +59,12 @@ static gpu_variant indexed_variant(const gpu_planner *planner, const char *kerne
     const gpuc_type type = task->operands[GPUC_DESTINATION].type;
     const gpuc_type index = task->operands[GPUC_SECOND].type;
     gpu_variant variant = {
-        .kernel = kernel, .source = gpu_word_of(task, type), .second = gpu_bits_of(index)};
+        .kernel = kernel, .source = widest_word(planner, type), .second = gpu_bits_of(index)};
     *options = (gpu_lookup_options){.words = GPUC_TYPE_SIZE(type) / GPUC_TYPE_SIZE(variant.source),
                                     .index_end = index == GPUC_I32 ? UINT64_C(1) << 31 : INT64_MAX};
     /* What counts is the accesses by index that are in flight, whatever their size. */
     gpu_set_shape(planner, &variant, shape, 4, 32);
-    if (options->words > 1) {
+    if (GPUC_TYPE_SIZE(type) > 8 || options->words > 1) {
         variant.mode = "words";
         gpu_fit_tile(planner, &variant, sizeof(uint64_t));
     }

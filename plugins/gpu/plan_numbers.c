@@ -18,6 +18,10 @@ static gpu_variant numbers_variant(const gpu_planner *planner, const char *kerne
 {
     gpu_variant variant = {.kernel = kernel, .value = value, .op = "sum"};
     gpu_set_run_shape(planner, &variant, planner->target->shapes.transform, 0);
+    const gpuc_operand *operands = planner->task->operands;
+    if (GPUC_TYPE_SIZE(operands[GPUC_DESTINATION].type) == 1 ||
+        GPUC_TYPE_SIZE(operands[GPUC_SOURCE].type) == 1)
+        gpu_lengthen_runs(&variant);
     return variant;
 }
 

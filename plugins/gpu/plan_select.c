@@ -28,22 +28,31 @@ static bool is_movable(const gpu_planner *planner, const gpuc_operand *destinati
             size <= (function ? 16 : 8) && (numbers & (size - 1)) == 0);
 }
 
+/* What the variants of both kernels have. */
+static gpu_variant compaction(const gpuc_task *task, const char *kernel,
+                              const gpuc_function *function, bool unique)
+{
+    const bool indices = task->uses & GPUC_USES_INDICES;
+    return (gpu_variant){.kernel = kernel,
+                         .destination =
+                             indices ? gpu_bits_of(task->operands[GPUC_DESTINATION].type) : 0,
+                         .value = GPUC_U64,
+                         .op = "sum",
+                         .mode = unique     ? "unique"
+                                 : indices  ? "indices"
+                                 : function ? NULL
+                                            : "flags",
+                         .function = function};
+}
+
 static gpu_variant select_variant(const gpu_planner *planner, gpuc_type type,
                                   const gpuc_function *function, bool unique)
 {
-    const gpuc_task *task = planner->task;
-    const bool indices = task->uses & GPUC_USES_INDICES;
-    const bool typed = function || (unique && gpu_is_float(type));
-    gpu_variant variant = {.kernel = "select",
-                           .source = typed ? type : gpu_bits_of(type),
-                           .value = GPUC_U64,
-                           .op = "sum",
-                           .function = function};
-    variant.destination =
-        indices ? gpu_bits_of(task->operands[GPUC_DESTINATION].type) : variant.source;
-    if (GPUC_TYPE_FAMILY(variant.destination) == GPUC_OPAQUE)
-        variant.destination = gpu_bits_of(type);
-    variant.mode = unique ? "unique" : indices ? "indices" : function ? NULL : "flags";
+    gpu_variant variant = compaction(planner->task, "select", function, unique);
+    variant.source = function || (unique && gpu_is_float(type)) ? type : gpu_bits_of(type);
+    if (!variant.destination)
+        variant.destination =
+            GPUC_TYPE_FAMILY(type) == GPUC_OPAQUE ? gpu_bits_of(type) : variant.source;
     /* A thread's marks fill one word. */
     gpu_set_shape(planner, &variant, planner->target->shapes.select, GPUC_TYPE_SIZE(type), 32);
     /* Eight vectors give a thread a byte of marks. */
@@ -99,34 +108,70 @@ static gpu_launch *add_only_pass(gpu_planner *planner, const gpu_variant *varian
     return add_pass(planner, variant, tiles, &state);
 }
 
-/* Whether kernels/cuda/pack_unique.h takes a unique of structs. */
+/* Whether kernels/cuda/pack_structs.h takes a source that select.h does not. */
 static bool is_in_words(const gpu_planner *planner, const gpuc_operand *destination,
-                        const gpuc_operand *source, const gpuc_function *equal)
+                        const gpuc_operand *source)
 {
-    return planner->target->look_back && !equal && GPUC_TYPE_FAMILY(source->type) == GPUC_OPAQUE &&
-           source->stride == 1 && destination->stride == 1 && address_of(source) % 16 == 0;
+    return planner->target->look_back && GPUC_TYPE_FAMILY(source->type) == GPUC_OPAQUE &&
+           source->stride == 1 && destination->stride == 1;
 }
 
-static gpu_launch *add_words_pass(gpu_planner *planner, gpuc_type type)
+static gpu_launch *add_words_pass(gpu_planner *planner, gpuc_type type,
+                                  const gpuc_function *function, bool unique)
 {
-    gpu_variant variant = {.kernel = "pack_unique", .value = GPUC_U64, .op = "sum"};
+    gpu_variant variant = compaction(planner->task, "pack_structs", function, unique);
+    variant.source = function ? type : 0;
     gpu_set_run_shape(planner, &variant, planner->target->shapes.select, GPU_RUN * 8);
     const uint64_t size = GPUC_TYPE_SIZE(type);
     uint64_t tile = gpu_tile_of(&variant);
     while (tile * size > GPU_STRUCT_TILE_BYTES)
         tile /= 2;
     gpu_launch *launch = add_only_pass(planner, &variant, tile);
+    launch->arguments.options.select.flag_size =
+        GPUC_TYPE_SIZE(planner->task->operands[GPUC_SECOND].type);
     launch->arguments.options.select.size = size;
     launch->arguments.options.select.tile = tile;
     return launch;
+}
+
+static bool is_word(const gpuc_operand *operand)
+{
+    const uint64_t size = GPUC_TYPE_SIZE(operand->type);
+    return (size == 4 || size == 8) && address_of(operand) % size == 0;
+}
+
+bool gpu_add_accompanied(gpu_planner *planner, const gpu_accompanied *unique)
+{
+    const gpuc_operand *keys = unique->keys, *output = unique->output;
+    if (!planner->target->look_back || !is_word(keys) || !is_word(output) ||
+        (unique->firsts->type && !is_word(unique->firsts)) ||
+        (unique->values->type && !is_word(unique->values)) || gpu_same_view(keys, output) ||
+        (unique->op && planner->task->count > UINT32_MAX))
+        return false;
+    gpu_variant variant = select_variant(planner, keys->type, unique->equal, true);
+    variant.second = gpu_bits_of(output->type);
+    variant.op = unique->op ? unique->op : variant.op;
+    const uint64_t size = GPUC_TYPE_SIZE(keys->type),
+                   held = unique->op ? 4 : GPUC_TYPE_SIZE(output->type);
+    gpu_set_shape(planner, &variant, planner->target->shapes.select, gpu_most(size, held), 32);
+    variant.items = (uint32_t)gpu_most(variant.items, 16 / size);
+    gpu_fit_tile(planner, &variant, size + held);
+
+    gpu_launch *launch = add_only_pass(planner, &variant, gpu_tile_of(&variant));
+    gpu_bind(launch, GPU_SOURCE, keys);
+    gpu_bind(launch, GPU_DESTINATION, unique->firsts);
+    gpu_bind(launch, GPU_SECOND, unique->values);
+    gpu_bind(launch, GPU_SECOND_DESTINATION, output);
+    launch->arguments.value[0] = unique->initial;
+    return true;
 }
 
 void gpu_plan_select(gpu_planner *planner)
 {
     const gpuc_task *task = planner->task;
     const gpuc_operand *destination = &task->operands[GPUC_DESTINATION], *source = source_of(task);
-    const bool unique = task->kind == GPUC_CMD_UNIQUE;
-    const bool alone = !(task->uses & GPUC_USES_SECOND_DESTINATION);
+    const bool unique = task->kind != GPUC_CMD_SELECT;
+    const bool alone = !task->operands[GPUC_SECOND_DESTINATION].type;
     if (alone && is_movable(planner, destination, source, task->function)) {
         const gpu_variant variant = select_variant(planner, source->type, task->function, unique);
         const uint64_t tiles = gpu_divide_up(task->count, gpu_tile_of(&variant));
@@ -134,9 +179,17 @@ void gpu_plan_select(gpu_planner *planner)
             add_separate_passes(planner, &variant, tiles);
         else
             add_only_pass(planner, &variant, gpu_tile_of(&variant));
-    } else if (alone && unique && is_in_words(planner, destination, source, task->function)) {
-        add_words_pass(planner, source->type);
-    } else {
+    } else if (alone && is_in_words(planner, destination, source)) {
+        add_words_pass(planner, source->type, task->function, unique);
+    } else if (alone ||
+               !gpu_add_accompanied(
+                   planner, &(gpu_accompanied){
+                                .keys = source,
+                                .firsts = destination,
+                                .values = &task->operands[GPUC_SECOND],
+                                .output = &task->operands[GPUC_SECOND_DESTINATION],
+                                .equal = task->function,
+                                .op = task->kind == GPUC_CMD_RUN_LENGTHS ? "run_lengths" : NULL})) {
         gpu_plan_pack(planner);
     }
 }
@@ -148,7 +201,7 @@ gpu_marks gpu_add_firsts(gpu_planner *planner, const gpuc_operand *destination,
     /* A thread must have whole bytes of marks. */
     const bool selects = planner->target->look_back &&
                          is_movable(planner, destination, source, equal) && variant.items >= 8;
-    if (!selects && !is_in_words(planner, destination, source, equal)) {
+    if (!selects && !is_in_words(planner, destination, source)) {
         const gpu_marks marks = gpu_add_marks(planner, source, equal, true);
         gpu_count_marks(planner, &marks);
         gpu_add_pack(planner, &marks, destination, source);
@@ -156,11 +209,11 @@ gpu_marks gpu_add_firsts(gpu_planner *planner, const gpuc_operand *destination,
     }
     const gpu_marks marks = gpu_take_marks(planner);
     gpu_launch *launch = selects ? add_only_pass(planner, &variant, gpu_tile_of(&variant))
-                                 : add_words_pass(planner, source->type);
+                                 : add_words_pass(planner, source->type, equal, true);
     gpu_bind(launch, GPU_DESTINATION, destination);
     gpu_bind(launch, GPU_SOURCE, source);
     gpu_bind(launch, GPU_SPARE, &marks.bits);
     gpu_bind(launch, GPU_TABLE, &marks.ends);
-    launch->arguments.options.select.pack_bits = (uint64_t)__builtin_ctzll(marks.tile);
+    launch->arguments.options.select.pack_bits = marks.tile_bits;
     return marks;
 }

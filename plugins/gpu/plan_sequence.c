@@ -8,7 +8,7 @@ void gpu_plan_sequence(gpu_planner *planner)
     const gpuc_type type = task->operands[GPUC_DESTINATION].type;
     gpu_variant variant = {.kernel = "repeat"};
     if (task->uses & GPUC_USES_TABLE) {
-        gpu_set_run_shape(planner, &variant, shape, 0);
+        gpu_set_run_shape(planner, &variant, shape, GPU_RUN * 8);
     } else {
         variant = (gpu_variant){.kernel = "sequence",
                                 .destination =

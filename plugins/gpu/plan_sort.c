@@ -186,7 +186,7 @@ static sorter describe(gpu_planner *planner)
     if (task->uses & GPUC_USES_INDICES)
         sort.output = (side){.values = operands[GPUC_DESTINATION]};
     if (sort.output.values.type) {
-        sort.word = gpu_word_of(task, sort.output.values.type);
+        sort.word = gpu_word_of(task, sort.output.values.type, 8);
         sort.options.word_size = GPUC_TYPE_SIZE(sort.word);
         sort.options.words = GPUC_TYPE_SIZE(sort.output.values.type) / sort.options.word_size;
     }

@@ -120,6 +120,16 @@ enum { GPU_RUN = 8 };
 void gpu_set_run_shape(const gpu_planner *planner, gpu_variant *variant, gpu_shape shape,
                        uint64_t bytes);
 
+/* Gives such a kernel runs of twice the length in the same tile, where it has the threads for that.
+ * Bytes then fill a vector, and all else halves its cost of setting up. */
+static inline void gpu_lengthen_runs(gpu_variant *variant)
+{
+    if (variant->threads > 32) {
+        variant->threads /= 2;
+        variant->items *= 2;
+    }
+}
+
 /* Dense and dirty elements of scratch, aligned to 64 bytes. */
 gpuc_operand gpu_take_scratch(gpu_planner *planner, gpuc_type type, uint64_t count);
 

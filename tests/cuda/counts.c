@@ -116,7 +116,8 @@ static void hold_runs(gpuc_type type)
     hold(gpuc_cmd_compute(to, from, GPUC_PRODUCT, &(gpuc_compute_options){.second = from}), 1,
          3 * bytes, 0);
     hold(gpuc_cmd_adjacent_difference(to, from, NULL), 1, 2 * bytes, 0);
-    hold(gpuc_cmd_reduce(one, from, &(gpuc_reduce_options){.op = GPUC_ARGMAX}), 2, bytes, 0);
+    hold_within(NULL, gpuc_cmd_reduce(one, from, &(gpuc_reduce_options){.op = GPUC_ARGMAX}),
+                (bounds){2, bytes, .more = type == GPUC_U8 ? 5 : 0});
     hold(gpuc_cmd_scan(to, from, &(gpuc_scan_options){.op = GPUC_PRODUCT}), 1, 2 * bytes, 0);
 }
 
@@ -128,26 +129,49 @@ static gpuc_view even_offsets(void)
     return offsets;
 }
 
-/* The commands that keep a bit for each element in scratch. Those bits, and flags that are read in
- * runs, go a byte or 8 at a time. */
+/* The commands that keep a bit for each element in scratch. */
 static void hold_marked(void)
 {
-    const gpuc_view to = view(0, GPUC_U32), keys = view(1, GPUC_U32), other = view(3, GPUC_U32);
+    const gpuc_view to = view(0, GPUC_U32), keys = view(1, GPUC_U32);
     const gpuc_select_options flags = {.flags = view(2, GPUC_U8)};
     prepare(GPUC_U32);
     hold_within("partition by flags", gpuc_cmd_partition(to, count, keys, &flags),
-                (bounds){3, 2 * BYTES + COUNT, .narrow = 7, .scratch = 1});
-    hold_within("select of 32-byte structs",
-                gpuc_cmd_select(view(0, GPUC_BYTES(32)), count, view(1, GPUC_BYTES(32)), &flags),
-                (bounds){3, COUNT, 64, .scratch = 12});
-    hold_within("unique_by_key", gpuc_cmd_unique_by_key(to, other, count, keys, keys, NULL),
-                (bounds){2, 2 * BYTES, 8, .scratch = 1});
-    hold_within("run_lengths", gpuc_cmd_run_lengths(to, other, count, keys, NULL),
-                (bounds){2, BYTES, 8, .scratch = 3});
+                (bounds){3, 2 * BYTES + COUNT, .scratch = 1});
     hold_within("scan_by_key", gpuc_cmd_scan_by_key(to, keys, keys, NULL),
                 (bounds){2, 3 * BYTES, .scratch = 1});
     hold_within("scan_segments", gpuc_cmd_scan_segments(to, keys, even_offsets(), NULL),
                 (bounds){2, 2 * BYTES, .scratch = 1});
+}
+
+static void hold_keyed(uint64_t run_length)
+{
+    const gpuc_view to = view(0, GPUC_U32), keys = view(1, GPUC_U32), values = view(2, GPUC_U32),
+                    other = view(3, GPUC_U32);
+    run(device, gpuc_cmd_sequence(keys, &(gpuc_sequence_options){.batch = run_length}));
+    run(device, gpuc_cmd_fill(values, gpuc_int(0)));
+    hold(gpuc_cmd_unique_by_key(to, other, count, keys, values, NULL), 1, 2 * BYTES, 8);
+    hold(gpuc_cmd_run_lengths(to, other, count, keys, NULL), 1, BYTES, 8);
+    hold(gpuc_cmd_reduce_by_key(to, other, count, keys, values, NULL), 1, 2 * BYTES, 8);
+    /* An exception of docs/cuda.md. */
+    hold_within("reduce_by_key of floats",
+                gpuc_cmd_reduce_by_key(to, view(3, GPUC_F32), count, keys, view(2, GPUC_F32), NULL),
+                (bounds){4, 2 * BYTES, 8, .more = run_length > 2 ? 5 : 0,
+                         .narrow = run_length > 2 ? 0 : 12, .scratch = 1});
+}
+
+/* A block reads a small table once, and its window of a large one. */
+static void hold_tables(void)
+{
+    const gpuc_view to = view(0, GPUC_U32), table = gpuc_view_slice(even_offsets(), 0, 7);
+    hold_within("lower_bound in a small table",
+                gpuc_cmd_lower_bound(to, table, view(1, GPUC_U32), NULL),
+                (bounds){1, .fixed = 2 * BYTES});
+    hold_within("sequence from a small table",
+                gpuc_cmd_sequence(to, &(gpuc_sequence_options){.values = table}),
+                (bounds){1, .fixed = BYTES});
+    hold_within("sequence from a large table",
+                gpuc_cmd_sequence(to, &(gpuc_sequence_options){.values = view(1, GPUC_U32)}),
+                (bounds){1, 2 * BYTES, .narrow = 45});
 }
 
 /* Segments of `least` to `least + spread - 1` elements, which cover the source. */
@@ -181,27 +205,19 @@ static void hold_structs(unsigned size)
     prepare(type);
     hold_within(name, gpuc_cmd_unique(view(0, type), count, view(1, type), NULL),
                 (bounds){.kernels = 1, .fixed = size * COUNT, .each = size});
+    if (size % 32 == 0)
+        hold_within("and a select of them, which reads only what it keeps",
+                    gpuc_cmd_select(view(0, type), count, view(1, type),
+                                    &(gpuc_select_options){.flags = view(2, GPUC_U8)}),
+                    (bounds){1, COUNT, 2 * size, .scratch = 3});
 }
 
 /* Those that fall short, for the reasons in docs/cuda.md, are held to where they are. */
 static void hold_exceptions(void)
 {
-    const gpuc_view to = view(0, GPUC_U32), keys = view(1, GPUC_U32), other = view(3, GPUC_U32);
+    const gpuc_view to = view(0, GPUC_U32), keys = view(1, GPUC_U32);
     prepare(GPUC_U32);
-    hold_segments(1, 7, (bounds){.more = 3, .narrow = 22});
-    const gpuc_view table = gpuc_view_slice(even_offsets(), 0, 1);
-    hold_within("lower_bound in a table of one", gpuc_cmd_lower_bound(to, table, keys, NULL),
-                (bounds){1, 2 * BYTES, .more = 8});
-    hold_within("sequence from a table of one",
-                gpuc_cmd_sequence(to, &(gpuc_sequence_options){.values = table}),
-                (bounds){1, BYTES, .more = 20});
-    hold_within("reduce_by_key", gpuc_cmd_reduce_by_key(to, other, count, keys, keys, NULL),
-                (bounds){5, 2 * BYTES, 8, .more = 37, .scratch = 52});
-    run(device, gpuc_cmd_sequence(keys, &(gpuc_sequence_options){.batch = 100}));
-    hold_within("reduce_by_key in runs of 100",
-                gpuc_cmd_reduce_by_key(to, other, count, keys, keys, NULL),
-                (bounds){5, 2 * BYTES, 8, .more = 6, .scratch = 52});
-    prepare(GPUC_U32);
+    hold_segments(1, 7, (bounds){.more = 3, .narrow = 11});
     hold_within("partition by a predicate",
                 gpuc_cmd_partition(to, count, keys, &(gpuc_select_options){.predicate = &is_odd}),
                 (bounds){3, 2 * BYTES, .more = 50, .scratch = 1});
@@ -220,10 +236,15 @@ int main(void)
 
     for (size_t i = 0; i < LENGTH(types); i++)
         hold_type(types[i]);
+    hold_runs(GPUC_U8);
     hold_runs(GPUC_F16);
     hold_runs(GPUC_F32);
     hold_runs(GPUC_U64);
     hold_marked();
+    hold_keyed(2);
+    hold_keyed(100);
+    hold_keyed(1000);
+    hold_tables();
     hold_segments(1, 2000, (bounds){0});
     hold_segments(1, 20000, (bounds){0});
     hold_segments(COUNT, 1, (bounds){0});
@@ -232,6 +253,7 @@ int main(void)
     hold_structs(8);
     hold_structs(12);
     hold_structs(16);
+    hold_structs(32);
     hold_structs(48);
     hold_exceptions();
     prepare(GPUC_F16);

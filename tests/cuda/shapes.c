@@ -47,6 +47,17 @@ static void check_long_segment(void)
     run(device, gpuc_cmd_reduce_segments(sums, view, offsets, NULL));
     tap_ok(element(gpuc_device_stream(device), sums, 1) == 0x45e9fa70,
            "and so does one long segment");
+
+    const gpuc_view keys = new_view(device, GPUC_U8, COUNT),
+                    out = new_view(device, GPUC_F32, COUNT), count = new_view(device, GPUC_U64, 1);
+    run(device, gpuc_cmd_fill(keys, gpuc_int(7)));
+    run(device, gpuc_cmd_reduce_by_key((gpuc_view){0}, out, count, keys, view, NULL));
+    tap_ok(element(gpuc_device_stream(device), count, 0) == 1 &&
+               element(gpuc_device_stream(device), out, 0) == 0x45e9fa70,
+           "and one long run of keys");
+    gpuc_buffer_release(keys.buffer);
+    gpuc_buffer_release(out.buffer);
+    gpuc_buffer_release(count.buffer);
     gpuc_buffer_release(view.buffer);
     gpuc_buffer_release(sums.buffer);
     gpuc_buffer_release(offsets.buffer);

@@ -108,6 +108,15 @@ static void hold_scratch(void)
     gpuc_buffer_release(rest.buffer);
 }
 
+/* Of the last kernel, in bytes for each element. */
+static void hold_wide(const char *what, uint64_t read, uint64_t written)
+{
+    const sim_counters counted = last_launch().counters;
+    tap_ok(100 * counted.loads.by_width[4] >= 99 * read * COUNT &&
+               counted.stores.by_width[4] == written * COUNT,
+           "and moves its %s 16 bytes at a time", what);
+}
+
 static void hold_lookups(void)
 {
     const gpuc_view keys = view(0, GPUC_U32, COUNT), sorted = view(1, GPUC_U32, COUNT);
@@ -117,14 +126,20 @@ static void hold_lookups(void)
         gpuc_cmd_sort(indices, gpuc_view_slice(view(0, GPUC_U32, 2 * COUNT), COUNT, COUNT), NULL));
     const gpuc_view both = view(3, GPUC_U32, 2 * COUNT);
     hold("merge", gpuc_cmd_merge(both, sorted, indices, NULL), 2, 8, 9, 8, 1);
-    const sim_counters merging = last_launch().counters;
-    tap_ok(merging.loads.by_width[4] >= 8 * COUNT && merging.stores.by_width[4] == 8 * COUNT,
-           "and moves its keys 16 bytes at a time");
+    hold_wide("keys", 8, 8);
+    const gpuc_merge_options values = {
+        .values_out = gpuc_view_slice(view(3, GPUC_U32, 4 * COUNT), 2 * COUNT, 2 * COUNT),
+        .first_values = keys,
+        .second_values = keys};
+    hold("merge with values", gpuc_cmd_merge(both, sorted, indices, &values), 2, 16, 5, 16, 1);
+    hold_wide("keys and values", 16, 16);
     run(device, gpuc_cmd_sequence(indices, NULL));
     hold("gather", gpuc_cmd_gather(out, keys, indices, NULL), 1, 8, 0, 4, 0);
+    hold_wide("indices and results", 4, 4);
     hold("distinct scatter",
          gpuc_cmd_scatter(out, keys, indices, &(gpuc_scatter_options){.distinct = 1}), 1, 8, 0, 4,
          0);
+    hold_wide("indices and elements", 8, 0);
 
     const uint64_t bins = 100;
     hold("histogram",

@@ -15,9 +15,12 @@ GPUC_MAP(same_wide_group, bool, (in(wide, a), in(wide, b), uses(wide)), {
     return a.group == b.group;
 });
 GPUC_MAP(in_odd_group, bool, (in(wide, x), uses(wide)), { return x.group & 1; });
+GPUC_STRUCT(odd, (), { uint16_t group, rest[10]; });
+GPUC_MAP(same_odd_group, bool, (in(odd, a), in(odd, b), uses(odd)), { return a.group == b.group; });
+GPUC_MAP(ends_odd, bool, (in(odd, x), index(i), uses(odd)), { return (x.rest[9] ^ i / 3) & 1; });
 // clang-format on
 
-typedef enum job { UNIQUE, RUN_LENGTHS, BY_FLAGS, BY_PREDICATE } job;
+typedef enum job { UNIQUE, RUN_LENGTHS, BY_FLAGS, BY_PREDICATE, INDICES } job;
 
 typedef struct trial {
     const char *name;
@@ -25,7 +28,7 @@ typedef struct trial {
     gpuc_type type;
     const gpuc_function *function;
     uint32_t skipped; /* elements before the views */
-    bool in_place;
+    bool in_place, strided;
     const char *kernel; /* how the name of the first that runs starts */
 } trial;
 
@@ -55,17 +58,21 @@ static void compact(gpuc_device *device, const trial *by, memory *all)
     gpuc_stream *stream = gpuc_device_stream(device);
     const gpuc_view source = new_view(device, by->type, COUNT + 1),
                     destination = new_view(device, by->type, COUNT + 1),
-                    lengths = new_view(device, GPUC_U32, COUNT),
+                    lengths = new_view(device, by->job == INDICES ? GPUC_U64 : GPUC_U32, COUNT),
                     flags = new_view(device, GPUC_U8, COUNT), count = new_view(device, GPUC_U64, 1);
     prepare(all, size);
     NEED(gpuc_write(stream, source, all->source, sizeof all->source));
     NEED(gpuc_write(stream, flags, all->flags, sizeof all->flags));
 
-    const gpuc_view from = gpuc_view_slice(source, by->skipped, COUNT);
-    const gpuc_view to = by->in_place ? from : gpuc_view_slice(destination, 1, COUNT);
+    const gpuc_view from =
+        gpuc_view_every(gpuc_view_slice(source, by->skipped, COUNT), 1 + by->strided);
+    const gpuc_view to = by->job == INDICES ? lengths
+                         : by->in_place     ? from
+                                            : gpuc_view_slice(destination, 1, COUNT);
     const gpuc_unique_options equality = {.equal = by->function};
     const gpuc_select_options choice = {.flags = by->job == BY_FLAGS ? flags : (gpuc_view){0},
-                                        .predicate = by->function};
+                                        .predicate = by->function,
+                                        .indices = by->job == INDICES};
     run(device, by->job == UNIQUE        ? gpuc_cmd_unique(to, count, from, &equality)
                 : by->job == RUN_LENGTHS ? gpuc_cmd_run_lengths(to, lengths, count, from, &equality)
                                          : gpuc_cmd_select(to, count, from, &choice));
@@ -107,15 +114,20 @@ int main(void)
         {"unique in place", UNIQUE, GPUC_BYTES(8), .in_place = true, .kernel = "select_u64"},
         {"run_lengths", RUN_LENGTHS, GPUC_BYTES(8), .skipped = 1, .kernel = "select_u64"},
         {"select in place", BY_FLAGS, GPUC_BYTES(4), .in_place = true, .kernel = "select_u32"},
-        {"unique", UNIQUE, GPUC_BYTES(16), .skipped = 1, .kernel = "pack_unique"},
-        {"unique in place", UNIQUE, GPUC_BYTES(12), .in_place = true, .kernel = "pack_unique"},
-        {"unique", UNIQUE, GPUC_BYTES(20), .kernel = "pack_unique"},
-        {"run_lengths", RUN_LENGTHS, GPUC_BYTES(48), .skipped = 1, .kernel = "pack_unique"},
-        {"unique off 16 bytes", UNIQUE, GPUC_BYTES(24), .skipped = 1, .kernel = "marks"},
-        {"run_lengths off 16 bytes", RUN_LENGTHS, GPUC_BYTES(6), .skipped = 1, .kernel = "marks"},
-        {"run_lengths", RUN_LENGTHS, GPUC_BYTES(6), .kernel = "pack_unique"},
-        {"unique in place", UNIQUE, GPUC_BYTES(3), .in_place = true, .kernel = "pack_unique"},
-        {"unique", UNIQUE, GPUC_BYTES(47), .kernel = "pack_unique"},
+        {"unique", UNIQUE, GPUC_BYTES(16), .skipped = 1, .kernel = "pack_structs"},
+        {"unique in place", UNIQUE, GPUC_BYTES(12), .in_place = true, .kernel = "pack_structs"},
+        {"unique", UNIQUE, GPUC_BYTES(20), .kernel = "pack_structs"},
+        {"run_lengths", RUN_LENGTHS, GPUC_BYTES(48), .skipped = 1, .kernel = "pack_structs"},
+        {"unique off 16 bytes", UNIQUE, GPUC_BYTES(24), .skipped = 1, .kernel = "pack_structs"},
+        {"run_lengths off 16 bytes", RUN_LENGTHS, GPUC_BYTES(6), .skipped = 1,
+         .kernel = "pack_structs"},
+        {"strided unique", UNIQUE, GPUC_BYTES(24), .strided = true, .kernel = "marks"},
+        {"select", BY_FLAGS, GPUC_BYTES(7), .skipped = 1, .kernel = "pack_structs"},
+        {"select in place", BY_FLAGS, GPUC_BYTES(17), .in_place = true, .kernel = "pack_structs"},
+        {"select", BY_FLAGS, GPUC_BYTES(44), .skipped = 1, .kernel = "pack_structs"},
+        {"run_lengths", RUN_LENGTHS, GPUC_BYTES(6), .kernel = "pack_structs"},
+        {"unique in place", UNIQUE, GPUC_BYTES(3), .in_place = true, .kernel = "pack_structs"},
+        {"unique", UNIQUE, GPUC_BYTES(47), .kernel = "pack_structs"},
     };
     const trial compiled[] = {
         {"a user's unique", UNIQUE, GPUC_TYPE_OF(padded), &same_group, .kernel = "select_u64"},
@@ -123,6 +135,10 @@ int main(void)
          .kernel = "select_u128"},
         {"a user's select", BY_PREDICATE, GPUC_TYPE_OF(wide), &in_odd_group,
          .kernel = "select_u128"},
+        {"a user's unique in place", UNIQUE, GPUC_TYPE_OF(odd), &same_odd_group, 1, true,
+         .kernel = "pack_structs"},
+        {"a user's select", BY_PREDICATE, GPUC_TYPE_OF(odd), &ends_odd, .kernel = "pack_structs"},
+        {"a user's indices", INDICES, GPUC_TYPE_OF(odd), &ends_odd, 1, .kernel = "pack_structs"},
     };
     setenv("GPUCORE_NVRTC", "no-such-library.so", 1);
     check(prebuilt, LENGTH(prebuilt));

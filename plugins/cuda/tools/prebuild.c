@@ -97,13 +97,17 @@ static void print_numbers(module *out, gpuc_type type)
     print_task(out, GPUC_CMD_SEQUENCE, GPUC_SUM, GPUC_USES_TABLE, type, 0);
     print_task(out, GPUC_CMD_RANDOM, GPUC_SUM, 0, type, 0);
     print_task(out, GPUC_CMD_CONVERT, GPUC_SUM, 0, type, type);
+    print_task(out, GPUC_CMD_CONVERT, GPUC_SUM, 0, GPUC_U8, type);
     print_task(out, GPUC_CMD_COMPUTE, GPUC_SUM, 0, type, type);
+    print_task(out, GPUC_CMD_COMPUTE, GPUC_LESS, 0, GPUC_U8, type);
     print_task(out, GPUC_CMD_UNIQUE, GPUC_SUM, 0, type, type);
     print_task(out, GPUC_CMD_PARTITION, GPUC_SUM, 0, type, type);
     print_task(out, GPUC_CMD_REDUCE, GPUC_SUM, 0, type, type);
     print_task(out, GPUC_CMD_REDUCE, GPUC_ARGMIN, 0, GPUC_U64, type);
     print_task(out, GPUC_CMD_REDUCE_SEGMENTS, GPUC_SUM, 0, type, type);
+    print_task(out, GPUC_CMD_REDUCE_BY_KEY, GPUC_SUM, 0, type, type);
     print_task(out, GPUC_CMD_SCAN_SEGMENTS, GPUC_SUM, 0, type, type);
+    print_task(out, GPUC_CMD_SCAN_SEGMENTS, GPUC_SUM, 0, type, GPUC_U8);
 }
 
 static void print_type(module *out, gpuc_type type)
@@ -124,13 +128,14 @@ static void print_type(module *out, gpuc_type type)
             }
 }
 
-/* One kernel serves every size that no number stands for. */
-static void print_unique_structs(module *out)
+/* One kernel each serves every size that no number stands for. */
+static void print_structs(module *out)
 {
     const gpuc_operand structs = {.stride = 1, .type = GPUC_BYTES(12)};
-    print_planned(
-        out,
-        &(gpuc_task){.kind = GPUC_CMD_UNIQUE, .count = 1 << 20, .operands = {structs, structs}});
+    gpuc_task task = {.kind = GPUC_CMD_UNIQUE, .count = 1 << 20, .operands = {structs, structs}};
+    print_planned(out, &task);
+    task.kind = GPUC_CMD_SELECT;
+    print_planned(out, &task);
 }
 
 /* Keys of `key` with values or indices of `other`, in the commands that take both. */
@@ -150,6 +155,19 @@ static void print_keyed(module *out, gpuc_type key, gpuc_type other)
     task.operands[GPUC_TABLE] = others;
     print_planned(out, &task);
     print_task(out, GPUC_CMD_SORT, GPUC_SUM, 0, key, key);
+    task.operands[GPUC_SOURCE].start.offset = task.operands[GPUC_SECOND].start.offset = 64;
+    task.uses = 0;
+    task.kind = GPUC_CMD_UNIQUE;
+    print_planned(out, &task);
+    task.kind = GPUC_CMD_RUN_LENGTHS;
+    print_planned(out, &task);
+    const gpuc_operand numbers = {.start.offset = 64, .stride = 1, .type = GPUC_U32};
+    print_planned(out, &(gpuc_task){.kind = GPUC_CMD_REDUCE_BY_KEY,
+                                    .count = keys.count,
+                                    .operands = {numbers, numbers, [GPUC_THIRD] = keys}});
+    task.kind = GPUC_CMD_MERGE;
+    task.operands[GPUC_SECOND].type = GPUC_BYTES(16);
+    print_planned(out, &task);
 }
 
 static void print_sparse(module *out, gpuc_type type)
@@ -184,7 +202,7 @@ int main(int count, char **arguments)
         print_type(&out, types[i]);
     print_numbers(&out, GPUC_F16);
     print_numbers(&out, GPUC_BF16);
-    print_unique_structs(&out);
+    print_structs(&out);
     for (size_t i = 0; i < TYPES; i++)
         for (gpuc_type size = 4; size <= 8 && GPUC_TYPE_SIZE(types[i]) >= 4; size *= 2)
             print_keyed(&out, types[i], size << 8 | GPUC_UNSIGNED);
