@@ -121,8 +121,18 @@ gpu-code: build/bench/cub.cubin \
 	@PATH="$$PATH:$(CUDA_HOME)/bin:$(CURDIR)/build/cuda/extras/bin" \
 		python3 tests/bench/cuda/code/compare.py $< build/plugins/cuda/modules
 
+# And both run on the simulator.
+build/bench/counts: $(addprefix tests/bench/cuda/code/,counts.cu runtime.cpp) build/gpucore.o \
+		| build/sim/libcuda.so.1
+	$(NVCC) -std=c++17 -O3 -arch=compute_90 -Xfatbin -compress=false -DNVTX_DISABLE -cudart none $^ \
+		-Lbuild/sim -l:libcuda.so.1 -Xlinker --disable-new-dtags,-rpath=$(CURDIR)/build/sim -o $@
+
+.PHONY: gpu-counts
+gpu-counts: build/bench/counts $(BENCH_CARD_NEEDS)
+	@GPUCORE_SIM_CARDS=h100 $<
+
 SLOW_TESTS += build/bench/table.t
-build/bench/table.t: tests/bench/cuda/code/table.t build/bench/cub.cubin
+build/bench/table.t: tests/bench/cuda/code/table.t build/bench/cub.cubin build/bench/counts
 	cp $< $@
 
 # ---- Their tests.

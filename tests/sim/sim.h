@@ -72,6 +72,8 @@ void sim_set_seed(uint64_t seed);
 /* How many blocks run at once, at most what the card holds. With 0 the seed picks for each launch.
  */
 void sim_set_resident(unsigned blocks);
+/* Starts blocks in the order of their indices, as cards do without promising it. */
+void sim_set_in_order(bool in_order);
 /* Makes the Nth driver call from now return `error`, and every later one too if `for_good`.
  * N = 0 cancels. */
 void sim_fail_call(uint64_t n, int error, bool for_good);

@@ -47,7 +47,7 @@ build() {
     name=$1
     shift
     echo "== building the $name"
-    within 300 "$MAKE" -s -j"$(nproc)" CUDA_ARCHS="$archs" BENCH_ARCHS="$archs" "$@" \
+    within 300 "$MAKE" -s -j"$(nproc)" CUDA_ARCHS="$archs" BENCH_ARCHS="$archs" CUDA_LINES=1 "$@" \
         >"$logs/build-$name.log" 2>&1 || fail "building the $name" $? "$logs/build-$name.log"
 }
 

@@ -119,6 +119,9 @@ int main(void)
     always(LIVELOCK, scan, TILE_FROM_BLOCK_INDEX, 8,
            "tiles in the order of the block index livelock");
     always(RIGHT, scan, TILE_FROM_BLOCK_INDEX, TILES, "unless every block is resident");
+    sim_set_in_order(true);
+    always(RIGHT, scan, TILE_FROM_BLOCK_INDEX, 8, "or the blocks start in order");
+    sim_set_in_order(false);
     always(RIGHT, scan, SHORT_SIGHTED, 2, "a fault far back in a look-back hides among few blocks");
     unsigned shown = 0;
     for (unsigned seed = 1; seed <= SEEDS; seed++)

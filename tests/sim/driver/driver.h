@@ -165,6 +165,7 @@ typedef struct {
     struct CUctx_st contexts[MOST_CARDS];
     uint64_t seed, launches_since_seed, last_id;
     unsigned resident;
+    bool in_order;
     sim_totals totals;
 } driver_state;
 

@@ -202,6 +202,7 @@ CUresult run_launch(const work *launch, graph_run within, footprint *touched)
                               .parameters = launch->bytes,
                               .card = launch->context->ordinal,
                               .multiprocessors = (unsigned)launch->context->card->multiprocessors,
+                              .in_order = driver.in_order,
                               .set_condition = set_condition,
                               .within = &within,
                               .seed = driver.seed,
@@ -242,4 +243,10 @@ void sim_set_resident(unsigned blocks)
     LOCK();
     start_driver();
     driver.resident = blocks;
+}
+
+void sim_set_in_order(bool in_order)
+{
+    LOCK();
+    driver.in_order = in_order;
 }

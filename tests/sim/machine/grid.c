@@ -20,7 +20,9 @@ static uint64_t greatest_common_divisor(uint64_t a, uint64_t b)
 static start_order shuffle_blocks(launch *run)
 {
     const unsigned *grid = run->request.grid;
-    start_order order = {.total = (uint64_t)grid[0] * grid[1] * grid[2]};
+    start_order order = {.total = (uint64_t)grid[0] * grid[1] * grid[2], .stride = 1};
+    if (run->request.in_order)
+        return order;
     uint32_t bound = (uint32_t)smaller(order.total, UINT32_MAX);
     order.next = random_below(&run->request.random, bound);
     order.stride = 1 + random_below(&run->request.random, bound);

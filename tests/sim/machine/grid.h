@@ -20,6 +20,7 @@ typedef struct {
     uint8_t *parameters;
     int card;
     unsigned multiprocessors, resident;
+    bool in_order; /* blocks start in the order of their indices */
     /* cudaGraphSetConditional. False if the handle is not of the graph that is running. */
     bool (*set_condition)(const void *within, uint64_t handle, uint32_t value);
     const void *within;
