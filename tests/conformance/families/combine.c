@@ -283,6 +283,8 @@ static void scan_cases(void)
 static void cut_cases(gpuc_kind kind)
 {
     sweep(kind, DEEP, (variant){GPUC_F32, GPUC_F32, .cutter = GPUC_I32});
+    sweep(kind, DEEP, (variant){GPUC_I32, GPUC_I32, .cutter = GPUC_U64});
+    sweep(kind, SAMPLED, (variant){GPUC_F64, GPUC_F64, .cutter = GPUC_U32});
     if (!is_by_key(kind)) {
         sweep(kind, SAMPLED, (variant){GPUC_F32, GPUC_F32, .cutter = GPUC_I32, .faulty = true});
         sweep(kind, RARE, (variant){GPUC_I64, GPUC_U8, .cutter = GPUC_U64, .faulty = true});

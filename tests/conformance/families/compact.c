@@ -243,6 +243,8 @@ static void sweep_rare_runs(gpuc_kind kind, const gpuc_type *companions, size_t 
 static void run_lengths_cases(void)
 {
     sweep_runs(GPUC_CMD_RUN_LENGTHS, DEEP, GPUC_I32, GPUC_I32, NULL);
+    sweep_runs(GPUC_CMD_RUN_LENGTHS, SAMPLED, GPUC_F64, GPUC_U64, NULL);
+    sweep_runs(GPUC_CMD_RUN_LENGTHS, DEEP, GPUC_U16, GPUC_U32, NULL);
     sweep_rare_runs(GPUC_CMD_RUN_LENGTHS, index_types, LENGTH(index_types));
 }
 
@@ -250,6 +252,8 @@ static void unique_cases(void)
 {
     static const gpuc_type none[] = {0};
     sweep_runs(GPUC_CMD_UNIQUE, DEEP, GPUC_F32, 0, NULL);
+    sweep_runs(GPUC_CMD_UNIQUE, DEEP, GPUC_U32, GPUC_F32, NULL);
+    sweep_runs(GPUC_CMD_UNIQUE, SAMPLED, GPUC_F32, GPUC_U64, &within_reach);
     sweep_runs(GPUC_CMD_UNIQUE, SAMPLED, GPUC_TYPE_OF(record), GPUC_U64, &same_group);
     sweep_rare_runs(GPUC_CMD_UNIQUE, none, 1);
     sweep_rare_runs(GPUC_CMD_UNIQUE, moved_types, LENGTH(moved_types));
