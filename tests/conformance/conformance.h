@@ -222,6 +222,8 @@ gpuc_scalar random_element(gpuc_type type);
 void generate_terms(gpuc_view view); /* for arithmetic, min and max */
 void generate_flags(gpuc_view view); /* from none set to all set, by any of their bits */
 void generate_runs(gpuc_view view);  /* of equal elements, from single ones to the whole view */
+/* Integers in runs that end at multiples of 1024 or beside them, where a GPU's tiles do. */
+void generate_bordering_runs(gpuc_view view);
 /* Terms that leave a long fold by the operator something to show. */
 void generate_terms_for(gpuc_view view, gpuc_operator op);
 

@@ -200,6 +200,18 @@ void generate_runs(gpuc_view view)
     }
 }
 
+void generate_bordering_runs(gpuc_view view)
+{
+    const elements list = mirror(view);
+    for (uint64_t i = 0, key = 0, end = 4096; i < list.count; i++) {
+        while (i >= end) {
+            key++;
+            end = one_in(4) ? i + 1 : (i / 1024 + pick(6)) * 1024 + 1023 + pick(3);
+        }
+        put(list, i, (number){key});
+    }
+}
+
 const char *key_pattern_name(key_pattern pattern)
 {
     static const char *const names[] = {"uniform",    "skewed", "sorted",        "reversed",

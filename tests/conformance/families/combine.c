@@ -299,7 +299,17 @@ static void reduce_segments_cases(void)
 
 static void reduce_by_key_cases(void)
 {
+    static const gpuc_type types[] = {GPUC_F32, GPUC_F64, GPUC_I32};
     cut_cases(GPUC_CMD_REDUCE_BY_KEY);
+    for (size_t i = 0; i < LENGTH(types); i++)
+        SWEEP (ONCE, "reduce_by_key of %s in runs that border on tiles", name_of(types[i])) {
+            trial.count = suite.budget->many_tiles;
+            const gpuc_view source = terms((variant){types[i], types[i], .op = GPUC_SUM}),
+                            keys = walked(GPUC_U32);
+            generate_bordering_runs(keys);
+            check(reduce_command(GPUC_CMD_REDUCE_BY_KEY, types[i], source, keys,
+                                 &(gpuc_scan_options){0}));
+        }
 }
 
 static void scan_segments_cases(void)

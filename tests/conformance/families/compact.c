@@ -246,6 +246,13 @@ static void run_lengths_cases(void)
     sweep_runs(GPUC_CMD_RUN_LENGTHS, SAMPLED, GPUC_F64, GPUC_U64, NULL);
     sweep_runs(GPUC_CMD_RUN_LENGTHS, DEEP, GPUC_U16, GPUC_U32, NULL);
     sweep_rare_runs(GPUC_CMD_RUN_LENGTHS, index_types, LENGTH(index_types));
+    SWEEP (ONCE, "run_lengths that border on tiles") {
+        trial.count = suite.budget->many_tiles;
+        const gpuc_view source = walked(GPUC_U16), to = walked(GPUC_U16);
+        generate_bordering_runs(source);
+        check(gpuc_cmd_run_lengths(to, operand(GPUC_U32, to.count), dense_operand(GPUC_U64, 1),
+                                   source, NULL));
+    }
 }
 
 static void unique_cases(void)

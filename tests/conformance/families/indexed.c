@@ -102,6 +102,8 @@ static void for_each_variant(void (*run)(depth, gpuc_type, gpuc_type, bool))
                                       GPUC_BYTES(12), GPUC_BYTES(16), GPUC_BYTES(128)};
     run(DEEP, GPUC_F32, GPUC_I32, false);
     run(SAMPLED, GPUC_F32, GPUC_I32, true);
+    run(SAMPLED, GPUC_BYTES(12), GPUC_U64, true);
+    run(SAMPLED, GPUC_U8, GPUC_U32, false);
     for (size_t i = 0; i < LENGTH(types); i++)
         for (size_t j = 0; j < LENGTH(index_types); j++)
             run(RARE, types[i], index_types[j], (i + j / 2) % 2);

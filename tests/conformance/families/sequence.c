@@ -142,6 +142,13 @@ static void cases(void)
             const gpuc_view values = holding_count(operand(GPUC_F32, 9), held);
             check(gpuc_cmd_sequence(walked(GPUC_F32), &(gpuc_sequence_options){.values = values}));
         }
+    for (uint64_t batch = 1; batch < 9000; batch *= 19)
+        SWEEP (ONCE, "sequence from a long table, in batches of %d", (int)batch) {
+            trial.count = suite.budget->many_tiles;
+            const gpuc_sequence_options options = {.batch = batch,
+                                                   .values = operand(GPUC_F32, 2500)};
+            check(gpuc_cmd_sequence(walked(GPUC_F32), &options));
+        }
     /* With the large budget this passes 2^24, from where an f32 cannot hold every index. */
     SWEEP (ONCE, "sequence of f32 with no options, over many tiles") {
         trial.count = suite.budget->many_tiles;
