@@ -65,7 +65,9 @@ void gpu_count_marks(gpu_planner *planner, const gpu_marks *marks)
 gpu_launch *gpu_add_pack(gpu_planner *planner, const gpu_marks *marks,
                          const gpuc_operand *destination, const gpuc_operand *source)
 {
-    const gpu_variant variant = marks_variant(planner, "pack");
+    gpu_variant variant = marks_variant(planner, "pack");
+    if (GPUC_TYPE_SIZE(destination->type) == 1)
+        gpu_lengthen_runs(&variant);
     gpu_launch *launch = add_pass(planner, &variant, marks);
     gpu_bind(launch, GPU_DESTINATION, destination);
     if (source)

@@ -136,7 +136,10 @@ static gpuc_operand add_totals(const fold *self, gpu_extent *extent, const gpuc_
 void gpu_plan_any_reduce(gpu_planner *planner)
 {
     const gpuc_task *task = planner->task;
-    const fold self = start_fold(planner, "fold", NULL, planner->target->shapes.reduce, 0);
+    fold self = start_fold(planner, "fold", NULL, planner->target->shapes.reduce, 0);
+    /* Beside a tile of bytes, its total would weigh too much. */
+    if (self.variant.items > GPU_RUN && GPUC_TYPE_SIZE(task->operands[GPUC_SOURCE].type) == 1)
+        self.variant.threads *= 2;
     gpu_extent extent = gpu_task_extent(task);
     const gpuc_operand *source = &task->operands[GPUC_SOURCE];
     gpuc_operand totals;

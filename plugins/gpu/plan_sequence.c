@@ -9,6 +9,8 @@ void gpu_plan_sequence(gpu_planner *planner)
     gpu_variant variant = {.kernel = "repeat"};
     if (task->uses & GPUC_USES_TABLE) {
         gpu_set_run_shape(planner, &variant, shape, GPU_RUN * 8);
+        if (GPUC_TYPE_SIZE(type) == 1)
+            gpu_lengthen_runs(&variant);
     } else {
         variant = (gpu_variant){.kernel = "sequence",
                                 .destination =

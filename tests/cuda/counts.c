@@ -116,8 +116,7 @@ static void hold_runs(gpuc_type type)
     hold(gpuc_cmd_compute(to, from, GPUC_PRODUCT, &(gpuc_compute_options){.second = from}), 1,
          3 * bytes, 0);
     hold(gpuc_cmd_adjacent_difference(to, from, NULL), 1, 2 * bytes, 0);
-    hold_within(NULL, gpuc_cmd_reduce(one, from, &(gpuc_reduce_options){.op = GPUC_ARGMAX}),
-                (bounds){2, bytes, .more = type == GPUC_U8 ? 5 : 0});
+    hold(gpuc_cmd_reduce(one, from, &(gpuc_reduce_options){.op = GPUC_ARGMAX}), 2, bytes, 0);
     hold(gpuc_cmd_scan(to, from, &(gpuc_scan_options){.op = GPUC_PRODUCT}), 1, 2 * bytes, 0);
 }
 
@@ -137,6 +136,9 @@ static void hold_marked(void)
     prepare(GPUC_U32);
     hold_within("partition by flags", gpuc_cmd_partition(to, count, keys, &flags),
                 (bounds){3, 2 * BYTES + COUNT, .scratch = 1});
+    hold_within("partition of bytes",
+                gpuc_cmd_partition(view(0, GPUC_U8), count, view(1, GPUC_U8), &flags),
+                (bounds){3, 3 * COUNT, .more = 7, .scratch = 4});
     hold_within("scan_by_key", gpuc_cmd_scan_by_key(to, keys, keys, NULL),
                 (bounds){2, 3 * BYTES, .scratch = 1});
     hold_within("scan_segments", gpuc_cmd_scan_segments(to, keys, even_offsets(), NULL),
@@ -171,7 +173,13 @@ static void hold_tables(void)
                 (bounds){1, .fixed = BYTES});
     hold_within("sequence from a large table",
                 gpuc_cmd_sequence(to, &(gpuc_sequence_options){.values = view(1, GPUC_U32)}),
-                (bounds){1, 2 * BYTES, .narrow = 45});
+                (bounds){1, .fixed = 2 * BYTES});
+    static const gpuc_type others[] = {GPUC_U8, GPUC_BYTES(12)};
+    for (size_t i = 0; i < LENGTH(others); i++)
+        hold(gpuc_cmd_sequence(
+                 view(0, others[i]),
+                 &(gpuc_sequence_options){.values = gpuc_view_slice(view(1, others[i]), 0, 7)}),
+             1, GPUC_TYPE_SIZE(others[i]) * COUNT, 0);
 }
 
 /* Segments of `least` to `least + spread - 1` elements, which cover the source. */

@@ -127,6 +127,7 @@ static void cases(void)
     sweep_form(DEEP, RAMP, GPUC_U32, FORMS);
     sweep_form(SAMPLED, RAMP, GPUC_F32, FORMS);
     sweep_form(SAMPLED, TABLE, GPUC_F32, FORMS);
+    sweep_form(DEEP, TABLE, GPUC_BYTES(12), FORMS);
     sweep_form(SAMPLED, FUNCTION, GPUC_TYPE_OF(cell), FORMS);
     for (uint64_t form = 0; form < FORMS; form++) {
         for (size_t i = 0; i < LENGTH(number_types); i++)
