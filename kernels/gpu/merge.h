@@ -11,8 +11,8 @@ typedef gpu_source gpu_item;
 
 #include "tile.h"
 
-/* So many of a thread's origins are written at a time. */
-#define GPU_NOTED GPU_MIN(GPU_ITEMS, 8)
+/* So many of a thread's origins are written at a time: all, or 8. */
+#define GPU_NOTED GPU_LOWEST_BIT(GPU_ITEMS | 8)
 
 GPU_CHUNK(gpu_origins, uint16_t, GPU_NOTED);
 
