@@ -95,6 +95,7 @@
 /* Where the calling thread's item lies, if each warp has a stretch of 32 * `items` and takes it 32
  * at a time. */
 #define GPU_WARP_PLACE(item, items) (GPU_THREAD / 32 * 32 * (items) + GPU_THREAD % 32 + 32 * (item))
+#define GPU_PLACE(item) GPU_WARP_PLACE(item, GPU_ITEMS)
 
 #define GPU_SIZE_OF(type) ((type) >> 8)
 #define GPU_IS_SIGNED(type) (((type)&0xff) == 1)

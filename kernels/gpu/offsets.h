@@ -1,7 +1,7 @@
 /* A table of offsets, whose type is known only at run time. */
 #pragma once
 
-#include "runs.h"
+#include "common.h"
 
 #define GPU_ANY_OFFSETS 1
 

@@ -9,9 +9,6 @@
 #include "marked.h"
 #include "stretch.h"
 
-/* A gap after each run puts neighbouring threads on different banks. */
-#define GPU_PLACE(index) ((index) + (index) / GPU_ITEMS)
-
 typedef struct gpu_packed {
     GPU_LOCAL const uint64_t *places;
     bool lengths;
@@ -19,8 +16,8 @@ typedef struct gpu_packed {
 
 GPU_FUNCTION uint64_t gpu_packed_at(gpu_packed packed, uint32_t index)
 {
-    const uint64_t own = packed.places[GPU_PLACE(index)];
-    return packed.lengths ? packed.places[GPU_PLACE(index + 1)] - own : own;
+    const uint64_t own = packed.places[GPU_RUN_SLOT(index)];
+    return packed.lengths ? packed.places[GPU_RUN_SLOT(index + 1)] - own : own;
 }
 
 /* One of the four words of the vector that starts with element `index`. */
@@ -35,7 +32,7 @@ GPU_FUNCTION uint32_t gpu_packed_word(gpu_packed packed, uint32_t index, uint32_
     uint32_t bits = 0;
     GPU_NO_UNROLL
     for (uint32_t i = 0; i < length; i++)
-        bits |= (uint32_t)packed.places[GPU_PLACE(index + word * length + i)] << 8 * size * i;
+        bits |= (uint32_t)packed.places[GPU_RUN_SLOT(index + word * length + i)] << 8 * size * i;
     return bits;
 }
 
@@ -64,7 +61,7 @@ GPU_FUNCTION void gpu_emit_structs(GPU_LOCAL const uint64_t *packed, uint32_t fr
     const uint32_t words = size / word;
     GPU_NO_UNROLL
     for (uint32_t i = GPU_THREAD; i < length * words; i += GPU_THREADS) {
-        const gpu_view element = gpu_words_of(source, packed[GPU_PLACE(from + i / words)], size);
+        const gpu_view element = gpu_words_of(source, packed[GPU_RUN_SLOT(from + i / words)], size);
         const gpu_view to = gpu_words_of(destination, i / words, size);
         if (word == 16)
             GPU_ELEMENT(gpu_vector, to, i % words) = GPU_ELEMENT(gpu_vector, element, i % words);
@@ -75,7 +72,7 @@ GPU_FUNCTION void gpu_emit_structs(GPU_LOCAL const uint64_t *packed, uint32_t fr
 
 GPU_KERNEL
 {
-    GPU_SHARED uint64_t packed[GPU_PLACE(GPU_TILE) + 1];
+    GPU_SHARED uint64_t packed[GPU_RUN_SLOT(GPU_TILE) + 1];
     GPU_SHARED gpu_block_storage block;
     GPU_SHARED uint64_t all_marked, marked_so_far; /* up to this tile's end */
 
@@ -112,13 +109,13 @@ GPU_KERNEL
         const uint32_t kept = marks >> i & 1;
         const uint32_t place = kept ? rank : total + GPU_THREAD * GPU_ITEMS + i - rank;
         if (kept || options.partition)
-            packed[GPU_PLACE(place)] = bits[i];
+            packed[GPU_RUN_SLOT(place)] = bits[i];
         rank += kept;
     }
     if (options.lengths && GPU_THREAD == 0 && total)
-        packed[GPU_PLACE(total)] = marked_so_far == all_marked
-                                       ? count
-                                       : gpu_next_mark(&marked, start + GPU_TILE, marked_so_far);
+        packed[GPU_RUN_SLOT(total)] = marked_so_far == all_marked
+                                          ? count
+                                          : gpu_next_mark(&marked, start + GPU_TILE, marked_so_far);
     GPU_BARRIER();
 
     const gpu_packed numbers = {packed, options.lengths != 0};

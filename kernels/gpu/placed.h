@@ -1,11 +1,10 @@
-/* Items that lie at GPU_WARP_PLACE, for kernels that need neighbouring lanes on neighbouring
+/* Items that lie at GPU_PLACE, for kernels that need neighbouring lanes on neighbouring
  * elements. Where it can, a warp still moves its stretch as vectors, and shares them out through
  * block memory. It takes one round of them at a time, which leaves the rest to the cache. */
 #pragma once
 
 #include "common.h"
 
-#define GPU_PLACE(item) GPU_WARP_PLACE(item, GPU_ITEMS)
 #define GPU_PLACED(type, view, item) \
     (&GPU_ELEMENT(type, view, GPU_PLACE(0)))[32 * (item) * (view).stride]
 #define GPU_ALL_ITEMS (0xffffffffu >> (32 - GPU_ITEMS))

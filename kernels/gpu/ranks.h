@@ -25,9 +25,6 @@
          own++, digit++)                                                              \
         if (digit < GPU_DIGITS)
 
-/* The place in the tile of the calling thread's item. */
-#define GPU_PLACE(item) GPU_WARP_PLACE(item, GPU_ITEMS)
-
 typedef struct gpu_rank_storage {
     uint16_t counts[GPU_THREADS / 32][GPU_DIGITS];
     gpu_block_storage block;

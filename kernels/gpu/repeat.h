@@ -3,9 +3,6 @@
 #include "runs.h"
 #include "steps.h"
 
-/* A gap after each run puts neighbouring threads on different banks. */
-#define GPU_PLACE(index) ((index) + (index) / GPU_ITEMS)
-
 /* The sequence as a tile sees it: k counts from the window's start. */
 typedef struct gpu_window {
     uint64_t start;
@@ -29,7 +26,7 @@ GPU_FUNCTION void gpu_take_run(uint64_t *bits, GPU_LOCAL const uint64_t *shown, 
     const uint32_t index = window.repeats + GPU_THREAD * GPU_ITEMS;
     uint32_t k = index / window.batch % window.period, repeats = index % window.batch;
     GPU_FOR_RUN (i) {
-        bits[i] = shown[GPU_PLACE(k)];
+        bits[i] = shown[GPU_RUN_SLOT(k)];
         GPU_NEXT_STEP(window, k, repeats);
     }
 }
@@ -78,7 +75,7 @@ GPU_FUNCTION void gpu_repeat_structs(GPU_LOCAL const uint64_t *shown, bool is_sh
 
 GPU_KERNEL
 {
-    GPU_SHARED uint64_t shown[GPU_PLACE(GPU_TILE)];
+    GPU_SHARED uint64_t shown[GPU_RUN_SLOT(GPU_TILE)];
 
     gpu_sequence_options options = arguments.options.sequence;
     const gpu_view destination = GPU_VIEW(GPU_DESTINATION), table = GPU_VIEW(GPU_TABLE);
@@ -101,7 +98,7 @@ GPU_KERNEL
     GPU_NO_UNROLL
     for (uint32_t i = GPU_THREAD; i < window.period && !copies; i += GPU_THREADS) {
         const uint64_t k = window.start + i;
-        shown[GPU_PLACE(i)] =
+        shown[GPU_RUN_SLOT(i)] =
             gpu_load_bits(table, k < options.period ? k : k - options.period, size);
     }
     const bool shows_structs = works && word < size && options.period * structs.words <= GPU_TILE;

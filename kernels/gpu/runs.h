@@ -9,6 +9,10 @@
     GPU_UNROLL         \
     for (uint32_t i = 0; i < GPU_ITEMS; i++)
 
+/* Where block memory has an element. A gap after each run puts neighbouring threads on different
+ * banks. */
+#define GPU_RUN_SLOT(index) ((index) + (index) / GPU_ITEMS)
+
 /* Where the calling thread's run starts in a tile. */
 GPU_FUNCTION uint64_t gpu_run_start(uint32_t tile)
 {

@@ -10,8 +10,7 @@ GPU_KERNEL
         return;
     const gpu_sort_options options = arguments.options.sort;
     const gpu_segments segments = GPU_SEGMENTS();
-    const uint64_t first = GPU_BLOCK * options.span;
-    const uint64_t last = GPU_MIN(first + options.span, segments.count);
+    const uint64_t first = gpu_span_start(options), last = gpu_span_end(options, segments);
 
     GPU_NO_UNROLL
     for (uint32_t slot = 0; slot < gpu_span_slots(options); slot++) {

@@ -6,7 +6,7 @@
  * and sort_spread.h moves the elements. */
 #pragma once
 
-#include "common.h"
+#include "offsets.h"
 
 /* What sort_check.h finds of the offsets. The highest holds. */
 enum { GPU_ALL_SHORT, GPU_SOME_LONG, GPU_FAULTY };
@@ -40,15 +40,12 @@ GPU_FUNCTION gpu_segments gpu_make_segments(gpu_view offsets, uint64_t offset_co
     (arguments.options.sort.offset_type ? *(GPU_GLOBAL const uint32_t *)GPU_ADDRESS(GPU_FINDING) \
                                         : GPU_SOME_LONG)
 
-/* The end of segment `number`. A negative offset lies past any count. */
+/* The end of segment `number`. */
 GPU_FUNCTION uint64_t gpu_segment_end(gpu_segments segments, uint64_t number)
 {
     if (number == segments.offset_count)
         return segments.count;
-    if (GPU_SIZE_OF(segments.offset_type) == 8)
-        return GPU_ELEMENT(uint64_t, segments.offsets, number);
-    const uint32_t offset = GPU_ELEMENT(uint32_t, segments.offsets, number);
-    return GPU_IS_SIGNED(segments.offset_type) ? (uint64_t)(int64_t)(int32_t)offset : offset;
+    return gpu_offset(segments.offsets, segments.offset_type, number);
 }
 
 GPU_FUNCTION uint64_t gpu_segment_start(gpu_segments segments, uint64_t number)
@@ -83,6 +80,17 @@ GPU_FUNCTION gpu_segment gpu_segment_at(gpu_segments segments, uint64_t index)
 GPU_FUNCTION uint64_t gpu_boundary_before(gpu_segments segments, uint64_t index)
 {
     return index < segments.count ? gpu_segment_at(segments, index).start : segments.count;
+}
+
+/* Where the calling block's span starts and ends. */
+GPU_FUNCTION uint64_t gpu_span_start(gpu_sort_options options)
+{
+    return GPU_BLOCK * options.span;
+}
+
+GPU_FUNCTION uint64_t gpu_span_end(gpu_sort_options options, gpu_segments segments)
+{
+    return GPU_MIN(gpu_span_start(options) + options.span, segments.count);
 }
 
 GPU_FUNCTION bool gpu_is_long(gpu_sort_options options, gpu_segment segment)

@@ -84,7 +84,7 @@ GPU_FUNCTION void gpu_tile_load(GPU_LOCAL gpu_tile *tile, gpu_view source, uint3
     GPU_NO_UNROLL
     for (uint32_t item = 0; item < GPU_ITEMS; item += 2) {
         /* Two loads are in flight at a time. */
-        const uint32_t i = GPU_WARP_PLACE(item, GPU_ITEMS), j = i + 32;
+        const uint32_t i = GPU_PLACE(item), j = i + 32;
         const gpu_item one = i < length ? gpu_load_item(source, first + i, source_type) : padding;
         const gpu_item two = j < length ? gpu_load_item(source, first + j, source_type) : padding;
         *gpu_tile_item(tile, i) = one;
@@ -105,9 +105,9 @@ GPU_FUNCTION void gpu_tile_store(GPU_LOCAL gpu_tile *tile, gpu_view destination,
                 *gpu_tile_chunk(tile, own, 32 * round);
         return;
     }
-    const uint32_t end = GPU_MIN(length, GPU_WARP_PLACE(GPU_ITEMS, GPU_ITEMS));
+    const uint32_t end = GPU_MIN(length, GPU_PLACE(GPU_ITEMS));
     GPU_NO_UNROLL
-    for (uint32_t i = GPU_WARP_PLACE(0, GPU_ITEMS); i < end; i += 32)
+    for (uint32_t i = GPU_PLACE(0); i < end; i += 32)
         GPU_ELEMENT(gpu_item, destination, first + i) = *gpu_tile_item(tile, i);
 }
 
