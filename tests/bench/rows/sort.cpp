@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <numeric>
 #ifdef __CUDACC__
+#include <cub/device/device_merge.cuh>
 #include <cub/device/device_radix_sort.cuh>
 #else
 #include <hwy/contrib/sort/vqsort.h>
@@ -118,7 +119,6 @@ static void sort_pairs(Bench &bench)
 #endif
 }
 
-#ifndef __CUDACC__
 template <class T> static void merge(Bench &bench)
 {
     const std::vector<T> first = make_keys<T>(Keys::sorted, bench.count / 2, 1),
@@ -129,14 +129,21 @@ template <class T> static void merge(Bench &bench)
     const auto out = bench.output(std::move(both));
 
     bench.ours(gpuc_cmd_merge(out.view, a.view, b.view, nullptr));
+#ifdef __CUDACC__
+    add_cub(bench, [=](void *scratch, size_t &bytes, int, cudaStream_t stream) {
+        return cub::DeviceMerge::MergeKeys(scratch, bytes, a.data, int(a.view.count), b.data,
+                                           int(b.view.count), out.data, cuda::std::less<>(),
+                                           stream);
+    });
+#else
     add_thrust(bench, [=](auto policy) {
         thrust::merge(policy, a.data, a.end(), b.data, b.end(), out.data);
     });
     add_par_unseq(bench, [=](auto policy) {
         std::merge(policy, a.data, a.end(), b.data, b.end(), out.data);
     });
-}
 #endif
+}
 
 static const Rows rows = {
     {"sort u32",
@@ -148,8 +155,6 @@ static const Rows rows = {
     {"sort u32 few-valued", sort_keys<uint32_t, Keys::few>, {{24, 1.25}}, {{26, 1}}},
     {"sort u64", sort_keys<uint64_t, Keys::uniform>, {{24, 1.5}, {10, 1}}, {{26, 1}}},
     {"sort pairs 32+32", sort_pairs, {{24, 1.5}, {10, 1}}, {{26, 1}}},
-#ifndef __CUDACC__
-    {"merge u32", merge<uint32_t>, {{24, 1}, {10, 1}}, {}},
+    {"merge u32", merge<uint32_t>, {{24, 1}, {10, 1}}, {{26, 0}}},
     {"merge u64", merge<uint64_t>, {{24, 1}}, {}},
-#endif
 };
