@@ -142,6 +142,7 @@ typedef struct gpu_lookup_options {
     uint64_t phase;      /* one of those below */
     uint64_t first;      /* the element at which a scatter's launch starts */
     uint64_t index_end;  /* the bits of an index that is not negative are below this */
+    uint64_t from_one;   /* indices count from 1, and 0 names nothing (scatter.h) */
     uint64_t index_size; /* of a bound */
 } gpu_lookup_options;
 

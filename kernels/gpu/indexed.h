@@ -28,6 +28,11 @@ GPU_FUNCTION void gpu_load_indices(gpu_indexed *tile, GPU_LOCAL gpu_exchange *ex
     gpu_indices_load(tile->indices, exchange, gpu_view_from(indices, tile->first, GPU_SECOND_SIZE),
                      tile->present);
     const uint64_t end = GPU_MIN(table_count, options.index_end);
+    if (options.from_one) {
+        GPU_UNROLL
+        for (uint32_t i = 0; i < GPU_ITEMS; i++)
+            tile->indices[i]--;
+    }
     gpu_second highest = 0;
     GPU_UNROLL
     for (uint32_t i = 0; i < GPU_ITEMS; i++)
@@ -45,7 +50,7 @@ GPU_FUNCTION void gpu_load_indices(gpu_indexed *tile, GPU_LOCAL gpu_exchange *ex
     gpu_indexed tile;                                                                          \
     gpu_load_indices(&tile, &storage.exchange, arguments.options.lookup, GPU_VIEW(GPU_SECOND), \
                      GPU_ELEMENT_COUNT(), GPU_TABLE_COUNT());                                  \
-    if (tile.live != tile.present)                                                             \
+    if (tile.live != tile.present && !arguments.options.lookup.from_one)                       \
     GPU_RAISE_FAULT()
 
 #define GPU_FOR_LIVE(i, tile)                \

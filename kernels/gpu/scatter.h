@@ -2,7 +2,8 @@
  *
  * Where indices may repeat, GPU_STATE has a uint32_t for each element of the destination. One
  * launch clears those that are named, the next raises each to the highest position that names it,
- * and in the last only that position writes. Positions count from the launch's first. */
+ * and in the last only that position writes. Positions count from 1 in each launch. If much of the
+ * destination is named, a memset clears, and a gather by the positions writes. */
 #include "indexed.h"
 
 GPU_KERNEL
@@ -10,7 +11,7 @@ GPU_KERNEL
     GPU_LOAD_INDICES(tile);
     const gpu_lookup_options options = arguments.options.lookup;
     GPU_GLOBAL uint32_t *winners = (GPU_GLOBAL uint32_t *)GPU_ADDRESS(GPU_STATE);
-    const uint32_t first = GPU_BLOCK * GPU_TILE;
+    const uint32_t first = GPU_BLOCK * GPU_TILE + 1;
     if (options.phase == GPU_SCATTER_CLEAR || options.phase == GPU_SCATTER_CLAIM) {
         GPU_FOR_LIVE (i, tile) {
             if (options.phase == GPU_SCATTER_CLEAR)

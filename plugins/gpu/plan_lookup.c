@@ -2,10 +2,11 @@
 #include "keys.h"
 
 /* How many positions a scatter tells apart in one round. Later rounds write over earlier ones. */
-#define ROUND_POSITIONS (UINT64_C(1) << 32)
+#define ROUND_POSITIONS (UINT64_C(1) << 31)
 
-/* Clearing in order is about this much quicker, for each element, than clearing by index. */
-enum { DENSE_CLEARING = 16 };
+/* A walk through the destination is about this much quicker, for each element, than one by index.
+ */
+enum { DENSE_WALK = 8 };
 
 /* Where the kernels know gpu_vector as an element, a word may be one. */
 static gpuc_type widest_word(const gpu_planner *planner, gpuc_type type)
@@ -53,11 +54,10 @@ void gpu_plan_merge(gpu_planner *planner)
 }
 
 static gpu_variant indexed_variant(const gpu_planner *planner, const char *kernel, gpu_shape shape,
-                                   gpu_lookup_options *options)
+                                   gpuc_type index, gpu_lookup_options *options)
 {
     const gpuc_task *task = planner->task;
     const gpuc_type type = task->operands[GPUC_DESTINATION].type;
-    const gpuc_type index = task->operands[GPUC_SECOND].type;
     gpu_variant variant = {
         .kernel = kernel, .source = widest_word(planner, type), .second = gpu_bits_of(index)};
     *options = (gpu_lookup_options){.words = GPUC_TYPE_SIZE(type) / GPUC_TYPE_SIZE(variant.source),
@@ -75,17 +75,39 @@ void gpu_plan_gather(gpu_planner *planner)
 {
     gpu_lookup_options options;
     const gpu_variant variant =
-        indexed_variant(planner, "gather", planner->target->shapes.gather, &options);
+        indexed_variant(planner, "gather", planner->target->shapes.gather,
+                        planner->task->operands[GPUC_SECOND].type, &options);
     add_phase(planner, &variant, gpu_divide_up(planner->task->count, gpu_tile_of(&variant)),
               options, 0, NULL);
+}
+
+/* Gathers the destination from the `count` elements of the source that start at `first`. */
+static void add_fetch(gpu_planner *planner, const gpuc_operand *winners, uint64_t first,
+                      uint64_t count)
+{
+    gpu_lookup_options options;
+    const gpu_variant variant =
+        indexed_variant(planner, "gather", planner->target->shapes.gather, GPUC_U32, &options);
+    gpuc_operand source = planner->task->operands[GPUC_SOURCE];
+    source.start.offset += first * source.stride * GPUC_TYPE_SIZE(source.type);
+    gpu_launch *launch =
+        gpu_add_launch(planner, &variant, gpu_divide_up(winners->count, gpu_tile_of(&variant)),
+                       (gpu_extent){.count = winners->count});
+    gpu_bind(launch, GPU_DESTINATION, &planner->task->operands[GPUC_DESTINATION]);
+    gpu_bind(launch, GPU_SECOND, winners);
+    gpu_bind(launch, GPU_TABLE, &source);
+    launch->arguments.table_count = count;
+    launch->arguments.table_limited = false;
+    options.from_one = true;
+    launch->arguments.options.lookup = options;
 }
 
 void gpu_plan_scatter(gpu_planner *planner)
 {
     const gpuc_task *task = planner->task;
     gpu_lookup_options options;
-    const gpu_variant variant =
-        indexed_variant(planner, "scatter", planner->target->shapes.scatter, &options);
+    const gpu_variant variant = indexed_variant(planner, "scatter", planner->target->shapes.scatter,
+                                                task->operands[GPUC_SECOND].type, &options);
     const uint64_t tile = gpu_tile_of(&variant), targets = task->operands[GPUC_DESTINATION].count;
     if (task->uses & GPUC_USES_DISTINCT || !targets) {
         add_phase(planner, &variant, gpu_divide_up(task->count, tile), options, GPU_SCATTER_ALL,
@@ -96,12 +118,16 @@ void gpu_plan_scatter(gpu_planner *planner)
     for (; options.first < task->count && !planner->too_large; options.first += ROUND_POSITIONS) {
         const uint64_t count = gpu_least(task->count - options.first, ROUND_POSITIONS);
         const uint64_t blocks = gpu_divide_up(count, tile);
-        if (targets / DENSE_CLEARING <= count)
+        const bool dense = targets / DENSE_WALK <= count;
+        if (dense)
             gpu_add_clear(planner, &winners);
         else
             add_phase(planner, &variant, blocks, options, GPU_SCATTER_CLEAR, &winners);
         add_phase(planner, &variant, blocks, options, GPU_SCATTER_CLAIM, &winners);
-        add_phase(planner, &variant, blocks, options, GPU_SCATTER_WINNERS, &winners);
+        if (dense)
+            add_fetch(planner, &winners, options.first, count);
+        else
+            add_phase(planner, &variant, blocks, options, GPU_SCATTER_WINNERS, &winners);
     }
 }
 

@@ -140,6 +140,8 @@ static void hold_lookups(void)
          gpuc_cmd_scatter(out, keys, indices, &(gpuc_scatter_options){.distinct = 1}), 1, 8, 0, 4,
          0);
     hold_wide("indices and elements", 8, 0);
+    hold("scatter", gpuc_cmd_scatter(out, keys, indices, NULL), 2, 12, 0, 4, 0);
+    hold_wide("winners and results", 4, 4);
 
     const uint64_t bins = 100;
     hold("histogram",
