@@ -1,12 +1,12 @@
 /* Select and unique in one pass, for structs whose size is known only at run time. A tile is copied
  * to block memory as it lies, and is tested and packed from there, in words of 4 bytes if it can
- * be, and else of 1. Both views are dense. The modes and gpu_value are as in select.h. */
+ * be, and else of 1. Both views are dense. The modes and gpu_value are as in select.h.
+ * GPU_MODE_PARTITION packs by the marks in GPU_SPARE, whose number is in GPU_TABLE. */
 #include "across.h"
 #include "leave_marks.h"
+#include "marked.h"
 #include "runs.h"
-#include "stretch.h"
-
-enum { GPU_MOST_BYTES = 8 * GPU_ELEMENT_WORDS };
+#include "words.h"
 
 struct gpu_structs_storage {
     /* The tile, after the element before it, and as far into a vector as in device memory. */
@@ -16,47 +16,6 @@ struct gpu_structs_storage {
     gpu_block_storage block;
     gpu_across_storage across;
 };
-
-/* Divides by a product, which is exact while the dividend times the divisor fits `bits`. */
-template <uint32_t bits> struct gpu_divisor {
-    uint32_t reciprocal;
-    __device__ explicit gpu_divisor(uint32_t by) : reciprocal(((1 << bits) + by - 1) / by)
-    {
-    }
-    __device__ uint32_t into(uint32_t dividend) const
-    {
-        return bits <= 18 ? dividend * reciprocal >> bits
-                          : (uint32_t)((uint64_t)dividend * reciprocal >> bits);
-    }
-};
-
-/* For an index of a word in a tile, and the number of words in an element. */
-template <uint32_t word_size> using gpu_word_divisor = gpu_divisor<word_size == 4 ? 18 : 22>;
-static_assert(GPU_STRUCT_TILE_BYTES * GPU_MOST_BYTES <= 1 << 22, "");
-
-/* Leaves out the vectors that are not `wanted`, which is asked with the place of their first byte.
- */
-template <typename test>
-GPU_FUNCTION void gpu_load_bytes(uint8_t *tile, uint8_t *source, uint32_t count, test wanted)
-{
-    enum { rounds = 4, step = 16 * GPU_THREADS };
-    const gpu_stretch stretch = gpu_stretch_of(gpu_make_view(source, 1), count, 1);
-    const uint32_t end = stretch.head + stretch.whole;
-    GPU_NO_UNROLL
-    for (uint32_t first = stretch.head + 16 * GPU_THREAD; first < end; first += rounds * step) {
-        gpu_vector loaded[rounds] = {};
-        GPU_UNROLL
-        for (uint32_t round = 0, i = first; round < rounds; round++, i += step)
-            if (i < end && wanted(i))
-                loaded[round] = *(const gpu_vector *)(source + i);
-        GPU_UNROLL
-        for (uint32_t round = 0, i = first; round < rounds; round++, i += step)
-            if (i < end)
-                *(gpu_vector *)(tile + i) = loaded[round];
-    }
-    GPU_FOR_LOOSE (i, stretch)
-        tile[i] = source[i];
-}
 
 /* Whether an element differs from the one before. Lanes start at different words, so that they meet
  * on few banks. */
@@ -69,31 +28,6 @@ GPU_FUNCTION bool gpu_differs(const word_type *element, uint32_t words)
         word = word + 1 < words ? word + 1 : 0;
     }
     return difference;
-}
-
-/* Writes `count` words, each of which `word` gives for its element and its place in that. */
-template <typename word_type, typename reader>
-GPU_FUNCTION void gpu_store_words(uint8_t *destination, uint32_t words, uint32_t count, reader word)
-{
-    enum { size = sizeof(word_type) };
-    const gpu_word_divisor<size> divisor(words);
-    const auto at = [=](uint32_t index) {
-        const uint32_t element = divisor.into(index);
-        return (word_type)word(element, index - element * words);
-    };
-    const auto quarter = [=](uint32_t first, uint32_t which) {
-        uint32_t bits = 0;
-        GPU_UNROLL
-        for (uint32_t i = 0; i < 4 / size; i++)
-            bits |= (uint32_t)at(first + which * (4 / size) + i) << 8 * i;
-        return bits;
-    };
-    const gpu_stretch stretch = gpu_stretch_of(gpu_make_view(destination, 1), count, size);
-    GPU_FOR_VECTORS (i, stretch)
-        *(gpu_vector *)(destination + i * size) = {quarter(i, 0), quarter(i, 1), quarter(i, 2),
-                                                   quarter(i, 3)};
-    GPU_FOR_LOOSE (i, stretch)
-        ((word_type *)destination)[i] = at(i);
 }
 
 template <typename word_type>
@@ -138,6 +72,15 @@ GPU_FUNCTION void gpu_load_and_mark(uint32_t *marks, gpu_structs of, const gpu_a
     gpu_load_bytes(of.tile, of.source, of.length * of.size, [=](uint32_t byte) {
         return of.size < 16 || is_kept(byte) | is_kept(byte + 15);
     });
+}
+
+#elif defined GPU_MODE_PARTITION
+
+GPU_FUNCTION void gpu_load_and_mark(uint32_t *marks, gpu_structs of, const gpu_arguments &arguments)
+{
+    ((uint8_t *)marks)[GPU_THREAD] = (uint8_t)gpu_run_marks(
+        GPU_ADDRESS(GPU_SPARE), of.first + GPU_THREAD * GPU_ITEMS, of.first + of.length);
+    gpu_load_bytes(of.tile, of.source, of.length * of.size, [](uint32_t) { return true; });
 }
 
 #else
@@ -215,6 +158,10 @@ GPU_KERNEL
     for (uint32_t i = 0, place = rank; i < GPU_ITEMS; i++)
         if (marks >> i & 1)
             storage.kept[place++] = (uint16_t)((own + i) * words);
+#ifdef GPU_MODE_PARTITION
+        else if (own + i < length)
+            storage.kept[total + own + i - place] = (uint16_t)((own + i) * words);
+#endif
     GPU_BARRIER();
 
     const gpu_bounds ends =
@@ -236,10 +183,16 @@ GPU_KERNEL
         destination + ends.before * GPU_DESTINATION_SIZE, halves, total * halves,
         [=](uint32_t i, uint32_t half) { return (first + kept[i]) >> 32 * half; });
 #else
-    destination += ends.before * size;
-    if (wide)
-        gpu_store_kept<uint32_t>(destination, tile, storage.kept, words, total);
-    else
-        gpu_store_kept<uint8_t>(destination, tile, storage.kept, words, total);
+    const auto store = [=](uint64_t start, const uint16_t *kept, uint32_t elements) {
+        if (wide)
+            gpu_store_kept<uint32_t>(destination + start * size, tile, kept, words, elements);
+        else
+            gpu_store_kept<uint8_t>(destination + start * size, tile, kept, words, elements);
+    };
+    store(ends.before, storage.kept, total);
+#ifdef GPU_MODE_PARTITION
+    store(*(const uint64_t *)GPU_ADDRESS(GPU_TABLE) + first - ends.before, storage.kept + total,
+          length - total);
+#endif
 #endif
 }

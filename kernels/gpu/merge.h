@@ -1,6 +1,7 @@
 /* Merge, by merge path. One launch finds how many of the first view's keys come before each tile of
  * the result, into GPU_STATE; in the next a block merges its tile in block memory. Unsorted keys
- * only give unspecified splits, all of which are kept inside the views. */
+ * only give unspecified splits, all of which are kept inside the views.
+ * With look-back, the variant's mode is "structs" if a value has several words. */
 #include "chunks.h"
 #include "merge_parts.h"
 #include "order.h"
@@ -10,6 +11,10 @@ typedef gpu_source gpu_item;
 #define gpu_load_item(view, index, type) GPU_ELEMENT(gpu_item, view, index)
 
 #include "tile.h"
+
+#ifdef GPU_MODE_STRUCTS
+#include "merge_structs.h"
+#endif
 
 /* So many of a thread's origins are written at a time: all, or 8. */
 #define GPU_NOTED GPU_LOWEST_BIT(GPU_ITEMS | 8)
@@ -170,15 +175,24 @@ GPU_KERNEL
     const gpu_view out =
         gpu_view_from(GPU_VIEW(GPU_SECOND_DESTINATION), start, words * GPU_SECOND_SIZE);
     const gpu_view left = GPU_VIEW(GPU_SECOND), right = GPU_VIEW(GPU_THIRD);
-    /* PoCL miscompiles barriers in a branch. */
-    if (GPU_LOOK_BACK && words == 1) {
+#if defined GPU_MODE_STRUCTS
+    if ((out.stride | left.stride | right.stride) == 1)
+        gpu_merge_structs<sizeof tile.held>((uint8_t *)&tile.held, &GPU_ORIGIN(&tile, 0), parts,
+                                            words * GPU_SECOND_SIZE, out.start, left.start,
+                                            right.start);
+    else
+        gpu_merge_move_words(&tile, parts, words, out, left, right);
+#elif GPU_LOOK_BACK
+    if (words) {
         GPU_BARRIER();
         gpu_words_load(&tile.held.words, parts, left, right);
         GPU_BARRIER();
         GPU_EMIT(gpu_words_chunk, gpu_second, out, 0, parts.length, i,
                  gpu_words_at(&tile.held.words, GPU_ORIGIN(&tile, i)));
-    } else if (words) {
-        gpu_merge_move_words(&tile, parts, words, out, left, right);
     }
+#else
+    if (words) /* PoCL miscompiles barriers in a branch. */
+        gpu_merge_move_words(&tile, parts, words, out, left, right);
+#endif
     GPU_LEAVE_TOGETHER();
 }

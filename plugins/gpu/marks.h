@@ -22,6 +22,9 @@ void gpu_count_marks(gpu_planner *planner, const gpu_marks *marks);
 /* These write the task's count too. With no source, indices are packed. */
 gpu_launch *gpu_add_pack(gpu_planner *planner, const gpu_marks *marks,
                          const gpuc_operand *destination, const gpuc_operand *source);
+/* Packs a partition, if kernels/cuda/pack_structs.h takes it, and returns whether. */
+bool gpu_add_struct_partition(gpu_planner *planner, const gpu_marks *marks,
+                              const gpuc_operand *destination);
 /* Marks, counts and packs the first element of each run, with one read of `source` if it can. */
 gpu_marks gpu_add_firsts(gpu_planner *planner, const gpuc_operand *destination,
                          const gpuc_operand *source, const gpuc_function *equal);

@@ -31,6 +31,10 @@ void gpu_plan_merge(gpu_planner *planner)
     const gpuc_type value = task->operands[GPUC_SECOND].type;
     gpu_variant variant = {
         .kernel = "merge", .source = key, .second = value ? widest_word(planner, value) : key};
+    if (planner->target->look_back && GPUC_TYPE_SIZE(value) > GPUC_TYPE_SIZE(variant.second)) {
+        variant.mode = "structs";
+        variant.second = gpu_word_of(task, value, 4);
+    }
     const uint64_t size =
         gpu_most(gpu_most(GPUC_TYPE_SIZE(key), GPUC_TYPE_SIZE(variant.second)), 4);
     gpu_set_shape(planner, &variant, planner->target->shapes.merge, size, 32);

@@ -8,7 +8,8 @@ static gpu_marks add_selected(gpu_planner *planner, const gpuc_operand *destinat
     const gpu_marks marks = gpu_add_marks(
         planner, task->function ? source : &task->operands[GPUC_SECOND], task->function, false);
     gpu_count_marks(planner, &marks);
-    gpu_add_pack(planner, &marks, destination, task->uses & GPUC_USES_INDICES ? NULL : source);
+    if (task->kind != GPUC_CMD_PARTITION || !gpu_add_struct_partition(planner, &marks, destination))
+        gpu_add_pack(planner, &marks, destination, task->uses & GPUC_USES_INDICES ? NULL : source);
     return marks;
 }
 

@@ -38,10 +38,11 @@ static gpu_variant compaction(const gpuc_task *task, const char *kernel,
                              indices ? gpu_bits_of(task->operands[GPUC_DESTINATION].type) : 0,
                          .value = GPUC_U64,
                          .op = "sum",
-                         .mode = unique     ? "unique"
-                                 : indices  ? "indices"
-                                 : function ? NULL
-                                            : "flags",
+                         .mode = task->kind == GPUC_CMD_PARTITION ? "partition"
+                                 : unique                         ? "unique"
+                                 : indices                        ? "indices"
+                                 : function                       ? NULL
+                                                                  : "flags",
                          .function = function};
 }
 
@@ -132,6 +133,22 @@ static gpu_launch *add_words_pass(gpu_planner *planner, gpuc_type type,
     launch->arguments.options.select.size = size;
     launch->arguments.options.select.tile = tile;
     return launch;
+}
+
+bool gpu_add_struct_partition(gpu_planner *planner, const gpu_marks *marks,
+                              const gpuc_operand *destination)
+{
+    const gpuc_operand *source = &planner->task->operands[GPUC_SOURCE];
+    if (planner->task->uses & GPUC_USES_INDICES || !is_in_words(planner, destination, source) ||
+        is_movable(planner, destination, source, NULL))
+        return false;
+    gpuc_operand marked = marks->ends;
+    marked.start.offset += (marked.count - 1) * sizeof(uint64_t);
+    gpu_launch *launch = add_words_pass(planner, source->type, NULL, false);
+    gpu_bind(launch, GPU_DESTINATION, destination);
+    gpu_bind(launch, GPU_SPARE, &marks->bits);
+    gpu_bind(launch, GPU_TABLE, &marked);
+    return true;
 }
 
 static bool is_word(const gpuc_operand *operand)

@@ -213,10 +213,24 @@ static void hold_structs(unsigned size)
     prepare(type);
     hold_within(name, gpuc_cmd_unique(view(0, type), count, view(1, type), NULL),
                 (bounds){.kernels = 1, .fixed = size * COUNT, .each = size});
+    const gpuc_select_options flags = {.flags = view(2, GPUC_U8)};
+    hold_within("and a partition of them",
+                gpuc_cmd_partition(view(0, type), count, view(1, type), &flags),
+                (bounds){3, (2 * size + 1) * COUNT, .more = size < 4 ? 2 : 0, .scratch = 1});
+    const gpuc_view keys = gpuc_view_slice(view(3, GPUC_U32), 0, COUNT / 2);
+    const gpuc_view values = gpuc_view_slice(view(1, type), 0, COUNT / 2);
+    run(device, gpuc_cmd_sequence(keys, NULL));
+    hold_within("and a merge with them as values",
+                gpuc_cmd_merge(gpuc_view_slice(gpuc_view_as(gpuc_buffer_view(buffers[3]), GPUC_U32),
+                                               COUNT, COUNT),
+                               keys, keys,
+                               &(gpuc_merge_options){.values_out = view(0, type),
+                                                     .first_values = values,
+                                                     .second_values = values}),
+                (bounds){.kernels = 2, .fixed = 2 * (size + 4) * COUNT});
     if (size % 32 == 0)
         hold_within("and a select of them, which reads only what it keeps",
-                    gpuc_cmd_select(view(0, type), count, view(1, type),
-                                    &(gpuc_select_options){.flags = view(2, GPUC_U8)}),
+                    gpuc_cmd_select(view(0, type), count, view(1, type), &flags),
                     (bounds){1, COUNT, 2 * size, .scratch = 3});
 }
 

@@ -20,7 +20,7 @@ GPUC_MAP(same_odd_group, bool, (in(odd, a), in(odd, b), uses(odd)), { return a.g
 GPUC_MAP(ends_odd, bool, (in(odd, x), index(i), uses(odd)), { return (x.rest[9] ^ i / 3) & 1; });
 // clang-format on
 
-typedef enum job { UNIQUE, RUN_LENGTHS, BY_FLAGS, BY_PREDICATE, INDICES } job;
+typedef enum job { UNIQUE, RUN_LENGTHS, BY_FLAGS, BY_PREDICATE, INDICES, PARTITION } job;
 
 typedef struct trial {
     const char *name;
@@ -70,16 +70,18 @@ static void compact(gpuc_device *device, const trial *by, memory *all)
                          : by->in_place     ? from
                                             : gpuc_view_slice(destination, 1, COUNT);
     const gpuc_unique_options equality = {.equal = by->function};
-    const gpuc_select_options choice = {.flags = by->job == BY_FLAGS ? flags : (gpuc_view){0},
-                                        .predicate = by->function,
-                                        .indices = by->job == INDICES};
+    const gpuc_select_options choice = {
+        .flags = by->job == BY_FLAGS || by->job == PARTITION ? flags : (gpuc_view){0},
+        .predicate = by->function,
+        .indices = by->job == INDICES};
     run(device, by->job == UNIQUE        ? gpuc_cmd_unique(to, count, from, &equality)
                 : by->job == RUN_LENGTHS ? gpuc_cmd_run_lengths(to, lengths, count, from, &equality)
+                : by->job == PARTITION   ? gpuc_cmd_partition(to, count, from, &choice)
                                          : gpuc_cmd_select(to, count, from, &choice));
 
     all->count = element(stream, count, 0);
     NEED(gpuc_read(stream, all->destination, sizeof all->destination,
-                   gpuc_view_slice(to, 0, all->count)));
+                   gpuc_view_slice(to, 0, by->job == PARTITION ? COUNT : all->count)));
     if (by->job == RUN_LENGTHS)
         NEED(gpuc_read(stream, all->lengths, sizeof all->lengths,
                        gpuc_view_slice(lengths, 0, all->count)));
@@ -128,6 +130,8 @@ int main(void)
         {"run_lengths", RUN_LENGTHS, GPUC_BYTES(6), .kernel = "pack_structs"},
         {"unique in place", UNIQUE, GPUC_BYTES(3), .in_place = true, .kernel = "pack_structs"},
         {"unique", UNIQUE, GPUC_BYTES(47), .kernel = "pack_structs"},
+        {"partition", PARTITION, GPUC_BYTES(7), .skipped = 1, .kernel = "marks"},
+        {"partition in place", PARTITION, GPUC_BYTES(44), .in_place = true, .kernel = "marks"},
     };
     const trial compiled[] = {
         {"a user's unique", UNIQUE, GPUC_TYPE_OF(padded), &same_group, .kernel = "select_u64"},

@@ -136,6 +136,9 @@ static void print_structs(module *out)
     print_planned(out, &task);
     task.kind = GPUC_CMD_SELECT;
     print_planned(out, &task);
+    task.kind = GPUC_CMD_PARTITION;
+    task.operands[GPUC_DESTINATION].start.offset = 12;
+    print_planned(out, &task);
 }
 
 /* Keys of `key` with values or indices of `other`, in the commands that take both. */
@@ -167,6 +170,8 @@ static void print_keyed(module *out, gpuc_type key, gpuc_type other)
                                     .operands = {numbers, numbers, [GPUC_THIRD] = keys}});
     task.kind = GPUC_CMD_MERGE;
     task.operands[GPUC_SECOND].type = GPUC_BYTES(16);
+    print_planned(out, &task);
+    task.operands[GPUC_SECOND].type = GPUC_BYTES(12);
     print_planned(out, &task);
 }
 

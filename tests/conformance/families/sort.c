@@ -205,6 +205,7 @@ static void merge_cases(void)
     sweep_merge(SAMPLED, GPUC_F32, GPUC_U32, false);
     sweep_merge(DEEP, GPUC_I64, GPUC_BYTES(16), true);
     sweep_merge(SAMPLED, GPUC_U32, GPUC_BYTES(12), true);
+    sweep_merge(SAMPLED, GPUC_U32, GPUC_BYTES(12), false);
     sweep_merge(RARE, GPUC_I32, KEYS_ONLY, false);
     sweep_merge(RARE, GPUC_U64, KEYS_ONLY, false);
     for (size_t i = 0; i < LENGTH(number_types); i++) {
