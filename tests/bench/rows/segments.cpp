@@ -197,10 +197,10 @@ static void partition(Bench &bench)
     const auto selected =
         std::stable_partition(values.begin(), values.end(), even) - values.begin();
     const auto out = bench.output(std::move(values));
-    const auto count = bench.output<int64_t>({selected}, 2);
+    const auto count = bench.output<uint64_t>({uint64_t(selected)}, 2);
     gpuc_select_options options = {};
     options.predicate = &is_even;
-    bench.ours(gpuc_cmd_partition(out.view, gpuc_view_as(count.view, GPUC_U64), in.view, &options));
+    bench.ours(gpuc_cmd_partition(out.view, gpuc_view_slice(count.view, 0, 1), in.view, &options));
 #ifdef __CUDACC__
     add_cub(bench, [=](void *scratch, size_t &bytes, int items, cudaStream_t stream) {
         return cub::DevicePartition::If(scratch, bytes, in.data, out.data, out.data + selected,
@@ -211,12 +211,12 @@ static void partition(Bench &bench)
     add_thrust(bench, [=](auto policy) {
         const auto ends = thrust::stable_partition_copy(policy, in.data, in.end(), out.data,
                                                         out.data + selected, even);
-        *count.data = ends.first - out.data;
+        *count.data = uint64_t(ends.first - out.data);
     });
     add_par_unseq(bench, [=](auto policy) {
         const auto ends =
             std::partition_copy(policy, in.data, in.end(), out.data, out.data + selected, even);
-        *count.data = ends.first - out.data;
+        *count.data = uint64_t(ends.first - out.data);
     });
 #endif
 }
