@@ -95,6 +95,17 @@ static void sweep_scatter(depth how, gpuc_type type, gpuc_type index_type, bool 
     }
 }
 
+/* A GPU then visits only the places that are named. */
+static void sweep_thin_scatter(void)
+{
+    SWEEP (SAMPLED, "scatter into ten times as many places") {
+        trial.count /= 4;
+        const gpuc_view table = table_operand(GPUC_U32, 10 * trial.count + 1);
+        const gpuc_view indices = indices_into(table, GPUC_U32, (spread)pick(DISTINCT), false);
+        check(gpuc_cmd_scatter(table, walked(GPUC_U32), indices, NULL));
+    }
+}
+
 static void for_each_variant(void (*run)(depth, gpuc_type, gpuc_type, bool))
 {
     static const gpuc_type types[] = {GPUC_U8,        GPUC_F16,       GPUC_I32,
@@ -166,6 +177,7 @@ static void gather_cases(void)
 static void scatter_cases(void)
 {
     for_each_variant(sweep_scatter);
+    sweep_thin_scatter();
     fault_at_each_place(true);
 }
 
