@@ -19,7 +19,7 @@
     <define id="for_each.launch">256,4</define>
     <define id="reduce.launch">128,32</define>
     <define id="scan.launch">128,32</define>
-    <define id="select.launch">256,16</define>
+    <define id="select.launch">128,32</define>
     <define id="sort.launch">512,16</define>
     <define id="merge.launch">256,16</define>
     <define id="gather.launch">256,8</define>

@@ -30,6 +30,9 @@ GPU_KERNEL
         return;
     const uint32_t length = gpu_tile_length(first, count);
 
+#if GPU_LOOK_BACK
+    gpu_fetch_ahead(GPU_VIEW(GPU_SOURCE), GPU_SIZE_OF((uint32_t)options.source_type), first, count);
+#endif
     gpu_value items[GPU_ITEMS];
     gpu_tile_load(&storage.tile, GPU_VIEW(GPU_SOURCE), (uint32_t)options.source_type, first, length,
                   gpu_identity());

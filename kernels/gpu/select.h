@@ -93,6 +93,9 @@ GPU_KERNEL
     const uint32_t length = gpu_tile_length(first, count), before = GPU_THREAD * GPU_ITEMS;
     const uint32_t own = length > before ? GPU_MIN(length - before, GPU_ITEMS) : 0;
 
+#if GPU_LOOK_BACK
+    gpu_fetch_ahead(source, GPU_SOURCE_SIZE, first, count);
+#endif
     const gpu_item zero = {0};
 #ifdef GPU_MODE_UNIQUE
     gpu_item previous = zero;

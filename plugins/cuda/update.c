@@ -64,6 +64,9 @@ static gpuc_status set_link(cuda_exec *exec, cuda_link *link, const cuda_step *s
     const gpuc_status status = step ? set_parameters(exec, link->node, step) : GPUC_OK;
     if (status || link->disabled == !step)
         return status;
+    /* With driver 580, what follows a disabled memset no longer waits for what comes before it. */
+    if (!step && link->kind == CU_GRAPH_NODE_TYPE_MEMSET)
+        return exec->device->host->fail(GPUC_ERROR_UNSUPPORTED, "a memset cannot be disabled");
     link->disabled = !step;
     if (link->kind == CU_GRAPH_NODE_TYPE_KERNEL || link->kind == CU_GRAPH_NODE_TYPE_MEMCPY ||
         link->kind == CU_GRAPH_NODE_TYPE_MEMSET)

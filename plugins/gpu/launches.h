@@ -6,8 +6,8 @@
 #include "../../kernels/gpu/arguments.h"
 
 /* Each NAME is read from the definition "NAME.launch": threads in a block, and items for each
- * thread when they have 4 bytes. A default block keeps about 16 KiB in flight. Reduce and scan do
- * so with half the threads, which halves their set-up. */
+ * thread when they have 4 bytes. A default block keeps about 16 KiB in flight. Reduce, scan and
+ * select do so with half the threads, which halves their set-up. */
 #define GPU_SHAPES(X)     \
     X(fill, 256, 16)      \
     X(copy, 256, 16)      \
@@ -16,7 +16,7 @@
     X(for_each, 256, 4)   \
     X(reduce, 128, 32)    \
     X(scan, 128, 32)      \
-    X(select, 256, 16)    \
+    X(select, 128, 32)    \
     X(sort, 512, 16)      \
     X(merge, 256, 16)     \
     X(gather, 256, 8)     \

@@ -3,7 +3,7 @@
 
 enum {
     MOST_COPIES = 32,   /* one for each bank */
-    MOST_BLOCKS = 1024, /* that count in block memory, each of which then adds to every bin */
+    MOST_BLOCKS = 512,  /* that count in block memory, each of which then adds to every bin */
     NUMBERS_FOR_BIN = 4 /* and has at least so many numbers for each */
 };
 

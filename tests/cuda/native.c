@@ -44,12 +44,12 @@ static void test_graph(gpuc_device *device)
     tap_ok(set_in_place(device, exec, nodes[0], gpuc_cmd_memset(ones, 3, NULL)) &&
                last_element(stream, sums) == 3 * COUNT,
            "a memset's value is updated in place");
-    tap_ok(set_in_place(device, exec, nodes[2], gpuc_cmd_scan(few, few, NULL)) &&
+    tap_ok(!set_in_place(device, exec, nodes[2], gpuc_cmd_scan(few, few, NULL)) &&
                last_element(stream, few) == 3 * FEW && last_element(stream, sums) == 3,
-           "so is a scan that shrinks to one tile");
-    tap_ok(set_in_place(device, exec, nodes[2], commands[2]) &&
+           "a scan that no longer needs its memset makes a new native graph");
+    tap_ok(!set_in_place(device, exec, nodes[2], commands[2]) &&
                last_element(stream, sums) == 3 * COUNT,
-           "and grows again");
+           "and so does one that needs it again");
     tap_ok(!set_in_place(device, exec, nodes[0], gpuc_cmd_fill(ones, gpuc_int(5))) &&
                last_launch().from_graph && last_element(stream, sums) == 5 * COUNT,
            "a kernel in a memset's place makes a new native graph");

@@ -102,7 +102,9 @@ static task_id queue_graph(CUgraph graph, CUstream stream, graph_run run, task_i
         task *added = queue_node(is_child || node->disabled ? NULL : &node->work, stream, run);
         added->node = node->index;
         queue_depend(added, start);
-        for (size_t j = 0; j < node->dependencies.count; j++)
+        /* As on an H100 with driver 580, a disabled memset passes no order on. */
+        bool is_cut_loose = node->disabled && node->work.kind == CU_GRAPH_NODE_TYPE_MEMSET;
+        for (size_t j = 0; !is_cut_loose && j < node->dependencies.count; j++)
             queue_depend(added, ends[node->dependencies.items[j]->index]);
         ends[node->index] =
             is_child ? queue_graph(node->work.child, stream, run, added->id) : added->id;
