@@ -7,9 +7,9 @@
 
   <template name="cpu" driver="cpu" plugin="cpu" priority="10"/>
 
-  <!-- One template serves every card from Turing on: the kernels fit the least of them, and no card
-       has been measured, so the shapes are the plugin's own defaults. There is no upper bound, so
-       that a future card has a template too. -->
+  <!-- One template serves every card from Turing on: the kernels fit the least of them, and the
+       shapes are the plugin's own defaults. There is no upper bound, so that a future
+       card has a template too. -->
   <template name="cuda" driver="cuda" plugin="cuda" priority="100">
     <match attribute="COMPUTE_CAPABILITY" min="7.5"/>
     <define id="fill.launch">256,16</define>
