@@ -144,11 +144,13 @@ typedef struct gpu_lookup_options {
     uint64_t index_end;  /* the bits of an index that is not negative are below this */
     uint64_t from_one;   /* indices count from 1, and 0 names nothing (scatter.h) */
     uint64_t index_size; /* of a bound */
+    uint64_t span;       /* of each child of the root of samples.h */
 } gpu_lookup_options;
 
 enum { GPU_MERGE_SPLIT, GPU_MERGE_WRITE };
 enum { GPU_SCATTER_CLEAR, GPU_SCATTER_CLAIM, GPU_SCATTER_WINNERS, GPU_SCATTER_ALL };
 enum { GPU_BOUND_LOWER, GPU_BOUND_UPPER };
+enum { GPU_WAYS = 5, GPU_LEAF = 8 }; /* see samples.h */
 
 typedef struct gpu_histogram_options {
     gpu_order order;

@@ -8,6 +8,10 @@
  */
 enum { DENSE_WALK = 8 };
 
+/* A table of so many tiles about fills a multiprocessor's own cache. A larger one is sampled, if
+ * there is a query for each sample. */
+enum { CACHED_TILES = 64 };
+
 /* Where the kernels know gpu_vector as an element, a word may be one. */
 static gpuc_type widest_word(const gpu_planner *planner, gpuc_type type)
 {
@@ -135,15 +139,37 @@ void gpu_plan_scatter(gpu_planner *planner)
     }
 }
 
+/* The tree of kernels/gpu/samples.h. Only its last level ends where the table does. */
+static gpuc_operand add_samples(gpu_planner *planner, gpu_variant variant,
+                                gpu_lookup_options *options)
+{
+    const uint64_t keys = planner->task->operands[GPUC_TABLE].count;
+    uint64_t upper_nodes = 0;
+    for (options->span = GPU_LEAF; GPU_WAYS * options->span <= keys; options->span *= GPU_WAYS)
+        upper_nodes = GPU_WAYS * upper_nodes + 1;
+    const uint64_t nodes = upper_nodes + keys / GPU_LEAF / GPU_WAYS + 1;
+    const gpuc_operand samples =
+        gpu_take_scratch(planner, gpu_computed_as(variant.source), nodes * (GPU_WAYS - 1));
+    variant.kernel = "bound_sample";
+    add_phase(planner, &variant, gpu_divide_up(nodes, variant.threads), *options, 0, &samples);
+    return samples;
+}
+
 void gpu_plan_bound(gpu_planner *planner)
 {
     const gpuc_task *task = planner->task;
     gpu_variant variant = {.kernel = "bound",
                            .source = gpu_bits_of(task->operands[GPUC_SOURCE].type)};
     gpu_set_shape(planner, &variant, planner->target->shapes.bound, 4, 32);
-    const gpu_lookup_options options = {.order = gpu_order_of(task),
-                                        .index_size =
-                                            GPUC_TYPE_SIZE(task->operands[GPUC_DESTINATION].type)};
-    add_phase(planner, &variant, gpu_divide_up(task->count, gpu_tile_of(&variant)), options,
-              task->kind == GPUC_CMD_UPPER_BOUND ? GPU_BOUND_UPPER : GPU_BOUND_LOWER, NULL);
+    gpu_lookup_options options = {.order = gpu_order_of(task),
+                                  .index_size =
+                                      GPUC_TYPE_SIZE(task->operands[GPUC_DESTINATION].type)};
+    const uint64_t keys = task->operands[GPUC_TABLE].count, tile = gpu_tile_of(&variant);
+    gpuc_operand samples = {0};
+    if (keys > CACHED_TILES * tile && keys <= UINT32_MAX && task->count >= keys / GPU_LEAF) {
+        samples = add_samples(planner, variant, &options);
+        variant.mode = "sampled";
+    }
+    add_phase(planner, &variant, gpu_divide_up(task->count, tile), options,
+              task->kind == GPUC_CMD_UPPER_BOUND ? GPU_BOUND_UPPER : GPU_BOUND_LOWER, &samples);
 }

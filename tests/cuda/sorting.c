@@ -155,6 +155,31 @@ static void hold_lookups(void)
            "and reads 16 bytes at a time, and each block adds to a bin once");
 }
 
+/* A table of the even numbers, where a binary search would load ten sectors for a query. */
+static void hold_bounds(void)
+{
+    enum { KEYS = 2 * COUNT + 5 };
+    static uint32_t queries[COUNT], found[COUNT];
+    gpuc_stream *stream = gpuc_device_stream(device);
+    const gpuc_view table = view(1, GPUC_U32, KEYS), asked = view(2, GPUC_U32, COUNT);
+    const gpuc_view out = view(3, GPUC_U32, COUNT);
+    for (size_t i = 0; i < COUNT; i++)
+        queries[i] = i ? (uint32_t)(random_words[i] % (2 * KEYS + 20)) : UINT32_MAX;
+    NEED(gpuc_write(stream, asked, queries, sizeof queries));
+    run(device, gpuc_cmd_sequence(table, &(gpuc_sequence_options){.step = gpuc_int(2)}));
+    const traffic sum = measure(gpuc_cmd_upper_bound(out, table, asked, NULL));
+    NEED(gpuc_read(stream, found, sizeof found, out));
+    bool right = true;
+    for (size_t i = 0; i < COUNT; i++)
+        right &= found[i] == (queries[i] / 2 < KEYS ? queries[i] / 2 + 1 : KEYS);
+    if (!tap_ok(right && sum.kernels == 2 && sum.read_sectors < 32 * 8 * COUNT && !sum.local,
+                "bounds in a large table take under eight sectors a query"))
+        tap_note("%lu kernels read %lu bytes in sectors", sum.kernels, sum.read_sectors);
+    tap_ok(measure(gpuc_cmd_upper_bound(view(3, GPUC_U32, 99), table, view(2, GPUC_U32, 99), NULL))
+                   .kernels == 1,
+           "and a few queries do not sample it");
+}
+
 static const uint32_t *boundaries;
 static size_t boundary_count;
 
@@ -207,6 +232,7 @@ int main(void)
     hold_sort("sort u64 with u64", GPUC_U64, GPUC_U64, 28);
     hold_scratch();
     hold_lookups();
+    hold_bounds();
 
     /* A tile has 4096 keys here, and a span 8192. */
     static const uint32_t offsets[] = {0,     5,     4101,  8192,  12289, 12290, 16384, 24576,

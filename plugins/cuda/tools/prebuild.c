@@ -157,6 +157,8 @@ static void print_keyed(module *out, gpuc_type key, gpuc_type other)
     task.kind = GPUC_CMD_SORT;
     task.operands[GPUC_TABLE] = others;
     print_planned(out, &task);
+    task.kind = GPUC_CMD_LOWER_BOUND;
+    print_planned(out, &task);
     print_task(out, GPUC_CMD_SORT, GPUC_SUM, 0, key, key);
     task.operands[GPUC_SOURCE].start.offset = task.operands[GPUC_SECOND].start.offset = 64;
     task.uses = 0;

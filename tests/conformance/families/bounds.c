@@ -34,12 +34,24 @@ static void reference(const gpuc_command *command)
         expect_anything_in(views[GPUC_DESTINATION]);
 }
 
-static void check_bounds(gpuc_kind kind, gpuc_type type, gpuc_type index_type)
+static uint64_t any_table_count(void)
 {
-    static const key_pattern patterns[] = {UNIFORM, SKEWED, FEW_VALUED, NARROW, ORDINARY};
     const uint64_t counts[] = {pick(3), pick(70), (UINT64_C(1) << pick(14)) + pick(3) - 1,
                                pick(trial.count + 1), pick(trial.count + 1)};
-    const gpuc_view sorted = table_operand(type, PICK_FROM(counts)), queries = walked(type);
+    return PICK_FROM(counts);
+}
+
+/* One that a GPU samples, about where its tree gains a level, a node or a leaf. */
+static uint64_t large_table_count(void)
+{
+    const uint64_t counts[] = {125000, 75000, 40 * (1700 + pick(400)), 68000 + pick(16000)};
+    return PICK_FROM(counts) + pick(3) - 1;
+}
+
+static void check_bounds(gpuc_kind kind, gpuc_type type, gpuc_type index_type, uint64_t keys)
+{
+    static const key_pattern patterns[] = {UNIFORM, SKEWED, FEW_VALUED, NARROW, ORDINARY};
+    const gpuc_view sorted = table_operand(type, keys), queries = walked(type);
     const elements table = counted_mirror(sorted), asked = mirror(queries);
     const gpuc_bound_options options = {.descending = one_in(2)};
     generate_keys(sorted, PICK_FROM(patterns));
@@ -68,7 +80,12 @@ static void for_each_variant(gpuc_kind kind, const char *name)
         const gpuc_type type = number_types[i], indices = index_types[(i + kind) % 4];
         SWEEP (type == GPUC_F32 ? SAMPLED : RARE, "%s bounds of %s as %s", name, name_of(type),
                name_of(indices))
-            check_bounds(kind, type, indices);
+            check_bounds(kind, type, indices, any_table_count());
+        SWEEP (RARE, "%s bounds in a large table of %s", name, name_of(type)) {
+            const uint64_t keys = large_table_count();
+            trial.count += keys / 8;
+            check_bounds(kind, type, indices, keys);
+        }
     }
 }
 
