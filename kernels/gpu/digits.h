@@ -12,58 +12,56 @@
 /* The levels are in block memory or in device memory, and the compiler knows which. */
 typedef struct gpu_levels {
     bool in_block;
-    GPU_LOCAL gpu_value *slots;
-    uint32_t lead; /* the slots that come before the first value */
+    GPU_LOCAL gpu_value *slots, *pieces; /* level 0, and those above it */
+    uint32_t lead;                       /* the slots that come before the first value */
     GPU_GLOBAL gpu_value *totals;
 } gpu_levels;
 
-GPU_FUNCTION gpu_levels gpu_block_levels(GPU_LOCAL gpu_value *slots, uint32_t lead)
-{
-    const gpu_levels levels = {true, slots, lead, 0};
-    return levels;
-}
-
 GPU_FUNCTION gpu_levels gpu_device_levels(GPU_GLOBAL gpu_value *totals)
 {
-    const gpu_levels levels = {false, 0, 0, totals};
+    const gpu_levels levels = {false, 0, 0, 0, totals};
     return levels;
 }
 
-/* A gap after each round of the banks keeps apart the threads that read neighbouring pieces. */
+/* A gap after each round of the banks keeps apart the threads that read neighbouring pieces. Only
+ * level 0 has enough of those to repay the arithmetic. */
 #define GPU_PADDED(index) ((index) + (index) / (sizeof(gpu_value) == 4 ? 32 : 16))
 
-GPU_FUNCTION gpu_value gpu_levels_get(gpu_levels levels, uint32_t index)
+GPU_FUNCTION gpu_value gpu_levels_get(gpu_levels levels, uint32_t level, uint32_t first, uint32_t i)
 {
-    if (levels.in_block)
-        return levels.slots[GPU_PADDED(levels.lead + index)];
-    return levels.totals[index];
+    if (!levels.in_block)
+        return (levels.totals + first)[i];
+    return level ? (levels.pieces + first)[i] : levels.slots[GPU_PADDED(levels.lead + first + i)];
 }
 
+/* Above level 0. */
 GPU_FUNCTION void gpu_levels_set(gpu_levels levels, uint32_t index, gpu_value value)
 {
     if (levels.in_block)
-        levels.slots[GPU_PADDED(levels.lead + index)] = value;
+        levels.pieces[index] = value;
     else
         levels.totals[index] = value;
 }
 
 /* Where a level has the first piece of the row that starts at `start`, among `room` values. */
-GPU_FUNCTION uint32_t gpu_first_piece(uint32_t level, uint32_t start, uint32_t room)
+GPU_FUNCTION uint32_t gpu_first_piece(gpu_levels levels, uint32_t level, uint32_t start,
+                                      uint32_t room)
 {
     uint32_t place = 0;
-    for (uint32_t below = 0; below < level; below++)
+    for (uint32_t below = levels.in_block; below < level; below++)
         place += (room >> GPU_RADIX_BITS * below) + 1;
     return place + ((start + (1u << GPU_RADIX_BITS * level) - 1) >> GPU_RADIX_BITS * level);
 }
 
-/* Combines `count` values, a power of two. */
-GPU_FUNCTION gpu_value gpu_aligned_total(gpu_levels levels, uint32_t first, uint32_t count)
+/* Combines `count` values of a level, a power of two. */
+GPU_FUNCTION gpu_value gpu_aligned_total(gpu_levels levels, uint32_t level, uint32_t first,
+                                         uint32_t count)
 {
     gpu_value values[GPU_RADIX];
     GPU_UNROLL
     for (uint32_t i = 0; i < GPU_RADIX; i++)
         if (i < count)
-            values[i] = gpu_levels_get(levels, first + i);
+            values[i] = gpu_levels_get(levels, level, first, i);
     GPU_UNROLL
     for (uint32_t bit = 0; bit < GPU_RADIX_BITS; bit++) {
         GPU_UNROLL
@@ -78,9 +76,22 @@ GPU_FUNCTION gpu_value gpu_aligned_total(gpu_levels levels, uint32_t first, uint
 GPU_FUNCTION void gpu_make_piece(gpu_levels levels, uint32_t room, uint32_t level, uint32_t start,
                                  uint32_t piece)
 {
-    const uint32_t from = gpu_first_piece(level - 1, start, room) + piece * GPU_RADIX;
-    gpu_levels_set(levels, gpu_first_piece(level, start, room) + piece,
-                   gpu_aligned_total(levels, from, GPU_RADIX));
+    const uint32_t from = gpu_first_piece(levels, level - 1, start, room) + piece * GPU_RADIX;
+    gpu_levels_set(levels, gpu_first_piece(levels, level, start, room) + piece,
+                   gpu_aligned_total(levels, level - 1, from, GPU_RADIX));
+}
+
+/* Of a row's `length` values at a level, those that make no whole piece, followed by `rest`. */
+GPU_FUNCTION gpu_value gpu_digit_total(gpu_levels levels, uint32_t level, uint32_t first,
+                                       uint32_t length, gpu_value rest)
+{
+    GPU_UNROLL
+    for (uint32_t bit = 0; bit < GPU_RADIX_BITS; bit++)
+        if (length >> bit & 1)
+            rest = gpu_combine(
+                gpu_aligned_total(levels, level, first + (length & ~0u << (bit + 1)), 1u << bit),
+                rest);
+    return rest;
 }
 
 /* The total of a row, followed by `rest`. Pairwise, that is an aligned block for each set bit of
@@ -88,15 +99,12 @@ GPU_FUNCTION void gpu_make_piece(gpu_levels levels, uint32_t room, uint32_t leve
 GPU_FUNCTION gpu_value gpu_row_total(gpu_levels levels, uint32_t room, uint32_t start,
                                      uint32_t length, gpu_value rest)
 {
+    rest = gpu_digit_total(levels, 0, start, length, rest);
     GPU_NO_UNROLL
-    for (uint32_t level = 0; length; level++, length /= GPU_RADIX) {
-        const uint32_t first = gpu_first_piece(level, start, room);
-        GPU_UNROLL
-        for (uint32_t bit = 0; bit < GPU_RADIX_BITS; bit++)
-            if (length >> bit & 1)
-                rest = gpu_combine(
-                    gpu_aligned_total(levels, first + (length & ~0u << (bit + 1)), 1u << bit),
-                    rest);
+    for (uint32_t place = levels.in_block ? 0 : room + 1; length /= GPU_RADIX; place += room + 1) {
+        room /= GPU_RADIX;
+        start = (start + GPU_RADIX - 1) / GPU_RADIX;
+        rest = gpu_digit_total(levels, 1, place + start, length, rest);
     }
     return rest;
 }

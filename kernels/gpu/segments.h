@@ -102,12 +102,13 @@ GPU_FUNCTION void gpu_store_segment(const gpu_output *output, gpu_fold_options o
 
 /* Returns whether the tile has bad offsets. */
 GPU_FUNCTION bool gpu_reduce_tile(GPU_LOCAL gpu_segments_storage *shared, const gpu_output *output,
-                                  const gpu_input *input, gpu_view offsets, gpu_address marks)
+                                  const gpu_input *input, gpu_view offsets, uint64_t offset_count,
+                                  gpu_address marks)
 {
     GPU_LOCAL gpu_parts_storage *storage = &shared->parts;
     const bool is_long = storage->ends.cuts[0].pieces != 0;
-    gpu_parts tile =
-        gpu_parts_of(storage, offsets, (uint32_t)input->options.offset_type, input->count);
+    gpu_parts tile = gpu_parts_of(storage, offsets, (uint32_t)input->options.offset_type,
+                                  offset_count, input->count);
     if (GPU_LOOK_BACK && tile.rows + tile.edges == 0)
         return tile.bad;
     const gpu_levels levels =
@@ -126,18 +127,16 @@ GPU_FUNCTION bool gpu_reduce_tile(GPU_LOCAL gpu_segments_storage *shared, const 
 #else
     gpu_note_ends(storage->starts, &tile, own);
 #endif
-    gpu_make_levels(levels, storage->starts, &tile);
+    gpu_make_levels(storage, levels, &tile);
 
+    gpu_leave_piece(output->pieces, levels, storage->starts);
     GPU_FOR_OWN_ROWS (row, tile) {
-        const uint32_t part = row < tile.rows ? row + 1 : 0;
-        const uint32_t length = gpu_part_length(storage->starts, part);
-        const gpu_value total = gpu_part_total(levels, storage->starts, &tile, part);
-        if (part > 1 || (part == 1 && !is_long))
-            gpu_store_segment(output, input->options, tile.row + row, total, length == 0);
-        else if (part == 1)
+        const gpu_value total = gpu_part_total(levels, storage->starts, &tile, row + 1);
+        if (row == 0 && is_long)
             output->rests[GPU_BLOCK] = total;
-        else if (length)
-            output->pieces[GPU_BLOCK] = total;
+        else
+            gpu_store_segment(output, input->options, tile.row + row, total,
+                              !gpu_part_length(storage->starts, row + 1));
     }
     return tile.bad;
 }
@@ -179,7 +178,7 @@ GPU_KERNEL
     const bool reducing = options.phase == GPU_SEGMENTS_TILE;
     if (reducing || !GPU_LOOK_BACK) {
         gpu_share_cuts(&storage.parts, &GPU_CUT(GPU_BLOCK), reducing);
-        if (gpu_reduce_tile(&storage, &output, &input, GPU_VIEW(GPU_TABLE),
+        if (gpu_reduce_tile(&storage, &output, &input, GPU_VIEW(GPU_TABLE), arguments.table_count,
                             GPU_ADDRESS(GPU_MARK_BITS))) {
             GPU_ATOMIC_OR(GPU_BAD_OFFSETS_WORD, 1u);
             GPU_RAISE_FAULT();

@@ -41,8 +41,9 @@ void gpu_plan_spmv(gpu_planner *planner)
     gpu_set_run_shape(planner, &cut, shape, 0);
     gpu_set_run_shape(planner, &join, shape, 0);
     shape.threads = (uint32_t)gpu_most(shape.threads * 4 / GPUC_TYPE_SIZE(type), 32);
-    _Static_assert(2 * GPU_RUN == GPU_RADIX, "a thread makes one piece of a full tile");
-    gpu_set_run_shape(planner, &multiply, shape, GPU_RADIX * GPUC_TYPE_SIZE(type));
+    gpu_set_run_shape(planner, &multiply, shape, 2 * GPU_RUN * GPUC_TYPE_SIZE(type));
+    if (type == GPUC_F32)
+        gpu_lengthen_runs(&multiply);
 
     gpu_spmv_options options = spmv_options(task);
     options.tile_bits = (uint64_t)__builtin_ctzll(gpu_tile_of(&multiply));
