@@ -9,6 +9,7 @@
  * Tiles are handed out by ticket, so every tile that is waited for has started. */
 #pragma once
 
+#include "ahead.h"
 #include "block.h"
 
 /* Each 32 bits of a total travel with their own flag in one 64-bit word, so they need no fence. */
@@ -71,22 +72,6 @@ GPU_FUNCTION uint32_t gpu_take_tile(gpu_across_storage *storage, gpu_address sta
         storage->tile = atomicAdd((uint32_t *)state, 1);
     GPU_BARRIER();
     return storage->tile;
-}
-
-/* Asks the cache for a tile of elements of `size` bytes that a later block will take. Every tile
- * waits for the slowest load before it, and a load from the cache is never very slow. The distance
- * goes by the multiprocessors, as the size of the cache roughly does. */
-GPU_FUNCTION void gpu_fetch_ahead(gpu_view source, uint32_t size, uint64_t first, uint64_t count)
-{
-    enum { line = 128, bytes_for_multiprocessor = 24 << 10 };
-    uint32_t multiprocessors;
-    asm("mov.u32 %0, %%nsmid;" : "=r"(multiprocessors));
-    const uint64_t start = first * size + multiprocessors * bytes_for_multiprocessor;
-    if (source.stride != 1 || start + GPU_TILE * size > count * size)
-        return;
-    GPU_NO_UNROLL
-    for (uint32_t at = GPU_THREAD * line; at < GPU_TILE * size; at += GPU_THREADS * line)
-        asm volatile("prefetch.global.L2 [%0];" ::"l"(source.start + start + at));
 }
 
 /* A warp's work at one level, whose slots are from `start` on, and where the tile lies in entry

@@ -6,6 +6,7 @@
  * once it knows what comes `before` its tile. */
 #pragma once
 
+#include "ahead.h"
 #include "block.h"
 #include "compact.h"
 #include "runs.h"
@@ -22,6 +23,7 @@ GPU_FUNCTION gpu_companion gpu_companion_load(gpu_view view, uint32_t tile, uint
 {
     gpu_companion companion = {};
 #ifndef GPU_OP_RUN_LENGTHS
+    gpu_fetch_ahead(view, GPU_SECOND_SIZE, (uint64_t)tile * GPU_TILE, count);
     gpu_second_run_load(companion.items, view, gpu_run_start(tile), gpu_own_length(tile, count));
 #endif
     return companion;

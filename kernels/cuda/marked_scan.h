@@ -62,6 +62,10 @@ GPU_KERNEL
     const uint32_t length = gpu_tile_length(first, count);
     const uint32_t heads = gpu_run_marks(GPU_ADDRESS(GPU_SPARE), own, count) | (own == 0);
 
+    const uint64_t later = first + gpu_reach(sizeof(gpu_item));
+    if (later + GPU_TILE <= count)
+        gpu_prefetch(GPU_ADDRESS(GPU_SPARE) + later / 8, GPU_TILE / 8);
+    gpu_fetch_ahead(GPU_VIEW(GPU_SOURCE), sizeof(gpu_item), first, count);
     gpu_item items[GPU_ITEMS];
     gpu_tile_load(&storage.tile, GPU_VIEW(GPU_SOURCE), GPU_SOURCE_TYPE, first, length, 0);
     GPU_WARP_BARRIER();

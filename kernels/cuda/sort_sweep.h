@@ -8,6 +8,7 @@
  * publishes where each digit starts in the next, and the very first tile does so for its own.
  *
  * Tiles are handed out by ticket, so every tile that is waited for has started. */
+#include "ahead.h"
 #include "sort_pass.h"
 #include "sort_state.h"
 
@@ -24,20 +25,37 @@ GPU_FUNCTION void gpu_publish_count(uint32_t *word, uint32_t count, uint32_t mar
     asm volatile("st.relaxed.gpu.u32 [%0], %1;" ::"l"(word), "r"(gpu_marked(count, mark, pass)));
 }
 
-/* The sum of a digit's counts in the tiles before the one that has `word`, within its portion. */
+/* Keys alone are quicker for a prefetch, and for a look at several tiles at once. With values, both
+ * are slower. */
+#ifdef GPU_SECOND_TYPE
+enum { GPU_FETCHES_AHEAD = 0, GPU_WINDOW = 1 };
+#else
+enum { GPU_FETCHES_AHEAD = 1, GPU_WINDOW = 4 };
+#endif
+
+/* The sum of a digit's counts in the tiles before the one that has `word`, within its portion. The
+ * window may reach back past the first tile into the rest of the state, but the sum ends before
+ * that. */
 GPU_FUNCTION uint32_t gpu_await_counts(const uint32_t *word, uint32_t pass)
 {
-    uint32_t sum = 0, seen;
-    word -= GPU_DIGITS;
-    do {
-        asm volatile("ld.relaxed.gpu.u32 %0, [%1];" : "=r"(seen) : "l"(word));
-        seen -= gpu_marked(0, GPU_MARK_NOTHING, pass);
-        if (seen >> GPU_MARK_SHIFT != GPU_MARK_NOTHING) {
+    for (uint32_t sum = 0;;) {
+        uint32_t window[GPU_WINDOW];
+        GPU_UNROLL
+        for (uint32_t i = 0; i < GPU_WINDOW; i++)
+            asm volatile("ld.relaxed.gpu.u32 %0, [%1];"
+                         : "=r"(window[i])
+                         : "l"(word - (i + 1) * GPU_DIGITS));
+        GPU_UNROLL
+        for (uint32_t i = 0; i < GPU_WINDOW; i++) {
+            const uint32_t seen = window[i] - gpu_marked(0, GPU_MARK_NOTHING, pass);
+            if (seen >> GPU_MARK_SHIFT == GPU_MARK_NOTHING)
+                break;
             sum += seen % (1u << GPU_MARK_SHIFT);
+            if (seen >> GPU_MARK_SHIFT == GPU_MARK_SUM)
+                return sum;
             word -= GPU_DIGITS;
         }
-    } while (seen >> GPU_MARK_SHIFT != GPU_MARK_SUM);
-    return sum;
+    }
 }
 
 GPU_FUNCTION void gpu_publish_start(uint64_t *word, uint64_t start, uint32_t pass)
@@ -110,6 +128,8 @@ extern "C" __global__ void __launch_bounds__(GPU_THREADS, GPU_ITEMS > 16 ? 1 : 2
     if (tile == 0)
         gpu_publish_first_starts(&storage.ranks.block, starts, state->counts[number], number);
 
+    if (GPU_FETCHES_AHEAD)
+        gpu_fetch_ahead(GPU_VIEW(GPU_SOURCE), GPU_SOURCE_SIZE, (uint64_t)tile * GPU_TILE, count);
     gpu_pass pass;
     gpu_pass_count(&storage, &pass, options, GPU_VIEW(GPU_SOURCE), (uint64_t)tile * GPU_TILE,
                    count);
