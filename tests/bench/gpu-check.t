@@ -69,6 +69,11 @@ expect "a killed suite is not taken for a slow one" 1 '^gpu-check: FAILED: the l
 check bin/compute-sanitizer 'echo "========= Error: Device not supported"; exit 255'
 expect "a host that forbids the sanitizer passes, and says so" 0 '^gpu-check: passed; memcheck not run'
 
+check build/bench/control '[ "$1" != while ]' build/tests/conformance \
+    'echo "ok 1 - a"; [ "$2" != tiny ] || [ "$3 $4" = "--except nodes" ] && echo 1..1'
+expect "a sanitizer that fails on any while checks the rest, and says so" 0 \
+    '^synccheck: 1 tests passed' '^gpu-check: passed; memcheck left out if and while'
+
 # A sanitizer whose racecheck of the suite ends with this script.
 racecheck() {
     check bin/compute-sanitizer 'tool=$2; shift 6; "$@"; [ "$tool $2" != "racecheck --size" ] && exit

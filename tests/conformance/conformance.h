@@ -58,6 +58,7 @@ typedef struct settings {
     uint64_t seed;
     uint64_t rare;         /* one in this many rare sweeps runs, chosen by the seed; 0 for none */
     const char *only;      /* the text that a sweep's name must contain, or NULL */
+    const char *except;    /* a family that "all" leaves out, or NULL */
     char *const *families; /* with none, all */
     size_t family_count;
     bool report_staging; /* ends with a comment for each kind of command that was staged */

@@ -13,6 +13,7 @@ static const char usage[] =
     "                     so many seeds in a row run each of them once;\n"
     "                     by default 1, for all, but 0 at tiny and small without --only\n"
     "  --only TEXT        just the sweeps with this text in their names\n"
+    "  --except FAMILY    all families but this one\n"
     "  --define ID=LIST   overrides a definition of the device's template\n"
     "  --staging allow    for a device that declines commands, which is otherwise an error\n";
 
@@ -46,6 +47,8 @@ static bool take_option(settings *chosen, const char *option, char *value)
         return allow_staging = strcmp(value, "allow") == 0;
     if (strcmp(option, "--only") == 0)
         return *(chosen->only = value) != '\0';
+    if (strcmp(option, "--except") == 0)
+        return *(chosen->except = value) != '\0';
     if (strcmp(option, "--seed") == 0)
         chosen->seed = strtoull(value, &end, 10);
     if (strcmp(option, "--rare") == 0)

@@ -397,7 +397,8 @@ int conform(settings chosen)
     for (size_t i = 0; i < suite.family_count; i++)
         run_family(suite.families[i]);
     for (const family *each = families; each && !suite.family_count; each = each->next)
-        each->cases();
+        if (!suite.except || strcmp(each->name, suite.except) != 0)
+            each->cases();
     gpuc_exec_release(standing_exec);
     standing_exec = NULL;
     if (!tap_count)

@@ -102,7 +102,12 @@ sanitize() {
         elif ! within 15 "$@" build/bench/control >"$log" 2>&1; then
             gap "$tool not run: it fails here even without gpucore, see $log"
         else
-            within $share "$@" build/tests/conformance --size tiny >"$log" 2>&1
+            except=
+            if ! within 15 "$@" build/bench/control while >"$logs/$tool-while.log" 2>&1; then
+                gap "$tool left out if and while: it fails on a while even without gpucore"
+                except='--except nodes'
+            fi
+            within $share "$@" build/tests/conformance --size tiny $except >"$log" 2>&1
             judge $tool $?
         fi
     done
