@@ -3,6 +3,7 @@
  * be, and else of 1. Both views are dense. The modes and gpu_value are as in select.h.
  * GPU_MODE_PARTITION packs by the marks in GPU_SPARE, whose number is in GPU_TABLE. */
 #include "across.h"
+#include "flags.h"
 #include "leave_marks.h"
 #include "marked.h"
 #include "runs.h"
@@ -49,19 +50,30 @@ struct gpu_structs {
 
 #ifdef GPU_MODE_FLAGS
 
+GPU_FUNCTION void gpu_mark_flagged(uint32_t *marks, gpu_view flags, uint32_t size, uint32_t length)
+{
+    if (size == 1 && length % 32 == 0 && GPU_CHUNKED(gpu_vector, flags)) {
+        if (16 * GPU_THREAD < length)
+            ((uint16_t *)marks)[GPU_THREAD] =
+                (uint16_t)gpu_nonzero_elements(((const gpu_vector *)flags.start)[GPU_THREAD], 1);
+        return;
+    }
+    const uint32_t own = GPU_THREAD * GPU_ITEMS;
+    uint64_t run[GPU_ITEMS];
+    gpu_load_run(run, flags, size, 8, own,
+                 (own | (32 * GPU_ITEMS - 1)) < length ? GPU_WHOLE : gpu_run_length(own, length));
+    uint32_t set = 0;
+    GPU_FOR_RUN (i)
+        set |= (uint32_t)(run[i] != 0) << i;
+    ((uint8_t *)marks)[GPU_THREAD] = (uint8_t)set;
+}
+
 /* Loads the tile, and sets a bit of `marks` for each element to keep. */
 GPU_FUNCTION void gpu_load_and_mark(uint32_t *marks, gpu_structs of, const gpu_arguments &arguments)
 {
-    const uint32_t own = GPU_THREAD * GPU_ITEMS;
-    uint64_t flags[GPU_ITEMS];
-    gpu_load_run(flags, GPU_VIEW(GPU_SECOND), (uint32_t)arguments.options.select.flag_size, 8,
-                 of.first + own,
-                 (own | (32 * GPU_ITEMS - 1)) < of.length ? GPU_WHOLE
-                                                          : gpu_run_length(own, of.length));
-    uint32_t set = 0;
-    GPU_FOR_RUN (i)
-        set |= (uint32_t)(flags[i] != 0) << i;
-    ((uint8_t *)marks)[GPU_THREAD] = (uint8_t)set;
+    const uint32_t flag_size = (uint32_t)arguments.options.select.flag_size;
+    gpu_mark_flagged(marks, gpu_view_from(GPU_VIEW(GPU_SECOND), of.first, flag_size), flag_size,
+                     of.length);
     GPU_BARRIER();
 
     const gpu_word_divisor<1> divisor(of.size);

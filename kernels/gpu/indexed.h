@@ -70,6 +70,46 @@ typedef struct gpu_indexed_storage {
 /* No index is this: one that could be is never below a table's count. */
 #define GPU_NO_INDEX (~(uint64_t)0)
 
+#define GPU_EXCHANGES_WORDS (GPU_HAS_WARPS && GPU_SOURCE_SIZE < 16)
+
+#if GPU_EXCHANGES_WORDS
+GPU_PLACED_OF(gpu_words, gpu_source)
+
+/* Where both views are dense, the tile is so many tiles of words, which move as numbers do. */
+GPU_FUNCTION void gpu_move_dense(GPU_LOCAL gpu_indexed_storage *storage, gpu_view walked,
+                                 GPU_GLOBAL gpu_source *table, uint32_t words, bool gathering)
+{
+    /* A tile has at most 2^20 words and an element 2^7, so this divides exactly. */
+    const uint32_t reciprocal = ((1u << 31) + words - 1) / words;
+    GPU_NO_UNROLL
+    for (uint32_t first = 0; first < words * GPU_TILE; first += GPU_TILE) {
+        const gpu_view near = gpu_view_from(walked, first, GPU_SOURCE_SIZE);
+        GPU_GLOBAL gpu_source *far[GPU_ITEMS];
+        gpu_source moved[GPU_ITEMS] = {0};
+        uint32_t live = 0;
+        GPU_UNROLL
+        for (uint32_t i = 0; i < GPU_ITEMS; i++) {
+            const uint32_t place = first + GPU_PLACE(i);
+            const uint32_t element = (uint32_t)((uint64_t)(2 * place) * reciprocal >> 32);
+            const uint64_t index = storage->indices[element];
+            live |= (uint32_t)(index != GPU_NO_INDEX) << i;
+            far[i] = table + (index * words + (place - element * words));
+            if (gathering && index != GPU_NO_INDEX)
+                moved[i] = *far[i];
+        }
+        if (gathering) {
+            gpu_words_store(moved, &storage->exchange, near, live);
+            continue;
+        }
+        gpu_words_load(moved, &storage->exchange, near, live);
+        GPU_UNROLL
+        for (uint32_t i = 0; i < GPU_ITEMS; i++)
+            if (live >> i & 1)
+                *far[i] = moved[i];
+    }
+}
+#endif
+
 /* Moves the live elements between their places in `walked` and their indices in `table`. The whole
  * block calls it. `walked` may be the indices. */
 GPU_FUNCTION void gpu_move_elements(GPU_LOCAL gpu_indexed_storage *storage, const gpu_indexed *tile,
@@ -81,6 +121,13 @@ GPU_FUNCTION void gpu_move_elements(GPU_LOCAL gpu_indexed_storage *storage, cons
     GPU_BARRIER();
     enum { batch = 4 }; /* of a thread's words are in flight together; it divides GPU_ITEMS */
     walked = gpu_view_from(walked, tile->first, words * GPU_SOURCE_SIZE);
+#if GPU_EXCHANGES_WORDS
+    if (walked.stride == 1 && table.stride == 1) {
+        gpu_move_dense(storage, gpu_make_view(walked.start, 1),
+                       (GPU_GLOBAL gpu_source *)table.start, words, gathering);
+        return;
+    }
+#endif
     GPU_NO_UNROLL
     for (gpu_word_walk walk = gpu_start_word_walk(words); walk.element < GPU_TILE;) {
         gpu_source loaded[batch];

@@ -228,6 +228,20 @@ static void hold_structs(unsigned size)
                                                      .first_values = values,
                                                      .second_values = values}),
                 (bounds){.kernels = 2, .fixed = 2 * (size + 4) * COUNT});
+    /* The table's side goes by words. */
+    const gpuc_view indices = view(3, GPUC_U32);
+    const bounds indexed = {1, (2 * size + 4) * COUNT, .narrow = size % 16 ? 45 : 0};
+    run(device, gpuc_cmd_sequence(indices, NULL));
+    hold_within("and a gather of them",
+                gpuc_cmd_gather(view(0, type), view(1, type), indices, NULL), indexed);
+    hold_within("and a scatter",
+                gpuc_cmd_scatter(view(0, type), view(1, type), indices,
+                                 &(gpuc_scatter_options){.distinct = 1}),
+                indexed);
+    if (size < 4)
+        hold_within("and a select, whose flags are much of its bytes",
+                    gpuc_cmd_select(view(0, type), count, view(1, type), &flags),
+                    (bounds){1, (size + 1) * COUNT, .each = size});
     if (size % 32 == 0)
         hold_within("and a select of them, which reads only what it keeps",
                     gpuc_cmd_select(view(0, type), count, view(1, type), &flags),
