@@ -215,6 +215,18 @@ static void sweep_faults(depth how, gpuc_type type, gpuc_semiring semiring)
         check_product(type, semiring, scrambled_offsets(), false);
 }
 
+/* Dense and aligned rows whose indices are all 0 or 1, by an x that is strided or empty. */
+static void check_odd_x(uint64_t columns)
+{
+    const gpuc_view offsets = even_rows(), indices = dense_operand(GPUC_U32, trial.count);
+    const gpuc_view y = numbers(GPUC_F32, GPUC_PLUS_TIMES, offsets.count - 1);
+    for (uint64_t edge = 0; edge < trial.count; edge++)
+        put(mirror(indices), edge, (number){pick(2)});
+    trial.placement = EXACT;
+    const gpuc_view x = numbers(GPUC_F32, GPUC_PLUS_TIMES, 2 * columns);
+    check(gpuc_cmd_spmv(y, offsets, indices, columns ? gpuc_view_every(x, 2) : x, NULL));
+}
+
 static void cases(void)
 {
     for (size_t i = 0; i < 2; i++) {
@@ -230,6 +242,10 @@ static void cases(void)
     }
     sweep_faults(SAMPLED, GPUC_F32, GPUC_PLUS_TIMES);
     sweep_faults(RARE, GPUC_F64, GPUC_MIN_PLUS);
+    SWEEP (ONCE, "spmv where only x is strided")
+        check_odd_x(2);
+    SWEEP (ONCE, "spmv with entries but no columns")
+        check_odd_x(0);
     SWEEP (ONCE, "spmv with no rows")
         check_product(GPUC_F32, GPUC_PLUS_TIMES, offsets_of(NULL, 0), false);
 }
