@@ -16,6 +16,7 @@
     X(DeviceGetAttribute, 2000)                \
     X(DevicePrimaryCtxRetain, 7000)            \
     X(DevicePrimaryCtxRelease, 11000)          \
+    X(CtxGetCurrent, 4000)                     \
     X(CtxPushCurrent, 4000)                    \
     X(CtxPopCurrent, 4000)                     \
     X(MemGetInfo, 3020)                        \
@@ -128,18 +129,27 @@ gpuc_status cuda_bind(const gpuc_host *host, cuda_driver *driver, int *version);
 gpuc_status cuda_check(const cuda_device *device, const char *call, CUresult result);
 
 /* A call that has made or queued something has succeeded, whatever comes of the pop. */
-static inline CUresult cuda_leave(const cuda_device *device, CUresult result)
+static inline void cuda_leave(const cuda_device *device)
 {
     CUcontext ours;
     (void)device->driver.CtxPopCurrent(&ours);
-    return result;
 }
 
-/* Calls the driver in the device's context. The caller's own is current again afterwards. */
-#define CUDA_IN_CONTEXT(device, call)                                                \
-    __extension__({                                                                  \
-        const CUresult pushed_ = (device)->driver.CtxPushCurrent((device)->context); \
-        pushed_ ? pushed_ : cuda_leave(device, call);                                \
+/* Calls the driver in the device's context. The caller's own is current again afterwards. A program
+ * that uses the CUDA runtime has ours current already, and is spared the push and the pop. */
+#define CUDA_IN_CONTEXT(device, call)                                      \
+    __extension__({                                                        \
+        CUcontext callers_ = NULL;                                         \
+        CUresult outcome_ = (device)->driver.CtxGetCurrent(&callers_);     \
+        const bool switches_ = callers_ != (device)->context;              \
+        if (!outcome_ && switches_)                                        \
+            outcome_ = (device)->driver.CtxPushCurrent((device)->context); \
+        if (!outcome_) {                                                   \
+            outcome_ = call;                                               \
+            if (switches_)                                                 \
+                cuda_leave(device);                                        \
+        }                                                                  \
+        outcome_;                                                          \
     })
 
 /* For a call that only puts work on a stream, which no capture of another stream minds. */

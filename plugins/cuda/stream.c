@@ -160,6 +160,6 @@ gpuc_status cuda_end_run(void *stream, const gpuc_task *task, gpuc_status status
 {
     const cuda_device *device = ((const cuda_stream *)stream)->device;
     (void)task;
-    cuda_leave(device, CUDA_SUCCESS);
+    cuda_leave(device);
     return status;
 }

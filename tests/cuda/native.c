@@ -15,6 +15,24 @@ static bool set_in_place(gpuc_device *device, gpuc_exec *exec, gpuc_node node, g
            totals().graph_instantiations == before.graph_instantiations;
 }
 
+static uint64_t calls_to_launch(gpuc_exec *exec, gpuc_stream *stream, CUcontext current)
+{
+    NEED(cuCtxSetCurrent(current));
+    const uint64_t before = totals().calls;
+    NEED(gpuc_exec_launch(exec, stream));
+    return totals().calls - before;
+}
+
+static void test_launch_cost(gpuc_exec *exec, gpuc_stream *stream)
+{
+    CUcontext primary;
+    NEED(cuDevicePrimaryCtxRetain(&primary, 0));
+    tap_ok(calls_to_launch(exec, stream, primary) <= 6,
+           "a launch in the card's own context takes six driver calls");
+    tap_ok(calls_to_launch(exec, stream, NULL) <= 12, "and twelve outside it");
+    NEED(gpuc_stream_wait(stream) || cuDevicePrimaryCtxRelease(0));
+}
+
 static void test_graph(gpuc_device *device)
 {
     gpuc_stream *stream = gpuc_device_stream(device);
@@ -40,6 +58,7 @@ static void test_graph(gpuc_device *device)
     tap_ok(LAUNCHED(MEMSET) == 2 && LAUNCHED(MEMCPY) == 1 && LAUNCHED(KERNEL) == 1,
            "of a memset, a copy, and the scan's memset and kernel");
     tap_ok(last_element(stream, sums) == COUNT, "with the right result");
+    test_launch_cost(exec, stream);
 
     tap_ok(set_in_place(device, exec, nodes[0], gpuc_cmd_memset(ones, 3, NULL)) &&
                last_element(stream, sums) == 3 * COUNT,

@@ -125,7 +125,7 @@ static void test_failures(void)
     gpuc_exec *exec = exec_of((gpuc_command[]){fill(0)}, 1, &node);
     int64_t value = 0, refusals = 0;
     bool whole = true;
-    for (int64_t call = 1; call < 12; call++) {
+    for (int64_t call = 1; !value && call < 1000; call++) {
         sim_fail_call((uint64_t)call, CUDA_ERROR_OUT_OF_MEMORY, true);
         const gpuc_status status = gpuc_exec_set(exec, node, fill(call));
         sim_fail_call(0, 0, false);
@@ -133,7 +133,8 @@ static void test_failures(void)
         value = status ? value : call;
         whole &= launches(exec, 1, (uint64_t)value);
     }
-    tap_ok(whole && refusals, "a set is whole or absent when the driver fails during the capture");
+    tap_ok(whole && refusals && value,
+           "a set is whole or absent when the driver fails during the capture");
     gpuc_exec_release(exec);
 }
 
